@@ -1,0 +1,1 @@
+//! Write JVM agents in safe Rust.

@@ -1,0 +1,1 @@
+//! JVMTI's types, events and functions in safe Rust.

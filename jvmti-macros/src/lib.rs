@@ -1,0 +1,1 @@
+//! The procedural macros behind `jvmti-core` and `jvmti-agent`.
