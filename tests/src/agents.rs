@@ -1,0 +1,82 @@
+//! Builds the workspace's example agents, so that no test loads a stale library.
+
+use std::env::{self, consts};
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::paths::{target_dir, workspace_dir};
+
+/// A cargo profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// What `cargo build` uses.
+    Dev,
+    /// What `cargo build --release` uses.
+    Release,
+}
+
+/// The freshly built library of an example of any crate in the workspace.
+///
+/// The first call builds them all, which costs nothing after `cargo test --workspace`. While
+/// working on a few, set `JVMTI_AGENTS=name,name` to build only those.
+#[track_caller]
+pub fn agent(name: &str) -> PathBuf {
+    static BUILT: LazyLock<Result<String, String>> = LazyLock::new(|| {
+        let profile = if cfg!(debug_assertions) { Profile::Dev } else { Profile::Release };
+        let mut cargo = cargo_build(profile);
+        match env::var("JVMTI_AGENTS") {
+            Ok(names) => cargo.args(names.split(',').flat_map(|name| ["--example", name])),
+            Err(_) => cargo.arg("--examples"),
+        };
+        messages(&mut cargo)
+    });
+    library(&BUILT, name)
+}
+
+/// Builds one example alone, for the commands that need no other. Tests use [`agent`].
+#[track_caller]
+pub fn build_agent(name: &str, profile: Profile) -> PathBuf {
+    library(&messages(cargo_build(profile).args(["--example", name])), name)
+}
+
+fn cargo_build(profile: Profile) -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| env!("CARGO").into()));
+    // With any other choice of packages the features may differ from those of `cargo test --workspace`.
+    cargo.current_dir(workspace_dir()).args([
+        "build",
+        "--workspace",
+        "--message-format=json-render-diagnostics",
+    ]);
+    cargo.arg("--target-dir").arg(target_dir());
+    if profile == Profile::Release {
+        cargo.arg("--release");
+    }
+    cargo
+}
+
+fn messages(cargo: &mut Command) -> Result<String, String> {
+    let done = cargo.output().map_err(|error| error.to_string())?;
+    if done.status.success() {
+        Ok(String::from_utf8_lossy(&done.stdout).into_owned())
+    } else {
+        Err(String::from_utf8_lossy(&done.stderr).into_owned())
+    }
+}
+
+/// Takes the path from cargo's messages: a file on disk could be left from a deleted example.
+#[track_caller]
+fn library(messages: &Result<String, String>, name: &str) -> PathBuf {
+    let messages = match messages {
+        Ok(messages) => messages,
+        Err(errors) => panic!("cargo could not build the agents:\n{errors}"),
+    };
+    let file = format!("{}{}{}", consts::DLL_PREFIX, name.replace('-', "_"), consts::DLL_SUFFIX);
+    let mut strings = messages.split('"').map(|string| PathBuf::from(string.replace(r"\\", r"\")));
+    match strings.find(|path| path.is_absolute() && path.ends_with(&file)) {
+        Some(path) => path,
+        None => panic!(
+            "cargo built no {file}: list `{name}` as a cdylib example in Cargo.toml, and in JVMTI_AGENTS if that is set"
+        ),
+    }
+}

@@ -1,0 +1,30 @@
+//! Compiles the programs in `tests/java`.
+
+use std::path::PathBuf;
+
+use crate::cache::cached;
+use crate::jdk::jdk;
+use crate::paths::{files_in, tests_dir};
+use crate::process::run_tool;
+
+const FLAGS: &[&str] = &["-g", "-encoding", "UTF-8", "-Xlint:all", "-Werror"];
+
+/// The compiled classes of one folder of `tests/java`; `""` is `tests/java` itself.
+///
+/// A folder's files are compiled together, in one run of javac. Those in its subfolder `sinceN`
+/// join them on JDK N and later.
+pub fn classes(folder: &str) -> PathBuf {
+    let dir = tests_dir().join("java").join(folder);
+    let mut sources = files_in(&dir, "java");
+    for version in 9..=jdk().version() {
+        let newer = dir.join(format!("since{version}"));
+        if newer.is_dir() {
+            sources.extend(files_in(&newer, "java"));
+        }
+    }
+    cached(&format!("java-{folder}"), FLAGS, &sources, |out| {
+        let mut javac = jdk().tool("javac");
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]).args(FLAGS);
+        run_tool(javac.arg("-cp").arg(out).arg("-d").arg(out).args(&sources));
+    })
+}

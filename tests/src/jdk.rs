@@ -1,0 +1,104 @@
+//! The JDK under test.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+/// An installed JDK.
+#[derive(Debug, Hash)]
+pub struct Jdk {
+    home: PathBuf,
+    build: String,
+    version: u32,
+}
+
+/// The JDK that `JAVA_HOME` names, or else the one whose `javac` is on `PATH`.
+#[track_caller]
+pub fn jdk() -> &'static Jdk {
+    static JDK: LazyLock<Result<Jdk, String>> = LazyLock::new(Jdk::find);
+    match &*JDK {
+        Ok(jdk) => jdk,
+        Err(cause) => panic!(
+            "no JDK: {cause}. Install a JDK, version 8 or later, and set JAVA_HOME or put its javac on PATH."
+        ),
+    }
+}
+
+impl Jdk {
+    /// The folder that holds `bin` and `include`.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The feature version: 8, 11, 17 and so on.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// A command for one of the JDK's programs, such as `jcmd`, that ignores the user's Java settings.
+    pub fn tool(&self, name: &str) -> Command {
+        clean_command(&executable(&self.home.join("bin"), name))
+    }
+
+    /// The folders that hold `jvmti.h` and `jni_md.h`.
+    pub fn include_dirs(&self) -> [PathBuf; 2] {
+        let platform = match env::consts::OS {
+            "macos" => "darwin",
+            "windows" => "win32",
+            other => other,
+        };
+        let include = self.home.join("include");
+        [include.clone(), include.join(platform)]
+    }
+
+    fn find() -> Result<Self, String> {
+        let bin = match env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+            Some(home) => Path::new(&home).join("bin"),
+            None => bin_on_path().ok_or("JAVA_HOME is not set and there is no javac on PATH")?,
+        };
+        if !executable(&bin, "javac").is_file() {
+            return Err(format!("JAVA_HOME is set, but there is no javac in {}", bin.display()));
+        }
+
+        // Version managers and macOS put launchers on PATH, so only the JVM knows where its home is.
+        let java = executable(&bin, "java");
+        let answer = clean_command(&java).args(["-XshowSettings:properties", "-version"]).output();
+        let answer = answer.map_err(|error| format!("cannot run {}: {error}", java.display()))?;
+        let settings = String::from_utf8_lossy(&answer.stderr);
+        let property = |name: &str| {
+            let found = settings.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(" = "));
+            found.ok_or_else(|| format!("{} does not report {name}:\n{settings}", java.display()))
+        };
+
+        let version = property("java.specification.version")?;
+        let version = version.strip_prefix("1.").unwrap_or(version);
+        let version = version.parse().map_err(|_| format!("{version} is not a Java version"))?;
+        let mut home = PathBuf::from(property("java.home")?);
+        if version <= 8 && home.ends_with("jre") {
+            home.pop();
+        }
+        Ok(Self { home, build: property("java.runtime.version")?.to_owned(), version })
+    }
+}
+
+fn bin_on_path() -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    let bin = env::split_paths(&path).find(|dir| executable(dir, "javac").is_file())?;
+    // The `java` beside a link to javac may belong to another installation.
+    let target = executable(&bin, "javac").canonicalize().ok()?;
+    let beside_target = target.parent().filter(|dir| executable(dir, "javac").is_file());
+    Some(beside_target.map_or(bin, Path::to_owned))
+}
+
+fn executable(dir: &Path, name: &str) -> PathBuf {
+    dir.join(format!("{name}{}", env::consts::EXE_SUFFIX))
+}
+
+fn clean_command(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    for name in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "CLASSPATH"] {
+        command.env_remove(name);
+    }
+    command
+}

@@ -1,0 +1,30 @@
+//! Builds agents and Java programs, and runs them on the JDK under test.
+//!
+//! ```text
+//! let output = Java::program("hello/Hello").agent("hello", "").run();
+//! output.assert_contains("hello from main");
+//! ```
+//!
+//! Everything here panics when it fails, with the child's output in the message.
+//! `tests/README.md` says where a new test, program or agent goes.
+
+#![forbid(unsafe_code)]
+
+mod agents;
+mod c;
+mod cache;
+mod java;
+mod javac;
+mod jdk;
+mod output;
+mod paths;
+mod process;
+
+pub use agents::{Profile, agent, build_agent};
+pub use c::{c_agent, c_program, cc};
+pub use java::Java;
+pub use javac::classes;
+pub use jdk::{Jdk, jdk};
+pub use output::Output;
+pub use paths::{Scratch, tests_dir, workspace_dir};
+pub use process::{Running, run_tool};

@@ -1,0 +1,194 @@
+//! A child process with a time limit, and the verdict on how it ended.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::output::Output;
+use crate::paths::{Scratch, files_in};
+
+/// Only there to end a hang, so it is far above what a loaded machine needs.
+pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(180);
+
+/// Runs a compiler, `jcmd` or the like under the time limit, and asserts that it exits with 0.
+#[track_caller]
+pub fn run_tool(command: &mut Command) -> Output {
+    Running::start(command, TIME_LIMIT, Some(0)).finish()
+}
+
+enum Line {
+    Stdout(String),
+    Stderr(String),
+}
+
+/// A process that is still running. Dropping it kills the process.
+#[derive(Debug)]
+pub struct Running {
+    child: Child,
+    command: String,
+    deadline: Instant,
+    exit_code: Option<i32>,
+    lines: Receiver<Line>,
+    stdout: String,
+    stderr: String,
+    dir: Scratch,
+}
+
+impl Running {
+    #[track_caller]
+    pub(crate) fn start(command: &mut Command, limit: Duration, exit_code: Option<i32>) -> Self {
+        // A JVM writes its crash report to its working directory.
+        let dir = Scratch::new();
+        if command.get_current_dir().is_none() {
+            command.current_dir(dir.path());
+        }
+        let mut child =
+            match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+                Ok(child) => child,
+                Err(error) => panic!("cannot start {command:?}: {error}"),
+            };
+        let (sender, lines) = mpsc::channel();
+        forward(child.stdout.take().expect("a pipe"), Line::Stdout, sender.clone());
+        forward(child.stderr.take().expect("a pipe"), Line::Stderr, sender);
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        Self {
+            child,
+            command: words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "),
+            deadline: Instant::now() + limit,
+            exit_code,
+            lines,
+            stdout: String::new(),
+            stderr: String::new(),
+            dir,
+        }
+    }
+
+    /// The process id.
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Writes a line to standard input.
+    #[track_caller]
+    pub fn send(&mut self, line: &str) {
+        let stdin = self.child.stdin.as_mut().expect("stdin is open until the process is finished");
+        if let Err(error) = writeln!(stdin, "{line}") {
+            self.fail(&format!("cannot send `{line}`: {error}"));
+        }
+    }
+
+    /// The next line of standard output.
+    #[track_caller]
+    pub fn read_line(&mut self) -> String {
+        self.wait_for("")
+    }
+
+    /// Reads standard output up to the next line that contains `text`, and returns that line.
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) -> String {
+        loop {
+            match self.receive(self.deadline) {
+                Ok(Line::Stdout(line)) if line.contains(text) => {
+                    return line.trim_end_matches(['\r', '\n']).to_owned();
+                }
+                Ok(_) => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    self.fail(&format!("the time limit passed before `{text}`"))
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    self.fail(&format!("the process ended before `{text}`"))
+                }
+            }
+        }
+    }
+
+    /// Closes standard input, waits for the end, and returns all the output, read or not.
+    ///
+    /// Fails on the time limit, a crash, a JNI warning or an unexpected exit code.
+    #[track_caller]
+    pub fn finish(mut self) -> Output {
+        drop(self.child.stdin.take());
+        while self.receive(self.deadline).is_ok() {}
+        while self.child.try_wait().expect("the child's status").is_none() {
+            if Instant::now() >= self.deadline {
+                self.fail("the time limit passed");
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+
+        let output = self.stop();
+        let logs = files_in(self.dir.path(), "log");
+        if let Some(report) = logs.iter().find(|log| log.file_name().is_some_and(is_crash_report)) {
+            let text = fs::read(report).unwrap_or_default();
+            let text = String::from_utf8_lossy(&text);
+            let head = text.lines().take(60).collect::<Vec<_>>().join("\n");
+            panic!("the JVM crashed\n{output}--- {}\n{head}", report.display());
+        }
+        if let Some(complaint) = output.complaint() {
+            panic!("the JVM complained: {complaint}\n{output}");
+        }
+        match (output.status.code(), self.exit_code) {
+            (None, _) => panic!("a signal ended the process\n{output}"),
+            (Some(found), Some(expected)) if found != expected => {
+                panic!("expected exit code {expected}\n{output}")
+            }
+            _ => output,
+        }
+    }
+
+    fn receive(&mut self, deadline: Instant) -> Result<Line, RecvTimeoutError> {
+        // Checked first, or a child that never stops printing would never time out.
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout)?;
+        let line = self.lines.recv_timeout(left)?;
+        match &line {
+            Line::Stdout(text) => self.stdout.push_str(text),
+            Line::Stderr(text) => self.stderr.push_str(text),
+        }
+        Ok(line)
+    }
+
+    fn stop(&mut self) -> Output {
+        let _ = self.child.kill();
+        let status = self.child.wait().expect("the child's status");
+        // A process that the child started may keep the pipes open.
+        let grace = Instant::now() + Duration::from_secs(10);
+        while self.receive(grace).is_ok() {}
+        Output {
+            stdout: std::mem::take(&mut self.stdout),
+            stderr: std::mem::take(&mut self.stderr),
+            status,
+            command: self.command.clone(),
+        }
+    }
+
+    #[track_caller]
+    fn fail(&mut self, cause: &str) -> ! {
+        panic!("{cause}\n{}", self.stop())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn is_crash_report(name: &std::ffi::OsStr) -> bool {
+    name.to_string_lossy().starts_with("hs_err")
+}
+
+fn forward(pipe: impl Read + Send + 'static, wrap: fn(String) -> Line, sender: Sender<Line>) {
+    thread::spawn(move || {
+        let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+        while pipe.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+            if sender.send(wrap(String::from_utf8_lossy(&line).into_owned())).is_err() {
+                break;
+            }
+            line.clear();
+        }
+    });
+}
