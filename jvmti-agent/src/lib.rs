@@ -1,1 +1,61 @@
-//! Write JVM agents in safe Rust.
+//! Write JVM agents in safe Rust, as fast as C.
+//!
+//! ```
+//! #![forbid(unsafe_code)]
+//! use jvmti_agent::prelude::*;
+//!
+//! #[jvmti_event]
+//! fn started(event: &VmInit) -> Result<()> {
+//!     println!("hello from {}", event.jvmti().thread_name(event.thread())?);
+//!     Ok(())
+//! }
+//!
+//! export_agent!(started);
+//! # fn main() {}
+//! ```
+//!
+//! Build that as a `cdylib` and give it to `java -agentpath:`. A handler's parameter selects its event (see
+//! [`events`]); the callbacks, the capabilities and the enabling all follow from the handlers.
+
+mod agent;
+mod delivery;
+mod export;
+mod install;
+mod jni_macros;
+mod listener;
+mod options;
+mod panics;
+mod pin;
+mod report;
+mod trampolines;
+
+pub use agent::{Agent, Load};
+pub use jni;
+pub use jvmti_core::{
+    Capabilities, Error, ErrorCode, Event, EventId, EventInfo, FieldId, Frame, Jvmti, MethodId, MethodName,
+    Phase, RestrictedJvmti, Result, StackFrame, StackTrace, Version, events, for_each_event, sys,
+};
+pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
+pub use listener::Listener;
+pub use options::Options;
+
+/// What nearly every agent uses: `use jvmti_agent::prelude::*;`.
+pub mod prelude {
+    pub use jni::JValue;
+    pub use jni::objects::{JClass, JObject, JString, JThread};
+
+    pub use crate::events::*;
+    pub use crate::{
+        Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, Result, export_agent, jni, jni_sig,
+        jni_str, jvmti_event, jvmti_listener, native_method,
+    };
+}
+
+/// For the macros' expansions. Not public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::delivery::{Delivery, Outcome};
+    pub use crate::export::{Entry, Export, Pair, Slot, load};
+    pub use crate::listener::{HandlerInfo, Listener, Plan, Roster};
+    pub use crate::{Agent, Event, Load, Result};
+}

@@ -1,1 +1,37 @@
 //! JVMTI's types, events and functions in safe Rust.
+//!
+//! To write an agent, depend on `jvmti-agent`, which re-exports what it needs from here.
+
+mod callbacks;
+mod capabilities;
+mod classfile;
+mod context;
+mod env;
+mod error;
+mod event_id;
+pub mod events;
+mod ids;
+mod mask;
+mod names;
+mod phase;
+pub mod sys;
+mod version;
+
+pub use callbacks::{EventCallbacks, RawEvent, raw};
+pub use capabilities::Capabilities;
+pub use env::{Frame, Jvmti, MethodName, RestrictedJvmti, StackFrame, StackTrace};
+pub use error::{Error, ErrorCode, Result};
+pub use event_id::{EventId, EventInfo};
+pub use events::Event;
+pub use ids::{FieldId, MethodId};
+pub use jni;
+pub use mask::EventMask;
+pub use phase::Phase;
+pub use version::Version;
+
+/// For `jvmti-agent`, which is released together with this crate. Not public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::context::{Context, ContextGuard, needs_care, take_care};
+    pub use crate::env::life::{Life, advance, create, dispose, enable, is_attached, life, set_callbacks};
+}

@@ -1,1 +1,104 @@
 //! The procedural macros behind `jvmti-core` and `jvmti-agent`.
+#![forbid(unsafe_code)]
+
+mod listener;
+mod tables;
+
+use proc_macro::TokenStream;
+
+/// Makes a function a handler of the event that its parameter names.
+///
+/// A handler is a free function, or a method in a `#[jvmti_listener]` block. It takes one event by reference,
+/// and returns nothing or `Result<()>`. A free function also becomes a listener type of the same name.
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `manual` | Takes the capability, but leaves the event off until `Jvmti::enable_event`. |
+/// | `optional` | The agent loads without this handler where the JVM lacks the event or its capability. |
+/// | `reentrant` | Also gets the events that the agent's own `with_jni` causes. |
+///
+/// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
+#[proc_macro_attribute]
+pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
+    listener::event(options.into(), item.into()).into()
+}
+
+/// Makes a type a listener, whose handlers are the `#[jvmti_event]` methods of this `impl` block.
+///
+/// Handlers of the same event run in the order in which they are written.
+#[proc_macro_attribute]
+pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
+    listener::listener(options.into(), item.into()).into()
+}
+
+/// Makes a struct of listeners a listener, which gives each event to its fields in order.
+///
+/// An `Option` field that is `None` takes no capability and enables nothing. Mark a field that is not a listener
+/// with `#[listener(skip)]`.
+#[proc_macro_derive(Listener, attributes(listener))]
+pub fn derive_listener(input: TokenStream) -> TokenStream {
+    listener::derive(input.into()).into()
+}
+
+/// The constants of `EventId`, the table of `EventInfo`, and `for_each_event!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_ids(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::ids(&spec)))
+}
+
+/// `EventCallbacks`, its dispatch functions, and the module `raw`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_callbacks(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::callbacks(&spec)))
+}
+
+/// The safe type of each event.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_types(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::types(&spec)))
+}
+
+/// An agent's C callbacks.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_trampolines(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::trampolines(&spec)))
+}
+
+/// A constant per capability and their `TABLE`, inside `impl Capabilities`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn capability_constants(_: TokenStream) -> TokenStream {
+    tables::emit(tables::constants::capability_constants())
+}
+
+/// A constant per error code and their `TABLE`, inside `impl ErrorCode`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn error_constants(_: TokenStream) -> TokenStream {
+    tables::emit(tables::constants::error_constants())
+}
+
+/// The `JVMTI_ERROR_*` constants of `sys`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn raw_error_constants(_: TokenStream) -> TokenStream {
+    tables::emit(tables::constants::raw_error_constants())
+}
+
+/// The struct `sys::jvmtiInterface_1`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn function_table(_: TokenStream) -> TokenStream {
+    tables::emit(tables::functions::function_table())
+}
+
+/// The constants of `sys::functions`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn function_infos(_: TokenStream) -> TokenStream {
+    tables::emit(tables::functions::function_infos())
+}

@@ -6,6 +6,12 @@
 
 mod blocks;
 mod common;
+mod constants;
+mod events;
+mod functions;
 
 pub use blocks::SpecError;
 pub use common::{Phase, Version, snake_case};
+pub use constants::{Capability, Constants, ErrorCode, constants};
+pub use events::{Accessor, Calls, Event, EventParam, Events, FIRST_EVENT, ParamType, PerThread, events};
+pub use functions::{Function, FunctionParam, Functions, functions};

@@ -1,0 +1,84 @@
+//! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
+
+use jvmti_core::__private::{Life, create, dispose, enable, set_callbacks, take_care};
+use jvmti_core::EventMask;
+
+use crate::delivery::Handlers;
+use crate::listener::{HandlerInfo, Roster};
+use crate::trampolines::{Instance, LIFE_EVENTS, Locate, table};
+use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
+
+/// Loads an agent into `vm`. After a failure the JVM has nothing of it.
+///
+/// # Safety
+/// `vm` is a `JavaVM` that is calling `Agent_OnLoad` on this thread, or with `is_attach`, `Agent_OnAttach`.
+pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
+    vm: *mut sys::JavaVM,
+    options: &[u8],
+    is_attach: bool,
+) -> Result<()> {
+    let options = Options::from_bytes(options)?;
+    // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
+    let jvmti = unsafe { create(vm, if is_attach { Life::Live } else { Life::Starting }) }?;
+    let mut load = Load::new(&jvmti, &options, is_attach);
+    let loaded = panics::catch("`Agent::load`", || {
+        let agent = L::Agent::load(&mut load)?;
+        let mut roster = Roster::default();
+        agent.roster(&mut roster);
+        admit(&jvmti, &mut roster, load.skipped)?;
+        Ok((agent, roster))
+    });
+    let (agent, Roster(roster)) = loaded.inspect_err(|_| dispose(&jvmti))?;
+
+    let handlers = Handlers::new(jvmti, roster.iter().copied());
+    let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
+    let jvmti = &instance.handlers.jvmti;
+    L::publish(instance);
+    let active = || roster.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler);
+    let wanted = active().map(|handler| handler.event.id()).collect::<EventMask>().union(LIFE_EVENTS);
+    // SAFETY: the instance that the trampolines look for is published, and is never freed.
+    let installed = unsafe { set_callbacks(jvmti, &table::<L>(wanted)) };
+    installed.and_then(|()| switch_on(jvmti, active())).inspect_err(|_| dispose(jvmti))
+}
+
+/// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.
+fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
+    let mut held = Capabilities::NONE;
+    for (handler, is_on) in roster.0.iter_mut().filter(|(_, is_present)| *is_present) {
+        let event = handler.event;
+        if skipped.contains(event.id()) {
+            *is_on = false;
+            // The life events are delivered all the same, so there the handler must be seen to be off.
+            if LIFE_EVENTS.contains(event.id()) {
+                take_care(EventMask::of(event.id()));
+            }
+            continue;
+        }
+        let admitted = if jvmti.version() < event.since() {
+            let (needed, running) = (event.since().jdk(), jvmti.version().jdk());
+            Err(Error::msg(format_args!("the event needs JDK {needed} or later, and this is JDK {running}")))
+        } else if held.contains(event.capabilities()) {
+            Ok(())
+        } else {
+            jvmti.add_capabilities(event.capabilities())
+        };
+        match admitted {
+            Ok(()) => held |= event.capabilities(),
+            Err(_) if handler.optional => *is_on = false,
+            Err(error) => return Err(blame(handler, error)),
+        }
+    }
+    Ok(())
+}
+
+fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {
+    LIFE_EVENTS.iter().try_for_each(|event| enable(jvmti, event))?;
+    for handler in handlers.filter(|handler| !handler.manual) {
+        enable(jvmti, handler.event.id()).map_err(|error| blame(handler, error))?;
+    }
+    Ok(())
+}
+
+fn blame(handler: &HandlerInfo, error: Error) -> Error {
+    error.context(format_args!("handler `{}` cannot get {}", handler.name, handler.event.name()))
+}

@@ -1,0 +1,151 @@
+//! Listeners, and what they say about their handlers.
+
+use std::sync::Arc;
+
+use jvmti_core::EventMask;
+
+use crate::delivery::Delivery;
+use crate::{Event, EventInfo};
+
+/// Something with handlers.
+///
+/// Three macros implement it: `#[jvmti_event]` for a free function, `#[jvmti_listener]` for a type with handler
+/// methods, and `#[derive(Listener)]` for a struct of listeners. An `Option`, `Box` or `Arc` of a listener is one
+/// too. It is not meant to be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a listener",
+    label = "has no handlers",
+    note = "put `#[jvmti_listener]` on its `impl` block, or `#[listener(skip)]` on a field that is plain data"
+)]
+pub trait Listener: Send + Sync + 'static {
+    /// Every handler that a value of this type can have, in order.
+    #[doc(hidden)]
+    const PLAN: Plan;
+
+    /// Says which handlers of the plan this value has.
+    #[doc(hidden)]
+    fn roster(&self, roster: &mut Roster) {
+        roster.add(&Self::PLAN, true);
+    }
+
+    /// Runs or skips each handler of the plan.
+    #[doc(hidden)]
+    fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>);
+}
+
+/// One `#[jvmti_event]`.
+#[derive(Clone, Copy, Debug)]
+pub struct HandlerInfo {
+    pub(crate) name: &'static str,
+    pub(crate) event: &'static EventInfo,
+    pub(crate) manual: bool,
+    pub(crate) optional: bool,
+    pub(crate) reentrant: bool,
+}
+
+impl HandlerInfo {
+    /// A handler without options.
+    pub const fn new(name: &'static str, event: &'static EventInfo) -> Self {
+        Self { name, event, manual: false, optional: false, reentrant: false }
+    }
+
+    /// `#[jvmti_event(manual)]`
+    pub const fn manual(self) -> Self {
+        Self { manual: true, ..self }
+    }
+
+    /// `#[jvmti_event(optional)]`
+    pub const fn optional(self) -> Self {
+        Self { optional: true, ..self }
+    }
+
+    /// `#[jvmti_event(reentrant)]`
+    pub const fn reentrant(self) -> Self {
+        Self { reentrant: true, ..self }
+    }
+}
+
+/// The handlers of a listener type. It is a tree because constants cannot be concatenated.
+#[derive(Debug)]
+pub enum Plan {
+    /// The type's own handlers.
+    Handlers(&'static [HandlerInfo]),
+    /// The plans of its fields.
+    Group(&'static [Plan]),
+}
+
+impl Plan {
+    /// How many handlers there are, and their events.
+    pub(crate) const fn summary(&self) -> (usize, EventMask) {
+        match *self {
+            Self::Handlers([first, rest @ ..]) => {
+                let (mut events, mut index) = (EventMask::of(first.event.id()), 0);
+                while index < rest.len() {
+                    events = events.union(EventMask::of(rest[index].event.id()));
+                    index += 1;
+                }
+                (1 + rest.len(), events)
+            }
+            Self::Handlers([]) => (0, EventMask::NONE),
+            Self::Group(mut plans) => {
+                let (mut count, mut events) = (0, EventMask::NONE);
+                while let [plan, rest @ ..] = plans {
+                    let summary = plan.summary();
+                    (count, events, plans) = (count + summary.0, events.union(summary.1), rest);
+                }
+                (count, events)
+            }
+        }
+    }
+}
+
+/// Each handler of a plan, and whether one listener value has it.
+#[derive(Debug, Default)]
+pub struct Roster(pub(crate) Vec<(HandlerInfo, bool)>);
+
+impl Roster {
+    fn add(&mut self, plan: &Plan, present: bool) {
+        match plan {
+            Plan::Handlers(handlers) => self.0.extend(handlers.iter().map(|&handler| (handler, present))),
+            Plan::Group(plans) => plans.iter().for_each(|plan| self.add(plan, present)),
+        }
+    }
+}
+
+impl<L: Listener> Listener for Option<L> {
+    const PLAN: Plan = L::PLAN;
+
+    fn roster(&self, roster: &mut Roster) {
+        match self {
+            Some(listener) => listener.roster(roster),
+            None => roster.add(&L::PLAN, false),
+        }
+    }
+
+    #[inline(always)]
+    fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>) {
+        match self {
+            Some(listener) => listener.dispatch(delivery),
+            None => delivery.skip(const { L::PLAN.summary().0 }),
+        }
+    }
+}
+
+macro_rules! through_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<L: Listener> Listener for $pointer<L> {
+            const PLAN: Plan = L::PLAN;
+
+            fn roster(&self, roster: &mut Roster) {
+                L::roster(self, roster);
+            }
+
+            #[inline(always)]
+            fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>) {
+                L::dispatch(self, delivery);
+            }
+        }
+    )*};
+}
+
+through_pointer!(Box Arc);

@@ -1,0 +1,69 @@
+//! Turns a panic into one line.
+//!
+//! Rust's own hook would print a second message, and with `RUST_BACKTRACE` it needs more stack than a callback
+//! near a `StackOverflowError` has.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use jvmti_core::__private::{Context, is_attached};
+
+use crate::{Error, Result, sys};
+
+thread_local! {
+    /// Where this thread last panicked. A thread-local of ours has no destructor.
+    static PLACE: ManuallyDrop<Cell<Option<String>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+/// Keeps the panics of the JVM's threads for [`describe`]. Those of Rust's own threads are printed as usual.
+///
+/// # Safety
+/// `vm` is a `JavaVM` that lasts as long as the process.
+pub(crate) unsafe fn install_hook(vm: *mut sys::JavaVM) {
+    static VM: AtomicPtr<sys::JavaVM> = AtomicPtr::new(std::ptr::null_mut());
+    static INSTALL: Once = Once::new();
+    VM.store(vm, Relaxed);
+    INSTALL.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let is_ours = [Context::Catching, Context::Restricted, Context::NoJni].into_iter().any(Context::is_current)
+                // SAFETY: `VM` was set above to the caller's `JavaVM`.
+                || (!Context::Visiting.is_current() && unsafe { is_attached(VM.load(Relaxed)) });
+            if is_ours {
+                PLACE.with(|place| place.set(info.location().map(ToString::to_string)));
+            } else {
+                usual(info);
+            }
+        }));
+    });
+}
+
+/// Words a caught panic as `panicked at src/lib.rs:7:5: message`.
+pub(crate) fn describe(payload: Box<dyn Any + Send>) -> String {
+    let message = match payload.downcast::<String>() {
+        Ok(message) => *message,
+        Err(other) => match other.downcast::<&str>() {
+            Ok(message) => (*message).to_owned(),
+            Err(other) => {
+                // Its destructor could panic again.
+                std::mem::forget(other);
+                "a value that is not a message".to_owned()
+            }
+        },
+    };
+    match PLACE.with(|place| place.take()) {
+        Some(place) => format!("panicked at {place}: {message}"),
+        None => format!("panicked: {message}"),
+    }
+}
+
+/// Runs `f`, and makes its panic an error that blames `what`.
+pub(crate) fn catch<T>(what: &str, f: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _catching = Context::Catching.enter();
+    panic::catch_unwind(AssertUnwindSafe(f))
+        .unwrap_or_else(|payload| Err(Error::msg(format_args!("{what} {}", describe(payload)))))
+}

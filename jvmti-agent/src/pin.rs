@@ -1,0 +1,46 @@
+//! Keeps the library mapped after a failed load.
+//!
+//! JDK 17 and later unload it then, under any callback that is still running and any thread that `Agent::load`
+//! started. One more reference, never released, prevents that.
+
+use std::ffi::c_void;
+
+#[cfg(unix)]
+pub(crate) fn keep_library_loaded() {
+    use std::ffi::{c_char, c_int};
+
+    const RTLD_LAZY: c_int = 1;
+
+    #[repr(C)]
+    struct DlInfo {
+        path: *const c_char,
+        rest: [*const c_void; 3],
+    }
+
+    unsafe extern "C" {
+        fn dladdr(address: *const c_void, info: *mut DlInfo) -> c_int;
+        fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
+    }
+
+    let mut info = DlInfo { path: std::ptr::null(), rest: [std::ptr::null(); 3] };
+    // SAFETY: `info` is a `Dl_info`. Its path names a library that is loaded, so opening it only counts a reference.
+    unsafe {
+        if dladdr(keep_library_loaded as *const c_void, &raw mut info) != 0 && !info.path.is_null() {
+            dlopen(info.path, RTLD_LAZY);
+        }
+    }
+}
+
+#[cfg(windows)]
+pub(crate) fn keep_library_loaded() {
+    const PIN_BY_ADDRESS: u32 = 0x1 | 0x4;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetModuleHandleExW(flags: u32, name: *const c_void, module: *mut *mut c_void) -> i32;
+    }
+
+    let mut module = std::ptr::null_mut();
+    // SAFETY: with these flags the name is any address in the module.
+    unsafe { GetModuleHandleExW(PIN_BY_ADDRESS, keep_library_loaded as *const c_void, &raw mut module) };
+}

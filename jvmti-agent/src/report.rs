@@ -1,0 +1,40 @@
+//! Messages to the person who runs the JVM.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
+
+static AGENT_NAME: OnceLock<&'static str> = OnceLock::new();
+
+pub(crate) fn set_agent_name(name: &'static str) {
+    AGENT_NAME.get_or_init(|| name);
+}
+
+/// Writes one line to standard error. It takes no lock and cannot panic, so any event may call it.
+#[cold]
+pub(crate) fn report(message: fmt::Arguments<'_>) {
+    let mut line = format!("[{}] ", AGENT_NAME.get().unwrap_or(&"agent"));
+    // Messages carry Java names, which may hold any character.
+    for c in message.to_string().chars() {
+        if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
+    }
+    line.push('\n');
+    // There is nowhere to report that reporting failed.
+    let _ = unlocked_stderr().write_all(line.as_bytes());
+}
+
+/// `io::Stderr` has a lock, which a thread that the collector has stopped may hold.
+fn unlocked_stderr() -> ManuallyDrop<File> {
+    #[cfg(unix)]
+    // SAFETY: the descriptor is only written to, and never closed.
+    let file = unsafe { std::os::fd::FromRawFd::from_raw_fd(2) };
+    #[cfg(windows)]
+    // SAFETY: the handle is only written to, and never closed.
+    let file = unsafe {
+        use std::os::windows::io::{AsRawHandle, FromRawHandle};
+        File::from_raw_handle(std::io::stderr().as_raw_handle())
+    };
+    ManuallyDrop::new(file)
+}

@@ -1,0 +1,64 @@
+//! From the JVM's C callbacks to the agent's handlers.
+
+use jvmti_core::__private::{Context, Life, advance, needs_care};
+use jvmti_core::{EventCallbacks, EventMask, RawEvent, raw};
+
+use crate::delivery::{Delivery, Handlers};
+use crate::report::report;
+use crate::{Event, EventId, Listener, events, sys};
+
+/// The events that every agent gets, to follow the JVM's life.
+pub(crate) const LIFE_EVENTS: EventMask =
+    EventMask::of(EventId::VM_INIT).union(EventMask::of(EventId::VM_DEATH));
+
+/// A loaded agent. It is never freed, since nothing waits for running callbacks.
+#[derive(Debug)]
+pub(crate) struct Instance<A> {
+    pub(crate) agent: A,
+    pub(crate) handlers: Handlers,
+}
+
+/// How a callback finds its agent.
+pub(crate) trait Locate {
+    type Agent: Listener;
+
+    /// Makes `instance` the agent of its environment.
+    fn publish(instance: &'static Instance<Self::Agent>);
+
+    /// # Safety
+    /// The agent of `env` was published.
+    unsafe fn instance(env: *mut sys::jvmtiEnv) -> &'static Instance<Self::Agent>;
+}
+
+const fn possible_events<L: Locate>() -> EventMask {
+    L::Agent::PLAN.summary().1.union(LIFE_EVENTS)
+}
+
+jvmti_macros::event_trampolines!();
+
+/// # Safety
+/// `args` are those of a callback that the JVM is making to `env`, whose agent was published.
+#[inline(always)]
+unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args, careful: bool) {
+    // SAFETY: the caller vouches for `env`.
+    let Instance { agent, handlers } = unsafe { L::instance(env) };
+    // SAFETY: the caller vouches for `args`, the event ends with this function, and the instance never does.
+    let Some(event) = (unsafe { E::receive(&handlers.jvmti, args) }) else { return };
+    let _context = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
+        (true, _) => Some(Context::Restricted.enter()),
+        (false, false) => Some(Context::NoJni.enter()),
+        (false, true) => None,
+    };
+    if E::ID == EventId::VM_INIT {
+        // SAFETY: the phase is live during VMInit.
+        unsafe { advance(&handlers.jvmti, Life::Live) };
+    }
+    agent.dispatch(&mut Delivery::new(&event, handlers, careful));
+    if let Err(error) = event.finish() {
+        report(format_args!("the result of {} was not passed on: {error}", E::ID));
+    }
+    if E::ID == EventId::VM_DEATH {
+        // SAFETY: the JVM dies when the last agent returns from VMDeath.
+        unsafe { advance(&handlers.jvmti, Life::Dead) };
+    }
+}

@@ -1,0 +1,48 @@
+//! The callback table, with access that the compiler checks.
+
+use std::fmt;
+
+use crate::events::Event;
+use crate::{Jvmti, sys};
+
+/// An event that has a slot in the callback table.
+pub trait RawEvent: Event + Sized {
+    /// The C function type of the event's callback.
+    type Callback: Copy;
+
+    /// The callback's arguments after the environment.
+    type Args: Copy + fmt::Debug;
+
+    /// The index in the table.
+    const SLOT: usize;
+
+    #[doc(hidden)]
+    fn callback(table: &EventCallbacks) -> Option<Self::Callback>;
+
+    #[doc(hidden)]
+    fn callback_mut(table: &mut EventCallbacks) -> &mut Option<Self::Callback>;
+
+    /// Wraps the arguments, unless one that the spec promises is null.
+    ///
+    /// # Safety
+    /// `args` are those of a callback that is running on this thread. The event is dropped before that callback
+    /// returns, and before `jvmti` is.
+    #[doc(hidden)]
+    unsafe fn receive(jvmti: &Jvmti, args: Self::Args) -> Option<Self>;
+}
+
+jvmti_macros::event_callbacks!();
+
+impl EventCallbacks {
+    /// The callback of `E`, with the type that the spec gives it.
+    #[inline]
+    pub fn get<E: RawEvent>(&self) -> Option<E::Callback> {
+        E::callback(self)
+    }
+
+    /// Sets or clears the callback of `E`.
+    #[inline]
+    pub fn set<E: RawEvent>(&mut self, callback: Option<E::Callback>) {
+        *E::callback_mut(self) = callback;
+    }
+}

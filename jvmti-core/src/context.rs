@@ -1,0 +1,88 @@
+//! What the current thread is in the middle of, and so what it may do.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use crate::mask::AtomicMask;
+use crate::{EventId, EventInfo, EventMask};
+
+thread_local! {
+    // No destructor: events arrive while a thread's locals are being torn down. An OS thread-local is right
+    // even for virtual threads, which keep their carrier for as long as native code is on their stack.
+    static CURRENT: Cell<u8> = const { Cell::new(0) };
+}
+
+/// Events whose delivery needs more than calling each handler. All agents in this library share it: a bit that
+/// another one set costs time and changes nothing.
+static CAREFUL: AtomicMask = AtomicMask::new();
+
+const SUPPRESSED_ON_REENTRY: EventMask = {
+    let (mut mask, mut rest) = (EventMask::NONE, EventInfo::ALL);
+    while let [info, others @ ..] = rest {
+        if info.is_suppressed_on_reentry() {
+            mask = mask.union(EventMask::of(info.id()));
+        }
+        rest = others;
+    }
+    mask
+};
+
+/// A state of the current thread. States nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Context {
+    /// Inside the agent's own `with_jni`.
+    OwnJni = 1,
+    /// In an event without a `JNIEnv`. The thread may be a compiler's, where calling Java aborts the JVM.
+    NoJni = 2,
+    /// In a restricted event or a heap walk: only the callback-safe functions may be called.
+    Restricted = 4,
+    /// Under a `catch_unwind` of ours, on a thread that may not look like the JVM's.
+    Catching = 8,
+    /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
+    Visiting = 16,
+}
+
+/// Restores the previous state when dropped.
+#[derive(Debug)]
+#[must_use]
+pub struct ContextGuard {
+    previous: u8,
+    not_send: PhantomData<*const ()>,
+}
+
+impl Context {
+    /// Whether the current thread is in this state.
+    #[inline]
+    pub fn is_current(self) -> bool {
+        CURRENT.get() & self as u8 != 0
+    }
+
+    /// Puts the current thread into this state.
+    #[inline]
+    pub fn enter(self) -> ContextGuard {
+        if self == Self::OwnJni {
+            // Until now no event could be a re-entry, so none had to read the thread-local.
+            take_care(SUPPRESSED_ON_REENTRY);
+        }
+        ContextGuard { previous: CURRENT.replace(CURRENT.get() | self as u8), not_send: PhantomData }
+    }
+}
+
+impl Drop for ContextGuard {
+    #[inline]
+    fn drop(&mut self) {
+        CURRENT.set(self.previous);
+    }
+}
+
+/// Whether `event` must take the careful path.
+#[inline(always)]
+pub fn needs_care(event: EventId) -> bool {
+    CAREFUL.load().contains(event)
+}
+
+/// Sends `events` down the careful path from now on.
+#[inline]
+pub fn take_care(events: EventMask) {
+    CAREFUL.insert(events);
+}

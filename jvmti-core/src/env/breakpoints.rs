@@ -1,0 +1,29 @@
+//! Breakpoints.
+
+use super::Jvmti;
+use crate::classfile::instruction_starts;
+use crate::{Error, ErrorCode, MethodId, Result};
+
+impl Jvmti {
+    /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
+    pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        let _loaded = self.declaring_class(method)?;
+        // HotSpot checks only the range, and would overwrite an operand.
+        if location != 0
+            && !instruction_starts(&self.bytecodes(method)?).any(|start| start as i64 == location)
+        {
+            let message =
+                format!("no instruction of {} starts at index {location}", self.method_name(method)?);
+            return Err(Error::with_code(ErrorCode::INVALID_LOCATION, message));
+        }
+        // SAFETY: the id is valid while its class is held, and an instruction starts at the location.
+        unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
+    }
+
+    /// Removes a breakpoint.
+    pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        let _loaded = self.declaring_class(method)?;
+        // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
+        unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
+    }
+}

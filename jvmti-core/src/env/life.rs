@@ -1,0 +1,112 @@
+//! An environment from creation to disposal. `jvmti-agent` drives this; it is not public API.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use super::{Environment, Jvmti};
+use crate::{Error, EventCallbacks, EventId, Result, Version, sys};
+
+/// JVMTI 1.2, which every JDK since 7 grants, with all of its newer functions and events.
+const REQUESTED_VERSION: sys::jint = 0x3001_0200;
+
+/// How far the JVM is, as the agent has seen it. Unlike `GetPhase`, this can be read on any thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Life {
+    /// Before VMInit.
+    Starting,
+    /// From VMInit or the attach, up to the end of VMDeath.
+    Live,
+    /// After VMDeath.
+    Dead,
+    /// The load failed.
+    Disposed,
+}
+
+impl Jvmti {
+    #[inline]
+    pub(crate) fn life(&self) -> Life {
+        [Life::Starting, Life::Live, Life::Dead, Life::Disposed]
+            [usize::from(self.0.life.load(Ordering::Acquire) & 3)]
+    }
+}
+
+/// Creates an environment.
+///
+/// # Safety
+/// `vm` is a `JavaVM` that outlives every use of the environment, and that is as far as `life` says.
+pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
+    let mut raw = ptr::null_mut();
+    // SAFETY: the caller vouches for `vm`.
+    let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &raw mut raw, REQUESTED_VERSION) };
+    if status != sys::JNI_OK || raw.is_null() {
+        return Err(Error::msg(format_args!("this JVM does not offer JVMTI 1.2: GetEnv gave {status}")));
+    }
+    let environment = |version| {
+        let life = AtomicU8::new(life as u8);
+        Jvmti(Arc::new(Environment { raw: raw.cast(), vm, version, life, methods: Default::default() }))
+    };
+    // SAFETY: the only argument is the result.
+    let version = unsafe { get!(&environment(Version::from_raw(REQUESTED_VERSION)), GetVersionNumber) }?;
+    Ok(environment(Version::from_raw(version)))
+}
+
+/// How far the JVM is.
+pub fn life(jvmti: &Jvmti) -> Life {
+    jvmti.life()
+}
+
+/// Records how far the JVM is. It never goes back.
+///
+/// # Safety
+/// The JVM is that far: `with_jni` attaches threads on this word.
+pub unsafe fn advance(jvmti: &Jvmti, life: Life) {
+    jvmti.0.life.fetch_max(life as u8, Ordering::AcqRel);
+}
+
+/// Gives the JVM the callbacks.
+///
+/// # Safety
+/// Each must be fit to run on any thread from now on.
+pub unsafe fn set_callbacks(jvmti: &Jvmti, callbacks: &EventCallbacks) -> Result<()> {
+    // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
+    unsafe {
+        call!(
+            jvmti,
+            SetEventCallbacks,
+            ptr::from_ref(callbacks).cast(),
+            size_of::<EventCallbacks>() as sys::jint
+        )
+    }
+}
+
+/// Turns an event on for all threads.
+pub fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
+    jvmti.set_notification(true, event, ptr::null_mut())
+}
+
+/// Undoes a failed load. Every later call through any clone of `jvmti` gives an error.
+///
+/// The JVM frees a disposed environment, so while the agent keeps a clone, which another thread may be using
+/// this instant, the environment is only emptied.
+pub fn dispose(jvmti: &Jvmti) {
+    // Nothing is left to do about a failure here, and the load's own error is the one to report.
+    // SAFETY: a null table clears the callbacks.
+    let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
+    let _ = jvmti.capabilities().and_then(|held| jvmti.relinquish_capabilities(held));
+    jvmti.0.life.store(Life::Disposed as u8, Ordering::SeqCst);
+    if Arc::strong_count(&jvmti.0) == 1 {
+        let env = jvmti.as_raw();
+        // SAFETY: only a callback that is already running can still reach the environment, and JVMTI allows that.
+        unsafe { (**env).DisposeEnvironment.map(|dispose| dispose(env)) };
+    }
+}
+
+/// Whether the current thread is attached to `vm`.
+///
+/// # Safety
+/// `vm` is a live `JavaVM`.
+pub unsafe fn is_attached(vm: *mut sys::JavaVM) -> bool {
+    // SAFETY: the caller vouches for `vm`.
+    !unsafe { super::jni_scope::current_jni(vm) }.is_null()
+}

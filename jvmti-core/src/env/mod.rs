@@ -1,0 +1,81 @@
+//! The JVMTI functions in safe Rust, one file for each topic.
+
+#[macro_use]
+mod call;
+
+mod breakpoints;
+mod capabilities;
+mod classes;
+mod events;
+mod fields;
+mod heap;
+mod jni_scope;
+pub(crate) mod life;
+pub(crate) mod memory;
+mod method_cache;
+mod methods;
+mod restricted;
+mod stacks;
+mod threads;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+
+use self::life::Life;
+use self::method_cache::MethodCache;
+pub use self::methods::MethodName;
+pub use self::restricted::RestrictedJvmti;
+pub use self::stacks::{Frame, StackFrame, StackTrace};
+use crate::{Phase, Result, Version, sys};
+
+/// An agent's JVMTI environment. Clones share it, and may be kept in the agent's state and sent to other threads.
+///
+/// Wherever a function takes a thread, a null `JThread` stands for the current one.
+#[derive(Clone)]
+pub struct Jvmti(Arc<Environment>);
+
+struct Environment {
+    raw: *mut sys::jvmtiEnv,
+    vm: *mut sys::JavaVM,
+    version: Version,
+    life: AtomicU8,
+    methods: MethodCache,
+}
+
+// SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.
+unsafe impl Send for Environment {}
+// SAFETY: as above.
+unsafe impl Sync for Environment {}
+
+impl Jvmti {
+    /// The JVM's JVMTI version.
+    #[inline]
+    pub fn version(&self) -> Version {
+        self.0.version
+    }
+
+    /// The JVM's phase.
+    pub fn phase(&self) -> Result<Phase> {
+        // SAFETY: the only argument is the result.
+        unsafe { get!(self, GetPhase) }.map(Phase::from_raw)
+    }
+
+    /// Nanoseconds since some fixed moment, by the clock of `System.nanoTime`.
+    pub fn time(&self) -> Result<i64> {
+        // SAFETY: the only argument is the result.
+        unsafe { get!(self, GetTime) }
+    }
+
+    /// The raw environment, for C code. The callbacks and the local storage belong to this crate.
+    #[inline]
+    pub fn as_raw(&self) -> *mut sys::jvmtiEnv {
+        self.0.raw
+    }
+}
+
+impl fmt::Debug for Jvmti {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Jvmti").field("raw", &self.0.raw).field("version", &self.0.version).finish()
+    }
+}

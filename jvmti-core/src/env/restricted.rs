@@ -1,0 +1,30 @@
+//! What is left of JVMTI while the collector runs.
+
+use super::Jvmti;
+use crate::{Result, Version};
+
+/// The environment as a restricted event gets it: the garbage collection events and `ObjectFree`.
+///
+/// The application may be stopped in the middle of a JNI or JVMTI call, so a handler that waits for a lock
+/// that is ever held across such a call deadlocks the JVM.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct RestrictedJvmti(Jvmti);
+
+impl RestrictedJvmti {
+    #[inline]
+    pub(crate) fn new(jvmti: &Jvmti) -> &Self {
+        // SAFETY: this type is a transparent `Jvmti`.
+        unsafe { &*std::ptr::from_ref(jvmti).cast() }
+    }
+
+    /// As [`Jvmti::version`].
+    pub fn version(&self) -> Version {
+        self.0.version()
+    }
+
+    /// As [`Jvmti::time`].
+    pub fn time(&self) -> Result<i64> {
+        self.0.time()
+    }
+}

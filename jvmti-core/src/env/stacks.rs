@@ -1,0 +1,138 @@
+//! Stack traces.
+
+use std::fmt;
+
+use jni::objects::JThread;
+
+use super::Jvmti;
+use crate::{MethodId, MethodName, Result, sys};
+
+/// Up to this depth, a buffer is simply as large as was asked for.
+const SHALLOW: usize = 1024;
+
+/// A place in a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)] // The layout of `jvmtiFrameInfo`.
+pub struct Frame {
+    method: MethodId,
+    location: i64,
+}
+
+impl Frame {
+    /// The place at a bytecode index of `method`.
+    pub fn new(method: MethodId, location: i64) -> Self {
+        Self { method, location }
+    }
+
+    /// The method.
+    pub fn method(&self) -> MethodId {
+        self.method
+    }
+
+    /// The bytecode index, or -1 in a native method.
+    pub fn location(&self) -> i64 {
+        self.location
+    }
+}
+
+/// A frame with its names. It displays as in a Java stack trace: `java.util.Objects.hash(Objects.java:133)`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StackFrame {
+    method: MethodName,
+    file: Option<String>,
+    line: Option<u32>,
+    is_native: bool,
+}
+
+impl StackFrame {
+    /// The method.
+    pub fn method(&self) -> &MethodName {
+        &self.method
+    }
+
+    /// The source file, if the class file records it.
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    /// The source line, if the class file records it.
+    pub fn line(&self) -> Option<u32> {
+        self.line
+    }
+}
+
+impl fmt::Display for StackFrame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            _ if self.is_native => write!(f, "{}(Native Method)", self.method),
+            (Some(file), Some(line)) => write!(f, "{}({file}:{line})", self.method),
+            (Some(file), None) => write!(f, "{}({file})", self.method),
+            (None, _) => write!(f, "{}(Unknown Source)", self.method),
+        }
+    }
+}
+
+/// A thread's frames, innermost first. It displays as Java does: a tab and `at` on each line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StackTrace(Vec<StackFrame>);
+
+impl StackTrace {
+    /// The frames, innermost first.
+    pub fn frames(&self) -> &[StackFrame] {
+        &self.0
+    }
+}
+
+impl fmt::Display for StackTrace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|frame| writeln!(f, "\tat {frame}"))
+    }
+}
+
+impl Jvmti {
+    /// The innermost `max_depth` frames of a thread, with names and lines.
+    pub fn stack_trace(&self, thread: &JThread<'_>, max_depth: usize) -> Result<StackTrace> {
+        let frames = self.frames(thread, max_depth)?;
+        frames.into_iter().map(|frame| self.describe_frame(frame)).collect::<Result<_>>().map(StackTrace)
+    }
+
+    /// The innermost `max_depth` frames of a thread, as ids. This is much cheaper than a `stack_trace`.
+    pub fn frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
+        let room =
+            if max_depth <= SHALLOW { max_depth } else { max_depth.min(self.frame_count(thread)? + SHALLOW) };
+        let mut frames = Vec::<Frame>::with_capacity(room);
+        let limit = sys::jint::try_from(room).unwrap_or(sys::jint::MAX);
+        // SAFETY: the reference is valid. The JVM writes at most `limit` frames, and says how many.
+        unsafe {
+            let count: sys::jint =
+                get!(self, GetStackTrace, thread.as_raw(), 0, limit, frames.as_mut_ptr().cast())?;
+            frames.set_len(count.clamp(0, limit) as usize);
+        }
+        Ok(frames)
+    }
+
+    /// How many frames a thread has.
+    pub fn frame_count(&self, thread: &JThread<'_>) -> Result<usize> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetFrameCount, thread.as_raw()) }.map(|count: sys::jint| count.max(0) as usize)
+    }
+
+    /// Looks up the names and the line of a frame, whose class must still be loaded.
+    pub fn describe_frame(&self, frame: Frame) -> Result<StackFrame> {
+        let class = self.declaring_class(frame.method)?;
+        Ok(StackFrame {
+            method: self.method_name(frame.method)?,
+            // SAFETY: it is a class.
+            file: self.source_file_name(unsafe { class.view() })?,
+            line: self.line_number(frame.method, frame.location)?,
+            // SAFETY: the id is valid while `class` is held.
+            is_native: frame.location < 0 && unsafe { get!(self, IsMethodNative, frame.method.as_raw()) }?,
+        })
+    }
+
+    /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
+    pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: u32) -> Result<()> {
+        // SAFETY: the reference is valid, and the JVM checks the depth.
+        unsafe { call!(self, NotifyFramePop, thread.as_raw(), depth.try_into().unwrap_or(sys::jint::MAX)) }
+    }
+}

@@ -1,0 +1,113 @@
+//! Event numbers, and what the spec says about each event.
+
+use std::fmt;
+
+use crate::{Capabilities, Phase, Version};
+
+/// A `jvmtiEvent`. Numbers that have no constant here are kept.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EventId(u32);
+
+/// The facts about one event.
+#[derive(Debug)]
+pub struct EventInfo {
+    id: EventId,
+    name: &'static str,
+    capabilities: Capabilities,
+    since: Version,
+    phases: &'static [Phase],
+    per_thread: bool,
+    has_jni: bool,
+    restricted: bool,
+    suppressed_on_reentry: bool,
+}
+
+jvmti_macros::event_ids!();
+
+impl EventId {
+    /// The event with this number.
+    pub const fn from_raw(number: u32) -> Self {
+        Self(number)
+    }
+
+    /// The event's number.
+    pub const fn as_raw(self) -> u32 {
+        self.0
+    }
+
+    /// The facts about the event, if it is known.
+    pub fn info(self) -> Option<&'static EventInfo> {
+        EventInfo::ALL.iter().find(|info| info.id == self)
+    }
+}
+
+impl fmt::Display for EventId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.info() {
+            Some(info) => f.write_str(info.name),
+            None => write!(f, "event {}", self.0),
+        }
+    }
+}
+
+impl fmt::Debug for EventId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl EventInfo {
+    /// Every event, by number.
+    pub const ALL: &'static [Self] = INFOS;
+
+    /// The event's number.
+    pub const fn id(&self) -> EventId {
+        self.id
+    }
+
+    /// JVMTI's name, such as `VMInit`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What an agent needs in order to get the event.
+    pub const fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
+    /// The first version that has the event.
+    pub const fn since(&self) -> Version {
+        self.since
+    }
+
+    /// When the event is specified to arrive.
+    pub const fn phases(&self) -> &'static [Phase] {
+        self.phases
+    }
+
+    /// Whether the specification lets it be enabled for one thread. HotSpot refuses that for a few more.
+    pub const fn is_per_thread(&self) -> bool {
+        self.per_thread
+    }
+
+    /// Whether a handler may use JNI.
+    pub const fn has_jni(&self) -> bool {
+        self.has_jni
+    }
+
+    /// Whether a handler may call only the functions of [`RestrictedJvmti`](crate::RestrictedJvmti).
+    pub const fn is_restricted(&self) -> bool {
+        self.restricted
+    }
+
+    /// Whether only `reentrant` handlers get it when the agent's own JNI call causes it.
+    pub const fn is_suppressed_on_reentry(&self) -> bool {
+        self.suppressed_on_reentry
+    }
+
+    /// `==`, for constant expressions.
+    #[doc(hidden)]
+    pub const fn is(&self, other: &Self) -> bool {
+        self.id.0 == other.id.0
+    }
+}

@@ -1,0 +1,77 @@
+//! What CompiledMethodLoad says about the machine code.
+
+use std::fmt;
+
+use super::CompiledMethodLoad;
+use crate::env::memory::slice;
+use crate::{Frame, MethodId, sys};
+
+/// The bytecode index that machine code belongs to, from an address up to the next entry's.
+#[repr(transparent)]
+pub struct AddressLocation(sys::jvmtiAddrLocationMap);
+
+impl AddressLocation {
+    /// The first address.
+    pub fn address(&self) -> usize {
+        self.0.start_address.addr()
+    }
+
+    /// The bytecode index in the compiled method.
+    pub fn location(&self) -> i64 {
+        self.0.location
+    }
+}
+
+impl fmt::Debug for AddressLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}@{}", self.address(), self.location())
+    }
+}
+
+/// The Java frames that one address in compiled code stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct InlineRecord<'a> {
+    address: usize,
+    methods: &'a [MethodId],
+    locations: &'a [sys::jint],
+}
+
+impl<'a> InlineRecord<'a> {
+    /// The address, within the method's code.
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    /// The frames, innermost first and the compiled method last. A location may be negative.
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = Frame> + ExactSizeIterator + use<'a> {
+        self.methods
+            .iter()
+            .zip(self.locations)
+            .map(|(&method, &location)| Frame::new(method, location.into()))
+    }
+}
+
+impl CompiledMethodLoad {
+    /// What was inlined where, by address. It is empty if the JVM gives no records, or only unknown kinds.
+    pub fn inline_records(&self) -> impl Iterator<Item = InlineRecord<'_>> {
+        type Header = sys::jvmtiCompiledMethodLoadRecordHeader;
+        let present = |header: *const Header| (!header.is_null()).then_some(header);
+        // SAFETY: `compile_info` is null or a list of records, each starting with a header whose kind and version
+        // give its layout. The JVM keeps the list and its arrays until the callback returns.
+        unsafe {
+            std::iter::successors(present(self.args.compile_info.cast()), move |&header| {
+                present((*header).next)
+            })
+            .filter(|&header| {
+                (*header).kind == sys::JVMTI_CMLR_INLINE_INFO && (*header).majorinfoversion == 1
+            })
+            .map(|header| &*header.cast::<sys::jvmtiCompiledMethodLoadInlineRecord>())
+            .flat_map(|record| slice(record.pcinfo, record.numpcs))
+            .map(|info: &sys::PCStackInfo| InlineRecord {
+                address: info.pc.addr(),
+                methods: slice(info.methods.cast(), info.numstackframes),
+                locations: slice(info.bcis, info.numstackframes),
+            })
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Out-parameters. A handler's value is only proposed: it counts once the handler has returned `Ok`.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+
+use jni::NativeMethod;
+use jni::strings::JNIStr;
+
+use crate::env::memory::slice;
+use crate::{Error, Jvmti, Result, raw, sys};
+
+pub(super) trait Outputs<Args> {
+    fn settle(&self, keep: bool);
+
+    /// # Safety
+    /// `args` are those of the running callback.
+    unsafe fn publish(&self, jvmti: &Jvmti, args: &Args) -> Result<()>;
+}
+
+impl<Args> Outputs<Args> for () {
+    #[inline(always)]
+    fn settle(&self, _: bool) {}
+
+    #[inline(always)]
+    unsafe fn publish(&self, _: &Jvmti, _: &Args) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A value that passes from one handler to the next.
+#[derive(Default)]
+struct Chain<T: Copy> {
+    kept: Cell<Option<T>>,
+    proposed: Cell<Option<T>>,
+}
+
+impl<T: Copy> Chain<T> {
+    fn current(&self) -> Option<T> {
+        self.proposed.get().or(self.kept.get())
+    }
+
+    fn settle(&self, keep: bool) {
+        if keep {
+            self.kept.set(self.current());
+        }
+        self.proposed.set(None);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct ClassFileLoadHook {
+    /// Only ever appended to, because handlers may still borrow an earlier version.
+    versions: RefCell<Vec<Vec<u8>>>,
+    index: Chain<usize>,
+}
+
+impl super::ClassFileLoadHook {
+    /// The class file, as earlier agents and handlers left it.
+    pub fn class_data(&self) -> &[u8] {
+        match self.outputs.index.current() {
+            // SAFETY: a version is neither changed nor freed before the event is, and its bytes never move.
+            Some(index) => unsafe { &*std::ptr::from_ref(self.outputs.versions.borrow()[index].as_slice()) },
+            // SAFETY: the JVM keeps that many bytes there until the callback returns.
+            None => unsafe { slice(self.args.class_data, self.args.class_data_len) },
+        }
+    }
+
+    /// Replaces the class file. If the handler then fails or panics, the earlier bytes stand.
+    ///
+    /// By default the JVM does not verify the bootstrap loader's classes: it trusts what is put there.
+    pub fn set_class_data(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        let bytes = bytes.into();
+        if !bytes.starts_with(&[0xca, 0xfe, 0xba, 0xbe]) {
+            return Err(Error::msg(
+                "the new class data is not a class file: it does not start with 0xCAFEBABE",
+            ));
+        }
+        if sys::jint::try_from(bytes.len()).is_err() {
+            return Err(Error::msg(format_args!(
+                "the new class data has {} bytes; the limit is 2 GiB",
+                bytes.len()
+            )));
+        }
+        let mut versions = self.outputs.versions.borrow_mut();
+        self.outputs.index.proposed.set(Some(versions.len()));
+        versions.push(bytes);
+        Ok(())
+    }
+}
+
+impl Outputs<raw::ClassFileLoadHook> for ClassFileLoadHook {
+    fn settle(&self, keep: bool) {
+        self.index.settle(keep);
+    }
+
+    unsafe fn publish(&self, jvmti: &Jvmti, args: &raw::ClassFileLoadHook) -> Result<()> {
+        let Some(index) = self.index.kept.get() else { return Ok(()) };
+        let bytes = &self.versions.borrow()[index];
+        let copy = jvmti.allocate_copy(bytes)?;
+        // SAFETY: both point to the JVM's variables for this callback. The JVM frees the copy.
+        unsafe {
+            *args.new_class_data = copy;
+            *args.new_class_data_len = bytes.len() as sys::jint;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct NativeMethodBind(Chain<*mut c_void>);
+
+impl super::NativeMethodBind {
+    /// The address of the implementation, as earlier agents and handlers left it.
+    pub fn address(&self) -> usize {
+        self.outputs.0.current().unwrap_or(self.args.address).expose_provenance()
+    }
+
+    /// Binds the method to a function from `native_method!`. If the handler then fails or panics, the earlier
+    /// implementation stands.
+    ///
+    /// It is an error if the two descriptors differ, and in the primordial phase, where they cannot be compared.
+    pub fn set_implementation(&self, implementation: &NativeMethod<'_>) -> Result<()> {
+        // SAFETY: `NativeMethod` is a transparent `JNINativeMethod`, whose signature is a borrowed `JNIStr`.
+        let (descriptor, address) = unsafe {
+            let raw = &*std::ptr::from_ref(implementation).cast::<sys::JNINativeMethod>();
+            (JNIStr::from_ptr(raw.signature), raw.fnPtr)
+        };
+        let [_, expected] = self.env().method_name_and_descriptor(self.method())?;
+        if *expected != *descriptor {
+            let method = self.env().method_name(self.method())?;
+            return Err(Error::msg(format_args!(
+                "{method} is {}, but the implementation is {descriptor}",
+                &*expected
+            )));
+        }
+        self.outputs.0.proposed.set(Some(address));
+        Ok(())
+    }
+
+    /// Binds the method to any code, as [`set_implementation`](Self::set_implementation) does without its check.
+    ///
+    /// # Safety
+    /// `address` is a function with the method's JNI signature that stays loaded and never unwinds.
+    pub unsafe fn set_address(&self, address: usize) {
+        self.outputs.0.proposed.set(Some(std::ptr::with_exposed_provenance_mut(address)));
+    }
+}
+
+impl Outputs<raw::NativeMethodBind> for NativeMethodBind {
+    fn settle(&self, keep: bool) {
+        self.0.settle(keep);
+    }
+
+    unsafe fn publish(&self, _: &Jvmti, args: &raw::NativeMethodBind) -> Result<()> {
+        if let Some(address) = self.0.kept.get() {
+            // SAFETY: it points to the JVM's variable for this callback.
+            unsafe { *args.new_address = address };
+        }
+        Ok(())
+    }
+}

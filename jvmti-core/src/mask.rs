@@ -1,0 +1,88 @@
+//! Sets of events.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{EventId, EventInfo};
+
+/// The number of the event in bit 0. It leaves room on both sides: extension events count down from 49.
+const BASE: u32 = 32;
+
+const _: () = assert!(EventInfo::ALL[EventInfo::ALL.len() - 1].id().as_raw() < BASE + u64::BITS);
+
+/// A set of events, in one word.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct EventMask(u64);
+
+impl EventMask {
+    /// The empty set.
+    pub const NONE: Self = Self(0);
+
+    /// The set of `event` alone. It is empty for a number far from any event's.
+    pub const fn of(event: EventId) -> Self {
+        let bit = event.as_raw().wrapping_sub(BASE);
+        Self(if bit < u64::BITS { 1 << bit } else { 0 })
+    }
+
+    /// The events that are in either set.
+    #[must_use]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// The events that are not in `other`.
+    #[must_use]
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// Whether `event` is in the set.
+    pub const fn contains(self, event: EventId) -> bool {
+        self.0 & Self::of(event).0 != 0
+    }
+
+    /// Whether the set is empty.
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The events, by number.
+    pub fn iter(self) -> impl Iterator<Item = EventId> {
+        (BASE..BASE + u64::BITS).map(EventId::from_raw).filter(move |&event| self.contains(event))
+    }
+}
+
+impl FromIterator<EventId> for EventMask {
+    fn from_iter<I: IntoIterator<Item = EventId>>(events: I) -> Self {
+        events.into_iter().map(Self::of).fold(Self::NONE, Self::union)
+    }
+}
+
+impl fmt::Debug for EventMask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+/// A mask that readers test without a lock.
+#[derive(Debug, Default)]
+pub(crate) struct AtomicMask(AtomicU64);
+
+impl AtomicMask {
+    pub(crate) const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn load(&self) -> EventMask {
+        EventMask(self.0.load(Ordering::Acquire))
+    }
+
+    /// Writes only if something is new, so that the usual call leaves the cache line shared.
+    #[inline]
+    pub(crate) fn insert(&self, events: EventMask) {
+        if !events.without(self.load()).is_empty() {
+            self.0.fetch_or(events.0, Ordering::AcqRel);
+        }
+    }
+}

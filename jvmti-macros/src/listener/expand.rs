@@ -1,0 +1,100 @@
+//! Turns checked handlers into an `impl Listener`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Generics, ItemFn, ItemImpl, Type};
+
+use super::handler::Handler;
+use super::private;
+
+/// The function, and a listener type of the same name. Types and functions have separate namespaces, so one
+/// `use` brings in both.
+pub(super) fn function(function: &ItemFn, handlers: &[Handler]) -> TokenStream {
+    let (vis, name) = (&function.vis, &function.sig.ident);
+    let private = private(Span::call_site());
+    // With the macro's span, the type adds no warning to that of a function that is never exported.
+    let mut ty = name.clone();
+    ty.set_span(Span::call_site().located_at(name.span()));
+    let listener = listener(&ty, &Generics::default(), handlers, "", &TokenStream::new());
+    quote! {
+        #function
+
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        #[derive(::core::fmt::Debug, ::core::default::Default)]
+        #vis struct #ty {}
+
+        #listener
+
+        impl #private::Agent for #ty {
+            fn load(_: &mut #private::Load<'_>) -> #private::Result<Self> {
+                ::core::result::Result::Ok(Self {})
+            }
+        }
+    }
+}
+
+pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
+    let owner = match &*block.self_ty {
+        Type::Path(ty) => ty.path.segments.last().map(|segment| format!("{}::", segment.ident.unraw())),
+        _ => None,
+    };
+    listener(&block.self_ty, &block.generics, handlers, &owner.unwrap_or_default(), &quote!(Self::))
+}
+
+fn listener(
+    ty: &dyn ToTokens,
+    generics: &Generics,
+    handlers: &[Handler],
+    owner: &str,
+    path: &TokenStream,
+) -> TokenStream {
+    let private = private(Span::call_site());
+    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    let infos = handlers.iter().map(|handler| {
+        let Handler { options, cfgs, .. } = handler;
+        let (label, info) = (format!("{owner}{}", handler.name.unraw()), event_info(handler));
+        quote!(#(#cfgs)* #private::HandlerInfo::new(#label, #info) #(.#options())*)
+    });
+    let calls = handlers.iter().map(|handler| call(handler, path));
+    quote! {
+        #[automatically_derived]
+        impl #impl_generics #private::Listener for #ty #where_clause {
+            const PLAN: #private::Plan = #private::Plan::Handlers(&[#(#infos),*]);
+
+            #[inline(always)]
+            fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
+                #(#calls)*
+            }
+        }
+    }
+}
+
+/// Every use of the event's type is this same expression, so that a wrong type gives one error.
+fn event_info(handler: &Handler) -> TokenStream {
+    let event = &handler.event;
+    let private = private(event.span());
+    quote_spanned!(event.span()=> <#event as #private::Event>::INFO)
+}
+
+fn call(handler: &Handler, path: &TokenStream) -> TokenStream {
+    let Handler { name, cfgs, .. } = handler;
+    let info = event_info(handler);
+    let receiver = handler.has_receiver.then(|| quote!(self,));
+    let returned = format_ident!("__returned", span = handler.output);
+    let at_output = private(handler.output);
+    let outcome = quote_spanned!(handler.output=> #at_output::Outcome::into_result(#returned));
+    quote! {
+        #(#cfgs)*
+        if const { __Event::INFO.is(#info) } {
+            __delivery.run(|__event| {
+                let #returned = #path #name(#receiver __event);
+                #outcome
+            });
+        } else {
+            __delivery.skip(1);
+        }
+    }
+}

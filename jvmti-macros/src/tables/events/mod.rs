@@ -1,0 +1,33 @@
+//! Code that follows from `events.spec`.
+
+mod callbacks;
+mod ids;
+mod params;
+mod trampolines;
+mod types;
+
+use jvmti_spec::{Event, snake_case};
+use proc_macro2::Ident;
+use quote::format_ident;
+
+pub(crate) use self::{callbacks::callbacks, ids::ids, trampolines::trampolines, types::types};
+
+/// `VmInit`
+fn type_ident(event: &Event) -> Ident {
+    format_ident!("{}", event.type_name())
+}
+
+/// `vm_init`
+fn snake_ident(event: &Event) -> Ident {
+    format_ident!("{}", snake_case(&event.name))
+}
+
+/// `VM_INIT`
+fn const_ident(event: &Event) -> Ident {
+    format_ident!("{}", snake_case(&event.name).to_uppercase())
+}
+
+/// `jvmtiEventVMInit`
+fn callback_ident(event: &Event) -> Ident {
+    format_ident!("jvmtiEvent{}", event.name)
+}

@@ -1,0 +1,206 @@
+//! The safe type of each event, with its accessors.
+
+use jvmti_spec::{Accessor, Calls, Event, EventParam, Events, ParamType, PerThread};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::type_ident;
+
+pub(crate) fn types(spec: &Events) -> TokenStream {
+    spec.events.iter().enumerate().map(|(index, event)| event_type(index, event)).collect()
+}
+
+fn event_type(index: usize, event: &Event) -> TokenStream {
+    let ty = type_ident(event);
+    let doc = doc(event);
+    let has_outputs = event.params.iter().any(|param| param.accessor == Accessor::Out);
+    let outputs = if has_outputs { quote!(outputs::#ty) } else { quote!(()) };
+    let promised = event.params.iter().filter(|param| must_not_be_null(param));
+    let promised = promised.map(|param| format_ident!("{}", param.name));
+    let accessors = event.params.iter().filter(|param| param.accessor == Accessor::Generated).map(accessor);
+    let services = services(event);
+    let shown =
+        event.params.iter().filter(|param| matches!(param.accessor, Accessor::Generated | Accessor::Custom));
+    let shown = shown.map(|param| {
+        let (label, name) = (&param.name, format_ident!("{}", param.name));
+        quote!(.field(#label, &Shown(&self.#name(), self.env())))
+    });
+    let label = ty.to_string();
+    quote! {
+        #[doc = #doc]
+        pub struct #ty {
+            jvmti: *const Jvmti,
+            args: raw::#ty,
+            outputs: #outputs,
+        }
+
+        impl #ty {
+            /// # Safety
+            /// As for [`RawEvent::receive`].
+            #[inline(always)]
+            pub(crate) unsafe fn from_raw(jvmti: &Jvmti, args: raw::#ty) -> Option<Self> {
+                #(if args.#promised.is_null() { return None; })*
+                Some(Self { jvmti, args, outputs: Default::default() })
+            }
+
+            #[inline(always)]
+            fn env(&self) -> &Jvmti {
+                // SAFETY: whoever made the event keeps the environment alive for as long as the event.
+                unsafe { &*self.jvmti }
+            }
+
+            #services
+            #(#accessors)*
+        }
+
+        impl Event for #ty {
+            const INFO: &'static EventInfo = &EventInfo::ALL[#index];
+        }
+
+        impl Sealed for #ty {
+            #[inline(always)]
+            fn settle(&self, keep: bool) { Outputs::<raw::#ty>::settle(&self.outputs, keep) }
+
+            #[inline(always)]
+            fn finish(&self) -> Result<()> {
+                // SAFETY: the arguments are those of the running callback.
+                unsafe { Outputs::<raw::#ty>::publish(&self.outputs, self.env(), &self.args) }
+            }
+        }
+
+        impl fmt::Debug for #ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(#label) #(#shown)* .finish()
+            }
+        }
+    }
+}
+
+/// Whether an accessor would hand out a null that the spec rules out. A null id is harmless: JVMTI refuses it.
+fn must_not_be_null(param: &EventParam) -> bool {
+    !param.nullable
+        && matches!(param.ty, ParamType::Thread | ParamType::Class | ParamType::Object | ParamType::Text)
+}
+
+fn doc(event: &Event) -> String {
+    let list = |names: &[String]| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let phases: Vec<_> = event.phases.iter().map(|phase| phase.word()).collect();
+    let mut doc = format!("{}\n\n", event.doc);
+    doc += &format!(
+        "- JVMTI's `{}` (number {}), since JDK {}.\n",
+        event.name,
+        event.number,
+        event.since.first_jdk()
+    );
+    doc += &format!("- Phases: {}.\n", phases.join(", "));
+    if !event.capabilities.is_empty() {
+        doc += &format!("- A handler takes {}.\n", list(&event.capabilities));
+    }
+    if !event.widened_by.is_empty() {
+        doc += &format!("- Sent earlier or more often if the agent adds {}.\n", list(&event.widened_by));
+    }
+    doc += match event.per_thread {
+        PerThread::Yes => "- Can be enabled for one thread.\n",
+        PerThread::No | PerThread::NotOnHotSpot => "- HotSpot enables it for all threads or none.\n",
+    };
+    doc += match event.calls {
+        Calls::Jni => "",
+        Calls::NoJni => "- No JNI.\n",
+        Calls::Restricted => {
+            "- Restricted: no JNI, almost no JVMTI, and no lock that is ever held across either.\n"
+        }
+    };
+    if event.suppressed_on_reentry {
+        doc += "- When the agent's own `with_jni` causes it, only `reentrant` handlers get it.\n";
+    }
+    doc
+}
+
+/// The methods that reach JVMTI and JNI, as far as the event allows.
+fn services(event: &Event) -> TokenStream {
+    let mut methods = if event.calls == Calls::Restricted {
+        quote! {
+            /// The few JVMTI functions that work during this event.
+            #[inline]
+            pub fn jvmti(&self) -> &RestrictedJvmti { RestrictedJvmti::new(self.env()) }
+        }
+    } else {
+        quote! {
+            /// The agent's JVMTI environment.
+            #[inline]
+            pub fn jvmti(&self) -> &Jvmti { self.env() }
+        }
+    };
+    let Some(jni) = event.params.iter().find(|param| param.ty == ParamType::JniEnv) else { return methods };
+    let jni = format_ident!("{}", jni.name);
+    methods.extend(quote! {
+        /// Runs `f` with JNI, by the rules of [`Jvmti::with_jni`].
+        #[inline]
+        pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>) -> Result<T> {
+            // SAFETY: this is the `JNIEnv` of the running callback, and an event never leaves its thread.
+            unsafe { self.env().with_raw_jni(self.args.#jni, f) }
+        }
+    });
+    if event.may_throw {
+        methods.extend(quote! {
+            /// Makes the method throw a new exception of `class`, such as `java/io/IOException`.
+            ///
+            /// The application sees it in place of the method's result, whatever the handler does afterwards.
+            pub fn throw_new(&self, class: &JNIStr, message: &str) -> Result<()> {
+                // SAFETY: as in `with_jni`; the spec marks this event as one that survives an exception.
+                unsafe { self.env().throw_new(self.args.#jni, class, message) }
+            }
+        });
+    }
+    methods
+}
+
+fn accessor(param: &EventParam) -> TokenStream {
+    let name = format_ident!("{}", param.name);
+    let raw = quote!(self.args.#name);
+    let reference = |default: &str| {
+        let ty = format_ident!("{}", param.view.as_deref().unwrap_or(default));
+        (quote!(&#ty<'_>), quote!(unsafe { lend::<#ty<'_>>(&#raw) }))
+    };
+    let (ty, value) = match param.ty {
+        ParamType::Thread => reference("JThread"),
+        ParamType::Class => reference("JClass"),
+        ParamType::Object => reference("JObject"),
+        ParamType::Method => (quote!(MethodId), quote!(MethodId::new(#raw))),
+        ParamType::Field => (quote!(FieldId), quote!(FieldId::new(#raw))),
+        ParamType::Int if param.view.is_some() => (quote!(usize), quote!(usize::try_from(#raw).unwrap_or(0))),
+        ParamType::Int => (quote!(i32), raw.clone()),
+        ParamType::Location | ParamType::Long => (quote!(i64), raw.clone()),
+        ParamType::Boolean => (quote!(bool), raw.clone()),
+        ParamType::Text => (quote!(&JNIStr), quote!(unsafe { JNIStr::from_ptr(#raw) })),
+        ParamType::Address | ParamType::MutAddress => (quote!(usize), quote!(#raw.addr())),
+        ParamType::Bytes | ParamType::AddressMap => {
+            let item = if param.ty == ParamType::Bytes { quote!(u8) } else { quote!(AddressLocation) };
+            let length = param.length.as_ref().map(|length| format_ident!("{length}"));
+            (quote!(&[#item]), quote!(unsafe { slice(#raw.cast(), self.args.#length) }))
+        }
+        ParamType::JniEnv
+        | ParamType::Char
+        | ParamType::Value
+        | ParamType::IntOut
+        | ParamType::BytesOut
+        | ParamType::AddressOut => unreachable!("the parser allows no generated accessor for {param:?}"),
+    };
+    // A null slice is an empty one.
+    let guard = param.only_if.as_ref().or((param.nullable && param.length.is_none()).then_some(&param.name));
+    let (ty, value) = match guard.map(|name| format_ident!("{name}")) {
+        Some(guard) => {
+            (quote!(Option<#ty>), quote!(if self.args.#guard.is_null() { None } else { Some(#value) }))
+        }
+        None => (ty, value),
+    };
+    let doc = &param.doc;
+    quote! {
+        #[doc = #doc]
+        #[inline]
+        pub fn #name(&self) -> #ty {
+            // SAFETY: the JVM keeps an argument valid until the callback returns, which ends this borrow too.
+            #value
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The model of `events.spec`, and its parser.
+
+mod param;
+#[cfg(test)]
+mod tests;
+
+pub use param::{Accessor, EventParam, ParamType};
+
+use crate::blocks::{self, Block, Result};
+use crate::{Constants, Phase, Version, snake_case};
+
+const FILE: &str = "spec/events.spec";
+const TEXT: &str = include_str!("../../events.spec");
+
+/// The number of the event in the first slot of the callback table.
+pub const FIRST_EVENT: u32 = 50;
+
+/// Everything in `events.spec`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Events {
+    /// The events, by number.
+    pub events: Vec<Event>,
+    /// The numbers that have a slot and no event.
+    pub reserved: Vec<u32>,
+}
+
+/// One event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// The event's number in `jvmtiEvent`.
+    pub number: u32,
+    /// JVMTI's name, such as `VMInit`.
+    pub name: String,
+    /// What happened.
+    pub doc: String,
+    /// The first version that has the event.
+    pub since: Version,
+    /// What an agent needs in order to get the event.
+    pub capabilities: Vec<String>,
+    /// Capabilities that make the JVM send the event earlier or more often.
+    pub widened_by: Vec<String>,
+    /// When the event is specified to arrive.
+    pub phases: Vec<Phase>,
+    /// Whether the event can be enabled for one thread.
+    pub per_thread: PerThread,
+    /// What a handler may call.
+    pub calls: Calls,
+    /// Whether the event is withheld when the agent's own JNI call causes it.
+    pub suppressed_on_reentry: bool,
+    /// Whether a handler may throw into the application.
+    pub may_throw: bool,
+    /// The callback's parameters after the `jvmtiEnv*`.
+    pub params: Vec<EventParam>,
+}
+
+/// Whether an event can be enabled for one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PerThread {
+    /// It can.
+    Yes,
+    /// It cannot.
+    No,
+    /// The specification allows it, and HotSpot refuses.
+    NotOnHotSpot,
+}
+
+/// What a handler may call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Calls {
+    /// JVMTI and JNI.
+    Jni,
+    /// JVMTI only.
+    NoJni,
+    /// A few JVMTI functions.
+    Restricted,
+}
+
+/// Parses `events.spec`.
+pub fn events() -> Result<Events> {
+    parse(TEXT, &crate::constants()?)
+}
+
+impl Event {
+    /// The name of the Rust type, such as `VmInit`.
+    pub fn type_name(&self) -> String {
+        snake_case(&self.name)
+            .split('_')
+            .filter(|word| !word.is_empty())
+            .map(|word| word[..1].to_uppercase() + &word[1..])
+            .collect()
+    }
+
+    /// The index in the callback table.
+    pub fn slot(&self) -> u32 {
+        self.number - FIRST_EVENT
+    }
+
+    fn parse(block: &Block<'_>, constants: &Constants) -> Result<Self> {
+        block.allow(&[
+            "doc",
+            "since",
+            "capability",
+            "widened-by",
+            "phases",
+            "per-thread",
+            "calls",
+            "re-entry",
+            "may-throw",
+            "param",
+        ])?;
+        let (number, name) = block.number_and_name()?;
+        let capabilities = |key| -> Result<Vec<String>> {
+            let Some(line) = block.optional(key)? else { return Ok(Vec::new()) };
+            let known = |name: &str| match constants.capability(name) {
+                Some(_) => Ok(name.to_owned()),
+                None => Err(line.at.error(format!("unknown capability `{name}`"))),
+            };
+            line.value.split_whitespace().map(known).collect()
+        };
+        let calls_line = block.required("calls")?;
+        let calls = calls_line.choice(&[
+            ("jni", Calls::Jni),
+            ("no-jni", Calls::NoJni),
+            ("restricted", Calls::Restricted),
+        ])?;
+        let params = param::parse_all(block)?;
+        if (calls == Calls::Jni) != params.iter().any(|param| param.ty == ParamType::JniEnv) {
+            return Err(calls_line.at.error("`calls jni` and a `JNIEnv*` parameter go together"));
+        }
+        let may_throw = block.optional("may-throw")?;
+        Ok(Self {
+            number,
+            name: name.to_owned(),
+            doc: block.required("doc")?.value.to_owned(),
+            since: Version::parse(block.required("since")?)?,
+            capabilities: capabilities("capability")?,
+            widened_by: capabilities("widened-by")?,
+            phases: Phase::parse_list(block.required("phases")?)?,
+            per_thread: block.required("per-thread")?.choice(&[
+                ("yes", PerThread::Yes),
+                ("no", PerThread::No),
+                ("not-on-hotspot", PerThread::NotOnHotSpot),
+            ])?,
+            calls,
+            suppressed_on_reentry: block
+                .required("re-entry")?
+                .choice(&[("suppressed", true), ("delivered", false)])?,
+            may_throw: may_throw.map_or(Ok(false), |line| line.choice(&[("yes", true), ("no", false)]))?,
+            params,
+        })
+    }
+}
+
+fn parse(text: &str, constants: &Constants) -> Result<Events> {
+    let mut spec = Events { events: Vec::new(), reserved: Vec::new() };
+    let mut lines: Vec<usize> = Vec::new();
+    for block in blocks::parse(FILE, text)? {
+        let at = block.head.at;
+        let number = match block.head.key {
+            "event" => {
+                let event = Event::parse(&block, constants)?;
+                if spec.events.iter().any(|other| other.name == event.name) {
+                    return Err(at.error(format!("duplicate name `{}`", event.name)));
+                }
+                let number = event.number;
+                spec.events.push(event);
+                number
+            }
+            "reserved" => {
+                block.allow(&[])?;
+                let number = block.head.value.parse().map_err(|_| at.error("expected `reserved NUMBER`"))?;
+                spec.reserved.push(number);
+                number
+            }
+            other => return Err(at.error(format!("expected `event` or `reserved`, not `{other}`"))),
+        };
+        // Slots are laid out in file order, so a gap would shift every later callback.
+        let expected = FIRST_EVENT + lines.len() as u32;
+        if let Some(first) = number.checked_sub(FIRST_EVENT).and_then(|slot| lines.get(slot as usize)) {
+            return Err(at.error(format!("duplicate number {number}, first used on line {first}")));
+        } else if number != expected {
+            return Err(
+                at.error(format!("number {expected} must come next, as an event or reserved, not {number}"))
+            );
+        }
+        lines.push(at.line);
+    }
+    Ok(spec)
+}
