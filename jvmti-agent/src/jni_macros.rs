@@ -13,7 +13,22 @@ macro_rules! jni_sig {
 }
 
 /// [`jni::native_method!`]: a Rust function as the implementation of a Java native method.
+///
+/// ```
+/// #![forbid(unsafe_code)]
+/// use jvmti_agent::prelude::*;
+///
+/// fn twice<'local>(_: &mut jni::Env<'local>, _: JClass<'local>, x: i32) -> jni::errors::Result<i32> {
+///     Ok(2 * x)
+/// }
+///
+/// const TWICE: jni::NativeMethod<'_> = native_method! { static fn twice(x: jint) -> jint, fn = twice };
+/// ```
 #[macro_export]
 macro_rules! native_method {
-    ($($input:tt)*) => { $crate::jni::native_method!(jni = $crate::jni, $($input)*) };
+    ($($input:tt)*) => {{
+        // jni turns the path into text and parses it again, which `$crate` does not survive.
+        use $crate::jni as __jni;
+        __jni::native_method!(jni = __jni, $($input)*)
+    }};
 }
