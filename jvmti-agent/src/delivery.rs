@@ -92,20 +92,29 @@ impl Handlers {
     }
 }
 
+/// Which handlers a delivery runs. It is a constant wherever a delivery is inlined.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Path {
+    All,
+    /// The one at this index; the others are absent.
+    Only(usize),
+    /// Each is asked first, because it may be off or the event a re-entry.
+    Careful,
+}
+
 /// An event, and how far it has come through the plan.
 #[derive(Debug)]
 pub struct Delivery<'a, E> {
     event: &'a E,
     handlers: &'a Handlers,
     next: usize,
-    /// Whether a handler may be off or the event a re-entry. It is a constant wherever this is inlined.
-    careful: bool,
+    path: Path,
 }
 
 impl<'a, E: Event> Delivery<'a, E> {
     #[inline(always)]
-    pub(crate) fn new(event: &'a E, handlers: &'a Handlers, careful: bool) -> Self {
-        Self { event, handlers, next: 0, careful }
+    pub(crate) fn new(event: &'a E, handlers: &'a Handlers, path: Path) -> Self {
+        Self { event, handlers, next: 0, path }
     }
 
     /// Passes over handlers that are absent or for another event.
@@ -120,7 +129,12 @@ impl<'a, E: Event> Delivery<'a, E> {
         let (index, handlers) = (self.next, self.handlers);
         self.next += 1;
         let Some(event) = (self.event as &dyn Any).downcast_ref() else { return };
-        if self.careful && !handlers.admits::<E>(index) {
+        let is_admitted = match self.path {
+            Path::All => true,
+            Path::Only(only) => index == only,
+            Path::Careful => handlers.admits::<E>(index),
+        };
+        if !is_admitted {
             return;
         }
         // A handler that panicked never runs again, so it cannot see what it left half done.

@@ -28,17 +28,15 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         admit(&jvmti, &mut roster, load.skipped)?;
         Ok((agent, roster))
     });
-    let (agent, Roster(roster)) = loaded.inspect_err(|_| dispose(&jvmti))?;
+    let (agent, roster) = loaded.inspect_err(|_| dispose(&jvmti))?;
 
-    let handlers = Handlers::new(jvmti, roster.iter().copied());
+    let handlers = Handlers::new(jvmti, roster.0.iter().copied());
     let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
     let jvmti = &instance.handlers.jvmti;
     L::publish(instance);
-    let active = || roster.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler);
-    let wanted = active().map(|handler| handler.event.id()).collect::<EventMask>().union(LIFE_EVENTS);
     // SAFETY: the instance that the trampolines look for is published, and is never freed.
-    let installed = unsafe { set_callbacks(jvmti, &table::<L>(wanted)) };
-    installed.and_then(|()| switch_on(jvmti, active())).inspect_err(|_| dispose(jvmti))
+    let installed = unsafe { set_callbacks(jvmti, &table::<L>(&roster)) };
+    installed.and_then(|()| switch_on(jvmti, roster.active())).inspect_err(|_| dispose(jvmti))
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use jvmti_core::EventMask;
-
 use crate::delivery::Delivery;
-use crate::{Event, EventInfo};
+use crate::{Event, EventId, EventInfo};
 
 /// Something with handlers.
 ///
@@ -75,27 +73,46 @@ pub enum Plan {
 }
 
 impl Plan {
-    /// How many handlers there are, and their events.
-    pub(crate) const fn summary(&self) -> (usize, EventMask) {
+    /// How many handlers there are.
+    pub(crate) const fn len(&self) -> usize {
         match *self {
-            Self::Handlers([first, rest @ ..]) => {
-                let (mut events, mut index) = (EventMask::of(first.event.id()), 0);
-                while index < rest.len() {
-                    events = events.union(EventMask::of(rest[index].event.id()));
-                    index += 1;
-                }
-                (1 + rest.len(), events)
-            }
-            Self::Handlers([]) => (0, EventMask::NONE),
+            Self::Handlers(handlers) => handlers.len(),
             Self::Group(mut plans) => {
-                let (mut count, mut events) = (0, EventMask::NONE);
+                let mut len = 0;
                 while let [plan, rest @ ..] = plans {
-                    let summary = plan.summary();
-                    (count, events, plans) = (count + summary.0, events.union(summary.1), rest);
+                    (len, plans) = (len + plan.len(), rest);
                 }
-                (count, events)
+                len
             }
         }
+    }
+
+    /// The index, among all handlers, of the `nth` one for `event`.
+    pub(crate) const fn position(&self, event: EventId, mut nth: usize) -> Option<usize> {
+        self.search(event, &mut nth, &mut 0)
+    }
+
+    const fn search(&self, event: EventId, nth: &mut usize, index: &mut usize) -> Option<usize> {
+        match *self {
+            Self::Handlers(mut handlers) => {
+                while let [handler, rest @ ..] = handlers {
+                    if handler.event.id().as_raw() == event.as_raw() {
+                        let Some(left) = nth.checked_sub(1) else { return Some(*index) };
+                        *nth = left;
+                    }
+                    (*index, handlers) = (*index + 1, rest);
+                }
+            }
+            Self::Group(mut plans) => {
+                while let [plan, rest @ ..] = plans {
+                    if let Some(found) = plan.search(event, nth, index) {
+                        return Some(found);
+                    }
+                    plans = rest;
+                }
+            }
+        }
+        None
     }
 }
 
@@ -104,6 +121,16 @@ impl Plan {
 pub struct Roster(pub(crate) Vec<(HandlerInfo, bool)>);
 
 impl Roster {
+    pub(crate) fn active(&self) -> impl Iterator<Item = &HandlerInfo> {
+        self.0.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler)
+    }
+
+    /// Whether the `nth` handler for `event` is the only one that is on.
+    pub(crate) fn is_alone(&self, event: EventId, nth: usize) -> bool {
+        let of_event = self.0.iter().filter(|(handler, _)| handler.event.id() == event);
+        of_event.enumerate().all(|(n, (_, is_on))| *is_on == (n == nth))
+    }
+
     fn add(&mut self, plan: &Plan, present: bool) {
         match plan {
             Plan::Handlers(handlers) => self.0.extend(handlers.iter().map(|&handler| (handler, present))),
@@ -126,7 +153,7 @@ impl<L: Listener> Listener for Option<L> {
     fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>) {
         match self {
             Some(listener) => listener.dispatch(delivery),
-            None => delivery.skip(const { L::PLAN.summary().0 }),
+            None => delivery.skip(const { L::PLAN.len() }),
         }
     }
 }

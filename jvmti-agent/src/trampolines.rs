@@ -3,7 +3,8 @@
 use jvmti_core::__private::{Context, Life, advance, needs_care};
 use jvmti_core::{EventCallbacks, EventMask, RawEvent, raw};
 
-use crate::delivery::{Delivery, Handlers};
+use crate::delivery::{Delivery, Handlers, Path};
+use crate::listener::Roster;
 use crate::report::report;
 use crate::{Event, EventId, Listener, events, sys};
 
@@ -30,8 +31,28 @@ pub(crate) trait Locate {
     unsafe fn instance(env: *mut sys::jvmtiEnv) -> &'static Instance<Self::Agent>;
 }
 
-const fn possible_events<L: Locate>() -> EventMask {
-    L::Agent::PLAN.summary().1.union(LIFE_EVENTS)
+/// In place of a handler's number: the trampoline that runs all handlers of its event.
+const EVERY_HANDLER: usize = usize::MAX;
+
+const fn can_want<L: Locate>(event: EventId) -> bool {
+    L::Agent::PLAN.position(event, 0).is_some() || LIFE_EVENTS.contains(event)
+}
+
+fn wants(roster: &Roster, event: EventId) -> bool {
+    roster.active().any(|handler| handler.event.id() == event) || LIFE_EVENTS.contains(event)
+}
+
+/// An agent with modes has several handlers for an event, and uses one. A trampoline for that one alone spares it
+/// the tests and the stack frame of the others.
+const fn has_solo_trampoline<L: Locate>(event: EventId, nth: usize) -> bool {
+    L::Agent::PLAN.position(event, 1).is_some() && L::Agent::PLAN.position(event, nth).is_some()
+}
+
+const fn fast_path<L: Locate>(event: EventId, nth: usize) -> Path {
+    match L::Agent::PLAN.position(event, nth) {
+        Some(index) => Path::Only(index),
+        None => Path::All,
+    }
 }
 
 jvmti_macros::event_trampolines!();
@@ -39,7 +60,7 @@ jvmti_macros::event_trampolines!();
 /// # Safety
 /// `args` are those of a callback that the JVM is making to `env`, whose agent was published.
 #[inline(always)]
-unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args, careful: bool) {
+unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
     // SAFETY: the caller vouches for `env`.
     let Instance { agent, handlers } = unsafe { L::instance(env) };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and the instance never does.
@@ -53,7 +74,7 @@ unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args
         // SAFETY: the phase is live during VMInit.
         unsafe { advance(&handlers.jvmti, Life::Live) };
     }
-    agent.dispatch(&mut Delivery::new(&event, handlers, careful));
+    agent.dispatch(&mut Delivery::new(&event, handlers, path));
     if let Err(error) = event.finish() {
         report(format_args!("the result of {} was not passed on: {error}", E::ID));
     }
