@@ -59,3 +59,12 @@ pub mod __private {
     pub use crate::listener::{HandlerInfo, Listener, Plan, Roster};
     pub use crate::{Agent, Event, Load, Result};
 }
+
+/// The manual's examples, as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/agents.md")]
+    struct Agents;
+}
