@@ -12,7 +12,7 @@ use crate::{EventId, Jvmti, Listener, Options, Result};
     label = "needs `impl Agent for {Self}`",
     note = "write `fn load(vm: &mut Load<'_>) -> Result<Self>` there"
 )]
-pub trait Agent: Listener + Sized {
+pub trait Agent: Listener {
     /// Creates the agent, at start-up or on attach. No handler runs before this returns.
     ///
     /// An error or a panic is printed and fails the load: at start-up the JVM exits, and on attach it goes on.

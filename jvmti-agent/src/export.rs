@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use crate::delivery::Delivery;
 use crate::install::install;
-use crate::listener::{Plan, Roster};
+use crate::listener::{Parts, Plan, Roster};
 use crate::report::{report, set_agent_name};
 use crate::trampolines::{Instance, Locate};
-use crate::{Agent, Error, Event, Listener, Load, Result, panics, pin, sys};
+use crate::{Agent, Error, Event, Listener, Load, Result, panics, pin, running, sys};
 
 /// Makes the library an agent. Use it once, in a `cdylib`.
 ///
@@ -96,6 +96,7 @@ impl<X: Export> Locate for InSlot<X> {
 
     fn publish(instance: &'static Instance<X::Agent>) {
         X::slot().instance.store(ptr::from_ref(instance).cast_mut(), Ordering::Release);
+        running::set(&instance.handlers.jvmti, &instance.agent);
     }
 
     #[inline(always)]
@@ -129,8 +130,10 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entr
         Err(Error::msg("it is already loaded in this JVM"))
     } else {
         // SAFETY: the caller vouches for `vm` and `entry`.
-        unsafe { install::<InSlot<X>>(vm, options.to_bytes(), entry == Entry::OnAttach) }
-            .inspect_err(|_| is_taken.store(false, Ordering::Release))
+        unsafe { install::<InSlot<X>>(vm, options.to_bytes(), entry == Entry::OnAttach) }.inspect_err(|_| {
+            running::clear();
+            is_taken.store(false, Ordering::Release);
+        })
     };
     let Err(error) = loaded else { return sys::JNI_OK };
     report(format_args!("cannot load: {error}"));
@@ -154,6 +157,11 @@ impl<A: Listener, B: Listener> Listener for Pair<A, B> {
     fn roster(&self, roster: &mut Roster) {
         self.0.roster(roster);
         self.1.roster(roster);
+    }
+
+    fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
+        self.0.parts(parts);
+        self.1.parts(parts);
     }
 
     #[inline(always)]

@@ -27,13 +27,16 @@ mod options;
 mod panics;
 mod pin;
 mod report;
+pub mod running;
 mod trampolines;
 
 pub use agent::{Agent, Load};
 pub use jni;
+#[doc(inline)]
+pub use jvmti_core::__private::env::*;
 pub use jvmti_core::{
-    Capabilities, Error, ErrorCode, Event, EventId, EventInfo, FieldId, Frame, Jvmti, MethodId, MethodName,
-    Phase, RestrictedJvmti, Result, StackFrame, StackTrace, Version, events, for_each_event, sys,
+    Capabilities, Error, ErrorCode, Event, EventId, EventInfo, FieldId, MethodId, Phase, Result, Version,
+    events, for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
@@ -56,7 +59,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::delivery::{Delivery, Outcome};
     pub use crate::export::{Entry, Export, Pair, Slot, load};
-    pub use crate::listener::{HandlerInfo, Listener, Plan, Roster};
+    pub use crate::listener::{HandlerInfo, Listener, Parts, Plan, Roster};
     pub use crate::{Agent, Event, Load, Result};
 }
 

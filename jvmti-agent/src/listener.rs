@@ -1,5 +1,6 @@
 //! Listeners, and what they say about their handlers.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use crate::delivery::Delivery;
@@ -15,7 +16,7 @@ use crate::{Event, EventId, EventInfo};
     label = "has no handlers",
     note = "put `#[jvmti_listener]` on its `impl` block, or `#[listener(skip)]` on a field that is plain data"
 )]
-pub trait Listener: Send + Sync + 'static {
+pub trait Listener: Sized + Send + Sync + 'static {
     /// Every handler that a value of this type can have, in order.
     #[doc(hidden)]
     const PLAN: Plan;
@@ -26,10 +27,19 @@ pub trait Listener: Send + Sync + 'static {
         roster.add(&Self::PLAN, true);
     }
 
+    /// Adds this listener and those within it.
+    #[doc(hidden)]
+    fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
+        parts.push(self);
+    }
+
     /// Runs or skips each handler of the plan.
     #[doc(hidden)]
     fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>);
 }
+
+/// Listeners of any type.
+pub type Parts<'a> = Vec<&'a (dyn Any + Send + Sync)>;
 
 /// One `#[jvmti_event]`.
 #[derive(Clone, Copy, Debug)]
@@ -149,6 +159,10 @@ impl<L: Listener> Listener for Option<L> {
         }
     }
 
+    fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
+        self.iter().for_each(|listener| listener.parts(parts));
+    }
+
     #[inline(always)]
     fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>) {
         match self {
@@ -165,6 +179,10 @@ macro_rules! through_pointer {
 
             fn roster(&self, roster: &mut Roster) {
                 L::roster(self, roster);
+            }
+
+            fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
+                L::parts(self, parts);
             }
 
             #[inline(always)]

@@ -19,7 +19,7 @@ mod version;
 
 pub use callbacks::{EventCallbacks, RawEvent, raw};
 pub use capabilities::Capabilities;
-pub use env::{Frame, Jvmti, MethodName, RestrictedJvmti, StackFrame, StackTrace};
+pub use env::public::*;
 pub use error::{Error, ErrorCode, Result};
 pub use event_id::{EventId, EventInfo};
 pub use events::Event;
@@ -34,4 +34,5 @@ pub use version::Version;
 pub mod __private {
     pub use crate::context::{Context, ContextGuard, needs_care, take_care};
     pub use crate::env::life::{Life, advance, create, dispose, enable, is_attached, life, set_callbacks};
+    pub use crate::env::public as env;
 }

@@ -2,15 +2,45 @@
 
 use std::ptr;
 
+use jni::Env;
 use jni::objects::{JClass, JObject};
 
 use super::Jvmti;
-use super::memory::{Temporary, Text, get_array};
+use super::memory::{Locals, Temporary, Text, get_array};
 use crate::error::none_on;
 use crate::names::java_name;
-use crate::{Capabilities, Error, ErrorCode, MethodId, Result};
+use crate::{Capabilities, Error, ErrorCode, MethodId, Result, sys};
+
+/// How far a class has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClassStatus(sys::jint);
+
+impl ClassStatus {
+    /// Whether its methods and fields can be asked for.
+    pub fn is_prepared(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_PREPARED != 0
+    }
+
+    /// Whether it is an array class, which has no other status.
+    pub fn is_array(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_ARRAY != 0
+    }
+}
 
 impl Jvmti {
+    /// Every loaded class, array classes included and primitive ones not.
+    pub fn loaded_classes<'l>(&self, env: &mut Env<'l>) -> Result<Vec<JClass<'l>>> {
+        let locals = Locals::new(env);
+        // SAFETY: the result is an array of new local references to classes.
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetLoadedClasses)?)) }
+    }
+
+    /// How far a class has come.
+    pub fn class_status(&self, class: &JClass<'_>) -> Result<ClassStatus> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetClassStatus, class.as_raw()) }.map(ClassStatus)
+    }
+
     /// The name as `Class.getTypeName` gives it: `java.util.Map$Entry`, `int[]`, or `Main$$Lambda/0x1234`.
     pub fn class_name(&self, class: &JClass<'_>) -> Result<String> {
         let mut signature = ptr::null_mut();

@@ -3,7 +3,8 @@
 use std::ffi::c_char;
 use std::ops::Deref;
 
-use jni::refs::TransparentReference;
+use jni::Env;
+use jni::refs::{Reference, TransparentReference};
 use jni::strings::JNIStr;
 
 use super::Jvmti;
@@ -116,6 +117,38 @@ impl Drop for Temporary<'_> {
             // SAFETY: we own the reference. This runs no Java, and is allowed while an exception is pending.
             unsafe { raw_jni!(jni, DeleteLocalRef, self.raw) };
         }
+    }
+}
+
+/// The top JNI frame, which receives the local references that a JVMTI function returns.
+pub(crate) struct Locals<'e, 'l>(&'e Env<'l>);
+
+impl<'e, 'l> Locals<'e, 'l> {
+    /// Call this before the JVMTI function: `'l` is the life of its references only if `env` is the top frame.
+    pub(crate) fn new(env: &'e mut Env<'l>) -> Self {
+        env.assert_top();
+        Self(env)
+    }
+
+    /// # Safety
+    /// `raw` is null, or a new local reference to a `T`.
+    pub(crate) unsafe fn one<T: Reference>(&self, raw: sys::jobject) -> T::Kind<'l> {
+        // SAFETY: the reference is in the top frame, which lasts for `'l`.
+        unsafe { T::kind_from_raw(raw) }
+    }
+
+    /// # Safety
+    /// As for [`one`](Self::one), for each.
+    pub(crate) unsafe fn all<T: Reference>(&self, raw: &[sys::jobject]) -> Vec<T::Kind<'l>> {
+        self.account_for(raw.len());
+        // SAFETY: the caller vouches for each.
+        raw.iter().map(|&raw| unsafe { self.one::<T>(raw) }).collect()
+    }
+
+    /// Declares `count` references that exist already, or `-Xcheck:jni` on JDK 8 to 17 warns at the next JNI call.
+    pub(crate) fn account_for(&self, count: usize) {
+        // HotSpot refuses a capacity above 65,536, and holds the references all the same.
+        let _ = self.0.ensure_local_capacity((count + 32).min(65_536));
     }
 }
 

@@ -24,10 +24,16 @@ use std::sync::atomic::AtomicU8;
 
 use self::life::Life;
 use self::method_cache::MethodCache;
-pub use self::methods::MethodName;
-pub use self::restricted::RestrictedJvmti;
-pub use self::stacks::{Frame, StackFrame, StackTrace};
 use crate::{Phase, Result, Version, sys};
+
+/// The environment and the types of its functions.
+pub mod public {
+    pub use super::Jvmti;
+    pub use super::classes::ClassStatus;
+    pub use super::methods::MethodName;
+    pub use super::restricted::RestrictedJvmti;
+    pub use super::stacks::{Frame, StackFrame, StackTrace};
+}
 
 /// An agent's JVMTI environment. Clones share it, and may be kept in the agent's state and sent to other threads.
 ///

@@ -71,6 +71,11 @@ fn expand(input: &DeriveInput, fields: &[(Member, &Type)]) -> TokenStream {
                 #(#listeners::roster(&self.#members, __roster);)*
             }
 
+            fn parts<'__a>(&'__a self, __parts: &mut #private::Parts<'__a>) {
+                __parts.push(self);
+                #(#listeners::parts(&self.#members, __parts);)*
+            }
+
             #[inline(always)]
             fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
                 #(#listeners::dispatch(&self.#members, __delivery);)*
