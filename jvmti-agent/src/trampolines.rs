@@ -1,6 +1,6 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
-use jvmti_core::__private::{Context, Life, advance, needs_care};
+use jvmti_core::__private::{Context, Life, advance, enable_deferred, needs_care};
 use jvmti_core::{EventCallbacks, EventMask, RawEvent, raw};
 
 use crate::delivery::{Delivery, Handlers, Path};
@@ -73,6 +73,9 @@ unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     if E::ID == EventId::VM_INIT {
         // SAFETY: the phase is live during VMInit.
         unsafe { advance(&handlers.jvmti, Life::Live) };
+        if let Err(error) = enable_deferred(&handlers.jvmti) {
+            report(format_args!("cannot enable SingleStep: {error}"));
+        }
     }
     agent.dispatch(&mut Delivery::new(&event, handlers, path));
     if let Err(error) = event.finish() {

@@ -33,6 +33,8 @@ pub use version::Version;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::context::{Context, ContextGuard, needs_care, take_care};
-    pub use crate::env::life::{Life, advance, create, dispose, enable, is_attached, life, set_callbacks};
+    pub use crate::env::life::{
+        Life, advance, create, dispose, enable, enable_deferred, is_attached, life, set_callbacks,
+    };
     pub use crate::env::public as env;
 }

@@ -44,7 +44,14 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
     }
     let environment = |version| {
         let life = AtomicU8::new(life as u8);
-        Jvmti(Arc::new(Environment { raw: raw.cast(), vm, version, life, methods: Default::default() }))
+        Jvmti(Arc::new(Environment {
+            raw: raw.cast(),
+            vm,
+            version,
+            life,
+            steps_deferred: false.into(),
+            methods: Default::default(),
+        }))
     };
     // SAFETY: the only argument is the result.
     let version = unsafe { get!(&environment(Version::from_raw(REQUESTED_VERSION)), GetVersionNumber) }?;
@@ -83,6 +90,15 @@ pub unsafe fn set_callbacks(jvmti: &Jvmti, callbacks: &EventCallbacks) -> Result
 /// Turns an event on for all threads.
 pub fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
     jvmti.set_notification(true, event, ptr::null_mut())
+}
+
+/// Turns on what had to wait for VMInit.
+pub fn enable_deferred(jvmti: &Jvmti) -> Result<()> {
+    if jvmti.0.steps_deferred.swap(false, Ordering::AcqRel) {
+        enable(jvmti, EventId::SINGLE_STEP)
+    } else {
+        Ok(())
+    }
 }
 
 /// Undoes a failed load. Every later call through any clone of `jvmti` gives an error.

@@ -20,7 +20,7 @@ mod threads;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use self::life::Life;
 use self::method_cache::MethodCache;
@@ -46,6 +46,8 @@ struct Environment {
     vm: *mut sys::JavaVM,
     version: Version,
     life: AtomicU8,
+    /// Whether SingleStep is to be enabled at VMInit.
+    steps_deferred: AtomicBool,
     methods: MethodCache,
 }
 
