@@ -134,3 +134,20 @@ pub(crate) fn none_on<T>(code: ErrorCode, result: Result<T>) -> Result<Option<T>
         other => other.map(Some),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_code_is_kept_and_shown() {
+        for number in [4242, u32::MAX] {
+            let code = ErrorCode::from_raw(number);
+            assert_eq!((code.as_raw(), code.name()), (number, None));
+            assert_eq!(code.to_string(), format!("unknown JVMTI error {number}"));
+            assert_eq!(format!("{code:?}"), format!("ErrorCode({number})"));
+            assert_eq!(Error::with_code(code, "inner").context("outer").code(), Some(code));
+        }
+        assert_eq!(ErrorCode::from_raw(112).name(), Some("WRONG_PHASE"));
+    }
+}

@@ -111,3 +111,19 @@ impl EventInfo {
         self.id.0 == other.id.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_or_reserved_event_is_kept_and_shown() {
+        for number in [0, 72, u32::MAX] {
+            let event = EventId::from_raw(number);
+            assert_eq!(event.as_raw(), number);
+            assert!(event.info().is_none());
+            assert_eq!(event.to_string(), format!("event {number}"));
+        }
+        assert_eq!(EventId::from_raw(50).to_string(), "VMInit");
+    }
+}

@@ -49,3 +49,18 @@ impl fmt::Debug for Phase {
         fmt::Display::fmt(self, f)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_phase_is_kept_and_shown() {
+        for number in [0, 99, u32::MAX] {
+            let phase = Phase::from_raw(number);
+            assert_eq!(phase.as_raw(), number);
+            assert_eq!(phase.to_string(), format!("unknown phase {number}"));
+        }
+        assert_eq!(Phase::from_raw(4).to_string(), "live");
+    }
+}

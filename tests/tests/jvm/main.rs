@@ -1,3 +1,6 @@
 //! Every test that starts a JVM. They share one binary, because linking takes longer than most tests.
 
+mod faults_handlers;
+mod faults_jni;
+mod faults_values;
 mod harness;

@@ -1,0 +1,20 @@
+/** Shows which class bytes and which native code it got, twice each, and exits with a code of its own. */
+public class Outputs {
+    static class Early {
+        static String version() { return "version 0"; }
+    }
+
+    static class Late {
+        static String version() { return "version 0"; }
+    }
+
+    static native long early();
+
+    static native long late();
+
+    public static void main(String[] args) {
+        System.out.println("bytes: " + Early.version() + ", " + Late.version());
+        System.out.println("native: version " + early() + ", version " + late());
+        System.exit(7);
+    }
+}
