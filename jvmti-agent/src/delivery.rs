@@ -15,6 +15,7 @@ use crate::{Error, ErrorCode, Event, Jvmti, Result, panics};
 #[diagnostic::on_unimplemented(
     message = "a handler cannot return `{Self}`",
     label = "return nothing, or `Result<()>`",
+    note = "the error may be any `std::error::Error`, and `Error::msg` makes one from text",
     note = "to change what the JVM does, call one of the event's setters"
 )]
 pub trait Outcome {
@@ -22,6 +23,7 @@ pub trait Outcome {
     fn into_result(self) -> Result<()>;
 }
 
+#[diagnostic::do_not_recommend]
 impl Outcome for () {
     #[inline(always)]
     fn into_result(self) -> Result<()> {
@@ -29,6 +31,7 @@ impl Outcome for () {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: Into<Error>> Outcome for Result<(), E> {
     #[inline(always)]
     fn into_result(self) -> Result<()> {

@@ -18,6 +18,7 @@ use crate::{Agent, Error, Event, Listener, Load, Result, panics, pin, running, s
 /// loaded and get each event in the order given.
 #[macro_export]
 macro_rules! export_agent {
+    () => { ::core::compile_error!("name the handlers or agents to export, as in `export_agent!(started)`"); };
     (@list $last:ty) => { $last };
     (@list $first:ty, $($rest:ty),+) => { $crate::__private::Pair<$first, $crate::export_agent!(@list $($rest),+)> };
     ($($agent:ty),+ $(,)?) => {
@@ -65,8 +66,8 @@ macro_rules! export_agent {
 
 /// What `export_agent!` declares.
 pub trait Export {
-    /// The exported agent.
-    type Agent: Agent;
+    /// The exported agent. As supertraits of `Listener`, the thread bounds would fail three times over.
+    type Agent: Agent + Send + Sync;
     /// The module that exports it.
     const NAME: &'static str;
 

@@ -11,12 +11,14 @@ use crate::{Event, EventId, EventInfo};
 /// Three macros implement it: `#[jvmti_event]` for a free function, `#[jvmti_listener]` for a type with handler
 /// methods, and `#[derive(Listener)]` for a struct of listeners. An `Option`, `Box` or `Arc` of a listener is one
 /// too. It is not meant to be implemented by hand.
+///
+/// Events arrive on many threads at once, so `export_agent!` accepts only listeners that are `Send + Sync`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listener",
     label = "has no handlers",
     note = "put `#[jvmti_listener]` on its `impl` block, or `#[listener(skip)]` on a field that is plain data"
 )]
-pub trait Listener: Sized + Send + Sync + 'static {
+pub trait Listener: Sized + 'static {
     /// Every handler that a value of this type can have, in order.
     #[doc(hidden)]
     const PLAN: Plan;
@@ -39,7 +41,7 @@ pub trait Listener: Sized + Send + Sync + 'static {
 }
 
 /// Listeners of any type.
-pub type Parts<'a> = Vec<&'a (dyn Any + Send + Sync)>;
+pub type Parts<'a> = Vec<&'a dyn Any>;
 
 /// One `#[jvmti_event]`.
 #[derive(Clone, Copy, Debug)]
@@ -149,6 +151,7 @@ impl Roster {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<L: Listener> Listener for Option<L> {
     const PLAN: Plan = L::PLAN;
 
@@ -174,6 +177,7 @@ impl<L: Listener> Listener for Option<L> {
 
 macro_rules! through_pointer {
     ($($pointer:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<L: Listener> Listener for $pointer<L> {
             const PLAN: Plan = L::PLAN;
 

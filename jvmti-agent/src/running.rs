@@ -14,7 +14,7 @@ struct Running {
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static RUNNING: AtomicPtr<Running> = AtomicPtr::new(ptr::null_mut());
 
-pub(crate) fn set(jvmti: &'static Jvmti, agent: &'static impl Listener) {
+pub(crate) fn set(jvmti: &'static Jvmti, agent: &'static (impl Listener + Sync)) {
     let mut parts = Parts::new();
     agent.parts(&mut parts);
     RUNNING.store(Box::into_raw(Box::new(Running { jvmti, parts })), Ordering::Release);
@@ -26,6 +26,7 @@ pub(crate) fn clear() {
 
 fn get() -> Result<&'static Running> {
     // SAFETY: the pointer is null, or to a value that is never changed or freed.
+    // Its parts belong to an agent that is `Sync`.
     unsafe { RUNNING.load(Ordering::Acquire).as_ref() }.ok_or_else(|| Error::msg("the agent is not loaded"))
 }
 
@@ -35,7 +36,7 @@ pub fn jvmti() -> Result<&'static Jvmti> {
 }
 
 /// The agent's state: the first listener of type `L` that is exported, or is a field of a derived one.
-pub fn listener<L: Listener>() -> Result<&'static L> {
+pub fn listener<L: Listener + Sync>() -> Result<&'static L> {
     let found = get()?.parts.iter().find_map(|part| part.downcast_ref());
     found.ok_or_else(|| {
         Error::msg(format_args!("the agent has no listener of type `{}`", std::any::type_name::<L>()))

@@ -21,7 +21,7 @@ pub(crate) struct Instance<A> {
 
 /// How a callback finds its agent.
 pub(crate) trait Locate {
-    type Agent: Listener;
+    type Agent: Listener + Send + Sync;
 
     /// Makes `instance` the agent of its environment.
     fn publish(instance: &'static Instance<Self::Agent>);

@@ -34,6 +34,14 @@ pub trait Event: Sealed + fmt::Debug + 'static {
 }
 
 pub(crate) mod sealed {
+    /// Implemented for nothing: an event's `JNIEnv` and references belong to one thread.
+    #[diagnostic::on_unimplemented(
+        message = "an event cannot be sent to another thread",
+        label = "valid only on the thread of its callback",
+        note = "send what you need from it: names, ids, or a global reference made in `with_jni`"
+    )]
+    pub trait LeavesItsThread {}
+
     /// The steps of a delivery.
     pub trait Sealed {
         /// Keeps or drops what the last handler set.

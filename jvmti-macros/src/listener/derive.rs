@@ -56,7 +56,7 @@ fn expand(input: &DeriveInput, fields: &[(Member, &Type)]) -> TokenStream {
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
         let predicates = &mut generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
+        predicates.push(parse_quote!(Self: 'static));
         for (_, ty) in fields {
             predicates.push(parse_quote!(#ty: #private::Listener));
         }

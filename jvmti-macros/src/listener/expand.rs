@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Generics, ItemFn, ItemImpl, Type};
+use syn::{Generics, ItemFn, ItemImpl, Type, parse_quote};
 
 use super::handler::Handler;
 use super::private;
@@ -52,6 +52,10 @@ fn listener(
     path: &TokenStream,
 ) -> TokenStream {
     let private = private(Span::call_site());
+    let mut generics = generics.clone();
+    if !generics.params.is_empty() {
+        generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
+    }
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let infos = handlers.iter().map(|handler| {
         let Handler { options, cfgs, .. } = handler;

@@ -31,14 +31,11 @@ pub(crate) fn event(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// `#[jvmti_listener]` on an impl block.
 pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
-    let mut block = match syn::parse2::<ItemImpl>(item.clone()) {
-        Ok(block) if block.trait_.is_none() => block,
-        _ => {
-            let message =
-                "`#[jvmti_listener]` goes on a type's own `impl` block, as in `impl MyAgent { .. }`";
-            return with_error(item, Error::new(Span::call_site(), message));
-        }
+    let misplaced = || {
+        let message = "`#[jvmti_listener]` goes on a type's own `impl` block, as in `impl MyAgent { .. }`";
+        Error::new(Span::call_site(), message)
     };
+    let Ok(mut block) = syn::parse2::<ItemImpl>(item.clone()) else { return with_error(item, misplaced()) };
     let mut errors = Vec::new();
     if !options.is_empty() {
         errors.push(Error::new_spanned(options, "`#[jvmti_listener]` takes no options"));
@@ -57,6 +54,10 @@ pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
                 errors.push(Error::new_spanned(second, "a handler takes `#[jvmti_event]` once"))
             }
         }
+    }
+    if block.trait_.is_some() {
+        // Without their marks, the methods add no errors of their own.
+        return with_error(quote!(#block), misplaced());
     }
     let listener = expand::methods(&block, &handlers);
     errors.into_iter().fold(quote!(#block #listener), with_error)

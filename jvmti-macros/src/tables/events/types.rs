@@ -53,6 +53,11 @@ fn event_type(index: usize, event: &Event) -> TokenStream {
             #(#accessors)*
         }
 
+        // SAFETY: the condition never holds. It replaces an error for each raw pointer by one in plain words.
+        #[doc(hidden)]
+        unsafe impl Sync for #ty where for<'a> &'a #ty: sealed::LeavesItsThread {}
+
+        #[diagnostic::do_not_recommend]
         impl Event for #ty {
             const INFO: &'static EventInfo = &EventInfo::ALL[#index];
         }
