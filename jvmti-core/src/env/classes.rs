@@ -42,6 +42,8 @@ impl Jvmti {
     }
 
     /// The name as `Class.getTypeName` gives it: `java.util.Map$Entry`, `int[]`, or `Main$$Lambda/0x1234`.
+    ///
+    /// Before JDK 15, the number after a lambda's slash may differ from Java's, and an array of lambdas has none.
     pub fn class_name(&self, class: &JClass<'_>) -> Result<String> {
         let mut signature = ptr::null_mut();
         // SAFETY: the reference is valid, the generic signature may be left out, and the result is ours to free.
