@@ -4,3 +4,5 @@ mod faults_handlers;
 mod faults_jni;
 mod faults_values;
 mod harness;
+mod listeners;
+mod stacks;

@@ -1,0 +1,8 @@
+use jvmti_agent::prelude::*;
+
+#[derive(Listener)]
+struct Both {
+    label: String,
+}
+
+fn main() {}

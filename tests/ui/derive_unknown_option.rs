@@ -1,0 +1,9 @@
+use jvmti_agent::prelude::*;
+
+#[derive(Listener)]
+struct Both {
+    #[listener(ignore)]
+    label: String,
+}
+
+fn main() {}

@@ -1,0 +1,5 @@
+use jvmti_agent::prelude::*;
+
+export_agent!();
+
+fn main() {}

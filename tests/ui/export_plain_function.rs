@@ -1,0 +1,7 @@
+use jvmti_agent::prelude::*;
+
+fn handler(_: &VmInit) {}
+
+export_agent!(handler);
+
+fn main() {}

@@ -1,0 +1,6 @@
+use jvmti_agent::prelude::*;
+
+#[jvmti_listener]
+struct Counter;
+
+fn main() {}

@@ -1,0 +1,19 @@
+use jvmti_agent::prelude::*;
+
+struct Counter;
+
+impl Agent for Counter {
+    fn load(_: &mut Load<'_>) -> Result<Self> {
+        Ok(Self)
+    }
+}
+
+#[jvmti_listener]
+impl Counter {
+    #[jvmti_event]
+    fn entered(&mut self, _: &MethodEntry) {}
+}
+
+export_agent!(Counter);
+
+fn main() {}

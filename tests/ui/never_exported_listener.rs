@@ -1,0 +1,12 @@
+#![deny(dead_code)]
+use jvmti_agent::prelude::*;
+
+struct Counter;
+
+#[jvmti_listener]
+impl Counter {
+    #[jvmti_event]
+    fn entered(&self, _: &MethodEntry) {}
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use jvmti_agent::prelude::*;
+
+#[jvmti_event]
+fn handler(_: &VmInit) -> Result<(), String> {
+    Ok(())
+}
+
+export_agent!(handler);
+
+fn main() {}
