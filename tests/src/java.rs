@@ -127,6 +127,7 @@ impl Java {
     #[track_caller]
     pub fn spawn(self) -> Running {
         Running::start(&mut self.command(), self.time_limit, self.exit_code)
+            .excusing_launcher_warnings(if jdk().version() == 8 { self.args.len() } else { 0 })
     }
 
     /// The bare command, with no time limit and no checks on how it ends.

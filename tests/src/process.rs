@@ -13,6 +13,10 @@ use crate::paths::{Scratch, files_in};
 /// Only there to end a hang, so it is far above what a loaded machine needs.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(180);
 
+/// JDK 8's own launcher earns this once for each argument of `main`, before `main` runs.
+const LAUNCHER_WARNING: &str = "WARNING in native method: JNI call made without checking exceptions \
+                                when required to from CallStaticObjectMethod";
+
 /// Runs a compiler, `jcmd` or the like under the time limit, and asserts that it exits with 0.
 #[track_caller]
 pub fn run_tool(command: &mut Command) -> Output {
@@ -32,6 +36,7 @@ pub struct Running {
     deadline: Instant,
     exit_code: Option<i32>,
     lines: Receiver<Line>,
+    launcher_warnings: usize,
     stdout: String,
     stderr: String,
     dir: Scratch,
@@ -60,10 +65,17 @@ impl Running {
             deadline: Instant::now() + limit,
             exit_code,
             lines,
+            launcher_warnings: 0,
             stdout: String::new(),
             stderr: String::new(),
             dir,
         }
+    }
+
+    /// Leaves that many of the launcher's warnings out of the output.
+    pub(crate) fn excusing_launcher_warnings(mut self, count: usize) -> Self {
+        self.launcher_warnings = count;
+        self
     }
 
     /// The process id.
@@ -144,6 +156,12 @@ impl Running {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout)?;
         let line = self.lines.recv_timeout(left)?;
         match &line {
+            Line::Stdout(text) | Line::Stderr(text)
+                if self.launcher_warnings > 0 && text.trim_end() == LAUNCHER_WARNING =>
+            {
+                self.launcher_warnings -= 1;
+                return self.receive(deadline);
+            }
             Line::Stdout(text) => self.stdout.push_str(text),
             Line::Stderr(text) => self.stderr.push_str(text),
         }

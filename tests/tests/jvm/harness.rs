@@ -20,6 +20,11 @@ fn talks_to_a_jvm_that_has_a_fresh_agent() {
 }
 
 #[test]
+fn the_launchers_own_warnings_are_left_out() {
+    assert_eq!(Java::program("Echo").args(["one", "two"]).run().stdout, "ready\n");
+}
+
+#[test]
 #[should_panic(expected = "the JVM complained: WARNING in native method")]
 fn a_jni_warning_fails() {
     faulty("jni").run();
