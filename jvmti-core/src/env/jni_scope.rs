@@ -45,6 +45,8 @@ impl Jvmti {
         let _own = Context::OwnJni.enter();
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
+        // SAFETY: `open` found JNI usable.
+        unsafe { self.release_leftovers(jni) };
         // SAFETY: `open` found JNI usable. The guard stays in this function and is dropped before the scope's
         // frame is popped, and `'f` keeps the frame's references inside `f`.
         let result = f(unsafe { AttachGuard::from_unowned(jni) }.borrow_env_mut());

@@ -51,6 +51,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             life,
             steps_deferred: false.into(),
             methods: Default::default(),
+            leftovers: Default::default(),
         }))
     };
     // SAFETY: the only argument is the result.
@@ -110,6 +111,8 @@ pub fn dispose(jvmti: &Jvmti) {
     // SAFETY: a null table clears the callbacks.
     let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
     let _ = jvmti.capabilities().and_then(|held| jvmti.relinquish_capabilities(held));
+    // SAFETY: JNI is usable on this thread.
+    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_leftovers(jni) });
     jvmti.0.life.store(Life::Disposed as u8, Ordering::SeqCst);
     if Arc::strong_count(&jvmti.0) == 1 {
         let env = jvmti.as_raw();

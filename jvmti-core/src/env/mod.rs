@@ -10,10 +10,12 @@ mod events;
 mod fields;
 mod heap;
 mod jni_scope;
+mod leftovers;
 pub(crate) mod life;
 pub(crate) mod memory;
 mod method_cache;
 mod methods;
+mod references;
 mod restricted;
 mod stacks;
 mod threads;
@@ -31,6 +33,7 @@ pub mod public {
     pub use super::Jvmti;
     pub use super::classes::ClassStatus;
     pub use super::methods::MethodName;
+    pub use super::references::{GlobalRef, WeakRef};
     pub use super::restricted::RestrictedJvmti;
     pub use super::stacks::{Frame, StackFrame, StackTrace};
 }
@@ -49,6 +52,7 @@ struct Environment {
     /// Whether SingleStep is to be enabled at VMInit.
     steps_deferred: AtomicBool,
     methods: MethodCache,
+    leftovers: leftovers::Leftovers,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.
