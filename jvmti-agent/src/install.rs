@@ -23,6 +23,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let mut load = Load::new(&jvmti, &options, is_attach);
     let loaded = panics::catch("`Agent::load`", || {
         let agent = L::Agent::load(&mut load)?;
+        options.finish()?;
         let mut roster = Roster::default();
         agent.roster(&mut roster);
         admit(&jvmti, &mut roster, load.skipped)?;
