@@ -1,5 +1,7 @@
 //! Every test that starts a JVM. They share one binary, because linking takes longer than most tests.
 
+mod events;
+mod examples;
 mod faults_handlers;
 mod faults_jni;
 mod faults_values;

@@ -1,0 +1,88 @@
+//! The examples of `jvmti-agent` do what they say.
+
+use std::collections::BTreeSet;
+
+use jvmti_agent::EventInfo;
+use jvmti_tests::{Java, Output, jdk};
+
+#[test]
+fn hello_greets_before_the_program_runs() {
+    let output = Java::program("hello/Hello").agent("hello", "").run();
+    assert_eq!(output.lines().collect::<Vec<_>>(), ["hello from main", "Hello from Java"], "{output}");
+}
+
+fn calls(mode: &str) -> Java {
+    Java::program("bench/Calls").args(["2", "3"]).agent("count", mode)
+}
+
+#[test]
+fn count_counts_every_entry() {
+    let output = calls("count").run();
+    assert!(output.number("events") > 2 * 3 * 1001, "{output}");
+}
+
+#[test]
+fn count_finds_one_method_by_its_names() {
+    let output = calls("names").run();
+    assert_eq!(output.number("events"), 2 * 3 * 1000, "{output}");
+}
+
+#[test]
+fn count_refuses_an_unknown_mode() {
+    calls("tally").exit_code(1).run().assert_contains("unknown mode `tally`; the modes are count and names");
+}
+
+/// The first word of each line of the log.
+fn logged(output: &Output) -> BTreeSet<&str> {
+    output.stderr.lines().map(|line| line.split(' ').next().unwrap_or_default()).collect()
+}
+
+#[test]
+fn events_logs_the_picked_events_one_a_line() {
+    let output = Java::program("OddName").agent("events", "VMInit,ThreadEnd,VmDeath").run();
+    assert_eq!(logged(&output), ["ThreadEnd", "VmDeath", "VmInit"].into(), "{output}");
+    output.assert_line(r#"VmInit { thread: "main" }"#);
+    output.assert_line(r#"ThreadEnd { thread: "two\nlines \"quoted\"" }"#);
+}
+
+#[test]
+fn events_logs_everything_by_default() {
+    // Some builds of JDK 17 leak a local reference for each object that MethodExit reports, and blame any agent that
+    // then uses JNI. The next test has the checks, and every other event.
+    let output = Java::program("hello/Hello").agent("events", "").without_jni_checks().run();
+    assert_eq!(output.stdout, "Hello from Java\n", "{output}");
+    output.assert_line(r#"MethodEntry { thread: "main", method: "Hello.main" }"#);
+    let logged = logged(&output);
+    for expected in [
+        "VmStart",
+        "MethodExit",
+        "SingleStep",
+        "ClassFileLoadHook",
+        "NativeMethodBind",
+        "DynamicCodeGenerated",
+        "VmDeath",
+    ] {
+        assert!(logged.contains(expected), "no {expected} among {logged:?}");
+    }
+    for word in logged {
+        assert!(
+            EventInfo::ALL.iter().any(|event| event.name().eq_ignore_ascii_case(word)),
+            "a line starts with {word}"
+        );
+    }
+}
+
+#[test]
+fn events_steps_from_start_up_beside_the_other_events() {
+    let available = EventInfo::ALL.iter().filter(|event| u32::from(event.since().jdk()) <= jdk().version());
+    let names: Vec<_> = available.map(EventInfo::name).filter(|&name| name != "MethodExit").collect();
+    let output = Java::program("hello/Hello").agent("events", names.join(",")).run();
+    output.assert_line(r#"SingleStep { thread: "main", method: "Hello.main", location: 3 }"#);
+}
+
+#[test]
+fn events_refuses_an_unknown_name_and_lists_the_valid_ones() {
+    let output = Java::program("hello/Hello").agent("events", "VMInit,ClassLoaded").exit_code(1).run();
+    let valid: Vec<_> = jvmti_spec::events().unwrap().events.into_iter().map(|event| event.name).collect();
+    output.assert_contains(&format!("unknown event `ClassLoaded`; the events are {}", valid.join(", ")));
+}
