@@ -2,14 +2,9 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use jvmti_core::__private::{Context, Life, life, take_care};
-use jvmti_core::EventMask;
-
-use crate::listener::HandlerInfo;
-use crate::report::report;
-use crate::{Error, ErrorCode, Event, Jvmti, Result, panics};
+use crate::handlers::Handlers;
+use crate::{Error, Event, Result};
 
 /// What a handler may return.
 #[diagnostic::on_unimplemented(
@@ -39,62 +34,6 @@ impl<E: Into<Error>> Outcome for Result<(), E> {
     }
 }
 
-/// The handlers of one listener value, in the order of its plan, and the environment that they run in.
-#[derive(Debug)]
-pub(crate) struct Handlers {
-    pub(crate) jvmti: Jvmti,
-    states: Box<[HandlerState]>,
-}
-
-#[derive(Debug)]
-struct HandlerState {
-    info: HandlerInfo,
-    is_on: AtomicBool,
-    errors: AtomicU64,
-}
-
-impl Handlers {
-    /// Takes each handler of a plan, and whether it is on.
-    pub(crate) fn new(jvmti: Jvmti, handlers: impl IntoIterator<Item = (HandlerInfo, bool)>) -> Self {
-        let state = |(info, is_on): (_, bool)| HandlerState { info, is_on: is_on.into(), errors: 0.into() };
-        Self { jvmti, states: handlers.into_iter().map(state).collect() }
-    }
-
-    #[inline]
-    fn admits<E: Event>(&self, index: usize) -> bool {
-        let Some(state) = self.states.get(index) else { return false };
-        let is_reentry = || E::INFO.is_suppressed_on_reentry() && Context::OwnJni.is_current();
-        state.is_on.load(Relaxed) && (state.info.reentrant || !is_reentry())
-    }
-
-    /// Reports the first three errors of a handler, and then each count that is a power of ten.
-    #[cold]
-    fn failed(&self, index: usize, error: Error) {
-        let Some(state) = self.states.get(index) else { return };
-        if error.code() == Some(ErrorCode::WRONG_PHASE) && life(&self.jvmti) == Life::Dead {
-            return;
-        }
-        let name = state.info.name;
-        match state.errors.fetch_add(1, Relaxed) + 1 {
-            1..=3 => report(format_args!("handler `{name}` failed: {error}")),
-            count if 10u64.pow(count.ilog10()) == count => {
-                report(format_args!("handler `{name}` has failed {count} times, most recently: {error}"));
-            }
-            _ => {}
-        }
-    }
-
-    #[cold]
-    fn panicked(&self, index: usize, payload: Box<dyn Any + Send>) {
-        let panic = panics::describe(payload);
-        let Some(state) = self.states.get(index) else { return };
-        take_care(EventMask::of(state.info.event.id()));
-        if state.is_on.swap(false, Relaxed) {
-            report(format_args!("handler `{}` is switched off: it {panic}", state.info.name));
-        }
-    }
-}
-
 /// Which handlers a delivery runs. It is a constant wherever a delivery is inlined.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Path {
@@ -103,6 +42,10 @@ pub(crate) enum Path {
     Only(usize),
     /// Each is asked first, because it may be off or the event a re-entry.
     Careful,
+    /// As `Careful`, and only those marked `replay`.
+    Replay,
+    /// As `Careful`, up to the first that fails, whose error is returned and not reported.
+    Fallible,
 }
 
 /// An event, and how far it has come through the plan.
@@ -112,12 +55,18 @@ pub struct Delivery<'a, E> {
     handlers: &'a Handlers,
     next: usize,
     path: Path,
+    error: Option<Error>,
 }
 
 impl<'a, E: Event> Delivery<'a, E> {
     #[inline(always)]
     pub(crate) fn new(event: &'a E, handlers: &'a Handlers, path: Path) -> Self {
-        Self { event, handlers, next: 0, path }
+        Self { event, handlers, next: 0, path, error: None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(self) -> Result<()> {
+        self.error.map_or(Ok(()), Err)
     }
 
     /// Passes over handlers that are absent or for another event.
@@ -135,7 +84,9 @@ impl<'a, E: Event> Delivery<'a, E> {
         let is_admitted = match self.path {
             Path::All => true,
             Path::Only(only) => index == only,
-            Path::Careful => handlers.admits::<E>(index),
+            Path::Careful => handlers.admits::<E>(index, false),
+            Path::Replay => handlers.admits::<E>(index, true),
+            Path::Fallible => self.error.is_none() && handlers.admits::<E>(index, false),
         };
         if !is_admitted {
             return;
@@ -143,10 +94,12 @@ impl<'a, E: Event> Delivery<'a, E> {
         // A handler that panicked never runs again, so it cannot see what it left half done.
         let outcome = catch_unwind(AssertUnwindSafe(|| handler(event)));
         self.event.settle(matches!(outcome, Ok(Ok(()))));
-        match outcome {
-            Ok(Ok(())) => {}
-            Ok(Err(error)) => handlers.failed(index, error),
-            Err(payload) => handlers.panicked(index, payload),
+        match (outcome, self.path) {
+            (Ok(Ok(())), _) => {}
+            (Ok(Err(error)), Path::Fallible) => self.error = Some(handlers.blame(index, error)),
+            (Err(payload), Path::Fallible) => self.error = handlers.switch_off(index, payload),
+            (Ok(Err(error)), _) => handlers.failed(index, error),
+            (Err(payload), _) => handlers.panicked(index, payload),
         }
     }
 }

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use crate::delivery::Delivery;
 use crate::install::install;
+use crate::instance::Instance;
 use crate::listener::{Parts, Plan, Roster};
 use crate::report::{report, set_agent_name};
-use crate::trampolines::{Instance, Locate};
+use crate::trampolines::Locate;
 use crate::{Agent, Error, Event, Listener, Load, Result, panics, pin, running, sys};
 
 /// Makes the library an agent. Use it once, in a `cdylib`.
@@ -60,6 +61,11 @@ macro_rules! export_agent {
                 // SAFETY: these are the JVM's arguments to this entry point.
                 unsafe { __jvmti::load::<__Exported>(vm, options, __jvmti::Entry::OnAttach) }
             }
+
+            #[unsafe(no_mangle)]
+            extern "system" fn Agent_OnUnload(_: *mut $crate::sys::JavaVM) {
+                __jvmti::unload::<__Exported>()
+            }
         };
     };
 }
@@ -87,6 +93,11 @@ impl<A> Slot<A> {
     #[expect(clippy::new_without_default, reason = "only ever a static")]
     pub const fn new() -> Self {
         Self { instance: AtomicPtr::new(ptr::null_mut()), is_taken: AtomicBool::new(false) }
+    }
+
+    fn get(&self) -> Option<&'static Instance<A>> {
+        // SAFETY: the pointer is null, or to an instance that is never freed.
+        unsafe { self.instance.load(Ordering::Acquire).as_ref() }
     }
 }
 
@@ -126,20 +137,35 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entr
     unsafe { panics::install_hook(vm) };
     // SAFETY: the options are null or a C string that lasts for this call.
     let options = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
-    let is_taken = &X::slot().is_taken;
-    let loaded = if is_taken.swap(true, Ordering::AcqRel) {
-        Err(Error::msg("it is already loaded in this JVM"))
-    } else {
-        // SAFETY: the caller vouches for `vm` and `entry`.
-        unsafe { install::<InSlot<X>>(vm, options.to_bytes(), entry == Entry::OnAttach) }.inspect_err(|_| {
-            running::clear();
-            is_taken.store(false, Ordering::Release);
-        })
+    let (slot, options) = (X::slot(), options.to_bytes());
+    let loaded = match (slot.is_taken.swap(true, Ordering::AcqRel), entry, slot.get()) {
+        (false, ..) => {
+            // SAFETY: the caller vouches for `vm` and `entry`.
+            unsafe { install::<InSlot<X>>(vm, options, entry == Entry::OnAttach) }.map_err(|error| {
+                running::clear();
+                slot.is_taken.store(false, Ordering::Release);
+                pin::keep_library_loaded();
+                error.context("cannot load")
+            })
+        }
+        (true, Entry::OnAttach, Some(instance)) => {
+            instance.reattach(options).map_err(|error| error.context("cannot attach again"))
+        }
+        (true, ..) => {
+            Err(Error::msg("cannot load: it is already loaded in this JVM; give the library only once"))
+        }
     };
     let Err(error) = loaded else { return sys::JNI_OK };
-    report(format_args!("cannot load: {error}"));
-    pin::keep_library_loaded();
+    report(format_args!("{error}"));
     sys::JNI_ERR
+}
+
+/// Tells the agent that the process ends. The JVM calls this once for each load; the agent hears it once.
+pub fn unload<X: Export>() {
+    let slot = X::slot();
+    if let (true, Some(instance)) = (slot.is_taken.swap(false, Ordering::AcqRel), slot.get()) {
+        instance.unload();
+    }
 }
 
 /// Two exported agents as one.

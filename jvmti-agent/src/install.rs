@@ -3,9 +3,10 @@
 use jvmti_core::__private::{Life, create, dispose, enable, set_callbacks, take_care};
 use jvmti_core::EventMask;
 
-use crate::delivery::Handlers;
+use crate::handlers::Handlers;
+use crate::instance::Instance;
 use crate::listener::{HandlerInfo, Roster};
-use crate::trampolines::{Instance, LIFE_EVENTS, Locate, table};
+use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, table};
 use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
@@ -31,13 +32,16 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     });
     let (agent, roster) = loaded.inspect_err(|_| dispose(&jvmti))?;
 
-    let handlers = Handlers::new(jvmti, roster.0.iter().copied());
+    let handlers = Handlers::new(jvmti, &roster);
     let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
     let jvmti = &instance.handlers.jvmti;
     L::publish(instance);
     // SAFETY: the instance that the trampolines look for is published, and is never freed.
     let installed = unsafe { set_callbacks(jvmti, &table::<L>(&roster)) };
-    installed.and_then(|()| switch_on(jvmti, roster.active())).inspect_err(|_| dispose(jvmti))
+    installed
+        .and_then(|()| switch_on(jvmti, roster.active()))
+        .and_then(|()| if is_attach { instance.go_live(None) } else { Ok(()) })
+        .inspect_err(|_| dispose(jvmti))
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.
@@ -47,10 +51,6 @@ fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
         let event = handler.event;
         if skipped.contains(event.id()) {
             *is_on = false;
-            // The life events are delivered all the same, so there the handler must be seen to be off.
-            if LIFE_EVENTS.contains(event.id()) {
-                take_care(EventMask::of(event.id()));
-            }
             continue;
         }
         let admitted = if jvmti.version() < event.since() {
@@ -67,12 +67,15 @@ fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
             Err(error) => return Err(blame(handler, error)),
         }
     }
+    // These events are delivered whether or not a handler wants them, so one that is off must be seen to be.
+    let struck_off = roster.0.iter().filter(|(_, is_on)| !is_on).map(|(handler, _)| handler.event.id());
+    take_care(struck_off.filter(|&event| OWN_EVENTS.contains(event)).collect());
     Ok(())
 }
 
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {
     LIFE_EVENTS.iter().try_for_each(|event| enable(jvmti, event))?;
-    for handler in handlers.filter(|handler| !handler.manual) {
+    for handler in handlers.filter(|handler| !handler.manual && !handler.event.is_hook()) {
         enable(jvmti, handler.event.id()).map_err(|error| blame(handler, error))?;
     }
     Ok(())

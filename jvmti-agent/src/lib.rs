@@ -19,13 +19,17 @@
 
 mod agent;
 mod delivery;
+pub mod events;
 mod export;
+mod handlers;
 mod install;
+mod instance;
 mod jni_macros;
 mod listener;
 mod options;
 mod panics;
 mod pin;
+mod replay;
 mod report;
 pub mod running;
 mod trampolines;
@@ -36,7 +40,7 @@ pub use jni;
 pub use jvmti_core::__private::env::*;
 pub use jvmti_core::{
     Capabilities, Error, ErrorCode, Event, EventId, EventInfo, FieldId, MethodId, Phase, Result, Version,
-    events, for_each_event, sys,
+    for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
@@ -49,8 +53,8 @@ pub mod prelude {
 
     pub use crate::events::*;
     pub use crate::{
-        Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, Result, export_agent, jni, jni_sig,
-        jni_str, jvmti_event, jvmti_listener, native_method,
+        Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, export_agent, jni,
+        jni_sig, jni_str, jvmti_event, jvmti_listener, native_method,
     };
 }
 
@@ -58,7 +62,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::delivery::{Delivery, Outcome};
-    pub use crate::export::{Entry, Export, Pair, Slot, load};
+    pub use crate::export::{Entry, Export, Pair, Slot, load, unload};
     pub use crate::listener::{HandlerInfo, Listener, Parts, Plan, Roster};
     pub use crate::{Agent, Event, Load, Result};
 }

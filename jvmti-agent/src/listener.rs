@@ -51,12 +51,13 @@ pub struct HandlerInfo {
     pub(crate) manual: bool,
     pub(crate) optional: bool,
     pub(crate) reentrant: bool,
+    pub(crate) replay: bool,
 }
 
 impl HandlerInfo {
     /// A handler without options.
     pub const fn new(name: &'static str, event: &'static EventInfo) -> Self {
-        Self { name, event, manual: false, optional: false, reentrant: false }
+        Self { name, event, manual: false, optional: false, reentrant: false, replay: false }
     }
 
     /// `#[jvmti_event(manual)]`
@@ -72,6 +73,16 @@ impl HandlerInfo {
     /// `#[jvmti_event(reentrant)]`
     pub const fn reentrant(self) -> Self {
         Self { reentrant: true, ..self }
+    }
+
+    /// `#[jvmti_event(replay)]`
+    #[track_caller]
+    pub const fn replay(self) -> Self {
+        assert!(
+            crate::replay::is_possible(self.event.id()),
+            "`replay` is for ClassLoad, ClassPrepare and ThreadStart"
+        );
+        Self { replay: true, ..self }
     }
 }
 
@@ -99,32 +110,39 @@ impl Plan {
         }
     }
 
-    /// The index, among all handlers, of the `nth` one for `event`.
-    pub(crate) const fn position(&self, event: EventId, mut nth: usize) -> Option<usize> {
-        self.search(event, &mut nth, &mut 0)
-    }
-
-    const fn search(&self, event: EventId, nth: &mut usize, index: &mut usize) -> Option<usize> {
+    /// The handler at `index`, which is below `len`.
+    const fn get(&self, mut index: usize) -> &'static HandlerInfo {
         match *self {
-            Self::Handlers(mut handlers) => {
-                while let [handler, rest @ ..] = handlers {
-                    if handler.event.id().as_raw() == event.as_raw() {
-                        let Some(left) = nth.checked_sub(1) else { return Some(*index) };
-                        *nth = left;
-                    }
-                    (*index, handlers) = (*index + 1, rest);
+            Self::Handlers(handlers) => &handlers[index],
+            Self::Group(plans) => {
+                let mut plan = 0;
+                while index >= plans[plan].len() {
+                    (index, plan) = (index - plans[plan].len(), plan + 1);
                 }
-            }
-            Self::Group(mut plans) => {
-                while let [plan, rest @ ..] = plans {
-                    if let Some(found) = plan.search(event, nth, index) {
-                        return Some(found);
-                    }
-                    plans = rest;
-                }
+                plans[plan].get(index)
             }
         }
+    }
+
+    /// The index, among all handlers, of the `nth` one for `event`.
+    pub(crate) const fn position(&self, event: EventId, mut nth: usize) -> Option<usize> {
+        let (mut index, len) = (0, self.len());
+        while index < len {
+            if self.get(index).event.id().as_raw() == event.as_raw() {
+                let Some(left) = nth.checked_sub(1) else { return Some(index) };
+                nth = left;
+            }
+            index += 1;
+        }
         None
+    }
+
+    pub(crate) const fn has_replay(&self) -> bool {
+        let mut left = self.len();
+        while left > 0 && !self.get(left - 1).replay {
+            left -= 1;
+        }
+        left > 0
     }
 }
 

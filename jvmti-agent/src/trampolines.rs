@@ -1,23 +1,23 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
-use jvmti_core::__private::{Context, Life, advance, enable_deferred, needs_care};
-use jvmti_core::{EventCallbacks, EventMask, RawEvent, raw};
+use std::any::Any;
 
-use crate::delivery::{Delivery, Handlers, Path};
+use jvmti_core::__private::{Context, Life, advance, enable_deferred, end_thread, needs_care};
+use jvmti_core::{EventCallbacks, EventMask, JvmEvent, raw};
+
+use crate::delivery::Path;
+use crate::instance::Instance;
 use crate::listener::Roster;
 use crate::report::report;
-use crate::{Event, EventId, Listener, events, sys};
+use crate::{Event, EventId, Listener, events, panics, sys};
 
 /// The events that every agent gets, to follow the JVM's life.
 pub(crate) const LIFE_EVENTS: EventMask =
     EventMask::of(EventId::VM_INIT).union(EventMask::of(EventId::VM_DEATH));
 
-/// A loaded agent. It is never freed, since nothing waits for running callbacks.
-#[derive(Debug)]
-pub(crate) struct Instance<A> {
-    pub(crate) agent: A,
-    pub(crate) handlers: Handlers,
-}
+/// The events that every agent has a callback for. A thread's end releases its state.
+pub(crate) const OWN_EVENTS: EventMask =
+    LIFE_EVENTS.union(EventMask::of(EventId::THREAD_END)).union(EventMask::of(EventId::VIRTUAL_THREAD_END));
 
 /// How a callback finds its agent.
 pub(crate) trait Locate {
@@ -35,11 +35,11 @@ pub(crate) trait Locate {
 const EVERY_HANDLER: usize = usize::MAX;
 
 const fn can_want<L: Locate>(event: EventId) -> bool {
-    L::Agent::PLAN.position(event, 0).is_some() || LIFE_EVENTS.contains(event)
+    L::Agent::PLAN.position(event, 0).is_some() || OWN_EVENTS.contains(event)
 }
 
 fn wants(roster: &Roster, event: EventId) -> bool {
-    roster.active().any(|handler| handler.event.id() == event) || LIFE_EVENTS.contains(event)
+    roster.active().any(|handler| handler.event.id() == event) || OWN_EVENTS.contains(event)
 }
 
 /// An agent with modes has several handlers for an event, and uses one. A trampoline for that one alone spares it
@@ -60,9 +60,10 @@ jvmti_macros::event_trampolines!();
 /// # Safety
 /// `args` are those of a callback that the JVM is making to `env`, whose agent was published.
 #[inline(always)]
-unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
+unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
     // SAFETY: the caller vouches for `env`.
-    let Instance { agent, handlers } = unsafe { L::instance(env) };
+    let instance = unsafe { L::instance(env) };
+    let handlers = &instance.handlers;
     // SAFETY: the caller vouches for `args`, the event ends with this function, and the instance never does.
     let Some(event) = (unsafe { E::receive(&handlers.jvmti, args) }) else { return };
     let _context = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
@@ -77,9 +78,15 @@ unsafe fn deliver<L: Locate, E: RawEvent>(env: *mut sys::jvmtiEnv, args: E::Args
             report(format_args!("cannot enable SingleStep: {error}"));
         }
     }
-    agent.dispatch(&mut Delivery::new(&event, handlers, path));
-    if let Err(error) = event.finish() {
-        report(format_args!("the result of {} was not passed on: {error}", E::ID));
+    let mut result = instance.deliver(&event, path).and_then(|()| event.finish());
+    if const { E::INFO.is(events::VmInit::INFO) } {
+        result = instance.go_live((&event as &dyn Any).downcast_ref());
+    }
+    if E::ID == EventId::THREAD_END || E::ID == EventId::VIRTUAL_THREAD_END {
+        result = panics::catch("a `PerThread` value's destructor", || end_thread(&handlers.jvmti));
+    }
+    if let Err(error) = result {
+        handlers.report_own(E::ID, &error);
     }
     if E::ID == EventId::VM_DEATH {
         // SAFETY: the JVM dies when the last agent returns from VMDeath.

@@ -5,13 +5,24 @@ use std::fmt;
 use crate::events::Event;
 use crate::{Jvmti, sys};
 
-/// An event that has a slot in the callback table.
-pub trait RawEvent: Event + Sized {
-    /// The C function type of the event's callback.
-    type Callback: Copy;
-
+/// An event that the JVM sends.
+pub trait JvmEvent: Event + Sized {
     /// The callback's arguments after the environment.
     type Args: Copy + fmt::Debug;
+
+    /// Wraps the arguments, unless one that the spec promises is null.
+    ///
+    /// # Safety
+    /// `args` are those of a callback that is running on this thread. The event is dropped before that callback
+    /// returns, and before `jvmti` is.
+    #[doc(hidden)]
+    unsafe fn receive(jvmti: &Jvmti, args: Self::Args) -> Option<Self>;
+}
+
+/// An event that has a slot in the callback table.
+pub trait RawEvent: JvmEvent {
+    /// The C function type of the event's callback.
+    type Callback: Copy;
 
     /// The index in the table.
     const SLOT: usize;
@@ -21,14 +32,6 @@ pub trait RawEvent: Event + Sized {
 
     #[doc(hidden)]
     fn callback_mut(table: &mut EventCallbacks) -> &mut Option<Self::Callback>;
-
-    /// Wraps the arguments, unless one that the spec promises is null.
-    ///
-    /// # Safety
-    /// `args` are those of a callback that is running on this thread. The event is dropped before that callback
-    /// returns, and before `jvmti` is.
-    #[doc(hidden)]
-    unsafe fn receive(jvmti: &Jvmti, args: Self::Args) -> Option<Self>;
 }
 
 jvmti_macros::event_callbacks!();

@@ -4,6 +4,10 @@ use std::fmt;
 
 use crate::{Capabilities, Phase, Version};
 
+/// The lowest number that a mask holds. It leaves room below JVMTI's, where extension events count down from 49.
+pub(crate) const FIRST_HOOK: u32 = 32;
+const HOOKS: u32 = 8;
+
 /// A `jvmtiEvent`. Numbers that have no constant here are kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EventId(u32);
@@ -103,6 +107,29 @@ impl EventInfo {
     /// Whether only `reentrant` handlers get it when the agent's own JNI call causes it.
     pub const fn is_suppressed_on_reentry(&self) -> bool {
         self.suppressed_on_reentry
+    }
+
+    /// An event that `jvmti-agent` raises itself. `index` counts from 0, and stays clear of JVMTI's numbers.
+    #[doc(hidden)]
+    pub const fn hook(index: u32, name: &'static str, phases: &'static [Phase], has_jni: bool) -> Self {
+        assert!(index < HOOKS);
+        Self {
+            id: EventId(FIRST_HOOK + index),
+            name,
+            capabilities: Capabilities::NONE,
+            since: Version::new(1, 0),
+            phases,
+            per_thread: false,
+            has_jni,
+            restricted: false,
+            suppressed_on_reentry: false,
+        }
+    }
+
+    /// Whether the JVM knows nothing of this event.
+    #[doc(hidden)]
+    pub const fn is_hook(&self) -> bool {
+        self.id.0 < FIRST_HOOK + HOOKS
     }
 
     /// `==`, for constant expressions.

@@ -17,7 +17,7 @@ mod phase;
 pub mod sys;
 mod version;
 
-pub use callbacks::{EventCallbacks, RawEvent, raw};
+pub use callbacks::{EventCallbacks, JvmEvent, RawEvent, raw};
 pub use capabilities::Capabilities;
 pub use env::public::*;
 pub use error::{Error, ErrorCode, Result};
@@ -36,5 +36,7 @@ pub mod __private {
     pub use crate::env::life::{
         Life, advance, create, dispose, enable, enable_deferred, is_attached, life, set_callbacks,
     };
+    pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
+    pub use crate::events::sealed::Sealed;
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::{EventId, EventInfo};
 
-/// The number of the event in bit 0. It leaves room on both sides: extension events count down from 49.
-const BASE: u32 = 32;
+/// The number of the event in bit 0.
+const BASE: u32 = crate::event_id::FIRST_HOOK;
 
 const _: () = assert!(EventInfo::ALL[EventInfo::ALL.len() - 1].id().as_raw() < BASE + u64::BITS);
 

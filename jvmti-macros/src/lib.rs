@@ -16,6 +16,7 @@ use proc_macro::TokenStream;
 /// | `manual` | Takes the capability, but leaves the event off until `Jvmti::enable_event`. |
 /// | `optional` | The agent loads without this handler where the JVM lacks the event or its capability. |
 /// | `reentrant` | Also gets the events that the agent's own `with_jni` causes. |
+/// | `replay` | On `ClassLoad`, `ClassPrepare` or `ThreadStart`: also gets what existed before the agent went live. |
 ///
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
 #[proc_macro_attribute]

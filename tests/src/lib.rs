@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod agents;
+mod attach;
 mod c;
 mod cache;
 mod java;

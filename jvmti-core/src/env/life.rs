@@ -52,6 +52,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             steps_deferred: false.into(),
             methods: Default::default(),
             leftovers: Default::default(),
+            watches_thread_ends: false.into(),
         }))
     };
     // SAFETY: the only argument is the result.

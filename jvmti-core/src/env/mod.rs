@@ -15,6 +15,7 @@ pub(crate) mod life;
 pub(crate) mod memory;
 mod method_cache;
 mod methods;
+pub(crate) mod per_thread;
 mod references;
 mod restricted;
 mod stacks;
@@ -33,6 +34,7 @@ pub mod public {
     pub use super::Jvmti;
     pub use super::classes::ClassStatus;
     pub use super::methods::MethodName;
+    pub use super::per_thread::PerThread;
     pub use super::references::{GlobalRef, WeakRef};
     pub use super::restricted::RestrictedJvmti;
     pub use super::stacks::{Frame, StackFrame, StackTrace};
@@ -53,6 +55,7 @@ struct Environment {
     steps_deferred: AtomicBool,
     methods: MethodCache,
     leftovers: leftovers::Leftovers,
+    watches_thread_ends: AtomicBool,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.

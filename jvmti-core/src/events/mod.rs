@@ -17,7 +17,7 @@ use self::outputs::Outputs;
 use self::sealed::Sealed;
 use self::show::Shown;
 use crate::env::memory::slice;
-use crate::{EventId, EventInfo, FieldId, Jvmti, MethodId, RestrictedJvmti, Result, raw, sys};
+use crate::{EventId, EventInfo, FieldId, JvmEvent, Jvmti, MethodId, RestrictedJvmti, Result, raw, sys};
 
 /// Something that a handler can be written for.
 #[diagnostic::on_unimplemented(
@@ -45,10 +45,12 @@ pub(crate) mod sealed {
     /// The steps of a delivery.
     pub trait Sealed {
         /// Keeps or drops what the last handler set.
-        fn settle(&self, keep: bool);
+        fn settle(&self, _keep: bool) {}
 
         /// Hands what was kept to the JVM.
-        fn finish(&self) -> crate::Result<()>;
+        fn finish(&self) -> crate::Result<()> {
+            Ok(())
+        }
     }
 }
 

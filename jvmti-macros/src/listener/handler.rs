@@ -62,11 +62,13 @@ impl Handler {
 fn parse_options(tokens: TokenStream) -> Result<Vec<Ident>> {
     let mut options: Vec<Ident> = Vec::new();
     let parser = syn::meta::parser(|meta| {
-        let known = |name: &&Ident| ["manual", "optional", "reentrant"].iter().any(|option| *name == option);
+        let known = |name: &&Ident| {
+            ["manual", "optional", "reentrant", "replay"].iter().any(|option| *name == option)
+        };
         let Some(name) = meta.path.get_ident().filter(known) else {
-            return Err(
-                meta.error("unknown option; `#[jvmti_event]` takes `manual`, `optional` and `reentrant`")
-            );
+            return Err(meta.error(
+                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant` and `replay`",
+            ));
         };
         if options.contains(name) {
             return Err(meta.error(format!("`{name}` is given twice")));

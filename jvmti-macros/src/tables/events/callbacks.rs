@@ -68,7 +68,6 @@ fn slot_access(event: &Event) -> TokenStream {
 
         impl RawEvent for crate::events::#ty {
             type Callback = raw::#callback;
-            type Args = raw::#ty;
             const SLOT: usize = #slot;
 
             #[inline]
@@ -76,12 +75,6 @@ fn slot_access(event: &Event) -> TokenStream {
 
             #[inline]
             fn callback_mut(table: &mut EventCallbacks) -> &mut Option<Self::Callback> { &mut table.#field }
-
-            #[inline(always)]
-            unsafe fn receive(jvmti: &crate::Jvmti, args: Self::Args) -> Option<Self> {
-                // SAFETY: the caller's promise is the same.
-                unsafe { Self::from_raw(jvmti, args) }
-            }
         }
 
         impl EventCallbacks {

@@ -34,15 +34,17 @@ fn event_type(index: usize, event: &Event) -> TokenStream {
             outputs: #outputs,
         }
 
-        impl #ty {
-            /// # Safety
-            /// As for [`RawEvent::receive`].
+        impl JvmEvent for #ty {
+            type Args = raw::#ty;
+
             #[inline(always)]
-            pub(crate) unsafe fn from_raw(jvmti: &Jvmti, args: raw::#ty) -> Option<Self> {
+            unsafe fn receive(jvmti: &Jvmti, args: raw::#ty) -> Option<Self> {
                 #(if args.#promised.is_null() { return None; })*
                 Some(Self { jvmti, args, outputs: Default::default() })
             }
+        }
 
+        impl #ty {
             #[inline(always)]
             fn env(&self) -> &Jvmti {
                 // SAFETY: whoever made the event keeps the environment alive for as long as the event.

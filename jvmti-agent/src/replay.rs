@@ -1,0 +1,63 @@
+//! Tells `replay` handlers of the classes and threads that were there before them.
+
+use jni::objects::JThread;
+use jvmti_core::{JvmEvent, raw};
+
+use crate::delivery::Path;
+use crate::events::{ClassLoad, ClassPrepare, ThreadStart};
+use crate::instance::Instance;
+use crate::{Event, EventId, Listener, Result};
+
+/// Whether there is a way to list what `event` has already been sent for.
+pub(crate) const fn is_possible(event: EventId) -> bool {
+    matches!(event, EventId::CLASS_LOAD | EventId::CLASS_PREPARE | EventId::THREAD_START)
+}
+
+/// The handlers are switched on before the lists are taken, so that nothing falls between the two.
+pub(crate) fn run<A: Listener>(instance: &Instance<A>, main: Option<&JThread<'_>>) -> Result<()> {
+    if !const { A::PLAN.has_replay() } {
+        return Ok(());
+    }
+    let events = instance.handlers.start_replay();
+    if events.is_empty() {
+        return Ok(());
+    }
+    let jvmti = &instance.handlers.jvmti;
+    jvmti.with_jni(|env| {
+        let jni_env = env.get_raw();
+        let wants_classes = events.contains(ClassLoad::ID) || events.contains(ClassPrepare::ID);
+        // Both lists and each status are taken before any handler runs and loads more.
+        let mut threads = if events.contains(ThreadStart::ID) { jvmti.all_threads(env)? } else { Vec::new() };
+        let classes = if wants_classes { jvmti.loaded_classes(env)? } else { Vec::new() };
+        let statuses = classes.iter().map(|class| jvmti.class_status(class)).collect::<Result<Vec<_>>>()?;
+        // The main thread's own ThreadStart follows VMInit.
+        threads.retain(|thread| main.is_none_or(|main| !env.is_same_object(thread, main).unwrap_or(false)));
+        for thread in threads {
+            // SAFETY: the `JNIEnv` is this thread's, and the reference outlives the call.
+            unsafe {
+                deliver::<A, ThreadStart>(instance, raw::ThreadStart { jni_env, thread: thread.as_raw() })
+            }?;
+        }
+        for (class, status) in classes.iter().zip(statuses) {
+            let (class, thread) = (class.as_raw(), std::ptr::null_mut());
+            // SAFETY: as above. Both events allow a null thread, and the JVM sends neither for an array.
+            unsafe {
+                if !status.is_array() {
+                    deliver::<A, ClassLoad>(instance, raw::ClassLoad { jni_env, thread, class })?;
+                }
+                if status.is_prepared() {
+                    deliver::<A, ClassPrepare>(instance, raw::ClassPrepare { jni_env, thread, class })?;
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+/// # Safety
+/// `args` are as valid on this thread, for this call, as those of a callback.
+unsafe fn deliver<A: Listener, E: JvmEvent>(instance: &Instance<A>, args: E::Args) -> Result<()> {
+    // SAFETY: the caller vouches for `args`, and the event ends here.
+    let event = unsafe { E::receive(&instance.handlers.jvmti, args) };
+    event.map_or(Ok(()), |event| instance.deliver(&event, Path::Replay))
+}
