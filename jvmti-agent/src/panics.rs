@@ -3,21 +3,14 @@
 //! Rust's own hook would print a second message, and with `RUST_BACKTRACE` it needs more stack than a callback
 //! near a `StackOverflowError` has.
 
-use std::any::Any;
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use jvmti_core::__private::{Context, is_attached};
+pub(crate) use jvmti_core::__private::describe;
+use jvmti_core::__private::{Context, is_attached, note_panic};
 
 use crate::{Error, Result, sys};
-
-thread_local! {
-    /// Where this thread last panicked. A thread-local of ours has no destructor.
-    static PLACE: ManuallyDrop<Cell<Option<String>>> = const { ManuallyDrop::new(Cell::new(None)) };
-}
 
 /// Keeps the panics of the JVM's threads for [`describe`]. Those of Rust's own threads are printed as usual.
 ///
@@ -34,31 +27,12 @@ pub(crate) unsafe fn install_hook(vm: *mut sys::JavaVM) {
                 // SAFETY: `VM` was set above to the caller's `JavaVM`.
                 || (!Context::Visiting.is_current() && unsafe { is_attached(VM.load(Relaxed)) });
             if is_ours {
-                PLACE.with(|place| place.set(info.location().map(ToString::to_string)));
+                note_panic(info);
             } else {
                 usual(info);
             }
         }));
     });
-}
-
-/// Words a caught panic as `panicked at src/lib.rs:7:5: message`.
-pub(crate) fn describe(payload: Box<dyn Any + Send>) -> String {
-    let message = match payload.downcast::<String>() {
-        Ok(message) => *message,
-        Err(other) => match other.downcast::<&str>() {
-            Ok(message) => (*message).to_owned(),
-            Err(other) => {
-                // Its destructor could panic again.
-                std::mem::forget(other);
-                "a value that is not a message".to_owned()
-            }
-        },
-    };
-    match PLACE.with(|place| place.take()) {
-        Some(place) => format!("panicked at {place}: {message}"),
-        None => format!("panicked: {message}"),
-    }
 }
 
 /// Runs `f`, and makes its panic an error that blames `what`.

@@ -13,6 +13,7 @@ pub mod events;
 mod ids;
 mod mask;
 mod names;
+mod panics;
 mod phase;
 pub mod sys;
 mod version;
@@ -39,4 +40,5 @@ pub mod __private {
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
     pub use crate::events::sealed::Sealed;
+    pub use crate::panics::{describe, note_panic};
 }

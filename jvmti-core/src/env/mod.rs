@@ -7,8 +7,14 @@ mod breakpoints;
 mod capabilities;
 mod classes;
 mod events;
+mod extensions;
 mod fields;
 mod heap;
+mod heap_items;
+mod heap_walker;
+mod heap_walks;
+mod heap_walks_old;
+mod hotspot;
 mod jni_scope;
 mod leftovers;
 pub(crate) mod life;
@@ -33,6 +39,12 @@ use crate::{Phase, Result, Version, sys};
 pub mod public {
     pub use super::Jvmti;
     pub use super::classes::ClassStatus;
+    pub use super::extensions::{
+        ExtensionEventInfo, ExtensionFunctionInfo, ExtensionParam, ParamKind, ParamType,
+    };
+    pub use super::heap_items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind, StackRoot};
+    pub use super::heap_walker::Walk;
+    pub use super::heap_walks::HeapQuery;
     pub use super::methods::MethodName;
     pub use super::per_thread::PerThread;
     pub use super::references::{GlobalRef, WeakRef};

@@ -5,6 +5,7 @@ mod outputs;
 mod show;
 mod values;
 
+pub(crate) use self::values::tagged;
 use std::fmt;
 
 use jni::Env;

@@ -30,7 +30,7 @@ impl FieldModification {
 
 /// # Safety
 /// `value` holds the type whose descriptor starts with `tag`, and a reference in it stays valid while borrowed.
-unsafe fn tagged(tag: u8, value: &sys::jvalue) -> JValue<'_> {
+pub(crate) unsafe fn tagged(tag: u8, value: &sys::jvalue) -> JValue<'_> {
     // SAFETY: each arm reads the member that the tag names. A boolean is read as a byte, which has no bad values.
     unsafe {
         match tag {

@@ -1,0 +1,35 @@
+//! Words a panic that was caught.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::panic::PanicHookInfo;
+
+thread_local! {
+    /// Where this thread last panicked. A thread-local of ours has no destructor.
+    static PLACE: ManuallyDrop<Cell<Option<String>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+/// Keeps the place of this thread's panic for [`describe`].
+pub fn note_panic(info: &PanicHookInfo<'_>) {
+    PLACE.with(|place| place.set(info.location().map(ToString::to_string)));
+}
+
+/// Words a caught panic as `panicked at src/lib.rs:7:5: message`.
+pub fn describe(payload: Box<dyn Any + Send>) -> String {
+    let message = match payload.downcast::<String>() {
+        Ok(message) => *message,
+        Err(other) => match other.downcast::<&str>() {
+            Ok(message) => (*message).to_owned(),
+            Err(other) => {
+                // Its destructor could panic again.
+                std::mem::forget(other);
+                "a value that is not a message".to_owned()
+            }
+        },
+    };
+    match PLACE.with(|place| place.take()) {
+        Some(place) => format!("panicked at {place}: {message}"),
+        None => format!("panicked: {message}"),
+    }
+}
