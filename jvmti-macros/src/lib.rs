@@ -103,3 +103,10 @@ pub fn function_table(_: TokenStream) -> TokenStream {
 pub fn function_infos(_: TokenStream) -> TokenStream {
     tables::emit(tables::functions::function_infos())
 }
+
+/// Calls a macro with the name of every function in `sys::jvmtiInterface_1`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn for_each_function(callback: TokenStream) -> TokenStream {
+    tables::emit(tables::functions::for_each_function(callback.into()))
+}

@@ -1,5 +1,8 @@
 //! The model and parser of `constants.spec`: capabilities and error codes.
 
+#[cfg(test)]
+mod tests;
+
 use crate::blocks::{self, Block, Result};
 use crate::common::Version;
 

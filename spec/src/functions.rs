@@ -1,5 +1,8 @@
 //! The model and parser of `functions.spec`: the function table.
 
+#[cfg(test)]
+mod tests;
+
 use crate::blocks::{self, Block, Line, Result};
 use crate::common::{Phase, Version};
 use crate::constants::{Capability, Constants, YES_NO, constants};

@@ -38,7 +38,9 @@ pub type jthreadGroup = jobject;
 pub type jlocation = jlong;
 /// The JNI function table.
 pub type jniNativeInterface = JNINativeInterface_;
-/// The number of an event.
+/// The callback table. Its function types are in [`raw`](crate::raw).
+pub type jvmtiEventCallbacks = crate::EventCallbacks;
+/// The number of an event. [`EventId`](crate::EventId) has the values.
 pub type jvmtiEvent = u32;
 /// The result of every JVMTI function.
 pub type jvmtiError = u32;

@@ -49,7 +49,7 @@ pub const JVMTI_VERBOSE_GC: jvmtiVerboseFlag = 1;
 pub const JVMTI_VERBOSE_CLASS: jvmtiVerboseFlag = 2;
 pub const JVMTI_VERBOSE_JNI: jvmtiVerboseFlag = 4;
 
-/// What a [`jlocation`] counts on this JVM.
+/// What a [`jlocation`](super::jlocation) counts on this JVM.
 pub type jvmtiJlocationFormat = u32;
 pub const JVMTI_JLOCATION_JVMBCI: jvmtiJlocationFormat = 1;
 pub const JVMTI_JLOCATION_MACHINEPC: jvmtiJlocationFormat = 2;

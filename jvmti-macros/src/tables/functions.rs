@@ -45,7 +45,7 @@ fn rust_type(param: &FunctionParam) -> TokenStream {
     let base = match param.base.as_str() {
         "char" => "c_char",
         "unsigned char" => "c_uchar",
-        "void" | "jvmtiEventCallbacks" => "c_void",
+        "void" => "c_void",
         other => other,
     };
     let base = format_ident!("{base}");
@@ -101,4 +101,10 @@ fn info(function: &Function) -> TokenStream {
             callback_safe: #callback_safe,
         }
     }
+}
+
+/// A call of the macro `callback` with the name of every function.
+pub(crate) fn for_each_function(callback: TokenStream) -> Result<TokenStream, SpecError> {
+    let idents = functions()?.functions.into_iter().map(|function| format_ident!("{}", function.name));
+    Ok(quote!(#callback! { #(#idents)* }))
 }
