@@ -12,23 +12,60 @@ macro_rules! jni_sig {
     ($($input:tt)*) => { $crate::jni::jni_sig!(jni = $crate::jni, $($input)*) };
 }
 
-/// [`jni::native_method!`]: a Rust function as the implementation of a Java native method.
+/// A Rust function as a [`NativeMethod`](crate::NativeMethod): the implementation of a Java native method.
+///
+/// The form is `[static] fn NAME(PARAMETERS) [-> TYPE] [, name = "javaName"] [, fn = path]`, with types as in
+/// [`jni::native_method!`]. By default the function is `NAME`, and the Java name is `NAME` in camel case.
+///
+/// The function takes an `Env`, the `JClass` (if static) or the `JObject`, and the parameters. It returns a
+/// `Result`; an error or a panic is thrown to the caller as a `RuntimeException`, unless the error is a Java
+/// exception, which is passed on. The Java method returns a primitive, `Object`, `String`, `Class`, `Thread`,
+/// `Throwable` or an array of one.
 ///
 /// ```
 /// #![forbid(unsafe_code)]
+/// use jvmti_agent::NativeMethod;
 /// use jvmti_agent::prelude::*;
 ///
-/// fn twice<'local>(_: &mut jni::Env<'local>, _: JClass<'local>, x: i32) -> jni::errors::Result<i32> {
+/// fn twice<'local>(_: &mut jni::Env<'local>, _: JClass<'local>, x: i32) -> Result<i32> {
 ///     Ok(2 * x)
 /// }
 ///
-/// const TWICE: jni::NativeMethod<'_> = native_method! { static fn twice(x: jint) -> jint, fn = twice };
+/// const TWICE: NativeMethod = native_method! { static fn twice(x: jint) -> jint };
+/// ```
+///
+/// jni's other properties are refused, because with them safe code could crash the JVM:
+///
+/// ```compile_fail
+/// # use jvmti_agent::prelude::*;
+/// fn length<'local>(_: &mut jni::Env<'local>, _: JString<'local>) -> Result<i32> {
+///     Ok(0)
+/// }
+///
+/// native_method! { fn length() -> jint, rust_type = JString };
 /// ```
 #[macro_export]
 macro_rules! native_method {
-    ($($input:tt)*) => {{
+    (static fn $($rest:tt)*) => { $crate::native_method!(@with true $($rest)*) };
+    (fn $($rest:tt)*) => { $crate::native_method!(@with false $($rest)*) };
+    (
+        @with $is_static:tt $method:ident ($($parameters:tt)*)
+        $(-> $result:tt $(. $segment:ident)* $([$($dimension:tt)*])*)?
+        $(, name = $name:literal)? $(, fn = $function:path)? $(,)?
+    ) => {{
         // jni turns the path into text and parses it again, which `$crate` does not survive.
+        use $crate::__private::ThrowToCaller as __ThrowToCaller;
         use $crate::jni as __jni;
-        __jni::native_method!(jni = __jni, $($input)*)
+        // jni's check at the first call is left out: `NativeMethod` makes a stricter one at every binding.
+        let method = __jni::native_method!(
+            jni = __jni,
+            static = $is_static,
+            abi_check = UnsafeNever,
+            error_policy = __ThrowToCaller,
+            fn $method($($parameters)*) $(-> $result $(. $segment)* $([$($dimension)*])*)?
+            $(, name = $name)? $(, fn = $function)?
+        );
+        // SAFETY: the pattern admits no property that changes the receiver, the types or the catching of panics.
+        unsafe { $crate::__private::native_method(method, $is_static) }
     }};
 }

@@ -30,9 +30,10 @@ mod options;
 mod panics;
 mod pin;
 mod replay;
-mod report;
 pub mod running;
 mod trampolines;
+
+use jvmti_core::__private::report;
 
 pub use agent::{Agent, Load};
 pub use jni;
@@ -61,6 +62,8 @@ pub mod prelude {
 /// For the macros' expansions. Not public API.
 #[doc(hidden)]
 pub mod __private {
+    pub use jvmti_core::__private::{ThrowToCaller, native_method};
+
     pub use crate::delivery::{Delivery, Outcome};
     pub use crate::export::{Entry, Export, Pair, Slot, load, unload};
     pub use crate::listener::{HandlerInfo, Listener, Parts, Plan, Roster};
@@ -74,4 +77,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
+    #[doc = include_str!("../../docs/state.md")]
+    struct State;
 }

@@ -3,14 +3,14 @@
 //! Rust's own hook would print a second message, and with `RUST_BACKTRACE` it needs more stack than a callback
 //! near a `StackOverflowError` has.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-pub(crate) use jvmti_core::__private::describe;
 use jvmti_core::__private::{Context, is_attached, note_panic};
+pub(crate) use jvmti_core::__private::{catch, describe};
 
-use crate::{Error, Result, sys};
+use crate::sys;
 
 /// Keeps the panics of the JVM's threads for [`describe`]. Those of Rust's own threads are printed as usual.
 ///
@@ -33,11 +33,4 @@ pub(crate) unsafe fn install_hook(vm: *mut sys::JavaVM) {
             }
         }));
     });
-}
-
-/// Runs `f`, and makes its panic an error that blames `what`.
-pub(crate) fn catch<T>(what: &str, f: impl FnOnce() -> Result<T>) -> Result<T> {
-    let _catching = Context::Catching.enter();
-    panic::catch_unwind(AssertUnwindSafe(f))
-        .unwrap_or_else(|payload| Err(Error::msg(format_args!("{what} {}", describe(payload)))))
 }

@@ -15,6 +15,7 @@ mod mask;
 mod names;
 mod panics;
 mod phase;
+mod report;
 pub mod sys;
 mod version;
 
@@ -37,8 +38,13 @@ pub mod __private {
     pub use crate::env::life::{
         Life, advance, create, dispose, enable, enable_deferred, is_attached, life, set_callbacks,
     };
+    pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
     pub use crate::events::sealed::Sealed;
-    pub use crate::panics::{describe, note_panic};
+    pub use crate::panics::{catch, describe, note_panic};
+
+    pub mod report {
+        pub use crate::report::*;
+    }
 }

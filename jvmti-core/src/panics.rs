@@ -1,9 +1,12 @@
-//! Words a panic that was caught.
+//! Catches a panic, and words it.
 
 use std::any::Any;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::panic::PanicHookInfo;
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+
+use crate::context::Context;
+use crate::{Error, Result};
 
 thread_local! {
     /// Where this thread last panicked. A thread-local of ours has no destructor.
@@ -32,4 +35,11 @@ pub fn describe(payload: Box<dyn Any + Send>) -> String {
         Some(place) => format!("panicked at {place}: {message}"),
         None => format!("panicked: {message}"),
     }
+}
+
+/// Runs `f`, and makes its panic an error that blames `what`.
+pub fn catch<T>(what: &str, f: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _catching = Context::Catching.enter();
+    panic::catch_unwind(AssertUnwindSafe(f))
+        .unwrap_or_else(|payload| Err(Error::msg(format_args!("{what} {}", describe(payload)))))
 }

@@ -9,6 +9,7 @@ use crate::sys;
 pub(super) enum Leftover {
     Global(sys::jobject),
     Weak(sys::jweak),
+    Monitor(sys::jrawMonitorID),
 }
 
 // SAFETY: each can be released on any thread of the JVM.
@@ -58,6 +59,7 @@ impl Jvmti {
                 match leftover {
                     Leftover::Global(raw) => raw_jni!(jni, DeleteGlobalRef, raw),
                     Leftover::Weak(raw) => raw_jni!(jni, DeleteWeakGlobalRef, raw),
+                    Leftover::Monitor(id) => drop(call!(self, DestroyRawMonitor, id)),
                 }
             }
         }

@@ -53,6 +53,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             methods: Default::default(),
             leftovers: Default::default(),
             watches_thread_ends: false.into(),
+            storage: Default::default(),
         }))
     };
     // SAFETY: the only argument is the result.

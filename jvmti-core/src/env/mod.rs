@@ -3,6 +3,7 @@
 #[macro_use]
 mod call;
 
+mod agent_threads;
 mod breakpoints;
 mod capabilities;
 mod classes;
@@ -18,10 +19,13 @@ mod hotspot;
 mod jni_scope;
 mod leftovers;
 pub(crate) mod life;
+mod local_storage;
 pub(crate) mod memory;
 mod method_cache;
 mod methods;
+pub(crate) mod natives;
 pub(crate) mod per_thread;
+mod raw_monitors;
 mod references;
 mod restricted;
 mod stacks;
@@ -46,7 +50,9 @@ pub mod public {
     pub use super::heap_walker::Walk;
     pub use super::heap_walks::HeapQuery;
     pub use super::methods::MethodName;
+    pub use super::natives::NativeMethod;
     pub use super::per_thread::PerThread;
+    pub use super::raw_monitors::{RawMonitor, RawMonitorGuard};
     pub use super::references::{GlobalRef, WeakRef};
     pub use super::restricted::RestrictedJvmti;
     pub use super::stacks::{Frame, StackFrame, StackTrace};
@@ -68,6 +74,7 @@ struct Environment {
     methods: MethodCache,
     leftovers: leftovers::Leftovers,
     watches_thread_ends: AtomicBool,
+    storage: local_storage::Storage,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.

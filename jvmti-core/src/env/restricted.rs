@@ -1,6 +1,9 @@
 //! What is left of JVMTI while the collector runs.
 
+use std::any::Any;
+
 use super::Jvmti;
+use super::raw_monitors::RawMonitor;
 use crate::{Result, Version};
 
 /// The environment as a restricted event gets it: the garbage collection events and `ObjectFree`.
@@ -26,5 +29,20 @@ impl RestrictedJvmti {
     /// As [`Jvmti::time`].
     pub fn time(&self) -> Result<i64> {
         self.0.time()
+    }
+
+    /// As [`Jvmti::raw_monitor`].
+    pub fn raw_monitor<T>(&self, name: &str, value: T) -> Result<RawMonitor<T>> {
+        self.0.raw_monitor(name, value)
+    }
+
+    /// As [`Jvmti::local_storage`].
+    pub fn local_storage<T: Any + Send + Sync>(&self) -> Result<&T> {
+        self.0.local_storage()
+    }
+
+    /// As [`Jvmti::set_local_storage`].
+    pub fn set_local_storage<T: Any + Send + Sync>(&self, value: T) -> Result<()> {
+        self.0.set_local_storage(value)
     }
 }

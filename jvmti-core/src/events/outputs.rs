@@ -3,11 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
-use jni::NativeMethod;
-use jni::strings::JNIStr;
-
 use crate::env::memory::slice;
-use crate::{Error, Jvmti, Result, raw, sys};
+use crate::{Error, Jvmti, NativeMethod, Result, raw, sys};
 
 pub(super) trait Outputs<Args> {
     fn settle(&self, keep: bool);
@@ -118,21 +115,10 @@ impl super::NativeMethodBind {
     /// Binds the method to a function from `native_method!`. If the handler then fails or panics, the earlier
     /// implementation stands.
     ///
-    /// It is an error if the two descriptors differ, and in the primordial phase, where they cannot be compared.
-    pub fn set_implementation(&self, implementation: &NativeMethod<'_>) -> Result<()> {
-        // SAFETY: `NativeMethod` is a transparent `JNINativeMethod`, whose signature is a borrowed `JNIStr`.
-        let (descriptor, address) = unsafe {
-            let raw = &*std::ptr::from_ref(implementation).cast::<sys::JNINativeMethod>();
-            (JNIStr::from_ptr(raw.signature), raw.fnPtr)
-        };
-        let [_, expected] = self.env().method_name_and_descriptor(self.method())?;
-        if *expected != *descriptor {
-            let method = self.env().method_name(self.method())?;
-            return Err(Error::msg(format_args!(
-                "{method} is {}, but the implementation is {descriptor}",
-                &*expected
-            )));
-        }
+    /// It is checked as in [`Jvmti::register_natives`], except that the names may differ. In the primordial phase
+    /// it cannot be checked, which is an error.
+    pub fn set_implementation(&self, implementation: &NativeMethod) -> Result<()> {
+        let address = implementation.address_for(self.env(), self.method())?;
         self.outputs.0.proposed.set(Some(address));
         Ok(())
     }

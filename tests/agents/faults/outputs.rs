@@ -1,6 +1,7 @@
 //! Two handlers in a row that set class bytes or a native address. `first=` and `second=` say how each ends.
 
-use jvmti_agent::jni::{Env, NativeMethod, errors};
+use jvmti_agent::NativeMethod;
+use jvmti_agent::jni::{Env, errors};
 use jvmti_agent::prelude::*;
 
 #[derive(Listener)]
@@ -50,9 +51,9 @@ impl Rewrite {
 
 pub(crate) struct Rebind(pub(crate) Step);
 
-const ONE: NativeMethod<'_> = native_method! { static fn one() -> jlong };
-const TWO: NativeMethod<'_> = native_method! { static fn two() -> jlong };
-const NARROW: NativeMethod<'_> = native_method! { static fn narrow() -> jint };
+const ONE: NativeMethod = native_method! { static fn one() -> jlong };
+const TWO: NativeMethod = native_method! { static fn two() -> jlong };
+const NARROW: NativeMethod = native_method! { static fn narrow() -> jint };
 
 fn one<'l>(_: &mut Env<'l>, _: JClass<'l>) -> errors::Result<i64> {
     Ok(1)

@@ -8,3 +8,4 @@ mod faults_values;
 mod harness;
 mod listeners;
 mod stacks;
+mod state;

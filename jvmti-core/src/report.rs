@@ -8,13 +8,14 @@ use std::sync::OnceLock;
 
 static AGENT_NAME: OnceLock<&'static str> = OnceLock::new();
 
-pub(crate) fn set_agent_name(name: &'static str) {
+/// Names the agent in every later line.
+pub fn set_agent_name(name: &'static str) {
     AGENT_NAME.get_or_init(|| name);
 }
 
 /// Writes one line to standard error. It takes no lock and cannot panic, so any event may call it.
 #[cold]
-pub(crate) fn report(message: fmt::Arguments<'_>) {
+pub fn report(message: fmt::Arguments<'_>) {
     let mut line = format!("[{}] ", AGENT_NAME.get().unwrap_or(&"agent"));
     // Messages carry Java names, which may hold any character.
     for c in message.to_string().chars() {

@@ -1,0 +1,209 @@
+//! Raw monitors: a lock and a condition variable that the JVM knows about.
+
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use jni::strings::JNIString;
+
+use super::jni_scope::current_jni;
+use super::leftovers::Leftover;
+use super::{Jvmti, Life};
+use crate::context::Context;
+use crate::{Error, ErrorCode, Phase, Result, sys};
+
+/// A value behind a JVMTI raw monitor: a `Mutex` and a `Condvar` in one, without poisoning.
+///
+/// It works in `Agent::load`, in every event and on every attached thread. If a restricted event locks it, no
+/// thread may hold it across another JNI or JVMTI call, because that call waits for the end of the pause.
+pub struct RawMonitor<T> {
+    jvmti: Jvmti,
+    id: sys::jrawMonitorID,
+    /// Whether a guard can reach the value. The monitor alone does not say so: its owner may enter it again.
+    is_lent: AtomicBool,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the id works on every thread.
+unsafe impl<T: Send> Send for RawMonitor<T> {}
+// SAFETY: `is_lent` lets one guard at a time reach the value.
+unsafe impl<T: Send> Sync for RawMonitor<T> {}
+
+/// Holds a [`RawMonitor`], and derefs to its value.
+///
+/// The monitor stays locked for ever if its guard is forgotten, or outlives the `with_jni` that attached its thread.
+#[must_use = "the monitor is unlocked when the guard is dropped"]
+pub struct RawMonitorGuard<'a, T> {
+    monitor: &'a RawMonitor<T>,
+    owner: Caller,
+}
+
+/// The current thread, as the JVM's monitors see it. The pointer also keeps a guard on its thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Caller {
+    /// In `Agent_OnLoad`. No other thread may lock yet, and HotSpot has none to record as the owner.
+    Loading,
+    /// One of the JVM's, with its `JNIEnv` or null.
+    Jvm(*mut sys::JNIEnv),
+}
+
+impl Jvmti {
+    /// Puts `value` behind a new raw monitor, at load or in the live phase. The name is for debuggers.
+    pub fn raw_monitor<T>(&self, name: &str, value: T) -> Result<RawMonitor<T>> {
+        self.monitor_caller()?;
+        let name = JNIString::new(name);
+        // SAFETY: the name is modified UTF-8, and the JVM copies it.
+        let id = unsafe { get!(self, CreateRawMonitor, name.as_ptr()) }?;
+        Ok(RawMonitor { jvmti: self.clone(), id, is_lent: false.into(), value: value.into() })
+    }
+
+    /// Refuses a thread that the JVM does not know, on which JDK 8 and 11 crash.
+    fn monitor_caller(&self) -> Result<Caller> {
+        // SAFETY: the `JavaVM` outlives the environment.
+        let jni = unsafe { current_jni(self.0.vm) };
+        if !jni.is_null() || Context::Restricted.is_current() || Context::NoJni.is_current() {
+            return Ok(Caller::Jvm(jni));
+        }
+        if Context::Catching.is_current() && self.life() == Life::Starting && self.phase()? == Phase::ONLOAD {
+            return Ok(Caller::Loading);
+        }
+        let message =
+            "a raw monitor needs a thread that is attached to the JVM; use it inside `Jvmti::with_jni`";
+        Err(Error::with_code(ErrorCode::UNATTACHED_THREAD, message))
+    }
+}
+
+impl<T> RawMonitor<T> {
+    /// Waits for the monitor and locks it.
+    ///
+    /// It is an error on a thread that is not attached, and on one that holds the monitor already.
+    pub fn lock(&self) -> Result<RawMonitorGuard<'_, T>> {
+        let owner = self.jvmti.monitor_caller()?;
+        if owner != Caller::Loading {
+            // SAFETY: the monitor exists, and the JVM knows this thread.
+            unsafe { call!(&self.jvmti, RawMonitorEnter, self.id) }?;
+        }
+        if self.is_lent.swap(true, Ordering::Acquire) {
+            self.exit(owner);
+            return Err(Error::msg("this thread has already locked the raw monitor"));
+        }
+        Ok(RawMonitorGuard { monitor: self, owner })
+    }
+
+    fn exit(&self, owner: Caller) {
+        if owner != Caller::Loading {
+            // SAFETY: the monitor exists, and `owner` is this thread. It fails only after a failed load.
+            let _ = unsafe { call!(&self.jvmti, RawMonitorExit, self.id) };
+        }
+    }
+}
+
+impl<T> RawMonitorGuard<'_, T> {
+    /// Unlocks the monitor until it is notified or the timeout passes, and locks it again.
+    ///
+    /// It may also return for no reason, so call it in a loop. If the Java thread is interrupted, the error is
+    /// [`INTERRUPT`](ErrorCode::INTERRUPT) and the interrupt is used up. At start-up, `Agent::load` cannot wait.
+    /// The monitor is locked after an error too.
+    pub fn wait(&mut self, timeout: Option<Duration>) -> Result<()> {
+        self.check_owner()?;
+        if self.owner == Caller::Loading {
+            let message = "a raw monitor cannot be waited on before the JVM has threads";
+            return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
+        }
+        // To the JVM, 0 is for ever. The upper limit keeps its arithmetic from overflowing.
+        let millis = timeout.map_or(0, |time| time.as_nanos().div_ceil(1_000_000).clamp(1, i32::MAX as u128));
+        let RawMonitor { jvmti, id, is_lent, .. } = self.monitor;
+        is_lent.store(false, Ordering::Release);
+        // SAFETY: the monitor exists, and this thread owns it before and after, whatever the result.
+        let waited = unsafe { call!(jvmti, RawMonitorWait, *id, millis as sys::jlong) };
+        // It is still lent only if the JVM takes this thread for the owner of a guard that was left behind.
+        while is_lent.swap(true, Ordering::Acquire) {
+            std::thread::yield_now();
+        }
+        waited
+    }
+
+    /// Wakes one thread that waits.
+    pub fn notify(&self) -> Result<()> {
+        self.check_owner()?;
+        if self.owner == Caller::Loading {
+            return Ok(());
+        }
+        // SAFETY: the monitor exists, and the JVM knows this thread.
+        unsafe { call!(&self.monitor.jvmti, RawMonitorNotify, self.monitor.id) }
+    }
+
+    /// Wakes every thread that waits.
+    pub fn notify_all(&self) -> Result<()> {
+        self.check_owner()?;
+        if self.owner == Caller::Loading {
+            return Ok(());
+        }
+        // SAFETY: the monitor exists, and the JVM knows this thread.
+        unsafe { call!(&self.monitor.jvmti, RawMonitorNotifyAll, self.monitor.id) }
+    }
+
+    /// A guard stays on its OS thread, but that may have been detached since.
+    fn check_owner(&self) -> Result<()> {
+        if self.owner == Caller::Loading || self.owner == self.monitor.jvmti.monitor_caller()? {
+            return Ok(());
+        }
+        let message = "the Java thread that locked this raw monitor has ended";
+        Err(Error::with_code(ErrorCode::NOT_MONITOR_OWNER, message))
+    }
+}
+
+impl<T> Deref for RawMonitorGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: this guard set `is_lent`, and clears it only while it is borrowed exclusively.
+        unsafe { &*self.monitor.value.get() }
+    }
+}
+
+impl<T> DerefMut for RawMonitorGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *self.monitor.value.get() }
+    }
+}
+
+impl<T> Drop for RawMonitorGuard<'_, T> {
+    fn drop(&mut self) {
+        if self.check_owner().is_ok() {
+            self.monitor.is_lent.store(false, Ordering::Release);
+            self.monitor.exit(self.owner);
+        }
+    }
+}
+
+impl<T> Drop for RawMonitor<T> {
+    fn drop(&mut self) {
+        // A guard was left behind. The JVM cannot destroy a monitor that another thread owns.
+        if *self.is_lent.get_mut() {
+            return;
+        }
+        // SAFETY: nobody owns the monitor or waits for it, and nothing uses it again. A failure only leaks it.
+        unsafe {
+            match self.jvmti.monitor_caller() {
+                Ok(Caller::Jvm(_)) => drop(call!(&self.jvmti, DestroyRawMonitor, self.id)),
+                _ => self.jvmti.leave(Leftover::Monitor(self.id)),
+            }
+        }
+    }
+}
+
+impl<T> fmt::Debug for RawMonitor<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RawMonitor({:p})", self.id)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for RawMonitorGuard<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}

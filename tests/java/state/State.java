@@ -1,0 +1,86 @@
+import java.lang.management.ManagementFactory;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.management.ObjectName;
+
+/** Drives the `state` agent. */
+public class State {
+    static boolean isLazyInitialized;
+
+    static class Lazy {
+        static {
+            isLazyInitialized = true;
+        }
+
+        static native int twice(int x);
+
+        native Object self();
+
+        static native int unbound();
+
+        native int instance();
+
+        static native Integer boxed();
+
+        static int plain() {
+            return 0;
+        }
+    }
+
+    static native void run(String name);
+
+    static native void tag(Object object);
+
+    /** How many blocks the JVM has allocated for JVMTI, JNI references and the like. */
+    static int blocks() throws Exception {
+        String summary = (String) ManagementFactory.getPlatformMBeanServer().invoke(
+                new ObjectName("com.sun.management:type=DiagnosticCommand"), "vmNativeMemory",
+                new Object[] {new String[] {"summary"}}, new String[] {String[].class.getName()});
+        Matcher count = Pattern.compile("Internal \\(reserved[^#]*#(\\d+)").matcher(summary);
+        if (!count.find()) {
+            throw new IllegalStateException(summary);
+        }
+        return Integer.parseInt(count.group(1));
+    }
+
+    static void attempt(String name, Runnable action) {
+        try {
+            action.run();
+        } catch (RuntimeException | LinkageError e) {
+            System.out.println(name + " threw " + e);
+        }
+    }
+
+    static void tagDuringCollections() throws InterruptedException {
+        Thread[] taggers = new Thread[3];
+        for (int i = 0; i < taggers.length; i++) {
+            taggers[i] = new Thread(() -> {
+                for (int n = 1; n <= 3000; n++) {
+                    tag(new Object());
+                    if (n % 500 == 0) {
+                        System.gc();
+                    }
+                }
+            });
+            taggers[i].start();
+        }
+        for (Thread tagger : taggers) {
+            tagger.join();
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        // This prepares the class.
+        Lazy.class.getDeclaredMethods();
+        System.out.println("initialized by registering: " + isLazyInitialized);
+        Lazy lazy = new Lazy();
+        System.out.println("natives: " + Lazy.twice(21) + " " + (lazy.self() == lazy));
+        attempt("unbound", Lazy::unbound);
+        attempt("instance", lazy::instance);
+        tagDuringCollections();
+        for (String name : args) {
+            attempt(name, () -> run(name));
+        }
+        System.out.println("done");
+    }
+}
