@@ -6,8 +6,11 @@ use crate::{Error, ErrorCode, MethodId, Result};
 
 impl Jvmti {
     /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
+    ///
+    /// The method must not be native, abstract or obsolete. Redefining its class removes the breakpoint.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let _loaded = self.declaring_class(method)?;
+        self.check_breakable(method)?;
         // HotSpot checks only the range, and would overwrite an operand.
         if location != 0
             && !instruction_starts(&self.bytecodes(method)?).any(|start| start as i64 == location)
@@ -25,5 +28,20 @@ impl Jvmti {
         let _loaded = self.declaring_class(method)?;
         // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
         unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
+    }
+
+    fn check_breakable(&self, method: MethodId) -> Result<()> {
+        let (code, kind) = if self.is_method_native(method)? {
+            (ErrorCode::NATIVE_METHOD, "native")
+        } else if self.method_modifiers(method)?.is_abstract() {
+            (ErrorCode::INVALID_LOCATION, "abstract")
+        } else if self.is_method_obsolete(method)? {
+            // HotSpot would also patch the current version of the method, whose instructions start elsewhere.
+            (ErrorCode::INVALID_METHODID, "obsolete")
+        } else {
+            return Ok(());
+        };
+        let name = self.method_name(method)?;
+        Err(Error::with_code(code, format_args!("{name} is {kind}, so it cannot have a breakpoint")))
     }
 }

@@ -27,6 +27,13 @@ macro_rules! get {
     }};
 }
 
+/// As `call!`, for a function that may run Java in the live phase, and so needs the care of `with_jni`.
+macro_rules! call_java {
+    ($jvmti:expr, $function:ident $(, $arg:expr)* $(,)?) => {
+        $jvmti.running_java(&$crate::sys::functions::$function, || call!($jvmti, $function $(, $arg)*))
+    };
+}
+
 /// Calls a JNI function through a raw `JNIEnv`. It needs an `unsafe` block.
 macro_rules! raw_jni {
     ($env:expr, $function:ident $(, $arg:expr)* $(,)?) => {{
@@ -55,6 +62,18 @@ impl Jvmti {
         } else {
             Err(self.failure(function, ErrorCode::from_raw(code)))
         }
+    }
+
+    pub(super) fn running_java(
+        &self,
+        function: &FunctionInfo,
+        call: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.admit(function)?;
+        if self.phase().is_ok_and(|phase| phase != Phase::LIVE) {
+            return call();
+        }
+        self.with_jni(|_| Ok(call())).map_err(|error| error.context(function.name))?
     }
 
     #[cold]

@@ -3,10 +3,11 @@
 use std::ptr;
 
 use jni::Env;
-use jni::objects::{JClass, JObject};
+use jni::objects::{JClass, JClassLoader, JObject};
 
 use super::Jvmti;
 use super::memory::{Locals, Temporary, Text, get_array};
+use super::modifiers::Modifiers;
 use crate::error::none_on;
 use crate::names::java_name;
 use crate::{Capabilities, Error, ErrorCode, MethodId, Result, sys};
@@ -16,9 +17,29 @@ use crate::{Capabilities, Error, ErrorCode, MethodId, Result, sys};
 pub struct ClassStatus(sys::jint);
 
 impl ClassStatus {
+    /// Whether its bytecode has passed verification, or needs none.
+    pub fn is_verified(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_VERIFIED != 0
+    }
+
     /// Whether its methods and fields can be asked for.
     pub fn is_prepared(self) -> bool {
         self.0 & sys::JVMTI_CLASS_STATUS_PREPARED != 0
+    }
+
+    /// Whether its static initializer has finished.
+    pub fn is_initialized(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_INITIALIZED != 0
+    }
+
+    /// Whether its initialization failed, which makes it unusable.
+    pub fn is_erroneous(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_ERROR != 0
+    }
+
+    /// Whether it is a class such as `int.class`, which has no other status.
+    pub fn is_primitive(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_PRIMITIVE != 0
     }
 
     /// Whether it is an array class, which has no other status.
@@ -45,13 +66,110 @@ impl Jvmti {
     ///
     /// Before JDK 15, the number after a lambda's slash may differ from Java's, and an array of lambdas has none.
     pub fn class_name(&self, class: &JClass<'_>) -> Result<String> {
+        Ok(java_name(&self.raw_class_signature(class)?.to_str()))
+    }
+
+    /// The type descriptor: `Ljava/util/Map$Entry;`, `[I` or `I`.
+    pub fn class_signature(&self, class: &JClass<'_>) -> Result<String> {
+        Ok(self.raw_class_signature(class)?.to_string())
+    }
+
+    fn raw_class_signature(&self, class: &JClass<'_>) -> Result<Text<'_>> {
         let mut signature = ptr::null_mut();
         // SAFETY: the reference is valid, the generic signature may be left out, and the result is ours to free.
-        let signature = unsafe {
+        unsafe {
             call!(self, GetClassSignature, class.as_raw(), &raw mut signature, ptr::null_mut())?;
-            Text::new(self, signature)
-        };
-        Ok(java_name(&signature.to_str()))
+            Ok(Text::new(self, signature))
+        }
+    }
+
+    /// The type parameters and generic supertypes, as in `<T:Ljava/lang/Object;>Ljava/lang/Object;`, if it has any.
+    pub fn class_generic_signature(&self, class: &JClass<'_>) -> Result<Option<String>> {
+        // SAFETY: the reference is valid, the plain signature may be left out, and the result is ours to free.
+        unsafe {
+            Ok(Text::new(self, get!(self, GetClassSignature, class.as_raw(), ptr::null_mut())?).non_empty())
+        }
+    }
+
+    /// The access flags. An array class has the visibility of its elements.
+    pub fn class_modifiers(&self, class: &JClass<'_>) -> Result<Modifiers> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetClassModifiers, class.as_raw()) }.map(Modifiers::new)
+    }
+
+    /// Whether the class is an interface.
+    pub fn is_interface(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, IsInterface, class.as_raw()) }
+    }
+
+    /// Whether the class is that of an array.
+    pub fn is_array_class(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, IsArrayClass, class.as_raw()) }
+    }
+
+    /// The interfaces that a prepared class names in its own declaration. An array class has none.
+    pub fn implemented_interfaces<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+    ) -> Result<Vec<JClass<'l>>> {
+        let locals = Locals::new(env);
+        // SAFETY: the reference is valid, and the result is an array of new local references to classes.
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetImplementedInterfaces, class.as_raw())?)) }
+    }
+
+    /// The loader that defined the class, or `None` for the bootstrap loader.
+    pub fn class_loader<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+    ) -> Result<Option<JClassLoader<'l>>> {
+        let locals = Locals::new(env);
+        // SAFETY: the reference is valid, and the result is null or a new local reference to a class loader.
+        let loader = unsafe { locals.one::<JClassLoader<'_>>(get!(self, GetClassLoader, class.as_raw())?) };
+        Ok((!loader.is_null()).then_some(loader))
+    }
+
+    /// The classes that a loader has defined, or has found by delegation. `None` is the bootstrap loader.
+    pub fn class_loader_classes<'l>(
+        &self,
+        env: &mut Env<'l>,
+        loader: Option<&JObject<'_>>,
+    ) -> Result<Vec<JClass<'l>>> {
+        let locals = Locals::new(env);
+        let loader = self.checked_loader(loader)?;
+        // SAFETY: it is null or a class loader, and the result is an array of new local references to classes.
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetClassLoaderClasses, loader)?)) }
+    }
+
+    /// HotSpot reads a pointer out of whatever object it is given as a loader.
+    pub(super) fn checked_loader(&self, loader: Option<&JObject<'_>>) -> Result<sys::jobject> {
+        let Some(loader) = loader.filter(|loader| !loader.is_null()) else { return Ok(ptr::null_mut()) };
+        // FindClass could run Java. Only the JDK can define a class of this name.
+        let mut ancestor = Some(self.class_of(loader)?);
+        while let Some(class) = &ancestor {
+            // SAFETY: it is a class.
+            let class = unsafe { class.view() };
+            if self.raw_class_signature(class)?.to_bytes() == b"Ljava/lang/ClassLoader;" {
+                return Ok(loader.as_raw());
+            }
+            // SAFETY: it is not null.
+            ancestor = unsafe { self.parent_class(class) }?;
+        }
+        let message = format!("a {} is not a class loader", self.object_class_name(loader)?);
+        Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
+    }
+
+    /// # Safety
+    /// `class` is not null.
+    pub(super) unsafe fn parent_class(&self, class: &JClass<'_>) -> Result<Option<Temporary<'_>>> {
+        // SAFETY: the caller vouches for `class`, and the result is null or a new local reference.
+        let parent = self.with_quiet_jni(|jni| unsafe {
+            Temporary::new(self, raw_jni!(jni, GetSuperclass, class.as_raw()))
+        })?;
+        Ok((!parent.as_raw().is_null()).then_some(parent))
     }
 
     /// The [name](Self::class_name) of the object's class. No Java runs.

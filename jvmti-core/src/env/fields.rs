@@ -2,11 +2,13 @@
 
 use std::ptr;
 
+use jni::Env;
 use jni::objects::JClass;
 
 use super::Jvmti;
-use super::memory::{Temporary, Text, get_array};
-use crate::{Error, ErrorCode, FieldId, Result};
+use super::memory::{Locals, Temporary, Text, get_array};
+use super::modifiers::Modifiers;
+use crate::{Capabilities, Error, ErrorCode, FieldId, Result, sys};
 
 impl Jvmti {
     /// The fields that a prepared class declares.
@@ -18,21 +20,58 @@ impl Jvmti {
 
     /// The name of a field that `class` declares or inherits.
     pub fn field_name(&self, class: &JClass<'_>, field: FieldId) -> Result<String> {
+        Ok(self.field_texts(class, field)?[0].to_string())
+    }
+
+    /// The field's type, as in `Ljava/util/List;`.
+    pub fn field_descriptor(&self, class: &JClass<'_>, field: FieldId) -> Result<String> {
+        Ok(self.field_texts(class, field)?[1].to_string())
+    }
+
+    /// The field's type with its type arguments, as in `Ljava/util/List<TT;>;`, if it is generic.
+    pub fn field_generic_signature(&self, class: &JClass<'_>, field: FieldId) -> Result<Option<String>> {
+        Ok(self.field_texts(class, field)?[2].non_empty())
+    }
+
+    fn field_texts(&self, class: &JClass<'_>, field: FieldId) -> Result<[Text<'_>; 3]> {
         self.check_field(class, field)?;
-        let mut name = ptr::null_mut();
-        // SAFETY: the field is the class's, both signatures may be left out, and the name is ours to free.
+        let (mut name, mut descriptor) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the field is the class's, and the three results are ours to free.
         unsafe {
-            call!(
-                self,
-                GetFieldName,
-                class.as_raw(),
-                field.as_raw(),
-                &raw mut name,
-                ptr::null_mut(),
-                ptr::null_mut()
-            )?;
-            Ok(Text::new(self, name).to_string())
+            let generic =
+                get!(self, GetFieldName, class.as_raw(), field.as_raw(), &raw mut name, &raw mut descriptor)?;
+            Ok([name, descriptor, generic].map(|text| Text::new(self, text)))
         }
+    }
+
+    /// The class or interface that declares a field of `class`.
+    pub fn field_declaring_class<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+        field: FieldId,
+    ) -> Result<JClass<'l>> {
+        let locals = Locals::new(env);
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's, and the result is a new local reference to a class.
+        unsafe {
+            Ok(locals.one::<JClass<'_>>(get!(self, GetFieldDeclaringClass, class.as_raw(), field.as_raw())?))
+        }
+    }
+
+    /// The access flags.
+    pub fn field_modifiers(&self, class: &JClass<'_>, field: FieldId) -> Result<Modifiers> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { get!(self, GetFieldModifiers, class.as_raw(), field.as_raw()) }.map(Modifiers::new)
+    }
+
+    /// Whether the compiler made the field up, as it does `this$0`.
+    pub fn is_field_synthetic(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        let ask = || unsafe { get!(self, IsFieldSynthetic, class.as_raw(), field.as_raw()) };
+        self.with_free_capability(Capabilities::GET_SYNTHETIC_ATTRIBUTE, ask)
     }
 
     /// Asks for a `FieldAccess` event whenever the field is read.
@@ -49,6 +88,20 @@ impl Jvmti {
         unsafe { call!(self, SetFieldModificationWatch, class.as_raw(), field.as_raw()) }
     }
 
+    /// Undoes [`set_field_access_watch`](Self::set_field_access_watch).
+    pub fn clear_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { call!(self, ClearFieldAccessWatch, class.as_raw(), field.as_raw()) }
+    }
+
+    /// Undoes [`set_field_modification_watch`](Self::set_field_modification_watch).
+    pub fn clear_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { call!(self, ClearFieldModificationWatch, class.as_raw(), field.as_raw()) }
+    }
+
     /// HotSpot follows a static field's id as a pointer, which dangles once its class is unloaded.
     fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
         if self.has_field(class, field)? {
@@ -63,17 +116,34 @@ impl Jvmti {
         loop {
             // SAFETY: an ancestor is a class.
             let class = ancestor.as_ref().map_or(class, |ancestor| unsafe { ancestor.view() });
-            if self.class_fields(class)?.contains(&field) {
+            if self.has_field_without_superclass(class, field)? {
                 return Ok(true);
             }
-            // SAFETY: JVMTI has just accepted `class`, and the result is null or a new local reference.
-            let parent = self.with_quiet_jni(|jni| unsafe {
-                Temporary::new(self, raw_jni!(jni, GetSuperclass, class.as_raw()))
-            })?;
-            if parent.as_raw().is_null() {
-                return Ok(false);
-            }
+            // SAFETY: JVMTI has just accepted `class`.
+            let Some(parent) = unsafe { self.parent_class(class) }? else { return Ok(false) };
             ancestor = Some(parent);
         }
+    }
+
+    fn has_field_without_superclass(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+        if self.class_fields(class)?.contains(&field) {
+            return Ok(true);
+        }
+        let interfaces: Vec<_> = self.with_quiet_jni(|jni| {
+            // SAFETY: the reference is valid, and the result is an array of new local references.
+            unsafe {
+                let all = get_array!(self, GetImplementedInterfaces, class.as_raw())?;
+                // Without this, `-Xcheck:jni` warns about a class with many interfaces.
+                raw_jni!(jni, EnsureLocalCapacity, all.len() as sys::jint + 32);
+                Result::<_>::Ok(all.iter().map(|&interface| Temporary::new(self, interface)).collect())
+            }
+        })??;
+        for interface in &interfaces {
+            // SAFETY: it is a class.
+            if self.has_field_without_superclass(unsafe { interface.view() }, field)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

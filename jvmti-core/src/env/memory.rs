@@ -76,6 +76,13 @@ impl<'a> Text<'a> {
     }
 }
 
+impl Text<'_> {
+    /// For a result that the JVM leaves null when there is none.
+    pub(crate) fn non_empty(&self) -> Option<String> {
+        (!self.to_bytes().is_empty()).then(|| self.to_string())
+    }
+}
+
 impl Deref for Text<'_> {
     type Target = JNIStr;
 

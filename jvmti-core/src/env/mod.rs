@@ -4,8 +4,10 @@
 mod call;
 
 mod agent_threads;
+mod arguments;
 mod breakpoints;
 mod capabilities;
+mod class_files;
 mod classes;
 mod events;
 mod extensions;
@@ -17,17 +19,24 @@ mod heap_walks;
 mod heap_walks_old;
 mod hotspot;
 mod jni_scope;
+mod jni_table;
 mod leftovers;
 pub(crate) mod life;
 mod local_storage;
 pub(crate) mod memory;
 mod method_cache;
 mod methods;
+mod modifiers;
+mod modules;
 pub(crate) mod natives;
+mod objects;
 pub(crate) mod per_thread;
+mod properties;
 mod raw_monitors;
+mod redefinition;
 mod references;
 mod restricted;
+mod settings;
 mod stacks;
 mod threads;
 
@@ -42,6 +51,7 @@ use crate::{Phase, Result, Version, sys};
 /// The environment and the types of its functions.
 pub mod public {
     pub use super::Jvmti;
+    pub use super::class_files::{ClassVersion, ConstantPool};
     pub use super::classes::ClassStatus;
     pub use super::extensions::{
         ExtensionEventInfo, ExtensionFunctionInfo, ExtensionParam, ParamKind, ParamType,
@@ -49,12 +59,15 @@ pub mod public {
     pub use super::heap_items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind, StackRoot};
     pub use super::heap_walker::Walk;
     pub use super::heap_walks::HeapQuery;
-    pub use super::methods::MethodName;
+    pub use super::jni_table::JniFunctionTable;
+    pub use super::methods::{LineStart, MethodName};
+    pub use super::modifiers::Modifiers;
     pub use super::natives::NativeMethod;
     pub use super::per_thread::PerThread;
     pub use super::raw_monitors::{RawMonitor, RawMonitorGuard};
     pub use super::references::{GlobalRef, WeakRef};
     pub use super::restricted::RestrictedJvmti;
+    pub use super::settings::{LocationFormat, VerboseFlag};
     pub use super::stacks::{Frame, StackFrame, StackTrace};
 }
 

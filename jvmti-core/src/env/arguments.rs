@@ -1,0 +1,28 @@
+//! Strings on their way to the JVM.
+
+use std::ffi::CString;
+
+use jni::strings::JNIString;
+
+use crate::{Error, ErrorCode, Result};
+
+/// Platform bytes as a C string. `what` names them in the error.
+pub(super) fn platform_string(what: &str, bytes: &[u8]) -> Result<CString> {
+    CString::new(bytes).map_err(|_| {
+        let message = format!("the {what} `{}` contains a NUL", bytes.escape_ascii());
+        Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message)
+    })
+}
+
+/// A name in modified UTF-8. `what` names it in the error.
+pub(super) fn java_string(what: &str, name: &str) -> Result<JNIString> {
+    platform_string(what, name.as_bytes())?;
+    Ok(JNIString::new(name))
+}
+
+/// A length as the JVM takes it. `what` is the plural of the things that were counted.
+pub(super) fn length(what: &str, count: usize) -> Result<i32> {
+    count.try_into().map_err(|_| {
+        Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, format_args!("{count} {what} are too many for the JVM"))
+    })
+}

@@ -1,0 +1,112 @@
+//! Changing classes that are loaded.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+use jni::objects::JClass;
+
+use super::Jvmti;
+use super::arguments::{java_string, length};
+use crate::{Error, ErrorCode, Result, sys};
+
+thread_local! {
+    static IS_REDEFINING: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Jvmti {
+    /// Whether the class can be redefined or retransformed. Array, primitive and hidden classes cannot.
+    pub fn is_modifiable_class(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid.
+        let is_modifiable: bool = unsafe { get!(self, IsModifiableClass, class.as_raw()) }?;
+        // JDK 8 says yes for the class of a lambda, which stops working once it is redefined.
+        Ok(is_modifiable && (self.version().jdk() > 8 || !self.class_name(class)?.contains('/')))
+    }
+
+    /// Gives each class a new class file, or on an error changes none. Running frames go on in the old code.
+    ///
+    /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
+    pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
+        let count = length("classes", definitions.len())?;
+        let raw = definitions.iter().map(|(class, bytes)| {
+            Ok(sys::jvmtiClassDefinition {
+                klass: class.as_raw(),
+                class_byte_count: length("bytes", bytes.len())?,
+                class_bytes: bytes.as_ptr(),
+            })
+        });
+        let raw = raw.collect::<Result<Vec<_>>>()?;
+        self.check_modifiable(definitions.iter().map(|definition| definition.0))?;
+        // SAFETY: the classes are distinct and modifiable, and the JVM only reads the bytes.
+        alone(|| unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) })
+    }
+
+    /// Sends each class through `ClassFileLoadHook` again, and installs the results.
+    ///
+    /// Needs [`RETRANSFORM_CLASSES`](crate::Capabilities::RETRANSFORM_CLASSES), added in `Agent::load`.
+    pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
+        let count = length("classes", classes.len())?;
+        let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
+        self.check_modifiable(classes.iter().copied())?;
+        // SAFETY: the classes are distinct and modifiable.
+        alone(|| unsafe { call_java!(self, RetransformClasses, count, raw.as_ptr()) })
+    }
+
+    /// HotSpot does not say which class it cannot modify, and does not notice one that is listed twice.
+    fn check_modifiable<'a, 'l: 'a>(&self, classes: impl Iterator<Item = &'a JClass<'l>>) -> Result<()> {
+        let mut seen: HashMap<i32, Vec<sys::jclass>> = HashMap::new();
+        for class in classes {
+            let refuse =
+                |code, reason| Err(Error::with_code(code, format!("{} {reason}", self.class_name(class)?)));
+            if !self.is_modifiable_class(class)? {
+                return refuse(ErrorCode::UNMODIFIABLE_CLASS, "cannot be modified");
+            }
+            let alike = seen.entry(self.object_hash_code(class)?).or_default();
+            for &other in alike.iter() {
+                // SAFETY: both references are valid.
+                if self.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, class.as_raw(), other) })? {
+                    return refuse(ErrorCode::ILLEGAL_ARGUMENT, "is listed twice");
+                }
+            }
+            alike.push(class.as_raw());
+        }
+        Ok(())
+    }
+
+    /// Lets a native method that was renamed to `prefix` and its old name bind to the old name's function.
+    /// `None` removes the prefix.
+    ///
+    /// Needs [`SET_NATIVE_METHOD_PREFIX`](crate::Capabilities::SET_NATIVE_METHOD_PREFIX).
+    pub fn set_native_method_prefix(&self, prefix: Option<&str>) -> Result<()> {
+        let prefix = prefix.map(|prefix| java_string("prefix", prefix)).transpose()?;
+        let raw = prefix.as_ref().map_or(std::ptr::null(), |prefix| prefix.as_ptr());
+        // SAFETY: the JVM copies the string, and takes null for none.
+        unsafe { call!(self, SetNativeMethodPrefix, raw) }
+    }
+
+    /// As [`set_native_method_prefix`](Self::set_native_method_prefix), for several, in the order of renaming.
+    pub fn set_native_method_prefixes(&self, prefixes: &[&str]) -> Result<()> {
+        let count = length("prefixes", prefixes.len())?;
+        let prefixes =
+            prefixes.iter().map(|prefix| java_string("prefix", prefix)).collect::<Result<Vec<_>>>()?;
+        let mut raw: Vec<_> = prefixes.iter().map(|prefix| prefix.as_ptr().cast_mut()).collect();
+        // SAFETY: the JVM copies the strings and does not write to them.
+        unsafe { call!(self, SetNativeMethodPrefixes, count, raw.as_mut_ptr()) }
+    }
+}
+
+/// Refuses a redefinition from a handler that another one called: HotSpot may wait for the outer one for ever.
+fn alone(redefine: impl FnOnce() -> Result<()>) -> Result<()> {
+    struct Reset;
+
+    impl Drop for Reset {
+        fn drop(&mut self) {
+            IS_REDEFINING.set(false);
+        }
+    }
+
+    if IS_REDEFINING.replace(true) {
+        return Err(Error::msg("this thread is already redefining or retransforming classes"));
+    }
+    let _reset = Reset;
+    redefine()
+}
