@@ -155,7 +155,9 @@ impl<'e, 'l> Locals<'e, 'l> {
     /// Declares `count` references that exist already, or `-Xcheck:jni` on JDK 8 to 17 warns at the next JNI call.
     pub(crate) fn account_for(&self, count: usize) {
         // HotSpot refuses a capacity above 65,536, and holds the references all the same.
-        let _ = self.0.ensure_local_capacity((count + 32).min(65_536));
+        let capacity = (count + 32).min(65_536) as sys::jint;
+        // SAFETY: it is this thread's `JNIEnv`. jni's wrapper makes another call first, which would itself warn.
+        unsafe { raw_jni!(self.0.get_raw(), EnsureLocalCapacity, capacity) };
     }
 }
 
