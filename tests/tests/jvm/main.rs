@@ -7,6 +7,7 @@ mod faults_handlers;
 mod faults_jni;
 mod faults_values;
 mod harness;
+mod heap;
 mod listeners;
 mod stacks;
 mod state;

@@ -1,0 +1,68 @@
+//! Tags, heap walks, sampling and extension functions. Most assertions are in the agent.
+
+use jvmti_tests::{Java, Output, jdk};
+
+fn probe(flags: &[&str], options: &str) -> Output {
+    let java = Java::program("heap/Heap").option(format!("-Djdk={}", jdk().version())).options(flags);
+    let output = java.time_limit(std::time::Duration::from_secs(25)).agent("heap", options).run();
+    let checks = [
+        "collection",
+        "filters",
+        "references",
+        "roots",
+        "contents",
+        "endings",
+        "refusals",
+        "listing",
+        "carriers",
+    ];
+    assert_eq!(output.after("passed "), checks, "{output}");
+    assert_eq!(output.number("holder"), output.number("id"), "{output}");
+    output.assert_line("collected true").assert_line("walked at death").assert_lacks("panicked");
+    output
+}
+
+#[test]
+fn with_g1_and_every_allocation_sampled() {
+    let output = probe(&["-XX:+UseG1GC", "-XX:-UseTLAB"], "interval=0");
+    output.assert_line("unloading true");
+    if jdk().version() >= 11 {
+        assert!(output.number("samples") >= 1000, "{output}");
+        output.assert_line("unload [JNIENV, CCHAR]");
+    } else {
+        output.assert_line("SetHeapSamplingInterval needs JDK 11 or later, and this is JDK 8");
+        output.assert_line("unload [JNIENV, JTHREAD, JCLASS]");
+    }
+}
+
+#[test]
+fn with_the_parallel_collector_and_no_class_unloading() {
+    let output = probe(&["-XX:+UseParallelGC", "-XX:-UseTLAB", "-Xnoclassgc"], "interval=1000000000");
+    output.assert_line("unloading false");
+    assert!(output.number("samples") < 10, "{output}");
+}
+
+#[test]
+fn with_a_concurrent_collector() {
+    probe(&["-Xmx128m", if jdk().version() >= 17 { "-XX:+UseZGC" } else { "-XX:+UseConcMarkSweepGC" }], "");
+}
+
+#[test]
+fn the_histogram_example_counts_live_objects_at_each_attach() {
+    let mut java = Java::program("heap/Hoard").spawn();
+    assert!(!java.attach("histogram", "tpo=1"));
+    assert!(!java.attach("histogram", "top"));
+    for (coins, options) in [("50000", "top=3"), ("40000", "top=1")] {
+        java.send(coins);
+        java.wait_for("holding");
+        assert!(java.attach("histogram", options));
+    }
+    let output = java.finish();
+    output.assert_contains("unknown option `tpo`; the options are `top`");
+    output.assert_contains("option `top` needs a value, as in `top=VALUE`; jcmd cuts options");
+    let rows: Vec<Vec<_>> = output.stdout.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(rows.len(), 8, "{output}");
+    assert_eq!(rows[1], ["bytes", "objects", "class"], "{output}");
+    assert_eq!(rows[2], ["7200000", "50000", "Hoard$Coin"], "{output}");
+    assert_eq!(rows[7], ["5760000", "40000", "Hoard$Coin"], "{output}");
+}
