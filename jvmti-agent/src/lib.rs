@@ -77,6 +77,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
+    #[doc = include_str!("../../docs/heap.md")]
+    struct Heap;
     #[doc = include_str!("../../docs/state.md")]
     struct State;
 }

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use jvmti_core::__private::{Context, Life, advance, enable_deferred, end_thread, needs_care};
+use jvmti_core::__private::{Context, Life, advance, begin_death, enable_deferred, end_thread, needs_care};
 use jvmti_core::{EventCallbacks, EventMask, JvmEvent, raw};
 
 use crate::delivery::Path;
@@ -77,6 +77,9 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
         if let Err(error) = enable_deferred(&handlers.jvmti) {
             report(format_args!("cannot enable SingleStep: {error}"));
         }
+    }
+    if E::ID == EventId::VM_DEATH {
+        begin_death(&handlers.jvmti);
     }
     let mut result = instance.deliver(&event, path).and_then(|()| event.finish());
     if const { E::INFO.is(events::VmInit::INFO) } {

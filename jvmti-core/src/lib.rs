@@ -36,7 +36,8 @@ pub use version::Version;
 pub mod __private {
     pub use crate::context::{Context, ContextGuard, needs_care, take_care};
     pub use crate::env::life::{
-        Life, advance, create, dispose, enable, enable_deferred, is_attached, life, set_callbacks,
+        Life, advance, begin_death, create, dispose, enable, enable_deferred, is_attached, life,
+        set_callbacks,
     };
     pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;

@@ -1,6 +1,7 @@
 //! Tags, collection and allocation sampling.
 
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use jni::Env;
 use jni::objects::JObject;
@@ -55,7 +56,15 @@ impl Jvmti {
     }
 
     /// Collects as much garbage as the JVM can, and waits for that. Finalizers are not run.
+    ///
+    /// It is an error from `VmDeath` on: a concurrent collector has stopped by then, and the wait would never end.
     pub fn force_garbage_collection(&self) -> Result<()> {
+        if self.0.is_dying.load(Ordering::Acquire) {
+            return Err(Error::with_code(
+                ErrorCode::WRONG_PHASE,
+                "the JVM is shutting down and cannot collect garbage; `follow_references` finds the live objects",
+            ));
+        }
         // SAFETY: there are no arguments.
         unsafe { call!(self, ForceGarbageCollection) }
     }

@@ -49,6 +49,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             vm,
             version,
             life,
+            is_dying: false.into(),
             steps_deferred: false.into(),
             methods: Default::default(),
             leftovers: Default::default(),
@@ -72,6 +73,11 @@ pub fn life(jvmti: &Jvmti) -> Life {
 /// The JVM is that far: `with_jni` attaches threads on this word.
 pub unsafe fn advance(jvmti: &Jvmti, life: Life) {
     jvmti.0.life.fetch_max(life as u8, Ordering::AcqRel);
+}
+
+/// Records that VMDeath has begun.
+pub fn begin_death(jvmti: &Jvmti) {
+    jvmti.0.is_dying.store(true, Ordering::Release);
 }
 
 /// Gives the JVM the callbacks.

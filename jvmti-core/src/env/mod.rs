@@ -82,6 +82,8 @@ struct Environment {
     vm: *mut sys::JavaVM,
     version: Version,
     life: AtomicU8,
+    /// Whether VMDeath has begun.
+    is_dying: AtomicBool,
     /// Whether SingleStep is to be enabled at VMInit.
     steps_deferred: AtomicBool,
     methods: MethodCache,

@@ -60,7 +60,7 @@ impl Probe {
     #[jvmti_event]
     fn ended(&self, event: &VmDeath) -> Result<()> {
         println!("samples={:?}", self.samples);
-        println!("at death: {:?}", event.jvmti().force_garbage_collection());
+        assert_eq!(code(event.jvmti().force_garbage_collection()), ErrorCode::WRONG_PHASE);
         event.jvmti().iterate_through_heap(HeapQuery::new(), |_| Walk::Abort)?;
         event.jvmti().follow_references(None, HeapQuery::new(), |_| Walk::Abort)?;
         println!("walked at death");

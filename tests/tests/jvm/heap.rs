@@ -4,7 +4,7 @@ use jvmti_tests::{Java, Output, jdk};
 
 fn probe(flags: &[&str], options: &str) -> Output {
     let java = Java::program("heap/Heap").option(format!("-Djdk={}", jdk().version())).options(flags);
-    let output = java.time_limit(std::time::Duration::from_secs(25)).agent("heap", options).run();
+    let output = java.agent("heap", options).run();
     let checks = [
         "collection",
         "filters",
