@@ -69,6 +69,9 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     let _context = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(Context::Restricted.enter()),
         (false, false) => Some(Context::NoJni.enter()),
+        (false, true) if matches!(path, Path::Careful) && E::INFO.is_suppressed_on_reentry() => {
+            Some(Context::Executing.enter())
+        }
         (false, true) => None,
     };
     if E::ID == EventId::VM_INIT {

@@ -40,6 +40,10 @@ pub enum Context {
     Catching = 8,
     /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
     Visiting = 16,
+    /// On the careful path of an execution event.
+    Executing = 32,
+    /// In an event after which the thread leaves its frame. Any Java method that ran first would be left instead.
+    Leaving = 64,
 }
 
 /// Restores the previous state when dropped.
@@ -55,6 +59,11 @@ impl Context {
     #[inline]
     pub fn is_current(self) -> bool {
         CURRENT.get() & self as u8 != 0
+    }
+
+    /// Puts the current thread into this state until its `Executing` ends.
+    pub(crate) fn enter_for_event(self) {
+        CURRENT.set(CURRENT.get() | self as u8);
     }
 
     /// Puts the current thread into this state.
@@ -73,6 +82,16 @@ impl Drop for ContextGuard {
     fn drop(&mut self) {
         CURRENT.set(self.previous);
     }
+}
+
+/// Makes execution events enter `Executing`, for an agent that may make threads leave their frames.
+pub(crate) fn follow_execution() {
+    take_care(SUPPRESSED_ON_REENTRY);
+}
+
+/// Whether the current thread can be kept from running Java until it is back in its innermost frame.
+pub(crate) fn can_leave_frame() -> bool {
+    Context::Executing.is_current() && !Context::OwnJni.is_current() && !Context::Leaving.is_current()
 }
 
 /// Whether `event` must take the careful path.

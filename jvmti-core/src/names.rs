@@ -44,6 +44,22 @@ pub(crate) fn return_tag(descriptor: &[u8]) -> u8 {
     bytes.next().unwrap_or(b'V')
 }
 
+/// The descriptors of a method's parameters, and of its result.
+pub(crate) fn split_descriptor(descriptor: &str) -> (Vec<&str>, &str) {
+    let (mut parameters, mut rest) = (Vec::new(), descriptor.strip_prefix('(').unwrap_or(descriptor));
+    loop {
+        let element = rest.trim_start_matches('[');
+        let length = match element.bytes().next() {
+            Some(b'L') => element.find(';').map_or(element.len(), |end| end + 1),
+            Some(b'A'..=b'Z') => 1,
+            _ => return (parameters, rest.strip_prefix(')').unwrap_or(rest)),
+        };
+        let (parameter, others) = rest.split_at(rest.len() - element.len() + length);
+        parameters.push(parameter);
+        rest = others;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,6 +80,7 @@ mod tests {
 
     #[test]
     fn a_parenthesis_in_a_class_name_is_not_the_end_of_the_parameters() {
+        assert_eq!(split_descriptor("(J[[La)b;[I)Lc;"), (vec!["J", "[[La)b;", "[I"], "Lc;"));
         assert_eq!(return_tag(b"(La)Lb;)J"), b'J');
         assert_eq!(return_tag(b"()La)I;"), b'L');
         assert_eq!(return_tag(b"([I)[I"), b'[');

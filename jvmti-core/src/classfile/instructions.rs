@@ -15,6 +15,22 @@ pub(crate) fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Each local slot that a store instruction writes. `iinc` is none: it cannot change a type.
+pub(crate) fn stored_slots(code: &[u8]) -> impl Iterator<Item = usize> {
+    instruction_starts(code).flat_map(|start| {
+        // The kinds are int, long, float, double and reference.
+        let (kind, slot) = match code[start..] {
+            [store @ 0x36..=0x3a, slot, ..] => (store - 0x36, usize::from(slot)),
+            [WIDE, store @ 0x36..=0x3a, high, low, ..] => {
+                (store - 0x36, u16::from_be_bytes([high, low]).into())
+            }
+            [store @ 0x3b..=0x4e, ..] => ((store - 0x3b) / 4, usize::from(store - 0x3b) % 4),
+            _ => return 0..0,
+        };
+        slot..slot + 1 + usize::from(kind % 2)
+    })
+}
+
 /// The length of the instruction at `start`, if it is a known one that ends within `code`.
 fn instruction_length(code: &[u8], start: usize) -> Option<usize> {
     // A switch's operands are words, aligned from the start of the code.
@@ -40,6 +56,12 @@ fn instruction_length(code: &[u8], start: usize) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn finds_every_form_of_store() {
+        let code = [0x10, 0x3b, 0x4c, 0x41, 0x38, 9, WIDE, 0x39, 1, 0, IINC, 7, 1];
+        assert_eq!(stored_slots(&code).collect::<Vec<_>>(), [1, 2, 3, 9, 256, 257]);
+    }
 
     #[test]
     fn steps_over_operands_and_padding() {

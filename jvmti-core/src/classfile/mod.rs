@@ -3,4 +3,4 @@
 
 mod instructions;
 
-pub(crate) use instructions::instruction_starts;
+pub(crate) use instructions::{instruction_starts, stored_slots};

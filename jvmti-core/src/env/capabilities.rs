@@ -26,6 +26,9 @@ impl Jvmti {
             let reason = missing.explain_absence(self.version(), self.life() != Life::Starting);
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
         }
+        if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
+            crate::context::follow_execution();
+        }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }
     }

@@ -166,6 +166,9 @@ impl<'a> Scope<'a> {
     /// `jni` is null or the current thread's `JNIEnv`.
     unsafe fn open(jvmti: &'a Jvmti, jni: *mut sys::JNIEnv) -> Result<Self> {
         jvmti.admit_jni()?;
+        if Context::Leaving.is_current() {
+            return Err(Error::msg("JNI cannot be used while the thread is about to leave its frame"));
+        }
         if jni.is_null() {
             return Err(Error::msg("the VM gave no JNIEnv with this event"));
         }

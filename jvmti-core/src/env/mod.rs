@@ -5,6 +5,7 @@ mod call;
 
 mod agent_threads;
 mod arguments;
+mod assignment;
 mod breakpoints;
 mod capabilities;
 mod class_files;
@@ -23,12 +24,14 @@ mod jni_table;
 mod leftovers;
 pub(crate) mod life;
 mod local_storage;
+mod marks;
 pub(crate) mod memory;
 mod method_cache;
 mod methods;
 mod modifiers;
 mod modules;
 pub(crate) mod natives;
+mod object_monitors;
 mod objects;
 pub(crate) mod per_thread;
 mod properties;
@@ -36,9 +39,16 @@ mod raw_monitors;
 mod redefinition;
 mod references;
 mod restricted;
+mod returns;
 mod settings;
 mod stacks;
+mod suspension;
+mod thread_groups;
+mod thread_stacks;
+mod thread_state;
 mod threads;
+mod timers;
+mod variables;
 
 use std::fmt;
 use std::sync::Arc;
@@ -63,12 +73,19 @@ pub mod public {
     pub use super::methods::{LineStart, MethodName};
     pub use super::modifiers::Modifiers;
     pub use super::natives::NativeMethod;
+    pub use super::object_monitors::MonitorUsage;
     pub use super::per_thread::PerThread;
     pub use super::raw_monitors::{RawMonitor, RawMonitorGuard};
     pub use super::references::{GlobalRef, WeakRef};
     pub use super::restricted::RestrictedJvmti;
     pub use super::settings::{LocationFormat, VerboseFlag};
     pub use super::stacks::{Frame, StackFrame, StackTrace};
+    pub use super::thread_groups::ThreadGroupInfo;
+    pub use super::thread_stacks::ThreadStack;
+    pub use super::thread_state::ThreadState;
+    pub use super::threads::ThreadInfo;
+    pub use super::timers::{TimerInfo, TimerKind};
+    pub use super::variables::LocalVariable;
 }
 
 /// An agent's JVMTI environment. Clones share it, and may be kept in the agent's state and sent to other threads.

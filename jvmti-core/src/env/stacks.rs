@@ -8,7 +8,12 @@ use super::Jvmti;
 use crate::{MethodId, MethodName, Result, sys};
 
 /// Up to this depth, a buffer is simply as large as was asked for.
-const SHALLOW: usize = 1024;
+pub(super) const SHALLOW: usize = 1024;
+
+/// A depth too great for JVMTI is beyond every stack, as the greatest that it takes is.
+pub(super) fn raw_depth(depth: u32) -> sys::jint {
+    depth.try_into().unwrap_or(sys::jint::MAX)
+}
 
 /// A place in a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,6 +116,15 @@ impl Jvmti {
         Ok(frames)
     }
 
+    /// The frame at `depth`, where 0 is the innermost.
+    pub fn frame(&self, thread: &JThread<'_>, depth: u32) -> Result<Frame> {
+        let mut method = std::ptr::null_mut();
+        // SAFETY: the reference is valid, and the JVM checks the depth.
+        let location =
+            unsafe { get!(self, GetFrameLocation, thread.as_raw(), raw_depth(depth), &raw mut method) }?;
+        Ok(Frame::new(MethodId::new(method), location))
+    }
+
     /// How many frames a thread has.
     pub fn frame_count(&self, thread: &JThread<'_>) -> Result<usize> {
         // SAFETY: the reference is valid.
@@ -133,6 +147,12 @@ impl Jvmti {
     /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
     pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: u32) -> Result<()> {
         // SAFETY: the reference is valid, and the JVM checks the depth.
-        unsafe { call!(self, NotifyFramePop, thread.as_raw(), depth.try_into().unwrap_or(sys::jint::MAX)) }
+        unsafe { call!(self, NotifyFramePop, thread.as_raw(), raw_depth(depth)) }
+    }
+
+    /// Takes back every [`notify_frame_pop`](Self::notify_frame_pop) for a thread. It needs JDK 25.
+    pub fn clear_all_frame_pops(&self, thread: &JThread<'_>) -> Result<()> {
+        // SAFETY: the reference is valid.
+        unsafe { call!(self, ClearAllFramePops, thread.as_raw()) }
     }
 }

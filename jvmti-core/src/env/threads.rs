@@ -1,11 +1,50 @@
 //! Threads.
 
 use jni::Env;
-use jni::objects::JThread;
+use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
 
 use super::Jvmti;
+use super::arguments::length;
 use super::memory::{Locals, Temporary, Text, get_array};
-use crate::{Result, sys};
+use super::thread_state::ThreadState;
+use crate::{Error, ErrorCode, Result, sys};
+
+/// What a thread says about itself.
+#[derive(Debug)]
+pub struct ThreadInfo<'l> {
+    name: String,
+    priority: i32,
+    is_daemon: bool,
+    group: JObject<'l>,
+    context_class_loader: JClassLoader<'l>,
+}
+
+impl<'l> ThreadInfo<'l> {
+    /// The name. A virtual thread's is empty unless it was given one.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The priority, from 1 to 10.
+    pub fn priority(&self) -> i32 {
+        self.priority
+    }
+
+    /// Whether the JVM can exit while the thread runs.
+    pub fn is_daemon(&self) -> bool {
+        self.is_daemon
+    }
+
+    /// The `ThreadGroup`. A thread that has ended has none.
+    pub fn group(&self) -> Option<&JObject<'l>> {
+        Some(&self.group).filter(|group| !group.is_null())
+    }
+
+    /// The context class loader.
+    pub fn context_class_loader(&self) -> Option<&JClassLoader<'l>> {
+        Some(&self.context_class_loader).filter(|loader| !loader.is_null())
+    }
+}
 
 impl Jvmti {
     /// The platform threads that are alive.
@@ -13,6 +52,13 @@ impl Jvmti {
         let locals = Locals::new(env);
         // SAFETY: the result is an array of new local references to threads.
         unsafe { Ok(locals.all::<JThread<'_>>(&get_array!(self, GetAllThreads)?)) }
+    }
+
+    /// The current thread, which may be a virtual one. It is null early in the start phase.
+    pub fn current_thread<'l>(&self, env: &mut Env<'l>) -> Result<JThread<'l>> {
+        let locals = Locals::new(env);
+        // SAFETY: the result is null or a new local reference to a thread.
+        unsafe { Ok(locals.one::<JThread<'_>>(get!(self, GetCurrentThread)?)) }
     }
 
     /// The thread's name. A virtual thread's is empty unless it was given one.
@@ -24,4 +70,95 @@ impl Jvmti {
             Ok(Text::new(self, info.name).to_string())
         }
     }
+
+    /// The thread's name, priority, group and class loader.
+    pub fn thread_info<'l>(&self, env: &mut Env<'l>, thread: &JThread<'_>) -> Result<ThreadInfo<'l>> {
+        let locals = Locals::new(env);
+        // SAFETY: the reference is valid. The name and the two references in the result are ours.
+        unsafe {
+            let info: sys::jvmtiThreadInfo = get!(self, GetThreadInfo, thread.as_raw())?;
+            Ok(ThreadInfo {
+                name: Text::new(self, info.name).to_string(),
+                priority: info.priority,
+                is_daemon: info.is_daemon,
+                group: locals.one::<JObject<'_>>(info.thread_group),
+                context_class_loader: locals.one::<JClassLoader<'_>>(info.context_class_loader),
+            })
+        }
+    }
+
+    /// What the thread is doing.
+    pub fn thread_state(&self, thread: &JThread<'_>) -> Result<ThreadState> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetThreadState, thread.as_raw()) }.map(ThreadState::from_raw)
+    }
+
+    /// Makes a thread throw `exception`, wherever it is. A virtual thread must be suspended or the current one.
+    ///
+    /// Only a `Throwable` will do:
+    ///
+    /// ```compile_fail,E0308
+    /// use jvmti_core::jni::objects::{JObject, JThread};
+    ///
+    /// fn stop(jvmti: &jvmti_core::Jvmti, thread: &JThread<'_>, object: &JObject<'_>) {
+    ///     let _ = jvmti.stop_thread(thread, object);
+    /// }
+    /// ```
+    pub fn stop_thread(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
+        if exception.is_null() {
+            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
+        }
+        let thread = self.resolve_thread(thread)?;
+        // SAFETY: both references are valid, and the exception is a `Throwable`.
+        unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }
+    }
+
+    /// Interrupts a thread, as `Thread.interrupt` does.
+    pub fn interrupt_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        let thread = self.resolve_thread(thread)?;
+        // SAFETY: the reference is valid.
+        unsafe { call!(self, InterruptThread, thread.as_raw()) }
+    }
+
+    /// The thread itself, or the current one for null, which not every function accepts.
+    pub(super) fn resolve_thread(&self, thread: &JThread<'_>) -> Result<Temporary<'_>> {
+        if thread.is_null() {
+            // SAFETY: the result is a new local reference.
+            return unsafe { get!(self, GetCurrentThread).map(|thread| Temporary::new(self, thread)) };
+        }
+        let thread = self.hold(thread)?;
+        if thread.as_raw().is_null() {
+            return Err(Error::with_code(ErrorCode::INVALID_THREAD, "the thread was garbage collected"));
+        }
+        Ok(thread)
+    }
+
+    /// A strong reference, which is null for a weak one that was cleared.
+    pub(super) fn hold(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
+        // SAFETY: the reference is valid, and the result is null or a new local reference.
+        self.with_quiet_jni(|jni| unsafe {
+            Temporary::new(self, raw_jni!(jni, NewLocalRef, object.as_raw()))
+        })
+    }
+
+    pub(super) fn is_current_thread(&self, thread: &JThread<'_>) -> Result<bool> {
+        if thread.is_null() {
+            return Ok(true);
+        }
+        let current = self.resolve_thread(&JThread::null())?;
+        // SAFETY: both references are valid.
+        self.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, current.as_raw(), thread.as_raw()) })
+    }
+}
+
+/// A list of threads as JVMTI takes it: the length and the references.
+pub(super) fn thread_list<'l>(threads: &[impl AsRef<JThread<'l>>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
+    let list: Vec<_> = threads.iter().map(|thread| thread.as_ref().as_raw()).collect();
+    if let Some(index) = list.iter().position(|thread| thread.is_null()) {
+        return Err(Error::with_code(
+            ErrorCode::INVALID_THREAD,
+            format_args!("thread {index} of the list is null"),
+        ));
+    }
+    Ok((length("threads", list.len())?, list))
 }

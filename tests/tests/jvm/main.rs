@@ -11,3 +11,4 @@ mod heap;
 mod listeners;
 mod stacks;
 mod state;
+mod threads;

@@ -1,0 +1,114 @@
+//! Suspending and resuming threads.
+
+use jni::objects::JThread;
+
+use super::Jvmti;
+use super::marks::{Mark, Marked, marks, unmark};
+use super::threads::thread_list;
+use crate::context::{self, Context};
+use crate::sys::functions::{ResumeThread, SuspendThread};
+use crate::{Capabilities, Error, ErrorCode, Result, sys};
+
+impl Jvmti {
+    /// Suspends a thread. For the current one, this returns when another has resumed it.
+    ///
+    /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest.
+    pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        // SAFETY: the reference is valid.
+        let suspend = || unsafe { call!(self, SuspendThread, thread.as_raw()) };
+        if !self.is_current_thread(thread)? {
+            return suspend();
+        }
+        let key = self.thread_key(thread)?;
+        let _mark =
+            Marked::new(if context::can_leave_frame() { Mark::Parked(key) } else { Mark::Pinned(key) })?;
+        let result = suspend();
+        if unmark(Mark::Warned(key)) {
+            Context::Leaving.enter_for_event();
+        }
+        result
+    }
+
+    /// Lets a suspended thread go on. It is an error while another thread is in a call that uses its frames.
+    pub fn resume_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        let _resuming = self.begin_resuming(thread)?;
+        let thread = self.resolve_thread(thread)?;
+        // SAFETY: the reference is valid.
+        unsafe { call!(self, ResumeThread, thread.as_raw()) }
+    }
+
+    /// Suspends several other threads, and gives the outcome for each.
+    pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let (count, list) = thread_list(threads)?;
+        if self.has_current_thread(threads)? {
+            let message = "the list has the current thread; suspend that with `suspend_thread`";
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
+        let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
+        // SAFETY: both arrays have `count` elements, and the references are valid.
+        unsafe { call!(self, SuspendThreadList, count, list.as_ptr(), codes.as_mut_ptr()) }?;
+        Ok(codes.into_iter().map(|code| self.check(&SuspendThread, code)).collect())
+    }
+
+    /// Resumes several threads, and gives the outcome for each.
+    pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let (count, list) = thread_list(threads)?;
+        let _resuming: Vec<_> =
+            threads.iter().map(|thread| self.begin_resuming(thread.as_ref())).collect::<Result<_>>()?;
+        let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
+        // SAFETY: both arrays have `count` elements, and the references are valid.
+        unsafe { call!(self, ResumeThreadList, count, list.as_ptr(), codes.as_mut_ptr()) }?;
+        Ok(codes.into_iter().map(|code| self.check(&ResumeThread, code)).collect())
+    }
+
+    /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
+    pub fn suspend_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
+        let (count, list) = thread_list(except)?;
+        if self.is_virtual(&JThread::null())? && !self.has_current_thread(except)? {
+            let message = "the current thread is virtual, so it must be among the exceptions";
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
+        // SAFETY: the list has `count` valid references.
+        unsafe { call!(self, SuspendAllVirtualThreads, count, list.as_ptr()) }.map_err(name_both_capabilities)
+    }
+
+    /// Resumes every virtual thread but those in `except`.
+    pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
+        let (count, list) = thread_list(except)?;
+        let kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
+        let _resuming = Marked::new(Mark::ResumingAllVirtual)?;
+        // SAFETY: the list has `count` valid references.
+        unsafe { call!(self, ResumeAllVirtualThreads, count, list.as_ptr()) }
+            .map_err(name_both_capabilities)?;
+        marks().retain(
+            |mark| !matches!(mark, Mark::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
+        );
+        Ok(())
+    }
+
+    fn begin_resuming(&self, thread: &JThread<'_>) -> Result<Marked> {
+        let key = self.thread_key(thread)?;
+        let resuming = Marked::new(Mark::Resuming(key))?;
+        marks().retain(|mark| !matches!(mark, Mark::Leaving { thread, .. } if *thread == key));
+        Ok(resuming)
+    }
+
+    fn has_current_thread<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<bool> {
+        threads.iter().try_fold(false, |found, thread| Ok(found || self.is_current_thread(thread.as_ref())?))
+    }
+
+    pub(super) fn is_virtual(&self, thread: &JThread<'_>) -> Result<bool> {
+        let thread = self.resolve_thread(thread)?;
+        // SAFETY: any object is a `JObject`.
+        self.extends_core_class(unsafe { thread.view() }, "java.lang.BaseVirtualThread")
+    }
+}
+
+fn name_both_capabilities(error: Error) -> Error {
+    match error.code() {
+        Some(ErrorCode::MUST_POSSESS_CAPABILITY) => {
+            error.context(format_args!("this also needs {}", Capabilities::SUPPORT_VIRTUAL_THREADS))
+        }
+        _ => error,
+    }
+}
