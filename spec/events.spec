@@ -4,6 +4,7 @@
 #   doc         What happened.
 #   since       The first JVMTI version that has the event.
 #   capability  What an agent needs in order to get it. Left out if nothing.
+#   also-takes  Capabilities that a handler takes too, although the event can be enabled without them.
 #   widened-by  Capabilities that make the JVM send it earlier or more often. Never taken automatically.
 #   phases      When it is specified to arrive.
 #   per-thread  Whether it can be enabled for one thread: yes, no, or not-on-hotspot.
@@ -20,6 +21,44 @@
 #                 hidden     has no accessor of its own
 #
 # reserved NUMBER      A slot that no event uses.
+#
+# extension NUMBER Name   A vendor's event, which has no slot. It has the keys of an event, and these:
+#   id          The id that the JVM lists it under. NUMBER only names it here: the JVM is asked for its own.
+#   older       The C types, with commas between, that an older JVM passes instead. They reach handlers as nulls.
+
+extension 47 VirtualThreadUnmount
+    doc         A virtual thread is about to leave its carrier.
+    id          com.sun.hotspot.events.VirtualThreadUnmount
+    since       21
+    phases      live
+    per-thread  yes
+    calls       jni
+    re-entry    delivered
+    param       jni_env | JNIEnv*
+    param       thread  | jthread | | The virtual thread.
+
+extension 48 VirtualThreadMount
+    doc         A virtual thread has begun to run on a carrier.
+    id          com.sun.hotspot.events.VirtualThreadMount
+    since       21
+    phases      live
+    per-thread  yes
+    calls       jni
+    re-entry    delivered
+    param       jni_env | JNIEnv*
+    param       thread  | jthread | | The virtual thread.
+
+extension 49 ClassUnload
+    doc         A class was unloaded.
+    id          com.sun.hotspot.events.ClassUnload
+    older       JNIEnv*, jthread, jclass
+    since       1.0
+    phases      live
+    per-thread  no
+    calls       restricted
+    re-entry    delivered
+    param       jni_env | JNIEnv*     | nullable
+    param       name    | const char* | nullable | The name as in `java/util/List`. JDK 8 gives none.
 
 event 50 VMInit
     doc         The JVM is ready and about to run the application. An agent that attaches later never gets it.
@@ -359,7 +398,7 @@ reserved 79
 event 80 ResourceExhausted
     doc         The JVM has run out of heap, metaspace, threads or another resource.
     since       1.1
-    capability  can_generate_resource_exhaustion_heap_events can_generate_resource_exhaustion_threads_events
+    also-takes  can_generate_resource_exhaustion_heap_events can_generate_resource_exhaustion_threads_events
     phases      live
     per-thread  not-on-hotspot
     calls       jni

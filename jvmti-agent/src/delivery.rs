@@ -84,9 +84,9 @@ impl<'a, E: Event> Delivery<'a, E> {
         let is_admitted = match self.path {
             Path::All => true,
             Path::Only(only) => index == only,
-            Path::Careful => handlers.admits::<E>(index, false),
-            Path::Replay => handlers.admits::<E>(index, true),
-            Path::Fallible => self.error.is_none() && handlers.admits::<E>(index, false),
+            Path::Careful => handlers.admits(self.event, index, false),
+            Path::Replay => handlers.admits(self.event, index, true),
+            Path::Fallible => self.error.is_none() && handlers.admits(self.event, index, false),
         };
         if !is_admitted {
             return;

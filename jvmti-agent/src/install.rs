@@ -1,12 +1,14 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
-use jvmti_core::__private::{Life, create, dispose, enable, set_callbacks, take_care};
+use jvmti_core::__private::{
+    Life, check_available, create, declare_manual, dispose, enable, take_care, update_trampolines,
+};
 use jvmti_core::EventMask;
 
 use crate::handlers::Handlers;
 use crate::instance::Instance;
 use crate::listener::{HandlerInfo, Roster};
-use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, table};
+use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
 use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
@@ -35,9 +37,18 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let handlers = Handlers::new(jvmti, &roster);
     let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
     let jvmti = &instance.handlers.jvmti;
+    let manual = roster.active().filter(|handler| handler.manual).map(|handler| handler.event.id()).collect();
+    declare_manual(jvmti, manual);
+    // Another handler, or this crate, may turn such an event on, so each `manual` handler is asked first.
+    take_care(manual);
     L::publish(instance);
     // SAFETY: the instance that the trampolines look for is published, and is never freed.
-    let installed = unsafe { set_callbacks(jvmti, &table::<L>(&roster)) };
+    let installed = unsafe {
+        update_trampolines(jvmti, |trampolines| {
+            fill::<L>(trampolines, &roster);
+            true
+        })
+    };
     installed
         .and_then(|()| switch_on(jvmti, roster.active()))
         .and_then(|()| if is_attach { instance.go_live(None) } else { Ok(()) })
@@ -53,14 +64,13 @@ fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
             *is_on = false;
             continue;
         }
-        let admitted = if jvmti.version() < event.since() {
-            let (needed, running) = (event.since().jdk(), jvmti.version().jdk());
-            Err(Error::msg(format_args!("the event needs JDK {needed} or later, and this is JDK {running}")))
-        } else if held.contains(event.capabilities()) {
-            Ok(())
-        } else {
-            jvmti.add_capabilities(event.capabilities())
-        };
+        let admitted = check_available(jvmti, event).and_then(|()| {
+            if held.contains(event.capabilities()) {
+                Ok(())
+            } else {
+                jvmti.add_capabilities(event.capabilities())
+            }
+        });
         match admitted {
             Ok(()) => held |= event.capabilities(),
             Err(_) if handler.optional => *is_on = false,

@@ -2,8 +2,10 @@
 
 use std::any::Any;
 
-use jvmti_core::__private::{Context, Life, advance, begin_death, enable_deferred, end_thread, needs_care};
-use jvmti_core::{EventCallbacks, EventMask, JvmEvent, raw};
+use jvmti_core::__private::{
+    Context, Life, Trampolines, advance, begin_death, enable_deferred, end_thread, needs_care,
+};
+use jvmti_core::{EventMask, JvmEvent, raw};
 
 use crate::delivery::Path;
 use crate::instance::Instance;
@@ -89,7 +91,7 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
         result = instance.go_live((&event as &dyn Any).downcast_ref());
     }
     if E::ID == EventId::THREAD_END || E::ID == EventId::VIRTUAL_THREAD_END {
-        result = panics::catch("a `PerThread` value's destructor", || end_thread(&handlers.jvmti));
+        result = panics::catch("a `PerThread` value's destructor", || end_thread(&handlers.jvmti, &event));
     }
     if let Err(error) = result {
         handlers.report_own(E::ID, &error);

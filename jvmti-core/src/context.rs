@@ -44,6 +44,8 @@ pub enum Context {
     Executing = 32,
     /// In an event after which the thread leaves its frame. Any Java method that ran first would be left instead.
     Leaving = 64,
+    /// Holding the lock on the event switches, which an event that the change causes must not take again.
+    Rewiring = 128,
 }
 
 /// Restores the previous state when dropped.

@@ -24,6 +24,8 @@ pub struct EventInfo {
     has_jni: bool,
     restricted: bool,
     suppressed_on_reentry: bool,
+    extension_id: Option<&'static str>,
+    extension_signatures: &'static [&'static [crate::sys::jvmtiParamTypes]],
 }
 
 jvmti_macros::event_ids!();
@@ -109,6 +111,16 @@ impl EventInfo {
         self.suppressed_on_reentry
     }
 
+    /// The vendor's id, for an extension event. Its number here is HotSpot's, and is looked up in the running JVM.
+    pub const fn extension_id(&self) -> Option<&'static str> {
+        self.extension_id
+    }
+
+    /// The parameter types that a JVM may report for an extension event, the current ones first.
+    pub(crate) const fn extension_signatures(&self) -> &'static [&'static [crate::sys::jvmtiParamTypes]] {
+        self.extension_signatures
+    }
+
     /// An event that `jvmti-agent` raises itself. `index` counts from 0, and stays clear of JVMTI's numbers.
     #[doc(hidden)]
     pub const fn hook(index: u32, name: &'static str, phases: &'static [Phase], has_jni: bool) -> Self {
@@ -123,6 +135,8 @@ impl EventInfo {
             has_jni,
             restricted: false,
             suppressed_on_reentry: false,
+            extension_id: None,
+            extension_signatures: &[],
         }
     }
 

@@ -16,6 +16,8 @@ mod names;
 mod panics;
 mod phase;
 mod report;
+#[allow(dead_code, unreachable_pub)]
+mod routing;
 pub mod sys;
 mod version;
 
@@ -35,13 +37,14 @@ pub use version::Version;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::context::{Context, ContextGuard, needs_care, take_care};
-    pub use crate::env::life::{
-        Life, advance, begin_death, create, dispose, enable, enable_deferred, is_attached, life,
-        set_callbacks,
-    };
+    pub use crate::env::life::{Life, advance, begin_death, create, dispose, is_attached, life};
     pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
+    pub use crate::env::switches::{
+        Trampolines, check_available, declare_manual, enable, enable_deferred, is_manually_enabled,
+        update_trampolines,
+    };
     pub use crate::events::sealed::Sealed;
     pub use crate::panics::{catch, describe, note_panic};
 

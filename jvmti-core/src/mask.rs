@@ -8,6 +8,9 @@ use crate::{EventId, EventInfo};
 /// The number of the event in bit 0.
 const BASE: u32 = crate::event_id::FIRST_HOOK;
 
+/// How many events a mask can hold.
+pub(crate) const CAPACITY: usize = u64::BITS as usize;
+
 const _: () = assert!(EventInfo::ALL[EventInfo::ALL.len() - 1].id().as_raw() < BASE + u64::BITS);
 
 /// A set of events, in one word.
@@ -22,6 +25,12 @@ impl EventMask {
     pub const fn of(event: EventId) -> Self {
         let bit = event.as_raw().wrapping_sub(BASE);
         Self(if bit < u64::BITS { 1 << bit } else { 0 })
+    }
+
+    /// A different number below [`CAPACITY`] for each event that a mask can hold.
+    #[inline(always)]
+    pub(crate) const fn index(event: EventId) -> usize {
+        event.as_raw().wrapping_sub(BASE) as usize % CAPACITY
     }
 
     /// The events that are in either set.
@@ -76,6 +85,14 @@ impl AtomicMask {
     #[inline(always)]
     pub(crate) fn load(&self) -> EventMask {
         EventMask(self.0.load(Ordering::Acquire))
+    }
+
+    pub(crate) fn set(&self, event: EventId, on: bool) {
+        if on {
+            self.insert(EventMask::of(event));
+        } else {
+            self.0.fetch_and(!EventMask::of(event).0, Ordering::AcqRel);
+        }
     }
 
     /// Writes only if something is new, so that the usual call leaves the cache line shared.

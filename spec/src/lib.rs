@@ -13,5 +13,7 @@ mod functions;
 pub use blocks::SpecError;
 pub use common::{Phase, Version, snake_case};
 pub use constants::{Capability, Constants, ErrorCode, constants};
-pub use events::{Accessor, Calls, Event, EventParam, Events, FIRST_EVENT, ParamType, PerThread, events};
+pub use events::{
+    Accessor, Calls, Event, EventParam, Events, Extension, FIRST_EVENT, ParamType, PerThread, events,
+};
 pub use functions::{Function, FunctionParam, Functions, functions};

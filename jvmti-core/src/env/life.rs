@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::{Environment, Jvmti};
-use crate::{Error, EventCallbacks, EventId, Result, Version, sys};
+use crate::{Error, Result, Version, sys};
 
 /// JVMTI 1.2, which every JDK since 7 grants, with all of its newer functions and events.
 const REQUESTED_VERSION: sys::jint = 0x3001_0200;
@@ -50,7 +50,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             version,
             life,
             is_dying: false.into(),
-            steps_deferred: false.into(),
+            switches: Default::default(),
             methods: Default::default(),
             leftovers: Default::default(),
             watches_thread_ends: false.into(),
@@ -80,42 +80,13 @@ pub fn begin_death(jvmti: &Jvmti) {
     jvmti.0.is_dying.store(true, Ordering::Release);
 }
 
-/// Gives the JVM the callbacks.
-///
-/// # Safety
-/// Each must be fit to run on any thread from now on.
-pub unsafe fn set_callbacks(jvmti: &Jvmti, callbacks: &EventCallbacks) -> Result<()> {
-    // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
-    unsafe {
-        call!(
-            jvmti,
-            SetEventCallbacks,
-            ptr::from_ref(callbacks).cast(),
-            size_of::<EventCallbacks>() as sys::jint
-        )
-    }
-}
-
-/// Turns an event on for all threads.
-pub fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
-    jvmti.set_notification(true, event, ptr::null_mut())
-}
-
-/// Turns on what had to wait for VMInit.
-pub fn enable_deferred(jvmti: &Jvmti) -> Result<()> {
-    if jvmti.0.steps_deferred.swap(false, Ordering::AcqRel) {
-        enable(jvmti, EventId::SINGLE_STEP)
-    } else {
-        Ok(())
-    }
-}
-
 /// Undoes a failed load. Every later call through any clone of `jvmti` gives an error.
 ///
 /// The JVM frees a disposed environment, so while the agent keeps a clone, which another thread may be using
 /// this instant, the environment is only emptied.
 pub fn dispose(jvmti: &Jvmti) {
     // Nothing is left to do about a failure here, and the load's own error is the one to report.
+    let _ = super::switches::switch_all_off(jvmti);
     // SAFETY: a null table clears the callbacks.
     let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
     let _ = jvmti.capabilities().and_then(|held| jvmti.relinquish_capabilities(held));

@@ -10,7 +10,6 @@ mod breakpoints;
 mod capabilities;
 mod class_files;
 mod classes;
-mod events;
 mod extensions;
 mod fields;
 mod heap;
@@ -43,6 +42,7 @@ mod returns;
 mod settings;
 mod stacks;
 mod suspension;
+pub(crate) mod switches;
 mod thread_groups;
 mod thread_stacks;
 mod thread_state;
@@ -101,8 +101,7 @@ struct Environment {
     life: AtomicU8,
     /// Whether VMDeath has begun.
     is_dying: AtomicBool,
-    /// Whether SingleStep is to be enabled at VMInit.
-    steps_deferred: AtomicBool,
+    switches: switches::Switches,
     methods: MethodCache,
     leftovers: leftovers::Leftovers,
     watches_thread_ends: AtomicBool,

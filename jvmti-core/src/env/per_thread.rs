@@ -7,8 +7,10 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{fmt, ptr};
 
-use super::{Jvmti, life};
-use crate::{Capabilities, Error, Event, EventId, Result, events};
+use jni::objects::JThread;
+
+use super::{Jvmti, switches};
+use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events};
 
 /// One value of `T` for each Java thread, made on first use and dropped when the thread ends.
 ///
@@ -73,12 +75,24 @@ impl<T> fmt::Debug for PerThread<T> {
 
 impl Jvmti {
     pub(super) fn watch_thread_ends(&self) -> Result<()> {
+        if self.0.watches_thread_ends.load(Relaxed) {
+            return Ok(());
+        }
         if self.version() >= events::VirtualThreadEnd::INFO.since() {
             self.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
-            life::enable(self, EventId::VIRTUAL_THREAD_END)?;
+            switches::enable(self, EventId::VIRTUAL_THREAD_END)?;
         }
-        life::enable(self, EventId::THREAD_END)?;
+        switches::enable(self, EventId::THREAD_END)?;
         self.0.watches_thread_ends.store(true, Relaxed);
+        Ok(())
+    }
+
+    /// A thread that has had its last event still looks alive to the JVM for a moment.
+    pub(super) fn check_not_ended(&self, thread: &JThread<'_>) -> Result<()> {
+        // SAFETY: the reference is valid, and the result is only compared.
+        if unsafe { get!(self, GetThreadLocalStorage, thread.as_raw()) }?.cast_const().cast() == ENDED {
+            return Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"));
+        }
         Ok(())
     }
 
@@ -102,18 +116,18 @@ impl Jvmti {
     }
 }
 
-/// Drops the values of the current thread, which is ending.
-pub fn end_thread(jvmti: &Jvmti) -> Result<()> {
+/// Drops the masks and the values of the current thread, whose end `event` tells of.
+pub fn end_thread(jvmti: &Jvmti, event: &impl Event) -> Result<()> {
     if !jvmti.0.watches_thread_ends.load(Relaxed) {
         return Ok(());
     }
     // SAFETY: a null thread is the current one. Once the storage is overwritten, the record is ours alone.
-    unsafe {
+    let _record = unsafe {
         let record = get!(jvmti, GetThreadLocalStorage, ptr::null_mut())?.cast::<Record>();
         call!(jvmti, SetThreadLocalStorage, ptr::null_mut(), ENDED.cast())?;
-        if !record.is_null() && record.cast_const() != ENDED {
-            drop(Box::from_raw(record));
-        }
-    }
-    Ok(())
+        (!record.is_null() && record.cast_const() != ENDED).then(|| Box::from_raw(record))
+    };
+    // Pairs with the check that follows a registration: one of the two sees what the other wrote.
+    std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+    jvmti.forget_masks(event.raw_thread())
 }

@@ -73,10 +73,9 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
     pub fn upgrade(&self) -> Result<Option<GlobalRef<T>>> {
         // SAFETY: the reference is null or valid, and gives null once its object is gone.
         let raw = self.jvmti.new_reference(|jni| unsafe { raw_jni!(jni, NewGlobalRef, self.raw) })?;
-        // SAFETY: it is a new global reference to a `T`.
-        let global =
-            || GlobalRef { object: unsafe { T::global_kind_from_raw(raw) }, jvmti: self.jvmti.clone() };
-        Ok((!raw.is_null()).then(global))
+        // SAFETY: it is null or a new global reference to a `T`.
+        let object = unsafe { T::global_kind_from_raw(raw) };
+        Ok((!raw.is_null()).then(|| GlobalRef { object, jvmti: self.jvmti.clone() }))
     }
 }
 

@@ -45,6 +45,11 @@ pub(crate) mod sealed {
 
     /// The steps of a delivery.
     pub trait Sealed {
+        /// The event's thread, or null.
+        fn raw_thread(&self) -> crate::sys::jthread {
+            std::ptr::null_mut()
+        }
+
         /// Keeps or drops what the last handler set.
         fn settle(&self, _keep: bool) {}
 

@@ -15,13 +15,34 @@ const TEXT: &str = include_str!("../../events.spec");
 /// The number of the event in the first slot of the callback table.
 pub const FIRST_EVENT: u32 = 50;
 
+/// Lower numbers are kept for the events that `jvmti-agent` raises itself.
+const FIRST_EXTENSION: u32 = 40;
+
 /// Everything in `events.spec`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Events {
     /// The events, by number.
     pub events: Vec<Event>,
+    /// The vendors' events, by number. All come before the first slot.
+    pub extensions: Vec<Event>,
     /// The numbers that have a slot and no event.
     pub reserved: Vec<u32>,
+}
+
+impl Events {
+    /// The extension events and the standard ones, by number.
+    pub fn all(&self) -> impl Iterator<Item = &Event> {
+        self.extensions.iter().chain(&self.events)
+    }
+}
+
+/// How a JVM describes a vendor's event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extension {
+    /// The id that the JVM lists it under.
+    pub id: String,
+    /// The parameters that an older JVM passes in place of the event's own.
+    pub older: Option<Vec<ParamType>>,
 }
 
 /// One event.
@@ -37,6 +58,8 @@ pub struct Event {
     pub since: Version,
     /// What an agent needs in order to get the event.
     pub capabilities: Vec<String>,
+    /// Capabilities that a handler takes too, although the event can be enabled without them.
+    pub also_takes: Vec<String>,
     /// Capabilities that make the JVM send the event earlier or more often.
     pub widened_by: Vec<String>,
     /// When the event is specified to arrive.
@@ -51,6 +74,8 @@ pub struct Event {
     pub may_throw: bool,
     /// The callback's parameters after the `jvmtiEnv*`.
     pub params: Vec<EventParam>,
+    /// What a vendor's event has in place of a slot.
+    pub extension: Option<Extension>,
 }
 
 /// Whether an event can be enabled for one thread.
@@ -96,10 +121,12 @@ impl Event {
     }
 
     fn parse(block: &Block<'_>, constants: &Constants) -> Result<Self> {
-        block.allow(&[
+        let is_extension = block.head.key == "extension";
+        let mut keys = vec![
             "doc",
             "since",
             "capability",
+            "also-takes",
             "widened-by",
             "phases",
             "per-thread",
@@ -107,7 +134,9 @@ impl Event {
             "re-entry",
             "may-throw",
             "param",
-        ])?;
+        ];
+        keys.extend(is_extension.then_some(["id", "older"]).into_iter().flatten());
+        block.allow(&keys)?;
         let (number, name) = block.number_and_name()?;
         let capabilities = |key| -> Result<Vec<String>> {
             let Some(line) = block.optional(key)? else { return Ok(Vec::new()) };
@@ -124,7 +153,9 @@ impl Event {
             ("restricted", Calls::Restricted),
         ])?;
         let params = param::parse_all(block)?;
-        if (calls == Calls::Jni) != params.iter().any(|param| param.ty == ParamType::JniEnv) {
+        let has_jni_env = params.iter().any(|param| param.ty == ParamType::JniEnv);
+        // A vendor may pass a `JNIEnv*` that cannot be used.
+        if (calls == Calls::Jni) != has_jni_env && !(is_extension && has_jni_env) {
             return Err(calls_line.at.error("`calls jni` and a `JNIEnv*` parameter go together"));
         }
         let may_throw = block.optional("may-throw")?;
@@ -134,6 +165,8 @@ impl Event {
             doc: block.required("doc")?.value.to_owned(),
             since: Version::parse(block.required("since")?)?,
             capabilities: capabilities("capability")?,
+            also_takes: capabilities("also-takes")?,
+            extension: is_extension.then(|| param::parse_extension(block, &params)).transpose()?,
             widened_by: capabilities("widened-by")?,
             phases: Phase::parse_list(block.required("phases")?)?,
             per_thread: block.required("per-thread")?.choice(&[
@@ -152,15 +185,26 @@ impl Event {
 }
 
 fn parse(text: &str, constants: &Constants) -> Result<Events> {
-    let mut spec = Events { events: Vec::new(), reserved: Vec::new() };
+    let mut spec = Events { events: Vec::new(), extensions: Vec::new(), reserved: Vec::new() };
     let mut lines: Vec<usize> = Vec::new();
     for block in blocks::parse(FILE, text)? {
         let at = block.head.at;
         let number = match block.head.key {
-            "event" => {
+            "event" | "extension" => {
                 let event = Event::parse(&block, constants)?;
-                if spec.events.iter().any(|other| other.name == event.name) {
+                if spec.all().any(|other| other.name == event.name) {
                     return Err(at.error(format!("duplicate name `{}`", event.name)));
+                }
+                if event.extension.is_some() {
+                    let lowest = spec.extensions.last().map_or(FIRST_EXTENSION, |last| last.number + 1);
+                    if !(lowest..FIRST_EVENT).contains(&event.number) {
+                        let cause = format!(
+                            "an extension's number ascends, so here it is at least {lowest}, and is below {FIRST_EVENT}"
+                        );
+                        return Err(at.error(cause));
+                    }
+                    spec.extensions.push(event);
+                    continue;
                 }
                 let number = event.number;
                 spec.events.push(event);
@@ -172,7 +216,9 @@ fn parse(text: &str, constants: &Constants) -> Result<Events> {
                 spec.reserved.push(number);
                 number
             }
-            other => return Err(at.error(format!("expected `event` or `reserved`, not `{other}`"))),
+            other => {
+                return Err(at.error(format!("expected `event`, `extension` or `reserved`, not `{other}`")));
+            }
         };
         // Slots are laid out in file order, so a gap would shift every later callback.
         let expected = FIRST_EVENT + lines.len() as u32;

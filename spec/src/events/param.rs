@@ -1,5 +1,6 @@
 //! The `param` lines of `events.spec`.
 
+use super::Extension;
 use crate::blocks::{Block, Line, Result, is_identifier};
 
 /// One parameter of an event's callback.
@@ -81,6 +82,23 @@ param_types! {
 }
 
 impl ParamType {
+    /// The `jvmtiParamTypes` constant that a JVM reports for an extension's parameter of this type.
+    pub fn extension_constant(self) -> Option<&'static str> {
+        Some(match self {
+            Self::JniEnv => "JVMTI_TYPE_JNIENV",
+            Self::Thread => "JVMTI_TYPE_JTHREAD",
+            Self::Class => "JVMTI_TYPE_JCLASS",
+            Self::Object => "JVMTI_TYPE_JOBJECT",
+            Self::Text => "JVMTI_TYPE_CCHAR",
+            _ => return None,
+        })
+    }
+
+    fn parse(name: &str, line: Line<'_>) -> Result<Self> {
+        let known = Self::ALL.iter().copied().find(|known| known.c_name() == name);
+        known.ok_or_else(|| line.at.error(format!("unknown type `{name}`")))
+    }
+
     fn is_slice(self) -> bool {
         matches!(self, Self::Bytes | Self::AddressMap)
     }
@@ -119,15 +137,28 @@ pub(super) fn parse_all(block: &Block<'_>) -> Result<Vec<EventParam>> {
     }
 }
 
+pub(super) fn parse_extension(block: &Block<'_>, params: &[EventParam]) -> Result<Extension> {
+    let older = block.optional("older")?.map(|line| {
+        if params.iter().any(|param| !param.nullable) {
+            return Err(line.at.error("with `older`, every parameter must be nullable"));
+        }
+        line.value.split(',').map(|name| ParamType::parse(name.trim(), line)).collect::<Result<Vec<_>>>()
+    });
+    let older = older.transpose()?;
+    let mut types = params.iter().map(|param| param.ty).chain(older.iter().flatten().copied());
+    if let Some(ty) = types.find(|ty| ty.extension_constant().is_none()) {
+        return Err(block.head.at.error(format!("an extension cannot have a `{}`", ty.c_name())));
+    }
+    Ok(Extension { id: block.required("id")?.value.to_owned(), older })
+}
+
 fn parse(line: Line<'_>) -> Result<EventParam> {
     let mut columns = line.value.splitn(4, '|').map(str::trim);
     let [name, ty, flags, doc] = std::array::from_fn(|_| columns.next().unwrap_or(""));
     if !is_identifier(name) || ty.is_empty() {
         return Err(line.at.error("expected `param name | C type | flags | doc`"));
     }
-    let Some(&ty) = ParamType::ALL.iter().find(|known| known.c_name() == ty) else {
-        return Err(line.at.error(format!("unknown type `{ty}`")));
-    };
+    let ty = ParamType::parse(ty, line)?;
     let mut param = EventParam {
         name: name.to_owned(),
         ty,

@@ -50,6 +50,8 @@ fn names_each_mistake_with_its_line() {
     refuses("| The main thread.", "", "`thread` lacks its doc");
     refuses("phases      live", "phases      alive", "not `alive`");
     refuses("since       1.0", "since       one", "not a JVMTI version");
-    refuses("calls       jni", "calls       restricted", "go together");
+    refuses("calls       no-jni", "calls       jni", "go together");
+    refuses("extension 48", "extension 47", "at least 48");
+    refuses("JNIEnv*, jthread, jclass", "JNIEnv*, thread", "unknown type `thread`");
     refuses("calls       jni", "cals jni", "unknown key `cals`");
 }

@@ -53,6 +53,7 @@ macro_rules! read {
 }
 
 read! {
+    VirtualThreadUnmount VirtualThreadMount ClassUnload
     VmInit VmDeath ThreadStart ThreadEnd ClassFileLoadHook ClassLoad ClassPrepare VmStart Exception ExceptionCatch
     SingleStep FramePop Breakpoint FieldAccess FieldModification MethodEntry MethodExit NativeMethodBind
     CompiledMethodLoad CompiledMethodUnload DynamicCodeGenerated DataDumpRequest MonitorWait MonitorWaited

@@ -40,11 +40,11 @@ fn each_event_has_its_number_its_slot_and_its_type() {
             }
         })*};
     }
-    jvmti_core::for_each_event!(claim);
+    jvmti_core::for_each_raw_event!(claim);
     assert_eq!(numbers.len(), due.len());
     claims.equal("JVMTI_MIN_EVENT_TYPE_VAL", numbers.iter().min().unwrap());
     claims.equal("JVMTI_MAX_EVENT_TYPE_VAL", numbers.iter().max().unwrap());
-    if due.len() == jvmti_core::EventInfo::ALL.len() {
+    if due.len() == jvmti_spec::events().unwrap().events.len() {
         claims.layout::<EventCallbacks>();
     }
     claims.assert();

@@ -83,6 +83,6 @@ fn events_steps_from_start_up_beside_the_other_events() {
 #[test]
 fn events_refuses_an_unknown_name_and_lists_the_valid_ones() {
     let output = Java::program("hello/Hello").agent("events", "VMInit,ClassLoaded").exit_code(1).run();
-    let valid: Vec<_> = jvmti_spec::events().unwrap().events.into_iter().map(|event| event.name).collect();
+    let valid: Vec<_> = jvmti_spec::events().unwrap().all().map(|event| event.name.clone()).collect();
     output.assert_contains(&format!("unknown event `ClassLoaded`; the events are {}", valid.join(", ")));
 }

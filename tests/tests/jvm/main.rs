@@ -3,6 +3,7 @@
 mod classes;
 mod events;
 mod examples;
+mod extension_events;
 mod faults_handlers;
 mod faults_jni;
 mod faults_values;

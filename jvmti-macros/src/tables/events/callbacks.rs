@@ -4,7 +4,7 @@ use jvmti_spec::{Event, Events, FIRST_EVENT, snake_case};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{callback_ident, params, snake_ident, type_ident};
+use super::{abi, callback_ident, params, snake_ident, type_ident};
 
 pub(crate) fn callbacks(spec: &Events) -> TokenStream {
     let slots = spec.events.len() + spec.reserved.len();
@@ -17,7 +17,7 @@ pub(crate) fn callbacks(spec: &Events) -> TokenStream {
             quote!(#field: Option<unsafe extern "system" fn()>)
         }
     });
-    let raw = spec.events.iter().map(raw_types);
+    let raw = spec.all().map(raw_types);
     let impls = spec.events.iter().map(slot_access);
     quote! {
         /// The C callback type of each event, and a struct of its arguments.
@@ -47,9 +47,10 @@ fn raw_types(event: &Event) -> TokenStream {
         .params
         .iter()
         .map(|param| format!("A `{}`{}.", param.ty.c_name(), if param.nullable { ", or null" } else { "" }));
+    let abi = abi(event);
     quote! {
         #[doc = #callback_doc]
-        pub type #callback = unsafe extern "system" fn(jvmti_env: *mut sys::jvmtiEnv, #(#declarations),*);
+        pub type #callback = unsafe extern #abi fn(jvmti_env: *mut sys::jvmtiEnv, #(#declarations),*);
 
         #[doc = #args_doc]
         #[derive(Clone, Copy, Debug)]

@@ -31,3 +31,8 @@ fn const_ident(event: &Event) -> Ident {
 fn callback_ident(event: &Event) -> Ident {
     format_ident!("jvmtiEvent{}", event.name)
 }
+
+/// An extension's callback is declared variadic, which rules out `stdcall`.
+fn abi(event: &Event) -> &'static str {
+    if event.extension.is_some() { "C" } else { "system" }
+}

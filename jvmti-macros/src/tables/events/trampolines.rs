@@ -1,23 +1,21 @@
 //! The C callbacks of an agent, one for each event and each agent type.
 
 use jvmti_spec::{Event, Events};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{params, snake_ident, type_ident};
+use super::{abi, callback_ident, params, snake_ident, type_ident};
 
 /// How many of an event's handlers get a trampoline of their own, for when the others are absent.
 const SOLO_TRAMPOLINES: usize = 4;
 
 pub(crate) fn trampolines(spec: &Events) -> TokenStream {
-    let choices = spec.events.iter().map(choice);
-    let functions = spec.events.iter().map(trampoline);
+    let choices = spec.all().map(choice);
+    let functions = spec.all().map(trampoline);
     quote! {
-        /// The trampolines that the roster needs. Those that `L` can never need are not compiled.
-        pub(crate) fn table<L: Locate>(roster: &Roster) -> EventCallbacks {
-            let mut table = EventCallbacks::default();
+        /// Sets the trampolines that the roster needs. Those that `L` can never need are not compiled.
+        pub(crate) fn fill<L: Locate>(trampolines: &mut Trampolines, roster: &Roster) {
             #(#choices)*
-            table
         }
 
         #(#functions)*
@@ -28,31 +26,67 @@ fn choice(event: &Event) -> TokenStream {
     let (ty, name) = (type_ident(event), snake_ident(event));
     let id = quote!(events::#ty::ID);
     let solos = (0..SOLO_TRAMPOLINES).map(|nth| {
+        let set = set(event, &name, &quote!(L, #nth));
         quote! {
             if const { has_solo_trampoline::<L>(#id, #nth) } {
                 if roster.is_alone(#id, #nth) {
-                    table.set::<events::#ty>(Some(#name::<L, #nth>));
+                    #set
                 }
             }
         }
     });
+    let set = set(event, &name, &quote!(L, EVERY_HANDLER));
     quote! {
         if const { can_want::<L>(#id) } {
             if wants(roster, #id) {
-                table.set::<events::#ty>(Some(#name::<L, EVERY_HANDLER>));
+                #set
                 #(#solos)*
             }
         }
     }
 }
 
+/// Makes `function` the event's callback in `trampolines`.
+fn set(event: &Event, function: &Ident, generics: &TokenStream) -> TokenStream {
+    let (ty, callback) = (type_ident(event), callback_ident(event));
+    let Some(extension) = &event.extension else {
+        return quote!(trampolines.table.set::<events::#ty>(Some(#function::<#generics>)););
+    };
+    let older = extension.older.as_ref().map(|_| format_ident!("{function}_older")).into_iter();
+    quote! {
+        let current: raw::#callback = #function::<#generics>;
+        let addresses = [current as *const () #(, #older::<#generics> as *const ())*];
+        trampolines.extensions.insert(events::#ty::ID, addresses.map(<*const ()>::expose_provenance).to_vec());
+    }
+}
+
+/// The callback for an extension's older signature. With the C convention, it may ignore the arguments.
+fn older(
+    event: &Event,
+    function: &Ident,
+    parameters: &TokenStream,
+    generics: &TokenStream,
+) -> Option<TokenStream> {
+    event.extension.as_ref()?.older.as_ref()?;
+    let older = format_ident!("{function}_older");
+    let nulls = event.params.iter().map(|_| quote!(::core::ptr::null_mut()));
+    Some(quote! {
+        unsafe extern "C" fn #older<#parameters>(env: *mut sys::jvmtiEnv) {
+            // SAFETY: the JVM calls this in place of that callback, all of whose arguments may be null.
+            unsafe { #function::<#generics>(env, #(#nulls),*) }
+        }
+    })
+}
+
 fn trampoline(event: &Event) -> TokenStream {
     let (ty, fast) = (type_ident(event), snake_ident(event));
     let careful = format_ident!("{fast}_carefully");
     let (names, declarations) = (params::names(event), params::declarations(event));
+    let abi = abi(event);
+    let older = older(event, &fast, &quote!(L: Locate, const NTH: usize), &quote!(L, NTH));
     // The careful path has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
-        unsafe extern "system" fn #fast<L: Locate, const NTH: usize>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+        unsafe extern #abi fn #fast<L: Locate, const NTH: usize>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
             // SAFETY: the JVM calls this with the event's arguments, for the environment that `L` locates.
             unsafe {
                 if needs_care(events::#ty::ID) {
@@ -63,8 +97,10 @@ fn trampoline(event: &Event) -> TokenStream {
             }
         }
 
+        #older
+
         #[inline(never)]
-        unsafe extern "system" fn #careful<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+        unsafe extern #abi fn #careful<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
             // SAFETY: as above.
             unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, Path::Careful) }
         }

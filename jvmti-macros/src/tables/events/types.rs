@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 use super::type_ident;
 
 pub(crate) fn types(spec: &Events) -> TokenStream {
-    spec.events.iter().enumerate().map(|(index, event)| event_type(index, event)).collect()
+    spec.all().enumerate().map(|(index, event)| event_type(index, event)).collect()
 }
 
 fn event_type(index: usize, event: &Event) -> TokenStream {
@@ -26,6 +26,10 @@ fn event_type(index: usize, event: &Event) -> TokenStream {
         quote!(.field(#label, &Shown(&self.#name(), self.env())))
     });
     let label = ty.to_string();
+    let raw_thread = event.params.iter().find(|param| param.ty == ParamType::Thread).map(|param| {
+        let name = format_ident!("{}", param.name);
+        quote!(#[inline(always)] fn raw_thread(&self) -> sys::jthread { self.args.#name })
+    });
     quote! {
         #[doc = #doc]
         pub struct #ty {
@@ -65,6 +69,8 @@ fn event_type(index: usize, event: &Event) -> TokenStream {
         }
 
         impl Sealed for #ty {
+            #raw_thread
+
             #[inline(always)]
             fn settle(&self, keep: bool) { Outputs::<raw::#ty>::settle(&self.outputs, keep) }
 
@@ -100,8 +106,12 @@ fn doc(event: &Event) -> String {
         event.since.first_jdk()
     );
     doc += &format!("- Phases: {}.\n", phases.join(", "));
-    if !event.capabilities.is_empty() {
-        doc += &format!("- A handler takes {}.\n", list(&event.capabilities));
+    if let Some(extension) = &event.extension {
+        doc += &format!("- A vendor's extension, `{}`: other JVMs may lack it.\n", extension.id);
+    }
+    let taken = [event.capabilities.as_slice(), &event.also_takes].concat();
+    if !taken.is_empty() {
+        doc += &format!("- A handler takes {}.\n", list(&taken));
     }
     if !event.widened_by.is_empty() {
         doc += &format!("- Sent earlier or more often if the agent adds {}.\n", list(&event.widened_by));
@@ -138,7 +148,11 @@ fn services(event: &Event) -> TokenStream {
             pub fn jvmti(&self) -> &Jvmti { self.env() }
         }
     };
-    let Some(jni) = event.params.iter().find(|param| param.ty == ParamType::JniEnv) else { return methods };
+    let Some(jni) =
+        event.params.iter().find(|param| param.ty == ParamType::JniEnv && event.calls == Calls::Jni)
+    else {
+        return methods;
+    };
     let jni = format_ident!("{}", jni.name);
     methods.extend(quote! {
         /// Runs `f` with JNI, by the rules of [`Jvmti::with_jni`].

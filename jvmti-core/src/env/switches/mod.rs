@@ -1,0 +1,213 @@
+//! Switching an agent's events on and off.
+//!
+//! The JVM has one switch for each event and target. Plain handlers, `manual` ones and this crate all share it, each
+//! as a subscriber of one router: the first turns it on and the last turns it off.
+
+mod sources;
+mod threads;
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use jni::objects::JThread;
+
+use self::sources::{JvmSources, Wiring};
+pub use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
+use self::threads::KnownThreads;
+use super::{Jvmti, Life};
+use crate::context::Context;
+use crate::mask::AtomicMask;
+use crate::routing::{Router, SubscriberId, Target};
+use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
+
+/// HotSpot serves these from the interpreter. Turned on late, they miss virtual threads that are parked just then,
+/// unless VirtualThreadMount is on too.
+const NEED_MOUNTS: [EventId; 5] = [
+    EventId::METHOD_ENTRY,
+    EventId::METHOD_EXIT,
+    EventId::SINGLE_STEP,
+    EventId::FIELD_ACCESS,
+    EventId::FIELD_MODIFICATION,
+];
+
+pub(super) struct Switches {
+    router: Router<()>,
+    /// Plain handlers, and this crate's own needs.
+    always: SubscriberId,
+    manual: SubscriberId,
+    mounts: SubscriberId,
+    /// The events that have a `manual` handler. It is unknown during `Agent::load`.
+    has_manual: OnceLock<EventMask>,
+    manual_global: AtomicMask,
+    threads: KnownThreads,
+    /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
+    wiring: Mutex<Wiring>,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        let router = Router::default();
+        Self {
+            always: router.add(()),
+            manual: router.add(()),
+            mounts: router.add(()),
+            router,
+            has_manual: OnceLock::new(),
+            manual_global: AtomicMask::new(),
+            threads: KnownThreads::default(),
+            wiring: Mutex::default(),
+        }
+    }
+}
+
+impl Jvmti {
+    /// Turns on the `manual` handlers of an event, for one thread or for all.
+    ///
+    /// Enables are not counted. Those for a thread end with it, and are independent of the one for all threads.
+    pub fn enable_event(&self, event: EventId, thread: Option<&JThread<'_>>) -> Result<()> {
+        self.switch_manual(event, thread, true)
+    }
+
+    /// Undoes [`enable_event`](Self::enable_event). Handlers that are running are not waited for.
+    pub fn disable_event(&self, event: EventId, thread: Option<&JThread<'_>>) -> Result<()> {
+        self.switch_manual(event, thread, false)
+    }
+
+    fn switch_manual(&self, event: EventId, thread: Option<&JThread<'_>>, on: bool) -> Result<()> {
+        let switches = &self.0.switches;
+        if event.info().is_none() || switches.has_manual.get().is_some_and(|manual| !manual.contains(event)) {
+            let message = format_args!("the agent has no `manual` handler for {event} in this JVM");
+            return Err(Error::with_code(ErrorCode::INVALID_EVENT_TYPE, message));
+        }
+        self.rewire_for(thread, |sources, target| {
+            self.switch(sources, switches.manual, event, target, on)?;
+            if target == Target::Global {
+                switches.manual_global.set(event, on);
+            }
+            Ok(())
+        })
+    }
+
+    fn switch(
+        &self,
+        sources: &JvmSources<'_>,
+        id: SubscriberId,
+        event: EventId,
+        target: Target,
+        on: bool,
+    ) -> Result<()> {
+        let is_late =
+            on && target == Target::Global && NEED_MOUNTS.contains(&event) && self.life() == Life::Live;
+        if is_late && self.version() >= events::VirtualThreadMount::INFO.since() {
+            // A JVM without the extension does not have the fault either.
+            let _ = self.set_mounts(sources, true);
+        }
+        self.0.switches.router.set(id, event, target, on, sources)
+    }
+
+    fn set_mounts(&self, sources: &JvmSources<'_>, on: bool) -> Result<()> {
+        let Switches { router, mounts, .. } = &self.0.switches;
+        router.set(*mounts, EventId::VIRTUAL_THREAD_MOUNT, Target::Global, on, sources)
+    }
+
+    /// Whether this thread can change the switches now.
+    fn can_rewire() -> bool {
+        !Context::Restricted.is_current() && !Context::Rewiring.is_current()
+    }
+
+    /// Runs `f` as the only writer. A thread of Rust's own is attached for it.
+    fn rewire<T>(&self, f: impl FnOnce(&JvmSources<'_>) -> Result<T>) -> Result<T> {
+        if !Self::can_rewire() {
+            return Err(Error::msg(
+                "events cannot be switched in a restricted event, a heap walk, or an event that a switch causes",
+            ));
+        }
+        let locked = || {
+            let _rewiring = Context::Rewiring.enter();
+            let sources = JvmSources::new(self, self.0.switches.lock());
+            let result = f(&sources);
+            if !NEED_MOUNTS.iter().any(|&event| self.0.switches.router.is_on(event, Target::Global)) {
+                self.set_mounts(&sources, false)?;
+            }
+            result
+        };
+        if self.life() == Life::Live && self.attached_jni().is_err() {
+            self.with_jni(|_| locked())
+        } else {
+            locked()
+        }
+    }
+
+    /// As `rewire`, and gives `f` the target for `thread`.
+    fn rewire_for<T>(
+        &self,
+        thread: Option<&JThread<'_>>,
+        f: impl FnOnce(&JvmSources<'_>, Target) -> Result<T>,
+    ) -> Result<T> {
+        let Some(thread) = thread else { return self.rewire(|sources| f(sources, Target::Global)) };
+        self.watch_thread_ends()?;
+        let Switches { router, threads, .. } = &self.0.switches;
+        self.rewire(|sources| {
+            let id = threads.register(self, thread)?;
+            // Registered first, so a thread that ends later finds its entry, and one that ended before is seen here.
+            let result = self.check_not_ended(thread).and_then(|()| f(sources, Target::Thread(id)));
+            if !router.has_masks(id) {
+                threads.remove(id);
+            }
+            result
+        })
+    }
+
+    /// Drops the masks of a thread that is ending.
+    pub(super) fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
+        let Switches { router, threads, .. } = &self.0.switches;
+        let Some(id) = threads.find(self, thread) else { return Ok(()) };
+        self.rewire(|sources| {
+            // Removed first, so that the JVM is not asked to switch off what it is about to discard.
+            threads.remove(id);
+            router.forget_thread(id, sources);
+            Ok(())
+        })
+    }
+}
+
+impl Switches {
+    fn lock(&self) -> MutexGuard<'_, Wiring> {
+        self.wiring.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Turns an event on for all threads, for good.
+pub fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
+    jvmti.rewire(|sources| jvmti.switch(sources, jvmti.0.switches.always, event, Target::Global, true))
+}
+
+/// Says which events have a `manual` handler.
+pub fn declare_manual(jvmti: &Jvmti, events: EventMask) {
+    jvmti.0.switches.has_manual.get_or_init(|| events);
+}
+
+/// Whether `event` is for `manual` handlers too, and did not come only because another part wants it.
+#[inline]
+pub fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
+    let Switches { router, threads, manual, manual_global, .. } = &jvmti.0.switches;
+    let mut is_enabled = manual_global.load().contains(E::ID);
+    if !is_enabled {
+        router.for_each(
+            E::ID,
+            || threads.find(jvmti, event.raw_thread()),
+            |subscriber| is_enabled |= subscriber.id == *manual,
+        );
+    }
+    is_enabled
+}
+
+/// Turns off all that the agent has turned on.
+pub(super) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
+    jvmti.rewire(|sources| {
+        for id in jvmti.0.switches.router.ids() {
+            jvmti.0.switches.router.remove(id, sources)?;
+        }
+        jvmti.0.switches.threads.clear();
+        Ok(())
+    })
+}

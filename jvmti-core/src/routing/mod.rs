@@ -1,0 +1,228 @@
+//! Who gets which event: the one mechanism behind an agent's switches and a VM's environments.
+//!
+//! Writers keep each subscriber's masks under a lock, and publish one route for each event. Readers load that route
+//! alone, so those who did not ask for the event cost them nothing.
+#![forbid(unsafe_code)]
+
+mod route;
+mod sharded;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arc_swap::ArcSwapOption;
+
+use self::route::Route;
+pub(crate) use self::route::Subscriber;
+pub(crate) use self::sharded::ShardedMap;
+use crate::mask::{AtomicMask, CAPACITY};
+use crate::{Error, ErrorCode, EventId, EventMask, Result};
+
+/// A thread, by a number that its VM chooses. No two live threads share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ThreadId(pub u64);
+
+/// Whom an event is enabled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Target {
+    /// All threads, and events that have no thread.
+    Global,
+    /// One thread.
+    Thread(ThreadId),
+}
+
+/// A subscriber's place in the order of creation. It is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SubscriberId(u64);
+
+/// Where events come from. The calls for one event and target alternate, and are made under the writers' lock.
+pub(crate) trait Sources {
+    fn turn_on(&self, event: EventId, target: Target) -> Result<()>;
+    fn turn_off(&self, event: EventId, target: Target);
+}
+
+pub(crate) struct Router<S> {
+    anywhere: AtomicMask,
+    routes: [ArcSwapOption<Route<S>>; CAPACITY],
+    state: Mutex<State<S>>,
+}
+
+struct State<S> {
+    next: u64,
+    members: BTreeMap<SubscriberId, Member<S>>,
+    /// Held so that a reader's is never the last reference, which would run the destructor on its thread.
+    retired: Vec<Arc<Subscriber<S>>>,
+}
+
+struct Member<S> {
+    subscriber: Arc<Subscriber<S>>,
+    /// No mask here is empty.
+    masks: HashMap<Target, EventMask>,
+}
+
+impl<S> Member<S> {
+    fn enabled(&self) -> Vec<(Target, EventId)> {
+        let mut all: Vec<_> = self
+            .masks
+            .iter()
+            .flat_map(|(&target, mask)| mask.iter().map(move |event| (target, event)))
+            .collect();
+        all.sort_unstable();
+        all
+    }
+}
+
+impl<S> Default for Router<S> {
+    fn default() -> Self {
+        Self {
+            anywhere: AtomicMask::new(),
+            routes: std::array::from_fn(|_| ArcSwapOption::empty()),
+            state: Mutex::new(State { next: 0, members: BTreeMap::new(), retired: Vec::new() }),
+        }
+    }
+}
+
+impl<S> Router<S> {
+    /// The events that anyone has enabled, for any target.
+    #[inline(always)]
+    pub(crate) fn anywhere(&self) -> EventMask {
+        self.anywhere.load()
+    }
+
+    /// Calls `f` for each subscriber of `event` in order of creation, from a snapshot and with no lock held.
+    /// `thread` is asked only if someone has enabled the event for a single thread.
+    #[inline(always)]
+    pub(crate) fn for_each(
+        &self,
+        event: EventId,
+        thread: impl FnOnce() -> Option<ThreadId>,
+        f: impl FnMut(&Subscriber<S>),
+    ) {
+        if let Some(route) = &*self.route(event).load() {
+            route.for_each(thread, f);
+        }
+    }
+
+    /// Whether anyone has enabled `event` for exactly this target.
+    pub(crate) fn is_on(&self, event: EventId, target: Target) -> bool {
+        self.route(event).load().as_ref().is_some_and(|route| !route.of(target).is_empty())
+    }
+
+    pub(crate) fn ids(&self) -> Vec<SubscriberId> {
+        self.lock().members.keys().copied().collect()
+    }
+
+    pub(crate) fn add(&self, payload: S) -> SubscriberId {
+        let mut state = self.lock();
+        let id = SubscriberId(state.next);
+        state.next += 1;
+        state
+            .members
+            .insert(id, Member { subscriber: Arc::new(Subscriber { id, payload }), masks: HashMap::new() });
+        id
+    }
+
+    /// Enables or disables. A source is turned on after the route is published, which is undone if that fails.
+    pub(crate) fn set(
+        &self,
+        id: SubscriberId,
+        event: EventId,
+        target: Target,
+        on: bool,
+        sources: &dyn Sources,
+    ) -> Result<()> {
+        let mut state = self.lock();
+        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
+        if !on {
+            self.disable(member, event, target, sources);
+        } else if self.change(member, event, target, true) {
+            sources.turn_on(event, target).inspect_err(|_| _ = self.change(member, event, target, false))?;
+        }
+        Ok(())
+    }
+
+    /// Disables everything that a subscriber has, and retires it.
+    pub(crate) fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<()> {
+        let mut state = self.lock();
+        let mut member = state.members.remove(&id).ok_or_else(unknown)?;
+        for (target, event) in member.enabled() {
+            self.disable(&mut member, event, target, sources);
+        }
+        state.retired.push(member.subscriber);
+        Ok(())
+    }
+
+    /// Disables everything that was enabled for a thread alone.
+    pub(crate) fn forget_thread(&self, thread: ThreadId, sources: &dyn Sources) {
+        let target = Target::Thread(thread);
+        // Most threads have no mask, and end without the lock.
+        if !self.has_masks(thread) {
+            return;
+        }
+        let mut state = self.lock();
+        for event in self.anywhere().iter() {
+            let Some(route) = self.route(event).load_full() else { continue };
+            for subscriber in route.of(target) {
+                if let Some(member) = state.members.get_mut(&subscriber.id) {
+                    self.disable(member, event, target, sources);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn has_masks(&self, thread: ThreadId) -> bool {
+        self.anywhere().iter().any(|event| self.is_on(event, Target::Thread(thread)))
+    }
+
+    /// Hands over the retired subscribers that no reader has any more, and says whether others are left.
+    pub(crate) fn collect(&self) -> (Vec<Arc<Subscriber<S>>>, bool) {
+        let retired = &mut self.lock().retired;
+        let free = retired.extract_if(.., |subscriber| Arc::strong_count(subscriber) == 1).collect();
+        (free, !retired.is_empty())
+    }
+
+    fn disable(&self, member: &mut Member<S>, event: EventId, target: Target, sources: &dyn Sources) {
+        if self.change(member, event, target, false) {
+            sources.turn_off(event, target);
+        }
+    }
+
+    /// Updates the mask and the route. Says whether the target went from nobody to somebody, or back.
+    fn change(&self, member: &mut Member<S>, event: EventId, target: Target, on: bool) -> bool {
+        let mask = member.masks.get(&target).copied().unwrap_or_default();
+        if mask.contains(event) == on {
+            return false;
+        }
+        match if on { mask.union(EventMask::of(event)) } else { mask.without(EventMask::of(event)) } {
+            EventMask::NONE => member.masks.remove(&target),
+            mask => member.masks.insert(target, mask),
+        };
+        let mut subscribers = 0;
+        self.publish(event, |route| {
+            subscribers = route.put(target, member.subscriber.id, on.then_some(&member.subscriber))
+        });
+        subscribers == usize::from(on)
+    }
+
+    fn publish(&self, event: EventId, edit: impl FnOnce(&mut Route<S>)) {
+        let mut route = self.route(event).load().as_deref().cloned().unwrap_or_default();
+        edit(&mut route);
+        let is_used = !route.is_empty();
+        self.route(event).store(is_used.then(|| Arc::new(route)));
+        self.anywhere.set(event, is_used);
+    }
+
+    #[inline(always)]
+    fn route(&self, event: EventId) -> &ArcSwapOption<Route<S>> {
+        &self.routes[EventMask::index(event)]
+    }
+
+    /// A source that panics leaves masks and routes in agreement.
+    fn lock(&self) -> MutexGuard<'_, State<S>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn unknown() -> Error {
+    Error::with_code(ErrorCode::INVALID_ENVIRONMENT, "the environment was disposed of")
+}
