@@ -21,6 +21,7 @@ fn collection(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let (root, garbage) = (field(env, "root")?, field(env, "garbage")?);
     jvmti.set_tag(&root, -1)?;
     jvmti.set_tag(&garbage, i64::MAX)?;
+    assert_eq!((jvmti.tag(&root)?, jvmti.tag(&garbage)?), (-1, i64::MAX));
     env.delete_local_ref(garbage);
     let tags = [-1, i64::MAX, -1];
     assert_eq!(env.with_local_frame(8, |env| jvmti.objects_with_tags(env, &tags).map(|all| all.len()))?, 2);

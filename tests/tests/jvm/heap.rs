@@ -1,6 +1,6 @@
 //! Tags, heap walks, sampling and extension functions. Most assertions are in the agent.
 
-use jvmti_tests::{Java, Output, jdk};
+use jvmti_tests::{Java, Output, agent, jdk, run_tool};
 
 fn probe(flags: &[&str], options: &str) -> Output {
     let java = Java::program("heap/Heap").option(format!("-Djdk={}", jdk().version())).options(flags);
@@ -51,7 +51,15 @@ fn with_a_concurrent_collector() {
 fn the_histogram_example_counts_live_objects_at_each_attach() {
     let mut java = Java::program("heap/Hoard").spawn();
     assert!(!java.attach("histogram", "tpo=1"));
-    assert!(!java.attach("histogram", "top"));
+    if jdk().version() >= 11 {
+        let mut jcmd = jdk().tool("jcmd");
+        run_tool(
+            jcmd.args([&java.pid().to_string(), "JVMTI.agent_load"]).arg(agent("histogram")).arg("top=1"),
+        );
+    } else {
+        // This jcmd cannot load an agent, so send what a later one would.
+        assert!(!java.attach("histogram", "top"));
+    }
     for (coins, options) in [("50000", "top=3"), ("40000", "top=1")] {
         java.send(coins);
         java.wait_for("holding");
