@@ -1,4 +1,5 @@
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Method;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.management.ObjectName;
@@ -31,11 +32,23 @@ public class State {
 
     static native void tag(Object object);
 
-    /** How many blocks the JVM has allocated for JVMTI, JNI references and the like. */
-    static int blocks() throws Exception {
-        String summary = (String) ManagementFactory.getPlatformMBeanServer().invoke(
+    static String nativeMemory() throws Exception {
+        if (System.getProperty("java.specification.version").equals("1.8")) {
+            // There, starting the MBean server makes the JDK's own code fail -Xcheck:jni.
+            Object commands = Class.forName("sun.management.ManagementFactoryHelper")
+                    .getMethod("getDiagnosticCommandMBean").invoke(null);
+            Method execute = commands.getClass().getDeclaredMethod("executeDiagnosticCommand", String.class);
+            execute.setAccessible(true);
+            return (String) execute.invoke(commands, "VM.native_memory summary");
+        }
+        return (String) ManagementFactory.getPlatformMBeanServer().invoke(
                 new ObjectName("com.sun.management:type=DiagnosticCommand"), "vmNativeMemory",
                 new Object[] {new String[] {"summary"}}, new String[] {String[].class.getName()});
+    }
+
+    /** How many blocks the JVM has allocated for JVMTI, JNI references and the like. */
+    static int blocks() throws Exception {
+        String summary = nativeMemory();
         Matcher count = Pattern.compile("Internal \\(reserved[^#]*#(\\d+)").matcher(summary);
         if (!count.find()) {
             throw new IllegalStateException(summary);
