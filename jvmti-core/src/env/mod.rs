@@ -10,6 +10,7 @@ mod breakpoints;
 mod capabilities;
 mod class_files;
 mod classes;
+mod condition;
 mod extensions;
 mod fields;
 mod heap;

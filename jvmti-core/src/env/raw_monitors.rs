@@ -1,6 +1,6 @@
 //! Raw monitors: a lock and a condition variable that the JVM knows about.
 
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jni::strings::JNIString;
 
+use super::condition::Condition;
 use super::jni_scope::current_jni;
 use super::leftovers::Leftover;
 use super::{Jvmti, Life};
@@ -17,10 +18,12 @@ use crate::{Error, ErrorCode, Phase, Result, sys};
 /// A value behind a JVMTI raw monitor: a `Mutex` and a `Condvar` in one, without poisoning.
 ///
 /// It works in `Agent::load`, in every event and on every attached thread. If a restricted event locks it, no
-/// thread may hold it across another JNI or JVMTI call, because that call waits for the end of the pause.
+/// thread may hold it while it calls the JVM or uses another monitor, because that waits for the end of the pause.
+/// Its own guard's methods are safe from this.
 pub struct RawMonitor<T> {
     jvmti: Jvmti,
     id: sys::jrawMonitorID,
+    condition: Condition,
     /// Whether a guard can reach the value. The monitor alone does not say so: its owner may enter it again.
     is_lent: AtomicBool,
     value: UnsafeCell<T>,
@@ -38,6 +41,8 @@ unsafe impl<T: Send> Sync for RawMonitor<T> {}
 pub struct RawMonitorGuard<'a, T> {
     monitor: &'a RawMonitor<T>,
     owner: Caller,
+    /// Waiters are woken once the monitor is unlocked.
+    has_notified: Cell<bool>,
 }
 
 /// The current thread, as the JVM's monitors see it. The pointer also keeps a guard on its thread.
@@ -55,8 +60,23 @@ impl Jvmti {
         self.monitor_caller()?;
         let name = JNIString::new(name);
         // SAFETY: the name is modified UTF-8, and the JVM copies it.
-        let id = unsafe { get!(self, CreateRawMonitor, name.as_ptr()) }?;
-        Ok(RawMonitor { jvmti: self.clone(), id, is_lent: false.into(), value: value.into() })
+        let create = || unsafe { get!(self, CreateRawMonitor, name.as_ptr()) };
+        let id = create()?;
+        // SAFETY: the first monitor is not used again.
+        let condition = Condition::new(create().inspect_err(|_| unsafe { self.destroy_monitor(id) })?);
+        Ok(RawMonitor { jvmti: self.clone(), id, condition, is_lent: false.into(), value: value.into() })
+    }
+
+    /// # Safety
+    /// Nobody owns the monitor or waits for it, and nothing uses it again.
+    unsafe fn destroy_monitor(&self, id: sys::jrawMonitorID) {
+        // SAFETY: the caller vouches for the monitor. A failure only leaks it.
+        unsafe {
+            match self.monitor_caller() {
+                Ok(Caller::Jvm(_)) => drop(call!(self, DestroyRawMonitor, id)),
+                _ => self.leave(Leftover::Monitor(id)),
+            }
+        }
     }
 
     /// Refuses a thread that the JVM does not know, on which JDK 8 and 11 crash.
@@ -89,7 +109,7 @@ impl<T> RawMonitor<T> {
             self.exit(owner);
             return Err(Error::msg("this thread has already locked the raw monitor"));
         }
-        Ok(RawMonitorGuard { monitor: self, owner })
+        Ok(RawMonitorGuard { monitor: self, owner, has_notified: false.into() })
     }
 
     fn exit(&self, owner: Caller) {
@@ -104,45 +124,54 @@ impl<T> RawMonitorGuard<'_, T> {
     /// Unlocks the monitor until it is notified or the timeout passes, and locks it again.
     ///
     /// It may also return for no reason, so call it in a loop. If the Java thread is interrupted, the error is
-    /// [`INTERRUPT`](ErrorCode::INTERRUPT) and the interrupt is used up. At start-up, `Agent::load` cannot wait.
-    /// The monitor is locked after an error too.
+    /// [`INTERRUPT`](ErrorCode::INTERRUPT) and the interrupt is used up. It is an error in a restricted event,
+    /// and in `Agent::load` at start-up, where no other thread runs. The monitor is locked after an error too.
     pub fn wait(&mut self, timeout: Option<Duration>) -> Result<()> {
         self.check_owner()?;
         if self.owner == Caller::Loading {
             let message = "a raw monitor cannot be waited on before the JVM has threads";
             return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
         }
+        if Context::Restricted.is_current() {
+            return Err(Error::msg("a raw monitor cannot be waited on in a restricted event or a heap walk"));
+        }
         // To the JVM, 0 is for ever. The upper limit keeps its arithmetic from overflowing.
         let millis = timeout.map_or(0, |time| time.as_nanos().div_ceil(1_000_000).clamp(1, i32::MAX as u128));
-        let RawMonitor { jvmti, id, is_lent, .. } = self.monitor;
-        is_lent.store(false, Ordering::Release);
-        // SAFETY: the monitor exists, and this thread owns it before and after, whatever the result.
-        let waited = unsafe { call!(jvmti, RawMonitorWait, *id, millis as sys::jlong) };
-        // It is still lent only if the JVM takes this thread for the owner of a guard that was left behind.
+        let RawMonitor { jvmti, id, condition, is_lent, .. } = self.monitor;
+        let epoch = condition.epoch();
+        self.unlock();
+        // SAFETY: both monitors exist, and the JVM knows this thread.
+        let waited = unsafe {
+            condition.wait(jvmti, epoch, millis as sys::jlong).and(call!(jvmti, RawMonitorEnter, *id))
+        };
+        // It is still lent only after a failed load, or if the JVM takes this thread for one that left a guard behind.
         while is_lent.swap(true, Ordering::Acquire) {
             std::thread::yield_now();
         }
         waited
     }
 
-    /// Wakes one thread that waits.
+    /// Wakes at least one thread that waits, once the monitor is unlocked.
     pub fn notify(&self) -> Result<()> {
-        self.check_owner()?;
-        if self.owner == Caller::Loading {
-            return Ok(());
-        }
-        // SAFETY: the monitor exists, and the JVM knows this thread.
-        unsafe { call!(&self.monitor.jvmti, RawMonitorNotify, self.monitor.id) }
+        self.notify_all()
     }
 
-    /// Wakes every thread that waits.
+    /// Wakes every thread that waits, once the monitor is unlocked.
     pub fn notify_all(&self) -> Result<()> {
         self.check_owner()?;
-        if self.owner == Caller::Loading {
-            return Ok(());
+        self.monitor.condition.advance();
+        self.has_notified.set(self.owner != Caller::Loading);
+        Ok(())
+    }
+
+    /// Only for a guard whose owner was checked, and which does not reach the value until it has locked again.
+    fn unlock(&mut self) {
+        self.monitor.is_lent.store(false, Ordering::Release);
+        self.monitor.exit(self.owner);
+        if self.has_notified.take() {
+            // SAFETY: the monitor exists, and the JVM knows this thread.
+            unsafe { self.monitor.condition.wake(&self.monitor.jvmti) };
         }
-        // SAFETY: the monitor exists, and the JVM knows this thread.
-        unsafe { call!(&self.monitor.jvmti, RawMonitorNotifyAll, self.monitor.id) }
     }
 
     /// A guard stays on its OS thread, but that may have been detached since.
@@ -174,8 +203,7 @@ impl<T> DerefMut for RawMonitorGuard<'_, T> {
 impl<T> Drop for RawMonitorGuard<'_, T> {
     fn drop(&mut self) {
         if self.check_owner().is_ok() {
-            self.monitor.is_lent.store(false, Ordering::Release);
-            self.monitor.exit(self.owner);
+            self.unlock();
         }
     }
 }
@@ -186,12 +214,9 @@ impl<T> Drop for RawMonitor<T> {
         if *self.is_lent.get_mut() {
             return;
         }
-        // SAFETY: nobody owns the monitor or waits for it, and nothing uses it again. A failure only leaks it.
-        unsafe {
-            match self.jvmti.monitor_caller() {
-                Ok(Caller::Jvm(_)) => drop(call!(&self.jvmti, DestroyRawMonitor, self.id)),
-                _ => self.jvmti.leave(Leftover::Monitor(self.id)),
-            }
+        for id in [self.id, self.condition.id] {
+            // SAFETY: there is no guard, so nobody owns it or waits for it.
+            unsafe { self.jvmti.destroy_monitor(id) };
         }
     }
 }

@@ -30,7 +30,8 @@ pub(crate) fn tag<'l>(_: &mut Env<'l>, _: JClass<'l>, object: JObject<'l>) -> Re
     if shared.tagged % 2 == 0 {
         shared.held.push(references);
     }
-    Ok(())
+    // JVMTI's own notification would stop for a pause here, with the monitor held.
+    shared.notify()
 }
 
 impl Collections {
@@ -53,6 +54,15 @@ impl Collections {
         show("seen in a collection", jvmti.local_storage::<Seen>());
         Ok(())
     }
+
+    /// Waits all along, so that the notifications have someone to wake.
+    fn watch(&self) -> Result<()> {
+        let mut shared = self.0.lock()?;
+        while shared.freed < 9000 {
+            shared.wait(None)?;
+        }
+        Ok(())
+    }
 }
 
 impl Shared {
@@ -65,8 +75,17 @@ impl Shared {
 #[jvmti_listener]
 impl Collections {
     #[jvmti_event]
+    fn initialized(&self, event: &VmInit) -> Result<()> {
+        event.jvmti().spawn_thread("watcher", |_| running::listener::<Self>()?.watch()).map(drop)
+    }
+
+    #[jvmti_event]
     fn started(&self, event: &GarbageCollectionStart) -> Result<()> {
-        self.0.lock()?.release();
+        let mut shared = self.0.lock()?;
+        shared.release();
+        assert!(shared.wait(None).is_err());
+        shared.notify()?;
+        drop(shared);
         let jvmti = event.jvmti();
         if jvmti.local_storage::<Seen>().is_err() {
             let monitor = jvmti.raw_monitor("brief", *jvmti.local_storage::<&str>()?)?;

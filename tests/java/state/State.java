@@ -48,12 +48,13 @@ public class State {
 
     /** How many blocks the JVM has allocated for JVMTI, JNI references and the like. */
     static int blocks() throws Exception {
-        String summary = nativeMemory();
-        Matcher count = Pattern.compile("Internal \\(reserved[^#]*#(\\d+)").matcher(summary);
-        if (!count.find()) {
-            throw new IllegalStateException(summary);
+        // JDK 11 books global references under GC.
+        Matcher count = Pattern.compile("- +(?:Internal|GC) \\(reserved[^#]*#(\\d+)").matcher(nativeMemory());
+        int blocks = 0;
+        while (count.find()) {
+            blocks += Integer.parseInt(count.group(1));
         }
-        return Integer.parseInt(count.group(1));
+        return blocks;
     }
 
     static void attempt(String name, Runnable action) {
