@@ -91,7 +91,14 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
         result = instance.go_live((&event as &dyn Any).downcast_ref());
     }
     if E::ID == EventId::THREAD_END || E::ID == EventId::VIRTUAL_THREAD_END {
-        result = panics::catch("a `PerThread` value's destructor", || end_thread(&handlers.jvmti, &event));
+        let release = |value| {
+            let dropped = panics::catch("a `PerThread` value's destructor", || {
+                drop(value);
+                Ok(())
+            });
+            dropped.unwrap_or_else(|error| handlers.report_own(E::ID, &error));
+        };
+        result = panics::catch("a destructor", || end_thread(&handlers.jvmti, &event, release));
     }
     if let Err(error) = result {
         handlers.report_own(E::ID, &error);

@@ -117,16 +117,21 @@ impl Jvmti {
 }
 
 /// Drops the masks and the values of the current thread, whose end `event` tells of.
-pub fn end_thread(jvmti: &Jvmti, event: &impl Event) -> Result<()> {
+///
+/// `release` gets the values one by one, because a second panic in one drop would abort.
+pub fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl FnMut(Rc<dyn Any>)) -> Result<()> {
     if !jvmti.0.watches_thread_ends.load(Relaxed) {
         return Ok(());
     }
     // SAFETY: a null thread is the current one. Once the storage is overwritten, the record is ours alone.
-    let _record = unsafe {
+    let record = unsafe {
         let record = get!(jvmti, GetThreadLocalStorage, ptr::null_mut())?.cast::<Record>();
         call!(jvmti, SetThreadLocalStorage, ptr::null_mut(), ENDED.cast())?;
         (!record.is_null() && record.cast_const() != ENDED).then(|| Box::from_raw(record))
     };
+    for (_, value) in record.into_iter().flat_map(|record| record.0.into_inner()) {
+        release(value);
+    }
     // Pairs with the check that follows a registration: one of the two sees what the other wrote.
     std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
     jvmti.forget_masks(event.raw_thread())
