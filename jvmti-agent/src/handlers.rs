@@ -45,6 +45,11 @@ impl Handlers {
         self.states.iter().any(|state| state.info.event.id() == event && state.is_on.load(Relaxed))
     }
 
+    /// Whether the agent loaded with a handler for `event`, which may since have been switched off.
+    pub(crate) fn has_admitted(&self, event: EventId) -> bool {
+        self.states.iter().any(|state| state.info.event.id() == event && state.is_admitted)
+    }
+
     /// Switches the `replay` handlers on, and gives their events.
     pub(crate) fn start_replay(&self) -> EventMask {
         let waiting = self.states.iter().filter(|state| state.is_admitted && state.info.replay);

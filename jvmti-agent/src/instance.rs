@@ -32,8 +32,11 @@ impl<A: Listener> Instance<A> {
     }
 
     pub(crate) fn reattach(&'static self, options: &[u8]) -> Result<()> {
-        if !self.handlers.has_active(Reattach::ID) {
+        if !self.handlers.has_admitted(Reattach::ID) {
             return Err(Error::msg("it is already running in this JVM, and has no handler for `Reattach`"));
+        }
+        if !self.handlers.has_active(Reattach::ID) {
+            return Err(Error::msg("its handler for `Reattach` is switched off after a panic"));
         }
         let event = Reattach { jvmti: &self.handlers.jvmti, options: Options::from_bytes(options)? };
         self.deliver(&event, Path::Fallible)?;
