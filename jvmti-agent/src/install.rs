@@ -52,7 +52,8 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     installed
         .and_then(|()| switch_on(jvmti, roster.active()))
         .and_then(|()| if is_attach { instance.go_live(None) } else { Ok(()) })
-        .inspect_err(|_| dispose(jvmti))
+        // Another thread may be using what `running::jvmti` lent it. The clone keeps the JVM from freeing that.
+        .inspect_err(|_| dispose(&jvmti.clone()))
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.
