@@ -5,7 +5,7 @@ use jvmti_core::__private::Context;
 use crate::delivery::{Delivery, Path};
 use crate::events::{AgentUnload, Reattach, VmInit, VmLive};
 use crate::handlers::Handlers;
-use crate::{Error, Event, Listener, Options, Result, replay};
+use crate::{Error, Event, Listener, Options, Result, replay, warm_up};
 
 /// A loaded agent. It is never freed, since nothing waits for running callbacks.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ impl<A: Listener> Instance<A> {
 
     /// Says that the JVM is live, and then replays what came before. At start-up nothing can fail the load any more.
     pub(crate) fn go_live(&'static self, init: Option<&VmInit>) -> Result<()> {
+        // It is a precaution, and the agent works without it.
+        let _ = warm_up::run(&self.handlers);
         let is_attach = init.is_none();
         let event = VmLive { jvmti: &self.handlers.jvmti, is_attach };
         self.deliver(&event, if is_attach { Path::Fallible } else { Path::Careful })?;

@@ -32,6 +32,7 @@ mod pin;
 mod replay;
 pub mod running;
 mod trampolines;
+mod warm_up;
 
 use jvmti_core::__private::report;
 
@@ -79,6 +80,8 @@ mod manual {
     struct Agents;
     #[doc = include_str!("../../docs/heap.md")]
     struct Heap;
+    #[doc = include_str!("../../docs/life-cycle.md")]
+    struct LifeCycle;
     #[doc = include_str!("../../docs/state.md")]
     struct State;
 }
