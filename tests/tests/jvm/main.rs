@@ -9,6 +9,7 @@ mod faults_jni;
 mod faults_values;
 mod harness;
 mod heap;
+mod life;
 mod listeners;
 mod stacks;
 mod state;
