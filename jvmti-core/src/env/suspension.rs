@@ -22,7 +22,8 @@ impl Jvmti {
         let key = self.thread_key(thread)?;
         let _mark =
             Marked::new(if context::can_leave_frame() { Mark::Parked(key) } else { Mark::Pinned(key) })?;
-        let result = suspend();
+        // On JDK 8 and 11 the thread stops only when it next enters the JVM.
+        let result = suspend().and_then(|()| self.thread_state(thread).map(drop));
         if unmark(Mark::Warned(key)) {
             Context::Leaving.enter_for_event();
         }

@@ -24,8 +24,10 @@ pub(crate) fn suspension(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
 
     jvmti.suspend_thread(&holder)?;
     assert_eq!(suspended(), [true, false]);
+    let dead =
+        if jvmti.version().jdk() == 8 { ErrorCode::INVALID_THREAD } else { ErrorCode::THREAD_NOT_ALIVE };
     let outcomes = codes(jvmti.suspend_threads(&[&holder, &waiter, &ended])?);
-    assert_eq!(outcomes, [Some(ErrorCode::THREAD_SUSPENDED), None, Some(ErrorCode::THREAD_NOT_ALIVE)]);
+    assert_eq!(outcomes, [Some(ErrorCode::THREAD_SUSPENDED), None, Some(dead)]);
     jvmti.resume_thread(&holder)?;
     assert_eq!(suspended(), [false, true]);
     assert_eq!(

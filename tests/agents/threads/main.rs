@@ -6,7 +6,8 @@ mod control;
 mod frames;
 mod queries;
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jni::Env;
 use jni::signature::RuntimeFieldSignature;
@@ -71,7 +72,7 @@ impl Checks {
             })
         };
         let force = |value| jvmti.force_early_return(event.thread(), value);
-        let result = match name.name() {
+        let check = || match name.name() {
             "atThreads" => with_jni(queries::threads),
             "atMonitors" => with_jni(queries::monitors),
             "atStacks" => with_jni(queries::stacks),
@@ -93,12 +94,19 @@ impl Checks {
             "atDouble" => force(JValue::Double(2.5)),
             _ => force(JValue::Void),
         };
-        match result {
-            Ok(()) => println!("ok {}", name.name()),
-            Err(error) => println!("failed {name}: {error}"),
+        match catch_unwind(AssertUnwindSafe(check)) {
+            Ok(Ok(())) => println!("ok {}", name.name()),
+            Ok(Err(error)) => fail(&name, &error),
+            Err(panic) => fail(&name, &panic.downcast_ref::<String>().map_or("an assertion", String::as_str)),
         }
         Ok(())
     }
+}
+
+/// Ends the JVM, which would wait for ever for what the check was to do.
+fn fail(check: &dyn Display, cause: &dyn Display) -> ! {
+    eprintln!("{check} failed: {cause}");
+    std::process::exit(1)
 }
 
 fn field<'l>(env: &mut Env<'l>, name: &str, descriptor: &str) -> Result<JObject<'l>> {
