@@ -8,7 +8,7 @@ use crate::{Jvmti, sys};
 /// An event that the JVM sends.
 pub trait JvmEvent: Event + Sized {
     /// The callback's arguments after the environment.
-    type Args: Copy + fmt::Debug;
+    type Args: Copy + fmt::Debug + 'static;
 
     /// Wraps the arguments, unless one that the spec promises is null.
     ///
@@ -32,6 +32,11 @@ pub trait RawEvent: JvmEvent {
 
     #[doc(hidden)]
     fn callback_mut(table: &mut EventCallbacks) -> &mut Option<Self::Callback>;
+
+    /// # Safety
+    /// The arguments are what JVMTI promises the callback, and it is fit to run now.
+    #[doc(hidden)]
+    unsafe fn call(callback: Self::Callback, env: *mut sys::jvmtiEnv, args: &Self::Args);
 }
 
 jvmti_macros::event_callbacks!();

@@ -18,6 +18,8 @@ pub struct EventInfo {
     id: EventId,
     name: &'static str,
     capabilities: Capabilities,
+    /// The part of `capabilities` without which enabling fails.
+    pub(crate) required: Capabilities,
     since: Version,
     phases: &'static [Phase],
     per_thread: bool,
@@ -129,6 +131,7 @@ impl EventInfo {
             id: EventId(FIRST_HOOK + index),
             name,
             capabilities: Capabilities::NONE,
+            required: Capabilities::NONE,
             since: Version::new(1, 0),
             phases,
             per_thread: false,

@@ -16,10 +16,10 @@ mod names;
 mod panics;
 mod phase;
 mod report;
-#[allow(dead_code, unreachable_pub)]
 mod routing;
 pub mod sys;
 mod version;
+pub mod vm;
 
 pub use callbacks::{EventCallbacks, JvmEvent, RawEvent, raw};
 pub use capabilities::Capabilities;

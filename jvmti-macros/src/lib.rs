@@ -110,3 +110,10 @@ pub fn function_infos(_: TokenStream) -> TokenStream {
 pub fn for_each_function(callback: TokenStream) -> TokenStream {
     tables::emit(tables::functions::for_each_function(callback.into()))
 }
+
+/// The dispatch functions of `EventHandler`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_dispatch(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::dispatch(&spec)))
+}

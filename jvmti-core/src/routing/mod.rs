@@ -33,7 +33,7 @@ pub enum Target {
 
 /// A subscriber's place in the order of creation. It is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SubscriberId(u64);
+pub(crate) struct SubscriberId(u64);
 
 /// Where events come from. The calls for one event and target alternate, and are made under the writers' lock.
 pub(crate) trait Sources {
@@ -120,6 +120,36 @@ impl<S> Router<S> {
             .members
             .insert(id, Member { subscriber: Arc::new(Subscriber { id, payload }), masks: HashMap::new() });
         id
+    }
+
+    pub(crate) fn get(&self, id: SubscriberId) -> Result<Arc<Subscriber<S>>> {
+        Ok(Arc::clone(&self.lock().members.get(&id).ok_or_else(unknown)?.subscriber))
+    }
+
+    /// The union of a subscriber's masks for the targets that `pick` accepts.
+    pub(crate) fn mask(&self, id: SubscriberId, pick: impl Fn(Target) -> bool) -> Result<EventMask> {
+        let state = self.lock();
+        let masks = state.members.get(&id).ok_or_else(unknown)?.masks.iter();
+        Ok(masks
+            .filter(|(target, _)| pick(**target))
+            .fold(EventMask::NONE, |union, (_, mask)| union.union(*mask)))
+    }
+
+    /// Gives a subscriber a new payload. A dispatch that has begun keeps the old one.
+    pub(crate) fn update(&self, id: SubscriberId, update: impl FnOnce(&S) -> S) -> Result<()> {
+        let mut state = self.lock();
+        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
+        let new = Arc::new(Subscriber { id, payload: update(&member.subscriber.payload) });
+        let old = std::mem::replace(&mut member.subscriber, Arc::clone(&new));
+        let events = member.masks.values().fold(EventMask::NONE, |union, mask| union.union(*mask));
+        for event in events.iter() {
+            let targets = member.masks.iter().filter(|(_, mask)| mask.contains(event));
+            self.publish(event, |route| {
+                targets.for_each(|(&target, _)| _ = route.put(target, id, Some(&new)))
+            });
+        }
+        state.retired.push(old);
+        Ok(())
     }
 
     /// Enables or disables. A source is turned on after the route is published, which is undone if that fails.

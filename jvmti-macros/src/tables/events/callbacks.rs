@@ -76,6 +76,12 @@ fn slot_access(event: &Event) -> TokenStream {
 
             #[inline]
             fn callback_mut(table: &mut EventCallbacks) -> &mut Option<Self::Callback> { &mut table.#field }
+
+            #[inline(always)]
+            unsafe fn call(callback: Self::Callback, env: *mut sys::jvmtiEnv, args: &Self::Args) {
+                // SAFETY: the caller's promise is the same.
+                unsafe { callback(env, #(args.#names),*) }
+            }
         }
 
         impl EventCallbacks {

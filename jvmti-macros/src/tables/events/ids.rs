@@ -42,9 +42,12 @@ pub(crate) fn ids(spec: &Events) -> TokenStream {
 fn info(event: &Event) -> TokenStream {
     let Event { name, suppressed_on_reentry, .. } = event;
     let id = const_ident(event);
-    let capabilities = event.capabilities.iter().chain(&event.also_takes);
-    let capabilities =
-        capabilities.map(|name| format_ident!("{}", name.trim_start_matches("can_").to_uppercase()));
+    let set = |names: &[String]| {
+        let constants =
+            names.iter().map(|name| format_ident!("{}", name.trim_start_matches("can_").to_uppercase()));
+        quote!(Capabilities::NONE #(.union(Capabilities::#constants))*)
+    };
+    let (required, also_taken) = (set(&event.capabilities), set(&event.also_takes));
     let extension_id =
         event.extension.as_ref().map_or(quote!(None), |Extension { id, .. }| quote!(Some(#id)));
     let signatures = event.extension.iter().flat_map(|extension| {
@@ -66,7 +69,8 @@ fn info(event: &Event) -> TokenStream {
         EventInfo {
             id: EventId::#id,
             name: #name,
-            capabilities: Capabilities::NONE #(.union(Capabilities::#capabilities))*,
+            capabilities: #required.union(#also_taken),
+            required: #required,
             since: Version::new(#major, #minor),
             phases: &[#(Phase::#phases),*],
             per_thread: #per_thread,

@@ -1,6 +1,7 @@
 //! Code that follows from `events.spec`.
 
 mod callbacks;
+mod dispatch;
 mod ids;
 mod params;
 mod trampolines;
@@ -10,7 +11,9 @@ use jvmti_spec::{Event, snake_case};
 use proc_macro2::Ident;
 use quote::format_ident;
 
-pub(crate) use self::{callbacks::callbacks, ids::ids, trampolines::trampolines, types::types};
+pub(crate) use self::{
+    callbacks::callbacks, dispatch::dispatch, ids::ids, trampolines::trampolines, types::types,
+};
 
 /// `VmInit`
 fn type_ident(event: &Event) -> Ident {

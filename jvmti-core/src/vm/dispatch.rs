@@ -1,0 +1,153 @@
+//! From one of the VM's events to the environments' callbacks.
+
+use std::any::Any;
+use std::ptr;
+
+use super::{Client, EnvironmentId, EventHandler, Owner, Request, ThreadId};
+use crate::{EventId, FieldId, Frame, MethodId, Phase, RawEvent, events, raw, sys};
+
+/// An event's `JNIEnv` and thread. Either may be null.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub(super) jni: *mut sys::JNIEnv,
+    pub(super) thread: sys::jthread,
+}
+
+impl Origin {
+    pub(super) const NONE: Self = Self { jni: ptr::null_mut(), thread: ptr::null_mut() };
+}
+
+jvmti_macros::event_dispatch!();
+
+impl<O: Owner> EventHandler<O> {
+    /// Whether there is anything to do. Some events change the handler even when nobody gets them.
+    #[inline(always)]
+    fn is_due<E: RawEvent>(&self) -> bool {
+        match E::ID {
+            EventId::VM_START | EventId::VM_INIT | EventId::VM_DEATH => true,
+            EventId::THREAD_END | EventId::VIRTUAL_THREAD_END => true,
+            EventId::FRAME_POP => self.filters.has_frame_pops(),
+            EventId::COMPILED_METHOD_LOAD => {
+                self.is_enabled::<E>() || self.is_enabled::<events::CompiledMethodUnload>()
+            }
+            _ => self.is_enabled::<E>(),
+        }
+    }
+
+    /// Sends the event, with what its kind needs before and after.
+    ///
+    /// # Safety
+    /// `args` are what JVMTI promises a callback of `E` on this thread, and `origin` is taken from them.
+    #[inline(never)]
+    unsafe fn post<E: RawEvent>(&self, origin: Origin, args: E::Args) {
+        match E::ID {
+            _ if self.phase() == Phase::DEAD => {}
+            EventId::VM_START if self.phase() != Phase::LIVE => self.set_phase(Phase::START),
+            EventId::VM_INIT => self.set_phase(Phase::LIVE),
+            EventId::COMPILED_METHOD_LOAD => self.post_pending_unloads(),
+            _ => {}
+        }
+        let any: &dyn Any = &args;
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            if let Some(args) = any.downcast_ref() {
+                self.chain_class_bytes(args, false);
+            } else if let Some(args) = any.downcast_ref() {
+                self.chain_native_address(args);
+            } else if let Some(asked) = self.requesters(any) {
+                self.send::<E>(origin, &args, |env| asked.contains(&env));
+            } else {
+                self.send::<E>(origin, &args, |_| true);
+            }
+        }
+        match E::ID {
+            EventId::VM_DEATH => self.set_phase(Phase::DEAD),
+            EventId::THREAD_END | EventId::VIRTUAL_THREAD_END => {
+                // SAFETY: the caller vouches for the thread.
+                if let Some(thread) = unsafe { self.thread_of(origin.thread) } {
+                    self.forget_thread(thread);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// For an event that must be asked for, the environments that asked. A frame-pop request is used up.
+    ///
+    /// # Safety
+    /// `args` are those of an event on this thread.
+    #[inline(always)]
+    unsafe fn requesters(&self, args: &dyn Any) -> Option<Vec<EnvironmentId>> {
+        let request = if let Some(&raw::Breakpoint { method, location, .. }) = args.downcast_ref() {
+            Request::Breakpoint(Frame::new(MethodId::new(method), location))
+        } else if let Some(&raw::FieldAccess { field, .. }) = args.downcast_ref() {
+            Request::FieldAccess(FieldId::new(field))
+        } else if let Some(&raw::FieldModification { field, .. }) = args.downcast_ref() {
+            Request::FieldModification(FieldId::new(field))
+        } else {
+            let &raw::FramePop { thread, .. } = args.downcast_ref()?;
+            // SAFETY: the caller vouches for the thread.
+            let frame =
+                unsafe { self.thread_of(thread) }.and_then(|id| Some((id, self.owner.frame_count(id).ok()?)));
+            return Some(
+                frame.map(|(thread, height)| self.filters.take_frame_pop(thread, height)).unwrap_or_default(),
+            );
+        };
+        Some(self.filters.requesters(request))
+    }
+
+    /// Calls the callback of each environment that has enabled the event and that `wants` accepts.
+    ///
+    /// # Safety
+    /// As for `post`.
+    #[inline(always)]
+    pub(super) unsafe fn send<E: RawEvent>(
+        &self,
+        origin: Origin,
+        args: &E::Args,
+        wants: impl Fn(EnvironmentId) -> bool,
+    ) {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            self.for_each_client::<E>(origin.thread, |env, client| {
+                if wants(env) {
+                    self.call::<E>(client, origin.jni, args);
+                }
+            });
+        }
+    }
+
+    /// # Safety
+    /// `thread` is null or the event's.
+    #[inline(always)]
+    pub(super) unsafe fn for_each_client<E: RawEvent>(
+        &self,
+        thread: sys::jthread,
+        mut f: impl FnMut(EnvironmentId, &Client),
+    ) {
+        if E::INFO.phases().contains(&self.phase()) {
+            // SAFETY: the caller vouches for the thread.
+            let thread = || unsafe { self.thread_of(thread) };
+            self.router
+                .for_each(E::ID, thread, |subscriber| f(EnvironmentId(subscriber.id), &subscriber.payload));
+        }
+    }
+
+    /// # Safety
+    /// As for `post`.
+    #[inline(always)]
+    pub(super) unsafe fn call<E: RawEvent>(&self, client: &Client, jni: *mut sys::JNIEnv, args: &E::Args) {
+        if let Some(callback) = client.callbacks.get::<E>() {
+            let env = ptr::with_exposed_provenance_mut(client.env);
+            // SAFETY: the caller vouches for the arguments, and `set_event_callbacks` was promised the callback.
+            self.owner.with_local_frame(jni, &mut || unsafe { E::call(callback, env, args) });
+        }
+    }
+
+    /// # Safety
+    /// `thread` is null or the event's.
+    unsafe fn thread_of(&self, thread: sys::jthread) -> Option<ThreadId> {
+        // SAFETY: the caller vouches for the thread.
+        if thread.is_null() { None } else { unsafe { self.owner.thread_id(thread) }.ok() }
+    }
+}
