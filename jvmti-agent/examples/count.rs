@@ -2,6 +2,7 @@
 //!
 //! - `count`: every entry.
 //! - `names`: the entries of `Calls.leaf`, found by looking up each method's names.
+//! - `dynamic`: every entry, through a subscription that is made at run time.
 #![forbid(unsafe_code)]
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -40,7 +41,13 @@ impl Agent for Modes {
         match vm.options().as_str() {
             "count" => Ok(Self { count: Some(count {}), ..Self::default() }),
             "names" => Ok(Self { names: Some(names {}), ..Self::default() }),
-            other => Err(Error::msg(format!("unknown mode `{other}`; the modes are count and names"))),
+            "dynamic" => {
+                vm.jvmti().subscribe(count)?.keep();
+                Ok(Self::default())
+            }
+            other => {
+                Err(Error::msg(format!("unknown mode `{other}`; the modes are count, names and dynamic")))
+            }
         }
     }
 }

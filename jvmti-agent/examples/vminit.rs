@@ -80,7 +80,7 @@ impl Recorder {
 
 fn join_agent_thread<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<()> {
     // A reference of its own, so that the monitor is not held during the wait.
-    let thread = match &log(running::jvmti()?)?.lock()?.agent_thread {
+    let thread = match &log(&running::jvmti()?)?.lock()?.agent_thread {
         Some(thread) => env.new_local_ref(&**thread)?,
         None => return Err(Error::msg("the agent has no thread")),
     };
@@ -89,7 +89,8 @@ fn join_agent_thread<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<()> {
 }
 
 fn event_names<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JObjectArray<'l, JString<'l>>> {
-    let log = log(running::jvmti()?)?.lock()?;
+    let jvmti = running::jvmti()?;
+    let log = log(&jvmti)?.lock()?;
     let names = JObjectArray::<JString>::new(env, log.events.len(), JString::null())?;
     for (index, (name, _)) in log.events.iter().enumerate() {
         let name = env.new_string(name)?;
@@ -100,7 +101,8 @@ fn event_names<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JObjectArray<'l, 
 }
 
 fn event_threads<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JObjectArray<'l, JThread<'l>>> {
-    let log = log(running::jvmti()?)?.lock()?;
+    let jvmti = running::jvmti()?;
+    let log = log(&jvmti)?.lock()?;
     let threads = JObjectArray::<JThread>::new(env, log.events.len(), JThread::null())?;
     for (index, (_, thread)) in log.events.iter().enumerate() {
         threads.set_element(env, index, thread)?;

@@ -9,10 +9,10 @@ use crate::{EventInfo, Jvmti, Options, Phase, Result};
 
 /// The JVM is live: once, at `VmInit` or at the end of an attach, whichever way the agent came.
 ///
-/// On attach, a handler's error or panic fails the load.
+/// A listener that is subscribed later gets it at once. On attach, a handler's error or panic fails the load.
 #[derive(Debug)]
 pub struct VmLive {
-    pub(crate) jvmti: &'static Jvmti,
+    pub(crate) jvmti: Jvmti,
     pub(crate) is_attach: bool,
 }
 
@@ -22,7 +22,7 @@ pub struct VmLive {
 /// handler for this refuses a second attach.
 #[derive(Debug)]
 pub struct Reattach {
-    pub(crate) jvmti: &'static Jvmti,
+    pub(crate) jvmti: Jvmti,
     pub(crate) options: Options,
 }
 
@@ -52,7 +52,7 @@ macro_rules! live_services {
         impl $hook {
             /// The agent's JVMTI environment.
             pub fn jvmti(&self) -> &Jvmti {
-                self.jvmti
+                &self.jvmti
             }
 
             /// Runs `f` with JNI, by the rules of [`Jvmti::with_jni`].
@@ -66,7 +66,7 @@ macro_rules! live_services {
 live_services!(VmLive Reattach);
 
 impl VmLive {
-    /// Whether the JVM was already running when the agent came.
+    /// Whether the JVM was already running when the agent, or the subscribed listener, came.
     pub fn is_attach(&self) -> bool {
         self.is_attach
     }

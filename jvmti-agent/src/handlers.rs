@@ -18,6 +18,7 @@ use crate::{Error, ErrorCode, Event, EventId, Jvmti, panics};
 pub(crate) struct Handlers {
     pub(crate) jvmti: Jvmti,
     states: Box<[HandlerState]>,
+    is_live: AtomicBool,
 }
 
 #[derive(Debug)]
@@ -38,7 +39,12 @@ impl Handlers {
             }
             HandlerState { info, is_admitted, is_on: (is_admitted && !info.replay).into(), errors: 0.into() }
         };
-        Self { jvmti, states: roster.0.iter().map(state).collect() }
+        Self { jvmti, states: roster.0.iter().map(state).collect(), is_live: false.into() }
+    }
+
+    /// True the first time.
+    pub(crate) fn begin_life(&self) -> bool {
+        !self.is_live.swap(true, SeqCst)
     }
 
     pub(crate) fn has_active(&self, event: EventId) -> bool {

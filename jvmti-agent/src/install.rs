@@ -51,13 +51,12 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     };
     installed
         .and_then(|()| switch_on(jvmti, roster.active()))
-        .and_then(|()| if is_attach { instance.go_live(None) } else { Ok(()) })
-        // Another thread may be using what `running::jvmti` lent it. The clone keeps the JVM from freeing that.
-        .inspect_err(|_| dispose(&jvmti.clone()))
+        .and_then(|()| if is_attach { instance.announce_live(true) } else { Ok(()) })
+        .inspect_err(|_| dispose(jvmti))
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.
-fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
+pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
     let mut held = Capabilities::NONE;
     for (handler, is_on) in roster.0.iter_mut().filter(|(_, is_present)| *is_present) {
         let event = handler.event;
@@ -92,6 +91,6 @@ fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>)
     Ok(())
 }
 
-fn blame(handler: &HandlerInfo, error: Error) -> Error {
+pub(crate) fn blame(handler: &HandlerInfo, error: Error) -> Error {
     error.context(format_args!("handler `{}` cannot get {}", handler.name, handler.event.name()))
 }

@@ -1,13 +1,14 @@
 //! A loaded agent, and the turns of its life.
 
 use jvmti_core::__private::Context;
+use jvmti_core::__private::subscribers::{is_on, send_to_receivers, was_subscribed};
 
 use crate::delivery::{Delivery, Path};
-use crate::events::{AgentUnload, Reattach, VmInit, VmLive};
+use crate::events::{AgentUnload, Reattach, VmLive};
 use crate::handlers::Handlers;
 use crate::{Error, Event, Listener, Options, Result, replay, warm_up};
 
-/// A loaded agent. It is never freed, since nothing waits for running callbacks.
+/// A loaded agent, which is never freed since nothing waits for running callbacks; or a subscribed listener.
 #[derive(Debug)]
 pub(crate) struct Instance<A> {
     pub(crate) agent: A,
@@ -23,31 +24,54 @@ impl<A: Listener> Instance<A> {
         delivery.finish()
     }
 
-    /// Says that the JVM is live, and then replays what came before. At start-up nothing can fail the load any more.
-    pub(crate) fn go_live(&'static self, init: Option<&VmInit>) -> Result<()> {
-        // It is a precaution, and the agent works without it.
-        let _ = warm_up::run(&self.handlers);
-        let is_attach = init.is_none();
-        let event = VmLive { jvmti: &self.handlers.jvmti, is_attach };
-        self.deliver(&event, if is_attach { Path::Fallible } else { Path::Careful })?;
-        replay::run(self, init.map(VmInit::thread))
+    /// As `deliver`, and then to the subscriptions.
+    #[inline(always)]
+    pub(crate) fn deliver_to_all<E: Event>(&self, event: &E, path: Path) -> Result<()> {
+        self.deliver(event, path)?;
+        if was_subscribed(&self.handlers.jvmti, E::ID) {
+            send_to_receivers(&self.handlers.jvmti, event);
+        }
+        Ok(())
     }
 
-    pub(crate) fn reattach(&'static self, options: &[u8]) -> Result<()> {
-        if !self.handlers.has_admitted(Reattach::ID) {
+    /// Tells the agent, and then its subscriptions, that the JVM is live. At start-up nothing can fail the load any more.
+    pub(crate) fn announce_live(&self, is_attach: bool) -> Result<()> {
+        // It is a precaution, and the agent works without it.
+        let _ = warm_up::run(&self.handlers.jvmti);
+        let event = VmLive { jvmti: self.handlers.jvmti.clone(), is_attach };
+        self.go_live(&event, if is_attach { Path::Fallible } else { Path::Careful })?;
+        if was_subscribed(&self.handlers.jvmti, VmLive::ID) {
+            send_to_receivers(&self.handlers.jvmti, &event);
+        }
+        Ok(())
+    }
+
+    /// Delivers `event` and replays what came before, the first time.
+    pub(crate) fn go_live(&self, event: &VmLive, path: Path) -> Result<()> {
+        if !self.handlers.begin_life() {
+            return Ok(());
+        }
+        self.deliver(event, path)?;
+        replay::run(self, event.is_attach)
+    }
+
+    pub(crate) fn reattach(&self, options: &[u8]) -> Result<()> {
+        let jvmti = &self.handlers.jvmti;
+        let is_subscribed = is_on(jvmti, Reattach::ID);
+        if !is_subscribed && !self.handlers.has_admitted(Reattach::ID) {
             return Err(Error::msg("it is already running in this JVM, and has no handler for `Reattach`"));
         }
-        if !self.handlers.has_active(Reattach::ID) {
+        if !is_subscribed && !self.handlers.has_active(Reattach::ID) {
             return Err(Error::msg("its handler for `Reattach` is switched off after a panic"));
         }
-        let event = Reattach { jvmti: &self.handlers.jvmti, options: Options::from_bytes(options)? };
-        self.deliver(&event, Path::Fallible)?;
+        let event = Reattach { jvmti: jvmti.clone(), options: Options::from_bytes(options)? };
+        self.deliver_to_all(&event, Path::Fallible)?;
         event.options.finish()
     }
 
     pub(crate) fn unload(&self) {
         let _no_jni = Context::NoJni.enter();
         // The careful path reports for itself.
-        let _ = self.deliver(&AgentUnload(()), Path::Careful);
+        let _ = self.deliver_to_all(&AgentUnload(()), Path::Careful);
     }
 }

@@ -31,6 +31,7 @@ mod panics;
 mod pin;
 mod replay;
 pub mod running;
+mod subscriptions;
 mod trampolines;
 mod warm_up;
 
@@ -47,6 +48,7 @@ pub use jvmti_core::{
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
 pub use options::Options;
+pub use subscriptions::{IntoListener, Subscribe, Subscription};
 
 /// What nearly every agent uses: `use jvmti_agent::prelude::*;`.
 pub mod prelude {
@@ -55,8 +57,8 @@ pub mod prelude {
 
     pub use crate::events::*;
     pub use crate::{
-        Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, export_agent, jni,
-        jni_sig, jni_str, jvmti_event, jvmti_listener, native_method,
+        Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, Subscribe,
+        Subscription, export_agent, jni, jni_sig, jni_str, jvmti_event, jvmti_listener, native_method,
     };
 }
 

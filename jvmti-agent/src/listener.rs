@@ -137,6 +137,11 @@ impl Plan {
         None
     }
 
+    /// Whether anything happens when the JVM goes live.
+    pub(crate) const fn waits_for_life(&self) -> bool {
+        self.has_replay() || self.position(crate::events::VmLive::ID, 0).is_some()
+    }
+
     pub(crate) const fn has_replay(&self) -> bool {
         let mut left = self.len();
         while left > 0 && !self.get(left - 1).replay {

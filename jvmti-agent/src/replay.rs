@@ -1,6 +1,5 @@
 //! Tells `replay` handlers of the classes and threads that were there before them.
 
-use jni::objects::JThread;
 use jvmti_core::{JvmEvent, raw};
 
 use crate::delivery::Path;
@@ -14,7 +13,7 @@ pub(crate) const fn is_possible(event: EventId) -> bool {
 }
 
 /// The handlers are switched on before the lists are taken, so that nothing falls between the two.
-pub(crate) fn run<A: Listener>(instance: &Instance<A>, main: Option<&JThread<'_>>) -> Result<()> {
+pub(crate) fn run<A: Listener>(instance: &Instance<A>, is_attach: bool) -> Result<()> {
     if !const { A::PLAN.has_replay() } {
         return Ok(());
     }
@@ -31,7 +30,10 @@ pub(crate) fn run<A: Listener>(instance: &Instance<A>, main: Option<&JThread<'_>
         let classes = if wants_classes { jvmti.loaded_classes(env)? } else { Vec::new() };
         let statuses = classes.iter().map(|class| jvmti.class_status(class)).collect::<Result<Vec<_>>>()?;
         // The main thread's own ThreadStart follows VMInit.
-        threads.retain(|thread| main.is_none_or(|main| !env.is_same_object(thread, main).unwrap_or(false)));
+        if !is_attach {
+            let main = jvmti.current_thread(env)?;
+            threads.retain(|thread| !env.is_same_object(thread, &main).unwrap_or(false));
+        }
         for thread in threads {
             // SAFETY: the `JNIEnv` is this thread's, and the reference outlives the call.
             unsafe {

@@ -31,8 +31,9 @@ fn get() -> Result<&'static Running> {
 }
 
 /// The agent's environment. It is an error until `Agent::load` has returned.
-pub fn jvmti() -> Result<&'static Jvmti> {
-    Ok(get()?.jvmti)
+pub fn jvmti() -> Result<Jvmti> {
+    // A clone, so that a load that fails can tell whether another thread may be using the environment.
+    Ok(get()?.jvmti.clone())
 }
 
 /// The agent's state: the first listener of type `L` that is exported, or is a field of a derived one.

@@ -1,9 +1,8 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
-use std::any::Any;
-
+use jvmti_core::__private::subscribers::send_to_receivers;
 use jvmti_core::__private::{
-    Context, Life, Trampolines, advance, begin_death, enable_deferred, end_thread, needs_care,
+    Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred, end_thread, needs_care,
 };
 use jvmti_core::{EventMask, JvmEvent, raw};
 
@@ -11,6 +10,7 @@ use crate::delivery::Path;
 use crate::instance::Instance;
 use crate::listener::Roster;
 use crate::report::report;
+use crate::subscriptions::registry::{Find, Registry};
 use crate::{Event, EventId, Listener, events, panics, sys};
 
 /// The events that every agent gets, to follow the JVM's life.
@@ -68,14 +68,8 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     let handlers = &instance.handlers;
     // SAFETY: the caller vouches for `args`, the event ends with this function, and the instance never does.
     let Some(event) = (unsafe { E::receive(&handlers.jvmti, args) }) else { return };
-    let _context = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
-        (true, _) => Some(Context::Restricted.enter()),
-        (false, false) => Some(Context::NoJni.enter()),
-        (false, true) if matches!(path, Path::Careful) && E::INFO.is_suppressed_on_reentry() => {
-            Some(Context::Executing.enter())
-        }
-        (false, true) => None,
-    };
+    let is_careful = matches!(path, Path::Careful);
+    let _context = enter::<E>(is_careful);
     if E::ID == EventId::VM_INIT {
         // SAFETY: the phase is live during VMInit.
         unsafe { advance(&handlers.jvmti, Life::Live) };
@@ -86,9 +80,11 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     if E::ID == EventId::VM_DEATH {
         begin_death(&handlers.jvmti);
     }
-    let mut result = instance.deliver(&event, path).and_then(|()| event.finish());
+    let mut result =
+        if is_careful { instance.deliver_to_all(&event, path) } else { instance.deliver(&event, path) };
+    result = result.and_then(|()| event.finish());
     if const { E::INFO.is(events::VmInit::INFO) } {
-        result = instance.go_live((&event as &dyn Any).downcast_ref());
+        result = instance.announce_live(false);
     }
     if E::ID == EventId::THREAD_END || E::ID == EventId::VIRTUAL_THREAD_END {
         let release = |value| {
@@ -106,5 +102,30 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     if E::ID == EventId::VM_DEATH {
         // SAFETY: the JVM dies when the last agent returns from VMDeath.
         unsafe { advance(&handlers.jvmti, Life::Dead) };
+    }
+}
+
+/// # Safety
+/// `args` are those of a callback that the JVM is making to `env`.
+#[inline(always)]
+unsafe fn deliver_subscribed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args) {
+    let Some(jvmti) = R::find(env) else { return };
+    // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
+    let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
+    let _context = enter::<E>(needs_care(E::ID));
+    send_to_receivers(jvmti, &event);
+    if let Err(error) = event.finish() {
+        report(format_args!("after {}: {error}", E::ID));
+    }
+}
+
+/// Marks the thread with what it may do during `E`.
+#[inline(always)]
+fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
+    match (E::INFO.is_restricted(), E::INFO.has_jni()) {
+        (true, _) => Some(Context::Restricted.enter()),
+        (false, false) => Some(Context::NoJni.enter()),
+        (false, true) if is_careful && E::INFO.is_suppressed_on_reentry() => Some(Context::Executing.enter()),
+        (false, true) => None,
     }
 }

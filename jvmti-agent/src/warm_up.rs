@@ -9,18 +9,13 @@ use jni::exceptions::{
 };
 use jni::objects::{JClass, JClassLoader, JString, JThread, JThrowable};
 use jni::refs::{LoaderContext, Reference};
+use jvmti_core::__private::with_passing_care;
 
-use crate::handlers::Handlers;
-use crate::{EventId, Result};
+use crate::{Jvmti, Result};
 
-/// The events that exhaustion itself causes. Other agents are spared, because one use of JNI slows their events.
-const AT_RISK: [EventId; 3] = [EventId::EXCEPTION, EventId::EXCEPTION_CATCH, EventId::RESOURCE_EXHAUSTED];
-
-pub(crate) fn run(handlers: &Handlers) -> Result<()> {
-    if !AT_RISK.into_iter().any(|event| handlers.has_admitted(event)) {
-        return Ok(());
-    }
-    handlers.jvmti.with_jni(|env| {
+pub(crate) fn run(jvmti: &Jvmti) -> Result<()> {
+    with_passing_care(|| {
+        jvmti.with_jni(|env| {
         let bootstrap = JClassLoader::null();
         let loader = LoaderContext::Loader(&bootstrap);
         macro_rules! look_up {
@@ -30,5 +25,6 @@ pub(crate) fn run(handlers: &Handlers) -> Result<()> {
         look_up!(JClassCircularityError JClassFormatError JClassNotFoundException JExceptionInInitializerError);
         look_up!(JLinkageError JNoClassDefFoundError JOutOfMemoryError JSecurityException);
         Ok(())
+    })
     })
 }

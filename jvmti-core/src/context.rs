@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
 
 use crate::mask::AtomicMask;
 use crate::{EventId, EventInfo, EventMask};
@@ -9,12 +10,16 @@ use crate::{EventId, EventInfo, EventMask};
 thread_local! {
     // No destructor: events arrive while a thread's locals are being torn down. An OS thread-local is right
     // even for virtual threads, which keep their carrier for as long as native code is on their stack.
-    static CURRENT: Cell<u8> = const { Cell::new(0) };
+    static CURRENT: Cell<u16> = const { Cell::new(0) };
 }
 
 /// Events whose delivery needs more than calling each handler. All agents in this library share it: a bit that
 /// another one set costs time and changes nothing.
 static CAREFUL: AtomicMask = AtomicMask::new();
+/// The part of `CAREFUL` that stays.
+static CAREFUL_FOR_GOOD: AtomicMask = AtomicMask::new();
+/// How many threads are in `with_passing_care`. The lock covers writes to both masks, and nothing else.
+static PASSING: Mutex<usize> = Mutex::new(0);
 
 const SUPPRESSED_ON_REENTRY: EventMask = {
     let (mut mask, mut rest) = (EventMask::NONE, EventInfo::ALL);
@@ -46,13 +51,15 @@ pub enum Context {
     Leaving = 64,
     /// Holding the lock on the event switches, which an event that the change causes must not take again.
     Rewiring = 128,
+    /// In `with_passing_care`.
+    Passing = 256,
 }
 
 /// Restores the previous state when dropped.
 #[derive(Debug)]
 #[must_use]
 pub struct ContextGuard {
-    previous: u8,
+    previous: u16,
     not_send: PhantomData<*const ()>,
 }
 
@@ -60,22 +67,22 @@ impl Context {
     /// Whether the current thread is in this state.
     #[inline]
     pub fn is_current(self) -> bool {
-        CURRENT.get() & self as u8 != 0
+        CURRENT.get() & self as u16 != 0
     }
 
     /// Puts the current thread into this state until its `Executing` ends.
     pub(crate) fn enter_for_event(self) {
-        CURRENT.set(CURRENT.get() | self as u8);
+        CURRENT.set(CURRENT.get() | self as u16);
     }
 
     /// Puts the current thread into this state.
     #[inline]
     pub fn enter(self) -> ContextGuard {
-        if self == Self::OwnJni {
+        if self == Self::OwnJni && !Self::Passing.is_current() {
             // Until now no event could be a re-entry, so none had to read the thread-local.
             take_care(SUPPRESSED_ON_REENTRY);
         }
-        ContextGuard { previous: CURRENT.replace(CURRENT.get() | self as u8), not_send: PhantomData }
+        ContextGuard { previous: CURRENT.replace(CURRENT.get() | self as u16), not_send: PhantomData }
     }
 }
 
@@ -105,5 +112,25 @@ pub fn needs_care(event: EventId) -> bool {
 /// Sends `events` down the careful path from now on.
 #[inline]
 pub fn take_care(events: EventMask) {
-    CAREFUL.insert(events);
+    if !events.without(CAREFUL_FOR_GOOD.load()).is_empty() {
+        recompute_care(events, 0);
+    }
+}
+
+/// Runs `f`, whose `with_jni` is guarded against re-entry as usual but does not slow events afterwards.
+pub fn with_passing_care<T>(f: impl FnOnce() -> T) -> T {
+    let _passing = Context::Passing.enter();
+    recompute_care(EventMask::NONE, 1);
+    let result = f();
+    recompute_care(EventMask::NONE, -1);
+    result
+}
+
+#[cold]
+fn recompute_care(for_good: EventMask, passing_change: isize) {
+    let mut passing = PASSING.lock().unwrap_or_else(PoisonError::into_inner);
+    *passing = passing.saturating_add_signed(passing_change);
+    let for_good = CAREFUL_FOR_GOOD.load().union(for_good);
+    CAREFUL.store(if *passing > 0 { for_good.union(SUPPRESSED_ON_REENTRY) } else { for_good });
+    CAREFUL_FOR_GOOD.store(for_good);
 }

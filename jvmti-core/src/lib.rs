@@ -36,13 +36,14 @@ pub use version::Version;
 /// For `jvmti-agent`, which is released together with this crate. Not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::context::{Context, ContextGuard, needs_care, take_care};
+    pub use crate::context::{Context, ContextGuard, needs_care, take_care, with_passing_care};
     pub use crate::env::life::{Life, advance, begin_death, create, dispose, is_attached, life};
     pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
+    pub use crate::env::switches::subscribers;
     pub use crate::env::switches::{
-        Trampolines, check_available, declare_manual, enable, enable_deferred, is_manually_enabled,
+        Trampolines, attached, check_available, declare_manual, enable, enable_deferred, is_manually_enabled,
         update_trampolines,
     };
     pub use crate::events::sealed::Sealed;

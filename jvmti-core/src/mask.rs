@@ -87,19 +87,16 @@ impl AtomicMask {
         EventMask(self.0.load(Ordering::Acquire))
     }
 
-    pub(crate) fn set(&self, event: EventId, on: bool) {
-        if on {
-            self.insert(EventMask::of(event));
-        } else {
-            self.0.fetch_and(!EventMask::of(event).0, Ordering::AcqRel);
-        }
+    pub(crate) fn store(&self, events: EventMask) {
+        self.0.store(events.0, Ordering::Release);
     }
 
-    /// Writes only if something is new, so that the usual call leaves the cache line shared.
-    #[inline]
-    pub(crate) fn insert(&self, events: EventMask) {
-        if !events.without(self.load()).is_empty() {
-            self.0.fetch_or(events.0, Ordering::AcqRel);
-        }
+    /// Writes only if that changes something, so that the usual call leaves the cache line shared.
+    pub(crate) fn set(&self, event: EventId, on: bool) {
+        match (self.load().contains(event), on) {
+            (false, true) => self.0.fetch_or(EventMask::of(event).0, Ordering::AcqRel),
+            (true, false) => self.0.fetch_and(!EventMask::of(event).0, Ordering::AcqRel),
+            _ => return,
+        };
     }
 }

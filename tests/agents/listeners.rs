@@ -94,7 +94,12 @@ impl Switch {
 }
 
 #[jvmti_event]
-fn entries(_: &MethodEntry) {}
+fn entries(event: &MethodEntry) -> Result<()> {
+    if event.jvmti().method_name(event.method())?.to_string() == "Listened.mark" {
+        println!("entry {}", event.jvmti().thread_name(event.thread())?);
+    }
+    Ok(())
+}
 
 #[jvmti_event]
 fn collections(_: &GarbageCollectionStart) {}

@@ -22,6 +22,7 @@ pub struct Java {
     args: Vec<OsString>,
     env: Vec<(OsString, OsString)>,
     check_jni: bool,
+    jvm_leaks_local_refs: bool,
     exit_code: Option<i32>,
     time_limit: Duration,
 }
@@ -37,6 +38,7 @@ impl Java {
             args: Vec::new(),
             env: Vec::new(),
             check_jni: true,
+            jvm_leaks_local_refs: false,
             exit_code: Some(0),
             time_limit: TIME_LIMIT,
         }
@@ -99,6 +101,14 @@ impl Java {
         self
     }
 
+    /// Excuses the warning about too many local references up to JDK 17, and keeps the other JNI checks.
+    ///
+    /// Some builds leak one for each object that MethodExit reports, and blame whoever uses JNI next, C agents too.
+    pub fn jvm_leaks_local_refs(mut self) -> Self {
+        self.jvm_leaks_local_refs = true;
+        self
+    }
+
     /// Expects this exit code. A JVM whose agent refuses to load exits with 1.
     pub fn exit_code(mut self, code: i32) -> Self {
         self.exit_code = Some(code);
@@ -128,6 +138,7 @@ impl Java {
     pub fn spawn(self) -> Running {
         Running::start(&mut self.command(), self.time_limit, self.exit_code)
             .excusing_launcher_warnings(if jdk().version() == 8 { self.args.len() } else { 0 })
+            .excusing_local_ref_warnings(self.jvm_leaks_local_refs)
     }
 
     /// The bare command, with no time limit and no checks on how it ends.

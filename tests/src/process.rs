@@ -28,6 +28,26 @@ enum Line {
     Stderr(String),
 }
 
+/// What becomes of the warning about too many local references, and of the stack trace after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum LocalRefWarnings {
+    Refused,
+    Excused,
+    WithinTrace,
+}
+
+impl LocalRefWarnings {
+    fn excuses(&mut self, line: &str) -> bool {
+        if *self == Self::Refused {
+            return false;
+        }
+        let is_part = line.starts_with("WARNING: JNI local refs")
+            || (*self == Self::WithinTrace && line.starts_with('\t'));
+        *self = if is_part { Self::WithinTrace } else { Self::Excused };
+        is_part
+    }
+}
+
 /// A process that is still running. Dropping it kills the process.
 #[derive(Debug)]
 pub struct Running {
@@ -37,6 +57,7 @@ pub struct Running {
     exit_code: Option<i32>,
     lines: Receiver<Line>,
     launcher_warnings: usize,
+    local_refs: LocalRefWarnings,
     stdout: String,
     stderr: String,
     dir: Scratch,
@@ -66,6 +87,7 @@ impl Running {
             exit_code,
             lines,
             launcher_warnings: 0,
+            local_refs: LocalRefWarnings::Refused,
             stdout: String::new(),
             stderr: String::new(),
             dir,
@@ -75,6 +97,11 @@ impl Running {
     /// Leaves that many of the launcher's warnings out of the output.
     pub(crate) fn excusing_launcher_warnings(mut self, count: usize) -> Self {
         self.launcher_warnings = count;
+        self
+    }
+
+    pub(crate) fn excusing_local_ref_warnings(mut self, is_excused: bool) -> Self {
+        self.local_refs = if is_excused { LocalRefWarnings::Excused } else { LocalRefWarnings::Refused };
         self
     }
 
@@ -162,6 +189,7 @@ impl Running {
                 self.launcher_warnings -= 1;
                 return self.receive(deadline);
             }
+            Line::Stdout(text) if self.local_refs.excuses(text) => {}
             Line::Stdout(text) => self.stdout.push_str(text),
             Line::Stderr(text) => self.stderr.push_str(text),
         }

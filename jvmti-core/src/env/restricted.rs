@@ -12,7 +12,7 @@ use crate::{Result, Version};
 /// that is ever held across such a call deadlocks the JVM.
 #[derive(Debug)]
 #[repr(transparent)]
-pub struct RestrictedJvmti(Jvmti);
+pub struct RestrictedJvmti(pub(super) Jvmti);
 
 impl RestrictedJvmti {
     #[inline]

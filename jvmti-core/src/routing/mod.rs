@@ -33,7 +33,7 @@ pub enum Target {
 
 /// A subscriber's place in the order of creation. It is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct SubscriberId(u64);
+pub struct SubscriberId(u64);
 
 /// Where events come from. The calls for one event and target alternate, and are made under the writers' lock.
 pub(crate) trait Sources {
@@ -58,18 +58,6 @@ struct Member<S> {
     subscriber: Arc<Subscriber<S>>,
     /// No mask here is empty.
     masks: HashMap<Target, EventMask>,
-}
-
-impl<S> Member<S> {
-    fn enabled(&self) -> Vec<(Target, EventId)> {
-        let mut all: Vec<_> = self
-            .masks
-            .iter()
-            .flat_map(|(&target, mask)| mask.iter().map(move |event| (target, event)))
-            .collect();
-        all.sort_unstable();
-        all
-    }
 }
 
 impl<S> Default for Router<S> {
@@ -171,15 +159,21 @@ impl<S> Router<S> {
         Ok(())
     }
 
-    /// Disables everything that a subscriber has, and retires it.
-    pub(crate) fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<()> {
+    /// Disables everything that a subscriber has, and retires it. Gives the threads that it had masks for.
+    pub(crate) fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<Vec<ThreadId>> {
         let mut state = self.lock();
         let mut member = state.members.remove(&id).ok_or_else(unknown)?;
-        for (target, event) in member.enabled() {
-            self.disable(&mut member, event, target, sources);
+        let mut masks: Vec<_> = member.masks.iter().map(|(&target, &mask)| (target, mask)).collect();
+        masks.sort_unstable_by_key(|(target, _)| *target);
+        let mut threads = Vec::new();
+        for (target, mask) in masks {
+            mask.iter().for_each(|event| self.disable(&mut member, event, target, sources));
+            if let Target::Thread(thread) = target {
+                threads.push(thread);
+            }
         }
         state.retired.push(member.subscriber);
-        Ok(())
+        Ok(threads)
     }
 
     /// Disables everything that was enabled for a thread alone.
@@ -204,11 +198,13 @@ impl<S> Router<S> {
         self.anywhere().iter().any(|event| self.is_on(event, Target::Thread(thread)))
     }
 
-    /// Hands over the retired subscribers that no reader has any more, and says whether others are left.
-    pub(crate) fn collect(&self) -> (Vec<Arc<Subscriber<S>>>, bool) {
+    /// Hands over those retired subscribers that `pick` accepts and no reader has any more. Also says whether any
+    /// that it accepts are left.
+    pub(crate) fn collect(&self, pick: impl Fn(SubscriberId) -> bool) -> (Vec<Arc<Subscriber<S>>>, bool) {
         let retired = &mut self.lock().retired;
-        let free = retired.extract_if(.., |subscriber| Arc::strong_count(subscriber) == 1).collect();
-        (free, !retired.is_empty())
+        let free =
+            retired.extract_if(.., |retired| pick(retired.id) && Arc::strong_count(retired) == 1).collect();
+        (free, retired.iter().any(|retired| pick(retired.id)))
     }
 
     fn disable(&self, member: &mut Member<S>, event: EventId, target: Target, sources: &dyn Sources) {

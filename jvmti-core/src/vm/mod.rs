@@ -106,7 +106,7 @@ impl<O: Owner> EventHandler<O> {
     pub fn dispose_environment(&self, env: EnvironmentId) -> Status {
         self.router.remove(env.0, &Hooks(self)).map_err(code)?;
         self.filters.forget_environment(env);
-        self.router.collect();
+        self.router.collect(|_| true);
         Ok(())
     }
 
@@ -211,7 +211,7 @@ impl<O: Owner> EventHandler<O> {
             new
         };
         self.router.update(env.0, edited).map_err(code)?;
-        self.router.collect();
+        self.router.collect(|_| true);
         Ok(())
     }
 }

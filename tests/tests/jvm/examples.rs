@@ -47,9 +47,7 @@ fn events_logs_the_picked_events_one_a_line() {
 
 #[test]
 fn events_logs_everything_by_default() {
-    // Some builds of JDK 17 leak a local reference for each object that MethodExit reports, and blame any agent that
-    // then uses JNI. The next test has the checks, and every other event.
-    let output = Java::program("hello/Hello").agent("events", "").without_jni_checks().run();
+    let output = Java::program("hello/Hello").agent("events", "").jvm_leaks_local_refs().run();
     assert_eq!(output.stdout, "Hello from Java\n", "{output}");
     output.assert_line(r#"MethodEntry { thread: "main", method: "Hello.main" }"#);
     let logged = logged(&output);

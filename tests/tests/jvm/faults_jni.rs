@@ -52,7 +52,11 @@ fn only_reentrant_and_class_handlers_see_the_agents_own_calls() {
 }
 
 fn thrown(method: &str) -> Output {
-    Java::program("faults/Thrown").option(format!("-Dmethod={method}")).agent("faults", "case=throwing").run()
+    Java::program("faults/Thrown")
+        .option(format!("-Dmethod={method}"))
+        .agent("faults", "case=throwing")
+        .jvm_leaks_local_refs()
+        .run()
 }
 
 #[test]

@@ -5,8 +5,7 @@ use jvmti_tests::{Java, c_agent, jdk};
 #[test]
 fn nulls_are_none_with_every_event_on_from_the_earliest_phase() {
     let java = Java::program("faults/OddNames").agent("faults", "case=everything");
-    // JDK 11 counts references from outside the callback, such as those of `Module.defineModule0`, against its limit.
-    let output = if jdk().version() == 11 { java.without_jni_checks() } else { java }.run();
+    let output = java.jvm_leaks_local_refs().run();
     output.assert_line("done").assert_lacks("[faults]");
     assert_eq!(output.number("nameless"), 8, "{output}");
     for key in ["primordial", "threadless_loads", "threadless_binds"] {

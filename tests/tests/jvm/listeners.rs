@@ -71,8 +71,12 @@ fn a_manual_event_is_on_only_while_and_where_it_is_enabled() {
 /// The manual handler shows whether the other field has enabled the event that they share.
 #[test]
 fn an_option_field_enables_its_event_only_when_it_is_some() {
-    SWITCH.assert_lacks("marked before");
-    java("switch,entries").run().assert_line("marked before");
+    SWITCH.assert_lacks("entry ");
+    // The manual handler of the same event is neither turned on by this one, nor turns it off.
+    let both = java("switch,entries").run();
+    both.assert_line("entry before");
+    assert_eq!(both.after("marked "), SWITCH.after("marked "), "{both}");
+    both.assert_line("entry after");
 }
 
 #[test]

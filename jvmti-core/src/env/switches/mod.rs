@@ -1,9 +1,10 @@
 //! Switching an agent's events on and off.
 //!
-//! The JVM has one switch for each event and target. Plain handlers, `manual` ones and this crate all share it, each
+//! The JVM has one switch for each event and target. Plain handlers, `manual` ones, subscriptions and this crate all share it, each
 //! as a subscriber of one router: the first turns it on and the last turns it off.
 
 mod sources;
+pub mod subscribers;
 mod threads;
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -30,7 +31,7 @@ const NEED_MOUNTS: [EventId; 5] = [
 ];
 
 pub(super) struct Switches {
-    router: Router<()>,
+    router: Router<Option<Box<dyn subscribers::Receiver>>>,
     /// Plain handlers, and this crate's own needs.
     always: SubscriberId,
     manual: SubscriberId,
@@ -38,6 +39,8 @@ pub(super) struct Switches {
     /// The events that have a `manual` handler. It is unknown during `Agent::load`.
     has_manual: OnceLock<EventMask>,
     manual_global: AtomicMask,
+    /// The events that have ever had a subscription.
+    subscribed: AtomicMask,
     threads: KnownThreads,
     /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
     wiring: Mutex<Wiring>,
@@ -47,12 +50,13 @@ impl Default for Switches {
     fn default() -> Self {
         let router = Router::default();
         Self {
-            always: router.add(()),
-            manual: router.add(()),
-            mounts: router.add(()),
+            always: router.add(None),
+            manual: router.add(None),
+            mounts: router.add(None),
             router,
             has_manual: OnceLock::new(),
             manual_global: AtomicMask::new(),
+            subscribed: AtomicMask::new(),
             threads: KnownThreads::default(),
             wiring: Mutex::default(),
         }
@@ -130,11 +134,7 @@ impl Jvmti {
             }
             result
         };
-        if self.life() == Life::Live && self.attached_jni().is_err() {
-            self.with_jni(|_| locked())
-        } else {
-            locked()
-        }
+        attached(self, locked)
     }
 
     /// As `rewire`, and gives `f` the target for `thread`.
@@ -210,4 +210,9 @@ pub(super) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
         jvmti.0.switches.threads.clear();
         Ok(())
     })
+}
+
+/// Runs `f` where JVMTI can be called: a thread of Rust's own is attached for it.
+pub fn attached<T>(jvmti: &Jvmti, f: impl FnOnce() -> Result<T>) -> Result<T> {
+    if jvmti.life() == Life::Live && jvmti.attached_jni().is_err() { jvmti.with_jni(|_| f()) } else { f() }
 }

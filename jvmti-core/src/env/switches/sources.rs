@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::{mem, ptr};
 
+use crate::context::take_care;
 use crate::routing::{Sources, Target};
-use crate::{Capabilities, Error, ErrorCode, EventCallbacks, EventId, EventInfo, Jvmti, Phase, Result, sys};
+use crate::{
+    Capabilities, Error, ErrorCode, EventCallbacks, EventId, EventInfo, EventMask, Jvmti, Phase, Result, sys,
+};
 
 /// The callbacks of an environment.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +18,10 @@ pub struct Trampolines {
     pub table: EventCallbacks,
     /// For each extension event, the address of one for each of its signatures in the spec.
     pub extensions: BTreeMap<EventId, Vec<usize>>,
+    /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
+    pub handled: EventMask,
+    /// The events that have been prepared for subscriptions.
+    pub subscribed: EventMask,
 }
 
 #[derive(Default)]
@@ -137,6 +144,10 @@ pub unsafe fn update_trampolines(jvmti: &Jvmti, edit: impl FnOnce(&mut Trampolin
         if !edit(&mut trampolines) {
             return Ok(());
         }
+        // Only the careful path of the agent's own callbacks looks for subscriptions.
+        take_care(
+            trampolines.handled.iter().filter(|&event| trampolines.subscribed.contains(event)).collect(),
+        );
         let table = ptr::from_ref(&trampolines.table).cast();
         // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
         unsafe { call!(jvmti, SetEventCallbacks, table, size_of::<EventCallbacks>() as sys::jint) }?;

@@ -11,11 +11,17 @@ const SOLO_TRAMPOLINES: usize = 4;
 
 pub(crate) fn trampolines(spec: &Events) -> TokenStream {
     let choices = spec.all().map(choice);
+    let subscribed = spec.all().map(subscribed_choice);
     let functions = spec.all().map(trampoline);
     quote! {
         /// Sets the trampolines that the roster needs. Those that `L` can never need are not compiled.
         pub(crate) fn fill<L: Locate>(trampolines: &mut Trampolines, roster: &Roster) {
             #(#choices)*
+        }
+
+        /// Sets the trampolines that a subscription of `L` needs, where the agent has none.
+        pub(crate) fn fill_subscribed<L: Listener>(trampolines: &mut Trampolines, missing: EventMask) {
+            #(#subscribed)*
         }
 
         #(#functions)*
@@ -39,11 +45,26 @@ fn choice(event: &Event) -> TokenStream {
     quote! {
         if const { can_want::<L>(#id) } {
             if wants(roster, #id) {
+                trampolines.handled = trampolines.handled.union(EventMask::of(#id));
                 #set
                 #(#solos)*
             }
         }
     }
+}
+
+fn subscribed_choice(event: &Event) -> TokenStream {
+    let ty = type_ident(event);
+    let set = set(event, &subscribed_ident(event), &quote!(Registry));
+    quote! {
+        if const { L::PLAN.position(events::#ty::ID, 0).is_some() } {
+            if missing.contains(events::#ty::ID) { #set }
+        }
+    }
+}
+
+fn subscribed_ident(event: &Event) -> Ident {
+    format_ident!("{}_subscribed", snake_ident(event))
 }
 
 /// Makes `function` the event's callback in `trampolines`.
@@ -83,6 +104,8 @@ fn trampoline(event: &Event) -> TokenStream {
     let careful = format_ident!("{fast}_carefully");
     let (names, declarations) = (params::names(event), params::declarations(event));
     let abi = abi(event);
+    let subscribed = subscribed_ident(event);
+    let older_subscribed = older(event, &subscribed, &quote!(R: Find), &quote!(R));
     let older = older(event, &fast, &quote!(L: Locate, const NTH: usize), &quote!(L, NTH));
     // The careful path has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
@@ -98,6 +121,12 @@ fn trampoline(event: &Event) -> TokenStream {
         }
 
         #older
+        #older_subscribed
+
+        unsafe extern #abi fn #subscribed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+            // SAFETY: the JVM calls this with the event's arguments.
+            unsafe { deliver_subscribed::<R, events::#ty>(env, raw::#ty { #(#names),* }) }
+        }
 
         #[inline(never)]
         unsafe extern #abi fn #careful<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {

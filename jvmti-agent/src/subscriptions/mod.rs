@@ -1,0 +1,189 @@
+//! Listeners that come and go while the JVM runs.
+
+pub(crate) mod chores;
+mod receiver;
+pub(crate) mod registry;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use jni::objects::JThread;
+use jvmti_core::__private::subscribers::{
+    SubscriberId, add_receiver, can_subscribe_here, drop_receivers, remove_receiver, route_to, unrestricted,
+};
+use jvmti_core::__private::{Life, attached, life, update_trampolines};
+use jvmti_core::EventMask;
+
+pub use self::receiver::IntoListener;
+use self::receiver::Subscribed;
+use crate::delivery::Path;
+use crate::events::VmLive;
+use crate::handlers::Handlers;
+use crate::install::{admit, blame};
+use crate::instance::Instance;
+use crate::listener::Roster;
+use crate::report::report;
+use crate::trampolines::fill_subscribed;
+use crate::{Error, Event, Jvmti, Listener, RestrictedJvmti, Result};
+
+/// Adds listeners at run time, to a [`Jvmti`] or a [`RestrictedJvmti`].
+///
+/// The first subscriber of an event turns it on in the JVM, and the last to leave turns it off, unless the agent has
+/// a handler for it. Subscribers get an event after the agent's handlers, in the order in which they subscribed.
+///
+/// Subscribing takes the events' capabilities, and keeps them. Those that the JVM grants only at start-up, such as
+/// `MethodEntry`'s, must be added in `Agent::load`.
+pub trait Subscribe: sealed::Sealed {
+    /// Subscribes for all threads. A `manual` handler is on while it is subscribed.
+    ///
+    /// In an event without JNI, this is done a moment later by another thread, which prints any failure.
+    fn subscribe<Kind>(&self, listener: impl IntoListener<Kind>) -> Result<Subscription> {
+        let (listener, subscription) = (listener.into_listener(), Subscription::new(self.environment()));
+        if can_subscribe_here() {
+            return connect(&subscription.0, listener, None).map(|()| subscription);
+        }
+        let ticket = Arc::clone(&subscription.0);
+        chores::defer(move || {
+            let connected = crate::panics::catch("it", || connect(&ticket, listener, None));
+            if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
+                report(format_args!("a deferred subscription failed: {error}"));
+                ticket.disconnect();
+            }
+        });
+        Ok(subscription)
+    }
+
+    /// Subscribes for one platform or virtual thread, until it ends. The other threads are not slowed.
+    ///
+    /// It is an error for an event that the JVM sends for all threads or none, and in an event without JNI.
+    fn subscribe_thread<Kind>(
+        &self,
+        thread: &JThread<'_>,
+        listener: impl IntoListener<Kind>,
+    ) -> Result<Subscription> {
+        if !can_subscribe_here() {
+            return Err(Error::msg("a subscription for one thread cannot begin in an event without JNI"));
+        }
+        let subscription = Subscription::new(self.environment());
+        connect(&subscription.0, listener.into_listener(), Some(thread)).map(|()| subscription)
+    }
+}
+
+impl Subscribe for Jvmti {}
+impl Subscribe for RestrictedJvmti {}
+
+mod sealed {
+    pub trait Sealed {
+        fn environment(&self) -> &crate::Jvmti;
+    }
+}
+
+impl sealed::Sealed for Jvmti {
+    fn environment(&self) -> &Jvmti {
+        self
+    }
+}
+
+impl sealed::Sealed for RestrictedJvmti {
+    fn environment(&self) -> &Jvmti {
+        unrestricted(self)
+    }
+}
+
+/// A subscribed listener. Dropping this unsubscribes it, which is safe anywhere, its own handlers included.
+///
+/// Events that are on their way may still reach the listener. It is dropped when the last of them is done: at once
+/// if there is none, and otherwise by a thread that is not the application's.
+#[derive(Debug)]
+#[must_use = "dropping a subscription ends it; call `keep` to let it last"]
+pub struct Subscription(Arc<Ticket>);
+
+#[derive(Debug)]
+struct Ticket {
+    jvmti: Jvmti,
+    /// Unset while the subscription is deferred.
+    id: OnceLock<SubscriberId>,
+    /// Silences the listener until a deferred removal is done.
+    is_cancelled: AtomicBool,
+}
+
+impl Subscription {
+    fn new(jvmti: &Jvmti) -> Self {
+        Self(Arc::new(Ticket { jvmti: jvmti.clone(), id: OnceLock::new(), is_cancelled: false.into() }))
+    }
+
+    /// Leaves the listener subscribed, and in memory, for as long as the JVM runs.
+    pub fn keep(self) {
+        std::mem::forget(self);
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        // A lone ticket without an id is one whose subscription failed before it began.
+        if can_subscribe_here() && (self.0.id.get().is_some() || Arc::strong_count(&self.0) == 1) {
+            return self.0.disconnect();
+        }
+        self.0.is_cancelled.store(true, Relaxed);
+        let ticket = Arc::clone(&self.0);
+        chores::defer(move || ticket.disconnect());
+    }
+}
+
+impl Ticket {
+    fn disconnect(&self) {
+        let Some(&id) = self.id.get() else { return };
+        // This fails if it was done already, or if the JVM is ending.
+        if remove_receiver(&self.jvmti, id).is_err() {
+            self.is_cancelled.store(true, Relaxed);
+        }
+        if drop_receivers(&self.jvmti, Some(id)) {
+            chores::tidy(&self.jvmti);
+        }
+    }
+}
+
+/// After an error, the ticket must be disconnected.
+fn connect<L: Listener + Send + Sync>(
+    ticket: &Arc<Ticket>,
+    listener: L,
+    thread: Option<&JThread<'_>>,
+) -> Result<()> {
+    let jvmti = &ticket.jvmti;
+    attached(jvmti, || {
+        let mut roster = Roster::default();
+        listener.roster(&mut roster);
+        roster.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
+        admit(jvmti, &mut roster, EventMask::NONE)?;
+        prepare::<L>(jvmti, roster.active().map(|handler| handler.event.id()).collect())?;
+
+        let instance =
+            Arc::new(Instance { agent: listener, handlers: Handlers::new(jvmti.clone(), &roster) });
+        let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
+        let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
+        for handler in roster.active() {
+            route_to(jvmti, id, handler.event, thread).map_err(|error| blame(handler, error))?;
+        }
+        if const { L::PLAN.waits_for_life() } {
+            route_to(jvmti, id, VmLive::INFO, None)?;
+            if life(jvmti) == Life::Live {
+                instance.go_live(&VmLive { jvmti: jvmti.clone(), is_attach: true }, Path::Fallible)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Makes sure that the JVM has a callback for each of `events`.
+fn prepare<L: Listener>(jvmti: &Jvmti, events: EventMask) -> Result<()> {
+    registry::register(jvmti);
+    // SAFETY: these callbacks find the environment in the registry, where it stays.
+    unsafe {
+        update_trampolines(jvmti, |trampolines| {
+            let new = events.without(trampolines.subscribed);
+            trampolines.subscribed = trampolines.subscribed.union(new);
+            fill_subscribed::<L>(trampolines, new.without(trampolines.handled));
+            !new.is_empty()
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! A subscribed listener, with its type erased.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvmti_core::__private::needs_care;
+use jvmti_core::__private::subscribers::Receiver;
+
+use super::Ticket;
+use crate::delivery::{Delivery, Outcome, Path};
+use crate::events::{self, AgentUnload, Reattach, VmLive};
+use crate::instance::Instance;
+use crate::listener::{HandlerInfo, Plan};
+use crate::{Event, EventId, Listener, for_each_event};
+
+/// What can be subscribed: a [`Listener`], or a closure that takes one event by reference and returns nothing or
+/// `Result<()>`. Either is `Send + Sync + 'static`. `Kind` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be subscribed",
+    label = "not a listener, nor a closure that takes an event",
+    note = "give a closure its parameter's type, as in `|event: &MethodEntry| ..`"
+)]
+pub trait IntoListener<Kind> {
+    #[doc(hidden)]
+    type Listener: Listener + Send + Sync;
+
+    #[doc(hidden)]
+    fn into_listener(self) -> Self::Listener;
+}
+
+impl<L: Listener + Send + Sync> IntoListener<()> for L {
+    type Listener = L;
+
+    fn into_listener(self) -> L {
+        self
+    }
+}
+
+impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + Send + Sync + 'static> IntoListener<(E, R)> for F {
+    type Listener = Closure<E, R, F>;
+
+    fn into_listener(self) -> Self::Listener {
+        Closure(self, PhantomData)
+    }
+}
+
+/// A closure as a listener.
+#[derive(Debug)]
+pub struct Closure<E, R, F>(F, PhantomData<fn(&E) -> R>);
+
+impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + 'static> Listener for Closure<E, R, F> {
+    const PLAN: Plan = Plan::Handlers(&[HandlerInfo::new("{closure}", E::INFO)]);
+
+    #[inline(always)]
+    fn dispatch<Any: Event>(&self, delivery: &mut Delivery<'_, Any>) {
+        delivery.run(|event| (self.0)(event).into_result());
+    }
+}
+
+pub(super) struct Subscribed<L> {
+    pub(super) instance: Arc<Instance<L>>,
+    pub(super) ticket: Arc<Ticket>,
+}
+
+impl<L: Listener> Subscribed<L> {
+    #[inline(always)]
+    fn deliver<E: Event>(&self, event: &dyn Any) {
+        let Some(event) = event.downcast_ref::<E>() else { return };
+        // Neither path returns an error: each reports for itself.
+        let _ = if needs_care(E::ID) {
+            self.deliver_carefully(event)
+        } else {
+            self.instance.deliver(event, Path::All)
+        };
+    }
+
+    #[inline(never)]
+    fn deliver_carefully<E: Event>(&self, event: &E) -> crate::Result<()> {
+        self.instance.deliver(event, Path::Careful)
+    }
+}
+
+impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
+    fn receive(&self, id: EventId, event: &dyn Any) {
+        if self.ticket.is_cancelled.load(Relaxed) {
+            return;
+        }
+        macro_rules! select {
+            ($($event:ty),*) => {$(
+                if const { L::PLAN.position(<$event>::ID, 0).is_some() } {
+                    if id == <$event>::ID {
+                        return self.deliver::<$event>(event);
+                    }
+                }
+            )*};
+        }
+        macro_rules! select_jvm_event {
+            ($($event:ident $_name:ident),*) => { select!($(events::$event),*) };
+        }
+        for_each_event!(select_jvm_event);
+        select!(Reattach, AgentUnload);
+        if const { L::PLAN.waits_for_life() }
+            && let Some(live) = event.downcast_ref::<VmLive>()
+            && let Err(error) = self.instance.go_live(live, Path::Careful)
+        {
+            self.instance.handlers.report_own(VmLive::ID, &error);
+        }
+    }
+}

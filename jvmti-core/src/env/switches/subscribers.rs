@@ -1,0 +1,98 @@
+//! Listeners that come and go. `jvmti-agent` builds its subscriptions on this; it is not public API.
+
+use std::any::Any;
+
+use jni::objects::JThread;
+
+use crate::context::Context;
+pub use crate::routing::SubscriberId;
+use crate::routing::Target;
+use crate::{Event, EventId, EventInfo, Jvmti, RestrictedJvmti, Result, panics};
+
+/// A listener of any type.
+pub trait Receiver: Send + Sync {
+    /// Takes an event, whose type is that of `id`.
+    fn receive(&self, id: EventId, event: &dyn Any);
+}
+
+/// Whether this thread can subscribe and unsubscribe now, and run any destructor.
+pub fn can_subscribe_here() -> bool {
+    Jvmti::can_rewire() && !Context::NoJni.is_current()
+}
+
+/// Adds a receiver that gets nothing yet.
+pub fn add_receiver(jvmti: &Jvmti, receiver: Box<dyn Receiver>) -> SubscriberId {
+    jvmti.0.switches.router.add(Some(receiver))
+}
+
+/// Sends `event` to a receiver from now on.
+pub fn route_to(
+    jvmti: &Jvmti,
+    id: SubscriberId,
+    event: &EventInfo,
+    thread: Option<&JThread<'_>>,
+) -> Result<()> {
+    jvmti.0.switches.subscribed.set(event.id(), true);
+    jvmti.rewire_for(thread, |sources, target| {
+        jvmti.switch(sources, id, event.id(), if event.is_hook() { Target::Global } else { target }, true)
+    })
+}
+
+/// Stops all of a receiver's events. It is kept until `drop_receivers`.
+pub fn remove_receiver(jvmti: &Jvmti, id: SubscriberId) -> Result<()> {
+    let switches = &jvmti.0.switches;
+    jvmti.rewire(|sources| {
+        for thread in switches.router.remove(id, sources)? {
+            if !switches.router.has_masks(thread) {
+                switches.threads.remove(thread);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Drops one removed receiver, or all, unless a dispatch still has it. Says whether any is left for later.
+pub fn drop_receivers(jvmti: &Jvmti, only: Option<SubscriberId>) -> bool {
+    let (free, is_any_left) = jvmti.0.switches.router.collect(|id| only.is_none_or(|only| id == only));
+    for receiver in free {
+        let dropped = panics::catch("a subscribed listener's destructor", || {
+            drop(receiver);
+            Ok(())
+        });
+        if let Err(error) = dropped {
+            crate::report::report(format_args!("{error}"));
+        }
+    }
+    is_any_left
+}
+
+/// Whether `event` has ever had a subscription.
+#[inline(always)]
+pub fn was_subscribed(jvmti: &Jvmti, event: EventId) -> bool {
+    jvmti.0.switches.subscribed.load().contains(event)
+}
+
+/// Whether anything has `event` on now.
+pub fn is_on(jvmti: &Jvmti, event: EventId) -> bool {
+    jvmti.0.switches.router.anywhere().contains(event)
+}
+
+/// Gives `event` to its receivers, in the order in which they were added.
+#[inline(always)]
+pub fn send_to_receivers<E: Event>(jvmti: &Jvmti, event: &E) {
+    let switches = &jvmti.0.switches;
+    switches.router.for_each(
+        E::ID,
+        || switches.threads.find(jvmti, event.raw_thread()),
+        |subscriber| {
+            if let Some(receiver) = &subscriber.payload {
+                receiver.receive(E::ID, event);
+            }
+        },
+    );
+}
+
+/// The environment behind a restricted view.
+pub fn unrestricted(jvmti: &RestrictedJvmti) -> &Jvmti {
+    &jvmti.0
+}
