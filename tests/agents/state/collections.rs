@@ -21,7 +21,7 @@ pub(crate) struct Collections(RawMonitor<Shared>);
 struct Seen(#[expect(dead_code, reason = "printed")] &'static str);
 
 pub(crate) fn tag<'l>(_: &mut Env<'l>, _: JClass<'l>, object: JObject<'l>) -> Result<()> {
-    let jvmti = running::jvmti()?;
+    let jvmti = &running::jvmti()?;
     jvmti.set_tag(&object, 1)?;
     let references = (jvmti.global_ref(&object)?, jvmti.weak_ref(&object)?);
     let mut shared = running::listener::<Collections>()?.0.lock()?;

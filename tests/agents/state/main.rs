@@ -36,7 +36,7 @@ fn unattached<T: Send>(f: impl FnOnce() -> T + Send) -> T {
 }
 
 fn run<'l>(env: &mut Env<'l>, class: JClass<'l>, name: JString<'l>) -> Result<()> {
-    let jvmti = running::jvmti()?;
+    let jvmti = &running::jvmti()?;
     match name.try_to_string(env)?.as_str() {
         "collections" => running::listener::<Collections>()?.finish(jvmti),
         "references" => references::lifetimes(jvmti),
