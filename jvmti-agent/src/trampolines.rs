@@ -11,7 +11,7 @@ use crate::instance::Instance;
 use crate::listener::Roster;
 use crate::report::report;
 use crate::subscriptions::registry::{Find, Registry};
-use crate::{Event, EventId, Listener, events, panics, sys};
+use crate::{Event, EventId, Jvmti, Listener, events, panics, sys};
 
 /// The events that every agent gets, to follow the JVM's life.
 pub(crate) const LIFE_EVENTS: EventMask =
@@ -112,8 +112,22 @@ unsafe fn deliver_subscribed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    let _context = enter::<E>(needs_care(E::ID));
-    send_to_receivers(jvmti, &event);
+    if needs_care(E::ID) {
+        send_carefully(jvmti, &event);
+    } else {
+        send(jvmti, &event, false);
+    }
+}
+
+#[inline(never)]
+fn send_carefully<E: Event>(jvmti: &Jvmti, event: &E) {
+    send(jvmti, event, true);
+}
+
+#[inline(always)]
+fn send<E: Event>(jvmti: &Jvmti, event: &E, is_careful: bool) {
+    let _context = enter::<E>(is_careful);
+    send_to_receivers(jvmti, event);
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }

@@ -1,6 +1,5 @@
 //! A subscribed listener, with its type erased.
 
-use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -54,7 +53,7 @@ impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + 'static> Listener for Clos
     const PLAN: Plan = Plan::Handlers(&[HandlerInfo::new("{closure}", E::INFO)]);
 
     #[inline(always)]
-    fn dispatch<Any: Event>(&self, delivery: &mut Delivery<'_, Any>) {
+    fn dispatch<Sent: Event>(&self, delivery: &mut Delivery<'_, Sent>) {
         delivery.run(|event| (self.0)(event).into_result());
     }
 }
@@ -66,24 +65,22 @@ pub(super) struct Subscribed<L> {
 
 impl<L: Listener> Subscribed<L> {
     #[inline(always)]
-    fn deliver<E: Event>(&self, event: &dyn Any) {
-        let Some(event) = event.downcast_ref::<E>() else { return };
-        // Neither path returns an error: each reports for itself.
-        let _ = if needs_care(E::ID) {
-            self.deliver_carefully(event)
-        } else {
-            self.instance.deliver(event, Path::All)
-        };
+    fn deliver<E: Event>(&self, event: &E) {
+        if needs_care(E::ID) {
+            return self.deliver_carefully(event);
+        }
+        // Only the fallible path returns an error.
+        let _ = self.instance.deliver(event, Path::All);
     }
 
     #[inline(never)]
-    fn deliver_carefully<E: Event>(&self, event: &E) -> crate::Result<()> {
-        self.instance.deliver(event, Path::Careful)
+    fn deliver_carefully<E: Event>(&self, event: &E) {
+        let _ = self.instance.deliver(event, Path::Careful);
     }
 }
 
 impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
-    fn receive(&self, id: EventId, event: &dyn Any) {
+    unsafe fn receive(&self, id: EventId, event: *const ()) {
         if self.ticket.is_cancelled.load(Relaxed) {
             return;
         }
@@ -91,7 +88,8 @@ impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
             ($($event:ty),*) => {$(
                 if const { L::PLAN.position(<$event>::ID, 0).is_some() } {
                     if id == <$event>::ID {
-                        return self.deliver::<$event>(event);
+                        // SAFETY: the caller says that this id means this type.
+                        return self.deliver(unsafe { &*event.cast::<$event>() });
                     }
                 }
             )*};
@@ -102,8 +100,9 @@ impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
         for_each_event!(select_jvm_event);
         select!(Reattach, AgentUnload);
         if const { L::PLAN.waits_for_life() }
-            && let Some(live) = event.downcast_ref::<VmLive>()
-            && let Err(error) = self.instance.go_live(live, Path::Careful)
+            && id == VmLive::ID
+ // SAFETY: as above.
+ && let Err(error) = self.instance.go_live(unsafe { &*event.cast::<VmLive>() }, Path::Careful)
         {
             self.instance.handlers.report_own(VmLive::ID, &error);
         }

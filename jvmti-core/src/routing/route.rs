@@ -68,16 +68,17 @@ impl<S> Route<S> {
         thread: impl FnOnce() -> Option<ThreadId>,
         mut f: impl FnMut(&Subscriber<S>),
     ) {
-        if self.threads.is_empty() {
-            self.global.iter().for_each(|subscriber| f(subscriber));
-        } else {
-            self.merge(thread(), &mut f);
+        match (self.global.as_slice(), self.threads.is_empty()) {
+            // The usual case. Without a loop around the call, the caller saves fewer registers.
+            ([only], true) => f(only),
+            _ => self.merge(thread, f),
         }
     }
 
     /// A subscriber that is in both the global list and the thread's comes once.
     #[inline(never)]
-    fn merge(&self, thread: Option<ThreadId>, f: &mut dyn FnMut(&Subscriber<S>)) {
+    fn merge(&self, thread: impl FnOnce() -> Option<ThreadId>, mut f: impl FnMut(&Subscriber<S>)) {
+        let thread = if self.threads.is_empty() { None } else { thread() };
         let mut own = thread.map_or(&[][..], |thread| self.of(Target::Thread(thread))).iter().peekable();
         for global in &self.global {
             while let Some(earlier) = own.next_if(|own| own.id <= global.id) {

@@ -21,6 +21,7 @@ const CASES: &[(&str, Option<f64>)] = &[
     ("c=names", None), // One case a line.
     ("count=count", Some(15.0)),
     ("count=names", Some(200.0)),
+    ("count=dynamic", Some(140.0)),
 ];
 
 const SHORT_ROUNDS: u64 = 10;

@@ -29,7 +29,7 @@ fn count_finds_one_method_by_its_names() {
 
 #[test]
 fn count_refuses_an_unknown_mode() {
-    calls("tally").exit_code(1).run().assert_contains("unknown mode `tally`; the modes are count and names");
+    calls("tally").exit_code(1).run().assert_contains("unknown mode `tally`; the modes are count, names and dynamic");
 }
 
 /// The first word of each line of the log.

@@ -1,7 +1,5 @@
 //! Listeners that come and go. `jvmti-agent` builds its subscriptions on this; it is not public API.
 
-use std::any::Any;
-
 use jni::objects::JThread;
 
 use crate::context::Context;
@@ -11,8 +9,11 @@ use crate::{Event, EventId, EventInfo, Jvmti, RestrictedJvmti, Result, panics};
 
 /// A listener of any type.
 pub trait Receiver: Send + Sync {
-    /// Takes an event, whose type is that of `id`.
-    fn receive(&self, id: EventId, event: &dyn Any);
+    /// Takes an event. A checked downcast would add a seventh to the cost of delivery.
+    ///
+    /// # Safety
+    /// `event` is a reference to the event type whose id is `id`.
+    unsafe fn receive(&self, id: EventId, event: *const ());
 }
 
 /// Whether this thread can subscribe and unsubscribe now, and run any destructor.
@@ -83,10 +84,11 @@ pub fn send_to_receivers<E: Event>(jvmti: &Jvmti, event: &E) {
     let switches = &jvmti.0.switches;
     switches.router.for_each(
         E::ID,
-        || switches.threads.find(jvmti, event.raw_thread()),
-        |subscriber| {
+        move || jvmti.0.switches.threads.find(jvmti, event.raw_thread()),
+        move |subscriber| {
             if let Some(receiver) = &subscriber.payload {
-                receiver.receive(E::ID, event);
+                // SAFETY: `Event` is sealed, and each of its types has an id of its own.
+                unsafe { receiver.receive(E::ID, std::ptr::from_ref(event).cast()) };
             }
         },
     );
