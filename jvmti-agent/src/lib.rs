@@ -22,6 +22,8 @@ mod delivery;
 pub mod events;
 mod export;
 mod handlers;
+#[cfg(feature = "host")]
+pub mod host;
 mod install;
 mod instance;
 mod jni_macros;

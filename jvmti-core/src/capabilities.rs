@@ -73,6 +73,12 @@ impl Capabilities {
     }
 }
 
+/// The capabilities that only one environment can hold at a time.
+pub fn solo_capabilities() -> Capabilities {
+    let solo = Capabilities::TABLE.iter().filter(|&&(.., is_solo)| is_solo);
+    solo.fold(Capabilities::NONE, |all, entry| all | entry.0)
+}
+
 impl BitOr for Capabilities {
     type Output = Self;
 

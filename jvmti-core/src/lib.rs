@@ -36,6 +36,7 @@ pub use version::Version;
 /// For `jvmti-agent`, which is released together with this crate. Not public API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::capabilities::solo_capabilities;
     pub use crate::context::{Context, ContextGuard, needs_care, take_care, with_passing_care};
     pub use crate::env::life::{Life, advance, begin_death, create, dispose, is_attached, life};
     pub use crate::env::natives::{ThrowToCaller, native_method};

@@ -198,6 +198,7 @@ impl<O: Owner> EventHandler<O> {
         std::sync::atomic::fence(Ordering::SeqCst);
         self.router.forget_thread(thread, &Hooks(self));
         self.filters.forget_thread(thread);
+        self.owner.forget_thread(thread);
     }
 
     fn client(&self, env: EnvironmentId) -> Status<Client> {

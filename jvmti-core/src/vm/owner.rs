@@ -36,6 +36,9 @@ pub trait Owner {
     /// `dispatch_vm_object_alloc`.
     fn set_allocation_listener(&self, is_installed: bool) {}
 
+    /// The handler has dropped a thread's masks, after its end. Drop what else agents keep for it.
+    fn forget_thread(&self, thread: ThreadId) {}
+
     /// Runs one environment's callback. Release the local references that it made. `jni` is the event's, or null.
     #[inline]
     fn with_local_frame(&self, jni: *mut sys::JNIEnv, callback: &mut dyn FnMut()) {

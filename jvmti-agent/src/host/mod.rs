@@ -1,0 +1,132 @@
+//! A real `JavaVM*` and `jvmtiEnv*` in front of a VM, so that any JVMTI agent loads into it unchanged.
+//!
+//! A VM implements [`Vm`], keeps one [`Host`], and posts its events through [`Host::events`].
+
+mod agents;
+mod arguments;
+mod capabilities;
+mod classes;
+mod environment;
+mod hosted;
+mod invocation;
+mod memory;
+mod monitors;
+mod requests;
+mod table;
+mod threads;
+mod vm;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, ptr};
+
+pub use jvmti_core::EventMask;
+pub use jvmti_core::vm::*;
+
+pub use self::agents::{OnLoad, OnUnload};
+pub use self::arguments::Reference;
+use self::environment::Environment;
+pub use self::hosted::Hosted;
+use self::invocation::Invocation;
+use self::monitors::Monitors;
+pub use self::threads::AgentThread;
+pub use self::vm::{MethodDescription, ThreadDescription, Vm};
+use crate::sys;
+
+/// The JVMTI of one VM. Clones share it, and hosts share nothing with each other.
+///
+/// Its `JavaVM`, its environments and the memory that it gave to agents last until the last clone is dropped and the
+/// last agent thread has ended.
+pub struct Host<V>(Arc<Shared<V>>);
+
+struct Shared<V> {
+    events: EventHandler<Hosted<V>>,
+    invocation: Invocation<V>,
+    table: sys::jvmtiInterface_1,
+    /// Disposed ones stay, since a callback may still hold them. The lock also covers each change of capabilities.
+    environments: Mutex<Vec<Arc<Environment<V>>>>,
+    monitors: Monitors,
+    unloads: Mutex<Vec<OnUnload>>,
+}
+
+// SAFETY: the raw pointers lead to functions and to the host's own parts, which are constant or synchronized.
+unsafe impl<V: Send + Sync> Send for Shared<V> {}
+// SAFETY: as above.
+unsafe impl<V: Send + Sync> Sync for Shared<V> {}
+
+impl<V: Vm> Host<V> {
+    /// A host without agents, in the onload phase.
+    pub fn new(vm: V) -> Self {
+        Self(Arc::new_cyclic(|host| Shared {
+            events: EventHandler::new(Hosted::new(vm)),
+            invocation: Invocation::new(host.clone()),
+            table: table::new::<V>(),
+            environments: Mutex::default(),
+            monitors: Monitors::default(),
+            unloads: Mutex::default(),
+        }))
+    }
+
+    /// The VM.
+    #[inline]
+    pub fn vm(&self) -> &V {
+        self.0.vm()
+    }
+
+    /// Where the VM asks what is enabled, and dispatches.
+    #[inline]
+    pub fn events(&self) -> &EventHandler<Hosted<V>> {
+        &self.0.events
+    }
+
+    /// The `JavaVM` that agents get, and that the VM's own `GetJavaVM` should give.
+    pub fn java_vm(&self) -> *mut sys::JavaVM {
+        ptr::from_ref(&self.0.invocation).cast_mut().cast()
+    }
+
+    /// The environments that have not been disposed of, in order of creation.
+    pub fn environments(&self) -> Vec<EnvironmentId> {
+        lock(&self.0.environments).iter().filter(|env| env.is_valid()).map(|env| env.id()).collect()
+    }
+
+    /// How many blocks agents have got from `Allocate` or as results, and not deallocated.
+    pub fn outstanding_allocations(&self) -> usize {
+        self.events().owner().memory.outstanding()
+    }
+
+    /// How many raw monitors have been created and not destroyed.
+    pub fn outstanding_raw_monitors(&self) -> usize {
+        self.0.monitors.outstanding()
+    }
+
+    /// Frees what an agent has handed to the VM: the class bytes from ClassFileLoadHook.
+    ///
+    /// # Safety
+    /// Nothing uses `memory` again.
+    pub unsafe fn deallocate(&self, memory: *mut u8) -> Status {
+        self.events().owner().memory.release(memory)
+    }
+}
+
+impl<V: Vm> Shared<V> {
+    #[inline]
+    fn vm(&self) -> &V {
+        &self.events.owner().vm
+    }
+}
+
+impl<V> Clone for Host<V> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<V> fmt::Debug for Host<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("events", &self.0.events).finish_non_exhaustive()
+    }
+}
+
+/// No update under these locks can be left half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

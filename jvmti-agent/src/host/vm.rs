@@ -1,0 +1,235 @@
+//! What only a VM knows.
+
+use std::ptr;
+
+use jni::strings::JNIStr;
+
+use super::{AgentThread, CompiledMethod, Reference, Request, Status, Target, ThreadId};
+use crate::{Capabilities, ErrorCode, EventId, Frame, MethodId, Phase, sys};
+
+/// The VM behind a [`Host`](super::Host). Every method has a default, which for most is `NOT_AVAILABLE`.
+///
+/// The host has checked the phase, the capability and null arguments. An error is what the agent gets, and a panic
+/// becomes `INTERNAL`. A reference or id that an agent passes may be of the wrong kind, or stale.
+///
+/// # Safety
+/// Agents trust what the VM gives them. Each `JNIEnv` is null or the current thread's, each reference is a local
+/// one that is valid on the current thread, and each id and piece of code is as JVMTI describes it.
+#[allow(unused_variables, reason = "the names document the parameters")]
+pub unsafe trait Vm: Send + Sync + 'static {
+    /// The capabilities that can be added in this phase.
+    fn capabilities(&self, phase: Phase) -> Capabilities {
+        Capabilities::NONE
+    }
+
+    /// The current thread's `JNIEnv`, or null. Agents that are built with this crate make no JNI call without one.
+    fn jni_env(&self) -> *mut sys::JNIEnv {
+        ptr::null_mut()
+    }
+
+    /// Makes the current thread one of the VM's, and dispatches its start.
+    fn attach_current_thread(&self, name: Option<&str>, is_daemon: bool) -> Status {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Dispatches the current thread's end, and forgets it.
+    fn detach_current_thread(&self) -> Status {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The current thread, if it is one of the VM's.
+    fn current_thread(&self) -> Option<ThreadId> {
+        None
+    }
+
+    /// The thread's number, or `INVALID_THREAD`, or `THREAD_NOT_ALIVE`. A thread is alive while its end is dispatched.
+    fn thread_id(&self, thread: Reference<'_>) -> Status<ThreadId> {
+        Err(ErrorCode::INVALID_THREAD)
+    }
+
+    /// A reference to a live thread.
+    fn thread_reference(&self, thread: ThreadId) -> Status<sys::jthread> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Describes a thread, which need not be alive.
+    fn thread_info(&self, thread: Reference<'_>) -> Status<ThreadDescription> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// A thread's `JVMTI_THREAD_STATE_` bits.
+    fn thread_state(&self, thread: Reference<'_>) -> Status<sys::jint> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The live threads.
+    fn all_threads(&self) -> Status<Vec<sys::jthread>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Starts a new thread as a daemon, and calls [`AgentThread::run`] on it.
+    fn start_thread(&self, thread: Reference<'_>, body: AgentThread) -> Status {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// A thread's frames, innermost first. While a frame's pop is dispatched, that frame is still there.
+    fn stack(&self, thread: ThreadId) -> Status<Vec<Frame>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The length of [`stack`](Self::stack).
+    fn frame_count(&self, thread: ThreadId) -> Status<usize> {
+        Ok(self.stack(thread)?.len())
+    }
+
+    /// The classes that are loaded.
+    fn loaded_classes(&self) -> Status<Vec<sys::jclass>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// A class's descriptor, such as `Ljava/lang/String;`.
+    fn class_signature(&self, class: Reference<'_>) -> Status<String> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// A class's generic signature, if it has one.
+    fn class_generic_signature(&self, class: Reference<'_>) -> Status<Option<String>> {
+        Ok(None)
+    }
+
+    /// A class's `JVMTI_CLASS_STATUS_` bits.
+    fn class_status(&self, class: Reference<'_>) -> Status<sys::jint> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The name of a class's source file, or `ABSENT_INFORMATION`.
+    fn source_file(&self, class: Reference<'_>) -> Status<String> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The methods that a class declares.
+    fn class_methods(&self, class: Reference<'_>) -> Status<Vec<MethodId>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Describes a method.
+    fn method_info(&self, method: MethodId) -> Status<MethodDescription> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The class that declares a method.
+    fn declaring_class(&self, method: MethodId) -> Status<sys::jclass> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Where each line of a method that is not native begins, or `ABSENT_INFORMATION`.
+    fn line_table(&self, method: MethodId) -> Status<Vec<sys::jvmtiLineNumberEntry>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// An object's identity hash code.
+    fn hash_code(&self, object: Reference<'_>) -> Status<sys::jint> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Refuses a breakpoint or a watch whose method, location or field does not exist.
+    fn check_request(&self, request: Request) -> Status {
+        Ok(())
+    }
+
+    /// As [`Owner::first_enable`](super::Owner::first_enable).
+    fn first_enable(&self, event: EventId, target: Target) -> Status {
+        Ok(())
+    }
+
+    /// As [`Owner::last_disable`](super::Owner::last_disable).
+    fn last_disable(&self, event: EventId, target: Target) {}
+
+    /// As [`Owner::set_allocation_listener`](super::Owner::set_allocation_listener).
+    fn set_allocation_listener(&self, is_installed: bool) {}
+
+    /// As [`Owner::with_local_frame`](super::Owner::with_local_frame).
+    #[inline]
+    fn with_local_frame(&self, jni: *mut sys::JNIEnv, callback: &mut dyn FnMut()) {
+        callback();
+    }
+
+    /// As [`Owner::compiled_methods`](super::Owner::compiled_methods).
+    fn compiled_methods(&self, each: &mut dyn FnMut(&CompiledMethod)) {}
+
+    /// As [`Owner::dynamic_code`](super::Owner::dynamic_code).
+    fn dynamic_code(&self, each: &mut dyn FnMut(&JNIStr, usize, usize)) {}
+}
+
+/// What `GetThreadInfo` tells.
+#[derive(Clone, Debug)]
+pub struct ThreadDescription {
+    pub(super) name: String,
+    pub(super) info: sys::jvmtiThreadInfo,
+}
+
+impl ThreadDescription {
+    /// A thread of normal priority that is no daemon, and has no group or context class loader.
+    pub fn new(name: impl Into<String>) -> Self {
+        let info = sys::jvmtiThreadInfo { priority: sys::JVMTI_THREAD_NORM_PRIORITY, ..Default::default() };
+        Self { name: name.into(), info }
+    }
+
+    /// Sets the priority.
+    #[must_use]
+    pub fn priority(mut self, priority: sys::jint) -> Self {
+        self.info.priority = priority;
+        self
+    }
+
+    /// Says whether it is a daemon.
+    #[must_use]
+    pub fn daemon(mut self, is_daemon: bool) -> Self {
+        self.info.is_daemon = is_daemon;
+        self
+    }
+
+    /// Sets the group.
+    #[must_use]
+    pub fn group(mut self, group: sys::jthreadGroup) -> Self {
+        self.info.thread_group = group;
+        self
+    }
+
+    /// Sets the context class loader.
+    #[must_use]
+    pub fn context_class_loader(mut self, loader: sys::jobject) -> Self {
+        self.info.context_class_loader = loader;
+        self
+    }
+}
+
+/// What `GetMethodName` and `IsMethodNative` tell.
+#[derive(Clone, Debug)]
+pub struct MethodDescription {
+    pub(super) name: String,
+    pub(super) descriptor: String,
+    pub(super) generic_signature: Option<String>,
+    pub(super) is_native: bool,
+}
+
+impl MethodDescription {
+    /// A method that is neither generic nor native. A descriptor looks like `(I)V`.
+    pub fn new(name: impl Into<String>, descriptor: impl Into<String>) -> Self {
+        Self { name: name.into(), descriptor: descriptor.into(), generic_signature: None, is_native: false }
+    }
+
+    /// Sets the generic signature.
+    #[must_use]
+    pub fn generic_signature(mut self, signature: impl Into<String>) -> Self {
+        self.generic_signature = Some(signature.into());
+        self
+    }
+
+    /// Says whether it is native.
+    #[must_use]
+    pub fn native(mut self, is_native: bool) -> Self {
+        self.is_native = is_native;
+        self
+    }
+}
