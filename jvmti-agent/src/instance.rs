@@ -6,6 +6,7 @@ use jvmti_core::__private::subscribers::{is_on, send_to_receivers, was_subscribe
 use crate::delivery::{Delivery, Path};
 use crate::events::{AgentUnload, Reattach, VmLive};
 use crate::handlers::Handlers;
+use crate::subscriptions::deferred;
 use crate::{Error, Event, Listener, Options, Result, replay, warm_up};
 
 /// A loaded agent, which is never freed since nothing waits for running callbacks; or a subscribed listener.
@@ -38,6 +39,7 @@ impl<A: Listener> Instance<A> {
     pub(crate) fn announce_live(&self, is_attach: bool) -> Result<()> {
         // It is a precaution, and the agent works without it.
         let _ = warm_up::run(&self.handlers.jvmti);
+        deferred::release(&self.handlers.jvmti);
         let event = VmLive { jvmti: self.handlers.jvmti.clone(), is_attach };
         self.go_live(&event, if is_attach { Path::Fallible } else { Path::Careful })?;
         if was_subscribed(&self.handlers.jvmti, VmLive::ID) {

@@ -86,6 +86,8 @@ mod manual {
     struct Heap;
     #[doc = include_str!("../../docs/life-cycle.md")]
     struct LifeCycle;
+    #[doc = include_str!("../../docs/listeners.md")]
+    struct Listeners;
     #[doc = include_str!("../../docs/state.md")]
     struct State;
 }

@@ -1,6 +1,7 @@
 //! Listeners that come and go while the JVM runs.
 
 pub(crate) mod chores;
+pub(crate) mod deferred;
 mod receiver;
 pub(crate) mod registry;
 
@@ -36,36 +37,44 @@ use crate::{Error, Event, Jvmti, Listener, RestrictedJvmti, Result};
 pub trait Subscribe: sealed::Sealed {
     /// Subscribes for all threads. A `manual` handler is on while it is subscribed.
     ///
-    /// In an event without JNI, this is done a moment later by another thread, which prints any failure.
+    /// In an event without JNI, this is done a moment later by another thread, which prints any failure. So it is
+    /// between `Agent::load` and `VmInit`, when the JVM lets no event be switched.
     fn subscribe<Kind>(&self, listener: impl IntoListener<Kind>) -> Result<Subscription> {
         let (listener, subscription) = (listener.into_listener(), Subscription::new(self.environment()));
-        if can_subscribe_here() {
-            return connect(&subscription.0, listener, None).map(|()| subscription);
+        if can_subscribe_here(self.environment()) {
+            return connect(&subscription.ticket, listener, None).map(|()| subscription);
         }
-        let ticket = Arc::clone(&subscription.0);
-        chores::defer(move || {
+        let ticket = Arc::clone(&subscription.ticket);
+        deferred::run(self.environment(), move || {
             let connected = crate::panics::catch("it", || connect(&ticket, listener, None));
             if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
-                report(format_args!("a deferred subscription failed: {error}"));
+                // One that is dropped while it is being made fails for that reason.
+                if !ticket.is_cancelled.load(Relaxed) {
+                    report(format_args!("a deferred subscription failed: {error}"));
+                }
                 ticket.disconnect();
             }
         });
         Ok(subscription)
     }
 
-    /// Subscribes for one platform or virtual thread, until it ends. The other threads are not slowed.
+    /// Subscribes for one platform or virtual thread, until it ends. The listener is then dropped, even if the
+    /// subscription is kept. The other threads are not slowed.
     ///
-    /// It is an error for an event that the JVM sends for all threads or none, and in an event without JNI.
+    /// It is an error for an event that the JVM sends for all threads or none, in an event without JNI, and before
+    /// `VmInit`.
     fn subscribe_thread<Kind>(
         &self,
         thread: &JThread<'_>,
         listener: impl IntoListener<Kind>,
     ) -> Result<Subscription> {
-        if !can_subscribe_here() {
-            return Err(Error::msg("a subscription for one thread cannot begin in an event without JNI"));
+        if !can_subscribe_here(self.environment()) {
+            return Err(Error::msg(
+                "a subscription for one thread cannot begin in an event without JNI, or before `VmInit`",
+            ));
         }
         let subscription = Subscription::new(self.environment());
-        connect(&subscription.0, listener.into_listener(), Some(thread)).map(|()| subscription)
+        connect(&subscription.ticket, listener.into_listener(), Some(thread)).map(|()| subscription)
     }
 }
 
@@ -96,7 +105,10 @@ impl sealed::Sealed for RestrictedJvmti {
 /// if there is none, and otherwise by a thread that is not the application's.
 #[derive(Debug)]
 #[must_use = "dropping a subscription ends it; call `keep` to let it last"]
-pub struct Subscription(Arc<Ticket>);
+pub struct Subscription {
+    ticket: Arc<Ticket>,
+    is_kept: bool,
+}
 
 #[derive(Debug)]
 struct Ticket {
@@ -109,24 +121,27 @@ struct Ticket {
 
 impl Subscription {
     fn new(jvmti: &Jvmti) -> Self {
-        Self(Arc::new(Ticket { jvmti: jvmti.clone(), id: OnceLock::new(), is_cancelled: false.into() }))
+        let ticket = Ticket { jvmti: jvmti.clone(), id: OnceLock::new(), is_cancelled: false.into() };
+        Self { ticket: Arc::new(ticket), is_kept: false }
     }
 
-    /// Leaves the listener subscribed, and in memory, for as long as the JVM runs.
-    pub fn keep(self) {
-        std::mem::forget(self);
+    /// Leaves the listener subscribed, and in memory, for as long as the JVM or the subscription's thread runs.
+    pub fn keep(mut self) {
+        self.is_kept = true;
     }
 }
 
 impl Drop for Subscription {
     fn drop(&mut self) {
+        let Self { ticket, is_kept: false } = self else { return };
+        ticket.is_cancelled.store(true, Relaxed);
         // A lone ticket without an id is one whose subscription failed before it began.
-        if can_subscribe_here() && (self.0.id.get().is_some() || Arc::strong_count(&self.0) == 1) {
-            return self.0.disconnect();
+        if can_subscribe_here(&ticket.jvmti) && (ticket.id.get().is_some() || Arc::strong_count(ticket) == 1)
+        {
+            return ticket.disconnect();
         }
-        self.0.is_cancelled.store(true, Relaxed);
-        let ticket = Arc::clone(&self.0);
-        chores::defer(move || ticket.disconnect());
+        let later = Arc::clone(ticket);
+        deferred::run(&ticket.jvmti, move || later.disconnect());
     }
 }
 

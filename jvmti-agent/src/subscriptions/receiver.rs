@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvmti_core::__private::needs_care;
 use jvmti_core::__private::subscribers::Receiver;
 
-use super::Ticket;
+use super::{Ticket, chores};
 use crate::delivery::{Delivery, Outcome, Path};
 use crate::events::{self, AgentUnload, Reattach, VmLive};
 use crate::instance::Instance;
@@ -80,6 +80,10 @@ impl<L: Listener> Subscribed<L> {
 }
 
 impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
+    fn thread_ended(&self) {
+        chores::tidy(&self.ticket.jvmti);
+    }
+
     unsafe fn receive(&self, id: EventId, event: *const ()) {
         if self.ticket.is_cancelled.load(Relaxed) {
             return;

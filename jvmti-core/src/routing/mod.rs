@@ -194,6 +194,17 @@ impl<S> Router<S> {
         }
     }
 
+    /// The subscribers that have enabled anything for a thread alone, each once.
+    pub(crate) fn of_thread(&self, thread: ThreadId) -> Vec<Arc<Subscriber<S>>> {
+        let mut found = Vec::new();
+        for route in self.anywhere().iter().filter_map(|event| self.route(event).load_full()) {
+            found.extend_from_slice(route.of(Target::Thread(thread)));
+        }
+        found.sort_unstable_by_key(|subscriber| subscriber.id);
+        found.dedup_by_key(|subscriber| subscriber.id);
+        found
+    }
+
     pub(crate) fn has_masks(&self, thread: ThreadId) -> bool {
         self.anywhere().iter().any(|event| self.is_on(event, Target::Thread(thread)))
     }

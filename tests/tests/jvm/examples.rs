@@ -17,8 +17,10 @@ fn calls(mode: &str) -> Java {
 
 #[test]
 fn count_counts_every_entry() {
-    let output = calls("count").run();
-    assert!(output.number("events") > 2 * 3 * 1001, "{output}");
+    for mode in ["count", "dynamic"] {
+        let output = calls(mode).run();
+        assert!(output.number("events") > 2 * 3 * 1001, "{output}");
+    }
 }
 
 #[test]
@@ -29,7 +31,10 @@ fn count_finds_one_method_by_its_names() {
 
 #[test]
 fn count_refuses_an_unknown_mode() {
-    calls("tally").exit_code(1).run().assert_contains("unknown mode `tally`; the modes are count, names and dynamic");
+    calls("tally")
+        .exit_code(1)
+        .run()
+        .assert_contains("unknown mode `tally`; the modes are count, names and dynamic");
 }
 
 /// The first word of each line of the log.

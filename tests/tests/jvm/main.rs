@@ -13,4 +13,5 @@ mod life;
 mod listeners;
 mod stacks;
 mod state;
+mod subscriptions;
 mod threads;

@@ -15,7 +15,7 @@ use self::sources::{JvmSources, Wiring};
 pub use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
 use self::threads::KnownThreads;
 use super::{Jvmti, Life};
-use crate::context::Context;
+use crate::context::{Context, with_passing_care};
 use crate::mask::AtomicMask;
 use crate::routing::{Router, SubscriberId, Target};
 use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
@@ -99,6 +99,10 @@ impl Jvmti {
         target: Target,
         on: bool,
     ) -> Result<()> {
+        if on && target != Target::Global && event.info().is_some_and(|info| !info.is_per_thread()) {
+            let message = format_args!("the JVM sends {event} for all threads or for none");
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
         let is_late =
             on && target == Target::Global && NEED_MOUNTS.contains(&event) && self.life() == Life::Live;
         if is_late && self.version() >= events::VirtualThreadMount::INFO.since() {
@@ -157,13 +161,19 @@ impl Jvmti {
         })
     }
 
-    /// Drops the masks of a thread that is ending.
+    /// Drops the masks of a thread that is ending, and removes the receivers that were for it alone.
     pub(super) fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
         let Switches { router, threads, .. } = &self.0.switches;
         let Some(id) = threads.find(self, thread) else { return Ok(()) };
         self.rewire(|sources| {
             // Removed first, so that the JVM is not asked to switch off what it is about to discard.
             threads.remove(id);
+            for subscriber in router.of_thread(id) {
+                if let Some(receiver) = &subscriber.payload {
+                    router.remove(subscriber.id, sources)?;
+                    receiver.thread_ended();
+                }
+            }
             router.forget_thread(id, sources);
             Ok(())
         })
@@ -214,5 +224,10 @@ pub(super) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
 
 /// Runs `f` where JVMTI can be called: a thread of Rust's own is attached for it.
 pub fn attached<T>(jvmti: &Jvmti, f: impl FnOnce() -> Result<T>) -> Result<T> {
-    if jvmti.life() == Life::Live && jvmti.attached_jni().is_err() { jvmti.with_jni(|_| f()) } else { f() }
+    if jvmti.life() == Life::Live && jvmti.attached_jni().is_err() {
+        // Attaching is no reason to slow the execution events for good.
+        with_passing_care(|| jvmti.with_jni(|_| f()))
+    } else {
+        f()
+    }
 }

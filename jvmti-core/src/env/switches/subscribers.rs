@@ -3,9 +3,10 @@
 use jni::objects::JThread;
 
 use crate::context::Context;
+use crate::env::Life;
 pub use crate::routing::SubscriberId;
 use crate::routing::Target;
-use crate::{Event, EventId, EventInfo, Jvmti, RestrictedJvmti, Result, panics};
+use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, panics};
 
 /// A listener of any type.
 pub trait Receiver: Send + Sync {
@@ -14,11 +15,17 @@ pub trait Receiver: Send + Sync {
     /// # Safety
     /// `event` is a reference to the event type whose id is `id`.
     unsafe fn receive(&self, id: EventId, event: *const ());
+
+    /// The one thread that it listened to has ended. It is removed, and kept until `drop_receivers`.
+    fn thread_ended(&self);
 }
 
 /// Whether this thread can subscribe and unsubscribe now, and run any destructor.
-pub fn can_subscribe_here() -> bool {
-    Jvmti::can_rewire() && !Context::NoJni.is_current()
+pub fn can_subscribe_here(jvmti: &Jvmti) -> bool {
+    // Between the load and the live phase, the JVM refuses to switch events.
+    let is_too_early =
+        || jvmti.life() == Life::Starting && !jvmti.phase().is_ok_and(|phase| phase == Phase::ONLOAD);
+    Jvmti::can_rewire() && !Context::NoJni.is_current() && !is_too_early()
 }
 
 /// Adds a receiver that gets nothing yet.

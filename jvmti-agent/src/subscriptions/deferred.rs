@@ -1,0 +1,34 @@
+//! Changes that cannot be made where they are asked for. Those from the JVM's start-up wait for the live phase.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use jvmti_core::__private::{Life, life};
+
+use super::chores;
+use crate::Jvmti;
+
+type Waiting = Vec<(Jvmti, Box<dyn FnOnce() + Send>)>;
+
+/// Restricted events take this lock, so it is never held over a call into the JVM.
+static WAITING: Mutex<Waiting> = Mutex::new(Vec::new());
+
+fn lock() -> MutexGuard<'static, Waiting> {
+    WAITING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Has another thread run `job` once the JVM is live, after those that came before it.
+pub(super) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
+    let mut waiting = lock();
+    if life(jvmti) == Life::Starting || waiting.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw()) {
+        waiting.push((jvmti.clone(), Box::new(job)));
+    } else {
+        chores::defer(job);
+    }
+}
+
+/// Starts the jobs that waited for the JVM to be live.
+pub(crate) fn release(jvmti: &Jvmti) {
+    lock()
+        .extract_if(.., |(other, _)| other.as_raw() == jvmti.as_raw())
+        .for_each(|(_, job)| chores::defer(job));
+}
