@@ -141,31 +141,33 @@ impl Jvmti {
         let locals = Locals::new(env);
         let loader = self.checked_loader(loader)?;
         // SAFETY: it is null or a class loader, and the result is an array of new local references to classes.
-        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetClassLoaderClasses, loader)?)) }
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetClassLoaderClasses, loader.as_raw())?)) }
     }
 
     /// HotSpot reads a pointer out of whatever object it is given as a loader.
-    pub(super) fn checked_loader(&self, loader: Option<&JObject<'_>>) -> Result<sys::jobject> {
-        let Some(loader) = loader.filter(|loader| !loader.is_null()) else { return Ok(ptr::null_mut()) };
+    pub(super) fn checked_loader(&self, loader: Option<&JObject<'_>>) -> Result<Temporary<'_>> {
+        let Some(loader) = loader.filter(|loader| !loader.is_null()) else {
+            // SAFETY: it is null.
+            return Ok(unsafe { Temporary::new(self, ptr::null_mut()) });
+        };
+        let held = self.hold(loader)?;
         // FindClass could run Java. Only the JDK can define a class of this name.
         let mut ancestor = Some(self.class_of(loader)?);
         while let Some(class) = &ancestor {
             // SAFETY: it is a class.
             let class = unsafe { class.view() };
             if self.raw_class_signature(class)?.to_bytes() == b"Ljava/lang/ClassLoader;" {
-                return Ok(loader.as_raw());
+                return Ok(held);
             }
-            // SAFETY: it is not null.
-            ancestor = unsafe { self.parent_class(class) }?;
+            ancestor = self.parent_class(class)?;
         }
         let message = format!("a {} is not a class loader", self.object_class_name(loader)?);
         Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
     }
 
-    /// # Safety
-    /// `class` is not null.
-    pub(super) unsafe fn parent_class(&self, class: &JClass<'_>) -> Result<Option<Temporary<'_>>> {
-        // SAFETY: the caller vouches for `class`, and the result is null or a new local reference.
+    pub(super) fn parent_class(&self, class: &JClass<'_>) -> Result<Option<Temporary<'_>>> {
+        let class = self.hold_non_null(class)?;
+        // SAFETY: it is a class and not null, and the result is null or a new local reference.
         let parent = self.with_quiet_jni(|jni| unsafe {
             Temporary::new(self, raw_jni!(jni, GetSuperclass, class.as_raw()))
         })?;
@@ -183,6 +185,7 @@ impl Jvmti {
         if object.is_null() {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "null has no class"));
         }
+        let object = self.hold_non_null(object)?;
         // SAFETY: the object is valid and not null, and the result is a new local reference.
         self.with_quiet_jni(|jni| unsafe {
             Temporary::new(self, raw_jni!(jni, GetObjectClass, object.as_raw()))

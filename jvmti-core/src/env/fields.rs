@@ -119,8 +119,7 @@ impl Jvmti {
             if self.has_field_without_superclass(class, field)? {
                 return Ok(true);
             }
-            // SAFETY: JVMTI has just accepted `class`.
-            let Some(parent) = unsafe { self.parent_class(class) }? else { return Ok(false) };
+            let Some(parent) = self.parent_class(class)? else { return Ok(false) };
             ancestor = Some(parent);
         }
     }

@@ -28,8 +28,9 @@ impl Jvmti {
         let package = java_string("package", &package.replace('.', "/"))?;
         let loader = self.checked_loader(loader)?;
         // SAFETY: it is null or a class loader, and the result is null or a new local reference.
-        let module =
-            unsafe { locals.one::<JObject<'_>>(get!(self, GetNamedModule, loader, package.as_ptr())?) };
+        let module = unsafe {
+            locals.one::<JObject<'_>>(get!(self, GetNamedModule, loader.as_raw(), package.as_ptr())?)
+        };
         Ok((!module.is_null()).then_some(module))
     }
 

@@ -105,6 +105,7 @@ impl Jvmti {
     pub fn register_natives(&self, class: &JClass<'_>, methods: &[NativeMethod]) -> Result<()> {
         self.with_jni(|env| {
             let declared = self.class_methods(class)?;
+            let _loaded = self.hold_non_null(class)?;
             let mut checked = Vec::new();
             for native in methods {
                 native.address_for(self, self.counterpart(class, &declared, native)?)?;

@@ -38,7 +38,7 @@ impl Jvmti {
     pub fn global_ref<T: Reference>(&self, object: &T) -> Result<GlobalRef<T::GlobalKind>> {
         // SAFETY: the reference is valid.
         let raw = self.new_reference(|jni| unsafe { raw_jni!(jni, NewGlobalRef, object.as_raw()) })?;
-        check_made(object, raw)?;
+        self.check_made(object, raw)?;
         // SAFETY: it is null or a new global reference to a `T`.
         Ok(GlobalRef { object: unsafe { T::global_kind_from_raw(raw) }, jvmti: self.clone() })
     }
@@ -47,7 +47,7 @@ impl Jvmti {
     pub fn weak_ref<T: Reference>(&self, object: &T) -> Result<WeakRef<T::GlobalKind>> {
         // SAFETY: the reference is valid.
         let raw = self.new_reference(|jni| unsafe { raw_jni!(jni, NewWeakGlobalRef, object.as_raw()) })?;
-        check_made(object, raw)?;
+        self.check_made(object, raw)?;
         Ok(WeakRef { raw, jvmti: self.clone(), kind: PhantomData })
     }
 
@@ -59,13 +59,16 @@ impl Jvmti {
             make(jni)
         })
     }
-}
 
-fn check_made(object: &impl Reference, made: sys::jobject) -> Result<()> {
-    if made.is_null() && !object.is_null() {
-        return Err(Error::with_code(ErrorCode::OUT_OF_MEMORY, "the JVM has no memory for a reference"));
+    fn check_made(&self, object: &impl Reference, made: sys::jobject) -> Result<()> {
+        if !made.is_null() || object.is_null() {
+            return Ok(());
+        }
+        let raw = object.as_raw();
+        // SAFETY: the reference is valid, and any object is a `JObject`.
+        self.hold_non_null(unsafe { crate::events::lend(&raw) })?;
+        Err(Error::with_code(ErrorCode::OUT_OF_MEMORY, "the JVM has no memory for a reference"))
     }
-    Ok(())
 }
 
 impl<T: Reference<GlobalKind = T>> WeakRef<T> {

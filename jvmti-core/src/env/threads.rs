@@ -141,6 +141,18 @@ impl Jvmti {
         })
     }
 
+    /// For JNI, which unlike JVMTI crashes on a weak reference that was cleared.
+    pub(super) fn hold_non_null(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
+        let held = self.hold(object)?;
+        if held.as_raw().is_null() {
+            return Err(Error::with_code(
+                ErrorCode::INVALID_OBJECT,
+                "the object is null, or was garbage collected",
+            ));
+        }
+        Ok(held)
+    }
+
     pub(super) fn is_current_thread(&self, thread: &JThread<'_>) -> Result<bool> {
         if thread.is_null() {
             return Ok(true);
