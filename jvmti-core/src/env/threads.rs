@@ -117,7 +117,7 @@ impl Jvmti {
     pub fn interrupt_thread(&self, thread: &JThread<'_>) -> Result<()> {
         let thread = self.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
-        unsafe { call!(self, InterruptThread, thread.as_raw()) }
+        unsafe { call_java!(self, InterruptThread, thread.as_raw()) }
     }
 
     /// The thread itself, or the current one for null, which not every function accepts.
