@@ -171,6 +171,12 @@ impl<T: Default, E: fmt::Display> ErrorPolicy<T, E> for ThrowToCaller {
         let _ = env.throw(format!("the native method {}", panics::describe(payload)));
         Ok(T::default())
     }
+
+    /// The error's `Display` or destructor panicked. jni would drop the payload, outside any catch.
+    fn on_internal_panic<'l: 'm, 'm>((): &mut (), payload: Box<dyn Any + Send>) -> T {
+        crate::report::report(format_args!("a native method's error {}", panics::describe(payload)));
+        T::default()
+    }
 }
 
 #[cfg(test)]
