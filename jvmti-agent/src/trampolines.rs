@@ -3,6 +3,7 @@
 use jvmti_core::__private::subscribers::send_to_receivers;
 use jvmti_core::__private::{
     Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred, end_thread, needs_care,
+    returns_to_frame,
 };
 use jvmti_core::{EventMask, JvmEvent, raw};
 
@@ -139,7 +140,7 @@ fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
     match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(Context::Restricted.enter()),
         (false, false) => Some(Context::NoJni.enter()),
-        (false, true) if is_careful && E::INFO.is_suppressed_on_reentry() => Some(Context::Executing.enter()),
+        (false, true) if is_careful && returns_to_frame(E::ID) => Some(Context::Executing.enter()),
         (false, true) => None,
     }
 }

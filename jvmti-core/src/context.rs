@@ -45,7 +45,7 @@ pub enum Context {
     Catching = 8,
     /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
     Visiting = 16,
-    /// On the careful path of an execution event.
+    /// On the careful path of an event that [`returns_to_frame`].
     Executing = 32,
     /// In an event after which the thread leaves its frame. Any Java method that ran first would be left instead.
     Leaving = 64,
@@ -98,9 +98,24 @@ pub(crate) fn follow_execution() {
     take_care(SUPPRESSED_ON_REENTRY);
 }
 
+/// Whether the JVM goes straight back to the innermost frame after `event`. After an allocation or a monitor event
+/// it may call a class loader first, `FramePop` follows `MethodExit`, and `ExceptionCatch` follows `Exception`.
+pub const fn returns_to_frame(event: EventId) -> bool {
+    matches!(
+        event,
+        EventId::BREAKPOINT
+            | EventId::SINGLE_STEP
+            | EventId::METHOD_ENTRY
+            | EventId::FIELD_ACCESS
+            | EventId::FIELD_MODIFICATION
+    )
+}
+
 /// Whether the current thread can be kept from running Java until it is back in its innermost frame.
 pub(crate) fn can_leave_frame() -> bool {
-    Context::Executing.is_current() && !Context::OwnJni.is_current() && !Context::Leaving.is_current()
+    // `Leaving` would end with any state that was entered after `Executing`, such as that of a nested event.
+    let barred = [Context::OwnJni, Context::NoJni, Context::Restricted, Context::Leaving];
+    Context::Executing.is_current() && !barred.into_iter().any(Context::is_current)
 }
 
 /// Whether `event` must take the careful path.

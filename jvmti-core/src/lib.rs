@@ -37,7 +37,9 @@ pub use version::Version;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::capabilities::solo_capabilities;
-    pub use crate::context::{Context, ContextGuard, needs_care, take_care, with_passing_care};
+    pub use crate::context::{
+        Context, ContextGuard, needs_care, returns_to_frame, take_care, with_passing_care,
+    };
     pub use crate::env::life::{Life, advance, begin_death, create, dispose, is_attached, life};
     pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;

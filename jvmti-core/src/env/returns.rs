@@ -15,9 +15,9 @@ impl Jvmti {
     ///
     /// The value is checked as by [`set_local`](Self::set_local); a `void` method takes `JValue::Void`.
     ///
-    /// The thread is suspended, or is the current one in the handler of an execution event, such as `Breakpoint`,
-    /// outside `with_jni`. The JVM would apply the return to any Java method that it ran next, so `with_jni` is an
-    /// error for the rest of that event.
+    /// The thread is suspended, or is the current one in a handler of `Breakpoint`, `SingleStep`, `MethodEntry`,
+    /// `FieldAccess` or `FieldModification`, outside `with_jni`. The JVM would apply the return to any Java method
+    /// that it ran next, so `with_jni` is an error for the rest of that event.
     pub fn force_early_return(&self, thread: &JThread<'_>, value: JValue<'_>) -> Result<()> {
         self.leave_frame(thread, || {
             let method = self.frame(thread, 0)?.method();
@@ -55,8 +55,8 @@ impl Jvmti {
     fn leave_frame(&self, thread: &JThread<'_>, request: impl FnOnce() -> Result<()>) -> Result<()> {
         let refuse = |reason| Err(Error::with_code(ErrorCode::OPAQUE_FRAME, reason));
         let twice = "the thread is already about to leave its frame";
-        let pinned =
-            "a thread in the agent's code can leave its frame only in an execution event, outside `with_jni`";
+        let pinned = "a thread in the agent's code can leave its frame only in Breakpoint, SingleStep, \
+            MethodEntry or a field event, outside `with_jni`";
         let Some(_still) = self.keep_still(thread)? else {
             if !context::can_leave_frame() {
                 return refuse(if Context::Leaving.is_current() { twice } else { pinned });
