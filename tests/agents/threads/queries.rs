@@ -23,6 +23,15 @@ pub(crate) fn threads(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
         let state = jvmti.thread_state(&thread(env, name)?)?;
         assert_eq!(state.to_string(), expected);
         assert_eq!((state.is_parked(), state.is_in_object_wait()), (name == "holder", name == "waiter"));
+        assert_eq!(
+            (state.is_alive(), state.is_blocked()),
+            (!matches!(name, "fresh" | "ended"), name == "blocked")
+        );
+        assert_eq!(
+            (state.is_waiting(), state.is_waiting_with_timeout()),
+            (expected.ends_with("WAITING"), name == "waiter")
+        );
+        assert!(!state.is_in_native(), "{name}");
     }
     let own = jvmti.thread_state(&JThread::null())?;
     assert!(own.is_runnable() && !own.is_sleeping() && !own.is_interrupted(), "{own:?}");
