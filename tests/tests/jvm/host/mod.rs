@@ -1,0 +1,68 @@
+//! The host: agents in a child process, compared with HotSpot, and its table called directly.
+
+mod table;
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use jvmti_tests::{Java, Output, agent, c_agent, example, jdk, run_tool, workspace_dir};
+
+fn on_small_vm(jni: &str, agents: impl IntoIterator<Item: Into<OsString>>) -> Output {
+    run_tool(Command::new(example("small_vm")).arg(jni).args(agents.into_iter().map(Into::into)))
+}
+
+fn with_options(name: &str, options: &str) -> OsString {
+    format!("{}={options}", agent(name).display()).into()
+}
+
+/// What a C agent prints on HotSpot, and on the host.
+fn on_both(name: &str) -> [Vec<String>; 2] {
+    // The agent keeps every loaded class in one frame, and leaves out exception checks.
+    let java = Java::program("hello/Hello").without_jni_checks();
+    let hotspot = java.option(format!("-agentpath:{}", c_agent(name).display())).run();
+    let host = on_small_vm("jni", [c_agent(name)]);
+    assert_eq!(host.number("allocations"), 0, "{host}");
+    [hotspot, host].map(|output| {
+        output.stdout.lines().filter(|line| *line != "Hello from Java").map(str::to_owned).collect()
+    })
+}
+
+#[test]
+fn start_up_has_hotspots_order() {
+    let expected = [
+        "VMInit: main",
+        "ThreadStart: JVMTI_THREAD-Test1919",
+        "Test1919AgentThread: JVMTI_THREAD-Test1919",
+        "ThreadStart: main",
+    ];
+    assert_eq!(on_both("host_order"), [expected, expected]);
+}
+
+/// The call, HotSpot's code, the host's, the JDKs that differ so, and the words for it in the manual.
+const DIFFERENCES: &[(&str, i32, i32, &[u32], &str)] = &[
+];
+
+#[test]
+fn error_codes_are_hotspots_but_for_the_documented_differences() {
+    let [hotspot, host] = on_both("host_codes");
+    assert!(hotspot.len() > 300 && hotspot.len() == host.len(), "{hotspot:#?}\n{host:#?}");
+    let pairs = hotspot.iter().zip(&host).filter(|(theirs, ours)| theirs != ours);
+    let found: Vec<_> = pairs.map(|(theirs, ours)| format!("{theirs} | {ours}")).collect();
+    let here = DIFFERENCES.iter().filter(|(.., jdks, _)| jdks.contains(&jdk().version()));
+    let expected: Vec<_> = here.map(|(call, theirs, ours, ..)| format!("{call} -> {theirs} | {call} -> {ours}")).collect();
+    assert!(found == expected, "found {found:#?}\nexpected {expected:#?}");
+
+    let manual = std::fs::read_to_string(workspace_dir().join("docs/embedding.md")).unwrap();
+    for (_, theirs, ours, _, words) in DIFFERENCES {
+        let codes = format!("| {theirs} | {ours} |");
+        assert!(manual.lines().any(|row| row.contains(words) && row.ends_with(&codes)), "{words} {codes}");
+    }
+}
+
+#[test]
+fn rust_agents_load_and_attach_in_a_vm_without_jni() {
+    let early = [agent("hello").into(), with_options("events", "VMInit,MethodEntry")];
+    let output = on_small_vm("no-jni", early.into_iter().chain(["attach".into(), with_options("count", "dynamic")]));
+    output.assert_line("hello from main").assert_line("events=1").assert_contains("toString");
+    output.assert_line("allocations=0");
+}
