@@ -82,6 +82,9 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
+    #[cfg(feature = "host")]
+    #[doc = include_str!("../../docs/embedding.md")]
+    struct Embedding;
     #[doc = include_str!("../../docs/heap.md")]
     struct Heap;
     #[doc = include_str!("../../docs/life-cycle.md")]

@@ -99,7 +99,7 @@ static void environments(void) {
 static void error_names(void) {
     for (int code = 0; code <= 116; code++) {
         /* These came after JDK 8. */
-        if (code == 26 || code == 72 || code == 73) continue;
+        if (code == 26 || code == 72 || code == 73 || code == 80) continue;
         if ((*first)->GetErrorName(first, code, &text) != JVMTI_ERROR_NONE) continue;
         SHOW(text, code);
         FREE(text);

@@ -99,7 +99,10 @@ unsafe impl Vm for SmallVm {
 
     fn class_methods(&self, class: Reference<'_>) -> Status<Vec<MethodId>> {
         // SAFETY: these are this VM's ids.
-        of_object(class, [TO_STRING, HASH_CODE].map(|id| unsafe { MethodId::from_raw(without_provenance_mut(id)) }).into())
+        of_object(
+            class,
+            [TO_STRING, HASH_CODE].map(|id| unsafe { MethodId::from_raw(without_provenance_mut(id)) }).into(),
+        )
     }
 
     fn method_info(&self, method: MethodId) -> Status<MethodDescription> {
@@ -158,9 +161,11 @@ static JNI: LazyLock<usize> = LazyLock::new(|| {
 
 fn main() -> Result<()> {
     let mut arguments = env::args().skip(1);
-    let host = Box::leak(Box::new(Host::new(SmallVm { has_jni: arguments.next().as_deref() == Some("jni") })));
+    let host =
+        Box::leak(Box::new(Host::new(SmallVm { has_jni: arguments.next().as_deref() == Some("jni") })));
     let load = |agent: &str| {
-        let (library, options) = agent.split_once('=').map_or((agent, None), |(library, rest)| (library, Some(rest)));
+        let (library, options) =
+            agent.split_once('=').map_or((agent, None), |(library, rest)| (library, Some(rest)));
         // SAFETY: the tests name agents, and the host is never dropped.
         unsafe { host.load_library(library, options) }
     };
@@ -173,7 +178,9 @@ fn main() -> Result<()> {
     arguments.try_for_each(|agent| load(&agent))?;
     let main: jobject = without_provenance_mut(MAIN);
     // SAFETY: all three are this VM's.
-    unsafe { host.events().dispatch_method_entry(host.vm().jni_env(), main, without_provenance_mut(TO_STRING)) };
+    unsafe {
+        host.events().dispatch_method_entry(host.vm().jni_env(), main, without_provenance_mut(TO_STRING))
+    };
     host.shut_down();
     eprintln!("allocations={}", host.outstanding_allocations());
     Ok(())

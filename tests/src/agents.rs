@@ -16,22 +16,29 @@ pub enum Profile {
     Release,
 }
 
+static BUILT: LazyLock<Result<String, String>> = LazyLock::new(|| {
+    let profile = if cfg!(debug_assertions) { Profile::Dev } else { Profile::Release };
+    let mut cargo = cargo_build(profile);
+    match env::var("JVMTI_AGENTS") {
+        Ok(names) => cargo.args(names.split(',').flat_map(|name| ["--example", name])),
+        Err(_) => cargo.arg("--examples"),
+    };
+    messages(&mut cargo)
+});
+
 /// The freshly built library of an example of any crate in the workspace.
 ///
 /// The first call builds them all, which costs nothing after `cargo test --workspace`. While
 /// working on a few, set `JVMTI_AGENTS=name,name` to build only those.
 #[track_caller]
 pub fn agent(name: &str) -> PathBuf {
-    static BUILT: LazyLock<Result<String, String>> = LazyLock::new(|| {
-        let profile = if cfg!(debug_assertions) { Profile::Dev } else { Profile::Release };
-        let mut cargo = cargo_build(profile);
-        match env::var("JVMTI_AGENTS") {
-            Ok(names) => cargo.args(names.split(',').flat_map(|name| ["--example", name])),
-            Err(_) => cargo.arg("--examples"),
-        };
-        messages(&mut cargo)
-    });
     library(&BUILT, name)
+}
+
+/// As [`agent`], for an example that is a program.
+#[track_caller]
+pub fn example(name: &str) -> PathBuf {
+    artifact(&BUILT, name, &format!("examples/{name}{}", consts::EXE_SUFFIX))
 }
 
 /// Builds one example alone, for the commands that need no other. Tests use [`agent`].
@@ -64,19 +71,24 @@ fn messages(cargo: &mut Command) -> Result<String, String> {
     }
 }
 
-/// Takes the path from cargo's messages: a file on disk could be left from a deleted example.
 #[track_caller]
 fn library(messages: &Result<String, String>, name: &str) -> PathBuf {
+    let file = format!("{}{}{}", consts::DLL_PREFIX, name.replace('-', "_"), consts::DLL_SUFFIX);
+    artifact(messages, name, &file)
+}
+
+/// Takes the path from cargo's messages: a file on disk could be left from a deleted example.
+#[track_caller]
+fn artifact(messages: &Result<String, String>, name: &str, file: &str) -> PathBuf {
     let messages = match messages {
         Ok(messages) => messages,
         Err(errors) => panic!("cargo could not build the agents:\n{errors}"),
     };
-    let file = format!("{}{}{}", consts::DLL_PREFIX, name.replace('-', "_"), consts::DLL_SUFFIX);
     let mut strings = messages.split('"').map(|string| PathBuf::from(string.replace(r"\\", r"\")));
-    match strings.find(|path| path.is_absolute() && path.ends_with(&file)) {
+    match strings.find(|path| path.is_absolute() && path.ends_with(file)) {
         Some(path) => path,
         None => panic!(
-            "cargo built no {file}: list `{name}` as a cdylib example in Cargo.toml, and in JVMTI_AGENTS if that is set"
+            "cargo built no {file}: list `{name}` as an example (for an agent, a cdylib) in Cargo.toml, and in JVMTI_AGENTS if that is set"
         ),
     }
 }

@@ -122,6 +122,10 @@ unsafe extern "system" fn attach<V: Vm, const IS_DAEMON: bool>(
                     .map(|args| JNIStr::from_ptr(args.name).to_str())
             };
             host.vm().attach_current_thread(name.as_deref(), IS_DAEMON).map_err(|_| sys::JNI_ERR)?;
+            if host.vm().jni_env().is_null() {
+                // The agent is about to be refused, and so will not detach.
+                host.vm().detach_current_thread().map_err(|_| sys::JNI_ERR)?;
+            }
         }
         let jni = host.vm().jni_env();
         if jni.is_null() { Err(sys::JNI_EVERSION) } else { Ok(jni.cast()) }

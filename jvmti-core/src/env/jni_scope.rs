@@ -276,6 +276,9 @@ impl Visit {
         let (vm, mut jni) = (jvmti.0.vm, ptr::null_mut());
         // SAFETY: the JVM is live and this thread is not one of its own. As a daemon, it cannot delay the exit.
         let status = unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &raw mut jni, ptr::null_mut()) };
+        if status == sys::JNI_EVERSION {
+            return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, "this VM has no JNI"));
+        }
         if status != sys::JNI_OK {
             return Err(Error::msg(format_args!(
                 "the JVM refused to attach this thread: JNI error {status}"

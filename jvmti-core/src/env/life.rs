@@ -105,6 +105,8 @@ pub fn dispose(jvmti: &Jvmti) {
 /// # Safety
 /// `vm` is a live `JavaVM`.
 pub unsafe fn is_attached(vm: *mut sys::JavaVM) -> bool {
-    // SAFETY: the caller vouches for `vm`.
-    !unsafe { super::jni_scope::current_jni(vm) }.is_null()
+    // SAFETY: the caller vouches for `vm`, and GetEnv works on any thread.
+    let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut ptr::null_mut(), sys::JNI_VERSION_1_6) };
+    // A VM without JNI refuses the version to its own threads.
+    matches!(status, sys::JNI_OK | sys::JNI_EVERSION)
 }

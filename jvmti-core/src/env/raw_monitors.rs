@@ -86,6 +86,10 @@ impl Jvmti {
         if !jni.is_null() || Context::Restricted.is_current() || Context::NoJni.is_current() {
             return Ok(Caller::Jvm(jni));
         }
+        // SAFETY: as above. This is a thread of a VM that has no JNI.
+        if unsafe { super::life::is_attached(self.0.vm) } {
+            return Ok(Caller::Jvm(jni));
+        }
         if Context::Catching.is_current() && self.life() == Life::Starting && self.phase()? == Phase::ONLOAD {
             return Ok(Caller::Loading);
         }

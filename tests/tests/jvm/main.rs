@@ -10,6 +10,7 @@ mod faults_jni;
 mod faults_values;
 mod harness;
 mod heap;
+mod host;
 mod life;
 mod listeners;
 mod stacks;

@@ -224,7 +224,8 @@ pub(super) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
 
 /// Runs `f` where JVMTI can be called: a thread of Rust's own is attached for it.
 pub fn attached<T>(jvmti: &Jvmti, f: impl FnOnce() -> Result<T>) -> Result<T> {
-    if jvmti.life() == Life::Live && jvmti.attached_jni().is_err() {
+    // SAFETY: the `JavaVM` outlives the environment.
+    if jvmti.life() == Life::Live && !unsafe { super::life::is_attached(jvmti.0.vm) } {
         // Attaching is no reason to slow the execution events for good.
         with_passing_care(|| jvmti.with_jni(|_| f()))
     } else {

@@ -5,7 +5,7 @@ mod table;
 use std::ffi::OsString;
 use std::process::Command;
 
-use jvmti_tests::{Java, Output, agent, c_agent, example, jdk, run_tool, workspace_dir};
+use jvmti_tests::{Java, Output, agent, c_agent, example, run_tool, workspace_dir};
 
 fn on_small_vm(jni: &str, agents: impl IntoIterator<Item: Into<OsString>>) -> Output {
     run_tool(Command::new(example("small_vm")).arg(jni).args(agents.into_iter().map(Into::into)))
@@ -38,8 +38,17 @@ fn start_up_has_hotspots_order() {
     assert_eq!(on_both("host_order"), [expected, expected]);
 }
 
-/// The call, HotSpot's code, the host's, the JDKs that differ so, and the words for it in the manual.
-const DIFFERENCES: &[(&str, i32, i32, &[u32], &str)] = &[
+/// The call, HotSpot's code, the host's, and the words for it in the manual.
+const DIFFERENCES: &[(&str, i32, i32, &str)] = &[
+    ("SetEventNotificationMode(7, JVMTI_EVENT_CLASS_LOAD, NULL)", 0, 103, "neither enable nor disable"),
+    ("SetEventNotificationMode(JVMTI_ENABLE, 77, NULL)", 0, 102, "reserved event number"),
+    (
+        "SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_GARBAGE_COLLECTION_START, main)",
+        103,
+        0,
+        "with a thread",
+    ),
+    ("GetClassModifiers(object, &number)", 0, 98, "does not serve"),
 ];
 
 #[test]
@@ -48,12 +57,14 @@ fn error_codes_are_hotspots_but_for_the_documented_differences() {
     assert!(hotspot.len() > 300 && hotspot.len() == host.len(), "{hotspot:#?}\n{host:#?}");
     let pairs = hotspot.iter().zip(&host).filter(|(theirs, ours)| theirs != ours);
     let found: Vec<_> = pairs.map(|(theirs, ours)| format!("{theirs} | {ours}")).collect();
-    let here = DIFFERENCES.iter().filter(|(.., jdks, _)| jdks.contains(&jdk().version()));
-    let expected: Vec<_> = here.map(|(call, theirs, ours, ..)| format!("{call} -> {theirs} | {call} -> {ours}")).collect();
+    let expected: Vec<_> = DIFFERENCES
+        .iter()
+        .map(|(call, theirs, ours, ..)| format!("live {call} -> {theirs} | live {call} -> {ours}"))
+        .collect();
     assert!(found == expected, "found {found:#?}\nexpected {expected:#?}");
 
     let manual = std::fs::read_to_string(workspace_dir().join("docs/embedding.md")).unwrap();
-    for (_, theirs, ours, _, words) in DIFFERENCES {
+    for (_, theirs, ours, words) in DIFFERENCES {
         let codes = format!("| {theirs} | {ours} |");
         assert!(manual.lines().any(|row| row.contains(words) && row.ends_with(&codes)), "{words} {codes}");
     }
@@ -62,7 +73,8 @@ fn error_codes_are_hotspots_but_for_the_documented_differences() {
 #[test]
 fn rust_agents_load_and_attach_in_a_vm_without_jni() {
     let early = [agent("hello").into(), with_options("events", "VMInit,MethodEntry")];
-    let output = on_small_vm("no-jni", early.into_iter().chain(["attach".into(), with_options("count", "dynamic")]));
+    let output =
+        on_small_vm("no-jni", early.into_iter().chain(["attach".into(), with_options("count", "dynamic")]));
     output.assert_line("hello from main").assert_line("events=1").assert_contains("toString");
     output.assert_line("allocations=0");
 }

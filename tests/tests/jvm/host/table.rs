@@ -89,7 +89,8 @@ fn no_slot_is_null_and_each_checks_the_environment_the_phase_and_the_capability(
         host.events().set_phase(phase);
         for function in functions::ALL.iter().filter(|function| function.name != "DisposeEnvironment") {
             let (code, is_in_phase) = (call(function.slot), function.phases.contains(&phase.as_raw()));
-            let found = (code == sys::JVMTI_ERROR_WRONG_PHASE, code == sys::JVMTI_ERROR_MUST_POSSESS_CAPABILITY);
+            let found =
+                (code == sys::JVMTI_ERROR_WRONG_PHASE, code == sys::JVMTI_ERROR_MUST_POSSESS_CAPABILITY);
             let expected = (!is_in_phase, is_in_phase && function.capability.is_some());
             assert_eq!(found, expected, "{} gave {code} in the {phase} phase", function.name);
         }
@@ -123,7 +124,8 @@ fn hosts_share_nothing() {
 fn a_panic_in_the_vm_is_an_internal_error() {
     let (host, env) = live();
     assert_eq!(call!(env, GetLoadedClasses, &mut 0, &mut null_mut()), ErrorCode::INTERNAL.as_raw());
-    let enable = |event: EventId| call!(env, SetEventNotificationMode, sys::JVMTI_ENABLE, event.as_raw(), null_mut());
+    let enable =
+        |event: EventId| call!(env, SetEventNotificationMode, sys::JVMTI_ENABLE, event.as_raw(), null_mut());
     assert_eq!(enable(EventId::EXCEPTION), ErrorCode::INTERNAL.as_raw());
     assert_eq!(enable(EventId::CLASS_LOAD), 0);
     assert_eq!(host.events().enabled_anywhere().iter().collect::<Vec<_>>(), [EventId::CLASS_LOAD]);
@@ -148,10 +150,16 @@ fn frames_count_from_either_end() {
         let code = call!(env, GetStackTrace, MAIN, start, limit, frames.as_mut_ptr(), &raw mut count);
         (code == 0).then(|| frames[..count as usize].iter().map(|frame| frame.location).collect::<Vec<_>>())
     };
-    assert_eq!([trace(0, 4), trace(1, 1), trace(-2, 4)], [vec![-1, 10, 20], vec![10], vec![10, 20]].map(Some));
+    assert_eq!(
+        [trace(0, 4), trace(1, 1), trace(-2, 4)],
+        [vec![-1, 10, 20], vec![10], vec![10, 20]].map(Some)
+    );
     assert_eq!([trace(3, 4), trace(-4, 4), trace(i32::MIN, 4)], [None, None, None]);
     let codes = [0, 1, 1, 3].map(|depth| ErrorCode::from_raw(call!(env, NotifyFramePop, MAIN, depth)));
-    assert_eq!(codes, [ErrorCode::OPAQUE_FRAME, ErrorCode::from_raw(0), ErrorCode::DUPLICATE, ErrorCode::NO_MORE_FRAMES]);
+    assert_eq!(
+        codes,
+        [ErrorCode::OPAQUE_FRAME, ErrorCode::from_raw(0), ErrorCode::DUPLICATE, ErrorCode::NO_MORE_FRAMES]
+    );
     assert!(host.events().has_frame_pop_requests());
 }
 
@@ -170,7 +178,10 @@ fn threads_take_turns_through_a_raw_monitor() {
                 assert_eq!(call!(env, RawMonitorWait, monitor, 0), 0);
             }
             turn.store(turn.load(Relaxed) + 1, Relaxed);
-            assert_eq!([call!(env, RawMonitorNotifyAll, monitor), call!(env, RawMonitorExit, monitor)], [0, 0]);
+            assert_eq!(
+                [call!(env, RawMonitorNotifyAll, monitor), call!(env, RawMonitorExit, monitor)],
+                [0, 0]
+            );
         }
     };
     thread::scope(|scope| (0..3).for_each(|player| mem::drop(scope.spawn(move || play(player)))));
@@ -182,7 +193,11 @@ fn threads_take_turns_through_a_raw_monitor() {
 #[test]
 fn a_failed_load_and_a_step_out_of_order_name_the_cause() {
     static UNLOADS: AtomicU32 = AtomicU32::new(0);
-    extern "system" fn load(_: *mut sys::JavaVM, options: *mut std::ffi::c_char, _: *mut std::ffi::c_void) -> i32 {
+    extern "system" fn load(
+        _: *mut sys::JavaVM,
+        options: *mut std::ffi::c_char,
+        _: *mut std::ffi::c_void,
+    ) -> i32 {
         if options.is_null() { 0 } else { -3 }
     }
     extern "system" fn unload(_: *mut sys::JavaVM) {
