@@ -57,7 +57,12 @@ impl EventMask {
 
     /// The events, by number.
     pub fn iter(self) -> impl Iterator<Item = EventId> {
-        (BASE..BASE + u64::BITS).map(EventId::from_raw).filter(move |&event| self.contains(event))
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let lowest = rest.trailing_zeros();
+            rest &= rest.checked_sub(1)?;
+            Some(EventId::from_raw(BASE + lowest))
+        })
     }
 }
 

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use jni::objects::JThread;
 use jvmti_core::__private::subscribers::{
     SubscriberId, add_receiver, can_subscribe_here, drop_receivers, remove_receiver, route_to, unrestricted,
+    was_subscribed,
 };
 use jvmti_core::__private::{Life, attached, life, update_trampolines};
 use jvmti_core::EventMask;
@@ -191,6 +192,9 @@ fn connect<L: Listener + Send + Sync>(
 
 /// Makes sure that the JVM has a callback for each of `events`.
 fn prepare<L: Listener>(jvmti: &Jvmti, events: EventMask) -> Result<()> {
+    if events.iter().all(|event| was_subscribed(jvmti, event)) {
+        return Ok(());
+    }
     registry::register(jvmti);
     // SAFETY: these callbacks find the environment in the registry, where it stays.
     unsafe {

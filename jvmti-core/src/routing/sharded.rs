@@ -4,54 +4,59 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Arc;
 
-const SHARD_BITS: u32 = 6;
+const SHARD_BITS: u32 = u64::BITS.ilog2();
 
 type Shard<V> = HashMap<u64, V, BuildHasherDefault<Mixer>>;
 
+#[derive(Clone)]
 pub(crate) struct ShardedMap<V> {
-    /// Empty while the map is.
+    /// A bit for each shard that has an entry. Only those exist, so a small map is cheap to clone.
+    used: u64,
+    /// In the order of their bits.
     shards: Vec<Arc<Shard<V>>>,
-    len: usize,
 }
 
 impl<V> Default for ShardedMap<V> {
     fn default() -> Self {
-        Self { shards: Vec::new(), len: 0 }
-    }
-}
-
-impl<V> Clone for ShardedMap<V> {
-    fn clone(&self) -> Self {
-        Self { shards: self.shards.clone(), len: self.len }
+        Self { used: 0, shards: Vec::new() }
     }
 }
 
 impl<V: Clone> ShardedMap<V> {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.len == 0
+        self.used == 0
     }
 
     #[inline]
     pub(crate) fn get(&self, key: u64) -> Option<&V> {
-        self.shards.get(shard_of(key))?.get(&key)
+        let (bit, index) = self.place(key);
+        if self.used & bit == 0 { None } else { self.shards[index].get(&key) }
     }
 
     /// Sets or removes the value of `key`.
     pub(crate) fn put(&mut self, key: u64, value: Option<V>) {
-        if self.shards.is_empty() {
-            self.shards = vec![Arc::default(); 1 << SHARD_BITS];
+        let (bit, index) = self.place(key);
+        if self.used & bit == 0 {
+            self.used |= bit;
+            self.shards.insert(index, Arc::default());
         }
-        let shard = Arc::make_mut(&mut self.shards[shard_of(key)]);
-        self.len -= shard.len();
+        let shard = Arc::make_mut(&mut self.shards[index]);
         match value {
             Some(value) => shard.insert(key, value),
             None => shard.remove(&key),
         };
-        self.len += shard.len();
-        if self.len == 0 {
-            self.shards = Vec::new();
+        if shard.is_empty() {
+            self.used &= !bit;
+            self.shards.remove(index);
         }
+    }
+
+    /// The bit of the key's shard, and where that shard is or would be.
+    #[inline]
+    fn place(&self, key: u64) -> (u64, usize) {
+        let bit = 1 << shard_of(key);
+        (bit, (self.used & (bit - 1)).count_ones() as usize)
     }
 }
 

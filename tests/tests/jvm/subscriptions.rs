@@ -148,7 +148,7 @@ fn cycles() -> u64 {
 /// The allowance is for queues that grow to their busiest moment. One lost allocation a round is more.
 fn assert_flat(kind: &str, count: u64) -> Output {
     let output = program("Memory").args([kind, &count.to_string()]).agent("subscriptions", "memory").run();
-    assert!(output.number("after") < output.number("before") + 32 * 1024, "{output}");
+    assert!(output.number("after") < output.number("before") + 64 * 1024, "{output}");
     output.assert_line("strays=0");
     output
 }

@@ -133,7 +133,10 @@ impl Jvmti {
             let _rewiring = Context::Rewiring.enter();
             let sources = JvmSources::new(self, self.0.switches.lock());
             let result = f(&sources);
-            if !NEED_MOUNTS.iter().any(|&event| self.0.switches.router.is_on(event, Target::Global)) {
+            let router = &self.0.switches.router;
+            if router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
+                && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global))
+            {
                 self.set_mounts(&sources, false)?;
             }
             result
