@@ -141,12 +141,14 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entr
     let loaded = match (slot.is_taken.swap(true, Ordering::AcqRel), entry, slot.get()) {
         (false, ..) => {
             // SAFETY: the caller vouches for `vm` and `entry`.
-            unsafe { install::<InSlot<X>>(vm, options, entry == Entry::OnAttach) }.map_err(|error| {
-                running::clear();
-                slot.is_taken.store(false, Ordering::Release);
-                pin::keep_library_loaded();
-                error.context("cannot load")
-            })
+            unsafe { install::<InSlot<X>>(vm, options, entry == Entry::OnAttach) }.map(drop).map_err(
+                |error| {
+                    running::clear();
+                    slot.is_taken.store(false, Ordering::Release);
+                    pin::keep_library_loaded();
+                    error.context("cannot load")
+                },
+            )
         }
         (true, Entry::OnAttach, Some(instance)) => {
             instance.reattach(options).map_err(|error| error.context("cannot attach again"))

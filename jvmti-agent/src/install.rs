@@ -19,7 +19,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     vm: *mut sys::JavaVM,
     options: &[u8],
     is_attach: bool,
-) -> Result<()> {
+) -> Result<&'static Instance<L::Agent>> {
     let options = Options::from_bytes(options)?;
     // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
     let jvmti = unsafe { create(vm, if is_attach { Life::Live } else { Life::Starting }) }?;
@@ -52,7 +52,8 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     installed
         .and_then(|()| switch_on(jvmti, roster.active()))
         .and_then(|()| if is_attach { instance.announce_live(true) } else { Ok(()) })
-        .inspect_err(|_| dispose(jvmti))
+        .inspect_err(|_| dispose(jvmti))?;
+    Ok(instance)
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.

@@ -34,6 +34,8 @@ mod pin;
 mod replay;
 pub mod running;
 mod subscriptions;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod trampolines;
 mod warm_up;
 

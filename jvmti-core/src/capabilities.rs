@@ -79,6 +79,12 @@ pub fn solo_capabilities() -> Capabilities {
     solo.fold(Capabilities::NONE, |all, entry| all | entry.0)
 }
 
+/// The capabilities that HotSpot grants at start-up, or once it is live.
+pub fn grantable_capabilities(is_live: bool) -> Capabilities {
+    let granted = Capabilities::TABLE.iter().filter(|&&(.., on_attach, _)| on_attach || !is_live);
+    granted.fold(Capabilities::NONE, |all, entry| all | entry.0)
+}
+
 impl BitOr for Capabilities {
     type Output = Self;
 

@@ -36,11 +36,14 @@ pub use version::Version;
 /// For `jvmti-agent`, which is released together with this crate. Not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::capabilities::solo_capabilities;
+    pub use crate::capabilities::{grantable_capabilities, solo_capabilities};
     pub use crate::context::{
         Context, ContextGuard, needs_care, returns_to_frame, take_care, with_passing_care,
     };
-    pub use crate::env::life::{Life, advance, begin_death, create, dispose, is_attached, life};
+    pub use crate::env::jni_scope::NO_JAVA;
+    pub use crate::env::life::{
+        Life, advance, begin_death, create, dispose, is_attached, life, release_dropped,
+    };
     pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;

@@ -1,24 +1,55 @@
 //! Messages to the person who runs the JVM.
 
+use std::cell::Cell;
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 static AGENT_NAME: OnceLock<&'static str> = OnceLock::new();
+
+/// Where a test collects its agents' messages.
+pub type Sink = &'static Mutex<Vec<String>>;
+
+thread_local! {
+    static SINK: Cell<Option<Sink>> = const { Cell::new(None) };
+}
+
+/// Where this thread's messages go, if not to standard error.
+pub fn sink() -> Option<Sink> {
+    SINK.get()
+}
+
+/// Runs `f` with this thread's messages going to `sink`.
+pub fn with_sink<T>(sink: Option<Sink>, f: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Sink>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            SINK.set(self.0);
+        }
+    }
+
+    let _restore = Restore(SINK.replace(sink));
+    f()
+}
 
 /// Names the agent in every later line.
 pub fn set_agent_name(name: &'static str) {
     AGENT_NAME.get_or_init(|| name);
 }
 
-/// Writes one line to standard error. It takes no lock and cannot panic, so any event may call it.
+/// Writes one line to standard error. In a JVM it takes no lock and cannot panic, so any event may call it.
 #[cold]
 pub fn report(message: fmt::Arguments<'_>) {
+    let message = message.to_string();
+    if let Some(sink) = sink() {
+        return sink.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+    }
     let mut line = format!("[{}] ", AGENT_NAME.get().unwrap_or(&"agent"));
     // Messages carry Java names, which may hold any character.
-    for c in message.to_string().chars() {
+    for c in message.chars() {
         if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
     }
     line.push('\n');

@@ -117,3 +117,10 @@ pub fn for_each_function(callback: TokenStream) -> TokenStream {
 pub fn event_dispatch(_: TokenStream) -> TokenStream {
     tables::emit(jvmti_spec::events().map(|spec| tables::events::dispatch(&spec)))
 }
+
+/// The posting functions of `TestVm`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_posting(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::posting(&spec)))
+}

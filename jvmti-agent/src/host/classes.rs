@@ -8,8 +8,8 @@ use super::arguments::{Class, Object, Out};
 use super::environment::Environment;
 use super::table::OptionalText;
 use super::{Status, Vm};
-use crate::sys::{jclass, jint, jmethodID, jvmtiLineNumberEntry};
-use crate::{ErrorCode, MethodId};
+use crate::sys::{jclass, jfieldID, jint, jmethodID, jvmtiLineNumberEntry};
+use crate::{ErrorCode, FieldId, MethodId};
 
 impl<V: Vm> Environment<V> {
     pub(super) fn loaded_classes(&self, length: Out<jint>, out: Out<*mut jclass>) -> Status {
@@ -66,6 +66,33 @@ impl<V: Vm> Environment<V> {
 
     pub(super) fn is_native(&self, method: MethodId, out: Out<bool>) -> Status {
         out.put(self.vm().method_info(method)?.is_native)
+    }
+
+    pub(super) fn is_obsolete(&self, method: MethodId, out: Out<bool>) -> Status {
+        out.put(self.vm().is_method_obsolete(method)?)
+    }
+
+    pub(super) fn method_modifiers(&self, method: MethodId, out: Out<jint>) -> Status {
+        out.put(self.vm().method_modifiers(method)?)
+    }
+
+    pub(super) fn class_fields(&self, class: Class, length: Out<jint>, out: Out<*mut jfieldID>) -> Status {
+        let fields: Vec<_> = self.vm().class_fields(class.0)?.into_iter().map(FieldId::as_raw).collect();
+        self.put_array(&fields, length, out)
+    }
+
+    pub(super) fn field_name(
+        &self,
+        class: Class,
+        field: FieldId,
+        name: OptionalText,
+        descriptor: OptionalText,
+        generic: OptionalText,
+    ) -> Status {
+        let field = self.vm().field_info(class.0, field)?;
+        self.put_text(Some(&field.name), name)?;
+        self.put_text(Some(&field.descriptor), descriptor)?;
+        self.put_text(field.generic_signature.as_deref(), generic)
     }
 
     pub(super) fn hash_code(&self, object: Object, out: Out<jint>) -> Status {

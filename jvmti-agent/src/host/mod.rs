@@ -29,7 +29,7 @@ pub use self::hosted::Hosted;
 use self::invocation::Invocation;
 use self::monitors::Monitors;
 pub use self::threads::AgentThread;
-pub use self::vm::{MethodDescription, ThreadDescription, Vm};
+pub use self::vm::{FieldDescription, MethodDescription, ThreadDescription, Vm};
 use crate::sys;
 
 /// The JVMTI of one VM. Clones share it, and hosts share nothing with each other.

@@ -85,6 +85,10 @@ pub(super) fn new<V: Vm>() -> jvmtiInterface_1 {
         GetMethodDeclaringClass: declaring_class(method: MethodId, out: Out<jclass>);
         GetLineNumberTable: line_table(method: MethodId, length: Out<jint>, out: Out<*mut jvmtiLineNumberEntry>);
         IsMethodNative: is_native(method: MethodId, out: Out<jboolean>);
+        IsMethodObsolete: is_obsolete(method: MethodId, out: Out<jboolean>);
+        GetMethodModifiers: method_modifiers(method: MethodId, out: Out<jint>);
+        GetClassFields: class_fields(class: Class, length: Out<jint>, out: Out<*mut jfieldID>);
+        GetFieldName: field_name(class: Class, field: FieldId, name: OptionalText, plain: OptionalText, generic: OptionalText);
         GetObjectHashCode: hash_code(object: Object, out: Out<jint>);
     }
     // SAFETY: every C ABI passes a variadic function's named arguments as it does another's, and no other is read.

@@ -5,7 +5,7 @@ use std::ptr;
 use jni::strings::JNIStr;
 
 use super::{AgentThread, CompiledMethod, Reference, Request, Status, Target, ThreadId};
-use crate::{Capabilities, ErrorCode, EventId, Frame, MethodId, Phase, sys};
+use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, sys};
 
 /// The VM behind a [`Host`](super::Host). Every method has a default, which for most is `NOT_AVAILABLE`.
 ///
@@ -109,6 +109,26 @@ pub unsafe trait Vm: Send + Sync + 'static {
 
     /// The methods that a class declares.
     fn class_methods(&self, class: Reference<'_>) -> Status<Vec<MethodId>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// The fields that a class declares.
+    fn class_fields(&self, class: Reference<'_>) -> Status<Vec<FieldId>> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Describes a field of a class.
+    fn field_info(&self, class: Reference<'_>, field: FieldId) -> Status<FieldDescription> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// A method's access flags.
+    fn method_modifiers(&self, method: MethodId) -> Status<sys::jint> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
+    /// Whether a redefinition has replaced a method.
+    fn is_method_obsolete(&self, method: MethodId) -> Status<bool> {
         Err(ErrorCode::NOT_AVAILABLE)
     }
 
@@ -230,6 +250,28 @@ impl MethodDescription {
     #[must_use]
     pub fn native(mut self, is_native: bool) -> Self {
         self.is_native = is_native;
+        self
+    }
+}
+
+/// What `GetFieldName` tells.
+#[derive(Clone, Debug)]
+pub struct FieldDescription {
+    pub(super) name: String,
+    pub(super) descriptor: String,
+    pub(super) generic_signature: Option<String>,
+}
+
+impl FieldDescription {
+    /// A field that is not generic. A descriptor looks like `I`.
+    pub fn new(name: impl Into<String>, descriptor: impl Into<String>) -> Self {
+        Self { name: name.into(), descriptor: descriptor.into(), generic_signature: None }
+    }
+
+    /// Sets the generic signature.
+    #[must_use]
+    pub fn generic_signature(mut self, signature: impl Into<String>) -> Self {
+        self.generic_signature = Some(signature.into());
         self
     }
 }

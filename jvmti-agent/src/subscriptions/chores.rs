@@ -9,7 +9,7 @@ use std::{mem, thread};
 use jvmti_core::__private::subscribers::drop_receivers;
 
 use crate::Jvmti;
-use crate::report::report;
+use crate::report::{Sink, report, sink, with_sink};
 
 /// How long the thread stays for more work.
 const LINGER: Duration = Duration::from_secs(1);
@@ -18,10 +18,11 @@ const POLL: Duration = Duration::from_millis(10);
 
 type Job = Box<dyn FnOnce() + Send>;
 
+/// Each chore reports to where the thread that left it would.
 struct Chores {
-    jobs: VecDeque<Job>,
+    jobs: VecDeque<(Job, Option<Sink>)>,
     /// Environments with removed listeners that are not dropped yet.
-    untidy: Vec<Jvmti>,
+    untidy: Vec<(Jvmti, Option<Sink>)>,
     has_thread: bool,
 }
 
@@ -33,16 +34,39 @@ static WAKE: Condvar = Condvar::new();
 /// Runs `job` soon, after those that came before it.
 pub(super) fn defer(job: impl FnOnce() + Send + 'static) {
     let mut chores = lock();
-    chores.jobs.push_back(Box::new(job));
+    chores.jobs.push_back((Box::new(job), sink()));
     wake(chores);
 }
 
 /// Drops the environment's removed listeners, each when its last call has returned.
 pub(super) fn tidy(jvmti: &Jvmti) {
     let mut chores = lock();
-    if !chores.untidy.iter().any(|other| other.as_raw() == jvmti.as_raw()) {
-        chores.untidy.push(jvmti.clone());
+    if !chores.untidy.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw()) {
+        chores.untidy.push((jvmti.clone(), sink()));
         wake(chores);
+    }
+}
+
+/// Waits for the jobs that report to `own`, and for the environments' removed listeners to be dropped.
+#[cfg(feature = "testing")]
+pub(crate) fn finish(own: Sink, environments: &[Jvmti]) {
+    while lock().has_thread {
+        let (done, has_more) = std::sync::mpsc::channel();
+        let environments = environments.to_vec();
+        with_sink(Some(own), || {
+            defer(move || {
+                for jvmti in &environments {
+                    drop_receivers(jvmti, None);
+                }
+                let is_own =
+                    |(_, sink): &(Job, Option<Sink>)| sink.is_some_and(|sink| std::ptr::eq(sink, own));
+                // The receiver waits below.
+                let _ = done.send(lock().jobs.iter().any(is_own));
+            });
+        });
+        if has_more.recv() != Ok(true) {
+            return;
+        }
     }
 }
 
@@ -63,7 +87,7 @@ fn wake(mut chores: MutexGuard<'_, Chores>) {
 }
 
 fn work() {
-    let mut busy = Vec::<Jvmti>::new();
+    let mut busy = Vec::<(Jvmti, Option<Sink>)>::new();
     loop {
         let is_idle = |chores: &mut Chores| chores.jobs.is_empty() && chores.untidy.is_empty();
         let patience = if busy.is_empty() { LINGER } else { POLL };
@@ -75,9 +99,9 @@ fn work() {
         }
         let (jobs, untidy) = (mem::take(&mut chores.jobs), mem::take(&mut chores.untidy));
         drop(chores);
-        jobs.into_iter().for_each(|job| job());
-        busy.retain(|old| untidy.iter().all(|new| new.as_raw() != old.as_raw()));
+        jobs.into_iter().for_each(|(job, sink)| with_sink(sink, job));
+        busy.retain(|(old, _)| untidy.iter().all(|(new, _)| new.as_raw() != old.as_raw()));
         busy.extend(untidy);
-        busy.retain(|jvmti| drop_receivers(jvmti, None));
+        busy.retain(|(jvmti, sink)| with_sink(*sink, || drop_receivers(jvmti, None)));
     }
 }

@@ -14,6 +14,10 @@ use crate::{Error, ErrorCode, Phase, Result, sys};
 /// The local references that a closure can make before `-Xcheck:jni` on JDK 8 to 17 asks for `ensure_local_capacity`.
 const LOCAL_CAPACITY: sys::jint = 32;
 
+/// What `PushLocalFrame` gives in a scripted VM, which no JVM does. Being in the JNI table, the refusal also
+/// reaches an agent in a library of its own.
+pub const NO_JAVA: sys::jint = -0x4e4a;
+
 impl Jvmti {
     /// Runs `f` with JNI. A thread of Rust's own is attached for the call, once the JVM is live.
     ///
@@ -175,9 +179,16 @@ impl<'a> Scope<'a> {
         // SAFETY: JNI is usable, and each of these functions may be called while an exception is pending.
         unsafe {
             let pending = set_aside(jni);
-            if raw_jni!(jni, PushLocalFrame, LOCAL_CAPACITY) != sys::JNI_OK {
+            let status = raw_jni!(jni, PushLocalFrame, LOCAL_CAPACITY);
+            if status != sys::JNI_OK {
                 restore(jni, pending);
-                return Err(Error::msg("the JVM has no memory for a JNI frame"));
+                return Err(match status {
+                    NO_JAVA => Error::with_code(
+                        ErrorCode::NOT_AVAILABLE,
+                        "JNI cannot be used: there is no JVM in a test with `TestVm`",
+                    ),
+                    _ => Error::msg("the JVM has no memory for a JNI frame"),
+                });
             }
             Ok(Self { jvmti, jni, pending })
         }

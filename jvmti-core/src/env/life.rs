@@ -100,6 +100,15 @@ pub fn dispose(jvmti: &Jvmti) {
     }
 }
 
+/// Releases the references and monitors that the agent has dropped, in any phase.
+///
+/// # Safety
+/// `jni` is the current thread's, and usable.
+pub unsafe fn release_dropped(jvmti: &Jvmti, jni: *mut sys::JNIEnv) {
+    // SAFETY: the caller vouches for `jni`.
+    unsafe { jvmti.release_leftovers(jni) }
+}
+
 /// Whether the current thread is attached to `vm`.
 ///
 /// # Safety

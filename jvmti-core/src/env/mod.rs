@@ -19,7 +19,7 @@ mod heap_walker;
 mod heap_walks;
 mod heap_walks_old;
 mod hotspot;
-mod jni_scope;
+pub(crate) mod jni_scope;
 mod jni_table;
 mod leftovers;
 pub(crate) mod life;

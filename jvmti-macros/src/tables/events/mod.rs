@@ -4,6 +4,7 @@ mod callbacks;
 mod dispatch;
 mod ids;
 mod params;
+mod posting;
 mod trampolines;
 mod types;
 
@@ -12,7 +13,8 @@ use proc_macro2::Ident;
 use quote::format_ident;
 
 pub(crate) use self::{
-    callbacks::callbacks, dispatch::dispatch, ids::ids, trampolines::trampolines, types::types,
+    callbacks::callbacks, dispatch::dispatch, ids::ids, posting::posting, trampolines::trampolines,
+    types::types,
 };
 
 /// `VmInit`

@@ -1,0 +1,117 @@
+//! The part of JNI that runs no Java: references, and an exception that is never pending.
+
+use std::sync::{LazyLock, MutexGuard};
+use std::{process, ptr};
+
+use jvmti_core::__private::NO_JAVA;
+
+use super::script::Script;
+use super::world::{World, new_id, pointer};
+use crate::report::{report, with_sink};
+use crate::sys::{self, JNIEnv, jint, jobject};
+
+const SLOTS: usize = size_of::<sys::JNINativeInterface_>() / size_of::<*const ()>();
+
+#[repr(transparent)]
+pub(super) struct Table(sys::JNINativeInterface_);
+
+// SAFETY: it holds only functions, and is never changed.
+unsafe impl Send for Table {}
+// SAFETY: as above.
+unsafe impl Sync for Table {}
+
+pub(super) fn table() -> &'static Table {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        // SAFETY: the table is an array of pointers, and `missing` reads no argument and never returns.
+        let mut table: sys::JNINativeInterface_ =
+            unsafe { std::mem::transmute([missing as *const (); SLOTS]) };
+        table.v1_6.PushLocalFrame = push_frame;
+        table.v1_6.EnsureLocalCapacity = ensure_capacity;
+        table.v1_6.ExceptionOccurred = exception;
+        table.v1_6.ExceptionCheck = has_exception;
+        table.v1_6.ExceptionClear = clear_exception;
+        table.v1_6.NewLocalRef = new_local;
+        table.v1_6.DeleteLocalRef = delete_local;
+        table.v1_6.NewGlobalRef = new_global;
+        table.v1_6.DeleteGlobalRef = delete_global;
+        // Nothing is ever collected.
+        table.v1_6.NewWeakGlobalRef = new_global;
+        table.v1_6.DeleteWeakGlobalRef = delete_global;
+        table.v1_6.IsSameObject = is_same;
+        table.v1_6.GetObjectClass = class_of;
+        table.v1_6.GetSuperclass = superclass;
+        Table(table)
+    });
+    &TABLE
+}
+
+/// Safe code cannot get here, since `with_jni` stops at `push_frame`. No result would be true.
+extern "system" fn missing() -> ! {
+    with_sink(None, || {
+        report(format_args!("an agent called a JNI function that needs a JVM, and `TestVm` has none"))
+    });
+    process::abort()
+}
+
+/// # Safety
+/// `env` is the `JNIEnv` of a `Script`, which is never freed.
+unsafe fn world(env: *mut JNIEnv) -> MutexGuard<'static, World> {
+    // SAFETY: the caller vouches for `env`.
+    unsafe { &*env.cast::<Script>() }.world()
+}
+
+extern "system" fn push_frame(_: *mut JNIEnv, _: jint) -> jint {
+    NO_JAVA
+}
+
+extern "system" fn ensure_capacity(_: *mut JNIEnv, _: jint) -> jint {
+    sys::JNI_OK
+}
+
+extern "system" fn exception(_: *mut JNIEnv) -> jobject {
+    ptr::null_mut()
+}
+
+extern "system" fn has_exception(_: *mut JNIEnv) -> bool {
+    false
+}
+
+extern "system" fn clear_exception(_: *mut JNIEnv) {}
+
+extern "system" fn delete_local(_: *mut JNIEnv, _: jobject) {}
+
+/// No class is declared with one.
+extern "system" fn superclass(_: *mut JNIEnv, _: jobject) -> jobject {
+    ptr::null_mut()
+}
+
+unsafe extern "system" fn new_local(env: *mut JNIEnv, object: jobject) -> jobject {
+    // SAFETY: only a `Script` has this table.
+    pointer(unsafe { world(env) }.resolve(object).unwrap_or(0))
+}
+
+unsafe extern "system" fn new_global(env: *mut JNIEnv, object: jobject) -> jobject {
+    // SAFETY: only a `Script` has this table.
+    let mut world = unsafe { world(env) };
+    let Some(object) = world.resolve(object) else { return ptr::null_mut() };
+    let id = new_id();
+    world.globals.insert(id, object);
+    pointer(id)
+}
+
+unsafe extern "system" fn delete_global(env: *mut JNIEnv, reference: jobject) {
+    // SAFETY: only a `Script` has this table.
+    unsafe { world(env) }.globals.remove(&reference.addr());
+}
+
+unsafe extern "system" fn is_same(env: *mut JNIEnv, first: jobject, second: jobject) -> bool {
+    // SAFETY: only a `Script` has this table.
+    let world = unsafe { world(env) };
+    world.resolve(first).unwrap_or(first.addr()) == world.resolve(second).unwrap_or(second.addr())
+}
+
+unsafe extern "system" fn class_of(env: *mut JNIEnv, object: jobject) -> jobject {
+    // SAFETY: only a `Script` has this table.
+    let world = unsafe { world(env) };
+    pointer(world.resolve(object).map_or(0, |id| world.objects[&id]))
+}

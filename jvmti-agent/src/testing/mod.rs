@@ -1,0 +1,216 @@
+//! Unit tests for agents, with a scripted VM in place of a JVM.
+//!
+//! ```
+//! use std::sync::Mutex;
+//! use jvmti_agent::prelude::*;
+//! use jvmti_agent::testing::TestVm;
+//!
+//! #[derive(Default)]
+//! struct Calls(Mutex<Vec<String>>);
+//!
+//! impl Agent for Calls {
+//!     fn load(_: &mut Load<'_>) -> Result<Self> {
+//!         Ok(Self::default())
+//!     }
+//! }
+//!
+//! #[jvmti_listener]
+//! impl Calls {
+//!     fn entered(&self, event: &MethodEntry) -> Result<()> {
+//!         let name = event.jvmti().method_name(event.method())?;
+//!         self.0.lock().unwrap().push(name.to_string());
+//!         Ok(())
+//!     }
+//! }
+//!
+//! # fn main() -> Result<()> {
+//! let vm = TestVm::new();
+//! let calls = vm.load::<Calls>("")?;
+//! vm.start();
+//! let pay = vm.method(vm.class("shop.Cart"), "pay", "()V");
+//! vm.method_entry(vm.main_thread(), pay);
+//! assert_eq!(*calls.0.lock().unwrap(), ["shop.Cart.pay"]);
+//! # Ok(())
+//! # }
+//! ```
+
+mod declaring;
+mod handles;
+mod jni_table;
+mod loaded;
+mod posting;
+mod script;
+mod world;
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fmt, mem, thread};
+
+use jvmti_core::__private::release_dropped;
+
+pub use self::handles::{Class, Object, Thread};
+pub use self::loaded::Loaded;
+use self::script::Script;
+use self::world::World;
+use crate::host::{Host, Vm};
+use crate::report::{Sink, with_sink};
+use crate::subscriptions::chores;
+use crate::{Jvmti, Phase, Result, sys};
+
+/// A VM that does only what a test says. Any number can exist at once, each on the thread that made it.
+///
+/// A posting function, such as [`method_entry`](Self::method_entry), runs the handlers on the calling thread, as the
+/// Java thread that it names or else as the main one. It returns when they, and the subscriptions that they changed,
+/// are done.
+///
+/// Like a JVM, it never frees an agent, so a [`Jvmti`] or a [`Subscription`](crate::Subscription) may outlive it.
+///
+/// # Panics
+/// When a test asks for what no JVM does: an event in the wrong phase or on a thread that has ended, a value of the
+/// wrong type, or a handle of another `TestVm`. Also when it is dropped with [reports](Self::take_reports) that the
+/// test has not taken, so that a handler's failure fails the test.
+pub struct TestVm {
+    /// Leaked, so that no environment dangles, or has the address of an earlier one.
+    host: &'static Host<Script>,
+    reports: Sink,
+    agents: RefCell<Vec<&'static dyn loaded::AnyAgent>>,
+}
+
+/// What the agents hold of the VM's. It is all zero by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Leaks {
+    allocations: usize,
+    references: usize,
+    raw_monitors: usize,
+}
+
+impl Leaks {
+    /// Whether the agents hold nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The blocks of JVMTI memory.
+    pub fn allocations(&self) -> usize {
+        self.allocations
+    }
+
+    /// The global and weak references. A thread that has an event enabled for it alone counts as one.
+    pub fn references(&self) -> usize {
+        self.references
+    }
+
+    /// The raw monitors.
+    pub fn raw_monitors(&self) -> usize {
+        self.raw_monitors
+    }
+}
+
+impl TestVm {
+    /// A VM that has a main thread and has not started.
+    pub fn new() -> Self {
+        let host = Box::leak(Box::new(Host::new(Script::new())));
+        Self { host, reports: Box::leak(Box::default()), agents: RefCell::default() }
+    }
+
+    /// Loads an agent library: as `-agentpath` does before [`start`](Self::start), and as an attach afterwards.
+    ///
+    /// It reports to standard error. A JNI call that needs a JVM ends the process with a message.
+    ///
+    /// # Safety
+    /// The library is a JVMTI agent that keeps JVMTI's rules, and that no other VM of this process has loaded.
+    pub unsafe fn load_library(&self, path: impl AsRef<Path>, options: Option<&str>) -> Result<()> {
+        // SAFETY: the caller vouches for the library, and the host is never dropped.
+        self.act(|| unsafe { self.host.load_library(path, options) })
+    }
+
+    /// Posts `VmStart`, `VmInit` and the main thread's `ThreadStart`.
+    #[track_caller]
+    pub fn start(&self) {
+        self.vm_start();
+        self.vm_init(self.main_thread());
+        self.thread_start(self.main_thread());
+    }
+
+    /// Posts `VmDeath` if the VM is live, and then `AgentUnload`, once.
+    pub fn shut_down(&self) {
+        let has_unloaded = mem::replace(&mut self.world().has_unloaded, true);
+        if !has_unloaded {
+            self.act(|| {
+                self.host.shut_down();
+                self.agents().into_iter().for_each(loaded::AnyAgent::unload);
+            });
+        }
+    }
+
+    /// Takes what would have gone to standard error since the last call, such as handlers' errors and panics.
+    pub fn take_reports(&self) -> Vec<String> {
+        mem::take(&mut lock(self.reports))
+    }
+
+    /// What the agents have got and not given back.
+    pub fn leaks(&self) -> Leaks {
+        for agent in self.agents() {
+            // SAFETY: this VM's `JNIEnv` works on every thread and in every phase.
+            unsafe { release_dropped(agent.jvmti(), self.jni()) };
+        }
+        Leaks {
+            allocations: self.host.outstanding_allocations(),
+            references: self.world().globals.len(),
+            raw_monitors: self.host.outstanding_raw_monitors(),
+        }
+    }
+
+    /// Runs agents' code, and what it defers, with its reports captured.
+    fn act<T>(&self, f: impl FnOnce() -> T) -> T {
+        let result = with_sink(Some(self.reports), f);
+        let environments: Vec<Jvmti> = self.agents().iter().map(|agent| agent.jvmti().clone()).collect();
+        chores::finish(self.reports, &environments);
+        result
+    }
+
+    fn agents(&self) -> Vec<&'static dyn loaded::AnyAgent> {
+        self.agents.borrow().clone()
+    }
+
+    fn world(&self) -> MutexGuard<'static, World> {
+        self.host.vm().world()
+    }
+
+    fn jni(&self) -> *mut sys::JNIEnv {
+        self.host.vm().jni_env()
+    }
+
+    fn phase(&self) -> Phase {
+        self.host.events().phase()
+    }
+}
+
+impl Default for TestVm {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for TestVm {
+    fn drop(&mut self) {
+        let reports = self.take_reports();
+        if !reports.is_empty() {
+            let reports = reports.join("\n");
+            let message = format!("the test did not take these reports with `take_reports`:\n{reports}");
+            if thread::panicking() { eprintln!("{message}") } else { panic!("{message}") }
+        }
+    }
+}
+
+impl fmt::Debug for TestVm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TestVm").field("phase", &self.phase()).finish_non_exhaustive()
+    }
+}
+
+/// No update under these locks can be left half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
