@@ -28,4 +28,4 @@ pub use javac::classes;
 pub use jdk::{Jdk, jdk};
 pub use output::Output;
 pub use paths::{Scratch, tests_dir, workspace_dir};
-pub use process::{Running, run_tool};
+pub use process::{Running, run_failing_tool, run_tool};

@@ -23,6 +23,12 @@ pub fn run_tool(command: &mut Command) -> Output {
     Running::start(command, TIME_LIMIT, Some(0)).finish()
 }
 
+/// As [`run_tool`], and asserts that it exits with 1.
+#[track_caller]
+pub fn run_failing_tool(command: &mut Command) -> Output {
+    Running::start(command, TIME_LIMIT, Some(1)).finish()
+}
+
 enum Line {
     Stdout(String),
     Stderr(String),

@@ -1,5 +1,6 @@
 //! The host: agents in a child process, compared with HotSpot, and its table called directly.
 
+mod example;
 mod table;
 
 use std::ffi::OsString;
