@@ -1,6 +1,7 @@
 //! Listeners that come and go at run time. A C agent watches the JVM's own switches.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use jvmti_tests::{Java, Output, c_agent, jdk};
 
@@ -147,7 +148,8 @@ fn cycles() -> u64 {
 
 /// The allowance is for queues that grow to their busiest moment. One lost allocation a round is more.
 fn assert_flat(kind: &str, count: u64) -> Output {
-    let output = program("Memory").args([kind, &count.to_string()]).agent("subscriptions", "memory").run();
+    let java = program("Memory").args([kind, &count.to_string()]).time_limit(Duration::from_secs(600));
+    let output = java.agent("subscriptions", "memory").run();
     assert!(output.number("after") < output.number("before") + 64 * 1024, "{output}");
     output.assert_line("strays=0");
     output
