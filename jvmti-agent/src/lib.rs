@@ -95,4 +95,7 @@ mod manual {
     struct Listeners;
     #[doc = include_str!("../../docs/state.md")]
     struct State;
+    #[cfg(feature = "testing")]
+    #[doc = include_str!("../../docs/testing.md")]
+    struct Testing;
 }

@@ -16,6 +16,7 @@
 //!
 //! #[jvmti_listener]
 //! impl Calls {
+//!     #[jvmti_event]
 //!     fn entered(&self, event: &MethodEntry) -> Result<()> {
 //!         let name = event.jvmti().method_name(event.method())?;
 //!         self.0.lock().unwrap().push(name.to_string());
@@ -101,7 +102,7 @@ impl Leaks {
         self.references
     }
 
-    /// The raw monitors.
+    /// The raw monitors. A `RawMonitor` is made of two.
     pub fn raw_monitors(&self) -> usize {
         self.raw_monitors
     }
