@@ -55,6 +55,10 @@ pub mod __private {
     pub use crate::events::sealed::Sealed;
     pub use crate::panics::{catch, describe, note_panic};
 
+    pub mod classfile {
+        pub use crate::classfile::{MethodInfo, Probes, Woven, class_name, probe_class, weave};
+    }
+
     pub mod report {
         pub use crate::report::*;
     }

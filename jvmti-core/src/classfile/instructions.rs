@@ -1,33 +1,144 @@
-//! Where one bytecode instruction ends and the next begins.
+//! Bytecode instructions: where each ends, where it jumps, and what it does to locals and the stack.
 
-const IINC: u8 = 0x84;
-const TABLESWITCH: u8 = 0xaa;
-const LOOKUPSWITCH: u8 = 0xab;
-const WIDE: u8 = 0xc4;
+use std::ops::Range;
+
+use super::opcodes::*;
 
 /// The index of each instruction, up to the first that is malformed.
 pub(crate) fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        let start = next;
-        next += instruction_length(code, start)?;
-        Some(start)
-    })
+    Instruction::all(code).map(|instruction| instruction.start)
 }
 
 /// Each local slot that a store instruction writes. `iinc` is none: it cannot change a type.
 pub(crate) fn stored_slots(code: &[u8]) -> impl Iterator<Item = usize> {
-    instruction_starts(code).flat_map(|start| {
-        // The kinds are int, long, float, double and reference.
-        let (kind, slot) = match code[start..] {
-            [store @ 0x36..=0x3a, slot, ..] => (store - 0x36, usize::from(slot)),
-            [WIDE, store @ 0x36..=0x3a, high, low, ..] => {
-                (store - 0x36, u16::from_be_bytes([high, low]).into())
-            }
-            [store @ 0x3b..=0x4e, ..] => ((store - 0x3b) / 4, usize::from(store - 0x3b) % 4),
-            _ => return 0..0,
+    instruction_starts(code).filter_map(|start| stored(&code[start..])).flatten()
+}
+
+/// The slots that `instruction` writes, if it is a store.
+pub(super) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
+    accessed(instruction, 0x36, 0x3b)
+}
+
+/// The slots that `instruction` reads, if it is a load.
+pub(super) fn loaded(instruction: &[u8]) -> Option<Range<usize>> {
+    accessed(instruction, ILOAD, 0x1a)
+}
+
+/// Loads and stores have five opcodes from `general` that take a slot, and twenty from `short` that imply one.
+fn accessed(instruction: &[u8], general: u8, short: u8) -> Option<Range<usize>> {
+    // The kinds are int, long, float, double and reference.
+    let (kind, slot) = match *instruction {
+        [WIDE, opcode, high, low, ..] if (general..general + 5).contains(&opcode) => {
+            (opcode - general, u16::from_be_bytes([high, low]).into())
+        }
+        [opcode, slot, ..] if (general..general + 5).contains(&opcode) => {
+            (opcode - general, usize::from(slot))
+        }
+        [opcode, ..] if (short..short + 20).contains(&opcode) => {
+            ((opcode - short) / 4, usize::from(opcode - short) % 4)
+        }
+        _ => return None,
+    };
+    Some(slot..slot + 1 + usize::from(kind % 2))
+}
+
+/// Writes the shortest form of a load or store, given the opcode that takes a slot.
+pub(super) fn write_access(out: &mut Vec<u8>, opcode: u8, slot: u16) {
+    let short = if opcode <= ALOAD { 0x1a + 4 * (opcode - ILOAD) } else { 0x3b + 4 * (opcode - 0x36) };
+    match slot.to_be_bytes() {
+        [0, slot @ 0..4] => out.push(short + slot),
+        [0, slot] => out.extend([opcode, slot]),
+        [high, low] => out.extend([WIDE, opcode, high, low]),
+    }
+}
+
+/// One whole instruction.
+#[derive(Clone, Copy)]
+pub(super) struct Instruction<'a> {
+    pub(super) start: usize,
+    pub(super) bytes: &'a [u8],
+}
+
+impl<'a> Instruction<'a> {
+    /// The instructions of `code`, up to the first that is malformed.
+    pub(super) fn all(code: &'a [u8]) -> impl Iterator<Item = Self> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let start = next;
+            next += instruction_length(code, start)?;
+            Some(Self { start, bytes: &code[start..next] })
+        })
+    }
+
+    pub(super) fn opcode(self) -> u8 {
+        self.bytes[0]
+    }
+
+    pub(super) fn end(self) -> usize {
+        self.start + self.bytes.len()
+    }
+
+    pub(super) fn is_return(self) -> bool {
+        matches!(self.opcode(), IRETURN..=RETURN)
+    }
+
+    /// Whether it is a jump with a two-byte offset.
+    pub(super) fn is_short_jump(self) -> bool {
+        matches!(self.opcode(), 0x99..=JSR | 0xc6 | 0xc7)
+    }
+
+    /// Whether the next instruction can follow it, at once or after a subroutine.
+    pub(super) fn falls_through(self) -> bool {
+        !matches!(self.bytes, [GOTO | GOTO_W | RET..=RETURN | ATHROW, ..] | [WIDE, RET, ..])
+    }
+
+    /// The four-byte operands of a switch or a far jump, each with whether it is an offset.
+    pub(super) fn words(self) -> impl Iterator<Item = (i32, bool)> {
+        let operands = match self.opcode() {
+            TABLESWITCH | LOOKUPSWITCH => &self.bytes[4 - self.start % 4..],
+            GOTO_W | JSR_W => &self.bytes[1..],
+            _ => &[],
         };
-        slot..slot + 1 + usize::from(kind % 2)
+        operands.as_chunks().0.iter().enumerate().map(move |(index, &word)| {
+            let is_case = index >= 3 && (self.opcode() == TABLESWITCH || index % 2 == 1);
+            (i32::from_be_bytes(word), index == 0 || is_case)
+        })
+    }
+
+    /// Where an offset leads. One that leads below zero gives an index beyond all code.
+    pub(super) fn target(self, offset: i32) -> usize {
+        self.start.wrapping_add_signed(offset as isize)
+    }
+
+    /// Everywhere that it jumps to.
+    pub(super) fn targets(self) -> impl Iterator<Item = usize> {
+        let short = self.is_short_jump().then(|| i16::from_be_bytes([self.bytes[1], self.bytes[2]]).into());
+        let far = self.words().filter_map(|(word, is_offset)| is_offset.then_some(word));
+        short.into_iter().chain(far).map(move |offset| self.target(offset))
+    }
+}
+
+/// The slots that an opcode pops and pushes, unless it is a load, a store, a `dup` or `swap`, or names a member.
+pub(super) fn stack_effect(opcode: u8) -> Option<(usize, usize)> {
+    // Arithmetic alternates between types of one slot and of two.
+    let width = 1 + usize::from(opcode % 2);
+    Some(match opcode {
+        0x00 | IINC | GOTO | GOTO_W => (0, 0),
+        0x01..=0x08 | 0x0b..=0x0d | 0x10..=LDC_W | 0xbb => (0, 1),
+        0x09 | 0x0a | 0x0e | 0x0f | LDC2_W => (0, 2),
+        0x2e | 0x30 | 0x32..=0x35 | 0x88 | 0x89 | 0x8e | 0x90 | 0x95 | 0x96 => (2, 1),
+        0x2f | 0x31 | 0x8a | 0x8f => (2, 2),
+        0x4f | 0x51 | 0x53..=0x56 => (3, 0),
+        0x50 | 0x52 => (4, 0),
+        0x57 | 0x99..=0x9e | TABLESWITCH | LOOKUPSWITCH | ATHROW | 0xc2 | 0xc3 | 0xc6 | 0xc7 => (1, 0),
+        0x58 | 0x9f..=0xa6 => (2, 0),
+        0x60..=0x73 | 0x7e..=0x83 => (2 * width, width),
+        0x74..=0x77 => (width, width),
+        0x78..=0x7d => (width + 1, width),
+        I2L | 0x87 | 0x8c | 0x8d => (1, 2),
+        0x86 | 0x8b | 0x91..=0x93 | 0xbc..=0xbe | 0xc0 | 0xc1 => (1, 1),
+        LCMP | 0x97 | 0x98 => (4, 1),
+        _ => return None,
     })
 }
 

@@ -1,0 +1,108 @@
+//! The outline of a class file: its constants, and where each method's code is.
+
+use std::ops::Range;
+
+use super::bytes::Reader;
+use super::limits::{Step, Stop};
+use super::pool::Pool;
+
+pub(super) const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
+pub(super) const ACC_STATIC: u16 = 0x8;
+pub(super) const OBJECT: &[u8] = b"java/lang/Object";
+/// Where the constant pool's count is.
+pub(super) const POOL_START: usize = 8;
+
+/// A class file up to its name.
+pub(super) struct Class<'a> {
+    /// Major and minor.
+    version: (u16, u16),
+    pub(super) pool: Pool<'a>,
+    pub(super) pool_end: usize,
+    /// The constant of the class itself.
+    pub(super) index: u16,
+    pub(super) name: &'a [u8],
+    rest: &'a [u8],
+    length: usize,
+}
+
+/// A method that has code.
+pub(super) struct Method<'a> {
+    pub(super) is_static: bool,
+    pub(super) name: &'a [u8],
+    pub(super) descriptor: &'a [u8],
+    /// The contents of the `Code` attribute.
+    pub(super) code: &'a [u8],
+    /// Where those are in the file, with their length in front.
+    pub(super) span: Range<usize>,
+}
+
+impl<'a> Class<'a> {
+    pub(super) fn read(bytes: &'a [u8]) -> Step<Self> {
+        let mut reader = Reader(bytes);
+        if reader.array()? != MAGIC {
+            return Err(Stop::Malformed("it does not start with 0xCAFEBABE"));
+        }
+        let (minor, major) = (reader.u16()?, reader.u16()?);
+        if major < 45 {
+            return Err(Stop::Malformed("its version is below 45"));
+        }
+        let pool = Pool::read(&mut reader)?;
+        let pool_end = bytes.len() - reader.0.len();
+        let (_flags, index) = (reader.u16()?, reader.u16()?);
+        let name = pool.class_name(index)?;
+        Ok(Self { version: (major, minor), pool, pool_end, index, name, rest: reader.0, length: bytes.len() })
+    }
+
+    /// Whether the layout of its code is known. JVMs disagree about it below 45.3.
+    pub(super) fn has_known_version(&self) -> bool {
+        ((45, 3)..(70, 0)).contains(&self.version)
+    }
+
+    pub(super) fn uses_stack_maps(&self) -> bool {
+        self.version.0 >= 50
+    }
+
+    /// Reads the rest of the file.
+    pub(super) fn methods(&self) -> Step<Vec<Method<'a>>> {
+        let mut reader = Reader(self.rest);
+        let _superclass = reader.u16()?;
+        let interfaces = reader.size()?;
+        reader.take(2 * interfaces)?;
+        for _field in 0..reader.u16()? {
+            reader.take(6)?;
+            skip_attributes(&mut reader)?;
+        }
+        let methods = reader.list(|reader| self.method(reader))?;
+        skip_attributes(&mut reader)?;
+        reader.finish()?;
+        Ok(methods.into_iter().flatten().collect())
+    }
+
+    fn method(&self, reader: &mut Reader<'a>) -> Step<Option<Method<'a>>> {
+        let flags = reader.u16()?;
+        let (name, descriptor) = (self.pool.utf8(reader.u16()?)?, self.pool.utf8(reader.u16()?)?);
+        // Before version 51, an initializer is static whatever its flags say.
+        let is_static = flags & ACC_STATIC != 0 || name == b"<clinit>";
+        let mut method = None;
+        for _ in 0..reader.u16()? {
+            let attribute = self.pool.utf8(reader.u16()?)?;
+            let start = self.length - reader.0.len();
+            let code = reader.block()?;
+            let span = start..self.length - reader.0.len();
+            if attribute == b"Code"
+                && method.replace(Method { is_static, name, descriptor, code, span }).is_some()
+            {
+                return Err(Stop::Malformed("a method has two Code attributes"));
+            }
+        }
+        Ok(method)
+    }
+}
+
+fn skip_attributes(reader: &mut Reader<'_>) -> Step<()> {
+    for _ in 0..reader.u16()? {
+        reader.u16()?;
+        reader.block()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Finds the calls to `super(..)` or `this(..)` in a constructor, by following `this` through the code.
+
+use std::collections::BTreeSet;
+
+use super::class::OBJECT;
+use super::code::Code;
+use super::descriptor;
+use super::instructions::{Instruction, loaded, stack_effect, stored};
+use super::limits::{Budget, Step, Stop};
+use super::opcodes::*;
+use super::pool::{Member, Pool};
+
+/// Where an instruction stands in the construction of `this`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Unreachable,
+    Before,
+    /// It is the call. Only `Object`'s constructor is `trivial`.
+    Call {
+        trivial: bool,
+    },
+    /// After the call, or in a method that has none.
+    After,
+}
+
+/// The slots that surely hold the uninitialized `this`.
+#[derive(Clone)]
+struct Holders {
+    locals: BTreeSet<usize>,
+    stack: Vec<bool>,
+}
+
+/// What is known on the way into an instruction: `None` once `this` is initialized.
+type State = Option<Holders>;
+
+/// The stage of each instruction. A constructor is unfit if one of them can run in two stages.
+pub(super) fn stages(code: &Code<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<Vec<Stage>> {
+    let count = code.instructions.len();
+    let mut stages = vec![Stage::Unreachable; count];
+    let mut flow = Flow { states: vec![None; count], pending: BTreeSet::new(), budget };
+    flow.reach(0, &Some(Holders { locals: [0].into(), stack: Vec::new() }))?;
+    while let Some(number) = flow.pending.pop_first() {
+        let instruction = code.instructions[number];
+        let before = flow.states[number].clone().flatten();
+        let mut after = before.clone();
+        stages[number] = match &mut after {
+            Some(holders) => holders.execute(instruction, pool, flow.budget)?,
+            None => Stage::After,
+        };
+        let is_call = matches!(stages[number], Stage::Call { .. });
+        if is_call {
+            after = None;
+        }
+        flow.budget.spend(code.handlers.len() / 8)?;
+        let caught = before.map(|holders| Holders { stack: vec![false], ..holders });
+        for handler in code.handlers.iter().filter(|handler| handler.covers.contains(&number)) {
+            if is_call {
+                return Err(Stop::Unfit);
+            }
+            flow.reach(handler.target, &caught)?;
+        }
+        for target in instruction.targets() {
+            flow.reach(code.number(target)?, &after)?;
+        }
+        if instruction.falls_through() {
+            flow.reach(number + 1, &after)?;
+        }
+    }
+    Ok(stages)
+}
+
+struct Flow<'a> {
+    /// `None` for an instruction that is not yet reached.
+    states: Vec<Option<State>>,
+    pending: BTreeSet<usize>,
+    budget: &'a mut Budget,
+}
+
+impl Flow<'_> {
+    fn reach(&mut self, number: usize, state: &State) -> Step<()> {
+        let size = state.as_ref().map_or(0, |holders| holders.stack.len() + 16 * holders.locals.len());
+        self.budget.spend(1 + size)?;
+        let changed = match (self.states.get_mut(number).ok_or(Stop::Unfit)?, state) {
+            (unreached @ None, _) => {
+                *unreached = Some(state.clone());
+                true
+            }
+            (Some(None), None) => false,
+            (Some(Some(known)), Some(holders)) if known.stack.len() == holders.stack.len() => {
+                known.merge(holders)
+            }
+            _ => return Err(Stop::Unfit),
+        };
+        if changed {
+            self.pending.insert(number);
+        }
+        Ok(())
+    }
+}
+
+impl Holders {
+    /// Keeps what `other` agrees with, and says whether anything was lost.
+    fn merge(&mut self, other: &Self) -> bool {
+        let count =
+            |holders: &Self| holders.locals.len() + holders.stack.iter().filter(|&&this| this).count();
+        let before = count(self);
+        self.locals.retain(|slot| other.locals.contains(slot));
+        self.stack.iter_mut().zip(&other.stack).for_each(|(this, other)| *this &= other);
+        count(self) != before
+    }
+
+    fn pop(&mut self, slots: usize) -> Step<Vec<bool>> {
+        Ok(self.stack.split_off(self.stack.len().checked_sub(slots).ok_or(Stop::Unfit)?))
+    }
+
+    fn replace(&mut self, (popped, pushed): (usize, usize)) -> Step<Vec<bool>> {
+        let popped = self.pop(popped)?;
+        self.stack.resize(self.stack.len() + pushed, false);
+        Ok(popped)
+    }
+
+    fn execute(&mut self, instruction: Instruction<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<Stage> {
+        if let Some(slots) = loaded(instruction.bytes) {
+            self.stack.extend(slots.map(|slot| self.locals.contains(&slot)));
+            return Ok(Stage::Before);
+        }
+        if let Some(slots) = stored(instruction.bytes) {
+            for (this, slot) in self.pop(slots.len())?.into_iter().zip(slots) {
+                _ = if this { self.locals.insert(slot) } else { self.locals.remove(&slot) };
+            }
+            return Ok(Stage::Before);
+        }
+        match *instruction.bytes {
+            [opcode @ DUP..SWAP] => {
+                let (copied, skipped) = (usize::from(opcode - DUP) / 3 + 1, usize::from(opcode - DUP) % 3);
+                let top = self.pop(copied + skipped)?;
+                self.stack.extend(top[skipped..].iter().chain(&top));
+            }
+            [SWAP] => {
+                let top = self.pop(2)?;
+                self.stack.extend(top.iter().rev());
+            }
+            [opcode @ GETSTATIC..=INVOKEDYNAMIC, high, low, ..] => {
+                let member = pool.member(u16::from_be_bytes([high, low]))?;
+                budget.spend(member.descriptor.len() / 8)?;
+                let popped = self.replace(member_effect(opcode, &member)?)?;
+                if opcode == INVOKESPECIAL && member.name == b"<init>" && popped[0] {
+                    return Ok(Stage::Call { trivial: pool.class_name(member.class)? == OBJECT });
+                }
+            }
+            [MULTIANEWARRAY, _, _, dimensions] => _ = self.replace((dimensions.into(), 1))?,
+            [WIDE, IINC, ..] => {}
+            // Returns and subroutines have no effect here, so they make the constructor unfit.
+            _ => _ = self.replace(stack_effect(instruction.opcode()).ok_or(Stop::Unfit)?)?,
+        }
+        Ok(Stage::Before)
+    }
+}
+
+/// The slots that a field access or a call pops and pushes.
+fn member_effect(opcode: u8, member: &Member<'_>) -> Step<(usize, usize)> {
+    let receiver = usize::from(!matches!(opcode, GETSTATIC | PUTSTATIC | INVOKESTATIC | INVOKEDYNAMIC));
+    Ok(match opcode {
+        GETSTATIC | GETFIELD => (receiver, descriptor::slots(member.descriptor)),
+        PUTSTATIC | PUTFIELD => (receiver + descriptor::slots(member.descriptor), 0),
+        _ => {
+            let (parameters, result) = descriptor::split(member.descriptor)?;
+            (
+                receiver + parameters.into_iter().map(descriptor::slots).sum::<usize>(),
+                descriptor::slots(result),
+            )
+        }
+    })
+}

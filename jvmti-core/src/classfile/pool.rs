@@ -1,0 +1,155 @@
+//! The constant pool: the one that a class has, and what is appended to it.
+
+use std::collections::HashMap;
+
+use super::bytes::{Reader, Write};
+use super::limits::{Step, Stop, fit};
+
+const UTF8: u8 = 1;
+const INTEGER: u8 = 3;
+const LONG: u8 = 5;
+const DOUBLE: u8 = 6;
+const CLASS: u8 = 7;
+const FIELD: u8 = 9;
+const METHOD: u8 = 10;
+const INTERFACE_METHOD: u8 = 11;
+const NAME_AND_TYPE: u8 = 12;
+const INVOKE_DYNAMIC: u8 = 18;
+
+/// Each constant's tag and contents. An index that holds no constant has the tag 0.
+pub(super) struct Pool<'a>(Vec<(u8, &'a [u8])>);
+
+/// What a field access or a call refers to.
+pub(super) struct Member<'a> {
+    /// The index of its class. It means something else for `invokedynamic`.
+    pub(super) class: u16,
+    pub(super) name: &'a [u8],
+    pub(super) descriptor: &'a [u8],
+}
+
+impl<'a> Pool<'a> {
+    pub(super) fn read(reader: &mut Reader<'a>) -> Step<Self> {
+        let count = reader.size()?;
+        let mut constants = Vec::with_capacity(count.min(reader.0.len() / 3));
+        constants.push((0, &[][..]));
+        while constants.len() < count {
+            let tag = reader.u8()?;
+            let length = match tag {
+                UTF8 => reader.size()?,
+                CLASS | 8 | 16 | 19 | 20 => 2,
+                15 => 3,
+                INTEGER | 4 | FIELD..=NAME_AND_TYPE | 17 | INVOKE_DYNAMIC => 4,
+                LONG | DOUBLE => 8,
+                _ => return Err(Stop::Malformed("a constant has an unknown tag")),
+            };
+            constants.push((tag, reader.take(length)?));
+            if matches!(tag, LONG | DOUBLE) {
+                constants.push((0, &[]));
+            }
+        }
+        if constants.len() != count {
+            return Err(Stop::Malformed("the constant pool has a wrong count"));
+        }
+        Ok(Self(constants))
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn constant(&self, index: u16, tags: &[u8]) -> Step<Reader<'a>> {
+        match self.0.get(usize::from(index)) {
+            Some((tag, contents)) if tags.contains(tag) => Ok(Reader(contents)),
+            _ => Err(Stop::Malformed("an index names no constant of the right kind")),
+        }
+    }
+
+    pub(super) fn utf8(&self, index: u16) -> Step<&'a [u8]> {
+        Ok(self.constant(index, &[UTF8])?.0)
+    }
+
+    pub(super) fn class_name(&self, index: u16) -> Step<&'a [u8]> {
+        self.utf8(self.constant(index, &[CLASS])?.u16()?)
+    }
+
+    pub(super) fn member(&self, index: u16) -> Step<Member<'a>> {
+        let mut member = self.constant(index, &[FIELD, METHOD, INTERFACE_METHOD, INVOKE_DYNAMIC])?;
+        let class = member.u16()?;
+        let mut names = self.constant(member.u16()?, &[NAME_AND_TYPE])?;
+        Ok(Member { class, name: self.utf8(names.u16()?)?, descriptor: self.utf8(names.u16()?)? })
+    }
+}
+
+/// Constants to append to a pool, each once.
+pub(super) struct Additions {
+    count: u16,
+    bytes: Vec<u8>,
+    indexes: HashMap<Vec<u8>, u16>,
+    overflowed: bool,
+}
+
+impl Additions {
+    /// Additions to a pool whose count is `count`.
+    pub(super) fn after(count: usize) -> Step<Self> {
+        Ok(Self { count: fit(count)?, bytes: Vec::new(), indexes: HashMap::new(), overflowed: false })
+    }
+
+    /// The count of the whole pool.
+    pub(super) fn count(&self) -> u16 {
+        self.count
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(super) fn overflowed(&self) -> bool {
+        self.overflowed
+    }
+
+    fn add(&mut self, tag: u8, parts: [&[u8]; 2]) -> Step<u16> {
+        let constant = [&[tag], parts[0], parts[1]].concat();
+        if let Some(&index) = self.indexes.get(&constant) {
+            return Ok(index);
+        }
+        let index = self.count;
+        let Some(count) = index.checked_add(1 + u16::from(tag == LONG)) else {
+            self.overflowed = true;
+            return Err(Stop::Unfit);
+        };
+        self.count = count;
+        self.bytes.extend(&constant);
+        self.indexes.insert(constant, index);
+        Ok(index)
+    }
+
+    pub(super) fn utf8(&mut self, text: &[u8]) -> Step<u16> {
+        self.add(UTF8, [&fit::<u16>(text.len())?.to_be_bytes(), text])
+    }
+
+    pub(super) fn integer(&mut self, value: i32) -> Step<u16> {
+        self.add(INTEGER, [&value.to_be_bytes(), &[]])
+    }
+
+    pub(super) fn long(&mut self, value: i64) -> Step<u16> {
+        self.add(LONG, [&value.to_be_bytes(), &[]])
+    }
+
+    pub(super) fn class(&mut self, name: &[u8]) -> Step<u16> {
+        let name = self.utf8(name)?;
+        self.add(CLASS, [&name.to_be_bytes(), &[]])
+    }
+
+    pub(super) fn method(&mut self, class: &[u8], name: &str, descriptor: &str) -> Step<u16> {
+        let class = self.class(class)?;
+        let (name, descriptor) = (self.utf8(name.as_bytes())?, self.utf8(descriptor.as_bytes())?);
+        let names = self.add(NAME_AND_TYPE, [&name.to_be_bytes(), &descriptor.to_be_bytes()])?;
+        self.add(METHOD, [&class.to_be_bytes(), &names.to_be_bytes()])
+    }
+
+    /// Writes an attribute, whose name becomes a constant.
+    pub(super) fn attribute(&mut self, out: &mut Vec<u8>, name: &[u8], contents: &[u8]) -> Step<()> {
+        out.u16(self.utf8(name)?);
+        out.block(contents)
+    }
+}
