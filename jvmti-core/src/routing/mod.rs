@@ -7,7 +7,7 @@
 mod route;
 mod sharded;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arc_swap::ArcSwapOption;
@@ -57,7 +57,7 @@ struct State<S> {
 struct Member<S> {
     subscriber: Arc<Subscriber<S>>,
     /// No mask here is empty.
-    masks: HashMap<Target, EventMask>,
+    masks: BTreeMap<Target, EventMask>,
 }
 
 impl<S> Default for Router<S> {
@@ -91,6 +91,13 @@ impl<S> Router<S> {
         }
     }
 
+    /// Lends a snapshot of the global subscribers of `event`, for a dispatch that has an order of its own.
+    pub(crate) fn with_global(&self, event: EventId, f: impl FnOnce(&[Arc<Subscriber<S>>])) {
+        if let Some(route) = &*self.route(event).load() {
+            f(route.of(Target::Global));
+        }
+    }
+
     /// Whether anyone has enabled `event` for exactly this target.
     pub(crate) fn is_on(&self, event: EventId, target: Target) -> bool {
         self.route(event).load().as_ref().is_some_and(|route| !route.of(target).is_empty())
@@ -106,7 +113,7 @@ impl<S> Router<S> {
         state.next += 1;
         state
             .members
-            .insert(id, Member { subscriber: Arc::new(Subscriber { id, payload }), masks: HashMap::new() });
+            .insert(id, Member { subscriber: Arc::new(Subscriber { id, payload }), masks: BTreeMap::new() });
         id
     }
 
@@ -163,10 +170,8 @@ impl<S> Router<S> {
     pub(crate) fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<Vec<ThreadId>> {
         let mut state = self.lock();
         let mut member = state.members.remove(&id).ok_or_else(unknown)?;
-        let mut masks: Vec<_> = member.masks.iter().map(|(&target, &mask)| (target, mask)).collect();
-        masks.sort_unstable_by_key(|(target, _)| *target);
         let mut threads = Vec::new();
-        for (target, mask) in masks {
+        for (target, mask) in member.masks.clone() {
             mask.iter().for_each(|event| self.disable(&mut member, event, target, sources));
             if let Target::Thread(thread) = target {
                 threads.push(thread);

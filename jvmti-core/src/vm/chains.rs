@@ -2,9 +2,9 @@
 
 use std::ptr;
 
-use super::{EventHandler, Owner};
+use super::{Client, EventHandler, Owner};
 use crate::events::{ClassFileLoadHook, NativeMethodBind};
-use crate::{Capabilities, Phase, raw};
+use crate::{Capabilities, EventId, Phase, raw};
 
 impl<O: Owner> EventHandler<O> {
     /// As `dispatch_class_file_load_hook`, for RetransformClasses: only environments that can retransform get it.
@@ -21,16 +21,30 @@ impl<O: Owner> EventHandler<O> {
     /// # Safety
     /// As for `dispatch_retransform`.
     pub(super) unsafe fn chain_class_bytes(&self, original: &raw::ClassFileLoadHook, is_retransform: bool) {
-        let mut clients = Vec::new();
-        // SAFETY: the thread is null.
-        unsafe {
-            self.for_each_client::<ClassFileLoadHook>(ptr::null_mut(), |_, client| {
-                clients.push((client.capabilities.contains(Capabilities::RETRANSFORM_CLASSES), *client));
+        if self.is_in_phase::<ClassFileLoadHook>() {
+            self.router.with_global(EventId::CLASS_FILE_LOAD_HOOK, |subscribers| {
+                let group = |can_retransform| {
+                    subscribers.iter().map(|subscriber| &subscriber.payload).filter(move |client| {
+                        client.capabilities.contains(Capabilities::RETRANSFORM_CLASSES) == can_retransform
+                    })
+                };
+                // SAFETY: the caller's promise is the same.
+                unsafe {
+                    self.pass_along(original, group(false).filter(|_| !is_retransform).chain(group(true)))
+                }
             });
         }
-        clients.sort_by_key(|(can_retransform, _)| *can_retransform);
+    }
+
+    /// # Safety
+    /// As for `dispatch_retransform`.
+    unsafe fn pass_along<'a>(
+        &self,
+        original: &raw::ClassFileLoadHook,
+        clients: impl Iterator<Item = &'a Client>,
+    ) {
         let (mut class_data, mut class_data_len) = (original.class_data, original.class_data_len);
-        for (_, client) in clients.iter().filter(|(can_retransform, _)| *can_retransform || !is_retransform) {
+        for client in clients {
             let (mut data, mut len) = (ptr::null_mut(), 0);
             let (new_class_data, new_class_data_len) = (&raw mut data, &raw mut len);
             let args = raw::ClassFileLoadHook {

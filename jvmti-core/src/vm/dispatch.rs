@@ -28,10 +28,16 @@ impl<O: Owner> EventHandler<O> {
             EventId::THREAD_END | EventId::VIRTUAL_THREAD_END => true,
             EventId::FRAME_POP => self.filters.has_frame_pops(),
             EventId::COMPILED_METHOD_LOAD => {
-                self.is_enabled::<E>() || self.is_enabled::<events::CompiledMethodUnload>()
+                let enabled = self.enabled_anywhere();
+                enabled.contains(E::ID) || enabled.contains(EventId::COMPILED_METHOD_UNLOAD)
             }
             _ => self.is_enabled::<E>(),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in_phase<E: RawEvent>(&self) -> bool {
+        E::INFO.phases().contains(&self.phase())
     }
 
     /// Sends the event, with what its kind needs before and after.
@@ -54,7 +60,12 @@ impl<O: Owner> EventHandler<O> {
                 self.chain_class_bytes(args, false);
             } else if let Some(args) = any.downcast_ref() {
                 self.chain_native_address(args);
-            } else if let Some(asked) = self.requesters(any) {
+            } else if let Some(request) = request_of(any) {
+                self.filters.with_requesters(request, |asked| {
+                    self.send::<E>(origin, &args, |env| asked.contains(&env))
+                });
+            } else if E::ID == EventId::FRAME_POP {
+                let asked = self.take_frame_pop(origin.thread).unwrap_or_default();
                 self.send::<E>(origin, &args, |env| asked.contains(&env));
             } else {
                 self.send::<E>(origin, &args, |_| true);
@@ -72,28 +83,14 @@ impl<O: Owner> EventHandler<O> {
         }
     }
 
-    /// For an event that must be asked for, the environments that asked. A frame-pop request is used up.
+    /// Uses up the requests for the pop of a thread's top frame, and gives the environments that made them.
     ///
     /// # Safety
-    /// `args` are those of an event on this thread.
-    #[inline(always)]
-    unsafe fn requesters(&self, args: &dyn Any) -> Option<Vec<EnvironmentId>> {
-        let request = if let Some(&raw::Breakpoint { method, location, .. }) = args.downcast_ref() {
-            Request::Breakpoint(Frame::new(MethodId::new(method), location))
-        } else if let Some(&raw::FieldAccess { field, .. }) = args.downcast_ref() {
-            Request::FieldAccess(FieldId::new(field))
-        } else if let Some(&raw::FieldModification { field, .. }) = args.downcast_ref() {
-            Request::FieldModification(FieldId::new(field))
-        } else {
-            let &raw::FramePop { thread, .. } = args.downcast_ref()?;
-            // SAFETY: the caller vouches for the thread.
-            let frame =
-                unsafe { self.thread_of(thread) }.and_then(|id| Some((id, self.owner.frame_count(id).ok()?)));
-            return Some(
-                frame.map(|(thread, height)| self.filters.take_frame_pop(thread, height)).unwrap_or_default(),
-            );
-        };
-        Some(self.filters.requesters(request))
+    /// `thread` is the event's.
+    unsafe fn take_frame_pop(&self, thread: sys::jthread) -> Option<Vec<EnvironmentId>> {
+        // SAFETY: the caller vouches for the thread.
+        let thread = unsafe { self.thread_of(thread) }?;
+        Some(self.filters.take_frame_pop(thread, self.owner.frame_count(thread).ok()?))
     }
 
     /// Calls the callback of each environment that has enabled the event and that `wants` accepts.
@@ -125,7 +122,7 @@ impl<O: Owner> EventHandler<O> {
         thread: sys::jthread,
         mut f: impl FnMut(EnvironmentId, &Client),
     ) {
-        if E::INFO.phases().contains(&self.phase()) {
+        if self.is_in_phase::<E>() {
             // SAFETY: the caller vouches for the thread.
             let thread = || unsafe { self.thread_of(thread) };
             self.router
@@ -137,7 +134,10 @@ impl<O: Owner> EventHandler<O> {
     /// As for `post`.
     #[inline(always)]
     pub(super) unsafe fn call<E: RawEvent>(&self, client: &Client, jni: *mut sys::JNIEnv, args: &E::Args) {
-        if let Some(callback) = client.callbacks.get::<E>() {
+        // The VM may have died while an earlier environment's callback ran.
+        if let Some(callback) = client.callbacks.get::<E>()
+            && self.phase() != Phase::DEAD
+        {
             let env = ptr::with_exposed_provenance_mut(client.env);
             // SAFETY: the caller vouches for the arguments, and `set_event_callbacks` was promised the callback.
             self.owner.with_local_frame(jni, &mut || unsafe { E::call(callback, env, args) });
@@ -149,5 +149,18 @@ impl<O: Owner> EventHandler<O> {
     unsafe fn thread_of(&self, thread: sys::jthread) -> Option<ThreadId> {
         // SAFETY: the caller vouches for the thread.
         if thread.is_null() { None } else { unsafe { self.owner.thread_id(thread) }.ok() }
+    }
+}
+
+/// What an environment must have asked for to get the event with these arguments, if it is of that kind.
+#[inline(always)]
+fn request_of(args: &dyn Any) -> Option<Request> {
+    if let Some(&raw::Breakpoint { method, location, .. }) = args.downcast_ref() {
+        Some(Request::Breakpoint(Frame::new(MethodId::new(method), location)))
+    } else if let Some(&raw::FieldAccess { field, .. }) = args.downcast_ref() {
+        Some(Request::FieldAccess(FieldId::new(field)))
+    } else {
+        let &raw::FieldModification { field, .. } = args.downcast_ref()?;
+        Some(Request::FieldModification(FieldId::new(field)))
     }
 }

@@ -57,8 +57,7 @@ impl<O: Owner> EventHandler<O> {
         if before.get(&request).is_some_and(|asked| asked.contains(&env)) {
             return Err(ErrorCode::DUPLICATE);
         }
-        // A disposal that came in between has not seen this request.
-        self.client(env).map(drop).inspect_err(|_| self.filters.forget_environment(env))
+        self.confirm_requests(env)
     }
 
     /// ClearBreakpoint, ClearFieldAccessWatch or ClearFieldModificationWatch.
@@ -91,13 +90,19 @@ impl<O: Owner> EventHandler<O> {
             }
             own.push(request);
             Ok(())
-        })
+        })?;
+        self.confirm_requests(env)
     }
 
     /// Whether any frame's pop is asked for. While one is, dispatch every pop.
     #[inline]
     pub fn has_frame_pop_requests(&self) -> bool {
         self.filters.has_frame_pops()
+    }
+
+    /// Takes back a new request if a disposal came in between, which has not seen it.
+    fn confirm_requests(&self, env: EnvironmentId) -> Status {
+        self.client(env).map(drop).inspect_err(|_| self.filters.forget_environment(env))
     }
 
     pub(super) fn require(&self, env: EnvironmentId, capability: Capabilities) -> Status {
@@ -110,8 +115,11 @@ impl<O: Owner> EventHandler<O> {
 }
 
 impl Filters {
-    pub(super) fn requesters(&self, request: Request) -> Vec<EnvironmentId> {
-        self.requests.load().get(&request).cloned().unwrap_or_default()
+    /// Lends a snapshot of the environments that have this request, if any does.
+    pub(super) fn with_requesters(&self, request: Request, f: impl FnOnce(&[EnvironmentId])) {
+        if let Some(asked) = self.requests.load().get(&request) {
+            f(asked);
+        }
     }
 
     #[inline]

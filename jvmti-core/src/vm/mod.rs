@@ -9,7 +9,7 @@ mod dispatch;
 mod filters;
 mod owner;
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering, fence};
 use std::{fmt, ptr};
 
 pub use self::compiled::CompiledMethod;
@@ -30,8 +30,9 @@ pub struct EnvironmentId(SubscriberId);
 
 /// A VM's event system.
 ///
-/// Dispatch takes no lock and serves the environments in order of creation, from a snapshot: a change that a callback
-/// makes affects later events only. An event is sent only in the phases that the spec gives it.
+/// Dispatch serves the environments in order of creation, from a snapshot and with no lock held: a change that a
+/// callback makes affects later events only. An event is sent only in the phases that the spec gives it, and no
+/// callback begins once VMDeath has been dispatched.
 pub struct EventHandler<O> {
     owner: O,
     router: Router<Client>,
@@ -176,7 +177,8 @@ impl<O: Owner> EventHandler<O> {
         let thread_id = || unsafe { self.owner.thread_id(thread) };
         let id = thread_id()?;
         self.router.set(env.0, event, Target::Thread(id), on, &Hooks(self)).map_err(code)?;
-        // A thread that ended meanwhile has not seen this mask.
+        // A thread that ended meanwhile has not seen this mask. The fence pairs with that of `forget_thread`.
+        fence(Ordering::SeqCst);
         thread_id().map(drop).inspect_err(|_| self.forget_thread(id))
     }
 
@@ -195,7 +197,7 @@ impl<O: Owner> EventHandler<O> {
     /// Dispatching the thread's end does this. Where other threads may enable events for it at that moment, call it
     /// again once [`Owner::thread_id`] refuses the thread.
     pub fn forget_thread(&self, thread: ThreadId) {
-        std::sync::atomic::fence(Ordering::SeqCst);
+        fence(Ordering::SeqCst);
         self.router.forget_thread(thread, &Hooks(self));
         self.filters.forget_thread(thread);
         self.owner.forget_thread(thread);

@@ -7,7 +7,8 @@ use crate::{ErrorCode, EventId, sys};
 
 /// The VM that owns an [`EventHandler`](super::EventHandler).
 ///
-/// The three hooks run one at a time under the handler's lock, so they must not change the handler or dispatch.
+/// The three hooks run one at a time under the handler's lock, so they must not dispatch, and may ask the handler
+/// only for `is_enabled`, `enabled_anywhere` and `phase`.
 #[allow(unused_variables, reason = "the names document the parameters")]
 pub trait Owner {
     /// The thread's number, or `INVALID_THREAD` for what is not a thread, or `THREAD_NOT_ALIVE`. A thread is alive
