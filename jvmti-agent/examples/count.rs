@@ -3,6 +3,7 @@
 //! - `count`: every entry.
 //! - `names`: the entries of `Calls.leaf`, found by looking up each method's names.
 //! - `dynamic`: every entry, through a subscription that is made at run time.
+//! - `probe`: the entries of `Calls.request`, through a call that is woven into it. All code stays compiled.
 #![forbid(unsafe_code)]
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -24,6 +25,11 @@ fn names(event: &MethodEntry) -> Result<()> {
     Ok(())
 }
 
+#[jvmti_event(methods = "Calls.request")]
+fn probe(_: &MethodEntered) {
+    EVENTS.fetch_add(1, Relaxed);
+}
+
 #[jvmti_event]
 fn report(_: &VmDeath) {
     println!("events={}", EVENTS.load(Relaxed));
@@ -34,6 +40,7 @@ fn report(_: &VmDeath) {
 struct Modes {
     count: Option<count>,
     names: Option<names>,
+    probe: Option<probe>,
 }
 
 impl Agent for Modes {
@@ -41,13 +48,14 @@ impl Agent for Modes {
         match vm.options().as_str() {
             "count" => Ok(Self { count: Some(count {}), ..Self::default() }),
             "names" => Ok(Self { names: Some(names {}), ..Self::default() }),
+            "probe" => Ok(Self { probe: Some(probe {}), ..Self::default() }),
             "dynamic" => {
                 vm.jvmti().subscribe(count)?.keep();
                 Ok(Self::default())
             }
-            other => {
-                Err(Error::msg(format!("unknown mode `{other}`; the modes are count, names and dynamic")))
-            }
+            other => Err(Error::msg(format!(
+                "unknown mode `{other}`; the modes are count, names, dynamic and probe"
+            ))),
         }
     }
 }

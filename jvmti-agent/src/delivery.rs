@@ -42,6 +42,8 @@ pub(crate) enum Path {
     Only(usize),
     /// Each is asked first, because it may be off or the event a re-entry.
     Careful,
+    /// As `Careful`, and only the one at this index.
+    Picked(usize),
     /// As `Careful`, and only those marked `replay`.
     Replay,
     /// As `Careful`, up to the first that fails, whose error is returned and not reported.
@@ -85,6 +87,7 @@ impl<'a, E: Event> Delivery<'a, E> {
             Path::All => true,
             Path::Only(only) => index == only,
             Path::Careful => handlers.admits(self.event, index, false),
+            Path::Picked(picked) => index == picked && handlers.admits(self.event, index, false),
             Path::Replay => handlers.admits(self.event, index, true),
             Path::Fallible => self.error.is_none() && handlers.admits(self.event, index, false),
         };

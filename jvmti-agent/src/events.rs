@@ -1,10 +1,14 @@
 //! One type for each event. A handler borrows it, and its arguments are its methods.
 //!
-//! All but [`VmLive`], [`Reattach`] and [`AgentUnload`] are the JVM's own.
+//! Most are the JVM's own. [`VmLive`], [`Reattach`] and [`AgentUnload`] follow the agent's life, and [`MethodEntered`]
+//! and its kin come from [instrumentation](crate::instrumentation).
 
 use jvmti_core::__private::Sealed;
 pub use jvmti_core::events::*;
 
+pub use crate::instrumentation::events::{
+    ExceptionCaught, FieldRead, FieldWritten, LocationMoved, MethodEntered, MethodExited, MethodUnwound,
+};
 use crate::{EventInfo, Jvmti, Options, Phase, Result};
 
 /// The JVM is live: once, at `VmInit` or at the end of an attach, whichever way the agent came.

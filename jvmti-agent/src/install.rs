@@ -7,6 +7,7 @@ use jvmti_core::EventMask;
 
 use crate::handlers::Handlers;
 use crate::instance::Instance;
+use crate::instrumentation::selection::Selected;
 use crate::listener::{HandlerInfo, Roster};
 use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
 use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
@@ -50,6 +51,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         })
     };
     installed
+        .and_then(|()| select_methods(instance, &roster))
         .and_then(|()| switch_on(jvmti, roster.active()))
         .and_then(|()| if is_attach { instance.announce_live(true) } else { Ok(()) })
         .inspect_err(|_| dispose(jvmti))?;
@@ -82,6 +84,15 @@ pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> R
     let struck_off = roster.0.iter().filter(|(_, is_on)| !is_on).map(|(handler, _)| handler.event.id());
     take_care(struck_off.filter(|&event| OWN_EVENTS.contains(event)).collect());
     Ok(())
+}
+
+/// This comes before the events are on: once the load hook is, retransforming cannot be had.
+fn select_methods<A: Listener + Sync>(instance: &'static Instance<A>, roster: &Roster) -> Result<()> {
+    if const { A::PLAN.has_instrumentation() } {
+        Selected::start(instance, roster, None).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {

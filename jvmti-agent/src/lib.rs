@@ -26,6 +26,7 @@ mod handlers;
 pub mod host;
 mod install;
 mod instance;
+pub mod instrumentation;
 mod jni_macros;
 mod listener;
 mod options;
@@ -46,8 +47,8 @@ pub use jni;
 #[doc(inline)]
 pub use jvmti_core::__private::env::*;
 pub use jvmti_core::{
-    Capabilities, Error, ErrorCode, Event, EventId, EventInfo, FieldId, MethodId, Phase, Result, Version,
-    for_each_event, sys,
+    Capabilities, Error, ErrorCode, Event, EventId, EventInfo, EventMask, FieldId, MethodId, Phase, Result,
+    Version, for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
@@ -60,6 +61,7 @@ pub mod prelude {
     pub use jni::objects::{JClass, JObject, JString, JThread};
 
     pub use crate::events::*;
+    pub use crate::instrumentation::Methods;
     pub use crate::{
         Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, Subscribe,
         Subscription, export_agent, jni, jni_sig, jni_str, jvmti_event, jvmti_listener, native_method,
@@ -84,6 +86,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/agents.md")]
     struct Agents;
+    #[doc = include_str!("../../docs/instrumentation.md")]
+    struct Instrumentation;
     #[cfg(feature = "host")]
     #[doc = include_str!("../../docs/embedding.md")]
     struct Embedding;

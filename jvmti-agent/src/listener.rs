@@ -2,8 +2,12 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::time::Duration;
+
+use jvmti_core::instrumentation::KINDS;
 
 use crate::delivery::Delivery;
+use crate::instrumentation::pattern::{parse_duration, pattern_fault};
 use crate::{Event, EventId, EventInfo};
 
 /// Something with handlers.
@@ -52,12 +56,23 @@ pub struct HandlerInfo {
     pub(crate) optional: bool,
     pub(crate) reentrant: bool,
     pub(crate) replay: bool,
+    pub(crate) methods: Option<&'static str>,
+    pub(crate) min_duration: Option<Duration>,
 }
 
 impl HandlerInfo {
     /// A handler without options.
     pub const fn new(name: &'static str, event: &'static EventInfo) -> Self {
-        Self { name, event, manual: false, optional: false, reentrant: false, replay: false }
+        Self {
+            name,
+            event,
+            manual: false,
+            optional: false,
+            reentrant: false,
+            replay: false,
+            methods: None,
+            min_duration: None,
+        }
     }
 
     /// `#[jvmti_event(manual)]`
@@ -83,6 +98,32 @@ impl HandlerInfo {
             "`replay` is for ClassLoad, ClassPrepare and ThreadStart"
         );
         Self { replay: true, ..self }
+    }
+
+    /// `#[jvmti_event(methods = "..")]`
+    #[track_caller]
+    pub const fn methods(self, pattern: &'static str) -> Self {
+        assert!(
+            KINDS.contains(self.event.id()),
+            "`methods` is for instrumentation's events, such as MethodEntered, MethodExited and MethodUnwound"
+        );
+        if let Some(fault) = pattern_fault(pattern) {
+            panic!("{}", fault);
+        }
+        Self { methods: Some(pattern), ..self }
+    }
+
+    /// `#[jvmti_event(min = "..")]`
+    #[track_caller]
+    pub const fn min(self, duration: &str) -> Self {
+        let is_timed = matches!(self.event.id(), EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
+        assert!(is_timed, "`min` is for MethodExited and MethodUnwound");
+        let min_duration = parse_duration(duration);
+        assert!(
+            min_duration.is_some(),
+            "`min` is a whole number and a unit, as in \"250us\": ns, us, ms or s"
+        );
+        Self { min_duration, ..self }
     }
 }
 
@@ -135,6 +176,15 @@ impl Plan {
             index += 1;
         }
         None
+    }
+
+    /// Whether any handler follows methods. An agent without one does not link the patcher.
+    pub(crate) const fn has_instrumentation(&self) -> bool {
+        let mut left = self.len();
+        while left > 0 && !KINDS.contains(self.get(left - 1).event.id()) {
+            left -= 1;
+        }
+        left > 0
     }
 
     /// Whether anything happens when the JVM goes live.

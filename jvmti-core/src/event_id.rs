@@ -6,7 +6,7 @@ use crate::{Capabilities, Phase, Version};
 
 /// The lowest number that a mask holds. It leaves room below JVMTI's, where extension events count down from 49.
 pub(crate) const FIRST_HOOK: u32 = 32;
-const HOOKS: u32 = 8;
+const HOOKS: u32 = 10;
 
 /// A `jvmtiEvent`. Numbers that have no constant here are kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -141,6 +141,12 @@ impl EventInfo {
             extension_id: None,
             extension_signatures: &[],
         }
+    }
+
+    /// One of instrumentation's events, which is a hook too.
+    #[doc(hidden)]
+    pub const fn instrumented(id: EventId, name: &'static str) -> Self {
+        Self { suppressed_on_reentry: true, ..Self::hook(id.0 - FIRST_HOOK, name, &[Phase::LIVE], true) }
     }
 
     /// Whether the JVM knows nothing of this event.

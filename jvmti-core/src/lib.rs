@@ -11,6 +11,7 @@ mod error;
 mod event_id;
 pub mod events;
 mod ids;
+pub mod instrumentation;
 mod mask;
 mod names;
 mod panics;
@@ -44,6 +45,7 @@ pub mod __private {
     pub use crate::env::life::{
         Life, advance, begin_death, create, dispose, is_attached, life, release_dropped,
     };
+    pub use crate::env::methods::{return_tag_of, unloaded_method_name};
     pub use crate::env::natives::{ThrowToCaller, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
@@ -56,7 +58,9 @@ pub mod __private {
     pub use crate::panics::{catch, describe, note_panic};
 
     pub mod classfile {
-        pub use crate::classfile::{MethodInfo, Probes, Woven, class_name, probe_class, weave};
+        pub use crate::classfile::{
+            MethodInfo, Probes, Woven, class_name, instruction_starts, probe_class, weave,
+        };
     }
 
     pub mod report {

@@ -17,6 +17,8 @@ use proc_macro::TokenStream;
 /// | `optional` | The agent loads without this handler where the JVM lacks the event or its capability. |
 /// | `reentrant` | Also gets the events that the agent's own `with_jni` causes. |
 /// | `replay` | On `ClassLoad`, `ClassPrepare` or `ThreadStart`: also gets what existed before the agent went live. |
+/// | `methods = "com.acme.*.handle*"` | On `MethodEntered` and its kin: the methods that it is for. |
+/// | `min = "1ms"` | On `MethodExited` or `MethodUnwound`: leaves out shorter calls. |
 ///
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
 #[proc_macro_attribute]

@@ -6,9 +6,6 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{mem, thread};
 
-use jvmti_core::__private::subscribers::drop_receivers;
-
-use crate::Jvmti;
 use crate::report::{Sink, report, sink, with_sink};
 
 /// How long the thread stays for more work.
@@ -17,12 +14,13 @@ const LINGER: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(10);
 
 type Job = Box<dyn FnOnce() + Send>;
+/// The address of a list of removed listeners, and what drops those that it can and says whether any are left.
+type Untidy = (usize, Box<dyn Fn() -> bool + Send>);
 
 /// Each chore reports to where the thread that left it would.
 struct Chores {
     jobs: VecDeque<(Job, Option<Sink>)>,
-    /// Environments with removed listeners that are not dropped yet.
-    untidy: Vec<(Jvmti, Option<Sink>)>,
+    untidy: Vec<Untidy>,
     has_thread: bool,
 }
 
@@ -38,11 +36,12 @@ pub(super) fn defer(job: impl FnOnce() + Send + 'static) {
     wake(chores);
 }
 
-/// Drops the environment's removed listeners, each when its last call has returned.
-pub(super) fn tidy(jvmti: &Jvmti) {
+/// Drops the removed listeners of the list at `address`, each when its last call has returned.
+pub(super) fn tidy(address: usize, drop_some: impl Fn() -> bool + Send + 'static) {
     let mut chores = lock();
-    if !chores.untidy.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw()) {
-        chores.untidy.push((jvmti.clone(), sink()));
+    if !chores.untidy.iter().any(|other| other.0 == address) {
+        let sink = sink();
+        chores.untidy.push((address, Box::new(move || with_sink(sink, &drop_some))));
         wake(chores);
     }
 }
@@ -87,7 +86,7 @@ fn wake(mut chores: MutexGuard<'_, Chores>) {
 }
 
 fn work() {
-    let mut busy = Vec::<(Jvmti, Option<Sink>)>::new();
+    let mut busy = Vec::<Untidy>::new();
     loop {
         let is_idle = |chores: &mut Chores| chores.jobs.is_empty() && chores.untidy.is_empty();
         let patience = if busy.is_empty() { LINGER } else { POLL };
@@ -100,8 +99,8 @@ fn work() {
         let (jobs, untidy) = (mem::take(&mut chores.jobs), mem::take(&mut chores.untidy));
         drop(chores);
         jobs.into_iter().for_each(|(job, sink)| with_sink(sink, job));
-        busy.retain(|(old, _)| untidy.iter().all(|(new, _)| new.as_raw() != old.as_raw()));
+        busy.retain(|old| untidy.iter().all(|new| new.0 != old.0));
         busy.extend(untidy);
-        busy.retain(|(jvmti, sink)| with_sink(*sink, || drop_receivers(jvmti, None)));
+        busy.retain(|(_, drop_some)| drop_some());
     }
 }

@@ -5,8 +5,9 @@ pub(crate) mod deferred;
 mod receiver;
 pub(crate) mod registry;
 
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jni::objects::JThread;
 use jvmti_core::__private::subscribers::{
@@ -23,6 +24,8 @@ use crate::events::VmLive;
 use crate::handlers::Handlers;
 use crate::install::{admit, blame};
 use crate::instance::Instance;
+use crate::instrumentation::selection::Selected;
+use crate::instrumentation::{KINDS, Methods};
 use crate::listener::Roster;
 use crate::report::report;
 use crate::trampolines::fill_subscribed;
@@ -41,22 +44,19 @@ pub trait Subscribe: sealed::Sealed {
     /// In an event without JNI, this is done a moment later by another thread, which prints any failure. So it is
     /// between `Agent::load` and `VmInit`, when the JVM lets no event be switched.
     fn subscribe<Kind>(&self, listener: impl IntoListener<Kind>) -> Result<Subscription> {
-        let (listener, subscription) = (listener.into_listener(), Subscription::new(self.environment()));
-        if can_subscribe_here(self.environment()) {
-            return connect(&subscription.ticket, listener, None).map(|()| subscription);
-        }
-        let ticket = Arc::clone(&subscription.ticket);
-        deferred::run(self.environment(), move || {
-            let connected = crate::panics::catch("it", || connect(&ticket, listener, None));
-            if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
-                // One that is dropped while it is being made fails for that reason.
-                if !ticket.is_cancelled.load(Relaxed) {
-                    report(format_args!("a deferred subscription failed: {error}"));
-                }
-                ticket.disconnect();
-            }
-        });
-        Ok(subscription)
+        subscribe(self.environment(), listener.into_listener(), None)
+    }
+
+    /// As [`subscribe`](Self::subscribe), and gives `methods` to each handler for [`MethodEntered`] and its kin that
+    /// has no pattern of its own. When the last listener of a method leaves, the method gets its own code back.
+    ///
+    /// [`MethodEntered`]: crate::events::MethodEntered
+    fn subscribe_methods<Kind>(
+        &self,
+        methods: Methods,
+        listener: impl IntoListener<Kind>,
+    ) -> Result<Subscription> {
+        subscribe(self.environment(), listener.into_listener(), Some(methods))
     }
 
     /// Subscribes for one platform or virtual thread, until it ends. The listener is then dropped, even if the
@@ -75,8 +75,36 @@ pub trait Subscribe: sealed::Sealed {
             ));
         }
         let subscription = Subscription::new(self.environment());
-        connect(&subscription.ticket, listener.into_listener(), Some(thread)).map(|()| subscription)
+        connect(&subscription.ticket, listener.into_listener(), Some(thread), None).map(|()| subscription)
     }
+}
+
+fn subscribe<L: Listener + Send + Sync>(
+    jvmti: &Jvmti,
+    listener: L,
+    methods: Option<Methods>,
+) -> Result<Subscription> {
+    if methods.is_some() && !const { L::PLAN.has_instrumentation() } {
+        return Err(Error::msg(
+            "the listener has no handler for `MethodEntered`, `MethodExited` or their kin",
+        ));
+    }
+    let subscription = Subscription::new(jvmti);
+    if can_subscribe_here(jvmti) {
+        return connect(&subscription.ticket, listener, None, methods).map(|()| subscription);
+    }
+    let ticket = Arc::clone(&subscription.ticket);
+    deferred::run(jvmti, move || {
+        let connected = crate::panics::catch("it", || connect(&ticket, listener, None, methods));
+        if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
+            // One that is dropped while it is being made fails for that reason.
+            if !ticket.is_cancelled.load(Relaxed) {
+                report(format_args!("a deferred subscription failed: {error}"));
+            }
+            ticket.disconnect();
+        }
+    });
+    Ok(subscription)
 }
 
 impl Subscribe for Jvmti {}
@@ -111,18 +139,30 @@ pub struct Subscription {
     is_kept: bool,
 }
 
-#[derive(Debug)]
 struct Ticket {
     jvmti: Jvmti,
     /// Unset while the subscription is deferred.
     id: OnceLock<SubscriberId>,
     /// Silences the listener until a deferred removal is done.
     is_cancelled: AtomicBool,
+    /// Stops the handlers that follow methods. As a closure, it links instrumentation only where there are any.
+    stop_instrumentation: Mutex<Option<Box<dyn FnOnce() + Send>>>,
+}
+
+impl fmt::Debug for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ticket").field("id", &self.id).finish_non_exhaustive()
+    }
 }
 
 impl Subscription {
     fn new(jvmti: &Jvmti) -> Self {
-        let ticket = Ticket { jvmti: jvmti.clone(), id: OnceLock::new(), is_cancelled: false.into() };
+        let ticket = Ticket {
+            jvmti: jvmti.clone(),
+            id: OnceLock::new(),
+            is_cancelled: false.into(),
+            stop_instrumentation: Mutex::default(),
+        };
         Self { ticket: Arc::new(ticket), is_kept: false }
     }
 
@@ -149,13 +189,20 @@ impl Drop for Subscription {
 impl Ticket {
     fn disconnect(&self) {
         let Some(&id) = self.id.get() else { return };
+        let stop = self.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner).take();
+        stop.into_iter().for_each(|stop| stop());
         // This fails if it was done already, or if the JVM is ending.
         if remove_receiver(&self.jvmti, id).is_err() {
             self.is_cancelled.store(true, Relaxed);
         }
         if drop_receivers(&self.jvmti, Some(id)) {
-            chores::tidy(&self.jvmti);
+            self.drop_receivers_later();
         }
+    }
+
+    fn drop_receivers_later(&self) {
+        let jvmti = self.jvmti.clone();
+        chores::tidy(jvmti.as_raw().addr(), move || drop_receivers(&jvmti, None));
     }
 }
 
@@ -164,7 +211,13 @@ fn connect<L: Listener + Send + Sync>(
     ticket: &Arc<Ticket>,
     listener: L,
     thread: Option<&JThread<'_>>,
+    methods: Option<Methods>,
 ) -> Result<()> {
+    if thread.is_some() && const { L::PLAN.has_instrumentation() } {
+        return Err(Error::msg(
+            "`MethodEntered` and its kin come from all threads; test `thread()` in the handler",
+        ));
+    }
     let jvmti = &ticket.jvmti;
     attached(jvmti, || {
         let mut roster = Roster::default();
@@ -177,7 +230,15 @@ fn connect<L: Listener + Send + Sync>(
             Arc::new(Instance { agent: listener, handlers: Handlers::new(jvmti.clone(), &roster) });
         let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
-        for handler in roster.active() {
+        // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
+        if const { L::PLAN.has_instrumentation() }
+            && let Some(selected) = Selected::start(Arc::clone(&instance), &roster, methods.as_ref())?
+        {
+            let jvmti = jvmti.clone();
+            let stop = Box::new(move || stop_instrumentation(&jvmti, selected));
+            *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = Some(stop);
+        }
+        for handler in roster.active().filter(|handler| !KINDS.contains(handler.event.id())) {
             route_to(jvmti, id, handler.event, thread).map_err(|error| blame(handler, error))?;
         }
         if const { L::PLAN.waits_for_life() } {
@@ -188,6 +249,16 @@ fn connect<L: Listener + Send + Sync>(
         }
         Ok(())
     })
+}
+
+fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
+    if let (Err(error), Life::Live) = (selected.stop(), life(jvmti)) {
+        report(format_args!("the methods of a subscription were not restored: {error}"));
+    }
+    let engine = selected.engine;
+    if engine.has_removed() {
+        chores::tidy(std::ptr::from_ref(engine).addr(), || engine.drop_removed());
+    }
 }
 
 /// Makes sure that the JVM has a callback for each of `events`.

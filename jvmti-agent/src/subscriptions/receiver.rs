@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvmti_core::__private::needs_care;
 use jvmti_core::__private::subscribers::Receiver;
 
-use super::{Ticket, chores};
+use super::Ticket;
 use crate::delivery::{Delivery, Outcome, Path};
 use crate::events::{self, AgentUnload, Reattach, VmLive};
 use crate::instance::Instance;
@@ -81,7 +81,7 @@ impl<L: Listener> Subscribed<L> {
 
 impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
     fn thread_ended(&self) {
-        chores::tidy(&self.ticket.jvmti);
+        self.ticket.drop_receivers_later();
     }
 
     unsafe fn receive(&self, id: EventId, event: *const ()) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::opcodes::*;
 
 /// The index of each instruction, up to the first that is malformed.
-pub(crate) fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
+pub fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
     Instruction::all(code).map(|instruction| instruction.start)
 }
 

@@ -20,6 +20,7 @@ mod probe;
 mod stubs;
 mod weave;
 
-pub(crate) use instructions::{instruction_starts, stored_slots};
+pub use instructions::instruction_starts;
+pub(crate) use instructions::stored_slots;
 pub use probe::probe_class;
 pub use weave::{MethodInfo, Probes, Woven, class_name, weave};

@@ -1,5 +1,6 @@
 //! Methods.
 
+use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::{fmt, ptr};
@@ -16,17 +17,42 @@ use crate::{Capabilities, ErrorCode, MethodId, Result, sys};
 
 /// The names of a method. Cheap to clone, and still right after the class is unloaded.
 ///
+/// Two are equal if their names are, whichever loaders the classes have.
 /// It displays as `package.Class.method`. Characters that Rust cannot hold, such as a lone surrogate, are U+FFFD.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct MethodName(pub(super) Arc<Names>);
 
-#[derive(PartialEq, Eq, Hash)]
 pub(super) struct Names {
+    /// The cache's key. It is null for names that were read from a class file.
     pub(super) id: MethodId,
     class: Box<str>,
     name: Box<str>,
     descriptor: Box<str>,
     return_tag: u8,
+}
+
+impl PartialEq for Names {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.class, &self.descriptor) == (&other.name, &other.class, &other.descriptor)
+    }
+}
+
+impl Eq for Names {}
+
+impl Hash for Names {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.class, &self.descriptor).hash(state);
+    }
+}
+
+/// The names of a method that has no id yet.
+pub fn unloaded_method_name(class: &str, name: &str, descriptor: &str) -> MethodName {
+    MethodName::new(MethodId::new(ptr::null_mut()), class, name, descriptor)
+}
+
+/// The first byte of a method's return type.
+pub fn return_tag_of(method: &MethodName) -> u8 {
+    method.return_tag()
 }
 
 impl MethodName {
@@ -41,9 +67,8 @@ impl MethodName {
         }))
     }
 
-    /// The method's id.
     #[inline]
-    pub fn id(&self) -> MethodId {
+    pub(super) fn id(&self) -> MethodId {
         self.0.id
     }
 

@@ -27,7 +27,7 @@ mod local_storage;
 mod marks;
 pub(crate) mod memory;
 mod method_cache;
-mod methods;
+pub(crate) mod methods;
 mod modifiers;
 mod modules;
 pub(crate) mod natives;

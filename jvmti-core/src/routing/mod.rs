@@ -214,6 +214,10 @@ impl<S> Router<S> {
         self.anywhere().iter().any(|event| self.is_on(event, Target::Thread(thread)))
     }
 
+    pub(crate) fn has_retired(&self) -> bool {
+        !self.lock().retired.is_empty()
+    }
+
     /// Hands over those retired subscribers that `pick` accepts and no reader has any more. Also says whether any
     /// that it accepts are left.
     pub(crate) fn collect(&self, pick: impl Fn(SubscriberId) -> bool) -> (Vec<Arc<Subscriber<S>>>, bool) {

@@ -60,7 +60,8 @@ fn listener(
     let infos = handlers.iter().map(|handler| {
         let Handler { options, cfgs, .. } = handler;
         let (label, info) = (format!("{owner}{}", handler.name.unraw()), event_info(handler));
-        quote!(#(#cfgs)* #private::HandlerInfo::new(#label, #info) #(.#options())*)
+        let options = options.iter().map(|(name, value)| quote!(#name(#value)));
+        quote!(#(#cfgs)* #private::HandlerInfo::new(#label, #info) #(.#options)*)
     });
     let calls = handlers.iter().map(|handler| call(handler, path));
     quote! {

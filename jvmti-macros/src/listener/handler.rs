@@ -4,8 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Error, FnArg, GenericParam, Ident, ImplItemFn, Meta, ReceiverKind, Result, ReturnType, Safety,
-    Signature, Type,
+    Attribute, Error, FnArg, GenericParam, Ident, ImplItemFn, LitStr, Meta, ReceiverKind, Result, ReturnType,
+    Safety, Signature, Type,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(super) struct Handler {
     pub(super) has_receiver: bool,
     pub(super) output: Span,
     /// The options, each of which is a method of `HandlerInfo`.
-    pub(super) options: Vec<Ident>,
+    pub(super) options: Vec<(Ident, Option<LitStr>)>,
     pub(super) cfgs: Vec<Attribute>,
 }
 
@@ -59,24 +59,30 @@ impl Handler {
     }
 }
 
-fn parse_options(tokens: TokenStream) -> Result<Vec<Ident>> {
-    let mut options: Vec<Ident> = Vec::new();
+fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<LitStr>)>> {
+    const FLAGS: [&str; 4] = ["manual", "optional", "reentrant", "replay"];
+    const VALUED: [(&str, &str); 2] = [("methods", "com.acme.*.handle*"), ("min", "1ms")];
+    let mut options: Vec<(Ident, Option<LitStr>)> = Vec::new();
     let parser = syn::meta::parser(|meta| {
-        let known = |name: &&Ident| {
-            ["manual", "optional", "reentrant", "replay"].iter().any(|option| *name == option)
-        };
+        let example =
+            VALUED.iter().find(|(option, _)| meta.path.is_ident(option)).map(|(_, example)| example);
+        let known = |name: &&Ident| example.is_some() || FLAGS.iter().any(|option| *name == option);
         let Some(name) = meta.path.get_ident().filter(known) else {
             return Err(meta.error(
-                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant` and `replay`",
+                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods` and `min`",
             ));
         };
-        if options.contains(name) {
+        if options.iter().any(|(other, _)| other == name) {
             return Err(meta.error(format!("`{name}` is given twice")));
         }
-        if !meta.input.is_empty() && !meta.input.peek(syn::Token![,]) {
+        let value = example.map(|example| {
+            let value = meta.value().and_then(|value| value.parse());
+            value.map_err(|_| meta.error(format!("`{name}` takes a string, as in `{name} = \"{example}\"`")))
+        });
+        if value.is_none() && !meta.input.is_empty() && !meta.input.peek(syn::Token![,]) {
             return Err(meta.error(format!("`{name}` takes no value")));
         }
-        options.push(name.clone());
+        options.push((name.clone(), value.transpose()?));
         Ok(())
     });
     parser.parse2(tokens)?;

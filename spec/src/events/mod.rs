@@ -16,7 +16,7 @@ const TEXT: &str = include_str!("../../events.spec");
 pub const FIRST_EVENT: u32 = 50;
 
 /// Lower numbers are kept for the events that `jvmti-agent` raises itself.
-const FIRST_EXTENSION: u32 = 40;
+const FIRST_EXTENSION: u32 = 42;
 
 /// Everything in `events.spec`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -35,7 +35,7 @@ impl Compiler {
             records.is_sorted_by_key(|record| record.address()),
             records
                 .iter()
-                .all(|record| record.frames().last().is_some_and(|frame| frame.method() == method.id())),
+                .all(|record| record.frames().last().is_some_and(|frame| frame.method() == event.method())),
             event.map().iter().all(|entry| code.contains(&entry.address())),
             event.map().iter().any(|entry| entry.location() == 4),
         );

@@ -1,0 +1,71 @@
+//! A running method, as HotSpot shows it.
+#![forbid(unsafe_code)]
+
+use std::cell::OnceCell;
+use std::time::Duration;
+
+use jni::objects::{JObject, JThread};
+use jvmti_core::instrumentation::Activation;
+
+use crate::{Frame, GlobalRef, Jvmti, MethodName, Result};
+
+/// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
+pub(super) const PROBE_FRAMES: u32 = 2;
+
+/// The activation that a listener of [`HotSpot`](super::HotSpot) is told of.
+#[derive(Debug)]
+pub struct Call<'a> {
+    pub(super) jvmti: &'a Jvmti,
+    pub(super) thread: &'a JThread<'a>,
+    pub(super) method: &'a MethodName,
+    /// Zero, but for an exit or an unwind.
+    pub(super) elapsed: Duration,
+    pub(super) source: Source<'a>,
+}
+
+#[derive(Debug)]
+pub(super) enum Source<'a> {
+    /// Woven code. `selections` has a bit for each slot whose pattern matches. The frame is known if it is gone.
+    Stub { this: &'a JObject<'a>, selections: u64, frame: Option<Frame> },
+    /// A JVMTI event. `this` is a global reference, because it may be asked for inside a local frame.
+    Event { frame: Frame, this: OnceCell<Option<GlobalRef<JObject<'static>>>> },
+}
+
+impl Call<'_> {
+    /// The running method.
+    pub fn method(&self) -> &MethodName {
+        self.method
+    }
+}
+
+impl Activation for Call<'_> {
+    #[inline]
+    fn thread(&self) -> &JThread<'_> {
+        self.thread
+    }
+
+    fn this(&self) -> Result<Option<&JObject<'_>>> {
+        let kept = match &self.source {
+            Source::Stub { this, .. } => return Ok((!this.is_null()).then_some(this)),
+            Source::Event { .. } if self.method.name() == "<init>" => return Ok(None),
+            Source::Event { this, .. } => this,
+        };
+        if kept.get().is_none() {
+            let this = self.jvmti.with_jni(|env| {
+                self.jvmti
+                    .local_instance(env, self.thread, 0)?
+                    .map(|this| self.jvmti.global_ref(&this))
+                    .transpose()
+            })?;
+            kept.get_or_init(|| this);
+        }
+        Ok(kept.get().and_then(Option::as_deref))
+    }
+
+    fn frame(&self) -> Result<Frame> {
+        match self.source {
+            Source::Stub { frame: Some(frame), .. } | Source::Event { frame, .. } => Ok(frame),
+            Source::Stub { frame: None, .. } => self.jvmti.frame(self.thread, PROBE_FRAMES),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Breakpoints and watches, which must be set class by class, also in those that are prepared later.
+#![forbid(unsafe_code)]
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jni::objects::JClass;
+use jvmti_core::__private::classfile::instruction_starts;
+
+use super::interpreter::is_harmless;
+use super::selection::Selection;
+use super::{Engine, weaver};
+use crate::events::ClassPrepare;
+use crate::{EventId, Jvmti, MethodId, Result, Subscribe, Subscription};
+
+/// Runs `each` for every prepared class, now and until the subscription is dropped. It may see a class twice.
+fn follow(
+    jvmti: &Jvmti,
+    each: impl Fn(&Jvmti, &JClass<'_>) -> Result<()> + Send + Sync + 'static,
+) -> Result<Subscription> {
+    let each = Arc::new(each);
+    let later = Arc::clone(&each);
+    let subscription = jvmti.subscribe(move |event: &ClassPrepare| later(event.jvmti(), event.class()))?;
+    for_each_prepared(jvmti, &*each).map(|()| subscription)
+}
+
+fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result<()>) -> Result<()> {
+    jvmti.with_jni(|env| {
+        for class in jvmti.loaded_classes(env)? {
+            if jvmti.class_status(&class)?.is_prepared() {
+                each(jvmti, &class)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn unless_harmless(result: Result<()>) -> Result<()> {
+    result.or_else(|error| if is_harmless(&error) { Ok(()) } else { Err(error) })
+}
+
+/// Sets or clears a breakpoint at each instruction. HotSpot then interprets this method, and no other.
+pub(super) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Result<()> {
+    let code = match jvmti.bytecodes(method) {
+        Err(error) if !on && is_harmless(&error) => return Ok(()),
+        code => code?,
+    };
+    instruction_starts(&code).map(|start| start as i64).try_for_each(|location| {
+        unless_harmless(if on {
+            jvmti.set_breakpoint(method, location)
+        } else {
+            jvmti.clear_breakpoint(method, location)
+        })
+    })
+}
+
+/// A watch on every field, for reads or for writes.
+pub(super) struct Watches {
+    kind: EventId,
+    subscription: Subscription,
+}
+
+impl Watches {
+    pub(super) fn set(jvmti: &Jvmti, kind: EventId) -> Result<Self> {
+        Ok(Self { kind, subscription: follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, true))? })
+    }
+
+    pub(super) fn clear(self, jvmti: &Jvmti) -> Result<()> {
+        drop(self.subscription);
+        for_each_prepared(jvmti, &|jvmti, class| watch(jvmti, class, self.kind, false))
+    }
+}
+
+fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, on: bool) -> Result<()> {
+    let change = match (kind == EventId::FIELD_READ, on) {
+        (true, true) => Jvmti::set_field_access_watch,
+        (true, false) => Jvmti::clear_field_access_watch,
+        (false, true) => Jvmti::set_field_modification_watch,
+        (false, false) => Jvmti::clear_field_modification_watch,
+    };
+    jvmti.class_fields(class)?.into_iter().try_for_each(|field| unless_harmless(change(jvmti, class, field)))
+}
+
+/// The methods of one selection, each deoptimized by itself.
+pub(super) struct Deoptimized {
+    /// `None` once they are released, so that a class which is prepared just then is left out.
+    methods: Arc<Mutex<Option<Vec<MethodId>>>>,
+    subscription: Subscription,
+}
+
+impl Deoptimized {
+    pub(super) fn new(engine: &'static Engine, selection: Arc<Selection>) -> Result<Self> {
+        let methods = Arc::new(Mutex::new(Some(Vec::new())));
+        let found = Arc::clone(&methods);
+        let subscription = follow(&engine.backend().jvmti, move |jvmti, class| {
+            if !weaver::concerns([&selection].into_iter(), &jvmti.class_name(class)?) {
+                return Ok(());
+            }
+            for method in jvmti.class_methods(class)? {
+                let name = jvmti.method_name(method)?;
+                if selection.methods.matches(name.class(), name.name())
+                    && jvmti.method_location(method)?.is_some()
+                    && let Some(found) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner)
+                {
+                    selection.note_match();
+                    engine.deoptimize(method)?;
+                    found.push(method);
+                }
+            }
+            Ok(())
+        });
+        let subscription = subscription.inspect_err(|_| _ = release(engine, &methods))?;
+        Ok(Self { methods, subscription })
+    }
+
+    pub(super) fn release(self, engine: &Engine) -> Result<()> {
+        drop(self.subscription);
+        release(engine, &self.methods)
+    }
+}
+
+fn release(engine: &Engine, methods: &Mutex<Option<Vec<MethodId>>>) -> Result<()> {
+    let methods = methods.lock().unwrap_or_else(PoisonError::into_inner).take();
+    methods.into_iter().flatten().try_for_each(|method| engine.undeoptimize(method))
+}

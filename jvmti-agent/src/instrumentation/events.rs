@@ -1,0 +1,178 @@
+//! Instrumentation's events, as handlers get them.
+
+use std::fmt;
+use std::time::Duration;
+
+use jni::JValue;
+use jni::objects::{JObject, JThread, JThrowable};
+use jvmti_core::__private::Sealed;
+use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
+
+use super::Call;
+use crate::delivery::Path;
+use crate::instance::Instance;
+use crate::{Event, EventId, EventInfo, Frame, Jvmti, Listener, MethodName, Result};
+
+/// The borrows of one notification, without their lifetimes: an event's type has none.
+struct Lent {
+    call: *const Call<'static>,
+    happening: *const Happening<'static>,
+}
+
+impl Lent {
+    #[inline]
+    fn call(&self) -> &Call<'_> {
+        // SAFETY: only `deliver` makes a `Lent`, and drops it before the borrow that it was made from ends.
+        unsafe { &*self.call.cast() }
+    }
+
+    #[inline]
+    fn happening(&self) -> Happening<'_> {
+        // SAFETY: as above.
+        unsafe { *self.happening.cast() }
+    }
+}
+
+macro_rules! events {
+    ($($(#[$doc:meta])* $event:ident = $id:ident;)*) => {
+        $(
+            $(#[$doc])*
+            ///
+            /// It comes for the methods that `#[jvmti_event(methods = "..")]` or `subscribe_methods` selects.
+            pub struct $event(Lent);
+
+            impl Sealed for $event {}
+
+            #[diagnostic::do_not_recommend]
+            impl Event for $event {
+                const INFO: &'static EventInfo = &EventInfo::instrumented(EventId::$id, stringify!($event));
+            }
+
+            impl $event {
+                /// The running method.
+                #[inline]
+                pub fn method(&self) -> &MethodName {
+                    self.0.call().method
+                }
+
+                /// The method's id and the bytecode index, which at the stubs level counts the woven code too.
+                pub fn frame(&self) -> Result<Frame> {
+                    self.0.call().frame()
+                }
+
+                /// The current thread.
+                #[inline]
+                pub fn thread(&self) -> &JThread<'_> {
+                    self.0.call().thread()
+                }
+
+                /// The method's `this`, or `None` in a static method or a constructor.
+                pub fn this(&self) -> Result<Option<&JObject<'_>>> {
+                    self.0.call().this()
+                }
+
+                /// The agent's JVMTI environment.
+                #[inline]
+                pub fn jvmti(&self) -> &Jvmti {
+                    self.0.call().jvmti
+                }
+
+                /// Runs `f` with JNI, by the rules of [`Jvmti::with_jni`].
+                pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut jni::Env<'f>) -> Result<T>) -> Result<T> {
+                    self.jvmti().with_jni(f)
+                }
+            }
+
+            impl fmt::Debug for $event {
+                fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                    f.debug_struct(stringify!($event)).field("method", self.method()).finish_non_exhaustive()
+                }
+            }
+        )*
+
+        /// Gives a notification to the one handler at `index`.
+        #[inline(always)]
+        pub(super) fn deliver<L: Listener>(instance: &Instance<L>, index: usize, call: &Call<'_>, happening: &Happening<'_>) {
+            let lent = Lent { call: std::ptr::from_ref(call).cast(), happening: std::ptr::from_ref(happening).cast() };
+            $(
+                if const { L::PLAN.position(EventId::$id, 0).is_some() } && happening.kind() == EventId::$id {
+                    // Only the fallible path returns an error.
+                    let _ = instance.deliver(&$event(lent), Path::Picked(index));
+                    return;
+                }
+            )*
+        }
+    };
+}
+
+events! {
+    /// A selected method was entered. The method stays compiled.
+    MethodEntered = METHOD_ENTERED;
+    /// A selected method returns. The method stays compiled.
+    MethodExited = METHOD_EXITED;
+    /// An exception ends a selected method. The method stays compiled.
+    MethodUnwound = METHOD_UNWOUND;
+    /// A selected method is about to run an instruction. Only the selected methods are interpreted.
+    LocationMoved = LOCATION_MOVED;
+    /// A selected method reads a field. The whole program is interpreted.
+    FieldRead = FIELD_READ;
+    /// A selected method writes a field. The whole program is interpreted.
+    FieldWritten = FIELD_WRITTEN;
+    /// A selected method caught an exception. The whole program is interpreted.
+    ExceptionCaught = EXCEPTION_CAUGHT;
+}
+
+/// An accessor for a part of the happening, whose variant `deliver` has matched with the event's type.
+macro_rules! part {
+    ($(#[$doc:meta])* $event:ident.$name:ident -> $ty:ty = $pattern:pat => $value:expr) => {
+        impl $event {
+            $(#[$doc])*
+            #[inline]
+            pub fn $name(&self) -> $ty {
+                let $pattern = self.0.happening() else { unreachable!("an event is made from its own kind") };
+                $value
+            }
+        }
+    };
+}
+
+part! {
+    /// What the method returns.
+    MethodExited.return_value -> JValue<'_> = Happening::Exited(value) => value
+}
+part! {
+    /// The exception. It is `None` where it could not be seen: see the manual on constructors.
+    MethodUnwound.exception -> Option<&JThrowable<'_>> = Happening::Unwound(exception) => exception
+}
+part! {
+    /// The field.
+    FieldRead.field -> FieldRef<'_> = Happening::FieldRead(field) => field
+}
+part! {
+    /// The field.
+    FieldWritten.field -> FieldRef<'_> = Happening::FieldWritten(field, _) => field
+}
+part! {
+    /// The value that is about to be stored.
+    FieldWritten.new_value -> JValue<'_> = Happening::FieldWritten(_, value) => value
+}
+part! {
+    /// The exception.
+    ExceptionCaught.exception -> &JThrowable<'_> = Happening::Caught(exception) => exception
+}
+
+impl MethodExited {
+    /// The time since the method was entered.
+    #[inline]
+    pub fn elapsed(&self) -> Duration {
+        self.0.call().elapsed
+    }
+}
+
+impl MethodUnwound {
+    /// The time since the method was entered.
+    #[inline]
+    pub fn elapsed(&self) -> Duration {
+        self.0.call().elapsed
+    }
+}

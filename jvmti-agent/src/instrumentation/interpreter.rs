@@ -1,0 +1,157 @@
+//! The interpreter level: JVMTI's own events, turned into instrumentation's.
+#![forbid(unsafe_code)]
+
+use std::cell::OnceCell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use jni::objects::JThread;
+use jvmti_core::instrumentation::{FieldRef, Happening};
+
+use super::call::{Call, PROBE_FRAMES, Source};
+use super::probes::Stub;
+use super::{Engine, constructors, weaver};
+use crate::events::{
+    Breakpoint, Exception, ExceptionCatch, FieldAccess, FieldModification, MethodEntry, MethodExit,
+    SingleStep,
+};
+use crate::{Capabilities, ErrorCode, EventId, Frame, MethodId, Result, Subscribe, Subscription};
+
+/// What the level needs for methods, with their `this` and the exception that unwinds them.
+pub(super) const CAPABILITIES: Capabilities = Capabilities::GENERATE_METHOD_ENTRY_EVENTS
+    .union(Capabilities::GENERATE_METHOD_EXIT_EVENTS)
+    .union(Capabilities::GENERATE_EXCEPTION_EVENTS)
+    .union(Capabilities::ACCESS_LOCAL_VARIABLES);
+
+/// One of the JVM's events, or a group of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Feed {
+    Methods,
+    Steps,
+    Breakpoints,
+    Reads,
+    Writes,
+    Catches,
+}
+
+impl Feed {
+    pub(super) fn subscribe(self, engine: &'static Engine) -> Result<Vec<Subscription>> {
+        let jvmti = &engine.backend().jvmti;
+        macro_rules! feed {
+            (|$event:ident: $ty:ty| $happening:expr) => {
+                jvmti.subscribe(move |$event: &$ty| {
+                    let frame = Frame::new($event.method(), $event.location());
+                    $happening
+                        .map_or(Ok(()), |happening| notify(engine, $event.thread(), frame, 0, &happening))
+                })?
+            };
+        }
+        Ok(match self {
+            Self::Methods => {
+                engine.backend().keep_thread_state()?;
+                // Exits first, so that no entry is reported whose exit would be missed.
+                vec![
+                    jvmti.subscribe(move |event: &Exception| thrown(engine, event))?,
+                    jvmti.subscribe(move |event: &MethodExit| left(engine, event))?,
+                    jvmti.subscribe(move |event: &MethodEntry| entered(engine, event))?,
+                ]
+            }
+            Self::Steps => vec![feed!(|event: SingleStep| Some(Happening::Moved))],
+            Self::Breakpoints => vec![feed!(|event: Breakpoint| Some(Happening::Moved))],
+            Self::Reads => vec![feed!(|event: FieldAccess| {
+                Some(Happening::FieldRead(FieldRef::new(event.field_class(), event.object(), event.field())))
+            })],
+            Self::Writes => vec![feed!(|event: FieldModification| {
+                let field = FieldRef::new(event.field_class(), event.object(), event.field());
+                Some(Happening::FieldWritten(field, event.new_value()))
+            })],
+            Self::Catches => vec![feed!(|event: ExceptionCatch| event.exception().map(Happening::Caught))],
+        })
+    }
+}
+
+fn notify(
+    engine: &Engine,
+    thread: &JThread<'_>,
+    frame: Frame,
+    nanos: i64,
+    happening: &Happening<'_>,
+) -> Result<()> {
+    let jvmti = &engine.backend().jvmti;
+    let method = jvmti.method_name(frame.method())?;
+    let (elapsed, source) =
+        (Duration::from_nanos(nanos.max(0) as u64), Source::Event { frame, this: OnceCell::new() });
+    engine.notify(&Call { jvmti, thread, method: &method, elapsed, source }, happening);
+    Ok(())
+}
+
+/// Whether the stubs level would report this method. With other listeners than selections, it would report any.
+fn is_watched(engine: &Engine, method: MethodId) -> Result<bool> {
+    let jvmti = &engine.backend().jvmti;
+    let kinds = [EventId::METHOD_ENTERED, EventId::METHOD_EXITED, EventId::METHOD_UNWOUND];
+    Ok(kinds.into_iter().any(|kind| engine.has_listeners(kind))
+        && weaver::is_watchable(jvmti.method_name(method)?.class())
+        && !jvmti.is_method_native(method)?)
+}
+
+fn entered(engine: &Engine, event: &MethodEntry) -> Result<()> {
+    let (jvmti, method) = (event.jvmti(), event.method());
+    if !is_watched(engine, method)? {
+        return Ok(());
+    }
+    let height = jvmti.frame_count(event.thread())?;
+    notify(engine, event.thread(), Frame::new(method, 0), 0, &Happening::Entered)?;
+    let start = jvmti.time()?;
+    engine.backend().with_thread(|thread| thread.stack.push(height, method, start));
+    Ok(())
+}
+
+fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
+    let (backend, jvmti, method) = (engine.backend(), event.jvmti(), event.method());
+    if !is_watched(engine, method)? {
+        return Ok(());
+    }
+    let (height, now) = (jvmti.frame_count(event.thread())?, jvmti.time()?);
+    let popped =
+        backend.with_thread(|thread| Some((thread.stack.pop(height, method)?, thread.thrown.clone())));
+    // Like the stubs, this says nothing of a call that was running before.
+    let Some((start, thrown)) = popped.flatten() else { return Ok(()) };
+    let frame = jvmti.frame(event.thread(), 0)?;
+    let tell =
+        |happening: &Happening<'_>| notify(engine, event.thread(), frame, now.wrapping_sub(start), happening);
+    match event.return_value()? {
+        Some(value) => tell(&Happening::Exited(value)),
+        None => {
+            let exception = thrown.map(|thrown| thrown.upgrade()).transpose()?.flatten();
+            tell(&Happening::Unwound(exception.as_deref()))
+        }
+    }
+}
+
+/// MethodExit does not say which exception ends a method. The reference is weak, as nothing says when that is over.
+fn thrown(engine: &Engine, event: &Exception) -> Result<()> {
+    if engine.has_listeners(EventId::METHOD_UNWOUND) {
+        let exception = event.jvmti().weak_ref(event.exception())?;
+        engine.backend().with_thread(|thread| thread.thrown = Some(exception.into()));
+    }
+    Ok(())
+}
+
+/// While the level changes, a woven method has JVMTI's events too. If its entry was reported from there, this says so,
+/// and leaves its end to the stubs.
+#[inline(always)]
+pub(super) fn hand_over(stub: Stub<'_>) -> bool {
+    #[inline(never)]
+    fn take(stub: Stub<'_>) -> Option<i64> {
+        let backend = stub.engine.backend();
+        let (height, frame) =
+            (constructors::height(stub)?, backend.jvmti.frame(stub.thread, PROBE_FRAMES).ok()?);
+        backend.with_thread(|thread| thread.stack.pop(height, frame.method()))?
+    }
+    stub.engine.backend().is_interpreting.load(Relaxed) && take(stub).is_some()
+}
+
+/// Whether an error only says that a breakpoint or a watch is as it should be already, or that its class is gone.
+pub(super) fn is_harmless(error: &crate::Error) -> bool {
+    matches!(error.code(), Some(ErrorCode::DUPLICATE | ErrorCode::NOT_FOUND | ErrorCode::INVALID_METHODID))
+}

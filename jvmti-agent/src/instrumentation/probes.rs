@@ -1,0 +1,175 @@
+//! The stubs level at run time: the class that woven code calls, and its native methods.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::time::Duration;
+
+use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
+use jni::strings::JNIString;
+use jni::{JValue, jni_str};
+use jvmti_core::__private::{Life, classfile, life, return_tag_of};
+use jvmti_core::instrumentation::Happening;
+
+use super::call::{Call, Source};
+use super::sites::Site;
+use super::{Engine, constructors, interpreter};
+use crate::sys::{JNIEnv, jclass, jint, jlong};
+use crate::{Frame, Result};
+
+/// Null, or leaked. It is replaced when an attach follows one that failed.
+static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
+
+/// Defines the class, and gives its internal name.
+///
+/// In `java.lang` it is visible to every module and through every class loader, since none may define that package.
+pub(super) fn define(engine: &'static Engine) -> Result<String> {
+    // The address sets it apart from the classes of other agents, and of an earlier attach that failed.
+    let name = format!("{CLASS_PREFIX}{:x}", ptr::from_ref(engine).addr()).replace('.', "/");
+    ENGINE.store(ptr::from_ref(engine).cast_mut(), Ordering::Release);
+    let natives = [
+        (jni_str!("entered"), jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;I)V"), entered as *mut c_void),
+        (
+            jni_str!("exited"),
+            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Object;)V"),
+            exited as _,
+        ),
+        (
+            jni_str!("unwound"),
+            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJLjava/lang/Throwable;)V"),
+            unwound as _,
+        ),
+        (jni_str!("initializing"), jni_str!("(Ljava/lang/Thread;IJ)V"), initializing as _),
+        (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;)V"), initialized as _),
+    ];
+    engine.backend().jvmti.with_jni(|env| {
+        let class = env.define_class(
+            Some(JNIString::new(&name)),
+            JClassLoader::null(),
+            &classfile::probe_class(&name),
+        )?;
+        // SAFETY: each function takes a class and then its descriptor's types, as these static methods pass them.
+        unsafe {
+            let natives = natives
+                .map(|(name, descriptor, code)| jni::NativeMethod::from_raw_parts(name, descriptor, code));
+            Ok(env.register_native_methods(&class, &natives)?)
+        }
+    })?;
+    Ok(name)
+}
+
+pub(super) const CLASS_PREFIX: &str = "java.lang.JvmtiProbe$";
+
+/// One call from woven code.
+#[derive(Clone, Copy)]
+pub(super) struct Stub<'a> {
+    pub(super) engine: &'static Engine,
+    pub(super) thread: &'a JThread<'a>,
+}
+
+impl<'a> Stub<'a> {
+    /// Woven code goes on running after VMDeath and after a failed load, when no handler may.
+    #[inline(always)]
+    fn new(thread: &'a JThread<'a>) -> Option<Self> {
+        // SAFETY: the pointer is null, or to a value that is never freed.
+        let engine = unsafe { ENGINE.load(Ordering::Acquire).as_ref() }?;
+        (life(&engine.backend().jvmti) == Life::Live).then_some(Self { engine, thread })
+    }
+
+    /// Any Java code can call the wrappers, so the number is not trusted.
+    #[inline(always)]
+    fn site(self, number: jint) -> Option<&'static Site> {
+        self.engine.backend().sites.get(number as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn notify(
+        self,
+        site: &Site,
+        this: &JObject<'_>,
+        nanos: i64,
+        frame: Option<Frame>,
+        happening: &Happening<'_>,
+    ) {
+        let call = Call {
+            jvmti: &self.engine.backend().jvmti,
+            thread: self.thread,
+            method: &site.method,
+            elapsed: Duration::from_nanos(nanos.max(0) as u64),
+            source: Source::Stub { this, selections: site.selections.load(Ordering::Acquire), frame },
+        };
+        self.engine.notify(&call, happening);
+    }
+}
+
+// The references are the JVM's arguments to a native method, which last until it returns. Nothing here panics:
+// handlers are caught, each by itself.
+
+extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this: JObject<'_>, site: jint) {
+    let Some(stub) = Stub::new(&thread) else { return };
+    let Some(site) = stub.site(site) else { return };
+    constructors::catch_up(stub);
+    if !interpreter::hand_over(stub) {
+        stub.notify(site, &this, 0, None, &Happening::Entered);
+    }
+}
+
+extern "system" fn exited(
+    _: *mut JNIEnv,
+    _: jclass,
+    thread: JThread<'_>,
+    this: JObject<'_>,
+    site: jint,
+    nanos: jlong,
+    bits: jlong,
+    object: JObject<'_>,
+) {
+    let Some(stub) = Stub::new(&thread) else { return };
+    let Some(site) = stub.site(site) else { return };
+    let value = match return_tag_of(&site.method) {
+        b'Z' => JValue::Bool(bits & 1 != 0),
+        b'B' => JValue::Byte(bits as i8),
+        b'C' => JValue::Char(bits as u16),
+        b'S' => JValue::Short(bits as i16),
+        b'I' => JValue::Int(bits as i32),
+        b'J' => JValue::Long(bits),
+        b'F' => JValue::Float(f32::from_bits(bits as u32)),
+        b'D' => JValue::Double(f64::from_bits(bits as u64)),
+        b'V' => JValue::Void,
+        _ => JValue::Object(&object),
+    };
+    constructors::catch_up(stub);
+    stub.notify(site, &this, nanos, None, &Happening::Exited(value));
+}
+
+extern "system" fn unwound(
+    _: *mut JNIEnv,
+    _: jclass,
+    thread: JThread<'_>,
+    this: JObject<'_>,
+    site: jint,
+    nanos: jlong,
+    exception: JThrowable<'_>,
+) {
+    let Some(stub) = Stub::new(&thread) else { return };
+    let Some(site) = stub.site(site) else { return };
+    let exception = (!exception.is_null()).then_some(&exception);
+    constructors::catch_up(stub);
+    stub.notify(site, &this, nanos, None, &Happening::Unwound(exception));
+    if site.method.name() == "<init>" {
+        constructors::unwind_callers(stub, exception);
+    }
+}
+
+extern "system" fn initializing(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, site: jint, start: jlong) {
+    let Some(stub) = Stub::new(&thread) else { return };
+    let Some(site) = stub.site(site) else { return };
+    constructors::catch_up(stub);
+    constructors::begin(stub, site, start);
+}
+
+extern "system" fn initialized(_: *mut JNIEnv, _: jclass, thread: JThread<'_>) {
+    if let Some(stub) = Stub::new(&thread) {
+        constructors::end(stub);
+    }
+}

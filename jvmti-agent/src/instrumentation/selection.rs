@@ -1,0 +1,185 @@
+//! One handler, the methods that it is for, and its place among the instrumentation's listeners.
+#![forbid(unsafe_code)]
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use jvmti_core::instrumentation::{Happening, KINDS, Level, Observer, ObserverId};
+
+use super::call::{Call, Source};
+use super::{Engine, HotSpot, Methods, events, instrumentation};
+use crate::install::blame;
+use crate::instance::Instance;
+use crate::listener::{HandlerInfo, Roster};
+use crate::{Capabilities, Error, EventId, EventMask, Listener, Result};
+
+pub(super) struct Selection {
+    engine: &'static Engine,
+    pub(super) methods: Methods,
+    pub(super) kind: EventId,
+    /// Freed when the last notification is done with it, so no other pattern's bit is ever read as this one's.
+    slot: usize,
+    pub(super) has_matched: AtomicBool,
+}
+
+impl Selection {
+    pub(super) fn note_match(&self) {
+        if !self.has_matched.load(Relaxed) {
+            self.has_matched.store(true, Relaxed);
+        }
+    }
+
+    /// The cheapest level that serves it. For locations, its methods are deoptimized one by one.
+    fn level(&self) -> Level {
+        match self.kind {
+            _ if self.methods.is_interpreted => Level::Interpreter,
+            EventId::METHOD_ENTERED | EventId::METHOD_EXITED | EventId::METHOD_UNWOUND => Level::Stubs,
+            EventId::LOCATION_MOVED => Level::Nothing,
+            _ => Level::Interpreter,
+        }
+    }
+
+    /// Whether it is served by woven code, unless something else needs the interpreter.
+    pub(super) fn is_woven(&self) -> bool {
+        self.level() == Level::Stubs
+    }
+
+    /// Whether it is served by breakpoints, unless something else needs the interpreter.
+    pub(super) fn is_deoptimized(&self) -> bool {
+        self.level() == Level::Nothing
+    }
+
+    fn key(&self) -> String {
+        format!("selection {}", self.slot)
+    }
+
+    #[inline(always)]
+    fn wants(&self, call: &Call<'_>) -> bool {
+        let matches = match call.source {
+            Source::Stub { selections, .. } => selections >> self.slot & 1 != 0,
+            Source::Event { .. } => self.matches_by_name(call),
+        };
+        let is_timed = matches!(self.kind, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
+        matches && (!is_timed || call.elapsed >= self.methods.min_duration)
+    }
+
+    #[inline(never)]
+    fn matches_by_name(&self, call: &Call<'_>) -> bool {
+        let matches = self.methods.matches(call.method.class(), call.method.name());
+        matches.then(|| self.note_match()).is_some()
+    }
+}
+
+impl Drop for Selection {
+    fn drop(&mut self) {
+        self.engine.backend().sites.free_slot(self.slot);
+    }
+}
+
+struct Handler<I> {
+    selection: Arc<Selection>,
+    instance: I,
+    index: usize,
+}
+
+impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Observer<HotSpot> for Handler<I> {
+    fn observe(&self, call: &Call<'_>, happening: &Happening<'_>) {
+        if self.selection.wants(call) {
+            events::deliver(&self.instance, self.index, call, happening);
+        }
+    }
+}
+
+/// The handlers of one listener that follow methods.
+pub(crate) struct Selected {
+    pub(crate) engine: &'static Engine,
+    handlers: Vec<(Arc<Selection>, Option<ObserverId>)>,
+}
+
+impl Selected {
+    /// Starts them, or on an error none. `methods` is for those whose attribute has no pattern.
+    pub(crate) fn start<L, I>(instance: I, roster: &Roster, methods: Option<&Methods>) -> Result<Option<Self>>
+    where
+        L: Listener,
+        I: Deref<Target = Instance<L>> + Clone + Send + Sync + 'static,
+    {
+        let all = roster.0.iter().enumerate();
+        let wanted: Vec<_> =
+            all.filter(|(_, (handler, is_on))| *is_on && KINDS.contains(handler.event.id())).collect();
+        if wanted.is_empty() {
+            return Ok(None);
+        }
+        let engine = instrumentation(&instance.handlers.jvmti)?;
+        let mut selected = Self { engine, handlers: Vec::new() };
+        // In one batch, each class is retransformed once, and an entry is never woven without its exit.
+        let started = engine.backend().batch(|| {
+            wanted.into_iter().try_for_each(|(index, (handler, _))| {
+                let methods = methods_of(handler, methods).map_err(|error| blame(handler, error))?;
+                match selected.add(handler.event.id(), methods, |selection| Handler {
+                    selection,
+                    instance: instance.clone(),
+                    index,
+                }) {
+                    Err(error) if !handler.optional => Err(blame(handler, error)),
+                    _ => Ok(()),
+                }
+            })
+        });
+        started.inspect_err(|_| _ = selected.stop()).map(|()| Some(selected))
+    }
+
+    fn add<O: Observer<HotSpot> + 'static>(
+        &mut self,
+        kind: EventId,
+        methods: Methods,
+        observer: impl FnOnce(Arc<Selection>) -> O,
+    ) -> Result<()> {
+        let (engine, backend) = (self.engine, self.engine.backend());
+        let slot = backend.sites.take_slot(&methods)?;
+        let selection = Arc::new(Selection { engine, methods, kind, slot, has_matched: false.into() });
+        if selection.is_woven() {
+            backend.jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES).map_err(|error| {
+                error.context("weaving needs can_retransform_classes, which must be added before ClassFileLoadHook is enabled")
+            })?;
+        } else if selection.is_deoptimized() {
+            backend.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
+        }
+        backend.edit_selections(|all| all.push(Arc::clone(&selection)));
+        let id = engine
+            .request_level(&selection.key(), selection.level())
+            .and_then(|()| engine.add_listener(observer(Arc::clone(&selection)), EventMask::of(kind)));
+        self.handlers.push((selection, id.as_ref().ok().copied()));
+        id.map(drop).inspect_err(|_| _ = self.handlers.pop().map(|handler| withdraw(engine, handler)))
+    }
+
+    /// Stops them, and restores the code that nothing else watches.
+    pub(crate) fn stop(&mut self) -> Result<()> {
+        let engine = self.engine;
+        engine.backend().batch(|| {
+            self.handlers.drain(..).map(|handler| withdraw(engine, handler)).fold(Ok(()), Result::and)
+        })
+    }
+}
+
+fn withdraw(engine: &Engine, (selection, id): (Arc<Selection>, Option<ObserverId>)) -> Result<()> {
+    engine.backend().edit_selections(|all| all.retain(|other| !Arc::ptr_eq(other, &selection)));
+    let removed = id.map_or(Ok(()), |id| engine.remove_listener(id));
+    removed.and(engine.request_level(&selection.key(), Level::Nothing))
+}
+
+fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods> {
+    if handler.manual {
+        return Err(Error::msg("it cannot be `manual`; subscribe it when it is needed"));
+    }
+    let methods = match (handler.methods, given) {
+        (Some(pattern), _) => Methods::matching(pattern)?,
+        (None, Some(methods)) => methods.clone(),
+        (None, None) => {
+            return Err(Error::msg(
+                "it selects no methods; give it `methods = \"..\"`, or use `subscribe_methods`",
+            ));
+        }
+    };
+    Ok(handler.min_duration.into_iter().fold(methods, Methods::min_duration))
+}

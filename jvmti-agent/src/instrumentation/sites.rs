@@ -1,0 +1,89 @@
+//! The woven methods by number, and which selections each one belongs to.
+#![forbid(unsafe_code)]
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::Methods;
+use crate::{Error, MethodName, Result};
+
+const CHUNK: usize = 512;
+/// Woven code may outlive any listener, so a site is never freed. Equal names share one, which keeps an application
+/// that loads the same classes again and again from running out.
+const CHUNKS: usize = 512;
+const SLOTS: usize = u64::BITS as usize;
+
+#[derive(Debug)]
+pub(super) struct Site {
+    pub(super) method: MethodName,
+    /// A bit for each slot whose pattern matches.
+    pub(super) selections: AtomicU64,
+}
+
+/// Reading a site takes no lock.
+pub(super) struct Sites {
+    chunks: [OnceLock<Box<[OnceLock<Site>]>>; CHUNKS],
+    index: Mutex<Index>,
+}
+
+struct Index {
+    numbers: HashMap<MethodName, usize>,
+    slots: [Option<Methods>; SLOTS],
+}
+
+impl Sites {
+    pub(super) fn new() -> Self {
+        let index = Index { numbers: HashMap::new(), slots: [const { None }; SLOTS] };
+        Self { chunks: [const { OnceLock::new() }; CHUNKS], index: Mutex::new(index) }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, number: usize) -> Option<&Site> {
+        self.chunks.get(number / CHUNK)?.get()?.get(number % CHUNK)?.get()
+    }
+
+    /// The number of a method's site, unless there is no room for another.
+    pub(super) fn number(&self, method: MethodName) -> Option<usize> {
+        let mut index = self.lock();
+        if let Some(&number) = index.numbers.get(&method) {
+            return Some(number);
+        }
+        let number = index.numbers.len();
+        let chunk =
+            self.chunks.get(number / CHUNK)?.get_or_init(|| (0..CHUNK).map(|_| OnceLock::new()).collect());
+        let matches = |slot: &usize| {
+            index.slots[*slot].as_ref().is_some_and(|methods| methods.matches(method.class(), method.name()))
+        };
+        let selections = (0..SLOTS).filter(matches).map(|slot| 1 << slot).sum();
+        chunk[number % CHUNK]
+            .get_or_init(|| Site { method: method.clone(), selections: AtomicU64::new(selections) });
+        index.numbers.insert(method, number);
+        Some(number)
+    }
+
+    /// Gives a pattern a slot, and marks the sites that it matches.
+    pub(super) fn take_slot(&self, methods: &Methods) -> Result<usize> {
+        let mut index = self.lock();
+        let slot = index.slots.iter().position(Option::is_none);
+        let slot = slot
+            .ok_or_else(|| Error::msg(format_args!("at most {SLOTS} handlers can select methods at once")))?;
+        index.slots[slot] = Some(methods.clone());
+        for site in (0..index.numbers.len()).filter_map(|number| self.get(number)) {
+            if methods.matches(site.method.class(), site.method.name()) {
+                site.selections.fetch_or(1 << slot, Ordering::Release);
+            } else {
+                site.selections.fetch_and(!(1 << slot), Ordering::Release);
+            }
+        }
+        Ok(slot)
+    }
+
+    pub(super) fn free_slot(&self, slot: usize) {
+        self.lock().slots[slot] = None;
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Index> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

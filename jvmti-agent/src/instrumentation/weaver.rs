@@ -1,0 +1,164 @@
+//! The stubs level at load time: weaves the selected methods, and restores those that no longer are.
+#![forbid(unsafe_code)]
+
+use std::ffi::CString;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jni::strings::JNIStr;
+use jvmti_core::__private::classfile::{self, MethodInfo, Probes};
+use jvmti_core::__private::unloaded_method_name;
+
+use super::probes::{self, Stub};
+use super::selection::Selection;
+use super::{Engine, constructors};
+use crate::events::{ClassFileLoadHook, ThreadEnd, VirtualThreadEnd};
+use crate::{EventId, Result, Subscribe, Subscription};
+
+/// These run while a virtual thread changes carrier, when the current thread is neither; or they are the stubs.
+const NEVER_WOVEN: [&str; 3] = ["java.lang.VirtualThread", "jdk.internal.vm.", probes::CLASS_PREFIX];
+
+#[derive(Default)]
+pub(super) struct Weaver {
+    probe_class: Option<Arc<str>>,
+    hook: Option<Subscription>,
+    thread_ends: Vec<Subscription>,
+}
+
+impl Weaver {
+    /// Makes the loaded classes, and those to come, have the stubs that `wanted` needs and no others.
+    pub(super) fn apply(&mut self, engine: &'static Engine, wanted: Vec<Arc<Selection>>) -> Result<()> {
+        let backend = engine.backend();
+        let old = backend.woven.load_full();
+        let lacking = |these: &[Arc<Selection>], other: &Arc<Selection>| {
+            !these.iter().any(|this| Arc::ptr_eq(this, other))
+        };
+        let added = wanted.iter().filter(|new| lacking(&old, new));
+        let changed: Vec<_> = added.chain(old.iter().filter(|old| lacking(&wanted, old))).cloned().collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        if self.hook.is_none() {
+            let probe_class = match &self.probe_class {
+                Some(name) => Arc::clone(name),
+                None => Arc::clone(self.probe_class.insert(probes::define(engine)?.into())),
+            };
+            self.hook = Some(
+                backend
+                    .jvmti
+                    .subscribe(move |event: &ClassFileLoadHook| weave(engine, &probe_class, event))?,
+            );
+        }
+        if self.thread_ends.is_empty()
+            && wanted.iter().any(|selection| selection.kind == EventId::METHOD_UNWOUND)
+        {
+            self.follow_thread_ends(engine)?;
+        }
+        let is_needed = !wanted.is_empty();
+        backend.woven.store(Arc::new(wanted));
+        let result = retransform(engine, &changed);
+        if !is_needed {
+            self.hook = None;
+        }
+        result
+    }
+
+    fn follow_thread_ends(&mut self, engine: &'static Engine) -> Result<()> {
+        let jvmti = &engine.backend().jvmti;
+        engine.backend().keep_thread_state()?;
+        let ended =
+            move |event: &ThreadEnd| constructors::unwind_all(Stub { engine, thread: event.thread() });
+        self.thread_ends.push(jvmti.subscribe(ended)?);
+        if jvmti.version().jdk() >= 21 {
+            let ended = move |event: &VirtualThreadEnd| {
+                constructors::unwind_all(Stub { engine, thread: event.thread() })
+            };
+            self.thread_ends.push(jvmti.subscribe(ended)?);
+        }
+        Ok(())
+    }
+}
+
+/// Whether any method of `class` could be selected. A hidden class, which has a slash, never reaches the hook.
+pub(super) fn concerns<'a>(mut selections: impl Iterator<Item = &'a Arc<Selection>>, class: &str) -> bool {
+    is_watchable(class) && selections.any(|selection| selection.methods.may_match_in(class))
+}
+
+/// Both levels leave out the same classes.
+pub(super) fn is_watchable(class: &str) -> bool {
+    !class.contains(['/', '[']) && !NEVER_WOVEN.iter().any(|prefix| class.starts_with(prefix))
+}
+
+fn retransform(engine: &Engine, changed: &[Arc<Selection>]) -> Result<()> {
+    let (backend, jvmti) = (engine.backend(), &engine.backend().jvmti);
+    jvmti.with_jni(|env| {
+        let loaded = jvmti.loaded_classes(env)?;
+        let mut classes = Vec::new();
+        for class in &loaded {
+            if concerns(changed.iter(), &jvmti.class_name(class)?) && jvmti.is_modifiable_class(class)? {
+                classes.push(class);
+            }
+        }
+        // One class that the JVM refuses, such as one that cannot be linked, fails its whole batch.
+        let mut batches = vec![classes.as_slice()];
+        while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
+            match (jvmti.retransform_classes(batch), batch) {
+                (Ok(()), _) => {}
+                (Err(error), _) if error.code().is_none_or(|code| code == crate::ErrorCode::WRONG_PHASE) => {
+                    return Err(error);
+                }
+                (Err(_), [_]) => _ = backend.classes_left_alone.fetch_add(1, Relaxed),
+                (Err(_), _) => batches.extend(<[_; 2]>::from(batch.split_at(batch.len() / 2))),
+            }
+        }
+        Ok(())
+    })
+}
+
+fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Result<()> {
+    let backend = engine.backend();
+    let class = match event.name() {
+        Some(name) => name.to_str().replace('/', "."),
+        None => classfile::class_name(event.class_data()).map(decode).unwrap_or_default().replace('/', "."),
+    };
+    let selections = backend.woven.load_full();
+    if class.is_empty() || !concerns(selections.iter(), &class) {
+        return Ok(());
+    }
+    let mut select = |method: &MethodInfo<'_>| {
+        let name = decode(method.name);
+        let matching: Vec<_> =
+            selections.iter().filter(|selection| selection.methods.matches(&class, &name)).collect();
+        matching.first()?;
+        matching.iter().for_each(|selection| selection.note_match());
+        let Some(site) =
+            backend.sites.number(unloaded_method_name(&class, &name, &decode(method.descriptor)))
+        else {
+            backend.methods_left_alone.fetch_add(1, Relaxed);
+            return None;
+        };
+        let has = |kind| matching.iter().any(|selection| selection.kind == kind);
+        let ends = matching.iter().filter(|selection| selection.kind != EventId::METHOD_ENTERED);
+        let min = ends.map(|selection| selection.methods.min_duration).min().unwrap_or_default();
+        Some(Probes {
+            id: site as i32,
+            entry: has(EventId::METHOD_ENTERED),
+            exit: has(EventId::METHOD_EXITED),
+            unwind: has(EventId::METHOD_UNWOUND),
+            min_nanos: min.as_nanos().try_into().unwrap_or(i64::MAX),
+        })
+    };
+    // The JVM has its own words for a malformed class, and the application must get those.
+    let Ok(woven) = classfile::weave(event.class_data(), probe_class, &mut select) else {
+        backend.classes_left_alone.fetch_add(1, Relaxed);
+        return Ok(());
+    };
+    backend.methods_left_alone.fetch_add(woven.left_alone, Relaxed);
+    if woven.woven > 0 { event.set_class_data(woven.bytes) } else { Ok(()) }
+}
+
+/// Decodes modified UTF-8 as names from JVMTI are, so that the two compare equal.
+fn decode(bytes: &[u8]) -> String {
+    let text = CString::new(bytes).ok().and_then(|text| Some(JNIStr::from_cstr(&text)?.to_string()));
+    text.unwrap_or_else(|| String::from_utf8_lossy(bytes).into_owned())
+}
