@@ -48,14 +48,14 @@ pub(super) fn tidy(address: usize, drop_some: impl Fn() -> bool + Send + 'static
 
 /// Waits for the jobs that report to `own`, and for the environments' removed listeners to be dropped.
 #[cfg(feature = "testing")]
-pub(crate) fn finish(own: Sink, environments: &[Jvmti]) {
+pub(crate) fn finish(own: Sink, environments: &[crate::Jvmti]) {
     while lock().has_thread {
         let (done, has_more) = std::sync::mpsc::channel();
         let environments = environments.to_vec();
         with_sink(Some(own), || {
             defer(move || {
                 for jvmti in &environments {
-                    drop_receivers(jvmti, None);
+                    jvmti_core::__private::subscribers::drop_receivers(jvmti, None);
                 }
                 let is_own =
                     |(_, sink): &(Job, Option<Sink>)| sink.is_some_and(|sink| std::ptr::eq(sink, own));
