@@ -20,8 +20,8 @@ static BUILT: LazyLock<Result<String, String>> = LazyLock::new(|| {
     let profile = if cfg!(debug_assertions) { Profile::Dev } else { Profile::Release };
     let mut cargo = cargo_build(profile);
     match env::var("JVMTI_AGENTS") {
-        Ok(names) => cargo.args(names.split(',').flat_map(|name| ["--example", name])),
-        Err(_) => cargo.arg("--examples"),
+        Ok(names) => cargo.args(names.split(',').flat_map(target)),
+        Err(_) => cargo.args(["--examples", "--lib"]),
     };
     messages(&mut cargo)
 });
@@ -44,7 +44,12 @@ pub fn example(name: &str) -> PathBuf {
 /// Builds one example alone, for the commands that need no other. Tests use [`agent`].
 #[track_caller]
 pub fn build_agent(name: &str, profile: Profile) -> PathBuf {
-    library(&messages(cargo_build(profile).args(["--example", name])), name)
+    library(&messages(cargo_build(profile).args(target(name))), name)
+}
+
+/// Cargo's arguments for an agent. All are examples but `jvmti_tools`.
+fn target(name: &str) -> Vec<&str> {
+    if name == "jvmti_tools" { vec!["--lib"] } else { vec!["--example", name] }
 }
 
 fn cargo_build(profile: Profile) -> Command {

@@ -1,0 +1,51 @@
+//! Ready-made JVM agents. `java -agentpath:libjvmti_tools.so=help` lists them.
+//!
+//! Each tool is a listener. To embed one in your own agent, turn off this crate's default features.
+#![forbid(unsafe_code)]
+
+mod command;
+mod launcher;
+mod output;
+
+use jvmti_agent::Options;
+use jvmti_agent::prelude::*;
+
+use self::launcher::Launcher;
+
+/// The tools that the options ask for. The others cost nothing.
+#[derive(Debug, Listener)]
+pub struct Tools {
+    // One line for each tool.
+}
+
+/// One entry for each tool: its options, and what it does.
+const USAGE: &[(&str, &str)] = &[
+    // One line for each tool.
+];
+
+impl Tools {
+    /// Starts each tool that `options` names.
+    pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
+        Ok(Self {
+            // One line for each tool.
+        })
+    }
+}
+
+/// What `libjvmti_tools.so` exports.
+#[cfg_attr(not(feature = "export"), allow(dead_code))]
+#[derive(Debug, Listener)]
+struct Library {
+    tools: Tools,
+    launcher: Launcher,
+}
+
+impl Agent for Library {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let launcher = Launcher::new(vm.options())?;
+        Ok(Self { tools: Tools::from_options(vm.jvmti(), vm.options())?, launcher })
+    }
+}
+
+#[cfg(feature = "export")]
+export_agent!(Library);

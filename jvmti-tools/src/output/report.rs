@@ -1,0 +1,58 @@
+//! A file that is written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use jvmti_agent::Result;
+
+use super::cannot_write;
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    path: PathBuf,
+    /// Where it is written before it gets its name. There is none for a device or a pipe, which must not be replaced.
+    draft: Option<PathBuf>,
+    /// A dump and the exit may come at once.
+    writing: Mutex<()>,
+}
+
+impl Report {
+    /// Checks that `path` can be written, and leaves a file that is there as it is.
+    pub(crate) fn new(path: PathBuf) -> Result<Self> {
+        // A link is followed, so that the report replaces its target and not the link.
+        let path = fs::canonicalize(&path).unwrap_or(path);
+        let mut draft = path.clone().into_os_string();
+        draft.push(format!(".{}.part", std::process::id()));
+        let check = || match fs::metadata(&path) {
+            Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Ok(found) if !found.is_file() => Ok(None),
+            _ => File::create_new(&draft).and_then(|_| fs::remove_file(&draft)).map(|()| Some(draft.into())),
+        };
+        let draft = check().map_err(|error| cannot_write(&path, &error))?;
+        Ok(Self { path, draft, writing: Mutex::default() })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Replaces the file with what `content` writes. After a failure the old file stands.
+    pub(crate) fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let fill = |file| {
+            let mut out = BufWriter::new(file);
+            content(&mut out).and_then(|()| out.flush())
+        };
+        let written = match &self.draft {
+            None => File::create(&self.path).and_then(fill),
+            Some(draft) => File::create_new(draft).and_then(|file| {
+                fill(file)
+                    .and_then(|()| fs::rename(draft, &self.path))
+                    .inspect_err(|_| _ = fs::remove_file(draft))
+            }),
+        };
+        written.map_err(|error| cannot_write(&self.path, &error))
+    }
+}
