@@ -1,5 +1,6 @@
 //! The stubs level at run time: the class that woven code calls, and its native methods.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -7,7 +8,7 @@ use std::time::Duration;
 
 use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIString;
-use jni::{JValue, jni_str};
+use jni::{JValue, jni_sig, jni_str};
 use jvmti_core::__private::{Life, classfile, life, return_tag_of};
 use jvmti_core::instrumentation::Happening;
 
@@ -15,18 +16,51 @@ use super::call::{Call, Source};
 use super::sites::Site;
 use super::{Engine, constructors, interpreter};
 use crate::sys::{JNIEnv, jclass, jint, jlong};
-use crate::{Frame, Result};
+use crate::{Error, Frame, Result};
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
+
+thread_local! {
+    /// What `bind` has to tell `define`, past the Java frames between them.
+    static BOUND: Cell<Option<Result<()>>> = const { Cell::new(None) };
+}
 
 /// Defines the class, and gives its internal name.
 ///
 /// In `java.lang` it is visible to every module and through every class loader, since none may define that package.
 pub(super) fn define(engine: &'static Engine) -> Result<String> {
-    // The address sets it apart from the classes of other agents, and of an earlier attach that failed.
-    let name = format!("{CLASS_PREFIX}{:x}", ptr::from_ref(engine).addr()).replace('.', "/");
     ENGINE.store(ptr::from_ref(engine).cast_mut(), Ordering::Release);
+    let (name, binder) = (class_name(CLASS_PREFIX, engine), class_name(BINDER_PREFIX, engine));
+    engine.backend().jvmti.with_jni(|env| {
+        let [probe, binder] = [&name, &binder].map(|name| {
+            env.define_class(Some(JNIString::new(name)), JClassLoader::null(), &classfile::probe_class(name))
+        });
+        let (_, binder) = (probe?, binder?);
+        // SAFETY: `bind` takes a class and then a thread, as this static method passes them.
+        unsafe {
+            let (name, descriptor) = (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;)V"));
+            let native = jni::NativeMethod::from_raw_parts(name, descriptor, bind as _);
+            env.register_native_methods(&binder, &[native])?;
+        }
+        env.call_static_method(&binder, jni_str!("afterInit"), jni_sig!("()V"), &[])?;
+        BOUND.take().unwrap_or_else(|| Err(Error::msg("the probes' native methods were not registered")))
+    })?;
+    Ok(name)
+}
+
+/// The address sets it apart from the classes of other agents, and of an earlier attach that failed.
+fn class_name(prefix: &str, engine: &Engine) -> String {
+    format!("{prefix}{:x}", ptr::from_ref(engine).addr()).replace('.', "/")
+}
+
+/// HotSpot warns on the program's standard output when natives of `java.base` are registered, unless the caller is a
+/// class of the boot loader. So a twin of the probe class, outside any named module, calls this to register them.
+extern "system" fn bind(_: *mut JNIEnv, _: jclass, _: JThread<'_>) {
+    BOUND.set(engine().map(register));
+}
+
+fn register(engine: &Engine) -> Result<()> {
     let natives = [
         (jni_str!("entered"), jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;I)V"), entered as *mut c_void),
         (
@@ -43,21 +77,23 @@ pub(super) fn define(engine: &'static Engine) -> Result<String> {
         (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;)V"), initialized as _),
     ];
     engine.backend().jvmti.with_jni(|env| {
-        let class = env.define_class(
-            Some(JNIString::new(&name)),
-            JClassLoader::null(),
-            &classfile::probe_class(&name),
-        )?;
+        let class = env.find_class(JNIString::new(class_name(CLASS_PREFIX, engine)))?;
         // SAFETY: each function takes a class and then its descriptor's types, as these static methods pass them.
         unsafe {
             let natives = natives
                 .map(|(name, descriptor, code)| jni::NativeMethod::from_raw_parts(name, descriptor, code));
             Ok(env.register_native_methods(&class, &natives)?)
         }
-    })?;
-    Ok(name)
+    })
 }
 
+#[inline(always)]
+fn engine() -> Option<&'static Engine> {
+    // SAFETY: the pointer is null, or to a value that is never freed.
+    unsafe { ENGINE.load(Ordering::Acquire).as_ref() }
+}
+
+pub(super) const BINDER_PREFIX: &str = "JvmtiProbe$";
 pub(super) const CLASS_PREFIX: &str = "java.lang.JvmtiProbe$";
 
 /// One call from woven code.
@@ -71,8 +107,7 @@ impl<'a> Stub<'a> {
     /// Woven code goes on running after VMDeath and after a failed load, when no handler may.
     #[inline(always)]
     fn new(thread: &'a JThread<'a>) -> Option<Self> {
-        // SAFETY: the pointer is null, or to a value that is never freed.
-        let engine = unsafe { ENGINE.load(Ordering::Acquire).as_ref() }?;
+        let engine = engine()?;
         (life(&engine.backend().jvmti) == Life::Live).then_some(Self { engine, thread })
     }
 

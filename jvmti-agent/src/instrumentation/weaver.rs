@@ -16,7 +16,8 @@ use crate::events::{ClassFileLoadHook, ThreadEnd, VirtualThreadEnd};
 use crate::{EventId, Result, Subscribe, Subscription};
 
 /// These run while a virtual thread changes carrier, when the current thread is neither; or they are the stubs.
-const NEVER_WOVEN: [&str; 3] = ["java.lang.VirtualThread", "jdk.internal.vm.", probes::CLASS_PREFIX];
+const NEVER_WOVEN: [&str; 4] =
+    ["java.lang.VirtualThread", "jdk.internal.vm.", probes::CLASS_PREFIX, probes::BINDER_PREFIX];
 
 #[derive(Default)]
 pub(super) struct Weaver {
