@@ -5,6 +5,7 @@ use std::ffi::CString;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jni::objects::JClass;
 use jni::strings::JNIStr;
 use jvmti_core::__private::classfile::{self, MethodInfo, Probes};
 use jvmti_core::__private::unloaded_method_name;
@@ -92,14 +93,19 @@ pub(super) fn is_watchable(class: &str) -> bool {
 
 fn retransform(engine: &Engine, changed: &[Arc<Selection>]) -> Result<()> {
     let (backend, jvmti) = (engine.backend(), &engine.backend().jvmti);
-    jvmti.with_jni(|env| {
-        let loaded = jvmti.loaded_classes(env)?;
-        let mut classes = Vec::new();
-        for class in &loaded {
-            if concerns(changed.iter(), &jvmti.class_name(class)?) && jvmti.is_modifiable_class(class)? {
-                classes.push(class);
+    // Global references, because `-Xcheck:jni` counts this thread's local ones against each agent that transforms.
+    let kept = jvmti.with_jni(|env| {
+        let mut kept = Vec::new();
+        for class in jvmti.loaded_classes(env)? {
+            if concerns(changed.iter(), &jvmti.class_name(&class)?) && jvmti.is_modifiable_class(&class)? {
+                kept.push(jvmti.global_ref(&class)?);
             }
         }
+        Ok(kept)
+    })?;
+    let classes: Vec<&JClass<'_>> = kept.iter().map(|class| &**class).collect();
+    // Linking runs class loaders, and handlers must not hear of that.
+    jvmti.with_jni(|_| {
         // One class that the JVM refuses, such as one that cannot be linked, fails its whole batch.
         let mut batches = vec![classes.as_slice()];
         while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
