@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Methods;
@@ -12,6 +12,7 @@ const CHUNK: usize = 512;
 /// Woven code may outlive any listener, so a site is never freed. Equal names share one, which keeps an application
 /// that loads the same classes again and again from running out.
 const CHUNKS: usize = 512;
+const CAPACITY: usize = CHUNK * CHUNKS;
 const SLOTS: usize = u64::BITS as usize;
 
 #[derive(Debug)]
@@ -23,6 +24,8 @@ pub(super) struct Site {
 
 /// Reading a site takes no lock.
 pub(super) struct Sites {
+    /// The first site's number. What a failed attach has woven stays, and its numbers must mean nothing to the next.
+    first: usize,
     chunks: [OnceLock<Box<[OnceLock<Site>]>>; CHUNKS],
     index: Mutex<Index>,
 }
@@ -34,13 +37,17 @@ struct Index {
 
 impl Sites {
     pub(super) fn new() -> Self {
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+
+        let first = MADE.fetch_add(CAPACITY, Ordering::Relaxed) & i32::MAX as usize;
         let index = Index { numbers: HashMap::new(), slots: [const { None }; SLOTS] };
-        Self { chunks: [const { OnceLock::new() }; CHUNKS], index: Mutex::new(index) }
+        Self { first, chunks: [const { OnceLock::new() }; CHUNKS], index: Mutex::new(index) }
     }
 
     #[inline]
     pub(super) fn get(&self, number: usize) -> Option<&Site> {
-        self.chunks.get(number / CHUNK)?.get()?.get(number % CHUNK)?.get()
+        let place = number.wrapping_sub(self.first);
+        self.chunks.get(place / CHUNK)?.get()?.get(place % CHUNK)?.get()
     }
 
     /// The number of a method's site, unless there is no room for another.
@@ -49,14 +56,15 @@ impl Sites {
         if let Some(&number) = index.numbers.get(&method) {
             return Some(number);
         }
-        let number = index.numbers.len();
+        let place = index.numbers.len();
+        let number = self.first + place;
         let chunk =
-            self.chunks.get(number / CHUNK)?.get_or_init(|| (0..CHUNK).map(|_| OnceLock::new()).collect());
+            self.chunks.get(place / CHUNK)?.get_or_init(|| (0..CHUNK).map(|_| OnceLock::new()).collect());
         let matches = |slot: &usize| {
             index.slots[*slot].as_ref().is_some_and(|methods| methods.matches(method.class(), method.name()))
         };
         let selections = (0..SLOTS).filter(matches).map(|slot| 1 << slot).sum();
-        chunk[number % CHUNK]
+        chunk[place % CHUNK]
             .get_or_init(|| Site { method: method.clone(), selections: AtomicU64::new(selections) });
         index.numbers.insert(method, number);
         Some(number)
@@ -69,7 +77,7 @@ impl Sites {
         let slot = slot
             .ok_or_else(|| Error::msg(format_args!("at most {SLOTS} handlers can select methods at once")))?;
         index.slots[slot] = Some(methods.clone());
-        for site in (0..index.numbers.len()).filter_map(|number| self.get(number)) {
+        for site in index.numbers.values().filter_map(|&number| self.get(number)) {
             if methods.matches(site.method.class(), site.method.name()) {
                 site.selections.fetch_or(1 << slot, Ordering::Release);
             } else {
