@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 use std::cell::OnceCell;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use jni::objects::{JObject, JThread};
@@ -26,7 +27,7 @@ pub struct Call<'a> {
 #[derive(Debug)]
 pub(super) enum Source<'a> {
     /// Woven code. `selections` has a bit for each slot whose pattern matches. The frame is known if it is gone.
-    Stub { this: &'a JObject<'a>, selections: u64, frame: Option<Frame> },
+    Stub { this: &'a JObject<'a>, selections: &'a AtomicU64, frame: Option<Frame> },
     /// A JVMTI event. `this` is a global reference, because it may be asked for inside a local frame.
     Event { frame: Frame, this: OnceCell<Option<GlobalRef<JObject<'static>>>> },
 }

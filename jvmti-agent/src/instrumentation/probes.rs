@@ -131,7 +131,7 @@ impl<'a> Stub<'a> {
             thread: self.thread,
             method: &site.method,
             elapsed: Duration::from_nanos(nanos.max(0) as u64),
-            source: Source::Stub { this, selections: site.selections.load(Ordering::Acquire), frame },
+            source: Source::Stub { this, selections: &site.selections, frame },
         };
         self.engine.notify(&call, happening);
     }

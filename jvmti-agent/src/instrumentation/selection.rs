@@ -3,7 +3,7 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Relaxed};
 
 use jvmti_core::instrumentation::{Happening, KINDS, Level, Observer, ObserverId};
 
@@ -57,7 +57,8 @@ impl Selection {
     #[inline(always)]
     fn wants(&self, call: &Call<'_>) -> bool {
         let matches = match call.source {
-            Source::Stub { selections, .. } => selections >> self.slot & 1 != 0,
+            // Read only now: before this handler was found, its slot may have been another pattern's.
+            Source::Stub { selections, .. } => selections.load(Acquire) >> self.slot & 1 != 0,
             Source::Event { .. } => self.matches_by_name(call),
         };
         let is_timed = matches!(self.kind, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
