@@ -51,9 +51,12 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         })
     };
     installed
-        .and_then(|()| select_methods(instance, &roster))
-        .and_then(|()| switch_on(jvmti, roster.active()))
-        .and_then(|()| if is_attach { instance.announce_live(true) } else { Ok(()) })
+        .and_then(|()| {
+            with_selected_methods(instance, &roster, || {
+                switch_on(jvmti, roster.active())?;
+                if is_attach { instance.announce_live(true) } else { Ok(()) }
+            })
+        })
         .inspect_err(|_| dispose(jvmti))?;
     Ok(instance)
 }
@@ -86,13 +89,18 @@ pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> R
     Ok(())
 }
 
-/// This comes before the events are on: once the load hook is, retransforming cannot be had.
-fn select_methods<A: Listener + Sync>(instance: &'static Instance<A>, roster: &Roster) -> Result<()> {
+/// Starts the handlers that follow methods, and restores the methods if the `rest` of the load fails. They come
+/// first because, once the load hook is on, retransforming cannot be had.
+fn with_selected_methods<A: Listener + Sync>(
+    instance: &'static Instance<A>,
+    roster: &Roster,
+    rest: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     if const { A::PLAN.has_instrumentation() } {
-        Selected::start(instance, roster, None).map(drop)
-    } else {
-        Ok(())
+        let selected = Selected::start(instance, roster, None, true)?;
+        return rest().inspect_err(|_| _ = selected.map(|mut selected| selected.stop()));
     }
+    rest()
 }
 
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {

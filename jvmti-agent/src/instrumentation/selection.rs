@@ -95,12 +95,20 @@ impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Observer<HotSpot
 /// The handlers of one listener that follow methods.
 pub(crate) struct Selected {
     pub(crate) engine: &'static Engine,
+    is_lasting: bool,
     handlers: Vec<(Arc<Selection>, Option<ObserverId>)>,
 }
 
 impl Selected {
     /// Starts them, or on an error none. `methods` is for those whose attribute has no pattern.
-    pub(crate) fn start<L, I>(instance: I, roster: &Roster, methods: Option<&Methods>) -> Result<Option<Self>>
+    ///
+    /// The exported agent's are lasting: they stop only when its load fails, and all events with them.
+    pub(crate) fn start<L, I>(
+        instance: I,
+        roster: &Roster,
+        methods: Option<&Methods>,
+        is_lasting: bool,
+    ) -> Result<Option<Self>>
     where
         L: Listener,
         I: Deref<Target = Instance<L>> + Clone + Send + Sync + 'static,
@@ -112,7 +120,7 @@ impl Selected {
             return Ok(None);
         }
         let engine = instrumentation(&instance.handlers.jvmti)?;
-        let mut selected = Self { engine, handlers: Vec::new() };
+        let mut selected = Self { engine, is_lasting, handlers: Vec::new() };
         // In one batch, each class is retransformed once, and an entry is never woven without its exit.
         let started = engine.backend().batch(|| {
             wanted.into_iter().try_for_each(|(index, (handler, _))| {
@@ -147,10 +155,15 @@ impl Selected {
             backend.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
         }
         backend.edit_selections(|all| all.push(Arc::clone(&selection)));
-        let id = engine
-            .request_level(&selection.key(), selection.level())
-            .and_then(|()| engine.add_listener(observer(Arc::clone(&selection)), EventMask::of(kind)));
-        self.handlers.push((selection, id.as_ref().ok().copied()));
+        let (observer, mask) = (observer(Arc::clone(&selection)), EventMask::of(kind));
+        let id = engine.request_level(&selection.key(), selection.level()).and_then(|()| {
+            if self.is_lasting {
+                engine.add_lasting_listener(observer, mask).map(|()| None)
+            } else {
+                engine.add_listener(observer, mask).map(Some)
+            }
+        });
+        self.handlers.push((selection, id.as_ref().ok().copied().flatten()));
         id.map(drop).inspect_err(|_| _ = self.handlers.pop().map(|handler| withdraw(engine, handler)))
     }
 

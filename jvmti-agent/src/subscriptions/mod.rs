@@ -232,7 +232,7 @@ fn connect<L: Listener + Send + Sync>(
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
         // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
         if const { L::PLAN.has_instrumentation() }
-            && let Some(selected) = Selected::start(Arc::clone(&instance), &roster, methods.as_ref())?
+            && let Some(selected) = Selected::start(Arc::clone(&instance), &roster, methods.as_ref(), false)?
         {
             let jvmti = jvmti.clone();
             let stop = Box::new(move || stop_instrumentation(&jvmti, selected));

@@ -11,12 +11,13 @@ mod shadow;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use self::backend::{Activation, Backend, Level};
 pub use self::happening::{FieldRef, Happening, KINDS};
 use self::modes::Modes;
 pub use self::shadow::ShadowStack;
+use crate::mask::AtomicMask;
 use crate::routing::{Router, Sources, SubscriberId, Target};
 use crate::{Error, EventId, EventMask, Result};
 
@@ -33,12 +34,21 @@ pub struct ObserverId(SubscriberId);
 /// The listeners of one VM, and the level at which it runs.
 pub struct Instrumentation<B: Backend> {
     backend: B,
-    router: Router<Box<dyn Observer<B>>>,
+    /// A lasting listener is here without its observer, for the hooks and the masks.
+    router: Router<Option<Box<dyn Observer<B>>>>,
+    lasting: Lasting<B>,
+    /// The kinds that have ever had a listener which can be removed.
+    removable: AtomicMask,
     /// Written by the hooks, which the router runs one at a time.
     has_alternative_handlers: AtomicBool,
     /// Held over calls to the back end, so that they come in the order of the changes.
     modes: Mutex<Modes>,
 }
+
+/// A list that only grows, so reading it needs no snapshot.
+struct Lasting<B: Backend>(OnceLock<Box<Link<B>>>);
+
+type Link<B> = (EventMask, Box<dyn Observer<B>>, Lasting<B>);
 
 impl<B: Backend> Instrumentation<B> {
     /// No listeners, at [`Level::Nothing`].
@@ -46,6 +56,8 @@ impl<B: Backend> Instrumentation<B> {
         Self {
             backend,
             router: Router::default(),
+            lasting: Lasting(OnceLock::new()),
+            removable: AtomicMask::new(),
             has_alternative_handlers: false.into(),
             modes: Mutex::default(),
         }
@@ -58,12 +70,30 @@ impl<B: Backend> Instrumentation<B> {
 
     /// Adds a listener for the [`KINDS`] in `mask`. It does not raise the level: ask for one that serves it.
     pub fn add_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<ObserverId> {
-        let id = ObserverId(self.router.add(Box::new(observer)));
+        let id = ObserverId(self.router.add(Some(Box::new(observer))));
         self.set_mask(id, mask).map(|()| id).inspect_err(|_| _ = self.remove_listener(id))
+    }
+
+    /// Adds a listener that can never be removed. Notifying it takes no atomic write, and comes before the others.
+    pub fn add_lasting_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<()> {
+        let id = ObserverId(self.router.add(None));
+        self.route(id, mask).inspect_err(|_| _ = self.remove_listener(id))?;
+        let mut list = &self.lasting;
+        let mut entry = Box::new((mask, Box::new(observer) as _, Lasting(OnceLock::new())));
+        while let Err(refused) = list.0.set(entry) {
+            (entry, list) = (refused, &list.0.wait().2);
+        }
+        self.backend.settle()
     }
 
     /// Changes what a listener gets. If the back end refuses a kind, the mask stays as it was.
     pub fn set_mask(&self, id: ObserverId, mask: EventMask) -> Result<()> {
+        mask.iter().for_each(|kind| self.removable.set(kind, true));
+        self.route(id, mask)?;
+        self.backend.settle()
+    }
+
+    fn route(&self, id: ObserverId, mask: EventMask) -> Result<()> {
         if !mask.without(KINDS).is_empty() {
             return Err(Error::msg(format_args!(
                 "{:?} are not kinds of instrumentation",
@@ -75,8 +105,7 @@ impl<B: Backend> Instrumentation<B> {
             kinds.iter().try_for_each(|kind| self.router.set(id.0, kind, Target::Global, on, self))
         };
         set(mask.without(old), true).inspect_err(|_| _ = set(mask.without(old), false))?;
-        set(old.without(mask), false)?;
-        self.backend.settle()
+        set(old.without(mask), false)
     }
 
     /// Removes a listener. A notification that has begun may still reach it; it is then dropped by a later
@@ -115,7 +144,24 @@ impl<B: Backend> Instrumentation<B> {
     /// An activation ends in `Exited` or in `Unwound`, never both.
     #[inline]
     pub fn notify(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
-        self.router.for_each(happening.kind(), || None, |listener| listener.payload.observe(call, happening));
+        let (kind, mut list) = (happening.kind(), &self.lasting);
+        while let Some((mask, observer, rest)) = list.0.get().map(Box::as_ref) {
+            if mask.contains(kind) {
+                observer.observe(call, happening);
+            }
+            list = rest;
+        }
+        if self.removable.load().contains(kind) {
+            self.router.for_each(
+                kind,
+                || None,
+                |listener| {
+                    if let Some(observer) = &listener.payload {
+                        observer.observe(call, happening);
+                    }
+                },
+            );
+        }
     }
 
     fn follow_activity(&self) {
