@@ -20,8 +20,22 @@ pub struct Call<'a> {
     pub(super) thread: &'a JThread<'a>,
     pub(super) method: &'a MethodName,
     /// Zero, but for an exit or an unwind.
-    pub(super) elapsed: Duration,
+    pub(super) timing: Timing,
     pub(super) source: Source<'a>,
+}
+
+/// When a call began, by the clock of `System.nanoTime`, and how long it took.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Timing {
+    pub(super) start: i64,
+    pub(super) elapsed: Duration,
+}
+
+impl Timing {
+    #[inline]
+    pub(super) fn new(start: i64, nanos: i64) -> Self {
+        Self { start, elapsed: Duration::from_nanos(nanos.max(0) as u64) }
+    }
 }
 
 #[derive(Debug)]

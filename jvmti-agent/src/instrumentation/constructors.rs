@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use jni::objects::{JObject, JThrowable};
 use jvmti_core::instrumentation::Happening;
 
-use super::call::PROBE_FRAMES;
+use super::call::{PROBE_FRAMES, Timing};
 use super::probes::Stub;
 use super::sites::Site;
 use crate::Frame;
@@ -84,8 +84,9 @@ fn unwind_while(
     while let Some(open) =
         backend.with_thread(|thread| thread.constructors.pop_if(|open| has_ended(open))).flatten()
     {
-        let nanos = backend.jvmti.time().map_or(0, |now| now.wrapping_sub(open.start));
-        stub.notify(open.site, &JObject::null(), nanos, Some(open.frame), &Happening::Unwound(exception));
+        let timing =
+            Timing::new(open.start, backend.jvmti.time().map_or(0, |now| now.wrapping_sub(open.start)));
+        stub.notify(open.site, &JObject::null(), timing, Some(open.frame), &Happening::Unwound(exception));
     }
 }
 

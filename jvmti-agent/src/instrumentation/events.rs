@@ -165,7 +165,13 @@ impl MethodExited {
     /// The time since the method was entered.
     #[inline]
     pub fn elapsed(&self) -> Duration {
-        self.0.call().elapsed
+        self.0.call().timing.elapsed
+    }
+
+    /// When the method was entered, by the clock of [`Jvmti::time`] and `System.nanoTime`.
+    #[inline]
+    pub fn start_time(&self) -> i64 {
+        self.0.call().timing.start
     }
 }
 
@@ -173,6 +179,12 @@ impl MethodUnwound {
     /// The time since the method was entered.
     #[inline]
     pub fn elapsed(&self) -> Duration {
-        self.0.call().elapsed
+        self.0.call().timing.elapsed
+    }
+
+    /// When the method was entered, by the clock of [`Jvmti::time`] and `System.nanoTime`.
+    #[inline]
+    pub fn start_time(&self) -> i64 {
+        self.0.call().timing.start
     }
 }

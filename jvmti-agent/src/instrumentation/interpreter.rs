@@ -3,12 +3,11 @@
 
 use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use jni::objects::JThread;
 use jvmti_core::instrumentation::{FieldRef, Happening};
 
-use super::call::{Call, PROBE_FRAMES, Source};
+use super::call::{Call, PROBE_FRAMES, Source, Timing};
 use super::probes::Stub;
 use super::{Engine, constructors, weaver};
 use crate::events::{
@@ -41,8 +40,9 @@ impl Feed {
             (|$event:ident: $ty:ty| $happening:expr) => {
                 jvmti.subscribe(move |$event: &$ty| {
                     let frame = Frame::new($event.method(), $event.location());
-                    $happening
-                        .map_or(Ok(()), |happening| notify(engine, $event.thread(), frame, 0, &happening))
+                    $happening.map_or(Ok(()), |happening| {
+                        notify(engine, $event.thread(), frame, Timing::default(), &happening)
+                    })
                 })?
             };
         }
@@ -74,14 +74,13 @@ fn notify(
     engine: &Engine,
     thread: &JThread<'_>,
     frame: Frame,
-    nanos: i64,
+    timing: Timing,
     happening: &Happening<'_>,
 ) -> Result<()> {
     let jvmti = &engine.backend().jvmti;
     let method = jvmti.method_name(frame.method())?;
-    let (elapsed, source) =
-        (Duration::from_nanos(nanos.max(0) as u64), Source::Event { frame, this: OnceCell::new() });
-    engine.notify(&Call { jvmti, thread, method: &method, elapsed, source }, happening);
+    let source = Source::Event { frame, this: OnceCell::new() };
+    engine.notify(&Call { jvmti, thread, method: &method, timing, source }, happening);
     Ok(())
 }
 
@@ -100,7 +99,7 @@ fn entered(engine: &Engine, event: &MethodEntry) -> Result<()> {
         return Ok(());
     }
     let height = jvmti.frame_count(event.thread())?;
-    notify(engine, event.thread(), Frame::new(method, 0), 0, &Happening::Entered)?;
+    notify(engine, event.thread(), Frame::new(method, 0), Timing::default(), &Happening::Entered)?;
     let start = jvmti.time()?;
     engine.backend().with_thread(|thread| thread.stack.push(height, method, start));
     Ok(())
@@ -117,8 +116,9 @@ fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
     // Like the stubs, this says nothing of a call that was running before.
     let Some((start, thrown)) = popped.flatten() else { return Ok(()) };
     let frame = jvmti.frame(event.thread(), 0)?;
-    let tell =
-        |happening: &Happening<'_>| notify(engine, event.thread(), frame, now.wrapping_sub(start), happening);
+    let tell = |happening: &Happening<'_>| {
+        notify(engine, event.thread(), frame, Timing::new(start, now.wrapping_sub(start)), happening)
+    };
     match event.return_value()? {
         Some(value) => tell(&Happening::Exited(value)),
         None => {

@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::time::Duration;
 
 use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIString;
@@ -12,7 +11,7 @@ use jni::{JValue, jni_sig, jni_str};
 use jvmti_core::__private::{Life, classfile, life, return_tag_of};
 use jvmti_core::instrumentation::Happening;
 
-use super::call::{Call, Source};
+use super::call::{Call, Source, Timing};
 use super::sites::Site;
 use super::{Engine, constructors, interpreter};
 use crate::sys::{JNIEnv, jclass, jint, jlong};
@@ -65,12 +64,12 @@ fn register(engine: &Engine) -> Result<()> {
         (jni_str!("entered"), jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;I)V"), entered as *mut c_void),
         (
             jni_str!("exited"),
-            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Object;)V"),
+            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJJJLjava/lang/Object;)V"),
             exited as _,
         ),
         (
             jni_str!("unwound"),
-            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJLjava/lang/Throwable;)V"),
+            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Throwable;)V"),
             unwound as _,
         ),
         (jni_str!("initializing"), jni_str!("(Ljava/lang/Thread;IJ)V"), initializing as _),
@@ -122,7 +121,7 @@ impl<'a> Stub<'a> {
         self,
         site: &Site,
         this: &JObject<'_>,
-        nanos: i64,
+        timing: Timing,
         frame: Option<Frame>,
         happening: &Happening<'_>,
     ) {
@@ -130,7 +129,7 @@ impl<'a> Stub<'a> {
             jvmti: &self.engine.backend().jvmti,
             thread: self.thread,
             method: &site.method,
-            elapsed: Duration::from_nanos(nanos.max(0) as u64),
+            timing,
             source: Source::Stub { this, selections: &site.selections, frame },
         };
         self.engine.notify(&call, happening);
@@ -145,7 +144,7 @@ extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this:
     let Some(site) = stub.site(site) else { return };
     constructors::catch_up(stub);
     if !interpreter::hand_over(stub) {
-        stub.notify(site, &this, 0, None, &Happening::Entered);
+        stub.notify(site, &this, Timing::default(), None, &Happening::Entered);
     }
 }
 
@@ -155,6 +154,7 @@ extern "system" fn exited(
     thread: JThread<'_>,
     this: JObject<'_>,
     site: jint,
+    start: jlong,
     nanos: jlong,
     bits: jlong,
     object: JObject<'_>,
@@ -174,7 +174,7 @@ extern "system" fn exited(
         _ => JValue::Object(&object),
     };
     constructors::catch_up(stub);
-    stub.notify(site, &this, nanos, None, &Happening::Exited(value));
+    stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Exited(value));
 }
 
 extern "system" fn unwound(
@@ -183,6 +183,7 @@ extern "system" fn unwound(
     thread: JThread<'_>,
     this: JObject<'_>,
     site: jint,
+    start: jlong,
     nanos: jlong,
     exception: JThrowable<'_>,
 ) {
@@ -190,7 +191,7 @@ extern "system" fn unwound(
     let Some(site) = stub.site(site) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
     constructors::catch_up(stub);
-    stub.notify(site, &this, nanos, None, &Happening::Unwound(exception));
+    stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Unwound(exception));
     if site.method.name() == "<init>" {
         constructors::unwind_callers(stub, exception);
     }

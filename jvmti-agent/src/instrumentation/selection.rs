@@ -62,7 +62,7 @@ impl Selection {
             Source::Event { .. } => self.matches_by_name(call),
         };
         let is_timed = matches!(self.kind, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
-        matches && (!is_timed || call.elapsed >= self.methods.min_duration)
+        matches && (!is_timed || call.timing.elapsed >= self.methods.min_duration)
     }
 
     #[inline(never)]

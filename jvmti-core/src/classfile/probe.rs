@@ -13,8 +13,8 @@ use super::pool::Additions;
 pub(super) type Signature = (&'static str, &'static str);
 
 const ENTERED: Signature = ("entered", "(Ljava/lang/Thread;Ljava/lang/Object;I)V");
-const EXITED: Signature = ("exited", "(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Object;)V");
-const UNWOUND: Signature = ("unwound", "(Ljava/lang/Thread;Ljava/lang/Object;IJLjava/lang/Throwable;)V");
+const EXITED: Signature = ("exited", "(Ljava/lang/Thread;Ljava/lang/Object;IJJJLjava/lang/Object;)V");
+const UNWOUND: Signature = ("unwound", "(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Throwable;)V");
 const INITIALIZING: Signature = ("initializing", "(Ljava/lang/Thread;IJ)V");
 const INITIALIZED: Signature = ("initialized", "(Ljava/lang/Thread;)V");
 
@@ -54,8 +54,8 @@ pub(super) fn encode(name: &str) -> Vec<u8> {
 ///
 /// ```java
 /// void entered(Thread thread, Object self, int id)
-/// void exited(Thread thread, Object self, int id, long elapsedNanos, long bits, Object reference)
-/// void unwound(Thread thread, Object self, int id, long elapsedNanos, Throwable exception)
+/// void exited(Thread thread, Object self, int id, long startNanoTime, long elapsedNanos, long bits, Object reference)
+/// void unwound(Thread thread, Object self, int id, long startNanoTime, long elapsedNanos, Throwable exception)
 /// void initializing(Thread thread, int id, long startNanoTime)
 /// void initialized(Thread thread)
 /// ```
@@ -119,21 +119,21 @@ impl Builder<'_> {
     /// Stays within the 35 bytes that HotSpot inlines at any call site.
     fn leaving_wrapper(&mut self, opcode: u8) -> Step<()> {
         let (signature, this) = leaving(opcode);
-        let (id, time, minimum) = (this + 1, this + 2, this + 4);
+        let (id, time, minimum, elapsed) = (this + 1, this + 2, this + 4, this + 6);
         self.nano_time()?;
         self.access([(LLOAD, time)]);
         self.code.extend([LSUB, DUP2]);
-        self.access([(LSTORE, time), (LLOAD, minimum)]);
+        self.access([(LSTORE, elapsed), (LLOAD, minimum)]);
         self.code.push(LCMP);
         let jump = self.code.len();
         self.code.tagged(IFLT, 0);
         self.current_thread()?;
-        self.access([(ALOAD, this), (ILOAD, id), (LLOAD, time)]);
+        self.access([(ALOAD, this), (ILOAD, id), (LLOAD, time), (LLOAD, elapsed)]);
         self.outcome(opcode)?;
         self.call(self.name, if opcode == ATHROW { UNWOUND } else { EXITED })?;
         let end = self.code.len() as u8;
         self.code[jump + 2] = end - jump as u8;
-        self.wrapper(signature, minimum + 2, RETURN, Some(end))
+        self.wrapper(signature, elapsed + 2, RETURN, Some(end))
     }
 
     /// Pushes the exception, or the bits and the reference of the result.
@@ -201,7 +201,7 @@ impl Builder<'_> {
     /// Ends the code with `last`, and makes it a method. `target` is where its one jump leads, if it has one.
     fn wrapper(&mut self, signature: Signature, locals: u16, last: u8, target: Option<u8>) -> Step<()> {
         const PUBLIC: u16 = 0x1;
-        let max_stack = if target.is_some() { 8 } else { 4 };
+        let max_stack = if target.is_some() { 10 } else { 4 };
         self.code.push(last);
         let mut code = [max_stack, locals].map(u16::to_be_bytes).concat();
         code.block(&std::mem::take(&mut self.code))?;
