@@ -6,21 +6,28 @@
 mod command;
 mod launcher;
 mod output;
+mod trace;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 use self::launcher::Launcher;
+pub use self::trace::Tracer;
 
 /// The tools that the options ask for. The others cost nothing.
 #[derive(Debug, Listener)]
 pub struct Tools {
     // One line for each tool.
+    trace: Option<Tracer>,
 }
 
 /// One entry for each tool: its options, and what it does.
 const USAGE: &[(&str, &str)] = &[
     // One line for each tool.
+    (
+        "trace=FILE.json,methods=PATTERN[,min=DURATION]",
+        "Traces the matching methods for Perfetto, and prints their latencies.",
+    ),
 ];
 
 impl Tools {
@@ -28,6 +35,7 @@ impl Tools {
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
         Ok(Self {
             // One line for each tool.
+            trace: Tracer::from_options(jvmti, options)?,
         })
     }
 }

@@ -1,8 +1,9 @@
-//! A file of records, which a thread of its own appends. After a kill it holds whole records, and its trailer.
+//! A file of records, which a thread of its own appends. After a kill it holds whole records and its trailer,
+//! unless the kill cuts a write short.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{mem, thread};
@@ -17,6 +18,8 @@ const CAPACITY: usize = 8 << 20;
 const PERIOD: Duration = Duration::from_millis(100);
 /// How long a dump or the exit waits for a disk that does not answer.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// The same for a pipe, whose reader may well have stopped for good.
+const PIPE_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct Stream(Arc<Shared>);
@@ -24,6 +27,7 @@ pub(crate) struct Stream(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     path: PathBuf,
+    patience: Duration,
     /// Never held over I/O or a call into the JVM, so any event may take it.
     queue: Mutex<Queue>,
     changed: Condvar,
@@ -39,22 +43,33 @@ struct Queue {
     is_urgent: bool,
     is_closed: bool,
     has_failed: bool,
+    /// The writer has ended, so a pipe has its trailer.
+    is_finished: bool,
 }
 
 impl Stream {
     /// Creates the file with `header`. `trailer` stands at its end at all times, if the file can seek.
     pub(crate) fn create(path: PathBuf, header: &[u8], trailer: &'static [u8]) -> Result<Self> {
-        let open = || {
-            let file = File::create(&path)?;
-            Ok(Sink { end: file.metadata()?.is_file().then_some(0), file, trailer })
+        let is_pipe = is_pipe(&path);
+        let patience = if is_pipe { PIPE_PATIENCE } else { PATIENCE };
+        let shared = Arc::new(Shared { path, patience, queue: Mutex::default(), changed: Condvar::new() });
+        let (writer, header) = (Arc::clone(&shared), header.to_vec());
+        let begin = move |shared: &Shared| {
+            let mut sink = Sink::open(&shared.path, trailer)?;
+            // A full disk is reported, and does not fail the load.
+            shared.note(0, sink.append(&mut header.clone()));
+            Ok(sink)
         };
-        let mut sink = open().map_err(|error| cannot_write(&path, &error))?;
-        // A full disk is reported, and does not fail the load.
-        let begun = sink.append(&mut header.to_vec());
-        let shared = Arc::new(Shared { path, queue: Mutex::default(), changed: Condvar::new() });
-        shared.note(0, begun);
-        let writer = Arc::clone(&shared);
-        thread::Builder::new().name("jvmti-tools".to_owned()).spawn(move || writer.drain(sink))?;
+        // Opening a pipe waits for its reader, so that is left to the writer.
+        let begun = (!is_pipe).then(|| begin(&shared)).transpose();
+        let begun = begun.map_err(|error| cannot_write(&shared.path, &error))?;
+        thread::Builder::new().name("jvmti-tools".to_owned()).spawn(move || {
+            match begun.map_or_else(|| begin(&writer), Ok) {
+                Ok(sink) => writer.drain(sink),
+                Err(error) => writer.note(0, Err(error)),
+            }
+            writer.finish();
+        })?;
         Ok(Self(shared))
     }
 
@@ -82,7 +97,9 @@ impl Stream {
         let pushed = queue.pushed;
         queue.is_urgent = true;
         self.0.changed.notify_all();
-        let waited = self.0.changed.wait_timeout_while(queue, PATIENCE, |queue| queue.done < pushed);
+        let waited = self.0.changed.wait_timeout_while(queue, self.0.patience, |queue| {
+            queue.done < pushed || (queue.is_closed && !queue.is_finished)
+        });
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let (dropped, late) = (mem::take(&mut queue.dropped), pushed.saturating_sub(queue.done));
         drop(queue);
@@ -139,6 +156,12 @@ impl Shared {
         }
     }
 
+    fn finish(&self) {
+        let mut queue = self.lock();
+        (queue.done, queue.is_finished, queue.bytes) = (queue.pushed, true, Vec::new());
+        self.changed.notify_all();
+    }
+
     /// Records that the first `done` records are dealt with.
     fn note(&self, done: u64, written: io::Result<()>) {
         if let Err(error) = &written {
@@ -158,7 +181,23 @@ struct Sink {
     trailer: &'static [u8],
 }
 
+#[cfg(unix)]
+fn is_pipe(path: &Path) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    path.metadata().is_ok_and(|found| found.file_type().is_fifo())
+}
+
+#[cfg(not(unix))]
+fn is_pipe(_: &Path) -> bool {
+    false
+}
+
 impl Sink {
+    fn open(path: &Path, trailer: &'static [u8]) -> io::Result<Self> {
+        let file = File::create(path)?;
+        Ok(Self { end: file.metadata()?.is_file().then_some(0), file, trailer })
+    }
+
     /// After a failure, the file is as it was.
     fn append(&mut self, records: &mut Vec<u8>) -> io::Result<()> {
         let Some(end) = self.end else { return self.file.write_all(records) };

@@ -1,0 +1,102 @@
+//! The handlers that run on the application's threads.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use jvmti_agent::MethodName;
+use jvmti_agent::prelude::*;
+
+use super::Results;
+use super::chrome::{Span, Track};
+
+#[derive(Debug)]
+pub(super) struct Recorder {
+    results: Arc<Results>,
+    threads: PerThread<Thread>,
+    pause_start: Mutex<Option<i64>>,
+}
+
+#[derive(Default)]
+struct Thread {
+    track: Option<Track>,
+    /// When its latest span ended.
+    last_end: Option<i64>,
+}
+
+/// A call that has ended.
+struct Call<'a> {
+    jvmti: &'a Jvmti,
+    thread: &'a JThread<'a>,
+    method: &'a MethodName,
+    start: i64,
+    /// `None` if the end was noticed late.
+    elapsed: Option<Duration>,
+    exception: Option<&'a str>,
+}
+
+impl Recorder {
+    pub(super) fn new(jvmti: &Jvmti, results: Arc<Results>) -> Result<Self> {
+        Ok(Self { results, threads: PerThread::new(jvmti)?, pause_start: Mutex::default() })
+    }
+
+    fn record(&self, call: Call<'_>) -> Result<()> {
+        let Results { file, table } = &*self.results;
+        let (name, start, exception) = (call.method.to_string(), call.start, call.exception);
+        self.threads.with(|thread| {
+            // A call whose end is unknown lasted as long as the calls in it. Any longer, and it might overlap others.
+            let end = match call.elapsed {
+                Some(elapsed) => start.saturating_add_unsigned(elapsed.as_nanos() as u64),
+                None => thread.last_end.map_or(start, |end| end.max(start)),
+            };
+            thread.last_end = Some(end);
+            table.record(&name, end.abs_diff(start), exception.is_some());
+            let track = match &mut thread.track {
+                Some(track) => track,
+                none => none.insert(file.track(call.jvmti.thread_name(call.thread)?)),
+            };
+            file.call(track, Span { name: &name, start, end, exception })
+        })?
+    }
+}
+
+#[jvmti_listener]
+impl Recorder {
+    #[jvmti_event]
+    fn exited(&self, event: &MethodExited) -> Result<()> {
+        self.record(Call {
+            jvmti: event.jvmti(),
+            thread: event.thread(),
+            method: event.method(),
+            start: event.start_time(),
+            elapsed: Some(event.elapsed()),
+            exception: None,
+        })
+    }
+
+    #[jvmti_event]
+    fn unwound(&self, event: &MethodUnwound) -> Result<()> {
+        let class = event.exception().map(|thrown| event.jvmti().object_class_name(thrown)).transpose()?;
+        self.record(Call {
+            jvmti: event.jvmti(),
+            thread: event.thread(),
+            method: event.method(),
+            start: event.start_time(),
+            // Only a constructor whose `super(..)` threw has no exception, and it is reported late.
+            elapsed: class.is_some().then(|| event.elapsed()),
+            exception: Some(class.as_deref().unwrap_or("unknown")),
+        })
+    }
+
+    #[jvmti_event]
+    fn paused(&self, event: &GarbageCollectionStart) -> Result<()> {
+        let now = event.jvmti().time()?;
+        self.pause_start.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(now);
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn resumed(&self, event: &GarbageCollectionFinish) -> Result<()> {
+        let start = self.pause_start.lock().unwrap_or_else(PoisonError::into_inner).take();
+        start.map_or(Ok(()), |start| self.results.file.pause(start, event.jvmti().time()?))
+    }
+}
