@@ -1,8 +1,9 @@
-//! What CompiledMethodLoad says about the machine code.
+//! What CompiledMethodLoad and DynamicCodeGenerated say about the machine code.
 
+use std::ffi::c_void;
 use std::fmt;
 
-use super::CompiledMethodLoad;
+use super::{CompiledMethodLoad, DynamicCodeGenerated};
 use crate::env::memory::slice;
 use crate::{Frame, MethodId, sys};
 
@@ -28,7 +29,7 @@ impl fmt::Debug for AddressLocation {
     }
 }
 
-/// The Java frames that one address in compiled code stands for.
+/// The Java frames that one range of compiled code stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct InlineRecord<'a> {
     address: usize,
@@ -37,7 +38,8 @@ pub struct InlineRecord<'a> {
 }
 
 impl<'a> InlineRecord<'a> {
-    /// The address, within the method's code.
+    /// The address at which this record's code *ends*. On HotSpot the frames are those of the instructions from the
+    /// previous record's address, or from the method's start, up to this one; for a call it is the return address.
     pub fn address(&self) -> usize {
         self.address
     }
@@ -51,7 +53,29 @@ impl<'a> InlineRecord<'a> {
     }
 }
 
+/// # Safety
+/// `code` is null, or `size` bytes there can be read.
+unsafe fn copy(code: *const c_void, size: usize) -> Vec<u8> {
+    let size = if code.is_null() { 0 } else { size };
+    // SAFETY: the caller vouches for the range. The reads are volatile and make no reference, as the JVM may write.
+    (0..size).map(|offset| unsafe { code.cast::<u8>().add(offset).read_volatile() }).collect()
+}
+
+impl DynamicCodeGenerated {
+    /// A copy of the machine code. The JVM may be patching it meanwhile, so an instruction can be half old, half new.
+    pub fn copy_code(&self) -> Vec<u8> {
+        // SAFETY: the JVM keeps the code mapped until the callback returns.
+        unsafe { copy(self.args.code_address, self.code_size()) }
+    }
+}
+
 impl CompiledMethodLoad {
+    /// A copy of the machine code. The JVM may be patching it meanwhile, so an instruction can be half old, half new.
+    pub fn copy_code(&self) -> Vec<u8> {
+        // SAFETY: the JVM keeps the code mapped until the callback returns.
+        unsafe { copy(self.args.code_address, self.code_size()) }
+    }
+
     /// What was inlined where, by address. It is empty if the JVM gives no records, or only unknown kinds.
     pub fn inline_records(&self) -> impl Iterator<Item = InlineRecord<'_>> {
         type Header = sys::jvmtiCompiledMethodLoadRecordHeader;

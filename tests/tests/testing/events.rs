@@ -50,9 +50,9 @@ handlers! {
     method_entry MethodEntry |e, vm| [vm.thread_name(e.thread())?, vm.method_name(e.method())?];
     method_exit MethodExit |e, _vm| [e.return_value()?];
     native_method_bind NativeMethodBind |e, vm| [vm.is_method_native(e.method())?, e.address()];
-    compiled_method_load CompiledMethodLoad |e, _vm| [e.code_size(), e.code_address(), e.map()];
+    compiled_method_load CompiledMethodLoad |e, _vm| [e.code_size(), e.copy_code(), e.map()];
     compiled_method_unload CompiledMethodUnload |e, _vm| [e.code_address()];
-    dynamic_code_generated DynamicCodeGenerated |e, _vm| [e.name().to_string(), e.code_address(), e.code_size()];
+    dynamic_code_generated DynamicCodeGenerated |e, _vm| [e.name().to_string(), e.copy_code(), e.code_size()];
     data_dump_request DataDumpRequest |e, _vm| [];
     monitor_wait MonitorWait |e, vm| [vm.object_class_name(e.object())?, e.timeout()];
     monitor_waited MonitorWaited |e, _vm| [e.timed_out()];
@@ -112,9 +112,9 @@ fn every_event_arrives_with_its_arguments() -> Result<()> {
         method_exit(main, method, false, JValue::Long(-7)), "Some(Long(-7))";
         method_exit(main, method, true, JValue::Void), "None";
         native_method_bind(Some(main), native, 64) -> 64, "true 64";
-        compiled_method_load(method, 32, 4096, &[(4100, 2)]), "32 4096 [0x1004@2]";
+        compiled_method_load(method, &[144, 195], &[(4100, 2)]), "2 [144, 195] [0x1004@2]";
         compiled_method_unload(method, 4096), "4096";
-        dynamic_code_generated("stub", 512, 16), "stub 512 16";
+        dynamic_code_generated("stub", &[195]), "stub [195] 1";
         data_dump_request(), "";
         monitor_wait(worker, object, 50), "a.B 50";
         monitor_waited(worker, object, true), "true";

@@ -31,7 +31,7 @@ fn what_no_jvm_does_is_refused() {
     refused("declared type `LA;`", || {
         vm.field_modification(main, method, 0, class, None, field, JValue::Int(1))
     });
-    refused("2 GiB", || vm.dynamic_code_generated("big", 1, 1 << 31));
+    refused("2 GiB", || vm.dynamic_code_generated("big", &vec![0; 1 << 31]));
     for name in ["", "a/B", "a..B", "[I", "[]"] {
         refused("not a class name", || vm.class(name));
     }

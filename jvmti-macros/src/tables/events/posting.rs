@@ -16,6 +16,9 @@ fn function(event: &Event) -> TokenStream {
     let dispatch = format_ident!("dispatch_{name}");
     let find = |ty| event.params.iter().find(|param| param.ty == ty).map(ident);
     let declarations = event.params.iter().filter_map(|param| {
+        if has_code(event) && param.name == "code_address" {
+            return Some(quote!(code: &[u8]));
+        }
         let (name, ty) = (ident(param), safe_type(event, param)?);
         Some(if is_optional(param) { quote!(#name: Option<#ty>) } else { quote!(#name: #ty) })
     });
@@ -33,6 +36,9 @@ fn function(event: &Event) -> TokenStream {
         (returns, result) = (quote!(-> usize), quote!(output.addr()));
     } else if let (Some(value), None) = (find(ParamType::Value), find(ParamType::Char)) {
         before = quote!(self.check_return(method, was_popped_by_exception, #value););
+    }
+    if has_code(event) {
+        doc += " The code's address and size are those of `code`.";
     }
     if find(ParamType::AddressMap).is_some() {
         doc += " The map holds addresses and their bytecode indexes.";
@@ -57,6 +63,11 @@ fn ident(param: &EventParam) -> proc_macro2::Ident {
     format_ident!("{}", param.name)
 }
 
+/// An agent may read an event's machine code, so a test gives bytes, and never an address of its choice.
+fn has_code(event: &Event) -> bool {
+    event.params.iter().any(|param| param.name == "code_size")
+}
+
 /// A slice that may be null is just empty.
 fn is_optional(param: &EventParam) -> bool {
     param.nullable && param.length.is_none()
@@ -69,7 +80,7 @@ fn measured<'a>(event: &'a Event, param: &EventParam) -> Option<&'a EventParam> 
 
 /// The type in which a test gives `param`, unless it follows from the others.
 fn safe_type(event: &Event, param: &EventParam) -> Option<TokenStream> {
-    if param.accessor == Accessor::Hidden || measured(event, param).is_some() {
+    if param.accessor == Accessor::Hidden || measured(event, param).is_some() || param.name == "code_size" {
         return None;
     }
     Some(match param.ty {
@@ -101,6 +112,8 @@ fn raw_value(event: &Event, param: &EventParam) -> TokenStream {
         return quote!(size(#slice.len()));
     }
     match param.ty {
+        ParamType::Int if param.name == "code_size" => quote!(size(code.len())),
+        ParamType::Address if has_code(event) && param.name == "code_address" => quote!(code.as_ptr().cast()),
         ParamType::JniEnv => quote!(self.jni()),
         ParamType::Thread | ParamType::Class | ParamType::Object | ParamType::Method | ParamType::Field => {
             quote!(self.own(#name).cast())
