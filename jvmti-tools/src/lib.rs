@@ -1,17 +1,19 @@
 //! Ready-made JVM agents. `java -agentpath:libjvmti_tools.so=help` lists them.
 //!
 //! Each tool is a listener. To embed one in your own agent, turn off this crate's default features.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod command;
 mod launcher;
 mod output;
+mod perf;
 mod trace;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 use self::launcher::Launcher;
+pub use self::perf::{JitDump, PerfMap};
 pub use self::trace::Tracer;
 
 /// The tools that the options ask for. The others cost nothing.
@@ -19,6 +21,8 @@ pub use self::trace::Tracer;
 pub struct Tools {
     // One line for each tool.
     trace: Option<Tracer>,
+    perf_map: Option<PerfMap>,
+    jit_dump: Option<JitDump>,
 }
 
 /// One entry for each tool: its options, and what it does.
@@ -28,6 +32,14 @@ const USAGE: &[(&str, &str)] = &[
         "trace=FILE.json,methods=PATTERN[,min=DURATION]",
         "Traces the matching methods for Perfetto, and prints their latencies.",
     ),
+    (
+        "perfmap[=FILE][,inline]",
+        "Names compiled code for Linux perf, in /tmp/perf-%p.map. `inline` names inlined methods too.",
+    ),
+    (
+        "jitdump[=DIR]",
+        "Writes compiled code with times and source lines to jit-%p.dump, for `perf inject --jit`.",
+    ),
 ];
 
 impl Tools {
@@ -36,6 +48,8 @@ impl Tools {
         Ok(Self {
             // One line for each tool.
             trace: Tracer::from_options(jvmti, options)?,
+            perf_map: PerfMap::from_options(jvmti, options)?,
+            jit_dump: JitDump::from_options(jvmti, options)?,
         })
     }
 }

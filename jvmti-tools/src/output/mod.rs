@@ -28,6 +28,6 @@ pub(crate) fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("[jvmti_tools] {message}\n").as_bytes());
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Error {
+pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Error::msg(format!("cannot write {}: {error}", path.display()))
 }

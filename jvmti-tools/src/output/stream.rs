@@ -50,12 +50,26 @@ struct Queue {
 impl Stream {
     /// Creates the file with `header`. `trailer` stands at its end at all times, if the file can seek.
     pub(crate) fn create(path: PathBuf, header: &[u8], trailer: &'static [u8]) -> Result<Self> {
-        let is_pipe = is_pipe(&path);
+        Self::start(path, None, header, trailer)
+    }
+
+    /// As [`create`](Self::create), for a new, ordinary file that is open.
+    pub(crate) fn with_file(
+        file: File,
+        path: PathBuf,
+        header: &[u8],
+        trailer: &'static [u8],
+    ) -> Result<Self> {
+        Self::start(path, Some(Sink { file, end: Some(0), trailer }), header, trailer)
+    }
+
+    fn start(path: PathBuf, mut open: Option<Sink>, header: &[u8], trailer: &'static [u8]) -> Result<Self> {
+        let is_pipe = open.is_none() && is_pipe(&path);
         let patience = if is_pipe { PIPE_PATIENCE } else { PATIENCE };
         let shared = Arc::new(Shared { path, patience, queue: Mutex::default(), changed: Condvar::new() });
         let (writer, header) = (Arc::clone(&shared), header.to_vec());
-        let begin = move |shared: &Shared| {
-            let mut sink = Sink::open(&shared.path, trailer)?;
+        let mut begin = move |shared: &Shared| {
+            let mut sink = open.take().map_or_else(|| Sink::open(&shared.path, trailer), Ok)?;
             // A full disk is reported, and does not fail the load.
             shared.note(0, sink.append(&mut header.clone()));
             Ok(sink)

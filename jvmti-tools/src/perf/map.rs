@@ -1,0 +1,89 @@
+//! The map: a line of text for each range of code.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use jvmti_agent::Options;
+use jvmti_agent::prelude::*;
+
+use super::ranges::tile;
+use super::recorder::{Format, Recorder};
+use super::{create_afresh, names};
+use crate::output::{self, Stream};
+
+/// Where `perf` looks.
+const DEFAULT_PATH: &str = "/tmp/perf-%p.map";
+
+/// Writes the map from which Linux `perf` names the JVM's machine code.
+#[derive(Debug)]
+pub struct PerfMap(Recorder);
+
+impl PerfMap {
+    /// Reads `perfmap[=FILE][,inline]` and creates the file. Without `perfmap` it gives `None`.
+    pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
+        let Some(file) = options.get("perfmap") else { return Ok(None) };
+        let format = Lines { is_split: options.flag("inline") };
+        let default = output::path("perfmap", DEFAULT_PATH)?;
+        let path = if file.is_empty() { default.clone() } else { output::path("perfmap", file)? };
+        let stream = if path == default {
+            Stream::with_file(create_afresh(&path)?, path, b"", b"")?
+        } else {
+            Stream::create(path, b"", b"")?
+        };
+        Ok(Some(Self(Recorder::new(jvmti, format, stream)?)))
+    }
+}
+
+#[jvmti_listener]
+impl PerfMap {
+    #[jvmti_event]
+    fn live(&self, event: &VmLive) -> Result<()> {
+        self.0.start(event.jvmti())
+    }
+
+    #[jvmti_event]
+    fn attached_again(&self, event: &Reattach) -> Result<()> {
+        self.0.obey(event)
+    }
+
+    #[jvmti_event]
+    fn died(&self, _: &VmDeath) {
+        self.0.stop();
+    }
+}
+
+#[derive(Debug)]
+struct Lines {
+    is_split: bool,
+}
+
+impl Format for Lines {
+    fn method(&self, event: &CompiledMethodLoad, code: Range<usize>) -> Vec<u8> {
+        let root = names::method(event.jvmti(), event.method());
+        if !self.is_split {
+            return line(&code, &root).into_bytes();
+        }
+        let records = event.inline_records().map(|record| {
+            let mut inlined: Vec<_> = record.frames().map(|frame| frame.method()).collect();
+            inlined.pop();
+            (record.address(), inlined)
+        });
+        let mut frames = HashMap::new();
+        let mut lines = String::new();
+        for (range, inlined) in tile(code, records, Vec::new()) {
+            for &method in &inlined {
+                frames.entry(method).or_insert_with(|| names::method(event.jvmti(), method));
+            }
+            lines += &line(&range, &names::stack(&root, inlined.iter().map(|method| &*frames[method])));
+        }
+        lines.into_bytes()
+    }
+
+    fn stub(&self, _: &DynamicCodeGenerated, code: Range<usize>, name: &str) -> Vec<u8> {
+        line(&code, name).into_bytes()
+    }
+}
+
+fn line(code: &Range<usize>, name: &str) -> String {
+    format!("{:x} {:x} {name}\n", code.start, code.len())
+}
