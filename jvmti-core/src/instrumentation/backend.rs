@@ -60,6 +60,9 @@ pub trait Backend: Sized + 'static {
     fn use_alternative_handlers(&self, is_active: bool) {}
 
     /// Follows each change of the level or the listeners, with no lock held: for work that may run Java.
+    ///
+    /// An error undoes a rise of the level or a gain of kinds, and this is then called again. What was given up
+    /// stays given up.
     fn settle(&self) -> Result<()> {
         Ok(())
     }

@@ -83,14 +83,13 @@ impl<B: Backend> Instrumentation<B> {
         while let Err(refused) = list.0.set(entry) {
             (entry, list) = (refused, &list.0.wait().2);
         }
-        self.backend.settle()
+        Ok(())
     }
 
     /// Changes what a listener gets. If the back end refuses a kind, the mask stays as it was.
     pub fn set_mask(&self, id: ObserverId, mask: EventMask) -> Result<()> {
         mask.iter().for_each(|kind| self.removable.set(kind, true));
-        self.route(id, mask)?;
-        self.backend.settle()
+        self.route(id, mask)
     }
 
     fn route(&self, id: ObserverId, mask: EventMask) -> Result<()> {
@@ -104,8 +103,16 @@ impl<B: Backend> Instrumentation<B> {
         let set = |kinds: EventMask, on| {
             kinds.iter().try_for_each(|kind| self.router.set(id.0, kind, Target::Global, on, self))
         };
-        set(mask.without(old), true).inspect_err(|_| _ = set(mask.without(old), false))?;
-        set(old.without(mask), false)
+        let (gained, lost) = (mask.without(old), old.without(mask));
+        if !gained.is_empty() {
+            let added = set(gained, true).and_then(|()| self.backend.settle());
+            added.inspect_err(|_| _ = set(gained, false).and_then(|()| self.backend.settle()))?;
+            if lost.is_empty() {
+                return Ok(());
+            }
+        }
+        set(lost, false)?;
+        self.backend.settle()
     }
 
     /// Removes a listener. A notification that has begun may still reach it; it is then dropped by a later

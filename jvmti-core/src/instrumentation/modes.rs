@@ -1,5 +1,6 @@
 //! Requests for levels, deoptimized methods and instrumented allocation.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::{Backend, Instrumentation, Level};
@@ -109,12 +110,24 @@ impl<B: Backend> Instrumentation<B> {
     }
 
     fn request(&self, client: Client, level: Level) -> Result<()> {
+        let (previous, change) = self.record(client.clone(), level)?;
+        match change {
+            Ordering::Equal => Ok(()),
+            Ordering::Less => self.backend.settle(),
+            Ordering::Greater => self.backend.settle().inspect_err(|_| {
+                _ = self.record(client, previous).and_then(|_| self.backend.settle());
+            }),
+        }
+    }
+
+    /// Gives the client's previous level, and which way the highest one has moved.
+    fn record(&self, client: Client, level: Level) -> Result<(Level, Ordering)> {
         let mut modes = self.modes();
         let others =
             modes.levels.iter().filter(|(other, _)| **other != client).map(|(_, level)| *level).max();
         let others = others.unwrap_or_default();
-        let (old, new) =
-            (others.max(modes.levels.get(&client).copied().unwrap_or_default()), others.max(level));
+        let previous = modes.levels.get(&client).copied().unwrap_or_default();
+        let (old, new) = (others.max(previous), others.max(level));
         if new != old {
             self.backend.set_level(new)?;
         }
@@ -122,7 +135,6 @@ impl<B: Backend> Instrumentation<B> {
             Level::Nothing => modes.levels.remove(&client),
             _ => modes.levels.insert(client, level),
         };
-        drop(modes);
-        if new == old { Ok(()) } else { self.backend.settle() }
+        Ok((previous, new.cmp(&old)))
     }
 }
