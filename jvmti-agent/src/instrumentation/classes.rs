@@ -44,13 +44,11 @@ pub(super) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Resu
         Err(error) if !on && is_harmless(&error) => return Ok(()),
         code => code?,
     };
-    instruction_starts(&code).map(|start| start as i64).try_for_each(|location| {
-        unless_harmless(if on {
-            jvmti.set_breakpoint(method, location)
-        } else {
-            jvmti.clear_breakpoint(method, location)
-        })
-    })
+    let change_all = |change: fn(&Jvmti, MethodId, i64) -> Result<()>| {
+        instruction_starts(&code).try_for_each(|start| unless_harmless(change(jvmti, method, start as i64)))
+    };
+    let clear = || change_all(Jvmti::clear_breakpoint);
+    if on { change_all(Jvmti::set_breakpoint).inspect_err(|_| _ = clear()) } else { clear() }
 }
 
 /// A watch on every field, for reads or for writes.
@@ -61,13 +59,18 @@ pub(super) struct Watches {
 
 impl Watches {
     pub(super) fn set(jvmti: &Jvmti, kind: EventId) -> Result<Self> {
-        Ok(Self { kind, subscription: follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, true))? })
+        let subscription = follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, true));
+        Ok(Self { kind, subscription: subscription.inspect_err(|_| _ = unwatch_all(jvmti, kind))? })
     }
 
     pub(super) fn clear(self, jvmti: &Jvmti) -> Result<()> {
         drop(self.subscription);
-        for_each_prepared(jvmti, &|jvmti, class| watch(jvmti, class, self.kind, false))
+        unwatch_all(jvmti, self.kind)
     }
+}
+
+fn unwatch_all(jvmti: &Jvmti, kind: EventId) -> Result<()> {
+    for_each_prepared(jvmti, &|jvmti, class| watch(jvmti, class, kind, false))
 }
 
 fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, on: bool) -> Result<()> {
@@ -120,5 +123,5 @@ impl Deoptimized {
 
 fn release(engine: &Engine, methods: &Mutex<Option<Vec<MethodId>>>) -> Result<()> {
     let methods = methods.lock().unwrap_or_else(PoisonError::into_inner).take();
-    methods.into_iter().flatten().try_for_each(|method| engine.undeoptimize(method))
+    methods.into_iter().flatten().map(|method| engine.undeoptimize(method)).fold(Ok(()), Result::and)
 }

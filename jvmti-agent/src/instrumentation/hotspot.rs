@@ -131,7 +131,8 @@ impl HotSpot {
         }
         let _end = End;
         attached(&self.jvmti, || {
-            changes()?;
+            // Changes that fail half-way have still changed something.
+            let changed = changes();
             // Before the live phase there are no classes; `VmLive` settles again.
             while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
                 self.apply(
@@ -139,7 +140,7 @@ impl HotSpot {
                     &mut self.applied.lock().unwrap_or_else(PoisonError::into_inner),
                 )?;
             }
-            Ok(())
+            changed
         })
     }
 
