@@ -34,7 +34,7 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
     })
 }
 
-fn unless_harmless(result: Result<()>) -> Result<()> {
+pub(super) fn unless_harmless(result: Result<()>) -> Result<()> {
     result.or_else(|error| if is_harmless(&error) { Ok(()) } else { Err(error) })
 }
 

@@ -15,7 +15,7 @@ use jvmti_core::__private::{Life, attached, life};
 use jvmti_core::instrumentation::{Backend, Level, ShadowStack};
 
 use super::call::Call;
-use super::classes::{Deoptimized, Watches, set_breakpoints};
+use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
 use super::constructors::Open;
 use super::interpreter::{self, Feed};
 use super::selection::Selection;
@@ -44,6 +44,8 @@ pub struct HotSpot {
     pub(super) is_interpreting: AtomicBool,
     pub(super) methods_left_alone: AtomicUsize,
     pub(super) classes_left_alone: AtomicUsize,
+    /// The methods that have a breakpoint at each instruction, whoever asked.
+    with_breakpoints: Mutex<BTreeSet<MethodId>>,
     threads: OnceLock<PerThread<ThreadState>>,
     /// Held over retransformations. No event's path takes it.
     applied: Mutex<Applied>,
@@ -76,6 +78,7 @@ impl HotSpot {
             is_interpreting: false.into(),
             methods_left_alone: 0.into(),
             classes_left_alone: 0.into(),
+            with_breakpoints: Mutex::default(),
             threads: OnceLock::new(),
             applied: Mutex::default(),
         }
@@ -175,15 +178,21 @@ impl HotSpot {
         }
         let woven: Vec<_> =
             selections.iter().filter(|selection| !is_interpreted && selection.is_woven()).cloned().collect();
-        // A retransformation clears the breakpoints of its classes, and moves their instructions.
         let rewoven = !self.woven.load().iter().map(Arc::as_ptr).eq(woven.iter().map(Arc::as_ptr));
-        let is_stale = |(old, _): &mut (Arc<Selection>, _)| {
-            rewoven || !selections.iter().any(|new| Arc::ptr_eq(new, old))
-        };
+        let is_stale =
+            |(old, _): &mut (Arc<Selection>, _)| !selections.iter().any(|new| Arc::ptr_eq(new, old));
         for (_, stale) in applied.deoptimized.extract_if(.., is_stale).collect::<Vec<_>>() {
             stale.release(engine)?;
         }
-        applied.weaver.apply(engine, woven)?;
+        let weaving = applied.weaver.apply(engine, woven);
+        // A retransformation clears the breakpoints of its classes, and moves their instructions.
+        if rewoven {
+            let methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
+            methods
+                .iter()
+                .try_for_each(|&method| unless_harmless(set_breakpoints(&self.jvmti, method, true)))?;
+        }
+        weaving?;
         for selection in selections.iter().filter(|selection| selection.is_deoptimized()) {
             if !applied.deoptimized.iter().any(|(old, _)| Arc::ptr_eq(old, selection)) {
                 applied
@@ -233,7 +242,10 @@ impl Backend for HotSpot {
 
     fn set_deoptimized(&self, method: MethodId, is_deoptimized: bool) -> Result<()> {
         self.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
-        set_breakpoints(&self.jvmti, method, is_deoptimized)
+        let mut methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
+        set_breakpoints(&self.jvmti, method, is_deoptimized)?;
+        _ = if is_deoptimized { methods.insert(method) } else { methods.remove(&method) };
+        Ok(())
     }
 
     fn set_allocations_instrumented(&self, _: bool) -> Result<()> {
