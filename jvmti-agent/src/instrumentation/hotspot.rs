@@ -12,7 +12,7 @@ use arc_swap::ArcSwap;
 use jni::objects::JThrowable;
 use jvmti_core::__private::subscribers::can_subscribe_here;
 use jvmti_core::__private::{Life, attached, life};
-use jvmti_core::instrumentation::{Backend, Level, ShadowStack};
+use jvmti_core::instrumentation::{Backend, Level};
 
 use super::call::Call;
 use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
@@ -42,6 +42,8 @@ pub struct HotSpot {
     /// The selections that the load hook weaves.
     pub(super) woven: ArcSwap<Vec<Arc<Selection>>>,
     pub(super) is_interpreting: AtomicBool,
+    /// Counts the times that the interpreter has begun to follow calls. In between, it misses their ends.
+    pub(super) period: AtomicUsize,
     pub(super) methods_left_alone: AtomicUsize,
     pub(super) classes_left_alone: AtomicUsize,
     /// The methods that have a breakpoint at each instruction, whoever asked.
@@ -53,8 +55,7 @@ pub struct HotSpot {
 
 #[derive(Default)]
 pub(super) struct ThreadState {
-    /// The start of each interpreted call.
-    pub(super) stack: ShadowStack<i64>,
+    pub(super) calls: interpreter::Calls,
     pub(super) thrown: Option<Arc<WeakRef<JThrowable<'static>>>>,
     pub(super) constructors: Vec<Open>,
 }
@@ -63,6 +64,7 @@ pub(super) struct ThreadState {
 #[derive(Default)]
 struct Applied {
     weaver: Weaver,
+    follows_calls: bool,
     feeds: HashMap<Feed, Vec<Subscription>>,
     watches: HashMap<EventId, Watches>,
     deoptimized: Vec<(Arc<Selection>, Deoptimized)>,
@@ -76,6 +78,7 @@ impl HotSpot {
             selections: ArcSwap::default(),
             woven: ArcSwap::default(),
             is_interpreting: false.into(),
+            period: 0.into(),
             methods_left_alone: 0.into(),
             classes_left_alone: 0.into(),
             with_breakpoints: Mutex::default(),
@@ -163,6 +166,11 @@ impl HotSpot {
                 !is_interpreted && engine.has_listeners(EventId::LOCATION_MOVED) && self.can_break(),
             ),
         ];
+        let follows_calls = interpreter::CALL_KINDS.into_iter().any(interpreted);
+        if follows_calls && !applied.follows_calls {
+            self.period.fetch_add(1, Relaxed);
+        }
+        applied.follows_calls = follows_calls;
         self.is_interpreting.fetch_or(is_interpreted, Relaxed);
         for (feed, _) in feeds.into_iter().filter(|(_, is_wanted)| *is_wanted) {
             if let Entry::Vacant(entry) = applied.feeds.entry(feed) {

@@ -5,22 +5,53 @@ use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::JThread;
-use jvmti_core::instrumentation::{FieldRef, Happening};
+use jvmti_core::instrumentation::{FieldRef, Happening, ShadowStack};
 
 use super::call::{Call, PROBE_FRAMES, Source, Timing};
 use super::probes::Stub;
-use super::{Engine, constructors, weaver};
+use super::{Engine, HotSpot, constructors, weaver};
 use crate::events::{
     Breakpoint, Exception, ExceptionCatch, FieldAccess, FieldModification, MethodEntry, MethodExit,
     SingleStep,
 };
-use crate::{Capabilities, ErrorCode, EventId, Frame, MethodId, Result, Subscribe, Subscription};
+use crate::{
+    Capabilities, ErrorCode, EventId, Frame, Jvmti, MethodId, MethodName, Result, Subscribe, Subscription,
+};
 
 /// What the level needs for methods, with their `this` and the exception that unwinds them.
 pub(super) const CAPABILITIES: Capabilities = Capabilities::GENERATE_METHOD_ENTRY_EVENTS
     .union(Capabilities::GENERATE_METHOD_EXIT_EVENTS)
     .union(Capabilities::GENERATE_EXCEPTION_EVENTS)
     .union(Capabilities::ACCESS_LOCAL_VARIABLES);
+
+pub(super) const CALL_KINDS: [EventId; 3] =
+    [EventId::METHOD_ENTERED, EventId::METHOD_EXITED, EventId::METHOD_UNWOUND];
+
+/// By name, because a retransformation gives a running frame another id.
+type Stack = ShadowStack<Entry, MethodName>;
+
+struct Entry {
+    start: i64,
+    /// Tells woven code from the method's own.
+    length: Option<i64>,
+}
+
+/// One thread's calls whose entry the interpreter has reported.
+#[derive(Default)]
+pub(super) struct Calls {
+    stack: Stack,
+    period: usize,
+}
+
+fn with_calls<T>(backend: &HotSpot, f: impl FnOnce(&mut Stack) -> T) -> Option<T> {
+    let period = backend.period.load(Relaxed);
+    backend.with_thread(|thread| {
+        if thread.calls.period != period {
+            thread.calls = Calls { stack: Stack::default(), period };
+        }
+        f(&mut thread.calls.stack)
+    })
+}
 
 /// One of the JVM's events, or a group of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,8 +118,7 @@ fn notify(
 /// Whether the stubs level would report this method. With other listeners than selections, it would report any.
 fn is_watched(engine: &Engine, method: MethodId) -> Result<bool> {
     let jvmti = &engine.backend().jvmti;
-    let kinds = [EventId::METHOD_ENTERED, EventId::METHOD_EXITED, EventId::METHOD_UNWOUND];
-    Ok(kinds.into_iter().any(|kind| engine.has_listeners(kind))
+    Ok(CALL_KINDS.into_iter().any(|kind| engine.has_listeners(kind))
         && weaver::is_watchable(jvmti.method_name(method)?.class())
         && !jvmti.is_method_native(method)?)
 }
@@ -100,8 +130,9 @@ fn entered(engine: &Engine, event: &MethodEntry) -> Result<()> {
     }
     let height = jvmti.frame_count(event.thread())?;
     notify(engine, event.thread(), Frame::new(method, 0), Timing::default(), &Happening::Entered)?;
+    let (name, length) = running_code(jvmti, event.thread(), 0)?;
     let start = jvmti.time()?;
-    engine.backend().with_thread(|thread| thread.stack.push(height, method, start));
+    with_calls(engine.backend(), |calls| calls.push(height, name, Entry { start, length }));
     Ok(())
 }
 
@@ -111,10 +142,10 @@ fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
         return Ok(());
     }
     let (height, now) = (jvmti.frame_count(event.thread())?, jvmti.time()?);
-    let popped =
-        backend.with_thread(|thread| Some((thread.stack.pop(height, method)?, thread.thrown.clone())));
+    let name = jvmti.method_name(method)?;
+    let popped = with_calls(backend, |calls| calls.pop(height, name));
     // Like the stubs, this says nothing of a call that was running before.
-    let Some((start, thrown)) = popped.flatten() else { return Ok(()) };
+    let Some(Entry { start, .. }) = popped.flatten() else { return Ok(()) };
     let frame = jvmti.frame(event.thread(), 0)?;
     let tell = |happening: &Happening<'_>| {
         notify(engine, event.thread(), frame, Timing::new(start, now.wrapping_sub(start)), happening)
@@ -122,6 +153,7 @@ fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
     match event.return_value()? {
         Some(value) => tell(&Happening::Exited(value)),
         None => {
+            let thrown = backend.with_thread(|thread| thread.thrown.clone()).flatten();
             let exception = thrown.map(|thrown| thrown.upgrade()).transpose()?.flatten();
             tell(&Happening::Unwound(exception.as_deref()))
         }
@@ -138,17 +170,38 @@ fn thrown(engine: &Engine, event: &Exception) -> Result<()> {
 }
 
 /// While the level changes, a woven method has JVMTI's events too. If its entry was reported from there, this says so,
-/// and leaves its end to the stubs.
+/// and leaves its end to the stubs. Each stub calls it, since a method may have only some of them.
 #[inline(always)]
 pub(super) fn hand_over(stub: Stub<'_>) -> bool {
     #[inline(never)]
-    fn take(stub: Stub<'_>) -> Option<i64> {
+    fn take(stub: Stub<'_>) -> Option<bool> {
         let backend = stub.engine.backend();
-        let (height, frame) =
-            (constructors::height(stub)?, backend.jvmti.frame(stub.thread, PROBE_FRAMES).ok()?);
-        backend.with_thread(|thread| thread.stack.pop(height, frame.method()))?
+        // The level may have dropped between JVMTI's event and the stub, so only the thread knows.
+        with_calls(backend, |calls| calls.is_empty()).filter(|is_empty| !is_empty)?;
+        let (height, (method, length)) =
+            (constructors::height(stub)?, running_code(&backend.jvmti, stub.thread, PROBE_FRAMES).ok()?);
+        with_calls(backend, |calls| {
+            let entry = calls.pop(height, method);
+            if !backend.is_interpreting.load(Relaxed) {
+                *calls = Stack::default();
+            }
+            // An entry with other code is that of an earlier call, whose end was missed.
+            entry.is_some_and(|entry| entry.length == length)
+        })
     }
-    stub.engine.backend().is_interpreting.load(Relaxed) && take(stub).is_some()
+    stub.engine.backend().period.load(Relaxed) > 0 && take(stub) == Some(true)
+}
+
+/// A frame's method, and the length of its code.
+fn running_code(jvmti: &Jvmti, thread: &JThread<'_>, depth: u32) -> Result<(MethodName, Option<i64>)> {
+    loop {
+        let method = jvmti.frame(thread, depth)?.method();
+        let length = jvmti.method_location(method)?.map(|code| *code.end());
+        // A retransformation gives the id to the new code, and the frame another.
+        if jvmti.frame(thread, depth)?.method() == method {
+            return Ok((jvmti.method_name(method)?, length));
+        }
+    }
 }
 
 /// Whether an error only says that a breakpoint or a watch is as it should be already, or that its class is gone.

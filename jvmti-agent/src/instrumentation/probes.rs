@@ -174,6 +174,7 @@ extern "system" fn exited(
         _ => JValue::Object(&object),
     };
     constructors::catch_up(stub);
+    interpreter::hand_over(stub);
     stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Exited(value));
 }
 
@@ -191,6 +192,7 @@ extern "system" fn unwound(
     let Some(site) = stub.site(site) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
     constructors::catch_up(stub);
+    interpreter::hand_over(stub);
     stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Unwound(exception));
     if site.method.name() == "<init>" {
         constructors::unwind_callers(stub, exception);
