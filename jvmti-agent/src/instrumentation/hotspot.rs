@@ -171,12 +171,12 @@ impl HotSpot {
             self.period.fetch_add(1, Relaxed);
         }
         applied.follows_calls = follows_calls;
-        self.is_interpreting.fetch_or(is_interpreted, Relaxed);
         for (feed, _) in feeds.into_iter().filter(|(_, is_wanted)| *is_wanted) {
             if let Entry::Vacant(entry) = applied.feeds.entry(feed) {
                 entry.insert(feed.subscribe(engine)?);
             }
         }
+        self.is_interpreting.fetch_or(is_interpreted, Relaxed);
         for kind in [EventId::FIELD_READ, EventId::FIELD_WRITTEN] {
             match (interpreted(kind), applied.watches.remove(&kind)) {
                 (true, Some(watches)) => _ = applied.watches.insert(kind, watches),
@@ -208,8 +208,8 @@ impl HotSpot {
                     .push((Arc::clone(selection), Deoptimized::new(engine, Arc::clone(selection))?));
             }
         }
-        applied.feeds.retain(|feed, _| feeds.contains(&(*feed, true)));
         self.is_interpreting.store(is_interpreted, Relaxed);
+        applied.feeds.retain(|feed, _| feeds.contains(&(*feed, true)));
         Ok(())
     }
 

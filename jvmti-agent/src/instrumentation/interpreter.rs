@@ -67,6 +67,7 @@ pub(super) enum Feed {
 impl Feed {
     pub(super) fn subscribe(self, engine: &'static Engine) -> Result<Vec<Subscription>> {
         let jvmti = &engine.backend().jvmti;
+        let is_interpreting = move || engine.backend().is_interpreting.load(Relaxed);
         macro_rules! feed {
             (|$event:ident: $ty:ty| $happening:expr) => {
                 jvmti.subscribe(move |$event: &$ty| {
@@ -87,8 +88,11 @@ impl Feed {
                     jvmti.subscribe(move |event: &MethodEntry| entered(engine, event))?,
                 ]
             }
-            Self::Steps => vec![feed!(|event: SingleStep| Some(Happening::Moved))],
-            Self::Breakpoints => vec![feed!(|event: Breakpoint| Some(Happening::Moved))],
+            // Both are on while the level changes, and only one may speak.
+            Self::Steps => vec![feed!(|event: SingleStep| is_interpreting().then_some(Happening::Moved))],
+            Self::Breakpoints => {
+                vec![feed!(|event: Breakpoint| (!is_interpreting()).then_some(Happening::Moved))]
+            }
             Self::Reads => vec![feed!(|event: FieldAccess| {
                 Some(Happening::FieldRead(FieldRef::new(event.field_class(), event.object(), event.field())))
             })],
@@ -182,6 +186,7 @@ pub(super) fn hand_over(stub: Stub<'_>) -> bool {
             (constructors::height(stub)?, running_code(&backend.jvmti, stub.thread, PROBE_FRAMES).ok()?);
         with_calls(backend, |calls| {
             let entry = calls.pop(height, method);
+            // Spares the thread's later stubs this look at its stack.
             if !backend.is_interpreting.load(Relaxed) {
                 *calls = Stack::default();
             }
