@@ -48,6 +48,8 @@ pub struct HotSpot {
     pub(super) classes_left_alone: AtomicUsize,
     /// The methods that have a breakpoint at each instruction, whoever asked.
     with_breakpoints: Mutex<BTreeSet<MethodId>>,
+    /// A test's VM has no code to change: the test posts what that code would.
+    is_scripted: AtomicBool,
     threads: OnceLock<PerThread<ThreadState>>,
     /// Held over retransformations. No event's path takes it.
     applied: Mutex<Applied>,
@@ -82,6 +84,7 @@ impl HotSpot {
             methods_left_alone: 0.into(),
             classes_left_alone: 0.into(),
             with_breakpoints: Mutex::default(),
+            is_scripted: false.into(),
             threads: OnceLock::new(),
             applied: Mutex::default(),
         }
@@ -154,6 +157,12 @@ impl HotSpot {
     fn apply(&self, engine: &'static Engine, applied: &mut Applied) -> Result<()> {
         let (selections, is_interpreted) =
             (self.selections.load_full(), engine.level() == Level::Interpreter);
+        if (is_interpreted || !selections.is_empty()) && self.has_no_jvm() {
+            self.is_scripted.store(true, Relaxed);
+        }
+        if self.is_scripted.load(Relaxed) {
+            return Ok(());
+        }
         let interpreted = |kind| is_interpreted && engine.has_listeners(kind);
         let feeds = [
             (Feed::Methods, is_interpreted),
@@ -213,12 +222,19 @@ impl HotSpot {
         Ok(())
     }
 
+    fn has_no_jvm(&self) -> bool {
+        self.jvmti.with_jni(|_| Ok(())).is_err_and(|error| error.code() == Some(ErrorCode::NOT_AVAILABLE))
+    }
+
     fn can_break(&self) -> bool {
         self.jvmti.capabilities().is_ok_and(|held| held.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS))
     }
 
     /// Says what was asked for and not watched.
     pub(super) fn report_at_exit(&self) {
+        if self.is_scripted.load(Relaxed) {
+            return;
+        }
         let selections = self.selections.load();
         let pattern_where = |has_matched| -> BTreeSet<_> {
             let these =

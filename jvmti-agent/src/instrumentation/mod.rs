@@ -11,6 +11,8 @@ mod hotspot;
 mod interpreter;
 pub(crate) mod pattern;
 mod probes;
+#[cfg(feature = "testing")]
+pub(crate) mod scripted;
 pub(crate) mod selection;
 mod sites;
 mod weaver;
@@ -25,10 +27,10 @@ use crate::{Jvmti, Result, Subscribe};
 
 type Engine = Instrumentation<HotSpot>;
 
+struct Stored(&'static Engine);
+
 /// The environment's instrumentation, which is made on first use and lasts as long as the process.
 pub fn instrumentation(jvmti: &Jvmti) -> Result<&'static Instrumentation<HotSpot>> {
-    struct Stored(&'static Engine);
-
     if let Ok(Stored(engine)) = jvmti.local_storage() {
         return Ok(engine);
     }

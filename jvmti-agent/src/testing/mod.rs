@@ -35,6 +35,7 @@
 //! # }
 //! ```
 
+mod calls;
 mod declaring;
 mod handles;
 mod jni_table;

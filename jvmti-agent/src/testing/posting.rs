@@ -18,7 +18,11 @@ jvmti_macros::event_posting!();
 impl TestVm {
     /// Runs `dispatch` as `thread`, or with null as the main thread.
     #[track_caller]
-    fn post<E: Event>(&self, thread: sys::jthread, dispatch: impl FnOnce(&EventHandler<Hosted<Script>>)) {
+    pub(super) fn post<E: Event>(
+        &self,
+        thread: sys::jthread,
+        dispatch: impl FnOnce(&EventHandler<Hosted<Script>>),
+    ) {
         self.enter_phase::<E>();
         let (current, previous) = {
             let mut world = self.world();
@@ -52,7 +56,7 @@ impl TestVm {
     }
 
     #[track_caller]
-    fn value(&self, value: JValue<'_>) -> sys::jvalue {
+    pub(super) fn value(&self, value: JValue<'_>) -> sys::jvalue {
         let mut raw = sys::jvalue { j: 0 };
         match value {
             JValue::Object(object) => {
@@ -74,7 +78,7 @@ impl TestVm {
     }
 
     #[track_caller]
-    fn check_return(&self, method: MethodId, was_popped_by_exception: bool, value: JValue<'_>) {
+    pub(super) fn check_return(&self, method: MethodId, was_popped_by_exception: bool, value: JValue<'_>) {
         let method = self.own(method).addr();
         if !was_popped_by_exception {
             check_type(result_of(&self.world().methods[&method].descriptor).unwrap_or("V"), value);

@@ -13,6 +13,7 @@ macro_rules! default_agent {
 
 mod events;
 mod life;
+mod methods;
 mod misuse;
 mod raw;
 mod state;

@@ -1,0 +1,29 @@
+//! The calls that a test posts, in place of woven code.
+#![forbid(unsafe_code)]
+
+use std::time::Duration;
+
+use jni::objects::{JObject, JThread};
+
+use super::call::{Call, Source};
+use super::{Happening, Stored, weaver};
+use crate::{Frame, Jvmti, MethodId, Result};
+
+/// Tells the environment's listeners, if it has any and a JVM would.
+pub(crate) fn notify(
+    jvmti: &Jvmti,
+    thread: &JThread<'_>,
+    method: MethodId,
+    this: Option<&JObject<'_>>,
+    elapsed: Duration,
+    happening: &Happening<'_>,
+) -> Result<()> {
+    let Ok(Stored(engine)) = jvmti.local_storage() else { return Ok(()) };
+    let name = jvmti.method_name(method)?;
+    if weaver::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
+        let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
+        let source = Source::Event { frame: Frame::new(method, 0), this: this.into() };
+        engine.notify(&Call { jvmti, thread, method: &name, elapsed, source }, happening);
+    }
+    Ok(())
+}

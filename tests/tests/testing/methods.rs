@@ -1,0 +1,121 @@
+//! Handlers that select methods.
+
+use std::time::Duration;
+
+use jvmti_agent::prelude::*;
+use jvmti_agent::testing::TestVm;
+
+use crate::Log;
+
+#[derive(Default)]
+struct Tracer(Log);
+
+default_agent!(Tracer);
+
+#[jvmti_listener]
+impl Tracer {
+    #[jvmti_event(methods = "shop.*.pay*")]
+    fn entered(&self, event: &MethodEntered) -> Result<()> {
+        let this = event.this()?.map(|this| event.jvmti().object_class_name(this)).transpose()?;
+        self.0.add(format!("{} {this:?} in {}", event.method(), event.jvmti().thread_name(event.thread())?));
+        Ok(())
+    }
+
+    #[jvmti_event(methods = "shop.*.pay*", min = "5ms")]
+    fn exited(&self, event: &MethodExited) {
+        self.0.add(format!("{:?} after {:?}", event.return_value(), event.elapsed()));
+    }
+
+    #[jvmti_event(methods = "shop.*", min = "1ms")]
+    fn unwound(&self, event: &MethodUnwound) -> Result<()> {
+        let exception = event.exception().ok_or_else(|| Error::msg("no exception"))?;
+        self.0.add(format!("{} after {:?}", event.jvmti().object_class_name(exception)?, event.elapsed()));
+        Ok(())
+    }
+
+    #[jvmti_event(methods = "never.Called.*")]
+    fn unmatched(&self, _: &MethodEntered) {
+        self.0.add("unmatched");
+    }
+}
+
+#[test]
+fn calls_reach_the_handlers_whose_pattern_and_minimum_they_meet() -> Result<()> {
+    for is_attach in [false, true] {
+        let vm = TestVm::new();
+        let tracer =
+            if is_attach { vm.attach::<Tracer>("")? } else { vm.load("").inspect(|_| vm.start())? };
+        let (worker, cart) = (vm.thread("worker"), vm.class("shop.Cart"));
+        let (pay, add) = (vm.method(cart, "pay", "()I"), vm.method(cart, "add", "()I"));
+        let exception = Some(vm.object(vm.class("java.io.IOException")));
+        vm.method_entered(worker, pay, Some(vm.object(cart)));
+        vm.method_entered(worker, add, None);
+        vm.method_entered(worker, vm.native_method(cart, "payNatively", "()V"), None);
+        for (method, millis) in [(pay, 0), (pay, 5), (add, 9)] {
+            vm.method_exited(worker, method, None, JValue::Int(3), Duration::from_millis(millis));
+            vm.method_unwound(worker, method, None, exception, Duration::from_millis(millis));
+        }
+        let expected = [
+            "shop.Cart.pay Some(\"shop.Cart\") in worker",
+            "Int(3) after 5ms",
+            "java.io.IOException after 5ms",
+            "java.io.IOException after 9ms",
+        ];
+        assert_eq!(tracer.0.take(), expected);
+        assert!(!tracer.is_enabled(jvmti_agent::EventId::CLASS_FILE_LOAD_HOOK));
+        assert!(vm.leaks().is_empty());
+        vm.shut_down();
+        assert_eq!(vm.take_reports(), [""; 0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_subscription_gets_calls_until_it_is_dropped() -> Result<()> {
+    let (vm, log) = (TestVm::new(), Log::default());
+    let tracer = vm.load::<Tracer>("")?;
+    vm.start();
+    let run = vm.method(vm.class("Job"), "run", "()V");
+    for methods in [Methods::matching("Job.run")?, Methods::matching("Job.*")?.interpreted()] {
+        let seen = log.clone();
+        let subscription = tracer.jvmti().subscribe_methods(
+            methods.min_duration(Duration::from_secs(2)),
+            move |event: &MethodExited| seen.add(event.elapsed().as_secs()),
+        )?;
+        let exit = |seconds| {
+            vm.method_exited(vm.main_thread(), run, None, JValue::Void, Duration::from_secs(seconds))
+        };
+        exit(1);
+        exit(2);
+        drop(subscription);
+        exit(3);
+        assert_eq!(log.take(), ["2"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_handlers_error_is_reported() -> Result<()> {
+    let vm = TestVm::new();
+    vm.attach::<Tracer>("")?;
+    let new = vm.method(vm.class("shop.Cart"), "<init>", "()V");
+    vm.method_unwound(vm.main_thread(), new, None, None, Duration::from_secs(1));
+    assert!(vm.take_reports().concat().contains("no exception"));
+    Ok(())
+}
+
+#[test]
+#[should_panic = "is not of the declared type `I`"]
+fn a_value_of_the_wrong_type_panics() {
+    let vm = TestVm::new();
+    vm.start();
+    let size = vm.method(vm.class("shop.Cart"), "size", "()I");
+    vm.method_exited(vm.main_thread(), size, None, JValue::Void, Duration::ZERO);
+}
+
+#[test]
+#[should_panic = "call `start` first"]
+fn a_call_before_the_start_panics() {
+    let vm = TestVm::new();
+    vm.method_entered(vm.main_thread(), vm.method(vm.class("Job"), "run", "()V"), None);
+}
