@@ -181,10 +181,12 @@ pub(super) fn hand_over(stub: Stub<'_>) -> bool {
     fn take(stub: Stub<'_>) -> Option<bool> {
         let backend = stub.engine.backend();
         // The level may have dropped between JVMTI's event and the stub, so only the thread knows.
-        with_calls(backend, |calls| calls.is_empty()).filter(|is_empty| !is_empty)?;
+        backend.with_thread(|thread| thread.calls.stack.is_empty()).filter(|is_empty| !is_empty)?;
         let (height, (method, length)) =
             (constructors::height(stub)?, running_code(&backend.jvmti, stub.thread, PROBE_FRAMES).ok()?);
-        with_calls(backend, |calls| {
+        // Not `with_calls`: a new period may have begun since the event too.
+        backend.with_thread(|thread| {
+            let calls = &mut thread.calls.stack;
             let entry = calls.pop(height, method);
             // Spares the thread's later stubs this look at its stack.
             if !backend.is_interpreting.load(Relaxed) {
