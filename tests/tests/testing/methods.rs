@@ -74,6 +74,8 @@ fn calls_reach_the_handlers_whose_pattern_and_minimum_they_meet() -> Result<()> 
 fn a_subscription_gets_calls_until_it_is_dropped() -> Result<()> {
     let (vm, log) = (TestVm::new(), Log::default());
     let tracer = vm.load::<Tracer>("")?;
+    // As on HotSpot, the interpreter level must first be asked for at start-up.
+    drop(tracer.jvmti().subscribe_methods(Methods::matching("Job.*")?.interpreted(), |_: &MethodExited| {})?);
     vm.start();
     let run = vm.method(vm.class("Job"), "run", "()V");
     for methods in [Methods::matching("Job.run")?, Methods::matching("Job.*")?.interpreted()] {
