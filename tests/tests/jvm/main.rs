@@ -12,6 +12,7 @@ mod faults_values;
 mod harness;
 mod heap;
 mod host;
+mod levels;
 mod life;
 mod listeners;
 mod stacks;
