@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jni::objects::{JObject, JThread};
 
-use super::call::{Call, Source};
+use super::call::{Call, Source, Timing};
 use super::{Happening, Stored, weaver};
 use crate::{Frame, Jvmti, MethodId, Result};
 
@@ -23,7 +23,10 @@ pub(crate) fn notify(
     if weaver::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
         let source = Source::Event { frame: Frame::new(method, 0), this: this.into() };
-        engine.notify(&Call { jvmti, thread, method: &name, elapsed, source }, happening);
+        engine.notify(
+            &Call { jvmti, thread, method: &name, timing: Timing { start: 0, elapsed }, source },
+            happening,
+        );
     }
     Ok(())
 }

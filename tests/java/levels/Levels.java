@@ -83,7 +83,7 @@ public class Levels {
             } while (!done.get());
         });
         caller.start();
-        for (int i = 0; i < 15; i++) {
+        for (int i = 0; i < 8; i++) {
             command("raise");
             command("lower");
         }

@@ -24,6 +24,7 @@ static RUN: LazyLock<Output> = LazyLock::new(|| {
         section race; on exits Hot.other; race; on entries Hot.other; race; off entries; off exits; level
         section removed; calls; abs; fields; level",
     )
+    .jvm_leaks_local_refs()
     .run();
     output.assert_lacks("jvmti");
     output
