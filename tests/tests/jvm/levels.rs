@@ -26,7 +26,7 @@ static RUN: LazyLock<Output> = LazyLock::new(|| {
     )
     .jvm_leaks_local_refs()
     .run();
-    output.assert_lacks("jvmti");
+    output.assert_lacks("[levels]");
     output
 });
 
