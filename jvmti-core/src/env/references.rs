@@ -80,6 +80,13 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
         let object = unsafe { T::global_kind_from_raw(raw) };
         Ok((!raw.is_null()).then(|| GlobalRef { object, jvmti: self.jvmti.clone() }))
     }
+
+    /// Whether the object was collected. Unlike [`upgrade`](Self::upgrade), asking does not keep it alive.
+    pub fn is_collected(&self) -> Result<bool> {
+        // SAFETY: the reference is null or valid, and equals null once its object is gone.
+        self.jvmti
+            .with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, self.raw, std::ptr::null_mut()) })
+    }
 }
 
 impl<T: Reference> Deref for GlobalRef<T> {

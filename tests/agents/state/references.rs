@@ -16,9 +16,11 @@ pub(crate) fn lifetimes(jvmti: &Jvmti) -> Result<()> {
     let read = |text: &JString<'_>| jvmti.with_jni(|env| Ok(text.try_to_string(env)?));
     show("read unattached", unattached(|| read(&strong)));
     show("weak while held", weak.upgrade()?.map(|text| read(&text)).transpose());
+    assert!(!weak.is_collected()?);
     show("reference unattached", unattached(|| jvmti.global_ref(&*strong)));
     unattached(|| drop(strong));
     collect(jvmti)?;
+    assert!(weak.is_collected()?);
     show("weak after dropping", weak.upgrade());
     let null = JObject::null();
     show("null", Ok((jvmti.global_ref(&null)?.is_null(), jvmti.weak_ref(&null)?.upgrade()?)));
