@@ -90,8 +90,11 @@ impl Options {
         self.ask(key).map(Item::parse).transpose()
     }
 
-    /// Refuses what no agent has understood. Call it once all of them have read their options.
-    pub(crate) fn finish(&self) -> Result<()> {
+    /// Refuses bad syntax, a bad flag, and a key that nobody has asked for.
+    ///
+    /// This is done for you after `load` and after the `Reattach` handlers. Call it once every option is read, to
+    /// refuse an attach before acting on it.
+    pub fn finish(&self) -> Result<()> {
         let usage = self.usage();
         if let Some(error) = &usage.bad_flag {
             return Err(error.clone());
