@@ -19,11 +19,11 @@ struct State {
 }
 
 impl Launcher {
-    pub(crate) fn new(options: &Options) -> Result<Self> {
+    pub(crate) fn new(jvmti: &Jvmti, options: &Options) -> Result<Self> {
         if Command::from_options(options).is_some() {
             return Err(Error::msg("`dump` and `stop` are for a later attach, and no tool is running"));
         }
-        let state = State { is_running: names_a_tool(options)?, later: None };
+        let state = State { is_running: names_a_tool(jvmti, options)?, later: None };
         Ok(Self(Mutex::new(state)))
     }
 }
@@ -38,10 +38,13 @@ impl Launcher {
         match (Command::from_options(options), state.is_running) {
             (Some(_), false) => return Err(Error::msg("no tool is running")),
             (Some(command), true) => state.is_running = command != Command::Stop,
-            (None, _) if !names_a_tool(options)? => {}
+            (None, _) if !names_a_tool(jvmti, options)? => {}
             (None, true) => return Err(Error::msg("tools are running: attach with `stop` first")),
             (None, false) => {
-                state.later = Some(jvmti.subscribe(Tools::from_options(jvmti, options)?)?);
+                let tools = Tools::from_options(jvmti, options)?;
+                // An attach that fails must leave nothing running.
+                options.finish()?;
+                state.later = Some(jvmti.subscribe(tools)?);
                 state.is_running = true;
             }
         }
@@ -50,12 +53,14 @@ impl Launcher {
 }
 
 /// Prints the help if it is asked for. Options with neither that nor a tool are an error.
-fn names_a_tool(options: &Options) -> Result<bool> {
+fn names_a_tool(jvmti: &Jvmti, options: &Options) -> Result<bool> {
     let names: Vec<_> = USAGE.iter().filter_map(|(usage, _)| usage.split(['=', '[']).next()).collect();
     let has_tool = names.iter().any(|name| options.get(name).is_some());
     if options.flag("help") {
         print_help();
     } else if !has_tool {
+        // This starts nothing, and has the better message for an option that lacks its tool.
+        Tools::from_options(jvmti, options)?;
         return Err(Error::msg(format!("name a tool ({}), or `help`", names.join(", "))));
     }
     Ok(has_tool)

@@ -3,6 +3,7 @@
 //! Each tool is a listener. To embed one in your own agent, turn off this crate's default features.
 #![deny(unsafe_code)]
 
+mod alloc;
 mod command;
 mod launcher;
 mod output;
@@ -12,6 +13,7 @@ mod trace;
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
+pub use self::alloc::AllocationProfiler;
 use self::launcher::Launcher;
 pub use self::perf::{JitDump, PerfMap};
 pub use self::trace::Tracer;
@@ -19,6 +21,7 @@ pub use self::trace::Tracer;
 /// The tools that the options ask for. The others cost nothing.
 #[derive(Debug, Listener)]
 pub struct Tools {
+    alloc: Option<AllocationProfiler>,
     // One line for each tool.
     trace: Option<Tracer>,
     perf_map: Option<PerfMap>,
@@ -27,6 +30,10 @@ pub struct Tools {
 
 /// One entry for each tool: its options, and what it does.
 const USAGE: &[(&str, &str)] = &[
+    (
+        "alloc=FILE[,interval=BYTES][,live]",
+        "Profiles allocations, or live objects, into a .folded, .pb.gz or .svg file.",
+    ),
     // One line for each tool.
     (
         "trace=FILE.json,methods=PATTERN[,min=DURATION]",
@@ -46,6 +53,7 @@ impl Tools {
     /// Starts each tool that `options` names.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
         Ok(Self {
+            alloc: AllocationProfiler::from_options(jvmti, options)?,
             // One line for each tool.
             trace: Tracer::from_options(jvmti, options)?,
             perf_map: PerfMap::from_options(jvmti, options)?,
@@ -64,7 +72,7 @@ struct Library {
 
 impl Agent for Library {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        let launcher = Launcher::new(vm.options())?;
+        let launcher = Launcher::new(vm.jvmti(), vm.options())?;
         Ok(Self { tools: Tools::from_options(vm.jvmti(), vm.options())?, launcher })
     }
 }

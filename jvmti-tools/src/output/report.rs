@@ -28,7 +28,10 @@ impl Report {
         let check = || match fs::metadata(&path) {
             Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             Ok(found) if !found.is_file() => Ok(None),
-            _ => File::create_new(&draft).and_then(|_| fs::remove_file(&draft)).map(|()| Some(draft.into())),
+            Ok(found) if found.permissions().readonly() => Err(io::ErrorKind::PermissionDenied.into()),
+            _ => create_draft(draft.as_ref())
+                .and_then(|_| fs::remove_file(&draft))
+                .map(|()| Some(draft.into())),
         };
         let draft = check().map_err(|error| cannot_write(&path, &error))?;
         Ok(Self { path, draft, writing: Mutex::default() })
@@ -47,7 +50,7 @@ impl Report {
         };
         let written = match &self.draft {
             None => File::create(&self.path).and_then(fill),
-            Some(draft) => File::create_new(draft).and_then(|file| {
+            Some(draft) => create_draft(draft).and_then(|file| {
                 fill(file)
                     .and_then(|()| fs::rename(draft, &self.path))
                     .inspect_err(|_| _ = fs::remove_file(draft))
@@ -55,4 +58,11 @@ impl Report {
         };
         written.map_err(|error| cannot_write(&self.path, &error))
     }
+}
+
+/// A killed process with the same id, as is usual in containers, may have left its draft behind.
+fn create_draft(draft: &Path) -> io::Result<File> {
+    // If that matters, creating the file fails too.
+    let _ = fs::remove_file(draft);
+    File::create_new(draft)
 }

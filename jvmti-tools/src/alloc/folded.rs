@@ -1,0 +1,49 @@
+//! Folded stacks: a line for each, with its frames from the root, the type, a space and the bytes.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::profile::{NodeId, Profile, Tree};
+
+pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let folder = Folder::new(&profile.tree);
+    profile.stacks.iter().try_for_each(|&(node, weight)| folder.write_line(node, None, weight.bytes, out))
+}
+
+pub(super) struct Folder<'a> {
+    tree: &'a Tree,
+    names: Vec<Cow<'a, str>>,
+}
+
+impl<'a> Folder<'a> {
+    pub(super) fn new(tree: &'a Tree) -> Self {
+        Self { tree, names: tree.names.iter().map(|name| escape(name)).collect() }
+    }
+
+    /// Writes the stack that ends in `node`, with `last` as one more frame.
+    pub(super) fn write_line(
+        &self,
+        node: NodeId,
+        last: Option<&str>,
+        bytes: f64,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let frames = self.tree.stack(node).map(|name| &*self.names[name as usize]);
+        let frames: Vec<_> = last.into_iter().chain(frames).collect();
+        for (depth, frame) in frames.iter().enumerate().rev() {
+            out.write_all(frame.as_bytes())?;
+            out.write_all(if depth == 0 { b" " } else { b";" })?;
+        }
+        writeln!(out, "{bytes:.0}")
+    }
+}
+
+/// Writes as Java's `\uXXXX` whatever would split a line, or is not allowed in the XML of a flame graph.
+fn escape(name: &str) -> Cow<'_, str> {
+    let is_special =
+        |c: char| c.is_control() || c.is_whitespace() || matches!(c, ';' | '\\' | '\u{fffe}' | '\u{ffff}');
+    if !name.contains(is_special) {
+        return name.into();
+    }
+    name.chars().map(|c| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}

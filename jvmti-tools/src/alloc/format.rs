@@ -1,0 +1,36 @@
+//! The kinds of file that a profile can become.
+
+use std::io::{self, Write};
+
+use jvmti_agent::{Error, Result};
+
+use super::profile::Profile;
+use super::{folded, pprof, svg};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Format {
+    Folded,
+    Pprof,
+    Svg,
+}
+
+impl Format {
+    pub(super) fn of(file: &str) -> Result<Self> {
+        let known = [(".folded", Self::Folded), (".pb.gz", Self::Pprof), (".svg", Self::Svg)];
+        let found = known.into_iter().find(|(extension, _)| file.ends_with(extension));
+        found.map(|(_, format)| format).ok_or_else(|| {
+            Error::msg(format!(
+                "`alloc` cannot tell the format of `{}`: end the name in .folded, .pb.gz or .svg",
+                file.escape_debug()
+            ))
+        })
+    }
+
+    pub(super) fn write(self, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Folded => folded::write(profile, out),
+            Self::Pprof => pprof::write(profile, out),
+            Self::Svg => svg::write(profile, out),
+        }
+    }
+}

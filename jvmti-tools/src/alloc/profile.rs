@@ -1,0 +1,74 @@
+//! What a report says, in no particular format.
+
+use std::iter;
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+/// An index into [`Tree::nodes`].
+pub(super) type NodeId = u32;
+/// An index into [`Tree::names`].
+pub(super) type NameId = u32;
+
+/// The node that all stacks grow from. It is no frame, and is its own parent.
+pub(super) const ROOT: NodeId = 0;
+
+/// What some samples stand for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Weight {
+    pub(super) objects: f64,
+    pub(super) bytes: f64,
+}
+
+impl Weight {
+    /// The gaps between samples are exponential, so an object is picked with the chance `1 - exp(-size / interval)`.
+    /// Dividing by that favours neither small objects nor large ones.
+    pub(super) fn of_sample(size: f64, interval: u32) -> Self {
+        let chance = -(-size / f64::from(interval)).exp_m1();
+        Self { objects: 1.0, bytes: size }.times(chance.recip())
+    }
+
+    pub(super) fn times(self, factor: f64) -> Self {
+        Self { objects: self.objects * factor, bytes: self.bytes * factor }
+    }
+}
+
+impl AddAssign for Weight {
+    fn add_assign(&mut self, other: Self) {
+        self.objects += other.objects;
+        self.bytes += other.bytes;
+    }
+}
+
+/// A frame, or at the end of a stack the allocated type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Node {
+    pub(super) parent: NodeId,
+    pub(super) name: NameId,
+}
+
+/// Stacks that share their outer frames. A node comes after its parent.
+#[derive(Clone, Debug)]
+pub(super) struct Tree {
+    pub(super) names: Vec<Arc<str>>,
+    pub(super) nodes: Vec<Node>,
+}
+
+impl Tree {
+    /// The stack that ends in `node`, innermost first.
+    pub(super) fn stack(&self, node: NodeId) -> impl Iterator<Item = NameId> {
+        iter::successors(Some(node), |&node| Some(self.nodes[node as usize].parent))
+            .take_while(|&node| node != ROOT)
+            .map(|node| self.nodes[node as usize].name)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Profile {
+    pub(super) tree: Tree,
+    /// Each stack once, by its last node.
+    pub(super) stacks: Vec<(NodeId, Weight)>,
+    pub(super) interval: u32,
+    pub(super) is_live: bool,
+    /// A sentence for each limit that was reached.
+    pub(super) losses: Vec<String>,
+}
