@@ -11,7 +11,7 @@ use crate::instance::Instance;
 use crate::listener::{Parts, Plan, Roster};
 use crate::report::{report, set_agent_name};
 use crate::trampolines::Locate;
-use crate::{Agent, Error, Event, Listener, Load, Result, panics, pin, running, sys};
+use crate::{Agent, Error, Event, Listener, Load, Result, failure, panics, pin, running, sys};
 
 /// Makes the library an agent. Use it once, in a `cdylib`.
 ///
@@ -159,6 +159,10 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entr
     };
     let Err(error) = loaded else { return sys::JNI_OK };
     report(format_args!("{error}"));
+    if entry == Entry::OnAttach {
+        // SAFETY: the caller vouches for `vm` and `entry`.
+        unsafe { failure::publish(vm, &error) };
+    }
     sys::JNI_ERR
 }
 

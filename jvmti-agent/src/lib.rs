@@ -21,6 +21,7 @@ mod agent;
 mod delivery;
 pub mod events;
 mod export;
+mod failure;
 mod handlers;
 #[cfg(feature = "host")]
 pub mod host;
