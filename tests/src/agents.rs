@@ -21,7 +21,7 @@ static BUILT: LazyLock<Result<String, String>> = LazyLock::new(|| {
     let mut cargo = cargo_build(profile);
     match env::var("JVMTI_AGENTS") {
         Ok(names) => cargo.args(names.split(',').flat_map(target)),
-        Err(_) => cargo.args(["--examples", "--lib"]),
+        Err(_) => cargo.args(["--examples", "--lib", "--bin", "cargo-jvmti"]),
     };
     messages(&mut cargo)
 });
@@ -41,15 +41,33 @@ pub fn example(name: &str) -> PathBuf {
     artifact(&BUILT, name, &format!("examples/{name}{}", consts::EXE_SUFFIX))
 }
 
+/// The freshly built `cargo-jvmti`. That is also its name in `JVMTI_AGENTS`.
+#[track_caller]
+pub fn cargo_jvmti() -> PathBuf {
+    artifact(
+        &BUILT,
+        "cargo-jvmti",
+        &format!(
+            "{}/cargo-jvmti{}",
+            if cfg!(debug_assertions) { "debug" } else { "release" },
+            consts::EXE_SUFFIX
+        ),
+    )
+}
+
 /// Builds one example alone, for the commands that need no other. Tests use [`agent`].
 #[track_caller]
 pub fn build_agent(name: &str, profile: Profile) -> PathBuf {
     library(&messages(cargo_build(profile).args(target(name))), name)
 }
 
-/// Cargo's arguments for an agent. All are examples but `jvmti_tools`.
+/// Cargo's arguments for an agent. All are examples but `jvmti_tools` and the command.
 fn target(name: &str) -> Vec<&str> {
-    if name == "jvmti_tools" { vec!["--lib"] } else { vec!["--example", name] }
+    match name {
+        "jvmti_tools" => vec!["--lib"],
+        "cargo-jvmti" => vec!["--bin", name],
+        _ => vec!["--example", name],
+    }
 }
 
 fn cargo_build(profile: Profile) -> Command {

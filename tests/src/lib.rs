@@ -21,11 +21,11 @@ mod output;
 mod paths;
 mod process;
 
-pub use agents::{Profile, agent, build_agent, example};
+pub use agents::{Profile, agent, build_agent, cargo_jvmti, example};
 pub use c::{c_agent, c_program, cc};
 pub use java::Java;
 pub use javac::classes;
 pub use jdk::{Jdk, jdk};
 pub use output::Output;
 pub use paths::{Scratch, tests_dir, workspace_dir};
-pub use process::{Running, run_failing_tool, run_tool};
+pub use process::{Running, run_failing_tool, run_tool, spawn_tool};

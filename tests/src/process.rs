@@ -29,6 +29,12 @@ pub fn run_failing_tool(command: &mut Command) -> Output {
     Running::start(command, TIME_LIMIT, Some(1)).finish()
 }
 
+/// Starts a tool under the time limit. [`Running::finish`] asserts that it exits with `exit_code`.
+#[track_caller]
+pub fn spawn_tool(command: &mut Command, exit_code: i32) -> Running {
+    Running::start(command, TIME_LIMIT, Some(exit_code))
+}
+
 enum Line {
     Stdout(String),
     Stderr(String),

@@ -1,0 +1,110 @@
+//! `cargo jvmti`: creates, runs and attaches JVM agents.
+#![forbid(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+mod attach;
+mod build;
+mod events;
+mod new;
+mod run;
+mod source;
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, value_parser};
+
+use crate::build::Selection;
+
+/// Create, run and attach JVM agents that are written in Rust
+#[derive(Debug, Parser)]
+#[command(name = "cargo-jvmti", bin_name = "cargo jvmti", version)]
+enum Cli {
+    /// Create an agent crate with a Java program and a test
+    New {
+        /// The name of the crate and of its folder
+        name: String,
+        /// Take jvmti-agent from this checkout, not from the registry
+        #[arg(long, value_name = "DIR", conflicts_with = "git")]
+        path: Option<PathBuf>,
+        /// Take jvmti-agent from this repository, not from the registry
+        #[arg(long, value_name = "URL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        git: Option<String>,
+    },
+    /// Build an agent and run Java with it
+    Run {
+        #[command(flatten)]
+        selection: Selection,
+        /// The agent's options
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        options: Option<OsString>,
+        /// The arguments of `java`. A FILE.java in place of the main class is compiled first
+        #[arg(last = true, required = true)]
+        java_args: Vec<OsString>,
+    },
+    /// Build an agent and load it into a running JVM
+    Attach {
+        /// The JVM's process id
+        #[arg(value_parser = value_parser!(i32).range(1..))]
+        pid: i32,
+        #[command(flatten)]
+        selection: Selection,
+        /// Load this library, and build nothing
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["package", "example", "release"])]
+        library: Option<PathBuf>,
+        /// The agent's options
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        options: Option<OsString>,
+    },
+    /// List the events, or describe one
+    Events {
+        /// An event, such as MethodEntry
+        name: Option<String>,
+        /// Print the list as a Markdown page
+        #[arg(long, conflicts_with = "name")]
+        markdown: bool,
+    },
+}
+
+fn main() -> ExitCode {
+    // Cargo passes the subcommand's name first. A direct call may leave it out.
+    let args = env::args_os().enumerate().filter(|(index, arg)| *index != 1 || arg != "jvmti");
+    execute(Cli::parse_from(args.map(|(_, arg)| arg))).unwrap_or_else(|error| {
+        note(&format!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn execute(cli: Cli) -> Result<ExitCode> {
+    match cli {
+        Cli::New { name, path, git } => new::create(&name, path.as_deref(), git.as_deref())?,
+        Cli::Run { selection, options, java_args } => return run::run(&selection, options, java_args),
+        #[cfg(target_os = "linux")]
+        Cli::Attach { pid, selection, library, options } => {
+            attach::attach(pid, &selection, library, &options.unwrap_or_default())?;
+        }
+        #[cfg(not(target_os = "linux"))]
+        Cli::Attach { .. } => anyhow::bail!("`attach` works only on Linux"),
+        Cli::Events { name: Some(name), .. } => print(&events::describe(&name)?)?,
+        Cli::Events { markdown: true, .. } => print(&events::markdown()?)?,
+        Cli::Events { .. } => print(&events::table()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
