@@ -59,6 +59,10 @@ pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
         // Without their marks, the methods add no errors of their own.
         return with_error(quote!(#block), misplaced());
     }
+    if handlers.is_empty() && errors.is_empty() {
+        let message = "this `#[jvmti_listener]` block has no handler; put `#[jvmti_event]` on a method";
+        errors.push(Error::new_spanned(&block.self_ty, message));
+    }
     let listener = expand::methods(&block, &handlers);
     errors.into_iter().fold(quote!(#block #listener), with_error)
 }
