@@ -30,6 +30,12 @@ fn count_finds_one_method_by_its_names() {
 }
 
 #[test]
+fn count_probes_one_method() {
+    let output = calls("probe").run();
+    assert_eq!(output.number("events"), 2 * 3, "{output}");
+}
+
+#[test]
 fn count_refuses_an_unknown_mode() {
     calls("tally")
         .exit_code(1)

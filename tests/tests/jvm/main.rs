@@ -17,5 +17,6 @@ mod life;
 mod listeners;
 mod stacks;
 mod state;
+mod stubs;
 mod subscriptions;
 mod threads;

@@ -1,0 +1,4 @@
+/** Rival rewrites its words. */
+class Shared {
+    static String words() { return "EARLY LATER"; }
+}

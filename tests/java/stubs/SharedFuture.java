@@ -1,0 +1,4 @@
+/** Rival changes its version, and changes it back. */
+class SharedFuture {
+    static int number() { return 7; }
+}
