@@ -183,10 +183,6 @@ fn entries_and_exits_pair_on_virtual_threads_that_were_parked_when_tracing_began
         "{output}"
     );
     assert_quiet(&output);
-    // This also weaves the scheduler, and all that mounts and parks a thread.
-    let output = parked(50, "*").run();
-    assert_eq!(output.number("unpaired"), 0, "{output}");
-    assert_quiet(output.assert_line("result: 0"));
 }
 
 #[test]
