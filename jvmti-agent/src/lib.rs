@@ -77,6 +77,7 @@ pub mod __private {
     pub use crate::delivery::{Delivery, Outcome};
     pub use crate::export::{Entry, Export, Pair, Slot, load, unload};
     pub use crate::listener::{HandlerInfo, Listener, Parts, Plan, Roster};
+    pub use crate::options::read_options;
     pub use crate::{Agent, Event, Load, Result};
 }
 

@@ -158,6 +158,13 @@ impl Item {
     }
 }
 
+/// What a load does with its options, with `read` in place of the agents. It lets a fuzzer do without a JVM.
+pub fn read_options(bytes: &[u8], read: impl FnOnce(&Options)) -> Result<()> {
+    let options = Options::from_bytes(bytes)?;
+    read(&options);
+    options.finish()
+}
+
 fn list(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     names.into_iter().map(|name| shown(name.as_ref())).collect::<Vec<_>>().join(", ")
 }

@@ -36,6 +36,8 @@ impl Weaver<'_> {
             _ => Receiver::Instance,
         };
         let constructs = receiver == Receiver::Uninitialized;
+        budget.spend(method.descriptor.len())?;
+        let parameters = frames::parameters(class, method, constructs)?;
         let stages = if constructs && probes.unwind {
             constructor::stages(&code, &class.pool, budget)?
         } else {
@@ -77,7 +79,7 @@ impl Weaver<'_> {
                 return Err(Stop::Malformed("a method has two stack maps"));
             }
             if let Some(own) = own {
-                frames.copy(own.contents, frames::parameters(class, method, constructs)?, &layout)?;
+                frames.copy(own.contents, parameters, &layout)?;
             }
             for (offset, stage) in catch_alls {
                 frames.push_catch_all(offset, stage == Stage::Before)?;

@@ -15,6 +15,7 @@ mod host;
 mod levels;
 mod life;
 mod listeners;
+mod patcher;
 mod stacks;
 mod state;
 mod stubs;

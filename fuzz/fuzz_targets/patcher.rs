@@ -1,0 +1,26 @@
+//! Any bytes give an error or a class that the patcher can weave again.
+#![no_main]
+
+use std::borrow::Cow;
+
+use jvmti_core::__private::classfile::{Probes, class_name, weave};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // The choice depends on the length, so that an ordinary class file is a good seed.
+    let choice = bytes.len();
+    let probes = Probes {
+        id: if choice & 8 == 0 { 7 } else { i32::MAX },
+        entry: choice & 1 == 0,
+        exit: choice & 2 == 0,
+        unwind: choice & 4 == 0,
+        min_nanos: (choice & 16) as i64,
+    };
+    let Ok(first) = weave(bytes, "Probe", &mut |_| Some(probes)) else { return };
+    assert_eq!(first.woven == 0, matches!(first.bytes, Cow::Borrowed(_)));
+    assert_eq!(class_name(&first.bytes).unwrap(), class_name(bytes).unwrap());
+    // The rest of a method that is left alone may be malformed.
+    if first.left_alone == 0 {
+        let second = weave(&first.bytes, "Probe", &mut |_| Some(probes)).unwrap();
+        assert_eq!(second.woven + second.left_alone, first.woven);
+    }
+});

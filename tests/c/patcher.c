@@ -1,0 +1,80 @@
+/* The natives of the probe class. They count, and pass each call on to patcher/Drive once it asks for that. */
+#include <jvmti.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { ENTERED, EXITED, UNWOUND, INITIALIZING, INITIALIZED };
+
+/* The programs run woven code on one thread. */
+static long counts[5];
+static jvmtiEnv *jvmti;
+static jclass driver;
+static jmethodID event;
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
+    (void)options, (void)reserved;
+    jvmtiCapabilities capabilities = {.can_access_local_variables = 1};
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2)) return JNI_ERR;
+    return (jint)(*jvmti)->AddCapabilities(jvmti, &capabilities);
+}
+
+JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *vm) {
+    (void)vm;
+    printf("entered=%ld exited=%ld unwound=%ld abandoned=%ld\n", counts[ENTERED], counts[EXITED], counts[UNWOUND],
+           counts[INITIALIZING] - counts[INITIALIZED]);
+    fflush(stdout);
+}
+
+static void note(JNIEnv *jni, jint kind, jobject thread, jobject self, jint id, jlong time, jlong bits, jobject object) {
+    counts[kind]++;
+    if (event) (*jni)->CallStaticVoidMethod(jni, driver, event, kind, thread, self, id, time, bits, object);
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_entered(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id) {
+    (void)class;
+    note(jni, ENTERED, thread, self, id, 0, 0, NULL);
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_exited(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id,
+                                               jlong elapsed, jlong bits, jobject result) {
+    (void)class;
+    note(jni, EXITED, thread, self, id, elapsed, bits, result);
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_unwound(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id,
+                                                jlong elapsed, jobject exception) {
+    (void)class;
+    note(jni, UNWOUND, thread, self, id, elapsed, 0, exception);
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_initializing(JNIEnv *jni, jclass class, jobject thread, jint id, jlong start) {
+    (void)class;
+    note(jni, INITIALIZING, thread, NULL, id, start, 0, NULL);
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_initialized(JNIEnv *jni, jclass class, jobject thread) {
+    (void)class;
+    note(jni, INITIALIZED, thread, NULL, 0, 0, 0, NULL);
+}
+
+JNIEXPORT void JNICALL Java_Drive_listen(JNIEnv *jni, jclass class) {
+    driver = (*jni)->NewGlobalRef(jni, class);
+    event = (*jni)->GetStaticMethodID(jni, class, "event", "(ILjava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Object;)V");
+}
+
+JNIEXPORT jstring JNICALL Java_Drive_variables(JNIEnv *jni, jclass class) {
+    (void)class;
+    jmethodID method;
+    jlocation at;
+    jint count;
+    jvmtiLocalVariableEntry *table;
+    char text[512] = "";
+    if ((*jvmti)->GetFrameLocation(jvmti, NULL, 1, &method, &at)) return NULL;
+    if ((*jvmti)->GetLocalVariableTable(jvmti, method, &count, &table)) return NULL;
+    for (jvmtiLocalVariableEntry *entry = table; entry < table + count; entry++) {
+        if (at < entry->start_location || at >= entry->start_location + entry->length) continue;
+        const char *type = entry->generic_signature ? entry->generic_signature : entry->signature;
+        snprintf(text + strlen(text), sizeof text - strlen(text), "%s:%s ", entry->name, type);
+    }
+    return (*jni)->NewStringUTF(jni, text);
+}

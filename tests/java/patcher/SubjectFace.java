@@ -1,0 +1,5 @@
+interface SubjectFace {
+    default int divide(int x) {
+        return 6 / (2 - x);
+    }
+}
