@@ -25,41 +25,44 @@ JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *vm) {
     fflush(stdout);
 }
 
-static void note(JNIEnv *jni, jint kind, jobject thread, jobject self, jint id, jlong time, jlong bits, jobject object) {
+static void note(JNIEnv *jni, jint kind, jobject thread, jobject self, jint id, jlong start, jlong elapsed, jlong bits,
+                 jobject object) {
     counts[kind]++;
-    if (event) (*jni)->CallStaticVoidMethod(jni, driver, event, kind, thread, self, id, time, bits, object);
+    if (!event) return;
+    (*jni)->CallStaticVoidMethod(jni, driver, event, kind, thread, self, id, start, elapsed, bits, object);
+    if ((*jni)->ExceptionCheck(jni)) (*jni)->FatalError(jni, "Drive.event threw");
 }
 
 JNIEXPORT void JNICALL Java_probe_Probe_entered(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id) {
     (void)class;
-    note(jni, ENTERED, thread, self, id, 0, 0, NULL);
+    note(jni, ENTERED, thread, self, id, 0, 0, 0, NULL);
 }
 
 JNIEXPORT void JNICALL Java_probe_Probe_exited(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id,
-                                               jlong elapsed, jlong bits, jobject result) {
+                                               jlong start, jlong elapsed, jlong bits, jobject result) {
     (void)class;
-    note(jni, EXITED, thread, self, id, elapsed, bits, result);
+    note(jni, EXITED, thread, self, id, start, elapsed, bits, result);
 }
 
 JNIEXPORT void JNICALL Java_probe_Probe_unwound(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id,
-                                                jlong elapsed, jobject exception) {
+                                                jlong start, jlong elapsed, jobject exception) {
     (void)class;
-    note(jni, UNWOUND, thread, self, id, elapsed, 0, exception);
+    note(jni, UNWOUND, thread, self, id, start, elapsed, 0, exception);
 }
 
 JNIEXPORT void JNICALL Java_probe_Probe_initializing(JNIEnv *jni, jclass class, jobject thread, jint id, jlong start) {
     (void)class;
-    note(jni, INITIALIZING, thread, NULL, id, start, 0, NULL);
+    note(jni, INITIALIZING, thread, NULL, id, start, 0, 0, NULL);
 }
 
 JNIEXPORT void JNICALL Java_probe_Probe_initialized(JNIEnv *jni, jclass class, jobject thread) {
     (void)class;
-    note(jni, INITIALIZED, thread, NULL, 0, 0, 0, NULL);
+    note(jni, INITIALIZED, thread, NULL, 0, 0, 0, 0, NULL);
 }
 
 JNIEXPORT void JNICALL Java_Drive_listen(JNIEnv *jni, jclass class) {
     driver = (*jni)->NewGlobalRef(jni, class);
-    event = (*jni)->GetStaticMethodID(jni, class, "event", "(ILjava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Object;)V");
+    event = (*jni)->GetStaticMethodID(jni, class, "event", "(ILjava/lang/Thread;Ljava/lang/Object;IJJJLjava/lang/Object;)V");
 }
 
 JNIEXPORT jstring JNICALL Java_Drive_variables(JNIEnv *jni, jclass class) {

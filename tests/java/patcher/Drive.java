@@ -23,12 +23,12 @@ public class Drive {
     /** The variables in scope in the caller. */
     public static native String variables();
 
-    static void event(int kind, Thread thread, Object self, int id, long time, long bits, Object object) {
+    static void event(int kind, Thread thread, Object self, int id, long start, long elapsed, long bits, Object object) {
         // Above the woven method are its wrapper, the native and this method.
         String method = new Throwable().getStackTrace()[3].getMethodName();
-        long elapsed = kind == 3 ? time - START : time;
+        boolean timed = kind >= 1 && kind <= 3;
         if (thread != Thread.currentThread() || kind != 4 && id != method.hashCode()
-                || elapsed < 0 || elapsed > System.nanoTime() - START) {
+                || timed && (start - START < 0 || elapsed < 0 || elapsed > System.nanoTime() - start)) {
             events.append(" WRONG");
         }
         events.append(' ').append("><!()".charAt(kind));

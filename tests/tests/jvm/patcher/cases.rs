@@ -42,13 +42,15 @@ const GOTO_W: u8 = 0xc8;
 const SUPER: &[u8] = &[INVOKESPECIAL, 0, BASE_INIT];
 const NEW_SUBJECT: &[u8] = &[NEW, 0, SUBJECT, DUP, ILOAD_0, INVOKESPECIAL, 0, SUBJECT_INIT];
 
+type When = fn(Probes) -> bool;
+
 pub(super) struct Case {
     pub(super) name: String,
     pub(super) classes: Vec<Vec<u8>>,
     /// For the arguments 0, 1 and 2.
     pub(super) events: [String; 3],
     /// The method that is left alone with certain probes.
-    pub(super) unfit: Option<(&'static str, fn(Probes) -> bool)>,
+    pub(super) unfit: Option<(&'static str, When)>,
 }
 
 impl Case {
@@ -59,7 +61,7 @@ impl Case {
         Self { name, classes: vec![class.bytes()], events, unfit: None }
     }
 
-    fn unfit(self, method: &'static str, when: fn(Probes) -> bool) -> Self {
+    fn unfit(self, method: &'static str, when: When) -> Self {
         Self { unfit: Some((method, when)), ..self }
     }
 }
