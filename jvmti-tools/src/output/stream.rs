@@ -229,3 +229,66 @@ impl Sink {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs, process};
+
+    use super::*;
+
+    /// Gives `test` a stream, and a function that reads its file.
+    fn with_stream(name: &str, test: impl FnOnce(&Stream, &dyn Fn() -> String)) {
+        let path = env::temp_dir().join(format!("jvmti-stream-{name}-{}", process::id()));
+        let stream = Stream::create(path.clone(), b"[", b"]").unwrap();
+        test(&stream, &|| fs::read_to_string(&path).unwrap());
+        fs::remove_file(path).unwrap();
+    }
+
+    #[test]
+    fn the_trailer_is_always_last() {
+        with_stream("trailer", |stream, read| {
+            assert_eq!(read(), "[]");
+            assert!(stream.push(b"a"));
+            stream.flush();
+            assert_eq!(read(), "[a]");
+            assert!(stream.push(b"bc"));
+            stream.close();
+            assert!(!stream.push(b"late"));
+            stream.close();
+            assert_eq!(read(), "[abc]");
+        });
+    }
+
+    #[test]
+    fn a_record_without_room_is_counted_and_the_next_is_taken() {
+        with_stream("room", |stream, read| {
+            assert!(!stream.push(&vec![b'x'; CAPACITY + 1]) && stream.push(b"a"));
+            assert_eq!(stream.0.lock().dropped, 1);
+            stream.close();
+            assert_eq!(read(), "[a]");
+        });
+    }
+
+    #[test]
+    fn records_of_many_threads_stay_whole() {
+        with_stream("threads", |stream, read| {
+            let records = ["aaa ", "bbb ", "ccc "];
+            thread::scope(|scope| {
+                for record in records {
+                    scope.spawn(move || assert!((0..5000).all(|_| stream.push(record.as_bytes()))));
+                }
+            });
+            stream.close();
+            assert_eq!(records.map(|record| read().matches(record).count()), [5000; 3]);
+        });
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_full_disk_takes_no_records() {
+        let stream = Stream::create("/dev/full".into(), b"[", b"]").unwrap();
+        assert!(!stream.push(b"a"));
+        stream.close();
+        assert!(stream.0.lock().is_finished);
+    }
+}

@@ -21,3 +21,4 @@ mod state;
 mod stubs;
 mod subscriptions;
 mod threads;
+mod trace;
