@@ -154,7 +154,9 @@ fn obey(jvmti: &Jvmti, command: &str) -> Result<()> {
         }
         ["code", class] => return print_code(jvmti, class),
         ["spy"] => {
-            return instrumentation(jvmti)?.add_listener(Spy, EventMask::of(EventId::METHOD_EXITED)).map(drop);
+            return instrumentation(jvmti)?
+                .add_listener(Spy, EventMask::of(EventId::METHOD_EXITED))
+                .map(drop);
         }
         ["log", label, pattern] => {
             (label, jvmti.subscribe_methods(Methods::matching(pattern)?, Log(label.into()))?)
