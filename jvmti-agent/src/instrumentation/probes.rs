@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -21,8 +22,8 @@ use crate::{Error, Frame, Result};
 static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
 
 thread_local! {
-    /// What `bind` has to tell `define`, past the Java frames between them.
-    static BOUND: Cell<Option<Result<()>>> = const { Cell::new(None) };
+    /// What `bind` has to tell `define`, past the Java frames between them. It has no destructor.
+    static BOUND: ManuallyDrop<Cell<Option<Result<()>>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
 /// Defines the class, and gives its internal name.
@@ -43,7 +44,9 @@ pub(super) fn define(engine: &'static Engine) -> Result<String> {
             env.register_native_methods(&binder, &[native])?;
         }
         env.call_static_method(&binder, jni_str!("afterInit"), jni_sig!("()V"), &[])?;
-        BOUND.take().unwrap_or_else(|| Err(Error::msg("the probes' native methods were not registered")))
+        BOUND
+            .with(|bound| bound.take())
+            .unwrap_or_else(|| Err(Error::msg("the probes' native methods were not registered")))
     })?;
     Ok(name)
 }
@@ -56,7 +59,8 @@ fn class_name(prefix: &str, engine: &Engine) -> String {
 /// HotSpot warns on the program's standard output when natives of `java.base` are registered, unless the caller is a
 /// class of the boot loader. So a twin of the probe class, outside any named module, calls this to register them.
 extern "system" fn bind(_: *mut JNIEnv, _: jclass, _: JThread<'_>) {
-    BOUND.set(engine().map(register));
+    let result = engine().map(register);
+    BOUND.with(|bound| bound.set(result));
 }
 
 fn register(engine: &Engine) -> Result<()> {
