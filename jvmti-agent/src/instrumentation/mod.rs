@@ -4,6 +4,7 @@
 //! the mechanism under those: levels, deoptimizing, and listeners for all methods.
 
 mod call;
+mod carriers;
 mod classes;
 mod constructors;
 pub(crate) mod events;

@@ -14,7 +14,7 @@ use jvmti_core::instrumentation::Happening;
 
 use super::call::{Call, Source, Timing};
 use super::sites::Site;
-use super::{Engine, constructors, interpreter};
+use super::{Engine, carriers, constructors, interpreter};
 use crate::sys::{JNIEnv, jclass, jint, jlong};
 use crate::{Error, Frame, Result};
 
@@ -117,7 +117,9 @@ impl<'a> Stub<'a> {
     /// Any Java code can call the wrappers, so the number is not trusted.
     #[inline(always)]
     fn site(self, number: jint) -> Option<&'static Site> {
-        self.engine.backend().sites.get(number as usize)
+        let backend = self.engine.backend();
+        let site = backend.sites.get(number as usize);
+        site.filter(|site| !site.is_in_jdk || carriers::is_settled(&backend.jvmti, self.thread))
     }
 
     #[inline(always)]
@@ -211,7 +213,7 @@ extern "system" fn initializing(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, 
 }
 
 extern "system" fn initialized(_: *mut JNIEnv, _: jclass, thread: JThread<'_>) {
-    if let Some(stub) = Stub::new(&thread) {
+    if let Some(stub) = Stub::new(&thread).filter(|_| !carriers::is_between_threads()) {
         constructors::end(stub);
     }
 }

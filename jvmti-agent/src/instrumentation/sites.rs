@@ -18,6 +18,7 @@ const SLOTS: usize = u64::BITS as usize;
 #[derive(Debug)]
 pub(super) struct Site {
     pub(super) method: MethodName,
+    pub(super) is_in_jdk: bool,
     /// A bit for each slot whose pattern matches.
     pub(super) selections: AtomicU64,
 }
@@ -64,8 +65,11 @@ impl Sites {
             index.slots[*slot].as_ref().is_some_and(|methods| methods.matches(method.class(), method.name()))
         };
         let selections = (0..SLOTS).filter(matches).map(|slot| 1 << slot).sum();
-        chunk[place % CHUNK]
-            .get_or_init(|| Site { method: method.clone(), selections: AtomicU64::new(selections) });
+        chunk[place % CHUNK].get_or_init(|| Site {
+            is_in_jdk: super::carriers::is_jdk_class(method.class()),
+            method: method.clone(),
+            selections: AtomicU64::new(selections),
+        });
         index.numbers.insert(method, number);
         Some(number)
     }

@@ -12,7 +12,7 @@ use jvmti_core::__private::unloaded_method_name;
 
 use super::probes::{self, Stub};
 use super::selection::Selection;
-use super::{Engine, constructors};
+use super::{Engine, carriers, constructors};
 use crate::events::{ClassFileLoadHook, ThreadEnd, VirtualThreadEnd};
 use crate::{EventId, Result, Subscribe, Subscription};
 
@@ -25,6 +25,7 @@ pub(super) struct Weaver {
     probe_class: Option<Arc<str>>,
     hook: Option<Subscription>,
     thread_ends: Vec<Subscription>,
+    follows_carriers: bool,
 }
 
 impl Weaver {
@@ -55,6 +56,12 @@ impl Weaver {
             && wanted.iter().any(|selection| selection.kind == EventId::METHOD_UNWOUND)
         {
             self.follow_thread_ends(engine)?;
+        }
+        if !self.follows_carriers
+            && wanted.iter().any(|selection| carriers::concern(&backend.jvmti, &selection.methods))
+        {
+            carriers::follow(&backend.jvmti)?;
+            self.follows_carriers = true;
         }
         let is_needed = !wanted.is_empty();
         backend.woven.store(Arc::new(wanted));

@@ -183,6 +183,12 @@ fn entries_and_exits_pair_on_virtual_threads_that_were_parked_when_tracing_began
         "{output}"
     );
     assert_quiet(&output);
+
+    // The JDK's own methods also run while a thread changes carrier, where a handler's JVMTI call would never return.
+    let output = parked(50, "*").run();
+    assert!(output.number("entries") > 50, "{output}");
+    assert_eq!(output.number("unpaired"), 0, "{output}");
+    assert_quiet(output.assert_line("result: 0"));
 }
 
 #[test]
