@@ -2,23 +2,35 @@
 //!
 //! The JDK runs its own Java code then, which may be woven. HotSpot hides its events during that time, and a JVMTI
 //! call about a thread waits for it to end. So the JDK's methods are reported on a carrier only between the mount and
-//! unmount events.
+//! unmount events, and not while the mounted thread passes as its carrier to talk to the scheduler.
 #![forbid(unsafe_code)]
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 
-use jni::objects::JThread;
+use jni::objects::{JClass, JThread};
 
 use super::Methods;
 use crate::events::{VirtualThreadMount, VirtualThreadUnmount};
-use crate::{Event, Jvmti, Result, Subscribe};
+use crate::{Event, GlobalRef, Jvmti, Result, Subscribe};
 
 const JDK_PACKAGES: [&str; 3] = ["java.", "jdk.", "sun."];
 
-thread_local! {
-    /// Whether this OS thread runs a platform thread or a mounted virtual one, once that is known.
-    static IS_SETTLED: Cell<Option<bool>> = const { Cell::new(None) };
+/// What an OS thread is running.
+#[derive(Clone, Copy)]
+enum Running {
+    Unknown,
+    Platform,
+    Mounted,
+    Between,
 }
+
+thread_local! {
+    static RUNNING: Cell<Running> = const { Cell::new(Running::Unknown) };
+}
+
+/// Taken from the first mount. Looking it up would initialize it, and start the scheduler.
+static VIRTUAL_THREAD: OnceLock<GlobalRef<JClass<'static>>> = OnceLock::new();
 
 pub(super) fn is_jdk_class(class: &str) -> bool {
     JDK_PACKAGES.iter().any(|package| class.starts_with(package))
@@ -33,25 +45,40 @@ pub(super) fn concern(jvmti: &Jvmti, methods: &Methods) -> bool {
 
 /// Follows the mounts for good, since woven code may outlive its listeners.
 pub(super) fn follow(jvmti: &Jvmti) -> Result<()> {
-    jvmti.subscribe(|_: &VirtualThreadUnmount| IS_SETTLED.set(Some(false)))?.keep();
-    jvmti.subscribe(|_: &VirtualThreadMount| IS_SETTLED.set(Some(true)))?.keep();
+    jvmti.subscribe(|_: &VirtualThreadUnmount| RUNNING.set(Running::Between))?.keep();
+    jvmti.subscribe(mounted)?.keep();
+    Ok(())
+}
+
+fn mounted(event: &VirtualThreadMount) -> Result<()> {
+    if VIRTUAL_THREAD.get().is_none() {
+        let class = event.with_jni(|env| event.jvmti().global_ref(&env.get_object_class(event.thread())?))?;
+        VIRTUAL_THREAD.get_or_init(|| class);
+    }
+    RUNNING.set(Running::Mounted);
     Ok(())
 }
 
 /// Whether a method of the JDK may be reported now.
 pub(super) fn is_settled(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
-    IS_SETTLED.get().unwrap_or_else(|| match jvmti.object_class_name(thread).as_deref() {
-        // It was mounted before the mounts were followed, or is being mounted now.
-        Ok("java.lang.VirtualThread") | Err(_) => false,
-        Ok(class) => {
-            let is_settled = class != "jdk.internal.misc.CarrierThread";
-            IS_SETTLED.set(Some(is_settled));
-            is_settled
-        }
-    })
+    if let Running::Unknown = RUNNING.get() {
+        RUNNING.set(match jvmti.object_class_name(thread).as_deref() {
+            // It was mounted before the mounts were followed, or is being mounted now.
+            Ok("java.lang.VirtualThread") | Err(_) => return false,
+            Ok("jdk.internal.misc.CarrierThread") => Running::Between,
+            Ok(_) => Running::Platform,
+        });
+    }
+    !is_changing(jvmti, thread)
 }
 
-/// Whether this is a carrier with no virtual thread mounted.
-pub(super) fn is_between_threads() -> bool {
-    IS_SETTLED.get() == Some(false)
+/// Whether the thread is known to be changing.
+pub(super) fn is_changing(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
+    match (RUNNING.get(), VIRTUAL_THREAD.get()) {
+        (Running::Unknown | Running::Platform, _) => false,
+        (Running::Mounted, Some(class)) => {
+            !jvmti.with_jni(|env| Ok(env.is_instance_of(thread, &**class)?)).unwrap_or(false)
+        }
+        (Running::Mounted | Running::Between, _) => true,
+    }
 }

@@ -213,7 +213,9 @@ extern "system" fn initializing(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, 
 }
 
 extern "system" fn initialized(_: *mut JNIEnv, _: jclass, thread: JThread<'_>) {
-    if let Some(stub) = Stub::new(&thread).filter(|_| !carriers::is_between_threads()) {
+    if let Some(stub) =
+        Stub::new(&thread).filter(|stub| !carriers::is_changing(&stub.engine.backend().jvmti, &thread))
+    {
         constructors::end(stub);
     }
 }
