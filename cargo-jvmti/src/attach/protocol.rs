@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::process::Jvm;
 
-/// The longest argument in version 1. JDK 24 added version 2, which takes longer ones.
+/// The longest argument in version 1. Newer JVMs also speak version 2, which takes longer ones.
 const SHORT: usize = 1024;
 
 pub(super) struct Reply {
