@@ -79,3 +79,8 @@ impl Agent for Library {
 
 #[cfg(feature = "export")]
 export_agent!(Library);
+
+/// The manual's examples, as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tools.md")]
+struct Manual;

@@ -72,6 +72,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_profile_without_samples_says_so() {
+        let tree = Table::new().tree().clone();
+        let (profile, mut out) =
+            (Profile { tree, stacks: vec![], interval: 1, is_live: true, losses: vec![] }, vec![]);
+        write(&profile, &mut out).unwrap();
+        assert!(str::from_utf8(&out).unwrap().contains(">No samples<"));
+    }
+
+    #[test]
     fn a_profile_too_large_to_draw_gets_coarser_and_keeps_its_total() {
         let (mut table, long) = (Table::new(), "f".repeat(60_000));
         for number in 0..200 {
