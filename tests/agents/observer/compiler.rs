@@ -8,7 +8,7 @@ use jvmti_agent::{Frame, MethodName};
 #[derive(Default)]
 pub(crate) struct Compiler {
     /// Each compilation of `outer`, and its address.
-    loaded: Mutex<Vec<(MethodName, usize)>>,
+    loaded: Mutex<Vec<(MethodId, MethodName, usize)>>,
 }
 
 #[jvmti_listener]
@@ -20,7 +20,7 @@ impl Compiler {
         if method.to_string() != "ProvokeCompiler$Subject.outer" {
             return;
         }
-        self.loaded.lock().unwrap().push((method.clone(), event.code_address()));
+        self.loaded.lock().unwrap().push((event.method(), method.clone(), event.code_address()));
 
         let code = event.code_address()..=event.code_address() + event.code_size();
         let records: Vec<_> = event.inline_records().collect();
@@ -44,8 +44,8 @@ impl Compiler {
     #[jvmti_event]
     fn unload(&self, event: &CompiledMethodUnload) {
         let loaded = self.loaded.lock().unwrap();
-        if let Some((method, _)) = loaded.iter().find(|(method, _)| method.id() == event.method()) {
-            let same_address = loaded.contains(&(method.clone(), event.code_address()));
+        if let Some((id, method, _)) = loaded.iter().find(|(id, ..)| *id == event.method()) {
+            let same_address = loaded.contains(&(*id, method.clone(), event.code_address()));
             say!("CompiledMethodUnload {method} same_address={same_address}");
         }
     }

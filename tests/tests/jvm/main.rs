@@ -1,7 +1,7 @@
 //! Every test that starts a JVM. They share one binary, because linking takes longer than most tests.
 
-mod cargo_jvmti;
 mod alloc;
+mod cargo_jvmti;
 mod classes;
 mod differential;
 mod edges;
