@@ -18,6 +18,8 @@ mod levels;
 mod life;
 mod listeners;
 mod patcher;
+#[cfg(target_os = "linux")]
+mod perf;
 mod stacks;
 mod state;
 mod stubs;
