@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use jvmti_tests::{Java, Running, Scratch, tests_dir};
+use jvmti_tests::{Java, Running, Scratch, agent, tests_dir};
 
 use self::files::{Symbol, count};
 
@@ -22,6 +22,8 @@ fn program() -> Java {
 }
 
 fn start(java: Java) -> Running {
+    // Otherwise the first attach would build the library within the JVM's time limit.
+    agent(TOOLS);
     let mut java = java.spawn();
     java.wait_for("ready");
     java
