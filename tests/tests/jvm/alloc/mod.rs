@@ -12,9 +12,10 @@ use jvmti_tests::{Java, Output, jdk};
 
 const MIB: f64 = (1 << 20) as f64;
 
-/// Runs `Work` with these tasks.
+/// Runs `Work` with these tasks. The JVM may miss an array that fits in the thread's buffer, so that is kept small.
 fn work(tasks: &str) -> Java {
-    Java::program("alloc/Work").options(["-XX:+UseSerialGC", "-Xmx256m", "-Xmn96m"]).args(tasks.split(' '))
+    let java = Java::program("alloc/Work").options(["-XX:+UseSerialGC", "-Xmx256m", "-Xmn96m"]);
+    java.options(["-XX:TLABSize=512k", "-XX:-ResizeTLAB"]).args(tasks.split(' '))
 }
 
 fn alloc(file: &Path, more: &str) -> String {

@@ -64,8 +64,7 @@ fn unloaded_classes_keep_their_names_and_a_deep_stack_is_marked() {
     }
     let dir = Scratch::new();
     let file = dir.path().join("a.folded");
-    // Sampling begins once the thread has used up the buffer that it allocates from.
-    let output = work("discard churn deep").agent("jvmti_tools", alloc(&file, "interval=32768")).run();
+    let output = work("churn deep").agent("jvmti_tools", alloc(&file, "interval=32768")).run();
     output.assert_line("loaders=0").assert_contains("1 samples lost their outer frames");
     let folded = fs::read_to_string(file).unwrap();
     for number in 0..500 {
