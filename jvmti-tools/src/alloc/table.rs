@@ -126,7 +126,7 @@ mod tests {
         }
         assert_eq!(add(&mut table, &["main", &"late".repeat(500)], "A"), "A < [truncated] < main");
         for number in 0..5_000 {
-            add(&mut table, &["main"], &format!("{number:1000}"));
+            add(&mut table, &["main"], &format!("T{number:1000}"));
         }
         assert_eq!(add(&mut table, &["main"], &"B".repeat(2000)), "[truncated]");
         assert_eq!(add(&mut table, &["main", "early"], "int[]"), "int[] < early < main");
