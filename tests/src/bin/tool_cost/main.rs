@@ -98,7 +98,7 @@ fn main() -> ExitCode {
 }
 
 fn arguments() -> Option<(usize, usize)> {
-    let (mut runs, mut factor) = (11, 10);
+    let (mut runs, mut factor) = (7, 10);
     let mut arguments = env::args().skip(1);
     while let Some(name) = arguments.next() {
         let value = arguments.next()?.parse().ok()?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const CLASSES: usize = 1000;
+const CLASSES: usize = 300;
 const PACKAGES: usize = 20;
 
 /// `$N` is the class's number and `$P` its package. `$OTHER` is another class.
