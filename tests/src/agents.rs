@@ -78,6 +78,8 @@ fn cargo_build(profile: Profile) -> Command {
         "--workspace",
         "--message-format=json-render-diagnostics",
     ]);
+    // As a target of its own it would be built with other settings, and so would everything that uses it.
+    cargo.args(["--exclude", "jvmti-macros"]);
     cargo.arg("--target-dir").arg(target_dir());
     if profile == Profile::Release {
         cargo.arg("--release");
