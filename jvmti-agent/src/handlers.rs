@@ -6,7 +6,7 @@ use std::sync::atomic::{
     Ordering::{Relaxed, SeqCst},
 };
 
-use jvmti_core::__private::{Context, Life, is_manually_enabled, life, take_care};
+use jvmti_core::__private::{Context, Life, is_manually_enabled, life, needs_care, take_care};
 use jvmti_core::EventMask;
 
 use crate::listener::{HandlerInfo, Roster};
@@ -65,7 +65,12 @@ impl Handlers {
     #[inline]
     pub(crate) fn admits<E: Event>(&self, event: &E, index: usize, is_replay: bool) -> bool {
         let Some(state) = self.states.get(index) else { return false };
-        let is_reentry = || E::INFO.is_suppressed_on_reentry() && Context::OwnJni.is_current();
+        // Any use of JNI makes MethodEntry careful, so until it is, the thread-local need not be read.
+        let is_reentry = || {
+            E::INFO.is_suppressed_on_reentry()
+                && needs_care(EventId::METHOD_ENTRY)
+                && Context::OwnJni.is_current()
+        };
         state.is_on.load(Relaxed)
             && (state.info.replay || !is_replay)
             && (state.info.reentrant || !is_reentry())

@@ -60,6 +60,7 @@ fn mounted(event: &VirtualThreadMount) -> Result<()> {
 }
 
 /// Whether a method of the JDK may be reported now.
+#[inline(never)]
 pub(super) fn is_settled(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
     if let Running::Unknown = RUNNING.get() {
         RUNNING.set(match jvmti.object_class_name(thread).as_deref() {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use arc_swap::ArcSwap;
 use jni::objects::JThrowable;
 use jvmti_core::__private::subscribers::can_subscribe_here;
-use jvmti_core::__private::{Life, attached, life};
+use jvmti_core::__private::{Life, attached, life, with_passing_care};
 use jvmti_core::instrumentation::{Backend, Level};
 
 use super::call::Call;
@@ -144,10 +144,9 @@ impl HotSpot {
             let changed = changes();
             // Before the live phase there are no classes; `VmLive` settles again.
             while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
-                self.apply(
-                    instrumentation(&self.jvmti)?,
-                    &mut self.applied.lock().unwrap_or_else(PoisonError::into_inner),
-                )?;
+                let engine = instrumentation(&self.jvmti)?;
+                let mut applied = self.applied.lock().unwrap_or_else(PoisonError::into_inner);
+                with_passing_care(|| self.apply(engine, &mut applied))?;
             }
             changed
         })

@@ -118,8 +118,8 @@ impl<'a> Stub<'a> {
     #[inline(always)]
     fn site(self, number: jint) -> Option<&'static Site> {
         let backend = self.engine.backend();
-        let site = backend.sites.get(number as usize);
-        site.filter(|site| !site.is_in_jdk || carriers::is_settled(&backend.jvmti, self.thread))
+        let site = backend.sites.get(number as usize)?;
+        (!site.is_in_jdk || carriers::is_settled(&backend.jvmti, self.thread)).then_some(site)
     }
 
     #[inline(always)]

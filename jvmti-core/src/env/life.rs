@@ -26,8 +26,12 @@ pub enum Life {
 impl Jvmti {
     #[inline]
     pub(crate) fn life(&self) -> Life {
-        [Life::Starting, Life::Live, Life::Dead, Life::Disposed]
-            [usize::from(self.0.life.load(Ordering::Acquire) & 3)]
+        match self.0.life.load(Ordering::Acquire) {
+            0 => Life::Starting,
+            1 => Life::Live,
+            2 => Life::Dead,
+            _ => Life::Disposed,
+        }
     }
 }
 
@@ -63,6 +67,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
 }
 
 /// How far the JVM is.
+#[inline]
 pub fn life(jvmti: &Jvmti) -> Life {
     jvmti.life()
 }

@@ -149,7 +149,7 @@ impl<B: Backend> Instrumentation<B> {
     /// Tells the listeners of its kind, in the order in which they were added, with no lock held.
     ///
     /// An activation ends in `Exited` or in `Unwound`, never both.
-    #[inline]
+    #[inline(always)]
     pub fn notify(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
         let (kind, mut list) = (happening.kind(), &self.lasting);
         while let Some((mask, observer, rest)) = list.0.get().map(Box::as_ref) {
@@ -159,16 +159,21 @@ impl<B: Backend> Instrumentation<B> {
             list = rest;
         }
         if self.removable.load().contains(kind) {
-            self.router.for_each(
-                kind,
-                || None,
-                |listener| {
-                    if let Some(observer) = &listener.payload {
-                        observer.observe(call, happening);
-                    }
-                },
-            );
+            self.notify_removable(call, happening);
         }
+    }
+
+    #[inline(never)]
+    fn notify_removable(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
+        self.router.for_each(
+            happening.kind(),
+            || None,
+            |listener| {
+                if let Some(observer) = &listener.payload {
+                    observer.observe(call, happening);
+                }
+            },
+        );
     }
 
     fn follow_activity(&self) {
