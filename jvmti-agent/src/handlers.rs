@@ -30,6 +30,14 @@ struct HandlerState {
     errors: AtomicU64,
 }
 
+impl HandlerState {
+    /// Out of line, or the compiler finds the thread-local's address before it knows that it is needed.
+    #[inline(never)]
+    fn is_kept_from_reentry(&self) -> bool {
+        !self.info.reentrant && Context::OwnJni.is_current()
+    }
+}
+
 impl Handlers {
     /// A `replay` handler starts off, or it would hear twice of what comes before the live phase.
     pub(crate) fn new(jvmti: Jvmti, roster: &Roster) -> Self {
@@ -62,19 +70,20 @@ impl Handlers {
         waiting.inspect(|state| state.is_on.store(true, SeqCst)).map(|state| state.info.event.id()).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admits<E: Event>(&self, event: &E, index: usize, is_replay: bool) -> bool {
         let Some(state) = self.states.get(index) else { return false };
         // Any use of JNI makes MethodEntry careful, so until it is, the thread-local need not be read.
-        let is_reentry = || {
-            E::INFO.is_suppressed_on_reentry()
-                && needs_care(EventId::METHOD_ENTRY)
-                && Context::OwnJni.is_current()
-        };
+        let may_be_reentry = E::INFO.is_suppressed_on_reentry() && needs_care(EventId::METHOD_ENTRY);
         state.is_on.load(Relaxed)
             && (state.info.replay || !is_replay)
-            && (state.info.reentrant || !is_reentry())
-            && (!state.info.manual || is_manually_enabled(&self.jvmti, event))
+            && !(may_be_reentry && state.is_kept_from_reentry())
+            && !(state.info.manual && self.is_manually_off(event))
+    }
+
+    #[inline(never)]
+    fn is_manually_off<E: Event>(&self, event: &E) -> bool {
+        !is_manually_enabled(&self.jvmti, event)
     }
 
     fn is_shutdown_noise(&self, error: &Error) -> bool {

@@ -10,6 +10,7 @@ mod env;
 mod error;
 mod event_id;
 pub mod events;
+mod growing;
 mod ids;
 pub mod instrumentation;
 mod mask;

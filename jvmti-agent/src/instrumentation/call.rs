@@ -38,12 +38,13 @@ impl Timing {
     }
 }
 
+/// It owns nothing, so a stub has nothing to drop.
 #[derive(Debug)]
 pub(super) enum Source<'a> {
     /// Woven code. `selections` has a bit for each slot whose pattern matches. The frame is known if it is gone.
     Stub { this: &'a JObject<'a>, selections: &'a AtomicU64, frame: Option<Frame> },
     /// A JVMTI event. `this` is a global reference, because it may be asked for inside a local frame.
-    Event { frame: Frame, this: OnceCell<Option<GlobalRef<JObject<'static>>>> },
+    Event { frame: Frame, this: &'a OnceCell<Option<GlobalRef<JObject<'static>>>> },
 }
 
 impl Call<'_> {

@@ -90,14 +90,23 @@ macro_rules! events {
             }
         )*
 
-        /// Gives a notification to the one handler at `index`.
+        /// Gives a notification to the one handler at `index`, unless it ends a call that was shorter than `min`.
         #[inline(always)]
-        pub(super) fn deliver<L: Listener>(instance: &Instance<L>, index: usize, call: &Call<'_>, happening: &Happening<'_>) {
+        pub(super) fn deliver<L: Listener>(
+            instance: &Instance<L>,
+            index: usize,
+            min: &Duration,
+            call: &Call<'_>,
+            happening: &Happening<'_>,
+        ) {
             let lent = Lent { call: std::ptr::from_ref(call).cast(), happening: std::ptr::from_ref(happening).cast() };
             $(
                 if const { L::PLAN.position(EventId::$id, 0).is_some() } && happening.kind() == EventId::$id {
-                    // Only the fallible path returns an error.
-                    let _ = instance.deliver(&$event(lent), Path::Picked(index));
+                    let is_timed = matches!(EventId::$id, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
+                    if !is_timed || call.timing.elapsed >= *min {
+                        // Only the fallible path returns an error.
+                        let _ = instance.deliver(&$event(lent), Path::Picked(index));
+                    }
                     return;
                 }
             )*

@@ -114,7 +114,7 @@ fn notify(
 ) -> Result<()> {
     let jvmti = &engine.backend().jvmti;
     let method = jvmti.method_name(frame.method())?;
-    let source = Source::Event { frame, this: OnceCell::new() };
+    let source = Source::Event { frame, this: &OnceCell::new() };
     engine.notify(&Call { jvmti, thread, method: &method, timing, source }, happening);
     Ok(())
 }

@@ -56,13 +56,11 @@ impl Selection {
 
     #[inline(always)]
     fn wants(&self, call: &Call<'_>) -> bool {
-        let matches = match call.source {
+        match call.source {
             // Read only now: before this handler was found, its slot may have been another pattern's.
             Source::Stub { selections, .. } => selections.load(Acquire) >> self.slot & 1 != 0,
             Source::Event { .. } => self.matches_by_name(call),
-        };
-        let is_timed = matches!(self.kind, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
-        matches && (!is_timed || call.timing.elapsed >= self.methods.min_duration)
+        }
     }
 
     #[inline(never)]
@@ -87,7 +85,13 @@ struct Handler<I> {
 impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Observer<HotSpot> for Handler<I> {
     fn observe(&self, call: &Call<'_>, happening: &Happening<'_>) {
         if self.selection.wants(call) {
-            events::deliver(&self.instance, self.index, call, happening);
+            events::deliver(
+                &self.instance,
+                self.index,
+                &self.selection.methods.min_duration,
+                call,
+                happening,
+            );
         }
     }
 }

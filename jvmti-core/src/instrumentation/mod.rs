@@ -11,12 +11,13 @@ mod shadow;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::backend::{Activation, Backend, Level};
 pub use self::happening::{FieldRef, Happening, KINDS};
 use self::modes::Modes;
 pub use self::shadow::ShadowStack;
+use crate::growing::GrowingList;
 use crate::mask::AtomicMask;
 use crate::routing::{Router, Sources, SubscriberId, Target};
 use crate::{Error, EventId, EventMask, Result};
@@ -36,7 +37,7 @@ pub struct Instrumentation<B: Backend> {
     backend: B,
     /// A lasting listener is here without its observer, for the hooks and the masks.
     router: Router<Option<Box<dyn Observer<B>>>>,
-    lasting: Lasting<B>,
+    lasting: GrowingList<(EventMask, Box<dyn Observer<B>>)>,
     /// The kinds that have ever had a listener which can be removed.
     removable: AtomicMask,
     /// Written by the hooks, which the router runs one at a time.
@@ -45,18 +46,13 @@ pub struct Instrumentation<B: Backend> {
     modes: Mutex<Modes>,
 }
 
-/// A list that only grows, so reading it needs no snapshot.
-struct Lasting<B: Backend>(OnceLock<Box<Link<B>>>);
-
-type Link<B> = (EventMask, Box<dyn Observer<B>>, Lasting<B>);
-
 impl<B: Backend> Instrumentation<B> {
     /// No listeners, at [`Level::Nothing`].
     pub fn new(backend: B) -> Self {
         Self {
             backend,
             router: Router::default(),
-            lasting: Lasting(OnceLock::new()),
+            lasting: GrowingList::default(),
             removable: AtomicMask::new(),
             has_alternative_handlers: false.into(),
             modes: Mutex::default(),
@@ -78,11 +74,7 @@ impl<B: Backend> Instrumentation<B> {
     pub fn add_lasting_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<()> {
         let id = ObserverId(self.router.add(None));
         self.route(id, mask).inspect_err(|_| _ = self.remove_listener(id))?;
-        let mut list = &self.lasting;
-        let mut entry = Box::new((mask, Box::new(observer) as _, Lasting(OnceLock::new())));
-        while let Err(refused) = list.0.set(entry) {
-            (entry, list) = (refused, &list.0.wait().2);
-        }
+        self.lasting.push_unless((mask, Box::new(observer)), |_| false);
         Ok(())
     }
 
@@ -151,12 +143,11 @@ impl<B: Backend> Instrumentation<B> {
     /// An activation ends in `Exited` or in `Unwound`, never both.
     #[inline(always)]
     pub fn notify(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
-        let (kind, mut list) = (happening.kind(), &self.lasting);
-        while let Some((mask, observer, rest)) = list.0.get().map(Box::as_ref) {
+        let kind = happening.kind();
+        for (mask, observer) in self.lasting.iter() {
             if mask.contains(kind) {
                 observer.observe(call, happening);
             }
-            list = rest;
         }
         if self.removable.load().contains(kind) {
             self.notify_removable(call, happening);

@@ -66,6 +66,32 @@ fn classes_of_a_named_module_and_of_a_loader_that_does_not_delegate_are_woven() 
 }
 
 #[test]
+fn a_module_of_the_application_is_woven_at_start_and_later() {
+    let scratch = Scratch::new();
+    let [info, class] = ["module-info.java", "Shop.java"].map(|name| scratch.path().join(name));
+    fs::write(&info, "module shop { exports shop; }").unwrap();
+    let source = "package shop; public class Shop implements Runnable {
+        public void run() { System.out.println(getClass().getModule() + \" \" + price()); }
+        private static int price() { return 3; } }";
+    fs::write(&class, source).unwrap();
+    let java = script(&["shop.Shop", "do drop a", "shop.Shop", "do log b shop.*.price", "shop.Shop"])
+        .agent("stubs", "log a shop.*.price")
+        .options(["--add-modules", "shop", "--module-path"])
+        .option(scratch.path());
+    if jdk().version() == 8 {
+        java.exit_code(1).run().assert_contains("Unrecognized option: --add-modules");
+        return;
+    }
+    run_tool(jdk().tool("javac").arg("-d").args([scratch.path(), &info, &class]));
+    let output = java.run();
+    for label in ["a: ", "b: "] {
+        assert_eq!(output.after(label), ["> shop.Shop.price", "< shop.Shop.price Int(3)"], "{output}");
+    }
+    assert_eq!(output.after("module shop "), ["3"; 3], "{output}");
+    assert_quiet(&output);
+}
+
+#[test]
 fn what_was_not_watched_is_reported_at_exit() {
     AT_START.assert_contains("the pattern `No.such*` matched no method");
     AT_START.assert_contains(ONE_LEFT_ALONE).assert_lacks("made.Large");
