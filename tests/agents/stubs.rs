@@ -207,6 +207,30 @@ fn attribute(event: &MethodExited) -> Result<()> {
     Ok(())
 }
 
+/// Lasting handlers of entries: `outer` has one, and `inner` has both.
+struct Entries;
+
+#[jvmti_listener]
+impl Entries {
+    #[jvmti_event(methods = "Subject.*er")]
+    fn wide(&self, event: &MethodEntered) -> Result<()> {
+        println!("wide: {}", event.jvmti().method_name(event.frame()?.method())?);
+        Ok(())
+    }
+
+    #[jvmti_event(methods = "Subject.inner")]
+    fn narrow(&self, event: &MethodEntered) {
+        println!("narrow: {}", event.method());
+    }
+
+    #[jvmti_event(methods = "Subject.anObject")]
+    fn instance(&self, event: &MethodEntered) -> Result<()> {
+        let this = event.this()?.ok_or_else(|| Error::msg("no `this`"))?;
+        println!("this: {} in {}", text(event.jvmti(), this)?, event.jvmti().thread_name(event.thread())?);
+        Ok(())
+    }
+}
+
 /// Fails an attach that has woven a method.
 #[jvmti_event]
 fn failing(event: &VmLive) -> Result<()> {
@@ -217,6 +241,7 @@ fn failing(event: &VmLive) -> Result<()> {
 #[derive(Default, Listener)]
 struct Stubs {
     attribute: Option<attribute>,
+    entries: Option<Entries>,
     failing: Option<failing>,
 }
 
@@ -226,6 +251,7 @@ impl Agent for Stubs {
         for command in vm.options().as_str().split_terminator(';') {
             match command {
                 "attribute" => agent.attribute = Some(attribute {}),
+                "entries" => agent.entries = Some(Entries),
                 "fail" => agent.failing = Some(failing {}),
                 _ => obey(vm.jvmti(), command)?,
             }

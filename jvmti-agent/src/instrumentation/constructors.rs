@@ -31,6 +31,11 @@ impl Drop for Open {
     }
 }
 
+#[inline(always)]
+pub(super) fn none_is_open() -> bool {
+    OPEN.load(Relaxed) == 0
+}
+
 pub(super) fn begin(stub: Stub<'_>, site: &'static Site, start: i64) {
     let backend = stub.engine.backend();
     if let (Some(height), Ok(frame)) = (height(stub), backend.jvmti.frame(stub.thread, PROBE_FRAMES)) {
@@ -49,14 +54,14 @@ pub(super) fn end(stub: Stub<'_>) {
 /// Reports those that have ended since this thread's last stub, before that of a method which is not in the call.
 #[inline(always)]
 pub(super) fn catch_up(stub: Stub<'_>) {
-    if OPEN.load(Relaxed) > 0 {
+    if !none_is_open() {
         unwind_while(stub, None, |open| is_gone(stub, open));
     }
 }
 
 /// A constructor is being unwound, and with it each that called it as its `super(..)` or `this(..)`.
 pub(super) fn unwind_callers(stub: Stub<'_>, exception: Option<&JThrowable<'_>>) {
-    if OPEN.load(Relaxed) > 0
+    if !none_is_open()
         && let Some(mut height) = height(stub)
     {
         unwind_while(stub, exception, |open| {
@@ -68,7 +73,7 @@ pub(super) fn unwind_callers(stub: Stub<'_>, exception: Option<&JThrowable<'_>>)
 
 /// The thread is ending.
 pub(super) fn unwind_all(stub: Stub<'_>) {
-    if OPEN.load(Relaxed) > 0 {
+    if !none_is_open() {
         unwind_while(stub, None, |_| true);
     }
 }

@@ -196,7 +196,12 @@ pub(super) fn hand_over(stub: Stub<'_>) -> bool {
             entry.is_some_and(|entry| entry.length == length)
         })
     }
-    stub.engine.backend().period.load(Relaxed) > 0 && take(stub) == Some(true)
+    has_followed_calls(stub.engine) && take(stub) == Some(true)
+}
+
+#[inline(always)]
+pub(super) fn has_followed_calls(engine: &Engine) -> bool {
+    engine.backend().period.load(Relaxed) > 0
 }
 
 /// A frame's method, and the length of its code.

@@ -16,7 +16,7 @@ use super::call::{Call, Source, Timing};
 use super::sites::Site;
 use super::{Engine, carriers, constructors, interpreter};
 use crate::sys::{JNIEnv, jclass, jint, jlong};
-use crate::{Error, Frame, Result};
+use crate::{Error, EventId, Frame, Result};
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
@@ -146,7 +146,22 @@ impl<'a> Stub<'a> {
 // handlers are caught, each by itself.
 
 extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this: JObject<'_>, site: jint) {
-    let Some(stub) = Stub::new(&thread) else { return };
+    let Some(Stub { engine, .. }) = Stub::new(&thread) else { return };
+    let Some(found) = engine.backend().sites.get(site as usize) else { return };
+    // On a busy core each instruction here costs the program time, so the usual case goes straight to its handler.
+    if constructors::none_is_open()
+        && !interpreter::has_followed_calls(engine)
+        && !engine.has_had_removable(EventId::METHOD_ENTERED)
+        && let Some(shortcut) = found.shortcut.get()
+    {
+        return shortcut.entered(found, thread, this);
+    }
+    tell_all_of_entry(engine, thread, this, site);
+}
+
+#[inline(never)]
+fn tell_all_of_entry(engine: &'static Engine, thread: JThread<'_>, this: JObject<'_>, site: jint) {
+    let stub = Stub { engine, thread: &thread };
     let Some(site) = stub.site(site) else { return };
     constructors::catch_up(stub);
     if !interpreter::hand_over(stub) {

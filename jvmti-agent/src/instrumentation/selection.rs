@@ -4,10 +4,13 @@
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Relaxed};
+use std::time::Duration;
 
+use jni::objects::{JObject, JThread};
 use jvmti_core::instrumentation::{Happening, KINDS, Level, Observer, ObserverId};
 
-use super::call::{Call, Source};
+use super::call::{Call, Source, Timing};
+use super::sites::{Shortcut, Site};
 use super::{Engine, HotSpot, Methods, events, instrumentation};
 use crate::install::blame;
 use crate::instance::Instance;
@@ -96,6 +99,19 @@ impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Observer<HotSpot
     }
 }
 
+impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Shortcut for Handler<I> {
+    fn entered(&self, site: &Site, thread: JThread<'_>, this: JObject<'_>) {
+        let call = Call {
+            jvmti: &self.instance.handlers.jvmti,
+            thread: &thread,
+            method: &site.method,
+            timing: Timing::default(),
+            source: Source::Stub { this: &this, selections: &site.selections, frame: None },
+        };
+        events::deliver(&self.instance, self.index, &Duration::ZERO, &call, &Happening::Entered);
+    }
+}
+
 /// The handlers of one listener that follow methods.
 pub(crate) struct Selected {
     pub(crate) engine: &'static Engine,
@@ -127,17 +143,22 @@ impl Selected {
         let mut selected = Self { engine, is_lasting, handlers: Vec::new() };
         // In one batch, each class is retransformed once, and an entry is never woven without its exit.
         let started = engine.backend().batch(|| {
-            wanted.into_iter().try_for_each(|(index, (handler, _))| {
-                let methods = methods_of(handler, methods).map_err(|error| blame(handler, error))?;
-                match selected.add(handler.event.id(), methods, |selection| Handler {
-                    selection,
-                    instance: instance.clone(),
-                    index,
-                }) {
-                    Err(error) if !handler.optional => Err(blame(handler, error)),
-                    _ => Ok(()),
+            let mut shortcuts = Vec::<(_, &dyn Shortcut)>::new();
+            for (index, (info, _)) in wanted {
+                let methods = methods_of(info, methods).map_err(|error| blame(info, error))?;
+                let handler = |selection| Handler { selection, instance: instance.clone(), index };
+                match selected.add(info.event.id(), methods, handler) {
+                    Ok(selection) if is_lasting && selection.kind == EventId::METHOD_ENTERED => {
+                        shortcuts.push((selection.slot, Box::leak(Box::new(handler(selection)))));
+                    }
+                    Err(error) if !info.optional => return Err(blame(info, error)),
+                    _ => {}
                 }
-            })
+            }
+            if is_lasting {
+                engine.backend().sites.set_shortcuts(shortcuts);
+            }
+            Ok(())
         });
         started.inspect_err(|_| _ = selected.stop()).map(|()| Some(selected))
     }
@@ -147,7 +168,7 @@ impl Selected {
         kind: EventId,
         methods: Methods,
         observer: impl FnOnce(Arc<Selection>) -> O,
-    ) -> Result<()> {
+    ) -> Result<Arc<Selection>> {
         let (engine, backend) = (self.engine, self.engine.backend());
         let slot = backend.sites.take_slot(&methods)?;
         let selection = Arc::new(Selection { engine, methods, kind, slot, has_matched: false.into() });
@@ -167,8 +188,9 @@ impl Selected {
                 engine.add_listener(observer, mask).map(Some)
             }
         });
-        self.handlers.push((selection, id.as_ref().ok().copied().flatten()));
-        id.map(drop).inspect_err(|_| _ = self.handlers.pop().map(|handler| withdraw(engine, handler)))
+        self.handlers.push((Arc::clone(&selection), id.as_ref().ok().copied().flatten()));
+        id.map(|_| selection)
+            .inspect_err(|_| _ = self.handlers.pop().map(|handler| withdraw(engine, handler)))
     }
 
     /// Stops them, and restores the code that nothing else watches.

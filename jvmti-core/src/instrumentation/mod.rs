@@ -71,6 +71,7 @@ impl<B: Backend> Instrumentation<B> {
     }
 
     /// Adds a listener that can never be removed. Notifying it takes no atomic write, and comes before the others.
+    #[doc(hidden)]
     pub fn add_lasting_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<()> {
         let id = ObserverId(self.router.add(None));
         self.route(id, mask).inspect_err(|_| _ = self.remove_listener(id))?;
@@ -117,6 +118,7 @@ impl<B: Backend> Instrumentation<B> {
     }
 
     /// Whether a removed listener has not been dropped yet.
+    #[doc(hidden)]
     pub fn has_removed(&self) -> bool {
         self.router.has_retired()
     }
@@ -149,9 +151,16 @@ impl<B: Backend> Instrumentation<B> {
                 observer.observe(call, happening);
             }
         }
-        if self.removable.load().contains(kind) {
+        if self.has_had_removable(kind) {
             self.notify_removable(call, happening);
         }
+    }
+
+    /// Whether `kind` has ever had a listener that is not a lasting one.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn has_had_removable(&self, kind: EventId) -> bool {
+        self.removable.load().contains(kind)
     }
 
     #[inline(never)]

@@ -119,6 +119,17 @@ fn listeners_with_overlapping_patterns_come_and_go_by_themselves() {
 }
 
 #[test]
+fn each_entry_reaches_the_exported_handlers_once_whoever_else_listens() {
+    let output =
+        script(&["outer", "values", "do log a Subject.*er", "outer"]).agent("stubs", "entries").run();
+    assert_eq!(output.after("wide: "), ["Subject.outer", "Subject.inner"].repeat(2), "{output}");
+    assert_eq!(output.after("narrow: "), ["Subject.inner"; 2], "{output}");
+    assert_eq!(output.after("this: "), ["subject in main"], "{output}");
+    assert_eq!(output.after("a: "), OUTER, "{output}");
+    assert_quiet(&output);
+}
+
+#[test]
 fn a_handler_may_call_a_watched_method_panic_or_unsubscribe() {
     let steps = ["outer", "do drop reenter", "outer", "do drop a", "do drop panic", "cycles"];
     let output =
