@@ -1,23 +1,28 @@
 //! `cargo tool-cost [--runs N] [--long FACTOR]`: what the tools add to javac's CPU time and memory.
 //!
-//! The cases take turns, and each figure is the median of `--runs` runs. Then each case compiles over and over in
-//! one JVM, for `--long` times as long; 0 leaves that out. Every run has to give the same class files.
+//! In each of `--runs` runs all cases start together, and each is compared with the mean of the two that have no tool.
+//! Then they compile over and over, for `--long` times as long; 0 leaves that out. All must give the same class files.
 
 mod sources;
 mod usage;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use jvmti_tests::{Java, Profile, Scratch, build_agent, jdk};
 
-use self::usage::{Usage, can_count_instructions, measure};
+use self::usage::{Usage, measure_together};
 
 /// Each case, and the file that shows that it did its work.
-const CASES: [(&str, Option<&str>); 4] =
-    [("none", None), ("alloc", Some("out.pb.gz")), ("perfmap", Some("out.map")), ("jfr", Some("out.jfr"))];
+const CASES: [(&str, Option<&str>); 5] = [
+    ("none", None),
+    ("none", None),
+    ("alloc", Some("out.pb.gz")),
+    ("perfmap", Some("out.map")),
+    ("jfr", Some("out.jfr")),
+];
 
 /// Allocation samples alone, at the rate of JFR's default settings.
 const JFR_SETTINGS: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -33,14 +38,13 @@ const JFR_SETTINGS: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 struct Bench {
     library: PathBuf,
     sources: PathBuf,
-    counts_instructions: bool,
     /// What the first run compiled.
     classes: Option<BTreeMap<PathBuf, Vec<u8>>>,
 }
 
 fn main() -> ExitCode {
     let Some((runs, factor)) = arguments() else {
-        eprintln!("usage: cargo tool-cost [--runs N] [--long FACTOR], where N is at least 1");
+        eprintln!("usage: cargo tool-cost [--runs N] [--long FACTOR], where N is at least 2");
         return ExitCode::FAILURE;
     };
     if jdk().version() < 17 {
@@ -50,60 +54,45 @@ fn main() -> ExitCode {
     let dir = Scratch::new();
     let (sources, lines) = sources::generate(dir.path());
     let library = build_agent("jvmti_tools", Profile::Release);
-    let counts_instructions = can_count_instructions(dir.path());
-    let mut bench = Bench { library, sources, counts_instructions, classes: None };
+    let mut bench = Bench { library, sources, classes: None };
 
-    let mut usages = CASES.map(|_| Vec::new());
-    for run in 0..runs {
-        eprintln!("run {} of {runs}", run + 1);
-        for case in (0..CASES.len()).map(|turn| (turn + run) % CASES.len()) {
-            usages[case].push(bench.run(CASES[case], 0.0));
-        }
-    }
-    println!("javac on {lines} lines, JDK {}, medians of {runs} runs", jdk().version());
+    let rounds: Vec<_> = (0..runs)
+        .inspect(|run| eprintln!("run {} of {runs}", run + 1))
+        .map(|run| bench.run(run % CASES.len(), 0.0))
+        .collect();
+    let baseline = |round: &[Usage], figure: fn(&Usage) -> f64| figure(&round[0]).midpoint(figure(&round[1]));
+    let long =
+        (factor > 0).then(|| bench.run(0, factor as f64 * mean(rounds.iter().map(|round| round[0].seconds))));
+    println!("javac on {lines} lines, JDK {}, means of {runs} runs", jdk().version());
     println!(
-        "{:8} {:>7} {:>7} {:>13} {:>13} {:>9}",
-        "", "CPU s", "added", "range", "instructions", "RSS MiB"
+        "{:8} {:>7} {:>7} {:>10} {:>9} {:>13}",
+        "", "CPU s", "added", "std. error", "peak MiB", "in a long run"
     );
-    let median = |case: usize, figure: fn(&Usage) -> f64| median(usages[case].iter().map(figure).collect());
-    let added = |case, figure| format!("{:+.1}%", 100.0 * (median(case, figure) / median(0, figure) - 1.0));
     for (case, (name, _)) in CASES.iter().enumerate() {
-        let (cpu, peak) = (|usage: &Usage| usage.cpu_seconds, |usage: &Usage| usage.peak_mib);
-        let times = || usages[case].iter().map(cpu);
+        let added = rounds.iter().map(|round| {
+            100.0 * (round[case].cpu_seconds / baseline(round, |usage| usage.cpu_seconds) - 1.0)
+        });
+        let memory = |round: &Vec<Usage>| round[case].peak_mib - baseline(round, |usage| usage.peak_mib);
         println!(
-            "{name:8} {:7.2} {:>7} {:>13} {:>13} {:+9.1}",
-            median(case, cpu),
-            added(case, cpu),
-            format!("{:.2}-{:.2}", times().fold(f64::MAX, f64::min), times().fold(0.0, f64::max)),
-            if counts_instructions {
-                added(case, |usage| usage.instructions.unwrap_or(f64::NAN))
-            } else {
-                "no counter".to_owned()
-            },
-            median(case, peak) - median(0, peak),
+            "{name:8} {:7.2} {:+6.1}% {:9.1}% {:+9.1} {:>13}",
+            mean(rounds.iter().map(|round| round[case].cpu_seconds)),
+            mean(added.clone()),
+            standard_error(added),
+            mean(rounds.iter().map(memory)),
+            long.as_ref().map_or("-".to_owned(), |round| format!("{:+.1}", memory(round))),
         );
-    }
-
-    if factor > 0 {
-        let seconds = factor as f64 * median(0, |usage| usage.seconds);
-        println!("Peak RSS in MiB, one run of {seconds:.0} s");
-        let mut baseline = None;
-        for case in CASES {
-            let peak = bench.run(case, seconds).peak_mib;
-            println!("{:8} {peak:7.1} {:+7.1}", case.0, peak - *baseline.get_or_insert(peak));
-        }
     }
     println!("Every run gave the same {} class files.", bench.classes.map_or(0, |classes| classes.len()));
     ExitCode::SUCCESS
 }
 
 fn arguments() -> Option<(usize, usize)> {
-    let (mut runs, mut factor) = (7, 10);
+    let (mut runs, mut factor) = (20, 10);
     let mut arguments = env::args().skip(1);
     while let Some(name) = arguments.next() {
         let value = arguments.next()?.parse().ok()?;
         match name.as_str() {
-            "--runs" if value > 0 => runs = value,
+            "--runs" if value > 1 => runs = value,
             "--long" => factor = value,
             _ => return None,
         }
@@ -112,9 +101,19 @@ fn arguments() -> Option<(usize, usize)> {
 }
 
 impl Bench {
-    fn run(&mut self, (name, product): (&str, Option<&str>), seconds: f64) -> Usage {
-        let scratch = Scratch::new();
-        let dir = scratch.path();
+    /// Runs every case, and starts that at `first` first.
+    fn run(&mut self, first: usize, seconds: f64) -> Vec<Usage> {
+        let dirs = CASES.map(|_| Scratch::new());
+        let order = (0..CASES.len()).map(|turn| (first + turn) % CASES.len());
+        let mut usages = measure_together(
+            order.map(|case| (self.command(CASES[case], dirs[case].path(), seconds), dirs[case].path())),
+        );
+        usages.rotate_right(first);
+        CASES.into_iter().zip(&dirs).for_each(|(case, dir)| self.check(case, dir.path()));
+        usages
+    }
+
+    fn command(&self, (name, product): (&str, Option<&str>), dir: &Path, seconds: f64) -> Command {
         // A heap that is all resident from the start keeps the collector's choices out of the memory figures.
         let java = Java::program("tool_cost/Compile")
             .without_jni_checks()
@@ -128,15 +127,16 @@ impl Bench {
             }
             (tool, Some(file)) => java.agent_path(&self.library, format!("{tool}={file}")),
         };
-        let usage = measure(&java.command(), dir, self.counts_instructions);
+        java.command()
+    }
 
+    fn check(&mut self, (name, product): (&str, Option<&str>), dir: &Path) {
         // A tool that did nothing would look cheap.
         let has_content = |file| fs::metadata(dir.join(file)).is_ok_and(|found| found.len() > 1000);
         assert!(product.is_none_or(has_content), "{name} wrote next to nothing in {}", dir.display());
         let classes = class_files(&dir.join("classes"));
         let expected = self.classes.get_or_insert_with(|| classes.clone());
         assert!(*expected == classes, "with {name}, javac wrote other class files in {}", dir.display());
-        usage
     }
 }
 
@@ -147,7 +147,12 @@ fn class_files(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files.map(|file| (file.strip_prefix(dir).expect("a file inside").to_owned(), read(&file))).collect()
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    values.sum::<f64>() / count
+}
+
+fn standard_error(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
+    let (centre, count) = (mean(values.clone()), values.len() as f64);
+    (mean(values.map(|value| (value - centre).powi(2))) / (count - 1.0)).sqrt()
 }
