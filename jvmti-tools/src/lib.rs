@@ -22,7 +22,6 @@ pub use self::trace::Tracer;
 #[derive(Debug, Listener)]
 pub struct Tools {
     alloc: Option<AllocationProfiler>,
-    // One line for each tool.
     trace: Option<Tracer>,
     perf_map: Option<PerfMap>,
     jit_dump: Option<JitDump>,
@@ -34,7 +33,6 @@ const USAGE: &[(&str, &str)] = &[
         "alloc=FILE[,interval=BYTES][,live]",
         "Profiles allocations, or live objects, into a .folded, .pb.gz or .svg file.",
     ),
-    // One line for each tool.
     (
         "trace=FILE.json,methods=PATTERN[,min=DURATION]",
         "Traces the matching methods for Perfetto, and prints their latencies.",
@@ -54,7 +52,6 @@ impl Tools {
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
         Ok(Self {
             alloc: AllocationProfiler::from_options(jvmti, options)?,
-            // One line for each tool.
             trace: Tracer::from_options(jvmti, options)?,
             perf_map: PerfMap::from_options(jvmti, options)?,
             jit_dump: JitDump::from_options(jvmti, options)?,

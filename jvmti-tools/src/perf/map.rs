@@ -15,7 +15,7 @@ use crate::output::{self, Stream};
 const DEFAULT_PATH: &str = "/tmp/perf-%p.map";
 
 /// Writes the map from which Linux `perf` names the JVM's machine code.
-#[derive(Debug)]
+#[derive(Debug, Listener)]
 pub struct PerfMap(Recorder);
 
 impl PerfMap {
@@ -31,24 +31,6 @@ impl PerfMap {
             Stream::create(path, b"", b"")?
         };
         Ok(Some(Self(Recorder::new(jvmti, format, stream)?)))
-    }
-}
-
-#[jvmti_listener]
-impl PerfMap {
-    #[jvmti_event]
-    fn live(&self, event: &VmLive) -> Result<()> {
-        self.0.start(event.jvmti())
-    }
-
-    #[jvmti_event]
-    fn attached_again(&self, event: &Reattach) -> Result<()> {
-        self.0.obey(event)
-    }
-
-    #[jvmti_event]
-    fn died(&self, _: &VmDeath) {
-        self.0.stop();
     }
 }
 

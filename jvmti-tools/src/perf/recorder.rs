@@ -32,6 +32,7 @@ struct Shared {
     known: Mutex<Known>,
 }
 
+#[jvmti_listener]
 impl Recorder {
     pub(super) fn new(jvmti: &Jvmti, format: impl Format, stream: Stream) -> Result<Self> {
         // Now, so that a JVM that lacks it refuses the load.
@@ -40,13 +41,15 @@ impl Recorder {
         Ok(Self { shared, subscription: Mutex::default() })
     }
 
-    pub(super) fn start(&self, jvmti: &Jvmti) -> Result<()> {
-        let subscription = jvmti.subscribe(Handlers(Arc::clone(&self.shared)))?;
+    #[jvmti_event]
+    fn start(&self, event: &VmLive) -> Result<()> {
+        let subscription = event.jvmti().subscribe(Handlers(Arc::clone(&self.shared)))?;
         *lock(&self.subscription) = Some(subscription);
-        replay(jvmti)
+        replay(event.jvmti())
     }
 
-    pub(super) fn obey(&self, event: &Reattach) -> Result<()> {
+    #[jvmti_event]
+    fn obey(&self, event: &Reattach) -> Result<()> {
         let Some(command) = Command::from_options(event.options()) else { return Ok(()) };
         if lock(&self.subscription).is_none() {
             return Ok(());
@@ -60,7 +63,12 @@ impl Recorder {
         replayed
     }
 
-    pub(super) fn stop(&self) {
+    #[jvmti_event]
+    fn died(&self, _: &VmDeath) {
+        self.stop();
+    }
+
+    fn stop(&self) {
         let subscription = lock(&self.subscription).take();
         drop(subscription);
         self.shared.stream.close();

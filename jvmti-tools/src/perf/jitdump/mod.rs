@@ -13,31 +13,13 @@ use self::records::create;
 use super::recorder::Recorder;
 
 /// Writes the `jit-PID.dump` that `perf inject --jit` reads. It needs Linux.
-#[derive(Debug)]
+#[derive(Debug, Listener)]
 pub struct JitDump(Recorder);
 
 impl JitDump {
     /// Reads `jitdump[=DIR]` and creates the file. Without `jitdump` it gives `None`.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
         options.get("jitdump").map(|folder| create(jvmti, folder).map(Self)).transpose()
-    }
-}
-
-#[jvmti_listener]
-impl JitDump {
-    #[jvmti_event]
-    fn live(&self, event: &VmLive) -> Result<()> {
-        self.0.start(event.jvmti())
-    }
-
-    #[jvmti_event]
-    fn attached_again(&self, event: &Reattach) -> Result<()> {
-        self.0.obey(event)
-    }
-
-    #[jvmti_event]
-    fn died(&self, _: &VmDeath) {
-        self.0.stop();
     }
 }
 
