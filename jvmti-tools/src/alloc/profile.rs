@@ -27,6 +27,17 @@ impl Weight {
         Self { objects: 1.0, bytes: size }.times(chance.recip())
     }
 
+    /// After a sample, JDK 11 takes the part of the object beyond the sampled byte off the next gap, if that is longer.
+    /// That leaves such a gap exponential, with the chance `ratio / (exp(ratio) - 1)`. Otherwise the gap ends within
+    /// one more such object, whose sample stands for itself alone.
+    pub(super) fn of_sample_on_jdk_11(size: f64, interval: u32) -> Self {
+        let ratio = size / f64::from(interval);
+        let as_usual = ratio / ratio.exp_m1();
+        let mut weight = Self::of_sample(size, interval).times(as_usual);
+        weight += Self { objects: 1.0, bytes: size }.times(1.0 - as_usual);
+        weight
+    }
+
     pub(super) fn times(self, factor: f64) -> Self {
         Self { objects: self.objects * factor, bytes: self.bytes * factor }
     }

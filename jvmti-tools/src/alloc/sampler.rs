@@ -16,6 +16,7 @@ const MAX_DEPTH: usize = 1000;
 #[derive(Debug)]
 pub(super) struct Sampler {
     interval: u32,
+    weigh: fn(f64, u32) -> Weight,
     /// Never held over I/O or a call into the JVM.
     table: Mutex<Table>,
     live: Option<LiveSet>,
@@ -32,7 +33,8 @@ impl Sampler {
             .map_err(|error| error.context("`alloc` cannot sample"))?;
         jvmti.set_heap_sampling_interval(interval)?;
         let live = is_live.then(|| LiveSet::new(jvmti)).transpose()?;
-        Ok(Self { interval, table: Mutex::new(Table::new()), live, too_deep: AtomicU64::new(0) })
+        let weigh = if jvmti.version().jdk() == 11 { Weight::of_sample_on_jdk_11 } else { Weight::of_sample };
+        Ok(Self { interval, weigh, table: Mutex::new(Table::new()), live, too_deep: AtomicU64::new(0) })
     }
 
     pub(super) fn record(&self, event: &SampledObjectAlloc) -> Result<()> {
@@ -55,7 +57,7 @@ impl Sampler {
         }
         let stack = iter::once(&0).chain(&ends).zip(&ends).map(|(&start, &end)| &names[start..end]);
         let class = jvmti.class_name(event.class())?;
-        let weight = Weight::of_sample(event.size() as f64, self.interval);
+        let weight = (self.weigh)(event.size() as f64, self.interval);
         let stack = self.table().add(stack, &class, weight);
         self.live.as_ref().map_or(Ok(()), |live| live.add(jvmti, event.object(), stack, weight))
     }

@@ -33,12 +33,12 @@ fn each_format_has_fair_shares_the_right_total_and_odd_names() {
             work("small medium huge odd total").agent("jvmti_tools", alloc(&file, "interval=32768")).run();
         assert_eq!(output.stderr, "", "{output}");
         let bytes = Bytes::read(&file);
-        // JDK 11 takes too many samples of objects that are about as large as the interval.
-        let excess = if jdk().version() == 11 { 0.3 * 128.0 * MIB } else { 0.0 };
+        // Objects about as large as the interval still come out up to a sixth too high on JDK 11.
+        let excess = if jdk().version() == 11 { 0.08 * 128.0 * MIB } else { 0.0 };
         for (method, excess) in [("Work.small", 0.0), ("Work.medium", excess), ("Work.huge", 0.0)] {
             assert_near(&format!("{method} in {name}"), bytes.of(method), 128.0 * MIB + excess);
         }
-        assert_near(name, bytes.of("all"), output.number("allocated") as f64 + excess);
+        assert_near(name, bytes.of("all"), output.number("allocated") as f64);
         for &(plain, escaped) in ODD {
             let odd = if name == "a.pb.gz" { plain } else { escaped };
             for frame in [format!("odd.{odd}.{}", odd.replace('<', "_")), format!("odd.{odd}[]")] {
