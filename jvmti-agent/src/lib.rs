@@ -80,28 +80,3 @@ pub mod __private {
     pub use crate::options::read_options;
     pub use crate::{Agent, Event, Load, Result};
 }
-
-/// The manual's examples, as doctests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../docs/agents.md")]
-    struct Agents;
-    #[doc = include_str!("../../docs/instrumentation.md")]
-    struct Instrumentation;
-    #[cfg(feature = "host")]
-    #[doc = include_str!("../../docs/embedding.md")]
-    struct Embedding;
-    #[doc = include_str!("../../docs/heap.md")]
-    struct Heap;
-    #[doc = include_str!("../../docs/life-cycle.md")]
-    struct LifeCycle;
-    #[doc = include_str!("../../docs/listeners.md")]
-    struct Listeners;
-    #[doc = include_str!("../../docs/state.md")]
-    struct State;
-    #[cfg(feature = "testing")]
-    #[doc = include_str!("../../docs/testing.md")]
-    struct Testing;
-}

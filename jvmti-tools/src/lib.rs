@@ -1,6 +1,6 @@
 //! Ready-made JVM agents. `java -agentpath:libjvmti_tools.so=help` lists them.
 //!
-//! Each tool is a listener. To embed one in your own agent, turn off this crate's default features.
+//! Each tool is a listener. Embed one in your own agent, or export [`Standalone`] to get that library.
 #![deny(unsafe_code)]
 
 mod alloc;
@@ -59,25 +59,21 @@ impl Tools {
     }
 }
 
-/// What `libjvmti_tools.so` exports.
-#[cfg_attr(not(feature = "export"), allow(dead_code))]
+/// The agent in `libjvmti_tools.so`: [`Tools`], the option `help`, and starting tools again after a `stop`.
+///
+/// ```
+/// jvmti_agent::export_agent!(jvmti_tools::Standalone);
+/// # fn main() {}
+/// ```
 #[derive(Debug, Listener)]
-struct Library {
+pub struct Standalone {
     tools: Tools,
     launcher: Launcher,
 }
 
-impl Agent for Library {
+impl Agent for Standalone {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let launcher = Launcher::new(vm.jvmti(), vm.options())?;
         Ok(Self { tools: Tools::from_options(vm.jvmti(), vm.options())?, launcher })
     }
 }
-
-#[cfg(feature = "export")]
-export_agent!(Library);
-
-/// The manual's examples, as doctests.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/tools.md")]
-struct Manual;

@@ -1,10 +1,11 @@
 //! The macros that an agent's author writes.
 
+mod crate_name;
 mod derive;
 mod expand;
 mod handler;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Error, ImplItem, ItemFn, ItemImpl};
 
@@ -13,7 +14,12 @@ use self::handler::{Handler, Kind, is_event_attribute};
 
 /// The path of `jvmti-agent`'s hidden module, reported at `span`.
 fn private(span: Span) -> TokenStream {
-    quote_spanned!(span=> ::jvmti_agent::__private)
+    let name = match crate_name::renamed() {
+        // Cargo allows a keyword here.
+        Some(name) => Ident::new_raw(&name, span),
+        None => Ident::new("jvmti_agent", span),
+    };
+    quote_spanned!(span=> ::#name::__private)
 }
 
 /// `#[jvmti_event]` on a free function. A mistake still leaves the function and its listener type, so that it
