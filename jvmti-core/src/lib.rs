@@ -19,6 +19,7 @@ mod panics;
 mod phase;
 mod report;
 mod routing;
+mod snapshots;
 pub mod sys;
 mod version;
 pub mod vm;

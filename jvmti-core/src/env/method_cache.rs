@@ -1,12 +1,11 @@
-//! A fixed-size table of method names. Readers take no lock, and a full table forgets.
+//! A fixed-size table of method names. Readers do not wait, and a full table forgets.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use arc_swap::ArcSwapOption;
-
 use super::methods::{MethodName, Names};
 use crate::MethodId;
+use crate::snapshots::Snapshots;
 
 const SLOT_BITS: u32 = 16;
 const SLOTS: usize = 1 << SLOT_BITS;
@@ -16,43 +15,53 @@ const WINDOW: usize = 16;
 #[derive(Default)]
 pub(super) struct MethodCache {
     /// Allocated on first use: an agent that never asks for a name does not pay.
-    slots: OnceLock<Box<[Slot]>>,
+    slots: OnceLock<Slots>,
     evictions: AtomicUsize,
 }
 
-#[derive(Default)]
-struct Slot {
-    /// The id in `names`, or 0. It is only a hint, which spares the probe most of its loads.
-    key: AtomicUsize,
-    names: ArcSwapOption<Names>,
+struct Slots {
+    names: Snapshots<Names, { SLOTS + WINDOW }>,
+    /// The id in each of `names`, or 0. It is only a hint, which spares a search most of its loads.
+    keys: Box<[AtomicUsize]>,
 }
 
 impl MethodCache {
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, method: MethodId) -> Option<MethodName> {
-        let key = method.as_raw().addr();
-        let slot = first_match_or_free(self.slots.get()?, key)?;
-        slot.names.load_full().filter(|names| names.id == method).map(MethodName)
+        let slots = self.slots.get()?;
+        slots.at(home(method.as_raw().addr()), method).or_else(|| slots.search(method))
     }
 
     /// Two writers may take the same slot; the loser's method is then looked up once more.
     pub(super) fn insert(&self, name: &MethodName) {
-        let slots = self.slots.get_or_init(|| (0..SLOTS + WINDOW).map(|_| Slot::default()).collect());
+        let slots = self.slots.get_or_init(|| Slots {
+            names: Snapshots::default(),
+            keys: (0..SLOTS + WINDOW).map(|_| AtomicUsize::new(0)).collect(),
+        });
         let key = name.id().as_raw().addr();
-        let slot = first_match_or_free(slots, key)
-            .unwrap_or_else(|| &slots[home(key) + self.evictions.fetch_add(1, Relaxed) % WINDOW]);
-        slot.key.store(key, Relaxed);
-        slot.names.store(Some(Arc::clone(&name.0)));
+        let index = slots
+            .first_match_or_free(key)
+            .unwrap_or_else(|| home(key) + self.evictions.fetch_add(1, Relaxed) % WINDOW);
+        slots.keys[index].store(key, Relaxed);
+        slots.names.set(index, Some(Arc::clone(&name.0)));
     }
 }
 
-/// Slots are never emptied, so no method lies beyond a free one.
-#[inline]
-fn first_match_or_free(slots: &[Slot], key: usize) -> Option<&Slot> {
-    slots.get(home(key)..home(key) + WINDOW)?.iter().find(|slot| {
-        let found = slot.key.load(Relaxed);
-        found == key || found == 0
-    })
+impl Slots {
+    #[inline(always)]
+    fn at(&self, index: usize, method: MethodId) -> Option<MethodName> {
+        self.names.with(index, move |names| (names.id == method).then(|| MethodName(Arc::clone(names))))?
+    }
+
+    #[inline(never)]
+    fn search(&self, method: MethodId) -> Option<MethodName> {
+        self.at(self.first_match_or_free(method.as_raw().addr())?, method)
+    }
+
+    /// Slots are never emptied, so no method lies beyond a free one.
+    fn first_match_or_free(&self, key: usize) -> Option<usize> {
+        (home(key)..home(key) + WINDOW).find(|&index| [key, 0].contains(&self.keys[index].load(Relaxed)))
+    }
 }
 
 /// Fibonacci hashing. It spreads the ids of a class, which are neighbours, evenly.

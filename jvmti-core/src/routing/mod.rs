@@ -10,12 +10,11 @@ mod sharded;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use arc_swap::ArcSwapOption;
-
 use self::route::Route;
 pub(crate) use self::route::Subscriber;
 pub(crate) use self::sharded::ShardedMap;
 use crate::mask::{AtomicMask, CAPACITY};
+use crate::snapshots::Snapshots;
 use crate::{Error, ErrorCode, EventId, EventMask, Result};
 
 /// A thread, by a number that its VM chooses. No two live threads share one.
@@ -43,7 +42,7 @@ pub(crate) trait Sources {
 
 pub(crate) struct Router<S> {
     anywhere: AtomicMask,
-    routes: [ArcSwapOption<Route<S>>; CAPACITY],
+    routes: Snapshots<Route<S>, CAPACITY>,
     state: Mutex<State<S>>,
 }
 
@@ -64,7 +63,7 @@ impl<S> Default for Router<S> {
     fn default() -> Self {
         Self {
             anywhere: AtomicMask::new(),
-            routes: std::array::from_fn(|_| ArcSwapOption::empty()),
+            routes: Snapshots::default(),
             state: Mutex::new(State { next: 0, members: BTreeMap::new(), retired: Vec::new() }),
         }
     }
@@ -86,21 +85,17 @@ impl<S> Router<S> {
         thread: impl FnOnce() -> Option<ThreadId>,
         f: impl FnMut(&Subscriber<S>),
     ) {
-        if let Some(route) = &*self.route(event).load() {
-            route.for_each(thread, f);
-        }
+        self.routes.with(EventMask::index(event), move |route| route.for_each(thread, f));
     }
 
     /// Lends a snapshot of the global subscribers of `event`, for a dispatch that has an order of its own.
     pub(crate) fn with_global(&self, event: EventId, f: impl FnOnce(&[Arc<Subscriber<S>>])) {
-        if let Some(route) = &*self.route(event).load() {
-            f(route.of(Target::Global));
-        }
+        self.routes.with(EventMask::index(event), |route| f(route.of(Target::Global)));
     }
 
     /// Whether anyone has enabled `event` for exactly this target.
     pub(crate) fn is_on(&self, event: EventId, target: Target) -> bool {
-        self.route(event).load().as_ref().is_some_and(|route| !route.of(target).is_empty())
+        self.routes.with(EventMask::index(event), |route| !route.of(target).is_empty()) == Some(true)
     }
 
     pub(crate) fn ids(&self) -> Vec<SubscriberId> {
@@ -190,7 +185,7 @@ impl<S> Router<S> {
         }
         let mut state = self.lock();
         for event in self.anywhere().iter() {
-            let Some(route) = self.route(event).load_full() else { continue };
+            let Some(route) = self.route(event) else { continue };
             for subscriber in route.of(target) {
                 if let Some(member) = state.members.get_mut(&subscriber.id) {
                     self.disable(member, event, target, sources);
@@ -202,7 +197,7 @@ impl<S> Router<S> {
     /// The subscribers that have enabled anything for a thread alone, each once.
     pub(crate) fn of_thread(&self, thread: ThreadId) -> Vec<Arc<Subscriber<S>>> {
         let mut found = Vec::new();
-        for route in self.anywhere().iter().filter_map(|event| self.route(event).load_full()) {
+        for route in self.anywhere().iter().filter_map(|event| self.route(event)) {
             found.extend_from_slice(route.of(Target::Thread(thread)));
         }
         found.sort_unstable_by_key(|subscriber| subscriber.id);
@@ -251,16 +246,15 @@ impl<S> Router<S> {
     }
 
     fn publish(&self, event: EventId, edit: impl FnOnce(&mut Route<S>)) {
-        let mut route = self.route(event).load().as_deref().cloned().unwrap_or_default();
+        let mut route = self.route(event).as_deref().cloned().unwrap_or_default();
         edit(&mut route);
         let is_used = !route.is_empty();
-        self.route(event).store(is_used.then(|| Arc::new(route)));
+        self.routes.set(EventMask::index(event), is_used.then(|| Arc::new(route)));
         self.anywhere.set(event, is_used);
     }
 
-    #[inline(always)]
-    fn route(&self, event: EventId) -> &ArcSwapOption<Route<S>> {
-        &self.routes[EventMask::index(event)]
+    fn route(&self, event: EventId) -> Option<Arc<Route<S>>> {
+        self.routes.get(EventMask::index(event))
     }
 
     /// A source that panics leaves masks and routes in agreement.

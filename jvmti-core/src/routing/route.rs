@@ -16,17 +16,19 @@ pub(super) struct Route<S> {
     global: List<S>,
     /// No list here is empty.
     threads: ShardedMap<List<S>>,
+    /// The subscriber, in the usual case that there is one and it is global.
+    only: Option<Arc<Subscriber<S>>>,
 }
 
 impl<S> Default for Route<S> {
     fn default() -> Self {
-        Self { global: Vec::new(), threads: ShardedMap::default() }
+        Self { global: Vec::new(), threads: ShardedMap::default(), only: None }
     }
 }
 
 impl<S> Clone for Route<S> {
     fn clone(&self) -> Self {
-        Self { global: self.global.clone(), threads: self.threads.clone() }
+        Self { global: self.global.clone(), threads: self.threads.clone(), only: self.only.clone() }
     }
 }
 
@@ -59,6 +61,8 @@ impl<S> Route<S> {
             Target::Global => self.global = list,
             Target::Thread(thread) => self.threads.put(thread.0, (len > 0).then_some(list)),
         }
+        self.only =
+            self.global.first().filter(|_| self.global.len() == 1 && self.threads.is_empty()).cloned();
         len
     }
 
@@ -68,10 +72,10 @@ impl<S> Route<S> {
         thread: impl FnOnce() -> Option<ThreadId>,
         mut f: impl FnMut(&Subscriber<S>),
     ) {
-        match (self.global.as_slice(), self.threads.is_empty()) {
-            // The usual case. Without a loop around the call, the caller saves fewer registers.
-            ([only], true) => f(only),
-            _ => self.merge(thread, f),
+        match &self.only {
+            // Without a loop around the call, the caller saves fewer registers.
+            Some(only) => f(only),
+            None => self.merge(thread, f),
         }
     }
 
