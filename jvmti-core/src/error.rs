@@ -30,6 +30,19 @@ impl Error {
         Self(Box::new(Details { code: Some(code), message: message.to_string() }))
     }
 
+    #[inline(never)]
+    fn with_causes(error: &dyn std::error::Error) -> Self {
+        let mut message = error.to_string();
+        // The limit ends a chain that loops.
+        for cause in std::iter::successors(error.source(), |cause| cause.source()).take(16) {
+            let cause = cause.to_string();
+            if !message.contains(&cause) {
+                message = format!("{message}: {cause}");
+            }
+        }
+        Self::msg(message)
+    }
+
     /// JVMTI's code, for an error that came from a JVMTI function.
     pub fn code(&self) -> Option<ErrorCode> {
         self.0.code
@@ -46,15 +59,7 @@ impl Error {
 impl<E: std::error::Error> From<E> for Error {
     #[cold]
     fn from(error: E) -> Self {
-        let mut message = error.to_string();
-        // The limit ends a chain that loops.
-        for cause in std::iter::successors(error.source(), |cause| cause.source()).take(16) {
-            let cause = cause.to_string();
-            if !message.contains(&cause) {
-                message = format!("{message}: {cause}");
-            }
-        }
-        Self::msg(message)
+        Self::with_causes(&error)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::ptr;
 
-use jni::objects::{JObject, JThrowable};
-use jni::strings::{JNIStr, JNIString};
+use jni::objects::JObject;
+use jni::strings::JNIStr;
 use jni::{AttachGuard, Env};
 
 use super::memory::Temporary;
+use super::visit::Visit;
 use super::{Jvmti, Life};
 use crate::context::Context;
 use crate::{Error, ErrorCode, Phase, Result, sys};
@@ -29,12 +30,7 @@ impl Jvmti {
     ///
     /// It is an error before the start phase, after `VmDeath`, and during an event that has no JNI.
     pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>) -> Result<T> {
-        if let Ok(jni) = self.attached_jni() {
-            // SAFETY: it is this thread's `JNIEnv`.
-            return unsafe { self.with_raw_jni(jni, f) };
-        }
         let visit = Visit::begin(self)?;
-        let _visiting = Context::Visiting.enter();
         // SAFETY: it is this thread's `JNIEnv` until `visit` is dropped.
         unsafe { self.with_raw_jni(visit.jni, f) }
     }
@@ -59,49 +55,6 @@ impl Jvmti {
             (Some(exception), Ok(_)) => Err(exception.context("Java exception was left pending")),
             (Some(exception), Err(error)) => Err(exception.context(error)),
         }
-    }
-
-    /// Leaves a new exception pending.
-    ///
-    /// # Safety
-    /// `jni` is that of a running callback whose event survives a pending exception.
-    pub(crate) unsafe fn throw_new(
-        &self,
-        jni: *mut sys::JNIEnv,
-        class: &JNIStr,
-        message: &str,
-    ) -> Result<()> {
-        if self.life() != Life::Live {
-            return Err(Error::with_code(
-                ErrorCode::WRONG_PHASE,
-                "an agent can throw only in the live phase",
-            ));
-        }
-        let create = |env: &mut Env<'_>| {
-            let class = env.find_class(class)?;
-            match env.throw_new(&class, JNIString::new(message)) {
-                Ok(()) | Err(jni::errors::Error::JavaException) => {}
-                Err(error) => return Err(error.into()),
-            }
-            let exception = env.exception_occurred().ok_or_else(|| Error::msg("the JVM threw nothing"))?;
-            env.exception_clear();
-            // ThrowNew also reports success when the constructor is missing or throws, and leaves that exception.
-            let found = env.get_object_class(&exception)?;
-            if !env.is_same_object(&found, &class)? {
-                // Pending again, it is described like any other that a closure leaves.
-                env.throw(&exception)?;
-                return Err(Error::msg("its constructor failed"));
-            }
-            Ok(env.new_global_ref(exception)?)
-        };
-        // SAFETY: the caller vouches for `jni`, and the global reference is to a `Throwable`.
-        unsafe {
-            let exception: jni::refs::Global<JThrowable<'static>> = self
-                .with_raw_jni(jni, create)
-                .map_err(|error| error.context(format_args!("cannot throw {class}")))?;
-            raw_jni!(jni, Throw, exception.as_raw());
-        }
-        Ok(())
     }
 
     /// Lends the raw `JNIEnv` for calls that run no Java and throw nothing, in the current local frame.
@@ -268,40 +221,5 @@ unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
             raw_jni!(jni, Throw, pending);
             raw_jni!(jni, DeleteLocalRef, pending);
         }
-    }
-}
-
-/// The current thread, attached until this is dropped.
-struct Visit {
-    vm: *mut sys::JavaVM,
-    jni: *mut sys::JNIEnv,
-}
-
-impl Visit {
-    fn begin(jvmti: &Jvmti) -> Result<Self> {
-        if jvmti.life() != Life::Live {
-            let message = "a thread can attach to the JVM only in the live phase";
-            return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
-        }
-        jvmti.admit_jni()?;
-        let (vm, mut jni) = (jvmti.0.vm, ptr::null_mut());
-        // SAFETY: the JVM is live and this thread is not one of its own. As a daemon, it cannot delay the exit.
-        let status = unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &raw mut jni, ptr::null_mut()) };
-        if status == sys::JNI_EVERSION {
-            return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, "this VM has no JNI"));
-        }
-        if status != sys::JNI_OK {
-            return Err(Error::msg(format_args!(
-                "the JVM refused to attach this thread: JNI error {status}"
-            )));
-        }
-        Ok(Self { vm, jni: jni.cast() })
-    }
-}
-
-impl Drop for Visit {
-    fn drop(&mut self) {
-        // SAFETY: `begin` attached this thread, and every use of its `JNIEnv` has ended.
-        unsafe { ((**self.vm).v1_1.DetachCurrentThread)(self.vm) };
     }
 }

@@ -48,8 +48,10 @@ mod thread_groups;
 mod thread_stacks;
 mod thread_state;
 mod threads;
+mod throwing;
 mod timers;
 mod variables;
+mod visit;
 
 use std::fmt;
 use std::sync::Arc;
