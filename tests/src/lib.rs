@@ -27,5 +27,5 @@ pub use java::Java;
 pub use javac::classes;
 pub use jdk::{Jdk, jdk};
 pub use output::Output;
-pub use paths::{Scratch, tests_dir, workspace_dir};
+pub use paths::{Scratch, target_dir, tests_dir, workspace_dir};
 pub use process::{Running, run_failing_tool, run_tool, spawn_tool};

@@ -15,7 +15,7 @@ pub fn workspace_dir() -> &'static Path {
 }
 
 /// The target directory that this executable was built in, however cargo was told about it.
-pub(crate) fn target_dir() -> PathBuf {
+pub fn target_dir() -> PathBuf {
     let executable = env::current_exe().expect("the path of this executable");
     let found = executable.ancestors().find(|dir| dir.join(".rustc_info.json").exists());
     found.map_or_else(|| workspace_dir().join("target"), Path::to_owned)

@@ -1,7 +1,7 @@
 //! `cargo tool-cost [--runs N] [--long FACTOR]`: what the tools add to javac's CPU time and memory.
 //!
 //! In each of `--runs` runs all cases start together, and each is compared with the mean of the two that have no tool.
-//! Then they compile over and over, for `--long` times as long; 0 leaves that out. All must give the same class files.
+//! Then they compile over and over, for `--long` times the CPU time; 0 leaves that out. All must give the same class files.
 
 mod sources;
 mod usage;
@@ -53,16 +53,20 @@ fn main() -> ExitCode {
     }
     let dir = Scratch::new();
     let (sources, lines) = sources::generate(dir.path());
-    let library = build_agent("jvmti_tools", Profile::Release);
+    // A copy, which another build cannot replace in the middle.
+    let library = dir.path().join("libjvmti_tools.so");
+    fs::copy(build_agent("jvmti_tools", Profile::Release), &library).expect("a copy of the library");
     let mut bench = Bench { library, sources, classes: None };
 
     let rounds: Vec<_> = (0..runs)
-        .inspect(|run| eprintln!("run {} of {runs}", run + 1))
         .map(|run| bench.run(run % CASES.len(), 0.0))
+        .inspect(|round| {
+            eprintln!("CPU s: {:.2?}", round.iter().map(|usage| usage.cpu_seconds).collect::<Vec<_>>())
+        })
         .collect();
     let baseline = |round: &[Usage], figure: fn(&Usage) -> f64| figure(&round[0]).midpoint(figure(&round[1]));
-    let long =
-        (factor > 0).then(|| bench.run(0, factor as f64 * mean(rounds.iter().map(|round| round[0].seconds))));
+    let long = (factor > 0)
+        .then(|| bench.run(0, factor as f64 * mean(rounds.iter().map(|round| round[0].cpu_seconds))));
     println!("javac on {lines} lines, JDK {}, means of {runs} runs", jdk().version());
     println!(
         "{:8} {:>7} {:>7} {:>10} {:>9} {:>13}",
@@ -87,7 +91,7 @@ fn main() -> ExitCode {
 }
 
 fn arguments() -> Option<(usize, usize)> {
-    let (mut runs, mut factor) = (20, 10);
+    let (mut runs, mut factor) = (12, 10);
     let mut arguments = env::args().skip(1);
     while let Some(name) = arguments.next() {
         let value = arguments.next()?.parse().ok()?;

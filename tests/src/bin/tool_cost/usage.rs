@@ -4,14 +4,13 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Child, Command};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// `/proc` counts in these on every Linux that Java runs on.
 const TICKS_PER_SECOND: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
-    pub(crate) seconds: f64,
     /// User and system time.
     pub(crate) cpu_seconds: f64,
     pub(crate) peak_mib: f64,
@@ -19,7 +18,6 @@ pub(crate) struct Usage {
 
 /// Runs the commands at the same time, each in its folder, so that all meet the same machine.
 pub(crate) fn measure_together<'a>(commands: impl Iterator<Item = (Command, &'a Path)>) -> Vec<Usage> {
-    let start = Instant::now();
     let mut running: Vec<_> = commands.map(|(command, dir)| (spawn(command, dir), dir)).enumerate().collect();
     let mut usages = vec![Usage::default(); running.len()];
     while !running.is_empty() {
@@ -31,7 +29,6 @@ pub(crate) fn measure_together<'a>(commands: impl Iterator<Item = (Command, &'a 
             let Some(status) = child.try_wait().expect("the JVM's state") else { return true };
             assert!(status.success(), "{status}: see {}", dir.join("log").display());
             usage.cpu_seconds = children_cpu_seconds() - cpu_before;
-            usage.seconds = start.elapsed().as_secs_f64();
             false
         });
     }
