@@ -2,9 +2,9 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::marker::PhantomData;
-use std::rc::Rc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError, Weak};
 use std::{fmt, ptr};
 
 use jni::objects::JThread;
@@ -16,15 +16,25 @@ use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events};
 ///
 /// Unlike `thread_local!`, it follows a virtual thread from carrier to carrier. A value outlasts the agent's
 /// `ThreadEnd` and `VirtualThreadEnd` handlers. Those of threads that are alive at exit are never dropped.
+///
+/// Dropping it drops the values of all threads, on the thread that does so.
 pub struct PerThread<T> {
     jvmti: Jvmti,
-    key: usize,
-    values: PhantomData<fn() -> T>,
+    key: Key,
+    slots: Mutex<Vec<Weak<Slot<T>>>>,
 }
+
+/// Its address names a `PerThread`. It is set when that has been dropped, and all its slots are empty.
+type Key = Arc<AtomicBool>;
+
+/// Its thread owns it. The lock never waits: it is taken by that thread, or when nothing can call `with` any more.
+type Slot<T> = Mutex<Option<T>>;
+
+type AnySlot = Arc<dyn Any + Send + Sync>;
 
 /// What a thread's JVMTI local storage points to. Only that Java thread ever touches it.
 #[derive(Default)]
-struct Record(RefCell<Vec<(usize, Rc<dyn Any>)>>);
+struct Record(RefCell<Vec<(Key, AnySlot)>>);
 
 /// In the storage of a thread that has ended, so that a late event does not make a record that nothing frees.
 const ENDED: *const Record = ptr::without_provenance(1);
@@ -32,9 +42,8 @@ const ENDED: *const Record = ptr::without_provenance(1);
 impl<T: Default + Send + 'static> PerThread<T> {
     /// Makes the JVM report the end of each thread, which on JDK 21 and later takes `can_support_virtual_threads`.
     pub fn new(jvmti: &Jvmti) -> Result<Self> {
-        static KEYS: AtomicUsize = AtomicUsize::new(0);
         jvmti.watch_thread_ends()?;
-        Ok(Self { jvmti: jvmti.clone(), key: KEYS.fetch_add(1, Relaxed), values: PhantomData })
+        Ok(Self { jvmti: jvmti.clone(), key: Key::default(), slots: Mutex::default() })
     }
 
     /// Lends the current thread's value. A thread that has already ended gets a new one each time.
@@ -42,28 +51,56 @@ impl<T: Default + Send + 'static> PerThread<T> {
     /// It is an error off a Java thread, in a restricted event, and while this thread has the value already.
     pub fn with<R>(&self, f: impl FnOnce(&mut T) -> R) -> Result<R> {
         // The count keeps the value if `f` ends the thread, as `System.exit` does.
-        let value = self.value()?;
-        let mut value = value.try_borrow_mut().map_err(|_| {
-            Error::msg(format_args!("this thread's `{}` is already in use", std::any::type_name::<T>()))
-        })?;
-        Ok(f(&mut value))
+        let slot = self.slot()?;
+        let mut value = match slot.try_lock() {
+            Ok(value) => value,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => {
+                let name = std::any::type_name::<T>();
+                return Err(Error::msg(format_args!("this thread's `{name}` is already in use")));
+            }
+        };
+        Ok(f(value.get_or_insert_with(T::default)))
     }
 
-    fn value(&self) -> Result<Rc<RefCell<T>>> {
-        let find = |record: &Record| {
-            let values = record.0.borrow();
-            values
-                .iter()
-                .find(|(key, _)| *key == self.key)
-                .and_then(|(_, value)| Rc::clone(value).downcast().ok())
-        };
-        if let Some(value) = self.jvmti.with_record(find)?.flatten() {
-            return Ok(value);
+    fn slot(&self) -> Result<Arc<Slot<T>>> {
+        let slot = self.jvmti.with_record(|record| {
+            let mut slots = record.0.borrow_mut();
+            let found = slots.iter().find(|(key, _)| Arc::ptr_eq(key, &self.key));
+            found.and_then(|(_, slot)| Arc::clone(slot).downcast().ok()).unwrap_or_else(|| {
+                slots.retain(|(is_dropped, _)| !is_dropped.load(Acquire));
+                let slot = self.new_slot();
+                slots.push((Arc::clone(&self.key), slot.clone()));
+                slot
+            })
+        })?;
+        Ok(slot.unwrap_or_default())
+    }
+
+    #[cold]
+    fn new_slot(&self) -> Arc<Slot<T>> {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        if slots.len() == slots.capacity() {
+            slots.retain(|slot| slot.strong_count() > 0);
+            // Room for as many again keeps these sweeps rare.
+            let alive = slots.len();
+            slots.reserve(alive);
         }
-        // Made outside `with_record`, because `T::default` may do anything.
-        let value = Rc::new(RefCell::new(T::default()));
-        self.jvmti.with_record(|record| record.0.borrow_mut().push((self.key, value.clone())))?;
-        Ok(value)
+        let slot = Arc::default();
+        slots.push(Arc::downgrade(&slot));
+        slot
+    }
+}
+
+impl<T> Drop for PerThread<T> {
+    fn drop(&mut self) {
+        // After a panic in here, the remaining values go with their threads.
+        let slots = self.slots.get_mut().unwrap_or_else(PoisonError::into_inner);
+        for slot in slots.iter().filter_map(Weak::upgrade) {
+            let value = slot.lock().unwrap_or_else(PoisonError::into_inner).take();
+            drop(value);
+        }
+        self.key.store(true, Release);
     }
 }
 
@@ -119,7 +156,7 @@ impl Jvmti {
 /// Drops the masks and the values of the current thread, whose end `event` tells of.
 ///
 /// `release` gets the values one by one, because a second panic in one drop would abort.
-pub fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl FnMut(Rc<dyn Any>)) -> Result<()> {
+pub fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl FnMut(AnySlot)) -> Result<()> {
     if !jvmti.0.watches_thread_ends.load(Relaxed) {
         return Ok(());
     }

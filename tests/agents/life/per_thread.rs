@@ -1,6 +1,7 @@
 //! State for each Java thread.
 
 use std::collections::HashSet;
+use std::sync::{Arc, Barrier};
 use std::thread::{self, ThreadId};
 
 use jvmti_agent::prelude::*;
@@ -66,6 +67,7 @@ impl Values {
                 let result = thread::scope(|scope| scope.spawn(|| self.tally.with(|_| ())).join().unwrap());
                 println!("stranger: {}", result.unwrap_err());
             }
+            "discard" => discard(event.jvmti())?,
             "arm" => self.bombs.iter().try_for_each(|bomb| bomb.with(|_| ()))?,
             "exit" => self.tally.with(|_| crate::exit(event.jvmti(), 6))??,
             _ => {}
@@ -84,4 +86,30 @@ impl Values {
     fn virtual_ended(&self, _: &VirtualThreadEnd) -> Result<()> {
         self.tally.with(|tally| tally.has_ended = true)
     }
+}
+
+/// Drops a `PerThread` while this thread and another, which both have a value, are alive.
+fn discard(jvmti: &Jvmti) -> Result<()> {
+    let (token, steps) = (Arc::new(()), Barrier::new(2));
+    let fill =
+        |values: Arc<PerThread<Option<Arc<()>>>>| values.with(|value| *value = Some(Arc::clone(&token)));
+    let values = Arc::new(PerThread::new(jvmti)?);
+    fill(Arc::clone(&values))?;
+    thread::scope(|scope| {
+        let shared = Arc::clone(&values);
+        let other = scope.spawn(|| {
+            jvmti.with_jni(|_| {
+                let filled = fill(shared);
+                steps.wait();
+                steps.wait();
+                filled
+            })
+        });
+        steps.wait();
+        let before = Arc::strong_count(&token) - 1;
+        drop(values);
+        println!("values before and after the drop: {before}, {}", Arc::strong_count(&token) - 1);
+        steps.wait();
+        other.join().unwrap()
+    })
 }

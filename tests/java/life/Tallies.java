@@ -24,6 +24,7 @@ public class Tallies {
         System.in.read();
         Signal.send("nest");
         Signal.send("stranger");
+        Signal.send("discard");
         count(1);
         Signal.send("exit");
     }

@@ -33,6 +33,11 @@ fn each_thread_has_one_value_which_is_dropped_after_its_end_handler() {
 }
 
 #[test]
+fn the_values_of_live_threads_go_with_their_per_thread() {
+    TALLIES.assert_line("values before and after the drop: 2, 0");
+}
+
+#[test]
 fn a_value_is_refused_while_in_use_and_off_a_java_thread() {
     let output = &*TALLIES;
     output.assert_line("nested: this thread's `life::per_thread::Tally` is already in use");
