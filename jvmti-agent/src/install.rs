@@ -9,6 +9,7 @@ use crate::handlers::Handlers;
 use crate::instance::Instance;
 use crate::instrumentation::selection::Selected;
 use crate::listener::{HandlerInfo, Roster};
+use crate::report::report;
 use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
 use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
 
@@ -33,7 +34,13 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         admit(&jvmti, &mut roster, load.skipped)?;
         Ok((agent, roster))
     });
-    let (agent, roster) = loaded.inspect_err(|_| dispose(&jvmti))?;
+    let (agent, roster) = match loaded {
+        Ok(loaded) => loaded,
+        Err(error) => {
+            abandon(jvmti);
+            return Err(error);
+        }
+    };
 
     let handlers = Handlers::new(jvmti, &roster);
     let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
@@ -59,6 +66,18 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         })
         .inspect_err(|_| dispose(jvmti))?;
     Ok(instance)
+}
+
+/// Dropping the environment drops what the agent has put into its local storage.
+fn abandon(jvmti: Jvmti) {
+    let abandoned = panics::catch("a stored value's destructor", move || {
+        dispose(&jvmti);
+        drop(jvmti);
+        Ok(())
+    });
+    if let Err(error) = abandoned {
+        report(format_args!("{error}"));
+    }
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.

@@ -65,7 +65,9 @@ macro_rules! native_method {
             fn $method($($parameters)*) $(-> $result $(. $segment)* $([$($dimension)*])*)?
             $(, name = $name)? $(, fn = $function)?
         );
-        // SAFETY: the pattern admits no property that changes the receiver, the types or the catching of panics.
+        const _: () = $crate::__private::check_signature(::core::stringify!($($parameters)* $($result)?));
+        // SAFETY: the pattern admits no property that changes the receiver, the types or the catching of panics,
+        // and each class name is one name in the descriptor too.
         unsafe { $crate::__private::native_method(method, $is_static) }
     }};
 }

@@ -72,7 +72,7 @@ pub mod prelude {
 /// For the macros' expansions. Not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use jvmti_core::__private::{ThrowToCaller, native_method};
+    pub use jvmti_core::__private::{ThrowToCaller, check_signature, native_method};
 
     pub use crate::delivery::{Delivery, Outcome};
     pub use crate::export::{Entry, Export, Pair, Slot, load, unload};

@@ -26,7 +26,7 @@ pub(crate) fn clear() {
 
 fn get() -> Result<&'static Running> {
     // SAFETY: the pointer is null, or to a value that is never changed or freed.
-    // Its parts belong to an agent that is `Sync`.
+    // Of its parts, `listener` reads only the type, and hands out only one that is `Sync`.
     unsafe { RUNNING.load(Ordering::Acquire).as_ref() }.ok_or_else(|| Error::msg("the agent is not loaded"))
 }
 

@@ -3,7 +3,7 @@
 use jvmti_core::__private::subscribers::send_to_receivers;
 use jvmti_core::__private::{
     Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred, end_thread, needs_care,
-    returns_to_frame,
+    returns_to_frame, settle_stop,
 };
 use jvmti_core::{EventMask, JvmEvent, raw};
 
@@ -100,6 +100,7 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     if let Err(error) = result {
         handlers.report_own(E::ID, &error);
     }
+    settle_stop(&handlers.jvmti, E::ID);
     if E::ID == EventId::VM_DEATH {
         // SAFETY: the JVM dies when the last agent returns from VMDeath.
         unsafe { advance(&handlers.jvmti, Life::Dead) };
@@ -132,6 +133,7 @@ fn send<E: Event>(jvmti: &Jvmti, event: &E, is_careful: bool) {
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }
+    settle_stop(jvmti, E::ID);
 }
 
 /// Marks the thread with what it may do during `E`.

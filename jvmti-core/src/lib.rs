@@ -48,9 +48,10 @@ pub mod __private {
         Life, advance, begin_death, create, dispose, is_attached, life, release_dropped,
     };
     pub use crate::env::methods::{return_tag_of, unloaded_method_name};
-    pub use crate::env::natives::{ThrowToCaller, native_method};
+    pub use crate::env::natives::{ThrowToCaller, check_signature, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
+    pub use crate::env::stops::settle_stop;
     pub use crate::env::switches::subscribers;
     pub use crate::env::switches::{
         Trampolines, attached, check_available, declare_manual, enable, enable_deferred, is_manually_enabled,

@@ -13,8 +13,13 @@ use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, s
 /// becomes `INTERNAL`. A reference or id that an agent passes may be of the wrong kind, or stale.
 ///
 /// # Safety
-/// Agents trust what the VM gives them. Each `JNIEnv` is null or the current thread's, each reference is a local
-/// one that is valid on the current thread, and each id and piece of code is as JVMTI describes it.
+/// Agents trust what the VM gives them, and those in safe Rust rely on more than JVMTI promises:
+///
+/// - Each `JNIEnv` is null or the current thread's, and each reference is a local one of the right class that is
+///   valid on the current thread. Each piece of code can be read.
+/// - A method id is never used for another method, and its descriptor is true: agents keep it, and read results by it.
+/// - A stale id, or a reference of the wrong kind, is refused.
+/// - A [`ThreadId`] is the current one on one OS thread at a time, and a move to another is synchronized.
 #[allow(unused_variables, reason = "the names document the parameters")]
 pub unsafe trait Vm: Send + Sync + 'static {
     /// The capabilities that can be added in this phase.

@@ -143,7 +143,7 @@ impl<'a> Stub<'a> {
 }
 
 // The references are the JVM's arguments to a native method, which last until it returns. Nothing here panics:
-// handlers are caught, each by itself.
+// handlers and observers are caught, each by itself.
 
 extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this: JObject<'_>, site: jint) {
     let Some(Stub { engine, .. }) = Stub::new(&thread) else { return };

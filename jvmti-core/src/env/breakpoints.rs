@@ -1,6 +1,7 @@
 //! Breakpoints.
 
 use super::Jvmti;
+use super::claims::Purpose;
 use crate::classfile::instruction_starts;
 use crate::{Error, ErrorCode, MethodId, Result};
 
@@ -8,8 +9,11 @@ impl Jvmti {
     /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
     ///
     /// The method must not be native, abstract or obsolete. Redefining its class removes the breakpoint.
+    /// While another thread does that, this waits for up to a second, and is then an error.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let _loaded = self.declaring_class(method)?;
+        let class = self.declaring_class(method)?;
+        // SAFETY: it is a class.
+        let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         self.check_breakable(method)?;
         // HotSpot checks only the range, and would overwrite an operand.
         if location != 0
@@ -19,13 +23,15 @@ impl Jvmti {
                 format!("no instruction of {} starts at index {location}", self.method_name(method)?);
             return Err(Error::with_code(ErrorCode::INVALID_LOCATION, message));
         }
-        // SAFETY: the id is valid while its class is held, and an instruction starts at the location.
+        // SAFETY: the id is valid while its class is held, and the claim keeps an instruction at the location.
         unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
     }
 
     /// Removes a breakpoint.
     pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let _loaded = self.declaring_class(method)?;
+        let class = self.declaring_class(method)?;
+        // SAFETY: it is a class.
+        let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
         unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
     }

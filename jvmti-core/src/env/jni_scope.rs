@@ -195,7 +195,7 @@ impl Drop for Scope<'_> {
 ///
 /// # Safety
 /// JNI is usable.
-unsafe fn set_aside(jni: *mut sys::JNIEnv) -> sys::jthrowable {
+pub(super) unsafe fn set_aside(jni: *mut sys::JNIEnv) -> sys::jthrowable {
     // SAFETY: both functions may be called while an exception is pending.
     unsafe {
         let pending = raw_jni!(jni, ExceptionOccurred);
@@ -218,6 +218,7 @@ unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
             raw_jni!(jni, ExceptionClear);
         }
         if !pending.is_null() {
+            super::stops::note_rethrow();
             raw_jni!(jni, Throw, pending);
             raw_jni!(jni, DeleteLocalRef, pending);
         }

@@ -47,12 +47,13 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
         return Err(Error::msg(format_args!("this JVM does not offer JVMTI 1.2: GetEnv gave {status}")));
     }
     let environment = |version| {
-        let life = AtomicU8::new(life as u8);
+        let (has_started, life) = ((life != Life::Starting).into(), AtomicU8::new(life as u8));
         Jvmti(Arc::new(Environment {
             raw: raw.cast(),
             vm,
             version,
             life,
+            has_started,
             is_dying: false.into(),
             switches: Default::default(),
             methods: Default::default(),
@@ -100,7 +101,8 @@ pub fn dispose(jvmti: &Jvmti) {
     jvmti.0.life.store(Life::Disposed as u8, Ordering::SeqCst);
     if Arc::strong_count(&jvmti.0) == 1 {
         let env = jvmti.as_raw();
-        // SAFETY: only a callback that is already running can still reach the environment, and JVMTI allows that.
+        // SAFETY: only a callback that is already running can still reach the environment, and HotSpot does not
+        // free one while a thread is in a callback.
         unsafe { (**env).DisposeEnvironment.map(|dispose| dispose(env)) };
     }
 }

@@ -8,6 +8,7 @@ mod arguments;
 mod assignment;
 mod breakpoints;
 mod capabilities;
+mod claims;
 mod class_files;
 mod classes;
 mod condition;
@@ -42,6 +43,7 @@ mod restricted;
 mod returns;
 mod settings;
 mod stacks;
+pub(crate) mod stops;
 mod suspension;
 pub(crate) mod switches;
 mod thread_groups;
@@ -102,6 +104,8 @@ struct Environment {
     vm: *mut sys::JavaVM,
     version: Version,
     life: AtomicU8,
+    /// Whether the agent is past VMInit, or came later.
+    has_started: AtomicBool,
     /// Whether VMDeath has begun.
     is_dying: AtomicBool,
     switches: switches::Switches,

@@ -34,6 +34,22 @@ unsafe impl Send for NativeMethod {}
 // SAFETY: as above.
 unsafe impl Sync for NativeMethod {}
 
+/// For `native_method!`: refuses the text of a signature that would not mean the same to Rust and to the JVM.
+///
+/// jni copies a quoted class name into the descriptor, where `;` would begin another parameter, and `/` would name
+/// a class that jni has not recognized. An escape could spell either, and `=` would set one of jni's properties.
+#[track_caller]
+pub const fn check_signature(source: &str) {
+    let mut rest = source.as_bytes();
+    while let [byte, others @ ..] = rest {
+        assert!(
+            !matches!(byte, b';' | b'/' | b'\\' | b'='),
+            "write a class name with dots and without escapes, as in `java.util.List`"
+        );
+        rest = others;
+    }
+}
+
 /// For `native_method!`.
 ///
 /// # Safety
@@ -111,8 +127,12 @@ impl Jvmti {
                 native.address_for(self, self.counterpart(class, &declared, native)?)?;
                 checked.push(native.raw);
             }
+            // HotSpot crashes on a primitive class, which declares nothing and so gets only this far.
+            if checked.is_empty() {
+                return Ok(());
+            }
             let count = sys::jint::try_from(checked.len())?;
-            // SAFETY: the class is valid and not null, and each function fits the method of its name and descriptor.
+            // SAFETY: the class is held and declares methods, and each function fits the one that it names.
             match unsafe { raw_jni!(env.get_raw(), RegisterNatives, class.as_raw(), checked.as_ptr(), count) }
             {
                 sys::JNI_OK => Ok(()),

@@ -7,6 +7,7 @@ use jni::objects::JClass;
 
 use super::Jvmti;
 use super::arguments::{java_string, length};
+use super::claims::Purpose;
 use crate::{Error, ErrorCode, Result, sys};
 
 thread_local! {
@@ -35,7 +36,9 @@ impl Jvmti {
             })
         });
         let raw = raw.collect::<Result<Vec<_>>>()?;
-        self.check_modifiable(definitions.iter().map(|definition| definition.0))?;
+        let classes: Vec<_> = definitions.iter().map(|definition| definition.0).collect();
+        self.check_modifiable(&classes)?;
+        let _claim = self.claim(Purpose::Redefinition, &classes)?;
         // SAFETY: the classes are distinct and modifiable, and the JVM only reads the bytes.
         alone(|| unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) })
     }
@@ -46,13 +49,14 @@ impl Jvmti {
     pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
         let count = length("classes", classes.len())?;
         let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
-        self.check_modifiable(classes.iter().copied())?;
+        self.check_modifiable(classes)?;
+        let _claim = self.claim(Purpose::Redefinition, classes)?;
         // SAFETY: the classes are distinct and modifiable.
         alone(|| unsafe { call_java!(self, RetransformClasses, count, raw.as_ptr()) })
     }
 
     /// HotSpot does not say which class it cannot modify, and does not notice one that is listed twice.
-    fn check_modifiable<'a, 'l: 'a>(&self, classes: impl Iterator<Item = &'a JClass<'l>>) -> Result<()> {
+    fn check_modifiable(&self, classes: &[&JClass<'_>]) -> Result<()> {
         let mut seen: HashMap<i32, Vec<sys::jclass>> = HashMap::new();
         for class in classes {
             let refuse =

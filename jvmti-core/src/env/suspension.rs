@@ -4,7 +4,7 @@ use jni::objects::JThread;
 
 use super::Jvmti;
 use super::marks::{Mark, Marked, marks, unmark};
-use super::threads::thread_list;
+use super::threads::{settled, thread_list};
 use crate::context::{self, Context};
 use crate::sys::functions::{ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
@@ -40,6 +40,7 @@ impl Jvmti {
 
     /// Suspends several other threads, and gives the outcome for each.
     pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let threads = &settled(threads);
         let (count, list) = thread_list(threads)?;
         if self.has_current_thread(threads)? {
             let message = "the list has the current thread; suspend that with `suspend_thread`";
@@ -53,9 +54,10 @@ impl Jvmti {
 
     /// Resumes several threads, and gives the outcome for each.
     pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let threads = &settled(threads);
         let (count, list) = thread_list(threads)?;
         let _resuming: Vec<_> =
-            threads.iter().map(|thread| self.begin_resuming(thread.as_ref())).collect::<Result<_>>()?;
+            threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
         let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
         // SAFETY: both arrays have `count` elements, and the references are valid.
         unsafe { call!(self, ResumeThreadList, count, list.as_ptr(), codes.as_mut_ptr()) }?;
@@ -94,8 +96,8 @@ impl Jvmti {
         Ok(resuming)
     }
 
-    fn has_current_thread<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<bool> {
-        threads.iter().try_fold(false, |found, thread| Ok(found || self.is_current_thread(thread.as_ref())?))
+    fn has_current_thread(&self, threads: &[&JThread<'_>]) -> Result<bool> {
+        threads.iter().try_fold(false, |found, thread| Ok(found || self.is_current_thread(thread)?))
     }
 
     pub(super) fn is_virtual(&self, thread: &JThread<'_>) -> Result<bool> {

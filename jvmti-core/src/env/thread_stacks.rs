@@ -9,7 +9,7 @@ use super::Jvmti;
 use super::memory::{Array, Locals, Temporary, slice};
 use super::stacks::{Frame, SHALLOW};
 use super::thread_state::ThreadState;
-use super::threads::thread_list;
+use super::threads::{settled, thread_list};
 use crate::{ErrorCode, MethodId, Result, sys};
 
 /// A thread's state and frames.
@@ -85,6 +85,7 @@ impl Jvmti {
         threads: &[impl AsRef<JThread<'l>>],
         max_depth: usize,
     ) -> Result<Vec<ThreadStack>> {
+        let threads = &settled(threads);
         let (count, list) = thread_list(threads)?;
         if count == 0 {
             return Ok(Vec::new());
@@ -103,7 +104,7 @@ impl Jvmti {
                 };
                 // For a list of one, newer HotSpot gives an error or nothing if that thread is not alive.
                 if stacks.is_empty() && count == 1 {
-                    let state = self.thread_state(threads[0].as_ref())?;
+                    let state = self.thread_state(threads[0])?;
                     return Ok(vec![ThreadStack { state, frames: Vec::new() }]);
                 }
                 if is_complete(&stacks, limit, max_depth) {

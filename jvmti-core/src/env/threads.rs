@@ -95,6 +95,9 @@ impl Jvmti {
 
     /// Makes a thread throw `exception`, wherever it is. A virtual thread must be suspended or the current one.
     ///
+    /// A thread that is inside `with_jni` gets it there, as an error. It is refused in an event without JNI,
+    /// and until `VmInit` is over.
+    ///
     /// Only a `Throwable` will do:
     ///
     /// ```compile_fail,E0308
@@ -108,6 +111,7 @@ impl Jvmti {
         if exception.is_null() {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
         }
+        self.admit_stop()?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: both references are valid, and the exception is a `Throwable`.
         unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }
@@ -163,9 +167,14 @@ impl Jvmti {
     }
 }
 
+/// Asks each item once: the agent's `AsRef` could name one thread for a check, and another for the call.
+pub(super) fn settled<'a, 'l>(threads: &'a [impl AsRef<JThread<'l>>]) -> Vec<&'a JThread<'l>> {
+    threads.iter().map(AsRef::as_ref).collect()
+}
+
 /// A list of threads as JVMTI takes it: the length and the references.
-pub(super) fn thread_list<'l>(threads: &[impl AsRef<JThread<'l>>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
-    let list: Vec<_> = threads.iter().map(|thread| thread.as_ref().as_raw()).collect();
+pub(super) fn thread_list(threads: &[&JThread<'_>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
+    let list: Vec<_> = threads.iter().map(|thread| thread.as_raw()).collect();
     if let Some(index) = list.iter().position(|thread| thread.is_null()) {
         return Err(Error::with_code(
             ErrorCode::INVALID_THREAD,

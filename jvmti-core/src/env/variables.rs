@@ -89,7 +89,7 @@ impl Jvmti {
         slot: u16,
     ) -> Result<JValueOwned<'l>> {
         let _still = self.keep_still(thread)?;
-        let descriptor = self.slot_type(self.frame(thread, depth)?, slot)?;
+        let (_, descriptor) = self.typed_slot(thread, depth, slot)?;
         let locals = Locals::new(env);
         let (thread, depth, slot) = (thread.as_raw(), raw_depth(depth), slot.into());
         // SAFETY: the reference is valid, the frame stays, and the slot has the type that is asked for.
@@ -121,8 +121,7 @@ impl Jvmti {
     /// check an object, the method's class loader is asked for the declared class, which can run Java.
     pub fn set_local(&self, thread: &JThread<'_>, depth: u32, slot: u16, value: JValue<'_>) -> Result<()> {
         let _still = self.keep_still(thread)?;
-        let frame = self.frame(thread, depth)?;
-        let descriptor = self.slot_type(frame, slot)?;
+        let (frame, descriptor) = self.typed_slot(thread, depth, slot)?;
         if slot == 0 && self.has_this(frame.method())? {
             return Err(Error::with_code(ErrorCode::INVALID_SLOT, "`this` cannot be changed"));
         }
@@ -166,6 +165,18 @@ impl Jvmti {
 
     fn has_this(&self, method: MethodId) -> Result<bool> {
         Ok(!self.method_modifiers(method)?.is_static())
+    }
+
+    /// The frame at `depth`, and the descriptor of one of its slots.
+    fn typed_slot(&self, thread: &JThread<'_>, depth: u32, slot: u16) -> Result<(Frame, String)> {
+        loop {
+            let frame = self.frame(thread, depth)?;
+            let descriptor = self.slot_type(frame, slot);
+            // A redefinition meanwhile gave the id to new code with other variables, and the frame another id.
+            if self.frame(thread, depth)? == frame {
+                return Ok((frame, descriptor?));
+            }
+        }
     }
 
     /// The descriptor of what a slot holds. Without a table, old HotSpot would believe any type.

@@ -64,7 +64,7 @@ unsafe fn copy(code: *const c_void, size: usize) -> Vec<u8> {
 impl DynamicCodeGenerated {
     /// A copy of the machine code. The JVM may be patching it meanwhile, so an instruction can be half old, half new.
     pub fn copy_code(&self) -> Vec<u8> {
-        // SAFETY: the JVM keeps the code mapped until the callback returns.
+        // SAFETY: HotSpot never unmaps code, even if it has freed this, and a host's VM vouches for its own.
         unsafe { copy(self.args.code_address, self.code_size()) }
     }
 }
@@ -72,7 +72,7 @@ impl DynamicCodeGenerated {
 impl CompiledMethodLoad {
     /// A copy of the machine code. The JVM may be patching it meanwhile, so an instruction can be half old, half new.
     pub fn copy_code(&self) -> Vec<u8> {
-        // SAFETY: the JVM keeps the code mapped until the callback returns.
+        // SAFETY: HotSpot never unmaps code, even if it has freed this, and a host's VM vouches for its own.
         unsafe { copy(self.args.code_address, self.code_size()) }
     }
 

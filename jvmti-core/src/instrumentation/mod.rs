@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod contained;
 mod happening;
 mod modes;
 mod shadow;
@@ -14,6 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::backend::{Activation, Backend, Level};
+use self::contained::Contained;
 pub use self::happening::{FieldRef, Happening, KINDS};
 use self::modes::Modes;
 pub use self::shadow::ShadowStack;
@@ -25,6 +27,8 @@ use crate::{Error, EventId, EventMask, Result};
 /// Something that follows execution.
 pub trait Observer<B: Backend>: Send + Sync {
     /// Takes one of the kinds in its mask. It may add and remove listeners, itself included.
+    ///
+    /// A panic is caught and reported, and the observer is not called again.
     fn observe(&self, call: &B::Call<'_>, happening: &Happening<'_>);
 }
 
@@ -66,11 +70,12 @@ impl<B: Backend> Instrumentation<B> {
 
     /// Adds a listener for the [`KINDS`] in `mask`. It does not raise the level: ask for one that serves it.
     pub fn add_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<ObserverId> {
-        let id = ObserverId(self.router.add(Some(Box::new(observer))));
+        let id = ObserverId(self.router.add(Some(Box::new(Contained::new(observer)))));
         self.set_mask(id, mask).map(|()| id).inspect_err(|_| _ = self.remove_listener(id))
     }
 
     /// Adds a listener that can never be removed. Notifying it takes no atomic write, and comes before the others.
+    /// It must not panic.
     #[doc(hidden)]
     pub fn add_lasting_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<()> {
         let id = ObserverId(self.router.add(None));

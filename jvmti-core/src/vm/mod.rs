@@ -77,8 +77,11 @@ impl<O: Owner> EventHandler<O> {
     }
 
     /// Sets the phase: the primordial one after the agents have loaded, or the live one in a VM that already runs.
+    ///
+    /// Nothing follows the dead phase: agents may have freed what their callbacks use.
     pub fn set_phase(&self, phase: Phase) {
-        self.phase.store(phase.as_raw(), Ordering::Release);
+        let unless_dead = |old| (old != Phase::DEAD.as_raw()).then_some(phase.as_raw());
+        let _ = self.phase.fetch_update(Ordering::AcqRel, Ordering::Acquire, unless_dead);
     }
 
     /// Whether any environment has enabled `E`, for any thread. Ask this before building an event's arguments:

@@ -67,3 +67,20 @@ fn a_foreign_kind_and_a_removed_listener_are_refused() {
     }
     assert!(!engine.is_active());
 }
+
+#[test]
+fn a_panic_in_a_listener_or_its_destructor_reaches_no_caller() {
+    struct Undroppable;
+    impl Drop for Undroppable {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    let (engine, heard, undroppable) = (engine(), Heard::default(), Undroppable);
+    let id = engine.add_listener(heard.listener(0, move || panic!("{:p}", &undroppable)), KINDS).unwrap();
+    engine.add_listener(heard.listener(1, || {}), KINDS).unwrap();
+    assert_eq!(heard.of(&engine, &Happening::Entered), [0, 1]);
+    assert_eq!(heard.of(&engine, &Happening::Entered), [1]);
+    engine.remove_listener(id).unwrap();
+    assert!(!engine.has_removed());
+}

@@ -129,6 +129,7 @@ fn events_keep_to_their_phases_and_none_follows_vm_death() {
             rig.dispatch_vm_init(null(), handle(1));
         }
     }
+    rig.set_phase(Phase::LIVE);
     assert_eq!(raise(), ["1 death", "live"]);
     assert_eq!(rig.phase(), Phase::DEAD);
 }

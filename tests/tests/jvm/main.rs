@@ -12,6 +12,7 @@ mod faults_handlers;
 mod faults_jni;
 mod faults_values;
 mod harness;
+mod hazards;
 mod heap;
 mod host;
 mod levels;

@@ -165,3 +165,24 @@ fn replay_says_that_it_needs_a_jvm() -> Result<()> {
     assert!(vm.attach::<replayed>("").unwrap_err().to_string().contains("no JVM"));
     Ok(())
 }
+
+#[test]
+fn a_panic_in_a_stored_value_does_not_escape_from_a_failed_load() {
+    struct Undroppable;
+    impl Drop for Undroppable {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    #[derive(Listener)]
+    struct Failing(Option<Named>);
+    impl Agent for Failing {
+        fn load(vm: &mut Load<'_>) -> Result<Self> {
+            vm.jvmti().set_local_storage(Undroppable)?;
+            Err(Error::msg("no luck"))
+        }
+    }
+    let vm = TestVm::new();
+    assert_eq!(vm.load::<Failing>("").unwrap_err().to_string(), "no luck");
+    assert_eq!(vm.take_reports(), ["a stored value's destructor panicked: dropped"]);
+}

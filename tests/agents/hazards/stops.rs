@@ -1,0 +1,54 @@
+//! A stop that reaches a thread while it is in a handler.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use jvmti_agent::jni::objects::JThrowable;
+use jvmti_agent::{GlobalRef, Walk};
+
+use super::*;
+
+pub(crate) const NEEDED: Capabilities =
+    Capabilities::SIGNAL_THREAD.union(Capabilities::GENERATE_EXCEPTION_EVENTS);
+
+fn new_error(jvmti: &Jvmti) -> Result<GlobalRef<JThrowable<'static>>> {
+    jvmti.with_jni(|env| {
+        let message = env.new_string("the agent's")?;
+        let error =
+            env.new_object(jni_str!("java/lang/Error"), jni_sig!((JString) -> void), &[(&message).into()])?;
+        jvmti.global_ref(&env.cast_local::<JThrowable<'_>>(error)?)
+    })
+}
+
+/// Any use of JNI after the stop makes it a pending exception.
+pub(crate) fn stop_self(jvmti: &Jvmti) -> Result<()> {
+    jvmti.stop_thread(&JThread::null(), &*new_error(jvmti)?)?;
+    // Up to JDK 11 the stop is queued for the next pause, and a heap walk waits for one.
+    jvmti.iterate_over_heap(Some(true), |_| Walk::Abort)?;
+    jvmti.with_jni(|_| Ok(()))
+}
+
+fn once() -> impl Fn(&Jvmti) -> Result<()> {
+    let is_done = AtomicBool::new(false);
+    move |jvmti| if is_done.swap(true, SeqCst) { Ok(()) } else { stop_self(jvmti) }
+}
+
+pub(crate) fn in_exception(jvmti: &Jvmti) -> Result<()> {
+    let stop = once();
+    jvmti.subscribe_thread(&JThread::null(), move |event: &Exception| stop(event.jvmti()))?.keep();
+    Ok(())
+}
+
+pub(crate) fn in_thread_end(jvmti: &Jvmti) -> Result<()> {
+    jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self(event.jvmti()))?.keep();
+    Ok(())
+}
+
+pub(crate) fn without_jni(jvmti: &Jvmti) -> Result<()> {
+    let (error, is_done) = (new_error(jvmti)?, AtomicBool::new(false));
+    let _subscription = jvmti.subscribe(move |event: &DynamicCodeGenerated| {
+        if !is_done.swap(true, SeqCst) {
+            println!("service: {:?}", event.jvmti().stop_thread(&JThread::null(), &error));
+        }
+    })?;
+    jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)
+}

@@ -1,0 +1,55 @@
+//! Safe code that would crash the JVM if nothing stood in its way.
+
+use std::sync::LazyLock;
+
+use jvmti_tests::{Java, Output};
+
+static RUN: LazyLock<Output> = LazyLock::new(|| {
+    Java::program("hazards/Hazards")
+        .args(["classes", "threads", "fickle", "observer", "shifting", "ending", "service", "stopped"])
+        .agent("hazards", "")
+        .run()
+});
+
+#[test]
+fn a_primitive_array_unprepared_or_null_class_is_survived() {
+    RUN.assert_line("classes gave done");
+}
+
+#[test]
+fn a_thread_that_is_not_alive_is_refused() {
+    RUN.assert_line("threads gave done");
+}
+
+#[test]
+fn each_thread_of_a_list_is_asked_for_once() {
+    RUN.assert_line("asked [1, 1, 1]");
+}
+
+#[test]
+fn an_observer_that_panics_is_switched_off_alone() {
+    RUN.assert_line("observer gave 2");
+    assert_eq!(RUN.count("observer `hazards::Panicking` is switched off: it panicked"), 1, "{}", *RUN);
+    assert_eq!(RUN.count("heard"), 2, "{}", *RUN);
+}
+
+#[test]
+fn no_breakpoint_is_set_in_a_class_that_another_thread_is_redefining() {
+    RUN.assert_line("same class: Err(Error(\"another thread is redefining the method's class\"))");
+    for allowed in ["other class", "same thread", "afterwards"] {
+        RUN.assert_line(&format!("{allowed}: Ok(())"));
+    }
+    RUN.assert_line("shifting gave 1");
+}
+
+#[test]
+fn a_stop_in_a_handler_is_not_left_pending() {
+    RUN.assert_line("stopped gave the agent's").assert_line("ending gave TERMINATED");
+    RUN.assert_lacks("handler `");
+}
+
+#[test]
+fn no_stop_is_sent_into_the_code_of_the_jvm() {
+    RUN.assert_line("starting: Err(Error(\"no thread can be stopped until `VmInit` is over\"))");
+    RUN.assert_contains("service: Err(Error(\"JNI cannot be used during this event");
+}
