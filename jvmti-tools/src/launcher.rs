@@ -41,10 +41,7 @@ impl Launcher {
             (None, _) if !names_a_tool(jvmti, options)? => {}
             (None, true) => return Err(Error::msg("tools are running: attach with `stop` first")),
             (None, false) => {
-                let tools = Tools::from_options(jvmti, options)?;
-                // An attach that fails must leave nothing running.
-                options.finish()?;
-                state.later = Some(jvmti.subscribe(tools)?);
+                state.later = Some(jvmti.subscribe(Tools::from_options(jvmti, options)?)?);
                 state.is_running = true;
             }
         }
@@ -56,7 +53,9 @@ impl Launcher {
 fn names_a_tool(jvmti: &Jvmti, options: &Options) -> Result<bool> {
     let names: Vec<_> = USAGE.iter().filter_map(|(usage, _)| usage.split(['=', '[']).next()).collect();
     let has_tool = names.iter().any(|name| options.get(name).is_some());
-    if options.flag("help") {
+    let wants_help = options.flag("help");
+    refuse_unknown(options)?;
+    if wants_help {
         print_help();
     } else if !has_tool {
         // This starts nothing, and has the better message for an option that lacks its tool.
@@ -64,6 +63,17 @@ fn names_a_tool(jvmti: &Jvmti, options: &Options) -> Result<bool> {
         return Err(Error::msg(format!("name a tool ({}), or `help`", names.join(", "))));
     }
     Ok(has_tool)
+}
+
+/// Comes before any tool starts, which may empty its file.
+fn refuse_unknown(options: &Options) -> Result<()> {
+    for option in USAGE.iter().flat_map(|(usage, _)| usage.split(',')) {
+        match option.split_once('=') {
+            Some((key, _)) => _ = options.get(key.trim_end_matches('[')),
+            None => _ = options.flag(option.trim_end_matches(']')),
+        }
+    }
+    options.finish()
 }
 
 fn print_help() {

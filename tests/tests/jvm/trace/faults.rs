@@ -97,3 +97,15 @@ fn a_pipe_that_nobody_opens_does_not_keep_the_jvm() {
     let output = program().arg("fail").agent("jvmti_tools", work(&path)).run();
     output.assert_line("did fail").assert_contains(" records are not yet in ");
 }
+
+#[test]
+fn a_mistake_in_the_options_leaves_an_earlier_trace_whole() {
+    let (_dir, path) = scratch();
+    std::fs::write(&path, "earlier").unwrap();
+    for (mistake, cause) in [("mn=1ms", "unknown option `mn`"), ("perfmap,inline=yes", "`inline` cannot be")]
+    {
+        let options = format!("{},{mistake}", work(&path));
+        program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "earlier");
+    }
+}
