@@ -118,7 +118,7 @@ event 54 ClassFileLoadHook
     param       new_class_data        | unsigned char**      | out
 
 event 55 ClassLoad
-    doc         A class was loaded. Its methods and fields are not available yet.
+    doc         A class was loaded. Its methods and fields are not available yet. HotSpot may send it again for each loader that asks for the class; `ClassPrepare` comes once.
     since       1.0
     phases      start live
     per-thread  yes
@@ -396,7 +396,7 @@ reserved 78
 reserved 79
 
 event 80 ResourceExhausted
-    doc         The JVM has run out of heap, metaspace, threads or another resource.
+    doc         The JVM has run out of heap, metaspace, threads or another resource. It does not come for an `OutOfMemoryError` that Java code throws, as for direct buffers, nor under `-XX:+ExitOnOutOfMemoryError`.
     since       1.1
     also-takes  can_generate_resource_exhaustion_heap_events can_generate_resource_exhaustion_threads_events
     phases      live
@@ -448,7 +448,7 @@ event 84 VMObjectAlloc
     param       thread  | jthread | nullable | The allocating thread, or `None` while it is still starting.
     param       object  | jobject |          | The new object. Its constructor has not run.
     param       class   | jclass  |          | The class of the object.
-    param       size    | jlong   |          | The size of the object in bytes.
+    param       size    | jlong   | as=u64   | The size of the object in bytes.
 
 reserved 85
 
@@ -461,10 +461,10 @@ event 86 SampledObjectAlloc
     calls       jni
     re-entry    suppressed
     param       jni_env | JNIEnv*
-    param       thread  | jthread |  | The allocating thread.
-    param       object  | jobject |  | The new object. Its constructor has not run.
-    param       class   | jclass  |  | The class of the object.
-    param       size    | jlong   |  | The size of the object in bytes.
+    param       thread  | jthread |        | The allocating thread.
+    param       object  | jobject |        | The new object. Its constructor has not run.
+    param       class   | jclass  |        | The class of the object.
+    param       size    | jlong   | as=u64 | The size of the object in bytes.
 
 event 87 VirtualThreadStart
     doc         A virtual thread is about to run its first method.

@@ -11,6 +11,9 @@ const HEADINGS: [&str; COLUMNS] = ["Event", "Capability", "Phases", "First JDK",
 /// These need no capability, but have passed by the time of an attach.
 const START_UP: [&str; 2] = ["VMStart", "VMInit"];
 
+const OWN_EVENTS: &str = "Those that the framework adds, such as VmLive and MethodExited, are not JVMTI's: \
+    see `jvmti_agent::events` in `cargo doc --open`";
+
 const INTRODUCTION: &str = "\
 # Events
 
@@ -18,7 +21,8 @@ const INTRODUCTION: &str = "\
 
 A handler's parameter has the event's type, and the agent takes the capability by itself. The signature is that of
 the C callback, after its `jvmtiEnv*`. \"On attach\" says whether HotSpot gives the event to an agent that is loaded
-into a running JVM. `cargo jvmti events NAME` describes one event.
+into a running JVM. `cargo jvmti events NAME` describes one event, and `cargo doc --open` shows the Rust types of
+its arguments.
 
 The framework adds [hooks](life-cycle.md#hooks) and [instrumentation](instrumentation.md).
 ";
@@ -79,7 +83,10 @@ pub(crate) fn markdown() -> Result<String> {
 pub(crate) fn describe(name: &str) -> Result<String> {
     let (all, plain) = (all()?, name.replace(['_', '-'], ""));
     let Some(event) = all.iter().find(|event| event.name.eq_ignore_ascii_case(&plain)) else {
-        bail!("unknown event `{name}`; the events are {}", list(all.iter().map(Event::type_name)));
+        bail!(
+            "unknown event `{name}`; the events are {}. {OWN_EVENTS}",
+            list(all.iter().map(Event::type_name))
+        );
     };
     let cells = HEADINGS.into_iter().zip(row(event, &constants()?, ""));
     let id = event.extension.iter().map(|extension| ("Id", extension.id.clone()));

@@ -2,7 +2,8 @@
 
 use jvmti_core::EventMask;
 
-use crate::{EventId, Jvmti, Listener, Options, Result};
+use crate::instrumentation::Methods;
+use crate::{Error, EventId, Jvmti, Listener, Options, Result};
 
 /// A listener that [`export_agent!`](crate::export_agent) can create.
 ///
@@ -26,11 +27,12 @@ pub struct Load<'a> {
     options: &'a Options,
     is_attach: bool,
     pub(crate) skipped: EventMask,
+    pub(crate) methods: Option<Methods>,
 }
 
 impl<'a> Load<'a> {
     pub(crate) fn new(jvmti: &'a Jvmti, options: &'a Options, is_attach: bool) -> Self {
-        Self { jvmti, options, is_attach, skipped: EventMask::NONE }
+        Self { jvmti, options, is_attach, skipped: EventMask::NONE, methods: None }
     }
 
     /// The text after `=` in `-agentpath:LIBRARY=OPTIONS`.
@@ -46,6 +48,23 @@ impl<'a> Load<'a> {
     /// Whether the JVM was already running.
     pub fn is_attach(&self) -> bool {
         self.is_attach
+    }
+
+    /// Gives `methods` to each exported handler for [`MethodEntered`] and its kin that has no pattern of its own.
+    ///
+    /// A library selects once. For more patterns, or one that changes, use
+    /// [`subscribe_methods`](crate::Subscribe::subscribe_methods).
+    ///
+    /// [`MethodEntered`]: crate::events::MethodEntered
+    pub fn select_methods(&mut self, methods: Methods) -> Result<()> {
+        if let Some(first) = &self.methods {
+            let first = first.pattern();
+            return Err(Error::msg(format_args!(
+                "`{first}` is selected already; use `subscribe_methods` for more"
+            )));
+        }
+        self.methods = Some(methods);
+        Ok(())
     }
 
     /// Leaves out every handler of `event`, so that it takes no capability and is never enabled.

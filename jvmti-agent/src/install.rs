@@ -1,13 +1,14 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
 use jvmti_core::__private::{
-    Life, check_available, create, declare_manual, dispose, enable, take_care, update_trampolines,
+    Life, check_available, create, declare_manual, dispose, enable, take_care, update_trampolines, warm_up,
 };
 use jvmti_core::EventMask;
 
 use crate::handlers::Handlers;
 use crate::instance::Instance;
-use crate::instrumentation::selection::Selected;
+use crate::instrumentation::Methods;
+use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
 use crate::listener::{HandlerInfo, Roster};
 use crate::report::report;
 use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
@@ -25,6 +26,9 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let options = Options::from_bytes(options)?;
     // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
     let jvmti = unsafe { create(vm, if is_attach { Life::Live } else { Life::Starting }) }?;
+    if is_attach {
+        warm_up(&jvmti);
+    }
     let mut load = Load::new(&jvmti, &options, is_attach);
     let loaded = panics::catch("`Agent::load`", || {
         let agent = L::Agent::load(&mut load)?;
@@ -32,9 +36,9 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         let mut roster = Roster::default();
         agent.roster(&mut roster);
         admit(&jvmti, &mut roster, load.skipped)?;
-        Ok((agent, roster))
+        Ok((agent, roster, load.methods.take()))
     });
-    let (agent, roster) = match loaded {
+    let (agent, roster, methods) = match loaded {
         Ok(loaded) => loaded,
         Err(error) => {
             abandon(jvmti);
@@ -59,7 +63,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     };
     installed
         .and_then(|()| {
-            with_selected_methods(instance, &roster, || {
+            with_selected_methods(instance, &roster, methods.as_ref(), || {
                 switch_on(jvmti, roster.active())?;
                 if is_attach { instance.announce_live(true) } else { Ok(()) }
             })
@@ -113,11 +117,15 @@ pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> R
 fn with_selected_methods<A: Listener + Sync>(
     instance: &'static Instance<A>,
     roster: &Roster,
+    methods: Option<&Methods>,
     rest: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     if const { A::PLAN.has_instrumentation() } {
-        let selected = Selected::start(instance, roster, None, true)?;
+        let selected = Selected::start(instance, roster, methods, true)?;
         return rest().inspect_err(|_| _ = selected.map(|mut selected| selected.stop()));
+    }
+    if methods.is_some() {
+        return Err(Error::msg(NO_METHOD_HANDLER));
     }
     rest()
 }

@@ -19,6 +19,7 @@
 
 mod agent;
 mod delivery;
+mod duration;
 pub mod events;
 mod export;
 mod failure;
@@ -39,7 +40,6 @@ mod subscriptions;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod trampolines;
-mod warm_up;
 
 use jvmti_core::__private::report;
 
@@ -48,8 +48,8 @@ pub use jni;
 #[doc(inline)]
 pub use jvmti_core::__private::env::*;
 pub use jvmti_core::{
-    Capabilities, Error, ErrorCode, Event, EventId, EventInfo, EventMask, FieldId, MethodId, Phase, Result,
-    Version, for_each_event, sys,
+    Capabilities, Context, Error, ErrorCode, Event, EventId, EventInfo, EventMask, FieldId, MethodId, Phase,
+    Result, Version, for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
@@ -64,7 +64,7 @@ pub mod prelude {
     pub use crate::events::*;
     pub use crate::instrumentation::Methods;
     pub use crate::{
-        Agent, Capabilities, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, Subscribe,
+        Agent, Capabilities, Context, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, Subscribe,
         Subscription, export_agent, jni, jni_sig, jni_str, jvmti_event, jvmti_listener, native_method,
     };
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jvmti_core::instrumentation::KINDS;
 
 use crate::delivery::Delivery;
-use crate::instrumentation::pattern::{parse_duration, pattern_fault};
+use crate::instrumentation::pattern::pattern_fault;
 use crate::{Event, EventId, EventInfo};
 
 /// Something with handlers.
@@ -118,10 +118,10 @@ impl HandlerInfo {
     pub const fn min(self, duration: &str) -> Self {
         let is_timed = matches!(self.event.id(), EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
         assert!(is_timed, "`min` is for MethodExited and MethodUnwound");
-        let min_duration = parse_duration(duration);
+        let min_duration = crate::duration::parse(duration);
         assert!(
             min_duration.is_some(),
-            "`min` is a whole number and a unit, as in \"250us\": ns, us, ms or s"
+            "`min` is a number and a unit, as in 250us or 1.5s: ns, us, ms, s, m or h"
         );
         Self { min_duration, ..self }
     }

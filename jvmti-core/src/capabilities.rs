@@ -71,6 +71,12 @@ impl Capabilities {
             .collect();
         if reasons.is_empty() { format!("this JVM does not offer {self}") } else { reasons.join("; ") }
     }
+
+    /// The end of a message that says that this one capability is missing.
+    pub(crate) fn advice(self) -> String {
+        let constant = self.to_string().trim_start_matches("can_").to_ascii_uppercase();
+        format!("; add {self} with `add_capabilities(Capabilities::{constant})` in `Agent::load`")
+    }
 }
 
 /// The capabilities that only one environment can hold at a time.

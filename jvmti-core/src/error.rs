@@ -87,6 +87,31 @@ impl fmt::Debug for Error {
     }
 }
 
+/// Says what was being done when a `Result` failed, or what an `Option` lacks.
+pub trait Context<T>: sealed::Sealed {
+    /// Puts `context` in front of the error's message. For `None`, it is the whole message.
+    fn context(self, context: impl fmt::Display) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> Context<T> for Result<T, E> {
+    fn context(self, context: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| error.into().context(context))
+    }
+}
+
+impl<T> Context<T> for Option<T> {
+    fn context(self, context: impl fmt::Display) -> Result<T> {
+        self.ok_or_else(|| Error::msg(context))
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<T, E> Sealed for Result<T, E> {}
+    impl<T> Sealed for Option<T> {}
+}
+
 /// A `jvmtiError`. A JVM may return one that has no constant here; its number is kept.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ErrorCode(u32);
@@ -143,6 +168,18 @@ pub(crate) fn none_on<T>(code: ErrorCode, result: Result<T>) -> Result<Option<T>
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn context_goes_in_front_of_any_error() {
+        assert_eq!(
+            "x".parse::<u8>().context("depth").unwrap_err().to_string(),
+            "depth: invalid digit found in string"
+        );
+        assert_eq!(None::<u8>.context("no depth").unwrap_err().to_string(), "no depth");
+        let coded =
+            Err::<(), _>(Error::with_code(ErrorCode::WRONG_PHASE, "inner")).context("outer").unwrap_err();
+        assert_eq!(coded.code(), Some(ErrorCode::WRONG_PHASE));
+    }
 
     #[test]
     fn an_unknown_code_is_kept_and_shown() {

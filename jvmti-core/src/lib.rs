@@ -27,7 +27,7 @@ pub mod vm;
 pub use callbacks::{EventCallbacks, JvmEvent, RawEvent, raw};
 pub use capabilities::Capabilities;
 pub use env::public::*;
-pub use error::{Error, ErrorCode, Result};
+pub use error::{Context, Error, ErrorCode, Result};
 pub use event_id::{EventId, EventInfo};
 pub use events::Event;
 pub use ids::{FieldId, MethodId};
@@ -57,6 +57,7 @@ pub mod __private {
         Trampolines, attached, check_available, declare_manual, enable, enable_deferred, is_manually_enabled,
         update_trampolines,
     };
+    pub use crate::env::warm_up::warm_up;
     pub use crate::events::sealed::Sealed;
     pub use crate::panics::{catch, describe, note_panic};
 

@@ -1,4 +1,4 @@
-//! Patterns over `package.Class.method`, and durations. The checks are `const`, so that attributes get them too.
+//! Patterns over `package.Class.method`. The check is `const`, so that attributes get it too.
 #![forbid(unsafe_code)]
 
 use std::time::Duration;
@@ -100,23 +100,6 @@ pub(crate) const fn pattern_fault(pattern: &str) -> Option<&'static str> {
     }
 }
 
-/// Reads a whole number and a unit: `ns`, `us`, `ms` or `s`.
-pub(crate) const fn parse_duration(text: &str) -> Option<Duration> {
-    let (mut rest, mut count) = (text.as_bytes(), 0u64);
-    while let [digit @ b'0'..=b'9', more @ ..] = rest {
-        let Some(shifted) = count.checked_mul(10) else { return None };
-        (count, rest) = (shifted.saturating_add((*digit - b'0') as u64), more);
-    }
-    match rest {
-        _ if rest.len() == text.len() => None,
-        b"ns" => Some(Duration::from_nanos(count)),
-        b"us" => Some(Duration::from_micros(count)),
-        b"ms" => Some(Duration::from_millis(count)),
-        b"s" => Some(Duration::from_secs(count)),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -171,14 +154,5 @@ mod tests {
         ] {
             assert!(Methods::matching(pattern).unwrap_err().to_string().contains(cause), "{pattern}");
         }
-    }
-
-    #[test]
-    fn a_duration_needs_a_number_and_a_unit() {
-        assert_eq!(
-            ["7ns", "7us", "7ms", "7s"].map(|text| parse_duration(text).unwrap().as_nanos()),
-            [7, 7_000, 7_000_000, 7_000_000_000]
-        );
-        assert_eq!(["", "ms", "7", "7h", "1.5s", "999999999999999999999s"].map(parse_duration), [None; 6]);
     }
 }

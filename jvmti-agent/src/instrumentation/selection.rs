@@ -17,6 +17,9 @@ use crate::instance::Instance;
 use crate::listener::{HandlerInfo, Roster};
 use crate::{Capabilities, Error, EventId, EventMask, Listener, Result};
 
+pub(crate) const NO_METHOD_HANDLER: &str =
+    "methods are selected, but the listener has no handler for `MethodEntered`, `MethodExited` or their kin";
+
 pub(super) struct Selection {
     engine: &'static Engine,
     pub(super) methods: Methods,
@@ -217,7 +220,7 @@ fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods>
         (None, Some(methods)) => methods.clone(),
         (None, None) => {
             return Err(Error::msg(
-                "it selects no methods; give it `methods = \"..\"`, or use `subscribe_methods`",
+                "it selects no methods; give it `methods = \"..\"`, or use `Load::select_methods` or `subscribe_methods`",
             ));
         }
     };

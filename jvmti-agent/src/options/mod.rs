@@ -13,9 +13,10 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use self::syntax::{Item, shown, split};
-use crate::{Error, Result};
+use crate::{Error, Result, duration};
 
 const MAX_BYTES: usize = 65_536;
 
@@ -88,6 +89,26 @@ impl Options {
     pub fn value<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Option<T>> {
         self.check_syntax()?;
         self.ask(key).map(Item::parse).transpose()
+    }
+
+    /// As [`value`](Self::value), for a key that must be given.
+    pub fn required<T: FromStr<Err: Display>>(&self, key: &str) -> Result<T> {
+        self.value(key)?.ok_or_else(|| {
+            // A misspelt key is the likely cause, and the load fails before it would be found unknown.
+            let given = list(self.items.iter().take(20).map(|item| &item.key));
+            let given = if given.is_empty() { "none" } else { &given };
+            Error::msg(format_args!("option {} is required; the options given are {given}", shown(key)))
+        })
+    }
+
+    /// The value of `key=value` as a number and a unit: `ns`, `us`, `ms`, `s`, `m` or `h`, as in `250us` or `1.5s`.
+    pub fn duration(&self, key: &str) -> Result<Option<Duration>> {
+        self.check_syntax()?;
+        let parse = |item: &Item| {
+            duration::parse(item.text()?)
+                .ok_or_else(|| item.refuse(format_args!("expected {}", duration::SYNTAX)))
+        };
+        self.ask(key).map(parse).transpose()
     }
 
     /// Refuses bad syntax, a bad flag, and a key that nobody has asked for.

@@ -26,6 +26,20 @@ fn reads_values_and_flags() {
 }
 
 #[test]
+fn a_missing_option_and_a_bad_duration_are_named() {
+    let given = options("method=A.b,min=1.5ms,max=3");
+    assert_eq!(given.required::<String>("method").unwrap(), "A.b");
+    assert_eq!(
+        given.required::<String>("methods").unwrap_err().to_string(),
+        "option `methods` is required; the options given are `method`, `min`, `max`"
+    );
+    assert_eq!(given.duration("min").unwrap(), Some(Duration::from_micros(1500)));
+    assert_eq!(given.duration("absent").unwrap(), None);
+    let refusal = given.duration("max").unwrap_err().to_string();
+    assert!(refusal.starts_with("option `max` cannot be `3`: expected a number and a unit"), "{refusal}");
+}
+
+#[test]
 fn each_mistake_is_named() {
     for (text, message) in [
         ("dpeth=1", "unknown option `dpeth`; the options are `depth`, `verbose`"),

@@ -24,7 +24,7 @@ use crate::events::VmLive;
 use crate::handlers::Handlers;
 use crate::install::{admit, blame};
 use crate::instance::Instance;
-use crate::instrumentation::selection::Selected;
+use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
 use crate::instrumentation::{KINDS, Methods};
 use crate::listener::Roster;
 use crate::report::report;
@@ -85,9 +85,7 @@ fn subscribe<L: Listener + Send + Sync>(
     methods: Option<Methods>,
 ) -> Result<Subscription> {
     if methods.is_some() && !const { L::PLAN.has_instrumentation() } {
-        return Err(Error::msg(
-            "the listener has no handler for `MethodEntered`, `MethodExited` or their kin",
-        ));
+        return Err(Error::msg(NO_METHOD_HANDLER));
     }
     let subscription = Subscription::new(jvmti);
     if can_subscribe_here(jvmti) {

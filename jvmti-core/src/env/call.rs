@@ -101,9 +101,7 @@ impl Jvmti {
     #[cold]
     fn failure(&self, function: &FunctionInfo, code: ErrorCode) -> Error {
         let advice = match (code, function.capability) {
-            (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => {
-                format!("; add {} with `add_capabilities` in `Agent::load`", Capabilities::from_bit(bit))
-            }
+            (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => Capabilities::from_bit(bit).advice(),
             (ErrorCode::WRONG_PHASE, _) => {
                 let phases: Vec<_> =
                     function.phases.iter().map(|&phase| Phase::from_raw(phase).to_string()).collect();

@@ -93,7 +93,7 @@ fn check(name: &str, code: sys::jvmtiError) -> Result<()> {
     }
     let code = ErrorCode::from_raw(code);
     let advice = if code == ErrorCode::MUST_POSSESS_CAPABILITY {
-        format!("; add {} with `add_capabilities` in `Agent::load`", Capabilities::SUPPORT_VIRTUAL_THREADS)
+        Capabilities::SUPPORT_VIRTUAL_THREADS.advice()
     } else {
         String::new()
     };

@@ -49,7 +49,10 @@ impl Jvmti {
         unsafe { self.release_leftovers(jni) };
         // SAFETY: `open` found JNI usable. The guard stays in this function and is dropped before the scope's
         // frame is popped, and `'f` keeps the frame's references inside `f`.
-        let result = f(unsafe { AttachGuard::from_unowned(jni) }.borrow_env_mut());
+        let mut guard = unsafe { AttachGuard::from_unowned(jni) };
+        let env = guard.borrow_env_mut();
+        let result = super::warm_up::catch_up(env).and_then(|()| f(env));
+        drop(guard);
         match (scope.take_exception(), result) {
             (None, result) => result,
             (Some(exception), Ok(_)) => Err(exception.context("Java exception was left pending")),

@@ -54,6 +54,7 @@ mod throwing;
 mod timers;
 mod variables;
 mod visit;
+pub(crate) mod warm_up;
 
 use std::fmt;
 use std::sync::Arc;

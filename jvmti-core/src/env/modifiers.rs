@@ -14,7 +14,7 @@ impl Modifiers {
     }
 
     /// All flags, for those that have no method here.
-    pub fn bits(self) -> u16 {
+    pub fn as_raw(self) -> u16 {
         self.0
     }
 

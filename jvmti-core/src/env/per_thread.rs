@@ -48,10 +48,11 @@ impl<T: Default + Send + 'static> PerThread<T> {
 
     /// Lends the current thread's value. A thread that has already ended gets a new one each time.
     ///
-    /// It is an error off a Java thread, in a restricted event, and while this thread has the value already.
+    /// It is an error off a Java thread, in a restricted event, before the start phase (which JDK 8's
+    /// `ClassFileLoadHook` precedes), and while this thread has the value already.
     pub fn with<R>(&self, f: impl FnOnce(&mut T) -> R) -> Result<R> {
         // The count keeps the value if `f` ends the thread, as `System.exit` does.
-        let slot = self.slot()?;
+        let slot = self.slot().map_err(|error| error.context("`PerThread` has no thread here"))?;
         let mut value = match slot.try_lock() {
             Ok(value) => value,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),

@@ -97,8 +97,12 @@ impl fmt::Display for StackTrace {
 impl Jvmti {
     /// The innermost `max_depth` frames of a thread, with names and lines.
     pub fn stack_trace(&self, thread: &JThread<'_>, max_depth: usize) -> Result<StackTrace> {
-        let frames = self.frames(thread, max_depth)?;
-        frames.into_iter().map(|frame| self.describe_frame(frame)).collect::<Result<_>>().map(StackTrace)
+        self.describe_frames(&self.frames(thread, max_depth)?)
+    }
+
+    /// Looks up the names and lines of a stack, such as one of [`all_stacks`](Self::all_stacks).
+    pub fn describe_frames(&self, frames: &[Frame]) -> Result<StackTrace> {
+        frames.iter().map(|&frame| self.describe_frame(frame)).collect::<Result<_>>().map(StackTrace)
     }
 
     /// The innermost `max_depth` frames of a thread, as ids. This is much cheaper than a `stack_trace`.

@@ -34,7 +34,7 @@ impl ThreadStack {
         self.state
     }
 
-    /// The frames, innermost first. [`Jvmti::describe_frame`] names them.
+    /// The frames, innermost first. [`Jvmti::describe_frames`] names them.
     pub fn frames(&self) -> &[Frame] {
         &self.frames
     }

@@ -33,7 +33,7 @@ macro_rules! show {
 }
 
 show! {
-    bool, i32, i64, usize, FieldId => |value, _, f| value.fmt(f);
+    bool, i32, i64, u64, usize, FieldId => |value, _, f| value.fmt(f);
     &JNIStr => |text, _, f| text.to_str().fmt(f);
     &[u8] => |bytes, _, f| write!(f, "[{} bytes]", bytes.len());
     &[AddressLocation] => |map, _, f| write!(f, "[{} entries]", map.len());

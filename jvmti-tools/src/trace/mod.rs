@@ -111,14 +111,7 @@ impl Settings {
             Error::msg("`trace` needs `methods=PATTERN`, as in `methods=com.acme.*.handle*`")
         })?;
         let methods = Methods::matching(pattern).map_err(|error| error.context("option `methods`"))?;
-        let min = min.map_or(Ok(Duration::ZERO), |text| {
-            humantime::parse_duration(text).map_err(|_| {
-                let text = text.escape_debug();
-                Error::msg(format!(
-                    "option `min` cannot be `{text}`: expected a number and a unit, as in `250us`, `1ms` or `1.5s`"
-                ))
-            })
-        })?;
+        let min = options.duration("min")?.unwrap_or_default();
         Ok(Some(Self { path, methods, min }))
     }
 }

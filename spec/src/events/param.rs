@@ -115,6 +115,7 @@ impl ParamType {
         match self {
             Self::Object => &["JThrowable", "JClassLoader"],
             Self::Int => &["usize"],
+            Self::Long => &["u64"],
             _ => &[],
         }
     }

@@ -12,7 +12,7 @@ pub(crate) fn methods(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     assert_eq!(jvmti.class_name(&jvmti.method_declaring_class(env, pick)?)?, "Subjects$Shape");
     let modifiers = jvmti.method_modifiers(pick)?;
     assert!(modifiers.is_public() && modifiers.is_final() && modifiers.is_synchronized());
-    assert_eq!(modifiers.bits(), 0x31);
+    assert_eq!(modifiers.as_raw(), 0x31);
     assert_eq!((jvmti.arguments_size(pick)?, jvmti.max_locals(pick)?), (4, 5));
     assert_eq!(jvmti.bytecodes(big)?, [0x11, 0x03, 0xe8, 0xac]);
     assert_eq!(jvmti.method_location(big)?, Some(0..=3));

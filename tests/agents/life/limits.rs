@@ -71,3 +71,26 @@ impl Overflow {
         Ok(())
     }
 }
+
+/// Looks a class up at each attach, as soon as it can.
+#[derive(Listener)]
+pub(crate) struct LooksUp(looks_up_again);
+
+impl Agent for LooksUp {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        look_up(vm.jvmti());
+        Ok(Self(looks_up_again {}))
+    }
+}
+
+#[jvmti_event]
+fn looks_up_again(event: &Reattach) {
+    // Longer than the pause after a failed attempt.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    look_up(event.jvmti());
+}
+
+fn look_up(jvmti: &Jvmti) {
+    let found = jvmti.with_jni(|env| Ok(env.load_class(jni_str!("java.util.BitSet")).map(drop)?));
+    println!("look-up: {found:?}");
+}

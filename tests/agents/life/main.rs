@@ -19,6 +19,7 @@ struct Cases {
     exhausted: Option<limits::exhausted>,
     failing: Option<hooks::Failing>,
     hooks: Option<hooks::Hooks>,
+    looks_up: Option<limits::LooksUp>,
     manual: Option<manual::Manual>,
     overflow: Option<limits::Overflow>,
     per_thread: Option<per_thread::Values>,
@@ -39,6 +40,7 @@ impl Agent for Cases {
             "exhausted" => cases.exhausted = Some(limits::exhausted {}),
             "failing" => cases.failing = Some(Agent::load(vm)?),
             "hooks" => {}
+            "looks-up" => cases.looks_up = Some(Agent::load(vm)?),
             "manual" => cases.manual = Some(manual::Manual),
             "overflow" => cases.overflow = Some(Agent::load(vm)?),
             "per-thread" => cases.per_thread = Some(Agent::load(vm)?),

@@ -121,3 +121,38 @@ fn a_call_before_the_start_panics() {
     let vm = TestVm::new();
     vm.method_entered(vm.main_thread(), vm.method(vm.class("Job"), "run", "()V"), None);
 }
+
+/// Takes its pattern from the options.
+struct Chosen(Log);
+
+impl Agent for Chosen {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let min = vm.options().duration("min")?.unwrap_or_default();
+        for pattern in vm.options().required::<String>("methods")?.split('+') {
+            vm.select_methods(Methods::matching(pattern)?.min_duration(min))?;
+        }
+        Ok(Self(Log::default()))
+    }
+}
+
+#[jvmti_listener]
+impl Chosen {
+    #[jvmti_event]
+    fn exited(&self, event: &MethodExited) {
+        self.0.add(format!("{} {:?}", event.method(), event.elapsed()));
+    }
+}
+
+#[test]
+fn an_agent_selects_methods_for_its_own_handlers_once() -> Result<()> {
+    let vm = TestVm::new();
+    let refusal = vm.attach::<Chosen>("methods=a.*+b.*").err().context("it loaded")?.to_string();
+    assert!(refusal.contains("`a.*` is selected already"), "{refusal}");
+    let chosen = vm.attach::<Chosen>("methods=a.*,min=1.5ms")?;
+    for (class, millis) in [("a.B", 1), ("a.B", 2), ("b.B", 2)] {
+        let method = vm.method(vm.class(class), "run", "()V");
+        vm.method_exited(vm.main_thread(), method, None, JValue::Void, Duration::from_millis(millis));
+    }
+    assert_eq!(chosen.0.take(), ["a.B.run 2ms"]);
+    Ok(())
+}

@@ -32,6 +32,7 @@ pub(crate) fn ids(spec: &Events) -> TokenStream {
         }
 
         /// As `for_each_event!`, for the events that have a slot in the callback table.
+        #[doc(hidden)]
         #[macro_export]
         macro_rules! for_each_raw_event {
             ($callback:ident) => { $callback! { #(#raw_events),* } };

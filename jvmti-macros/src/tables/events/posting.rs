@@ -90,6 +90,7 @@ fn safe_type(event: &Event, param: &EventParam) -> Option<TokenStream> {
         ParamType::Method => quote!(MethodId),
         ParamType::Field => quote!(FieldId),
         ParamType::Int if param.view.is_some() => quote!(usize),
+        ParamType::Long if param.view.is_some() => quote!(u64),
         ParamType::Int => quote!(i32),
         ParamType::Location | ParamType::Long => quote!(i64),
         ParamType::Boolean => quote!(bool),
@@ -119,6 +120,7 @@ fn raw_value(event: &Event, param: &EventParam) -> TokenStream {
             quote!(self.own(#name).cast())
         }
         ParamType::Int if param.view.is_some() => quote!(size(#name)),
+        ParamType::Long if param.view.is_some() => quote!(i64::try_from(#name).expect("a size below 2^63")),
         ParamType::Int | ParamType::Location | ParamType::Long | ParamType::Boolean => quote!(#name),
         ParamType::Char => quote!(self.field_tag(field, new_value)),
         ParamType::Value => quote!(self.value(#name)),

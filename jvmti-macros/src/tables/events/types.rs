@@ -189,6 +189,7 @@ fn accessor(param: &EventParam) -> TokenStream {
         ParamType::Object => reference("JObject"),
         ParamType::Method => (quote!(MethodId), quote!(MethodId::new(#raw))),
         ParamType::Field => (quote!(FieldId), quote!(FieldId::new(#raw))),
+        ParamType::Long if param.view.is_some() => (quote!(u64), quote!(u64::try_from(#raw).unwrap_or(0))),
         ParamType::Int if param.view.is_some() => (quote!(usize), quote!(usize::try_from(#raw).unwrap_or(0))),
         ParamType::Int => (quote!(i32), raw.clone()),
         ParamType::Location | ParamType::Long => (quote!(i64), raw.clone()),

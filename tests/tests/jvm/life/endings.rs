@@ -54,6 +54,24 @@ fn a_class_look_up_without_memory_is_an_error() {
 }
 
 #[test]
+fn an_attach_to_a_full_heap_gets_jni_once_there_is_room() {
+    let java = program("Full").options(["-Xmx8m", "-XX:+UseSerialGC", "-XX:+StartAttachListener"]);
+    let mut java = java.spawn();
+    java.wait_for("ready");
+    java.send("");
+    java.wait_for("full");
+    assert!(java.attach("life", "case=looks-up"));
+    java.send("");
+    java.wait_for("freed");
+    assert!(java.attach("life", ""));
+    java.send("");
+    let output = java.finish();
+    let refusal =
+        r#"Err(Error("JNI cannot be used yet: the JVM has been out of memory since the agent came"))"#;
+    assert_eq!(output.after("look-up: "), [refusal, "Ok(())"], "{output}");
+}
+
+#[test]
 fn handlers_work_fail_and_panic_next_to_a_stack_overflow() {
     let java = program("Limits").option("-Xss256k").env("RUST_BACKTRACE", "1");
     let output = java.agent("life", "case=overflow").run();

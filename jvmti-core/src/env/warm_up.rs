@@ -1,0 +1,95 @@
+//! Prepares the `jni` crate for a JVM that has no stack or heap left.
+//!
+//! When a class look-up fails, `jni` looks up exception classes to learn why. If those fail too, it recurses until
+//! the process dies. It keeps each class that it has found, so finding them early ends the recursion. That takes
+//! memory as well, so an agent that is attached to a full heap gets no JNI until there is room.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use jni::exceptions::{
+    JClassCircularityError, JClassFormatError, JClassNotFoundException, JExceptionInInitializerError,
+    JLinkageError, JNoClassDefFoundError, JOutOfMemoryError, JSecurityException,
+};
+use jni::objects::{JClass, JClassLoader, JString, JThread, JThrowable};
+use jni::refs::{LoaderContext, Reference};
+use jni::strings::JNIStr;
+use jni::{Env, errors};
+
+use super::Jvmti;
+use crate::context::with_passing_care;
+use crate::{Error, Result, sys};
+
+/// Many times what the look-ups allocate.
+const ROOM: sys::jint = 16 << 10;
+/// An attempt on a full heap costs a full collection.
+const PAUSE: Duration = Duration::from_secs(1);
+
+static IS_OWED: AtomicBool = AtomicBool::new(false);
+/// When an attempt last failed. It is held over one, and never waited for.
+static FAILED: Mutex<Option<Instant>> = Mutex::new(None);
+
+type LookUp = fn(&mut Env<'_>, &LoaderContext<'_, '_>) -> errors::Result<()>;
+type Name = fn() -> std::borrow::Cow<'static, JNIStr>;
+
+macro_rules! classes {
+    ($($class:ident)*) => {
+        &[$(($class::class_name, |env, loader| $class::lookup_class(env, loader).map(drop))),*]
+    };
+}
+
+const CLASSES: &[(Name, LookUp)] = classes! {
+    JClass JClassLoader JString JThread JThrowable JOutOfMemoryError JClassCircularityError JClassFormatError
+    JClassNotFoundException JExceptionInInitializerError JLinkageError JNoClassDefFoundError JSecurityException
+};
+
+/// Call it once the JVM is live. A failure shows in each later `with_jni`, which tries again.
+pub fn warm_up(jvmti: &Jvmti) {
+    let _ = with_passing_care(|| jvmti.with_jni(attempt));
+}
+
+/// Makes up for a warm-up that failed, or says why JNI cannot be used.
+#[inline]
+pub(super) fn catch_up(env: &mut Env<'_>) -> Result<()> {
+    if IS_OWED.load(Relaxed) { attempt(env) } else { Ok(()) }
+}
+
+#[cold]
+#[inline(never)]
+fn attempt(env: &mut Env<'_>) -> Result<()> {
+    let refusal =
+        || Error::msg("JNI cannot be used yet: the JVM has been out of memory since the agent came");
+    let Ok(mut failed) = FAILED.try_lock() else { return Err(refusal()) };
+    if failed.is_some_and(|failed| failed.elapsed() < PAUSE) {
+        return Err(refusal());
+    }
+    let bootstrap = JClassLoader::null();
+    let loader = LoaderContext::Loader(&bootstrap);
+    let is_done = has_room(env) && CLASSES.iter().all(|(_, look_up)| look_up(env, &loader).is_ok());
+    IS_OWED.store(!is_done, Relaxed);
+    *failed = (!is_done).then(Instant::now);
+    if is_done { Ok(()) } else { Err(refusal()) }
+}
+
+/// Loads the classes and makes some garbage, through plain JNI, where a failure is only a null.
+fn has_room(env: &mut Env<'_>) -> bool {
+    let jni = env.get_raw();
+    // SAFETY: JNI is usable, and `object` is null, with an exception pending, or a new local reference.
+    let is_made = |object: sys::jobject| unsafe {
+        if object.is_null() {
+            raw_jni!(jni, ExceptionClear);
+        } else {
+            raw_jni!(jni, DeleteLocalRef, object);
+        }
+        !object.is_null()
+    };
+    let is_loaded = |(name, _): &(Name, _)| {
+        let mut path = name().as_cstr().to_bytes_with_nul().to_vec();
+        path.iter_mut().filter(|byte| **byte == b'.').for_each(|dot| *dot = b'/');
+        // SAFETY: JNI is usable, no exception is pending, and the name ends in NUL.
+        is_made(unsafe { raw_jni!(jni, FindClass, path.as_ptr().cast()) })
+    };
+    // SAFETY: JNI is usable, and no exception is pending.
+    CLASSES.iter().all(is_loaded) && is_made(unsafe { raw_jni!(jni, NewByteArray, ROOM) })
+}
