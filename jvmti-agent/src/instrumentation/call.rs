@@ -11,7 +11,7 @@ use jvmti_core::instrumentation::Activation;
 use crate::{Frame, GlobalRef, Jvmti, MethodName, Result};
 
 /// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
-pub(super) const PROBE_FRAMES: u32 = 2;
+pub(super) const PROBE_FRAMES: usize = 2;
 
 /// The activation that a listener of [`HotSpot`](super::HotSpot) is told of.
 #[derive(Debug)]

@@ -100,13 +100,12 @@ fn is_gone(stub: Stub<'_>, open: &Open) -> bool {
     let Some(height) = height(stub) else { return false };
     let Some(depth) = height.checked_sub(open.height).filter(|&depth| depth > 0) else { return true };
     // By name, because a retransformation gives a running frame another id.
-    let there = jvmti
-        .frame(stub.thread, PROBE_FRAMES + depth as u32)
-        .and_then(|frame| jvmti.method_name(frame.method()));
+    let there =
+        jvmti.frame(stub.thread, PROBE_FRAMES + depth).and_then(|frame| jvmti.method_name(frame.method()));
     there.is_ok_and(|there| there != open.site.method)
 }
 
 /// The height of the woven method's frame.
 pub(super) fn height(stub: Stub<'_>) -> Option<usize> {
-    stub.engine.backend().jvmti.frame_count(stub.thread).ok()?.checked_sub(PROBE_FRAMES as usize)
+    stub.engine.backend().jvmti.frame_count(stub.thread).ok()?.checked_sub(PROBE_FRAMES)
 }

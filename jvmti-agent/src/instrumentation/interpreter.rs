@@ -205,7 +205,7 @@ pub(super) fn has_followed_calls(engine: &Engine) -> bool {
 }
 
 /// A frame's method, and the length of its code.
-fn running_code(jvmti: &Jvmti, thread: &JThread<'_>, depth: u32) -> Result<(MethodName, Option<i64>)> {
+fn running_code(jvmti: &Jvmti, thread: &JThread<'_>, depth: usize) -> Result<(MethodName, Option<i64>)> {
     loop {
         let method = jvmti.frame(thread, depth)?.method();
         let length = jvmti.method_location(method)?.map(|code| *code.end());

@@ -52,7 +52,7 @@ impl Jvmti {
         &self,
         env: &mut Env<'l>,
         thread: &JThread<'_>,
-    ) -> Result<Vec<(JObject<'l>, Option<u32>)>> {
+    ) -> Result<Vec<(JObject<'l>, Option<usize>)>> {
         let locals = Locals::new(env);
         // SAFETY: the reference is valid.
         let owned = unsafe { get_array!(self, GetOwnedMonitorStackDepthInfo, thread.as_raw()) }?;

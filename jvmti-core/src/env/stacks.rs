@@ -11,7 +11,7 @@ use crate::{MethodId, MethodName, Result, sys};
 pub(super) const SHALLOW: usize = 1024;
 
 /// A depth too great for JVMTI is beyond every stack, as the greatest that it takes is.
-pub(super) fn raw_depth(depth: u32) -> sys::jint {
+pub(super) fn raw_depth(depth: usize) -> sys::jint {
     depth.try_into().unwrap_or(sys::jint::MAX)
 }
 
@@ -121,7 +121,7 @@ impl Jvmti {
     }
 
     /// The frame at `depth`, where 0 is the innermost.
-    pub fn frame(&self, thread: &JThread<'_>, depth: u32) -> Result<Frame> {
+    pub fn frame(&self, thread: &JThread<'_>, depth: usize) -> Result<Frame> {
         let mut method = std::ptr::null_mut();
         // SAFETY: the reference is valid, and the JVM checks the depth.
         let location =
@@ -149,7 +149,7 @@ impl Jvmti {
     }
 
     /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
-    pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: u32) -> Result<()> {
+    pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: usize) -> Result<()> {
         // SAFETY: the reference is valid, and the JVM checks the depth.
         unsafe { call!(self, NotifyFramePop, thread.as_raw(), raw_depth(depth)) }
     }

@@ -85,7 +85,7 @@ impl Jvmti {
         &self,
         env: &mut Env<'l>,
         thread: &JThread<'_>,
-        depth: u32,
+        depth: usize,
         slot: u16,
     ) -> Result<JValueOwned<'l>> {
         let _still = self.keep_still(thread)?;
@@ -119,7 +119,7 @@ impl Jvmti {
     ///
     /// The value has the declared type; an `Int` will also do for a `byte`, `char` or `short` that can hold it. To
     /// check an object, the method's class loader is asked for the declared class, which can run Java.
-    pub fn set_local(&self, thread: &JThread<'_>, depth: u32, slot: u16, value: JValue<'_>) -> Result<()> {
+    pub fn set_local(&self, thread: &JThread<'_>, depth: usize, slot: u16, value: JValue<'_>) -> Result<()> {
         let _still = self.keep_still(thread)?;
         let (frame, descriptor) = self.typed_slot(thread, depth, slot)?;
         if slot == 0 && self.has_this(frame.method())? {
@@ -145,7 +145,7 @@ impl Jvmti {
         &self,
         env: &mut Env<'l>,
         thread: &JThread<'_>,
-        depth: u32,
+        depth: usize,
     ) -> Result<Option<JObject<'l>>> {
         let _still = self.keep_still(thread)?;
         if !self.has_this(self.frame(thread, depth)?.method())? {
@@ -168,7 +168,7 @@ impl Jvmti {
     }
 
     /// The frame at `depth`, and the descriptor of one of its slots.
-    fn typed_slot(&self, thread: &JThread<'_>, depth: u32, slot: u16) -> Result<(Frame, String)> {
+    fn typed_slot(&self, thread: &JThread<'_>, depth: usize, slot: u16) -> Result<(Frame, String)> {
         loop {
             let frame = self.frame(thread, depth)?;
             let descriptor = self.slot_type(frame, slot);

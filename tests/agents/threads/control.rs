@@ -62,7 +62,7 @@ pub(crate) fn virtual_threads(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     assert_eq!(jvmti.stacks(&[&holder, &parked], 99)?[1].frames(), frames);
     let depth =
         frames.iter().position(|frame| jvmti.method_name(frame.method()).unwrap().name() == "descend");
-    assert_eq!(jvmti.local(env, &parked, depth.unwrap() as u32, 0)?.i()?, 0);
+    assert_eq!(jvmti.local(env, &parked, depth.unwrap(), 0)?.i()?, 0);
     jvmti.resume_all_virtual_threads(&[&parked])?;
     assert!(is_suspended());
     jvmti.resume_all_virtual_threads(&[])?;

@@ -74,7 +74,7 @@ pub(crate) fn locals(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
             "no variable in scope",
         );
     }
-    refused(jvmti.local(env, &own, u32::MAX, 0), ErrorCode::NO_MORE_FRAMES, "");
+    refused(jvmti.local(env, &own, usize::MAX, 0), ErrorCode::NO_MORE_FRAMES, "");
     refused(jvmti.force_early_return(&own, JValue::Void), ErrorCode::OPAQUE_FRAME, "outside `with_jni`");
     refused(jvmti.pop_frame(&own), ErrorCode::THREAD_NOT_SUSPENDED, "its own frame");
     Ok(())

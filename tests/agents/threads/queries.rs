@@ -88,7 +88,7 @@ pub(crate) fn stacks(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let (own, deep, ended, fresh) =
         (JThread::null(), thread(env, "deep")?, thread(env, "ended")?, thread(env, "fresh")?);
     assert_eq!([jvmti.frame(&own, 0)?, jvmti.frame(&own, 1)?], *jvmti.frames(&own, 9)?);
-    for depth in [2, 1 << 31, u32::MAX] {
+    for depth in [2, 1 << 31, usize::MAX] {
         refused(jvmti.frame(&own, depth), ErrorCode::NO_MORE_FRAMES, "");
     }
 
