@@ -15,6 +15,7 @@ mod probes;
 #[cfg(feature = "testing")]
 pub(crate) mod scripted;
 pub(crate) mod selection;
+mod settling;
 mod sites;
 mod weaver;
 

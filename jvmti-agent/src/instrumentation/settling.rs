@@ -1,0 +1,144 @@
+//! Brings the JVM in line with all that the back end has been asked for.
+#![forbid(unsafe_code)]
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, PoisonError};
+
+use jvmti_core::__private::subscribers::can_subscribe_here;
+use jvmti_core::__private::{Life, attached, life, with_passing_care};
+use jvmti_core::instrumentation::Level;
+
+use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
+use super::interpreter::{self, Feed};
+use super::selection::Selection;
+use super::weaver::Weaver;
+use super::{Engine, HotSpot, instrumentation};
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, Subscription};
+
+thread_local! {
+    /// Whether this thread will settle when its batch ends, and whether it must then look again.
+    static BATCH: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
+/// What the JVM does now.
+#[derive(Default)]
+pub(super) struct Applied {
+    weaver: Weaver,
+    follows_calls: bool,
+    feeds: HashMap<Feed, Vec<Subscription>>,
+    watches: HashMap<EventId, Watches>,
+    deoptimized: Vec<(Arc<Selection>, Deoptimized)>,
+}
+
+impl HotSpot {
+    /// Runs `changes`, and settles once for all of them. That includes what handlers change in the events it causes.
+    pub(super) fn batch(&self, changes: impl FnOnce() -> Result<()>) -> Result<()> {
+        struct End;
+
+        impl Drop for End {
+            fn drop(&mut self) {
+                BATCH.set(None);
+            }
+        }
+
+        if BATCH.replace(Some(true)).is_some() {
+            return changes();
+        }
+        if !can_subscribe_here(&self.jvmti) {
+            BATCH.set(None);
+            return Err(Error::msg("instrumentation cannot be changed in an event without JNI"));
+        }
+        let _end = End;
+        attached(&self.jvmti, || {
+            // Changes that fail half-way have still changed something.
+            let changed = changes();
+            // Before the live phase there are no classes; `VmLive` settles again.
+            while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
+                let engine = instrumentation(&self.jvmti)?;
+                let mut applied = self.applied.lock().unwrap_or_else(PoisonError::into_inner);
+                with_passing_care(|| self.apply(engine, &mut applied))?;
+            }
+            changed
+        })
+    }
+
+    /// Each new source of events starts before the old one stops, so that no call falls between the two.
+    fn apply(&self, engine: &'static Engine, applied: &mut Applied) -> Result<()> {
+        let (selections, is_interpreted) =
+            (self.selections.load_full(), engine.level() == Level::Interpreter);
+        if (is_interpreted || !selections.is_empty()) && self.has_no_jvm() {
+            self.is_scripted.store(true, Relaxed);
+        }
+        if self.is_scripted.load(Relaxed) {
+            return Ok(());
+        }
+        let interpreted = |kind| is_interpreted && engine.has_listeners(kind);
+        let feeds = [
+            (Feed::Methods, is_interpreted),
+            (Feed::Steps, interpreted(EventId::LOCATION_MOVED)),
+            (Feed::Reads, interpreted(EventId::FIELD_READ)),
+            (Feed::Writes, interpreted(EventId::FIELD_WRITTEN)),
+            (Feed::Catches, interpreted(EventId::EXCEPTION_CAUGHT)),
+            (
+                Feed::Breakpoints,
+                !is_interpreted && engine.has_listeners(EventId::LOCATION_MOVED) && self.can_break(),
+            ),
+        ];
+        let follows_calls = interpreter::CALL_KINDS.into_iter().any(interpreted);
+        if follows_calls && !applied.follows_calls {
+            self.period.fetch_add(1, Relaxed);
+        }
+        applied.follows_calls = follows_calls;
+        for (feed, _) in feeds.into_iter().filter(|(_, is_wanted)| *is_wanted) {
+            if let Entry::Vacant(entry) = applied.feeds.entry(feed) {
+                entry.insert(feed.subscribe(engine)?);
+            }
+        }
+        self.is_interpreting.fetch_or(is_interpreted, Relaxed);
+        for kind in [EventId::FIELD_READ, EventId::FIELD_WRITTEN] {
+            match (interpreted(kind), applied.watches.remove(&kind)) {
+                (true, Some(watches)) => _ = applied.watches.insert(kind, watches),
+                (true, None) => _ = applied.watches.insert(kind, Watches::set(&self.jvmti, kind)?),
+                (false, watches) => watches.map_or(Ok(()), |watches| watches.clear(&self.jvmti))?,
+            }
+        }
+        let woven: Vec<_> =
+            selections.iter().filter(|selection| !is_interpreted && selection.is_woven()).cloned().collect();
+        let rewoven = !self.woven.load().iter().map(Arc::as_ptr).eq(woven.iter().map(Arc::as_ptr));
+        let is_stale =
+            |(old, _): &mut (Arc<Selection>, _)| !selections.iter().any(|new| Arc::ptr_eq(new, old));
+        for (_, stale) in applied.deoptimized.extract_if(.., is_stale).collect::<Vec<_>>() {
+            stale.release(engine)?;
+        }
+        let weaving = applied.weaver.apply(engine, woven);
+        // A retransformation clears the breakpoints of its classes, and moves their instructions.
+        if rewoven {
+            let methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
+            methods
+                .iter()
+                .try_for_each(|&method| unless_harmless(set_breakpoints(&self.jvmti, method, true)))?;
+        }
+        weaving?;
+        for selection in selections.iter().filter(|selection| selection.is_deoptimized()) {
+            if !applied.deoptimized.iter().any(|(old, _)| Arc::ptr_eq(old, selection)) {
+                applied
+                    .deoptimized
+                    .push((Arc::clone(selection), Deoptimized::new(engine, Arc::clone(selection))?));
+            }
+        }
+        self.is_interpreting.store(is_interpreted, Relaxed);
+        applied.feeds.retain(|feed, _| feeds.contains(&(*feed, true)));
+        Ok(())
+    }
+
+    fn has_no_jvm(&self) -> bool {
+        self.jvmti.with_jni(|_| Ok(())).is_err_and(|error| error.code() == Some(ErrorCode::NOT_AVAILABLE))
+    }
+
+    fn can_break(&self) -> bool {
+        self.jvmti.capabilities().is_ok_and(|held| held.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS))
+    }
+}
