@@ -63,7 +63,7 @@ fn find_framework(path: &Path) -> Result<String> {
     };
     let dir = [path.join("jvmti-agent"), path.to_owned()].into_iter().find(|dir| is_framework(dir));
     let dir = dir.with_context(|| format!("there is no jvmti-agent crate in {}", path.display()))?;
-    let dir = dir.canonicalize()?.into_os_string().into_string();
+    let dir = dunce::canonicalize(dir)?.into_os_string().into_string();
     dir.ok().with_context(|| format!("cargo needs a path in UTF-8, unlike {}", path.display()))
 }
 

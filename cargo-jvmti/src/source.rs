@@ -45,7 +45,7 @@ impl<'a> Launch<'a> {
 pub(crate) fn compile_if_any(java: &Path, args: Vec<OsString>, target_dir: &Path) -> Result<Vec<OsString>> {
     let Some(launch) = Launch::parse(&args) else { return Ok(args) };
     let shown = launch.file.display();
-    let file = launch.file.canonicalize().with_context(|| format!("cannot read {shown}"))?;
+    let file = dunce::canonicalize(launch.file).with_context(|| format!("cannot read {shown}"))?;
     let javac = find_javac(java).with_context(|| {
         format!("{shown} needs a JDK, and {} has no javac beside it; set JAVA_HOME", java.display())
     })?;
@@ -75,7 +75,7 @@ pub(crate) fn compile_if_any(java: &Path, args: Vec<OsString>, target_dir: &Path
 
 /// The compiler of the JDK that `java` belongs to. JDK 8 has a second `java` in `jre/bin`.
 fn find_javac(java: &Path) -> Option<PathBuf> {
-    let (real, file) = (java.canonicalize().ok()?, format!("javac{}", consts::EXE_SUFFIX));
+    let (real, file) = (dunce::canonicalize(java).ok()?, format!("javac{}", consts::EXE_SUFFIX));
     let bin = real.parent()?;
     let outer = bin.ends_with("jre/bin").then(|| bin.join("../../bin"));
     [bin].into_iter().chain(outer.as_deref()).map(|dir| dir.join(&file)).find(|javac| javac.is_file())

@@ -29,13 +29,9 @@ impl<V: Vm> Host<V> {
             // SAFETY: the caller vouches for the library, and so for the types of these functions. It is never closed.
             unsafe {
                 let library = ManuallyDrop::new(Library::new(path)?);
-                let on_load =
-                    *library.get::<OnLoad>(name).map_err(|_| Error::msg(format_args!("it has no {name}")))?;
-                self.load(
-                    on_load,
-                    library.get::<OnUnload>("Agent_OnUnload").ok().map(|found| *found),
-                    options,
-                )
+                let on_load = find::<OnLoad>(&library, name, 3);
+                let on_load = on_load.ok_or_else(|| Error::msg(format_args!("it has no {name}")))?;
+                self.load(on_load, find::<OnUnload>(&library, "Agent_OnUnload", 1), options)
             }
         };
         load().map_err(|error| error.context(format_args!("cannot load {}", path.display())))
@@ -113,4 +109,15 @@ impl<V: Vm> Host<V> {
             phase => Err(Error::msg(format_args!("a VM cannot {action} in the {phase} phase"))),
         }
     }
+}
+
+/// An entry point that takes this many pointers. On 32-bit Windows, a C compiler puts their size in its name.
+///
+/// # Safety
+/// If the library has the function, it is an `F`.
+unsafe fn find<F: Copy>(library: &Library, name: &str, pointers: usize) -> Option<F> {
+    let decorated = cfg!(all(windows, target_arch = "x86")).then(|| format!("_{name}@{}", 4 * pointers));
+    // SAFETY: the caller vouches for the type.
+    let get = |name: &str| unsafe { library.get::<F>(name) }.ok().map(|found| *found);
+    decorated.as_deref().and_then(get).or_else(|| get(name))
 }
