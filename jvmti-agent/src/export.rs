@@ -5,6 +5,8 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
+use jvmti_core::__private::AlignedStack;
+
 use crate::delivery::Delivery;
 use crate::install::install;
 use crate::instance::Instance;
@@ -132,6 +134,7 @@ pub enum Entry {
 /// # Safety
 /// The arguments are those that the JVM is passing to `entry` on this thread.
 pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entry: Entry) -> sys::jint {
+    let _aligned = AlignedStack::HERE;
     set_agent_name(X::NAME.split("::").next().unwrap_or(X::NAME));
     // SAFETY: a `JavaVM` lasts as long as the process.
     unsafe { panics::install_hook(vm) };
@@ -168,6 +171,7 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entr
 
 /// Tells the agent that the process ends. The JVM calls this once for each load; the agent hears it once.
 pub fn unload<X: Export>() {
+    let _aligned = AlignedStack::HERE;
     let slot = X::slot();
     if let (true, Some(instance)) = (slot.is_taken.swap(false, Ordering::AcqRel), slot.get()) {
         instance.unload();

@@ -2,8 +2,8 @@
 
 use jvmti_core::__private::subscribers::send_to_receivers;
 use jvmti_core::__private::{
-    Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred, end_thread, needs_care,
-    returns_to_frame, settle_stop,
+    AlignedStack, Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred,
+    end_thread, needs_care, returns_to_frame, settle_stop,
 };
 use jvmti_core::{EventMask, JvmEvent, raw};
 

@@ -2,6 +2,7 @@
 //!
 //! To write an agent, depend on `jvmti-agent`, which re-exports what it needs from here.
 
+mod aligned_stack;
 mod callbacks;
 mod capabilities;
 mod classfile;
@@ -39,6 +40,7 @@ pub use version::Version;
 /// For `jvmti-agent`, which is released together with this crate. Not public API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::aligned_stack::AlignedStack;
     pub use crate::capabilities::{grantable_capabilities, solo_capabilities};
     pub use crate::context::{
         Context, ContextGuard, needs_care, returns_to_frame, take_care, with_passing_care,

@@ -7,6 +7,7 @@ use jni::{JValue, jni_sig, jni_str};
 
 use super::references::GlobalRef;
 use super::{Jvmti, Life};
+use crate::aligned_stack::AlignedStack;
 use crate::report::report;
 use crate::{Error, ErrorCode, Result, panics, sys};
 
@@ -57,6 +58,7 @@ unsafe extern "system" fn run<F: FnOnce(&Jvmti) -> Result<()>>(
     _: *mut sys::JNIEnv,
     start: *mut c_void,
 ) {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: the caller vouches for `start`.
     let Start { jvmti, name, body } = *unsafe { Box::from_raw(start.cast::<Start<F>>()) };
     let Err(error) = panics::catch("it", || body(&jvmti)) else { return };

@@ -9,6 +9,7 @@ use super::Jvmti;
 use super::heap_items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind};
 use super::heap_walker::{Walk, Walker};
 use super::memory::slice;
+use crate::aligned_stack::AlignedStack;
 use crate::events::tagged;
 use crate::sys::{jint, jlong};
 use crate::{Error, ErrorCode, Result, sys};
@@ -162,6 +163,7 @@ unsafe extern "system" fn on_object<F: Visitor>(
     length: jint,
     data: *mut c_void,
 ) -> jint {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     unsafe { report::<F>(data, HeapItem::Object(HeapObject::new(tag, class_tag, size, length))) }
 }
@@ -177,6 +179,7 @@ unsafe extern "system" fn on_reference<F: Visitor>(
     length: jint,
     data: *mut c_void,
 ) -> jint {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`. A root has a null `referrer_tag`.
     unsafe {
         let referrer = (!referrer_tag.is_null()).then(|| HeapTags::new(referrer_tag, referrer_class_tag));
@@ -194,6 +197,7 @@ unsafe extern "system" fn on_field<F: Visitor>(
     value_type: sys::jvmtiPrimitiveType,
     data: *mut c_void,
 ) -> jint {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`. The type is a primitive's descriptor.
     unsafe {
         let (holder, kind) = (HeapTags::new(tag, class_tag), ReferenceKind::new(kind, info));
@@ -210,6 +214,7 @@ unsafe extern "system" fn on_array<F: Visitor>(
     elements: *const c_void,
     data: *mut c_void,
 ) -> jint {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     unsafe {
         let Some(elements) = ArrayElements::new(element_type, elements.cast(), count) else { return 0 };
@@ -225,6 +230,7 @@ unsafe extern "system" fn on_string<F: Visitor>(
     length: jint,
     data: *mut c_void,
 ) -> jint {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     unsafe {
         let object = HeapObject::new(tag, class_tag, size, -1);

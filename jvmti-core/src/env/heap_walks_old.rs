@@ -7,6 +7,7 @@ use jni::objects::{JClass, JObject};
 use super::Jvmti;
 use super::heap_items::{HeapObject, ReferenceKind, StackRoot};
 use super::heap_walker::{Walk, Walker};
+use crate::aligned_stack::AlignedStack;
 use crate::sys::{jint, jlong, jvmtiIterationControl};
 use crate::{Result, sys};
 
@@ -103,6 +104,7 @@ unsafe extern "system" fn on_object<F: FnMut(HeapObject<'_>) -> Walk + Send>(
     tag: *mut jlong,
     data: *mut c_void,
 ) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     control(unsafe { Walker::<F>::step(data, |visit| visit(HeapObject::new(tag, class_tag, size, -1))) })
 }
@@ -114,6 +116,7 @@ unsafe extern "system" fn on_root<F: Visitor>(
     tag: *mut jlong,
     data: *mut c_void,
 ) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
     let kind = match kind {
         sys::JVMTI_HEAP_ROOT_JNI_GLOBAL => ReferenceKind::JniGlobal,
         sys::JVMTI_HEAP_ROOT_SYSTEM_CLASS => ReferenceKind::SystemClass,
@@ -138,6 +141,7 @@ unsafe extern "system" fn on_stack_root<F: Visitor>(
     slot: jint,
     data: *mut c_void,
 ) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
     let kind = match kind {
         sys::JVMTI_HEAP_ROOT_JNI_LOCAL => {
             ReferenceKind::JniLocal(StackRoot::new(thread_tag, depth, method, -1))
@@ -159,6 +163,7 @@ unsafe extern "system" fn on_reference<F: Visitor>(
     index: jint,
     data: *mut c_void,
 ) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
     // The newer walks kept these kinds' numbers.
     let kind = ReferenceKind::indexed(kind, || index);
     // SAFETY: these are the JVM's arguments in a walk with an `F`.

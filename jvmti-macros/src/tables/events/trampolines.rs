@@ -93,6 +93,7 @@ fn older(
     let nulls = event.params.iter().map(|_| quote!(::core::ptr::null_mut()));
     Some(quote! {
         unsafe extern "C" fn #older<#parameters>(env: *mut sys::jvmtiEnv) {
+            let _aligned = AlignedStack::HERE;
             // SAFETY: the JVM calls this in place of that callback, all of whose arguments may be null.
             unsafe { #function::<#generics>(env, #(#nulls),*) }
         }
@@ -110,6 +111,7 @@ fn trampoline(event: &Event) -> TokenStream {
     // The careful path has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
         unsafe extern #abi fn #fast<L: Locate, const NTH: usize>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+            let _aligned = AlignedStack::HERE;
             // SAFETY: the JVM calls this with the event's arguments, for the environment that `L` locates.
             unsafe {
                 if needs_care(events::#ty::ID) {
@@ -124,6 +126,7 @@ fn trampoline(event: &Event) -> TokenStream {
         #older_subscribed
 
         unsafe extern #abi fn #subscribed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+            let _aligned = AlignedStack::HERE;
             // SAFETY: the JVM calls this with the event's arguments.
             unsafe { deliver_subscribed::<R, events::#ty>(env, raw::#ty { #(#names),* }) }
         }
