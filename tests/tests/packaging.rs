@@ -7,8 +7,9 @@ mod outside;
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
-use jvmti_tests::{Java, workspace_dir};
+use jvmti_tests::{Java, Output, workspace_dir};
 
 use self::outside::{Outside, PUBLISHED, Source, VERSION, succeed};
 
@@ -22,11 +23,8 @@ fn the_crates_work_outside_the_checkout() {
     for name in PUBLISHED {
         check_contents(&outside.unpacked(name));
     }
-    for source in [Source::Registry, Source::Git] {
-        check_command(&outside, source);
-        check_renamed(&outside, source);
-    }
-    check_workspace_with_tools(&outside);
+    from_git(&outside);
+    from_the_registry(&outside);
 }
 
 fn check_contents(dir: &Path) {
@@ -45,57 +43,76 @@ fn check_contents(dir: &Path) {
     assert!(read(&workspace_dir().join("docs/platforms.md")).contains(&format!("Rust {minimum} ")));
 }
 
-/// Installs `cargo jvmti`, and runs the agent that it makes.
-fn check_command(outside: &Outside, source: Source) {
-    let root = outside.path(&format!("{source:?}-tools"));
-    let from = match source {
-        Source::Registry => vec![],
-        Source::Git => vec!["--git", outside.url()],
-    };
-    succeed(outside.cargo("").args(["install", "--debug", "cargo-jvmti", "--root"]).arg(&root).args(&from));
-
-    let jvmti = |dir: &str| {
+/// Installs `cargo jvmti`, and gives a way to call it in a folder.
+fn install(outside: &Outside, source: Source) -> impl Fn(&str) -> Command {
+    let root = outside.path(&format!("installed-from-{source:?}"));
+    let mut install = outside.cargo("");
+    install.args(["install", "--debug", "cargo-jvmti", "--root"]).arg(&root);
+    if let Source::Git = source {
+        install.args(["--git", outside.url()]);
+    }
+    succeed(&mut install);
+    move |dir| {
         let mut cargo = outside.cargo(dir);
         cargo.env("PATH", outside::path_with(&root.join("bin"))).arg("jvmti");
         cargo
-    };
-    let name = format!("{source:?}-new").to_lowercase();
-    succeed(jvmti("").args(["new", &name]).args(&from));
-    let ran = succeed(jvmti(&name).args(["run", "--options", "prefix=worker", "--", "java/Main.java"]));
+    }
+}
+
+fn from_git(outside: &Outside) {
+    let jvmti = install(outside, Source::Git);
+    succeed(jvmti("").args(["new", "fresh", "--git", outside.url()]));
+    let ran = succeed(jvmti("fresh").args(["run", "--options", "prefix=worker", "--", "java/Main.java"]));
     assert!(ran.ends_with("hello from worker-3\nthreads: 3\n"), "{ran}");
-    outside.assert_locked_to(&name, source);
+    outside.assert_locked_to("fresh", Source::Git);
+
+    let dependency = format!("my-agent = {{ package = 'jvmti-agent', git = '{}' }}", outside.url());
+    outside.write_agent("renamed", &dependency, RENAMED);
+    succeed(outside.cargo("renamed").arg("build"));
+    check_renamed(&outside.library("renamed"));
 }
 
-fn check_renamed(outside: &Outside, source: Source) {
-    let name = format!("{source:?}_renamed").to_lowercase();
-    let dependency = format!("my-agent = {{ package = 'jvmti-agent', {} }}", outside.locate(source));
-    outside.write_agent(&name, &dependency, RENAMED);
-    let output = Java::program("hello/Hello").agent_path(outside.build(&name, &name), "").run();
-    output.assert_line("function: main").assert_line("method: abs 7").assert_line("native: static twice(I)I");
-    outside.assert_locked_to(&name, source);
-}
-
-/// Built together, an agent that embeds a tool and one that exports them all each get their own entry points.
-fn check_workspace_with_tools(outside: &Outside) {
+/// These agents are one workspace, which unifies their features, and builds the framework only once.
+fn from_the_registry(outside: &Outside) {
     let manifest = format!(
         "[workspace]
         resolver = '3'
-        members = ['embedder', 'standalone']
+        members = ['agents/*']
         [workspace.dependencies]
-        agent = {{ package = 'jvmti-agent', version = '{VERSION}', features = ['serde', 'testing'] }}
+        my-agent = {{ package = 'jvmti-agent', version = '{VERSION}', features = ['serde', 'testing'] }}
         jvmti-tools = '{VERSION}'"
     );
-    outside.write("both/Cargo.toml", &manifest);
-    let dependencies = "agent.workspace = true\njvmti-tools.workspace = true";
-    outside.write_agent("both/embedder", dependencies, EMBEDDER);
-    outside.write_agent("both/standalone", dependencies, "agent::export_agent!(jvmti_tools::Standalone);");
+    outside.write("all/Cargo.toml", &manifest);
+    outside.write_agent("all/agents/inherits", "my-agent.workspace = true", RENAMED);
+    let dependencies = "my-agent.workspace = true\njvmti-tools.workspace = true";
+    outside.write_agent("all/agents/embedder", dependencies, EMBEDDER);
+    outside.write_agent(
+        "all/agents/tools",
+        dependencies,
+        "my_agent::export_agent!(jvmti_tools::Standalone);",
+    );
+    let jvmti = install(outside, Source::Registry);
+    succeed(jvmti("all/agents").args(["new", "member"]));
+    succeed(outside.cargo("all").arg("build"));
+    outside.assert_locked_to("all", Source::Registry);
 
-    let trace = outside.path("trace.json");
-    let options = format!("trace={},methods=Hello.main", trace.display());
-    let output = Java::program("hello/Hello").agent_path(outside.build("both", "embedder"), options).run();
-    output.assert_line("the embedder ran too").assert_contains("calls of `Hello.main`");
-    assert!(fs::read_to_string(trace).unwrap().contains(r#""Hello.main""#));
+    check_renamed(&outside.library("inherits"));
+    hello(&outside.library("member"), "prefix=main").assert_line("started main");
+    hello(&outside.library("tools"), "help").assert_contains("alloc=FILE").assert_lacks("the embedder");
 
-    let output = Java::program("hello/Hello").agent_path(outside.build("both", "standalone"), "help").run();
-    output.assert_contains("alloc=FILE").assert_lacks("the embedder");
+    let options = "trace=trace.json,methods=Main.main";
+    let mut run = jvmti("all/agents/member");
+    let ran = succeed(run.args(["run", "-p", "embedder", "--options", options, "--", "java/Main.java"]));
+    assert!(ran.starts_with("the embedder ran too\n"), "{ran}");
+    let trace = fs::read_to_string(outside.path("all/agents/member/trace.json")).unwrap();
+    assert!(trace.contains(r#""Main.main""#), "{trace}");
+}
+
+fn check_renamed(library: &Path) {
+    let output = hello(library, "");
+    output.assert_line("function: main").assert_line("method: abs 7").assert_line("native: static twice(I)I");
+}
+
+fn hello(library: &Path, options: &str) -> Output {
+    Java::program("hello/Hello").agent_path(library, options).run()
 }

@@ -1,7 +1,7 @@
-//! An agent that embeds a tool, and has `jvmti-agent` from its workspace as `agent`.
+//! An agent that embeds a tool, and has `jvmti-agent` from its workspace as `my_agent`.
 
-use agent::prelude::*;
 use jvmti_tools::Tracer;
+use my_agent::prelude::*;
 
 #[derive(Listener)]
 struct Mine {

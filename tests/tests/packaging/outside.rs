@@ -88,14 +88,6 @@ impl Outside {
         &self.url
     }
 
-    /// The key of a dependency that says where it is.
-    pub(crate) fn locate(&self, source: Source) -> String {
-        match source {
-            Source::Registry => format!("version = '{VERSION}'"),
-            Source::Git => format!("git = '{}'", self.url),
-        }
-    }
-
     pub(crate) fn write(&self, file: &str, text: &str) {
         let path = self.path(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -126,9 +118,7 @@ impl Outside {
         cargo
     }
 
-    /// Builds the workspace in `dir`, and gives its library `name`.
-    pub(crate) fn build(&self, dir: &str, name: &str) -> PathBuf {
-        succeed(self.cargo(dir).arg("build"));
+    pub(crate) fn library(&self, name: &str) -> PathBuf {
         self.path(&format!("target/debug/{}{name}{}", consts::DLL_PREFIX, consts::DLL_SUFFIX))
     }
 
