@@ -161,8 +161,9 @@ static JNI: LazyLock<usize> = LazyLock::new(|| {
 
 fn main() -> Result<()> {
     let mut arguments = env::args().skip(1);
+    static HOST: std::sync::OnceLock<Host<SmallVm>> = std::sync::OnceLock::new();
     let host =
-        Box::leak(Box::new(Host::new(SmallVm { has_jni: arguments.next().as_deref() == Some("jni") })));
+        HOST.get_or_init(|| Host::new(SmallVm { has_jni: arguments.next().as_deref() == Some("jni") }));
     let load = |agent: &str| {
         let (library, options) =
             agent.split_once('=').map_or((agent, None), |(library, rest)| (library, Some(rest)));

@@ -112,8 +112,12 @@ impl Leaks {
 impl TestVm {
     /// A VM that has a main thread and has not started.
     pub fn new() -> Self {
-        let host = Box::leak(Box::new(Host::new(Script::new())));
-        Self { host, reports: Box::leak(Box::default()), agents: RefCell::default() }
+        /// Being reachable, they are no leak to valgrind or LeakSanitizer.
+        static KEPT: Mutex<Vec<(&Host<Script>, Sink)>> = Mutex::new(Vec::new());
+        let (host, reports): (&_, Sink) =
+            (Box::leak(Box::new(Host::new(Script::new()))), Box::leak(Box::default()));
+        lock(&KEPT).push((host, reports));
+        Self { host, reports, agents: RefCell::default() }
     }
 
     /// Loads an agent library: as `-agentpath` does before [`start`](Self::start), and as an attach afterwards.

@@ -61,7 +61,20 @@ unsafe extern "system" fn run<F: FnOnce(&Jvmti) -> Result<()>>(
     let _aligned = AlignedStack::HERE;
     // SAFETY: the caller vouches for `start`.
     let Start { jvmti, name, body } = *unsafe { Box::from_raw(start.cast::<Start<F>>()) };
-    let Err(error) = panics::catch("it", || body(&jvmti)) else { return };
+    if let Err(error) = panics::catch("it", || body(&jvmti)) {
+        report_failure(&jvmti, &name, &error);
+    }
+    // After a failed load this may be the last clone, which takes the environment's local storage with it.
+    let dropped = panics::catch("a stored value's destructor", move || {
+        drop(jvmti);
+        Ok(())
+    });
+    if let Err(error) = dropped {
+        report(format_args!("{error}"));
+    }
+}
+
+fn report_failure(jvmti: &Jvmti, name: &str, error: &Error) {
     // A daemon thread runs into the JVM's end, and one that a failed load started, into that.
     let is_expected = match jvmti.life() {
         Life::Dead => error.code() == Some(ErrorCode::WRONG_PHASE),
