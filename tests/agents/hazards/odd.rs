@@ -88,7 +88,7 @@ pub(crate) fn thread(jvmti: &Jvmti, env: &mut Env<'_>, thread: &JThread<'_>) -> 
     }
     refused! {
         jvmti.frames(thread, usize::MAX);
-        jvmti.frame(thread, u32::MAX);
+        jvmti.frame(thread, usize::MAX);
         jvmti.thread_cpu_time(thread);
         jvmti.owned_monitors(env, thread);
         jvmti.owned_monitors_with_depths(env, thread);
