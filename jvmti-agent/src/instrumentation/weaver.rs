@@ -112,7 +112,7 @@ fn retransform(engine: &Engine, changed: &[Arc<Selection>]) -> Result<()> {
     })?;
     let classes: Vec<&JClass<'_>> = kept.iter().map(|class| &**class).collect();
     // Linking runs class loaders, and handlers must not hear of that.
-    jvmti.with_jni(|_| {
+    let result = jvmti.with_jni(|_| {
         // One class that the JVM refuses, such as one that cannot be linked, fails its whole batch.
         let mut batches = vec![classes.as_slice()];
         while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
@@ -126,7 +126,10 @@ fn retransform(engine: &Engine, changed: &[Arc<Selection>]) -> Result<()> {
             }
         }
         Ok(())
-    })
+    });
+    // Dropping only queues the deletions. An agent that has stopped makes no further call, and would keep the classes.
+    drop(kept);
+    result.and(jvmti.with_jni(|_| Ok(())))
 }
 
 fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Result<()> {

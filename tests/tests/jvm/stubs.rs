@@ -262,3 +262,9 @@ fn two_libraries_weave_the_same_methods() {
     assert_eq!(output.stdout.lines().count(), 3 * OUTER.len() + 3, "the JVM has warned\n{output}");
     assert_quiet(&output);
 }
+
+#[test]
+fn restored_classes_can_be_unloaded() {
+    let output = script(&["Unloading"]).agent("stubs", "log made made.*").run();
+    output.assert_line("made: > made.Named.five").assert_line("result: unloaded");
+}
