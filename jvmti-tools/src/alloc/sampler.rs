@@ -4,6 +4,7 @@ use std::iter;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use jvmti_agent::ErrorCode;
 use jvmti_agent::prelude::*;
 
 use super::live::LiveSet;
@@ -39,7 +40,11 @@ impl Sampler {
 
     pub(super) fn record(&self, event: &SampledObjectAlloc) -> Result<()> {
         let jvmti = event.jvmti();
-        let frames = jvmti.frames(event.thread(), MAX_DEPTH + 1)?;
+        let frames = match jvmti.frames(event.thread(), MAX_DEPTH + 1) {
+            // JDK 25 samples before it is live, when it shows no stacks.
+            Err(error) if error.code() == Some(ErrorCode::WRONG_PHASE) => return Ok(()),
+            frames => frames?,
+        };
         // The names go into one string, to spare an allocation for each frame.
         let (mut names, mut ends) =
             (String::with_capacity(64 * frames.len()), Vec::with_capacity(frames.len()));

@@ -99,3 +99,14 @@ fn more_live_objects_than_are_followed_are_still_estimated() {
     output.assert_contains("stands for the others: `live` follows at most 65536 objects");
     assert_near("hoarded", Bytes::read(&file).of("long[]"), 8.0 * MIB);
 }
+
+/// With buffers this small and the tracer's events on, JDK 25 samples while it starts.
+#[test]
+fn samples_from_before_the_live_phase_cause_no_message() {
+    if is_refused() {
+        return;
+    }
+    let dir = Scratch::new();
+    let options = alloc(&dir.path().join("a.folded"), "interval=1024,trace=t.json,methods=Work.main");
+    work("total").option("-XX:TLABSize=2k").agent("jvmti_tools", options).run().assert_lacks("failed");
+}
