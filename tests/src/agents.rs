@@ -61,6 +61,13 @@ pub fn build_agent(name: &str, profile: Profile) -> PathBuf {
     library(&messages(cargo_build(profile).args(target(name))), name)
 }
 
+/// As [`build_agent`], in one run of cargo, so that they share their dependencies.
+#[track_caller]
+pub fn build_agents<const N: usize>(names: [&str; N], profile: Profile) -> [PathBuf; N] {
+    let built = messages(cargo_build(profile).args(names.into_iter().flat_map(target)));
+    names.map(|name| library(&built, name))
+}
+
 /// Cargo's arguments for an agent. All are examples but `jvmti_tools` and the command.
 fn target(name: &str) -> Vec<&str> {
     match name {

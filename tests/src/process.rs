@@ -122,6 +122,11 @@ impl Running {
         self.child.id()
     }
 
+    /// Gives the process `limit` from now on.
+    pub fn renew_time_limit(&mut self, limit: Duration) {
+        self.deadline = Instant::now() + limit;
+    }
+
     /// Writes a line to standard input.
     #[track_caller]
     pub fn send(&mut self, line: &str) {
@@ -222,8 +227,9 @@ impl Running {
         }
     }
 
+    /// Kills the process, and fails with its output.
     #[track_caller]
-    fn fail(&mut self, cause: &str) -> ! {
+    pub fn fail(&mut self, cause: &str) -> ! {
         panic!("{cause}\n{}", self.stop())
     }
 }
