@@ -32,7 +32,7 @@ impl Agent for Counter {
     }
 
     fn method_entry(&self, context: CallbackContext<'_>, event: MethodEvent) {
-        if !self.by_name.load(Relaxed) || is_leaf(&context.jvmti(), &event) == Ok(true) {
+        if !self.by_name.load(Relaxed) || is_leaf(context.jvmti(), &event) == Ok(true) {
             self.events.fetch_add(1, Relaxed);
         }
     }
