@@ -1,6 +1,7 @@
 //! The format of pprof: a gzipped `perftools.profiles.Profile`, of which these are the fields that we fill.
 
 use std::io::{self, BufWriter, Write};
+use std::{panic, thread};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -66,7 +67,18 @@ struct Function {
     name: u64,
 }
 
+/// The compressor needs more stack than a Java thread may have, so it gets a thread of its own.
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("jvmti-tools".to_owned()).stack_size(2 << 20);
+        let compressing = builder.spawn_scoped(scope, || compress(profile, &mut bytes))?;
+        compressing.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })?;
+    out.write_all(&bytes)
+}
+
+fn compress(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
     let mut put = |piece: Piece| out.write_all(&piece.encode_to_vec());
 

@@ -80,7 +80,11 @@ fn live_keeps_what_is_reachable_at_exit_and_holds_no_loader() {
     }
     let dir = Scratch::new();
     let file = dir.path().join("a.pb.gz");
-    let output = work("churn keep discard").agent("jvmti_tools", alloc(&file, "live,interval=32768")).run();
+    // The small stack is the one on which the file is written.
+    let output = work("churn keep discard")
+        .option("-Xss256k")
+        .agent("jvmti_tools", alloc(&file, "live,interval=32768"))
+        .run();
     output.assert_line("loaders=0").assert_lacks("[jvmti_tools]");
     let bytes = Bytes::read(&file);
     assert_near("kept", bytes.of("Work.keep"), 8.0 * MIB);
