@@ -1,12 +1,9 @@
 import java.io.File;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.management.JMException;
-import javax.management.ObjectName;
 
 /** What the process holds outside the Java heap. Sizes are in KiB. */
 final class Gauges {
@@ -17,9 +14,9 @@ final class Gauges {
 
     private static native void trim();
 
-    static String read() throws Exception {
-        String tracked = diagnose("vmNativeMemory", "summary", "scale=KB");
-        String threads = diagnose("threadPrint");
+    static String read(Attacher attacher) throws Exception {
+        String tracked = attacher.jcmd("VM.native_memory summary scale=KB");
+        String threads = attacher.jcmd("Thread.print");
         trim();
         String status = new String(Files.readAllBytes(Paths.get("/proc/self/status")), "UTF-8");
         return "tools=" + held(0) / 1024
@@ -37,14 +34,6 @@ final class Gauges {
     /** Sockets are left out: JDK 25's Attach API leaves one open for each agent that it loads, a C agent too. */
     private static long openFiles() {
         return Arrays.stream(new File("/proc/self/fd").listFiles()).filter(File::isFile).count();
-    }
-
-    /** Runs one of jcmd's commands. */
-    static String diagnose(String command, String... arguments) throws JMException {
-        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-        String[] signature = {String[].class.getName()};
-        return (String) ManagementFactory.getPlatformMBeanServer()
-                .invoke(commands, command, new Object[] {arguments}, signature);
     }
 
     private static long sum(String text, String pattern) {

@@ -27,11 +27,11 @@ public class Soak {
             } else if (command.equals("sample")) {
                 letAgentRest(true);
                 System.gc();
-                String gauges = Gauges.read();
+                String gauges = Gauges.read(attacher);
                 letAgentRest(false);
                 System.out.println("sample " + gauges);
             } else if (command.equals("stacks")) {
-                System.err.println(Gauges.diagnose("threadPrint"));
+                System.err.println(attacher.jcmd("Thread.print"));
                 System.out.println("shown");
             } else {
                 attacher.load(System.getProperty("tools"), command.substring("attach ".length()));

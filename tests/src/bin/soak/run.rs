@@ -136,6 +136,9 @@ impl Run<'_> {
             .option(format!("-XX:+Use{}GC", self.collector))
             .options(if self.collector == "G1" { CONCURRENT_UNLOADING } else { &[] })
             .options((jdk().version() >= 21).then_some("-XX:+EnableDynamicAgentLoading"))
+            // Under `nohup`, JDK 8's JNI checks would complain that SIGHUP is ignored.
+            .options((jdk().version() == 8).then_some("-Xrs"))
+            .options((jdk().version() > 8).then_some("--add-exports=jdk.attach/sun.tools.attach=ALL-UNNAMED"))
             // The listener then runs from the start, and an attach needs no signal.
             .options(["-XX:+StartAttachListener", "-Djdk.attach.allowAttachSelf=true"])
             .option(format!("-Djdk={}", jdk().version()))
