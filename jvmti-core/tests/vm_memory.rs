@@ -1,8 +1,4 @@
 //! `EventHandler` keeps nothing of what is gone. This is a binary with one test, because it counts all allocations.
-#![allow(
-    clippy::undocumented_unsafe_blocks,
-    reason = "handles are numbers here, and nothing reads through one"
-)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::{null_mut as null, without_provenance_mut as handle};
@@ -21,15 +17,18 @@ struct Counting;
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+// SAFETY: every request goes to `System` unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         LIVE_BYTES.fetch_add(layout.size(), Relaxed);
         ALLOCATIONS.fetch_add(1, Relaxed);
+        // SAFETY: the caller vouches for the layout.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         LIVE_BYTES.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the caller vouches that `alloc`, and so `System`, gave this memory for this layout.
         unsafe { System.dealloc(memory, layout) }
     }
 }
@@ -81,13 +80,17 @@ fn memory_is_flat_and_dispatch_allocates_nothing() {
         let env = handler.add_environment(null());
         let all = Capabilities::from_raw(sys::jvmtiCapabilities::from_bits(u128::MAX));
         handler.set_capabilities(env, all).unwrap();
+        // SAFETY: the size is the table's, and its callbacks are written for this VM's arguments.
         unsafe { handler.set_event_callbacks(env, &table, size_of_val(&table) as i32) }.unwrap();
         env
     };
     let set = |env, on: bool, event, thread| {
+        // SAFETY: the owner takes any number for a thread.
         unsafe { handler.set_event_notification_mode(env, on.into(), event, handle(thread)) }.unwrap();
     };
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     let step = |thread| unsafe { handler.dispatch_single_step(null(), handle(thread), null(), 0) };
+    // SAFETY: this VM's ids are numbers, and no JVM gets one.
     let place =
         |location| Request::Breakpoint(Frame::new(unsafe { MethodId::from_raw(handle(1)) }, location));
     let env = create();
@@ -111,6 +114,7 @@ fn memory_is_flat_and_dispatch_allocates_nothing() {
             set(env, true, EventId::SINGLE_STEP, number);
             handler.notify_frame_pop(env, ThreadId(number as u64), 0).unwrap();
             step(number);
+            // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
             unsafe { handler.dispatch_thread_end(null(), handle(number)) };
         };
         // Most share an OS thread, as virtual threads do. Each hundredth has a new one.
@@ -122,6 +126,7 @@ fn memory_is_flat_and_dispatch_allocates_nothing() {
     set(env, true, EventId::CLASS_FILE_LOAD_HOOK, 0);
     let (before, delivered) = (ALLOCATIONS.load(Relaxed), DELIVERED.load(Relaxed));
     step(usize::MAX);
+    // SAFETY: the two results point to local variables, and nothing reads through the other arguments.
     unsafe {
         handler.dispatch_breakpoint(null(), handle(1), handle(1), 0);
         handler.dispatch_class_file_load_hook(

@@ -23,6 +23,7 @@ extern "system" fn transform(
 ) {
     note(format!("{} sees {} of {len}", env.addr(), data.addr()));
     if env.addr() % 2 == 1 {
+        // SAFETY: both point to the dispatcher's variables for this callback. Nothing reads the new bytes.
         unsafe { (*new_data, *new_len) = (env.cast(), len + 1) };
     }
 }
@@ -55,8 +56,10 @@ fn load(rig: &Rig, is_retransform: bool) -> (usize, i32, Vec<usize>) {
             new_class_data_len: &mut len,
             new_class_data: &mut data,
         };
+        // SAFETY: the two results point to local variables, and nothing reads through the other arguments.
         unsafe { rig.dispatch_retransform(&args) };
     } else {
+        // SAFETY: the two results point to local variables, and nothing reads through the other arguments.
         unsafe {
             rig.dispatch_class_file_load_hook(
                 null(),
@@ -108,6 +111,7 @@ fn both_groups_come_from_one_snapshot_and_none_is_called_after_vm_death() {
         rig.env(5, table, &[EventId::CLASS_FILE_LOAD_HOOK]);
     });
     assert_eq!([load(&rig, false).0, load(&rig, false).0], [0, 5]);
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     unsafe { rig.dispatch_vm_death(null()) };
     assert_eq!([load(&rig, false).0, load(&rig, true).0], [0, 0]);
 }
@@ -123,12 +127,14 @@ fn a_native_address_is_chained_and_null_leaves_it() {
         new: *mut *mut c_void,
     ) {
         note(format!("{} sees {} with {}", env.addr(), address.addr(), jni.addr()));
+        // SAFETY: it points to the dispatcher's variable for this callback. Nothing calls the address.
         unsafe { *new = if env.addr() % 2 == 1 { env.cast() } else { null() } };
     }
     let (rig, mut table) = (Rig::new(), EventCallbacks::default());
     table.set::<events::NativeMethodBind>(Some(bind));
     let bound = || {
         let mut address = handle(ORIGINAL);
+        // SAFETY: the result points to a local variable, and nothing reads through the other arguments.
         unsafe { rig.dispatch_native_method_bind(handle(7), null(), null(), address, &mut address) };
         address.addr()
     };

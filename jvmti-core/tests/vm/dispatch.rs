@@ -16,6 +16,7 @@ fn the_first_failure_wins() {
     rig.set_capabilities(env, Capabilities::NONE).unwrap();
     rig.owner().dead.borrow_mut().insert(5);
     let code = |mode, event, thread| {
+        // SAFETY: the owner takes any number for a thread.
         let status = unsafe { rig.set_event_notification_mode(env, mode, event, handle(thread)) };
         status.err().map_or(0, |code| code.as_raw())
     };
@@ -59,6 +60,7 @@ fn a_virtual_threads_masks_go_when_it_ends_even_those_from_its_last_callback() {
     let env = rig.env(1, noting(), &[]);
     rig.set(env, true, EventId::VIRTUAL_THREAD_END, 5).unwrap();
     rig.on("1 end", move |rig| rig.set(env, true, ENTRY, 5).unwrap());
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     unsafe { rig.dispatch_virtual_thread_end(null(), handle(5)) };
     assert_eq!(notes(), ["1 end"]);
     assert!(rig.enabled_anywhere().is_empty());
@@ -71,7 +73,9 @@ fn whole_slots_of_a_callback_table_are_copied_and_the_rest_cleared() {
     let env = rig.env(1, noting(), &[EventId::THREAD_START, ENTRY]);
     let longer = [noting(); 4];
     let with = |table: *const EventCallbacks, size| {
+        // SAFETY: each call below passes null or at least `size` bytes of tables, whose callbacks only take notes.
         let status = unsafe { rig.set_event_callbacks(env, table, size) };
+        // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
         unsafe { rig.dispatch_thread_start(null(), handle(1)) };
         (status.err().map_or(0, |code| code.as_raw()), rig.enter(1).join(", "))
     };
@@ -95,6 +99,7 @@ fn a_change_inside_a_callback_affects_later_events_only() {
         rig.on("1 entry", move |rig| {
             rig.dispose_environment(envs[0]).unwrap();
             rig.set(envs[1], false, ENTRY, thread).unwrap();
+            // SAFETY: null clears the table.
             unsafe { rig.set_event_callbacks(envs[2], ptr::null(), 0) }.unwrap();
             rig.dispose_environment(envs[3]).unwrap();
             rig.set(envs[4], true, ENTRY, thread).unwrap();
@@ -111,18 +116,22 @@ fn events_keep_to_their_phases_and_none_follows_vm_death() {
     let all = [EventId::VM_START, EventId::VM_INIT, EventId::VM_DEATH, EventId::THREAD_START, ENTRY];
     rig.env(1, noting(), &all);
     let raise = || {
+        // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
         unsafe { rig.dispatch_thread_start(null(), handle(1)) };
         rig.enter(1)
     };
     rig.set_phase(Phase::PRIMORDIAL);
     assert!(raise().is_empty());
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     unsafe { rig.dispatch_vm_start(null()) };
     assert_eq!(raise(), ["1 start", "1 thread"]);
     rig.on("1 init", |rig| note(rig.phase().to_string()));
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     unsafe { rig.dispatch_vm_init(null(), handle(1)) };
     assert_eq!(raise(), ["1 init", "live", "1 thread", "1 entry"]);
     rig.on("1 death", |rig| note(rig.phase().to_string()));
     for _ in 0..2 {
+        // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
         unsafe {
             rig.dispatch_vm_death(null());
             rig.dispatch_vm_start(null());
@@ -139,6 +148,7 @@ fn a_dispatch_that_vm_death_overtakes_goes_no_further() {
     let rig = Rig::new();
     rig.env(1, noting(), &[ENTRY]);
     rig.env(2, noting(), &[ENTRY, EventId::VM_DEATH]);
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     rig.on("1 entry", |rig| unsafe { rig.dispatch_vm_death(null()) });
     assert_eq!(rig.enter(1), ["1 entry", "2 death"]);
 }
@@ -169,6 +179,7 @@ fn an_allocation_has_thread_object_class_and_a_size_of_64_bits() {
     table.set::<events::VmObjectAlloc>(Some(allocated));
     rig.env(1, table, &[EventId::VM_OBJECT_ALLOC]);
     for thread in [0, 1] {
+        // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
         unsafe { rig.dispatch_vm_object_alloc(null(), handle(thread), handle(2), handle(3), 5_000_000_000) };
     }
     assert_eq!(notes(), ["0 2 3 5000000000", "1 2 3 5000000000"]);

@@ -12,6 +12,7 @@ fn breakpoints_and_watches_reach_only_those_who_asked() {
     let rig = Rig::new();
     let events = [EventId::BREAKPOINT, EventId::FIELD_ACCESS, EventId::FIELD_MODIFICATION];
     let [a, b, c] = [1, 2, 3].map(|number| rig.env(number, noting(), &events));
+    // SAFETY: this VM's ids are numbers, and no JVM gets one.
     let field = unsafe { FieldId::from_raw(handle(8)) };
     let place = Request::Breakpoint(Frame::new(method(8), 8));
     let (read, write) = (Request::FieldAccess(field), Request::FieldModification(field));
@@ -19,6 +20,7 @@ fn breakpoints_and_watches_reach_only_those_who_asked() {
         rig.add_request(env, request).unwrap();
         assert_eq!(rig.add_request(env, request), Err(ErrorCode::DUPLICATE));
     }
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     let raise = |id: usize, location| unsafe {
         rig.dispatch_breakpoint(null(), handle(1), handle(id), location);
         rig.dispatch_field_access(null(), handle(1), null(), 0, null(), null(), handle(id));
@@ -52,6 +54,7 @@ fn breakpoints_and_watches_reach_only_those_who_asked() {
 
 fn pop(rig: &Rig, thread: usize, frames: usize) -> Vec<String> {
     rig.owner().frames.set(frames);
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     unsafe { rig.dispatch_frame_pop(null(), handle(thread), null(), false) };
     notes()
 }
@@ -82,6 +85,7 @@ fn frame_pop_requests_go_with_their_thread_or_environment() {
     let [a, b] = [1, 2].map(|number| rig.env(number, noting(), &[]));
     rig.owner().frames.set(1);
     rig.notify_frame_pop(a, ThreadId(1), 0).unwrap();
+    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
     unsafe { rig.dispatch_thread_end(null(), handle(1)) };
     assert!(!rig.has_frame_pop_requests());
     rig.notify_frame_pop(a, ThreadId(2), 0).unwrap();

@@ -68,6 +68,7 @@ fn run(seed: u64, [roll_backs, listeners, hooks_seen, deliveries]: &mut [usize; 
             assert_eq!(rig.set(env, true, EVENTS[0], 0), Err(ErrorCode::INVALID_ENVIRONMENT), "{at}");
         } else if choice < 18 {
             let ended = std::mem::replace(&mut threads[1 + below(3)], step);
+            // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
             unsafe { rig.dispatch_thread_end(null(), handle(ended)) };
             assert_eq!(notes(), model.notes(EventId::THREAD_END, ended, "end"), "{at}");
             next.0.retain(|entry| entry.2 != ended);
@@ -112,9 +113,11 @@ fn run(seed: u64, [roll_backs, listeners, hooks_seen, deliveries]: &mut [usize; 
             let entries = rig.enter(thread);
             assert_eq!(entries, model.notes(EventId::METHOD_ENTRY, thread, "entry"), "{at}");
             *deliveries += entries.len();
+            // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
             unsafe { rig.dispatch_vm_object_alloc(null(), handle(thread), null(), null(), 0) };
             assert_eq!(notes(), model.notes(EventId::VM_OBJECT_ALLOC, thread, "alloc"), "{at}");
         }
+        // SAFETY: the event has no arguments.
         unsafe { rig.dispatch_garbage_collection_start() };
         assert_eq!(notes(), model.notes(EventId::GARBAGE_COLLECTION_START, 0, "gc"), "{at}");
     }

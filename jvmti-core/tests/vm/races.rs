@@ -52,10 +52,12 @@ fn a_steady_environment_gets_each_event_once_and_hooks_alternate() {
     handler.set_phase(Phase::LIVE);
     let mut table = EventCallbacks::default();
     table.set::<events::ClassLoad>(Some(reach));
+    // SAFETY: the size is the table's, and its callback reads through no argument.
     let install =
         |env| unsafe { handler.set_event_callbacks(env, &table, size_of_val(&table) as i32) }.unwrap();
     let create = |number| Some(handler.add_environment(handle(number))).inspect(|&env| install(env)).unwrap();
     let set = |env: EnvironmentId, on: bool, event, thread: usize| {
+        // SAFETY: the owner takes any number for a thread.
         unsafe { handler.set_event_notification_mode(env, on.into(), event, handle(thread)) }.unwrap();
     };
     let [global, shared, per_thread] = [1, 2, 3].map(create);
@@ -76,6 +78,7 @@ fn a_steady_environment_gets_each_event_once_and_hooks_alternate() {
                 set(per_thread, on, EventId::CLASS_LOAD, 0);
                 install(per_thread);
             }
+            // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
             unsafe { handler.dispatch_thread_end(null(), handle(3)) };
             handler.dispose_environment(own).unwrap();
         }
@@ -85,6 +88,7 @@ fn a_steady_environment_gets_each_event_once_and_hooks_alternate() {
         for thread in [1, 2] {
             scope.spawn(move || {
                 while writing.load(SeqCst) > 0 {
+                    // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
                     unsafe { handler.dispatch_class_load(null(), handle(thread), null()) };
                     let reached = REACHED.take();
                     assert!(STEADY.iter().all(|env| reached.contains(env)), "missed: {reached:?}");

@@ -108,6 +108,7 @@ pub(crate) fn handle<T>(number: usize) -> *mut T {
 }
 
 pub(crate) fn method(number: usize) -> MethodId {
+    // SAFETY: this VM's ids are numbers, and no JVM gets one.
     unsafe { MethodId::from_raw(handle(number)) }
 }
 
@@ -165,17 +166,20 @@ impl Rig {
     pub(crate) fn env(&self, number: usize, table: EventCallbacks, events: &[EventId]) -> EnvironmentId {
         let env = self.add_environment(handle(number));
         self.set_capabilities(env, EVERYTHING).unwrap();
+        // SAFETY: the size is the table's, and its callbacks are written for this VM's arguments.
         unsafe { self.set_event_callbacks(env, &table, size_of_val(&table) as i32) }.unwrap();
         events.iter().for_each(|&event| self.set(env, true, event, 0).unwrap());
         env
     }
 
     pub(crate) fn set(&self, env: EnvironmentId, on: bool, event: EventId, thread: usize) -> Status {
+        // SAFETY: the owner takes any number for a thread.
         unsafe { self.set_event_notification_mode(env, on.into(), event, handle(thread)) }
     }
 
     /// Dispatches MethodEntry, and gives the notes.
     pub(crate) fn enter(&self, thread: usize) -> Vec<String> {
+        // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
         unsafe { self.dispatch_method_entry(handle(7), handle(thread), null_mut()) };
         notes()
     }
