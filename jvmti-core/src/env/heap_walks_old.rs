@@ -34,6 +34,8 @@ impl Jvmti {
     where
         F: FnMut(HeapObject<'_>) -> Walk + Send,
     {
+        // A weak reference would not keep the class until the pause begins.
+        let _loaded = self.hold(class);
         // SAFETY: the JVM refuses a null class, and the callback is the one for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(

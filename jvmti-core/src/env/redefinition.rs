@@ -28,19 +28,19 @@ impl Jvmti {
     /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
     pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
         let count = length("classes", definitions.len())?;
-        let raw = definitions.iter().map(|(class, bytes)| {
-            Ok(sys::jvmtiClassDefinition {
-                klass: class.as_raw(),
-                class_byte_count: length("bytes", bytes.len())?,
-                class_bytes: bytes.as_ptr(),
-            })
-        });
-        let raw = raw.collect::<Result<Vec<_>>>()?;
         let classes: Vec<_> = definitions.iter().map(|definition| definition.0).collect();
-        self.check_modifiable(&classes)?;
-        let _claim = self.claim(Purpose::Redefinition, &classes)?;
-        // SAFETY: the classes are distinct and modifiable, and the JVM only reads the bytes.
-        alone(|| unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) })
+        self.changing(&classes, |held| {
+            let raw = held.iter().zip(definitions).map(|(&klass, (_, bytes))| {
+                Ok(sys::jvmtiClassDefinition {
+                    klass,
+                    class_byte_count: length("bytes", bytes.len())?,
+                    class_bytes: bytes.as_ptr(),
+                })
+            });
+            let raw = raw.collect::<Result<Vec<_>>>()?;
+            // SAFETY: the classes are held, distinct and modifiable, and the JVM only reads the bytes.
+            unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) }
+        })
     }
 
     /// Sends each class through `ClassFileLoadHook` again, and installs the results.
@@ -48,11 +48,26 @@ impl Jvmti {
     /// Needs [`RETRANSFORM_CLASSES`](crate::Capabilities::RETRANSFORM_CLASSES), added in `Agent::load`.
     pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
         let count = length("classes", classes.len())?;
-        let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
+        // SAFETY: the classes are held, distinct and modifiable.
+        self.changing(classes, |held| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) })
+    }
+
+    /// Checks and claims the classes, and lends `change` a strong reference to each. HotSpot reads the list again
+    /// after each load hook, and crashes on a weak reference that was cleared meanwhile.
+    fn changing(
+        &self,
+        classes: &[&JClass<'_>],
+        change: impl FnOnce(&[sys::jclass]) -> Result<()>,
+    ) -> Result<()> {
         self.check_modifiable(classes)?;
         let _claim = self.claim(Purpose::Redefinition, classes)?;
-        // SAFETY: the classes are distinct and modifiable.
-        alone(|| unsafe { call_java!(self, RetransformClasses, count, raw.as_ptr()) })
+        // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
+        let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
+        let result = held
+            .and_then(|held| alone(|| change(&held.iter().map(|class| class.as_raw()).collect::<Vec<_>>())));
+        // SAFETY: JNI is usable on this thread.
+        let _ = self.with_quiet_jni(|jni| unsafe { self.release_leftovers(jni) });
+        result
     }
 
     /// HotSpot does not say which class it cannot modify, and does not notice one that is listed twice.

@@ -75,6 +75,7 @@ fn begin<'l>(env: &mut Env<'l>, _: JClass<'l>, name: JString<'l>) -> Result<()> 
     let (jvmti, name) = (&running::jvmti()?, name.try_to_string(env)?);
     let events: &[EventId] = match name.as_str() {
         "weak" => return jvmti.with_jni(|env| weak::cleared(jvmti, env)),
+        "midway" => return jvmti.with_jni(|env| weak::cleared_midway(jvmti, env)),
         "compiled" => return replay_compiled(jvmti),
         "caught" => &[EventId::EXCEPTION, EventId::EXCEPTION_CATCH],
         "allocation" if jvmti.version().jdk() < 11 => {
@@ -172,6 +173,11 @@ impl Edges {
             native_method! { static fn unprintable() -> jlong },
         ];
         event.jvmti().register_natives(event.class(), &natives)
+    }
+
+    #[jvmti_event(manual)]
+    fn hooked(&self, event: &ClassFileLoadHook) -> Result<()> {
+        weak::let_go(event)
     }
 
     /// The JVM allocates the name of a class, and then calls its loader.

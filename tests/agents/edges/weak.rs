@@ -9,6 +9,7 @@ pub(crate) const NEEDED: Capabilities = Capabilities::TAG_OBJECTS
     .union(Capabilities::SUSPEND)
     .union(Capabilities::SIGNAL_THREAD)
     .union(Capabilities::REDEFINE_CLASSES)
+    .union(Capabilities::RETRANSFORM_CLASSES)
     .union(Capabilities::GET_MONITOR_INFO)
     .union(Capabilities::GET_OWNED_MONITOR_INFO)
     .union(Capabilities::GET_CURRENT_CONTENDED_MONITOR)
@@ -86,4 +87,32 @@ pub(crate) fn cleared(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     show("class name", jvmti.object_class_name(object));
     show("loader", jvmti.class_loader_classes(env, Some(object)).map(|classes| classes.len()));
     Ok(())
+}
+
+static LAST_HOLD: Mutex<Option<GlobalRef<JClass<'static>>>> = Mutex::new(None);
+
+/// The second class loses its last strong reference while the first is in the load hook.
+pub(crate) fn cleared_midway(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let first = env.find_class(jni_str!("Edges$Loader"))?;
+    let second = jvmti.with_jni(|env| {
+        let class = make(env, jni_str!("doomedClass"))?;
+        let class = env.cast_local::<JClass<'_>>(class)?;
+        *LAST_HOLD.lock().unwrap() = Some(jvmti.global_ref(&class)?);
+        Ok(env.new_weak_ref(class)?)
+    })?;
+    jvmti.enable_event(EventId::CLASS_FILE_LOAD_HOOK, None)?;
+    let result = jvmti.retransform_classes(&[&first, &second]);
+    jvmti.disable_event(EventId::CLASS_FILE_LOAD_HOOK, None)?;
+    show("midway", result.map(|()| LAST_HOLD.lock().unwrap().is_none()));
+    jvmti.force_garbage_collection()?;
+    show("let go", Ok(second.is_garbage_collected(env)?));
+    Ok(())
+}
+
+pub(crate) fn let_go(event: &ClassFileLoadHook) -> Result<()> {
+    if event.class_being_redefined().is_none() {
+        return Ok(());
+    }
+    LAST_HOLD.lock().unwrap().take();
+    event.with_jni(|_| event.jvmti().force_garbage_collection())
 }

@@ -10,6 +10,7 @@ static RUN: LazyLock<Output> = LazyLock::new(|| {
         .args([
             "compiled",
             "weak",
+            "midway",
             "thrown",
             "exit",
             "nested",
@@ -30,6 +31,11 @@ fn a_cleared_weak_reference_is_refused() {
             "{what}: Some(INVALID_OBJECT) the object is null, or was garbage collected"
         ));
     }
+}
+
+#[test]
+fn a_weakly_referenced_class_outlasts_its_retransformation() {
+    RUN.assert_line("midway: true").assert_line("let go: true");
 }
 
 #[test]
