@@ -17,7 +17,15 @@ pub(super) fn platform_string(what: &str, bytes: &[u8]) -> Result<CString> {
 /// A name in modified UTF-8. `what` names it in the error.
 pub(super) fn java_string(what: &str, name: &str) -> Result<JNIString> {
     platform_string(what, name.as_bytes())?;
-    Ok(JNIString::new(name))
+    let name = JNIString::new(name);
+    // No class file can hold a longer one. HotSpot would cut it short, and warn on the application's output.
+    match name.to_bytes().len() {
+        ..=65_535 => Ok(name),
+        bytes => Err(Error::with_code(
+            ErrorCode::ILLEGAL_ARGUMENT,
+            format_args!("the {what} has {bytes} bytes; the limit is 65,535"),
+        )),
+    }
 }
 
 /// A length as the JVM takes it. `what` is the plural of the things that were counted.

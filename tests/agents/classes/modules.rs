@@ -85,6 +85,11 @@ pub(crate) fn modules(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     refused(jvmti.add_module_exports(&base, "no.such", &ours), code, "cannot export `no.such`");
     refused(jvmti.add_module_opens(&base, "a\0b", &ours), code, "contains a NUL");
     refused(jvmti.named_module(env, None, "a\0b"), code, "contains a NUL");
+    assert!(jvmti.named_module(env, None, &"a".repeat(65_535))?.is_none());
+    // The second is short enough in UTF-8, and too long in the JVM's encoding.
+    for long in ["a".repeat(65_536), "\u{10000}".repeat(11_000)] {
+        refused(jvmti.named_module(env, None, &long), code, "the limit is 65,535");
+    }
     refused(jvmti.named_module(env, Some(&base), "java.lang"), code, "is not a class loader");
     Ok(())
 }
