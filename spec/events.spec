@@ -437,7 +437,7 @@ event 83 ObjectFree
     param       tag | jlong |  | The tag that the object had.
 
 event 84 VMObjectAlloc
-    doc         The JVM allocated an object outside bytecode, for example for reflection or JNI.
+    doc         The JVM allocated an object outside bytecode, for example for reflection. JVMTI leaves out what JNI allocates.
     since       1.0
     capability  can_generate_vm_object_alloc_events
     phases      live

@@ -20,7 +20,7 @@ pub enum Walk {
     Abort,
 }
 
-/// A walk's user data. It is locked because nothing forbids a JVM to call from several collector threads.
+/// A walk's user data. JVMTI makes one call at a time, but from any thread; the lock orders them for Rust.
 pub(super) struct Walker<F>(Mutex<State<F>>);
 
 struct State<F> {

@@ -38,7 +38,7 @@ impl Jvmti {
         if !thread.is_null() {
             return self.related_thread("GetCarrierThread", env, thread);
         }
-        // SAFETY: the result is a new local reference to a thread. The extension does not promise to take null.
+        // SAFETY: the result is null or a new local reference to a thread. The extension does not promise to take null.
         unsafe {
             let current = Temporary::new(self, get!(self, GetCurrentThread)?);
             self.related_thread("GetCarrierThread", env, current.view())

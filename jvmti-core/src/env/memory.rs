@@ -70,7 +70,7 @@ pub(crate) struct Text<'a>(Array<'a, c_char>);
 
 impl<'a> Text<'a> {
     /// # Safety
-    /// `text` is null, or an allocation of `jvmti` in modified UTF-8 that nothing else frees.
+    /// `text` is null, or an allocation of `jvmti` that ends in NUL and that nothing else frees.
     pub(crate) unsafe fn new(jvmti: &'a Jvmti, text: *mut c_char) -> Self {
         Self(Array { jvmti, items: text, length: 0 })
     }

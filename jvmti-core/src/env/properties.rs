@@ -1,4 +1,5 @@
-//! System properties and class search paths, both in the platform's encoding.
+//! System properties and class search paths, both in the platform's encoding. JVMTI specifies modified UTF-8,
+//! but HotSpot passes the bytes on as they are.
 
 use std::ffi::{CStr, c_char};
 use std::path::Path;

@@ -57,7 +57,8 @@ impl Jvmti {
         unsafe { Ok(Text::new(self, get!(self, GetErrorName, code.as_raw())?).to_string()) }
     }
 
-    /// Sends `CompiledMethodLoad` or `DynamicCodeGenerated` for all code that exists, on this thread.
+    /// Sends `CompiledMethodLoad` or `DynamicCodeGenerated` for all code that exists, and waits for the handlers.
+    /// HotSpot runs them on this thread.
     ///
     /// It is refused during an event that has no JNI, as those two are.
     pub fn generate_events(&self, event: EventId) -> Result<()> {

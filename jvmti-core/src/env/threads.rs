@@ -127,7 +127,7 @@ impl Jvmti {
     /// The thread itself, or the current one for null, which not every function accepts.
     pub(super) fn resolve_thread(&self, thread: &JThread<'_>) -> Result<Temporary<'_>> {
         if thread.is_null() {
-            // SAFETY: the result is a new local reference.
+            // SAFETY: the result is a new local reference, or null early in the start phase.
             return unsafe { get!(self, GetCurrentThread).map(|thread| Temporary::new(self, thread)) };
         }
         let thread = self.hold(thread)?;

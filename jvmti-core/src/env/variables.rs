@@ -152,7 +152,7 @@ impl Jvmti {
             return Ok(None);
         }
         let locals = Locals::new(env);
-        // SAFETY: the reference is valid, the frame stays and has a `this`, and the result is a new local reference.
+        // SAFETY: the reference is valid, the frame stays and has a `this`, and the result is null or a new local one.
         unsafe {
             Ok(Some(locals.one::<JObject<'_>>(get!(
                 self,
