@@ -27,34 +27,41 @@ pub struct Tools {
     jit_dump: Option<JitDump>,
 }
 
-/// One entry for each tool: its options, and what it does.
-const USAGE: &[(&str, &str)] = &[
-    (
-        "alloc=FILE[,interval=BYTES][,live]",
-        "Profiles allocations, or live objects, into a .folded, .pb.gz or .svg file.",
-    ),
-    (
-        "trace=FILE.json,methods=PATTERN[,min=DURATION]",
-        "Traces the matching methods for Perfetto, and prints their latencies.",
-    ),
-    (
-        "perfmap[=FILE][,inline]",
-        "Names compiled code for Linux perf, in /tmp/perf-%p.map. `inline` names inlined methods too.",
-    ),
-    (
-        "jitdump[=DIR]",
-        "Writes compiled code with times and source lines to jit-%p.dump, for `perf inject --jit`.",
-    ),
-];
-
 impl Tools {
     /// Starts each tool that `options` names.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
+        Plan::read(options)?.start(jvmti)
+    }
+}
+
+/// The settings of every tool. All are read before any tool starts, so that a mistake in them changes nothing.
+struct Plan {
+    alloc: Option<alloc::Settings>,
+    trace: Option<trace::Settings>,
+    perf_map: Option<perf::MapSettings>,
+    jit_dump: Option<perf::DumpSettings>,
+}
+
+impl Plan {
+    fn read(options: &Options) -> Result<Self> {
         Ok(Self {
-            alloc: AllocationProfiler::from_options(jvmti, options)?,
-            trace: Tracer::from_options(jvmti, options)?,
-            perf_map: PerfMap::from_options(jvmti, options)?,
-            jit_dump: JitDump::from_options(jvmti, options)?,
+            alloc: alloc::Settings::read(options)?,
+            trace: trace::Settings::read(options)?,
+            perf_map: perf::MapSettings::read(options)?,
+            jit_dump: perf::DumpSettings::read(options)?,
+        })
+    }
+
+    fn is_empty(&self) -> bool {
+        matches!(self, Self { alloc: None, trace: None, perf_map: None, jit_dump: None })
+    }
+
+    fn start(self, jvmti: &Jvmti) -> Result<Tools> {
+        Ok(Tools {
+            alloc: self.alloc.map(|settings| settings.start(jvmti)).transpose()?,
+            trace: self.trace.map(|settings| settings.start(jvmti)).transpose()?,
+            perf_map: self.perf_map.map(|settings| settings.start(jvmti)).transpose()?,
+            jit_dump: self.jit_dump.map(|settings| settings.start(jvmti)).transpose()?,
         })
     }
 }
@@ -73,7 +80,7 @@ pub struct Standalone {
 
 impl Agent for Standalone {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        let launcher = Launcher::new(vm.jvmti(), vm.options())?;
-        Ok(Self { tools: Tools::from_options(vm.jvmti(), vm.options())?, launcher })
+        let (launcher, plan) = Launcher::new(vm.options())?;
+        Ok(Self { tools: plan.start(vm.jvmti())?, launcher })
     }
 }

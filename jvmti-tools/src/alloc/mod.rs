@@ -9,6 +9,7 @@ mod sampler;
 mod svg;
 mod table;
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jvmti_agent::Options;
@@ -16,7 +17,7 @@ use jvmti_agent::prelude::*;
 
 use self::format::Format;
 use self::sampler::Sampler;
-use crate::command::Command;
+use crate::command::{Command, tool_option};
 use crate::output::{self, Report, say};
 
 /// The JVM's own default.
@@ -37,21 +38,7 @@ pub struct AllocationProfiler {
 impl AllocationProfiler {
     /// Starts sampling, if `options` has `alloc`. That needs JDK 11.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-        let Some(file) = options.get("alloc") else {
-            return match ["interval", "live"].into_iter().find(|key| options.get(key).is_some()) {
-                Some(key) => Err(Error::msg(format!("`{key}` needs `alloc=FILE`"))),
-                None => Ok(None),
-            };
-        };
-        let path = output::path("alloc", file)?;
-        let format = Format::of(file)?;
-        let interval = options.get("interval").map_or(Ok(DEFAULT_INTERVAL), parse_interval)?;
-        let report = Report::new(path)?;
-
-        let sampler = Arc::new(Sampler::new(jvmti, interval, options.flag("live"))?);
-        let shared = Arc::clone(&sampler);
-        let subscription = jvmti.subscribe(move |event: &SampledObjectAlloc| shared.record(event))?;
-        Ok(Some(Self { report, format, running: Mutex::new(Some((sampler, subscription))) }))
+        Settings::read(options)?.map(|settings| settings.start(jvmti)).transpose()
     }
 
     fn running(&self) -> MutexGuard<'_, Option<(Arc<Sampler>, Subscription)>> {
@@ -94,6 +81,37 @@ impl AllocationProfiler {
     #[jvmti_event]
     fn exiting(&self, event: &VmDeath) {
         self.obey(event.jvmti(), Command::Stop);
+    }
+}
+
+pub(crate) struct Settings {
+    path: PathBuf,
+    format: Format,
+    interval: u32,
+    is_live: bool,
+}
+
+impl Settings {
+    pub(crate) fn read(options: &Options) -> Result<Option<Self>> {
+        let Some(file) = tool_option(options, "alloc=FILE", &["interval", "live"])? else { return Ok(None) };
+        Ok(Some(Self {
+            path: output::path("alloc", file)?,
+            format: Format::of(file)?,
+            interval: options.get("interval").map_or(Ok(DEFAULT_INTERVAL), parse_interval)?,
+            is_live: options.flag("live"),
+        }))
+    }
+
+    pub(crate) fn start(self, jvmti: &Jvmti) -> Result<AllocationProfiler> {
+        let report = Report::new(self.path)?;
+        let sampler = Arc::new(Sampler::new(jvmti, self.interval, self.is_live)?);
+        let shared = Arc::clone(&sampler);
+        let subscription = jvmti.subscribe(move |event: &SampledObjectAlloc| shared.record(event))?;
+        Ok(AllocationProfiler {
+            report,
+            format: self.format,
+            running: Mutex::new(Some((sampler, subscription))),
+        })
     }
 }
 

@@ -1,11 +1,10 @@
 //! Takes the JVM's samples.
 
-use std::iter;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jvmti_agent::ErrorCode;
 use jvmti_agent::prelude::*;
+use jvmti_agent::{ErrorCode, MethodId};
 
 use super::live::LiveSet;
 use super::profile::{Profile, Weight};
@@ -18,8 +17,8 @@ const MAX_DEPTH: usize = 1000;
 pub(super) struct Sampler {
     interval: u32,
     weigh: fn(f64, u32) -> Weight,
-    /// Never held over I/O or a call into the JVM.
-    table: Mutex<Table>,
+    /// Never held over I/O or a call into the JVM. `None` stands for the frames beyond the greatest depth.
+    table: Mutex<Table<Option<MethodId>>>,
     live: Option<LiveSet>,
     too_deep: AtomicU64,
 }
@@ -45,25 +44,20 @@ impl Sampler {
             Err(error) if error.code() == Some(ErrorCode::WRONG_PHASE) => return Ok(()),
             frames => frames?,
         };
-        // The names go into one string, to spare an allocation for each frame.
-        let (mut names, mut ends) =
-            (String::with_capacity(64 * frames.len()), Vec::with_capacity(frames.len()));
-        for (depth, frame) in frames.iter().enumerate().rev() {
-            if depth == MAX_DEPTH {
-                self.too_deep.fetch_add(1, Relaxed);
-                names.push_str(TRUNCATED);
-            } else if let Ok(method) = jvmti.method_name(frame.method()) {
-                names.extend([method.class(), ".", method.name()]);
-            } else {
-                // The old code of a redefined method may have no id.
-                names.push_str("[unknown]");
-            }
-            ends.push(names.len());
-        }
-        let stack = iter::once(&0).chain(&ends).zip(&ends).map(|(&start, &end)| &names[start..end]);
+        self.too_deep.fetch_add(u64::from(frames.len() > MAX_DEPTH), Relaxed);
+        let stack =
+            frames.iter().enumerate().rev().map(|(depth, frame)| (depth < MAX_DEPTH).then(|| frame.method()));
+        let (known, outer) = self.table().follow(stack.clone());
+        let name = |method: Option<MethodId>| match method.map(|method| jvmti.method_name(method)) {
+            None => (Some(method), TRUNCATED.to_owned()),
+            Some(Ok(name)) => (Some(method), [name.class(), ".", name.name()].concat()),
+            // The old code of a redefined method may have no id.
+            Some(Err(_)) => (None, "[unknown]".to_owned()),
+        };
+        let inner: Vec<_> = stack.skip(known).map(name).collect();
         let class = jvmti.class_name(event.class())?;
         let weight = (self.weigh)(event.size() as f64, self.interval);
-        let stack = self.table().add(stack, &class, weight);
+        let stack = self.table().add(outer, &inner, &class, weight);
         self.live.as_ref().map_or(Ok(()), |live| live.add(jvmti, event.object(), stack, weight))
     }
 
@@ -84,7 +78,7 @@ impl Sampler {
         Ok(Profile { tree: table.tree().clone(), stacks, interval, is_live, losses })
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn table(&self) -> MutexGuard<'_, Table<Option<MethodId>>> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

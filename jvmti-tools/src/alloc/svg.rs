@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn a_profile_without_samples_says_so() {
-        let tree = Table::new().tree().clone();
+        let tree = Table::<()>::new().tree().clone();
         let (profile, mut out) =
             (Profile { tree, stacks: vec![], interval: 1, is_live: true, losses: vec![] }, vec![]);
         write(&profile, &mut out).unwrap();
@@ -82,10 +82,11 @@ mod tests {
 
     #[test]
     fn a_profile_too_large_to_draw_gets_coarser_and_keeps_its_total() {
-        let (mut table, long) = (Table::new(), "f".repeat(60_000));
+        let (mut table, long) = (Table::<()>::new(), "f".repeat(60_000));
         for number in 0..200 {
             let weight = Weight { objects: 1.0, bytes: if number == 0 { 801.0 } else { 1.0 } };
-            table.add(["main", &long, &format!("callee{number}")], "A", weight);
+            let frames = ["main", &long, &format!("callee{number}")].map(|name| (None, name.to_owned()));
+            table.add(ROOT, &frames, "A", weight);
         }
         let stacks = table.totals().iter().map(|(&node, &weight)| (node, weight)).collect();
         let profile =

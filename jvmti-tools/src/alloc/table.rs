@@ -1,7 +1,10 @@
-//! The stacks that were sampled. It holds text and no ids, so classes are free to go and their names stay right.
+//! The stacks that were sampled. Their names are text, so classes are free to go and the names stay right.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::sync::Arc;
+
+use ahash::HashMap;
 
 use super::profile::{NameId, Node, NodeId, ROOT, Tree, Weight};
 
@@ -19,23 +22,32 @@ const NODE_BYTES: usize = 40;
 const NAME_BYTES: usize = 96;
 const TOTAL_BYTES: usize = 48;
 
+/// How many methods' names are remembered by id. Then all are forgotten.
+const METHODS: usize = 50_000;
+
+/// `M` identifies a method, and is never reused for another.
 #[derive(Debug)]
-pub(super) struct Table {
+pub(super) struct Table<M> {
     tree: Tree,
     name_ids: HashMap<Arc<str>, NameId>,
     node_ids: HashMap<Node, NodeId>,
     totals: BTreeMap<NodeId, Weight>,
+    methods: HashMap<M, NameId>,
+    /// The outer frames of the latest sample. The next one mostly has the same, and this is quicker than the maps.
+    latest: Vec<(M, NodeId)>,
     room: usize,
     cut_short: u64,
 }
 
-impl Table {
+impl<M: Copy + Eq + Hash> Table<M> {
     pub(super) fn new() -> Self {
         let mut table = Self {
             tree: Tree { names: Vec::new(), nodes: vec![Node { parent: ROOT, name: 0 }] },
-            name_ids: HashMap::new(),
-            node_ids: HashMap::new(),
+            name_ids: HashMap::default(),
+            node_ids: HashMap::default(),
             totals: BTreeMap::new(),
+            methods: HashMap::default(),
+            latest: Vec::new(),
             room: CAPACITY,
             cut_short: 0,
         };
@@ -43,17 +55,38 @@ impl Table {
         table
     }
 
-    /// Adds a sample, whose frames come outermost first, and gives its last node.
+    /// Follows a stack, outermost first, as far as that takes no name. Gives the number of frames and the last node.
+    pub(super) fn follow(&mut self, stack: impl Iterator<Item = M> + Clone) -> (usize, NodeId) {
+        let shared = stack.clone().zip(&self.latest).take_while(|(method, (was, _))| method == was).count();
+        self.latest.truncate(shared);
+        let mut node = self.latest.last().map_or(ROOT, |&(_, node)| node);
+        for method in stack.skip(shared) {
+            let Some(&name) = self.methods.get(&method) else { break };
+            let Some(child) = self.node(Node { parent: node, name }, RESERVE) else { break };
+            self.latest.push((method, child));
+            node = child;
+        }
+        (self.latest.len(), node)
+    }
+
+    /// Adds a sample whose stack goes on from `outer` with `frames`, and gives its last node.
     ///
     /// A full table keeps the frames that it knows, and always the weight.
-    pub(super) fn add<'a>(
+    pub(super) fn add(
         &mut self,
-        frames: impl IntoIterator<Item = &'a str>,
+        outer: NodeId,
+        frames: &[(Option<M>, String)],
         class: &str,
         weight: Weight,
     ) -> NodeId {
-        let known =
-            frames.into_iter().try_fold(ROOT, |node, frame| self.child(node, frame, RESERVE).ok_or(node));
+        let known = frames.iter().try_fold(outer, |parent, (method, name)| {
+            let name = self.name(name, RESERVE).ok_or(parent)?;
+            if self.methods.len() == METHODS {
+                self.methods.clear();
+            }
+            self.methods.extend(method.map(|method| (method, name)));
+            self.node(Node { parent, name }, RESERVE).ok_or(parent)
+        });
         let caller = known.map_or_else(|node| self.child(node, TRUNCATED, RESERVE / 2), Some);
         let last = self.child(caller.unwrap_or(OVERFLOW), class, 0);
         self.cut_short += u64::from(known.is_err() || last.is_none());
@@ -80,7 +113,11 @@ impl Table {
 
     /// Finds a node, or makes it if that leaves `reserve` bytes.
     fn child(&mut self, parent: NodeId, name: &str, reserve: usize) -> Option<NodeId> {
-        let node = Node { parent, name: self.name(name, reserve)? };
+        let name = self.name(name, reserve)?;
+        self.node(Node { parent, name }, reserve)
+    }
+
+    fn node(&mut self, node: Node, reserve: usize) -> Option<NodeId> {
         if let Some(&id) = self.node_ids.get(&node) {
             return Some(id);
         }
@@ -112,14 +149,41 @@ impl Table {
 mod tests {
     use super::*;
 
+    /// Adds a sample as the sampler does, with a name's hash as its id, and reads it back.
+    fn add(table: &mut Table<u64>, frames: &[&str], class: &str) -> String {
+        let id = |name: &&str| ahash::RandomState::with_seeds(1, 2, 3, 4).hash_one(name);
+        let (known, outer) = table.follow(frames.iter().map(id));
+        let rest: Vec<_> = frames[known..].iter().map(|name| (Some(id(name)), (*name).to_owned())).collect();
+        let last = table.add(outer, &rest, class, Weight { objects: 1.0, bytes: 8.0 });
+        let names = table.tree.stack(last).map(|name| &*table.tree.names[name as usize]);
+        names.collect::<Vec<_>>().join(" < ")
+    }
+
+    #[test]
+    fn a_stack_is_the_same_whatever_came_before_it() {
+        let (mut table, mut seed) = (Table::new(), 1_u64);
+        let mut stacks = std::collections::HashSet::new();
+        for _ in 0..5000 {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let frames: Vec<_> =
+                (0..seed >> 61).map(|at| ["a", "b"][(seed >> (40 + at)) as usize % 2]).collect();
+            let expected: Vec<_> = ["T"].into_iter().chain(frames.iter().rev().copied()).collect();
+            assert_eq!(add(&mut table, &frames, "T"), expected.join(" < "));
+            stacks.insert(frames);
+        }
+        assert_eq!(table.totals.len(), stacks.len());
+    }
+
+    #[test]
+    fn the_ids_of_methods_that_share_a_name_are_bounded() {
+        let mut table = Table::new();
+        (0..=METHODS).for_each(|id| _ = table.add(ROOT, &[(Some(id), "m".into())], "T", Weight::default()));
+        assert_eq!((table.methods.len(), table.totals.len()), (1, 1));
+    }
+
     #[test]
     fn a_full_table_stops_growing_and_loses_no_weight() {
         let mut table = Table::new();
-        let add = |table: &mut Table, frames: &[&str], class: &str| {
-            let last = table.add(frames.iter().copied(), class, Weight { objects: 1.0, bytes: 8.0 });
-            let names = table.tree.stack(last).map(|name| &*table.tree.names[name as usize]);
-            names.collect::<Vec<_>>().join(" < ")
-        };
         assert_eq!(add(&mut table, &["main", "early"], "int[]"), "int[] < early < main");
         for number in 0..20_000 {
             add(&mut table, &["main", &format!("{number:1000}")], "int[]");

@@ -1,6 +1,7 @@
 //! Files and messages. No application thread waits for the disk here, except to finish a file at exit.
 
 mod report;
+mod sink;
 mod stream;
 
 use std::fmt::Display;

@@ -2,14 +2,14 @@
 //! unless the kill cuts a write short.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{mem, thread};
+use std::{io, mem, thread};
 
 use jvmti_agent::Result;
 
+use super::sink::{Sink, is_pipe, probe};
 use super::{cannot_write, say};
 
 /// The most bytes that wait for the disk. As many again may be being written.
@@ -27,7 +27,7 @@ pub(crate) struct Stream(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     path: PathBuf,
-    patience: Duration,
+    is_pipe: bool,
     /// Never held over I/O or a call into the JVM, so any event may take it.
     queue: Mutex<Queue>,
     changed: Condvar,
@@ -35,6 +35,8 @@ struct Shared {
 
 #[derive(Debug, Default)]
 struct Queue {
+    /// There is none once the stream has begun.
+    opening: Option<Opening>,
     bytes: Vec<u8>,
     /// Records that were taken, and those of them that are written or lost.
     pushed: u64,
@@ -47,44 +49,46 @@ struct Queue {
     is_finished: bool,
 }
 
+#[derive(Debug)]
+struct Opening {
+    file: Option<File>,
+    header: Vec<u8>,
+    trailer: &'static [u8],
+}
+
 impl Stream {
-    /// Creates the file with `header`. `trailer` stands at its end at all times, if the file can seek.
-    pub(crate) fn create(path: PathBuf, header: &[u8], trailer: &'static [u8]) -> Result<Self> {
-        Self::start(path, None, header, trailer)
+    /// Checks that `path` can be written, and leaves it alone until [`begin`](Self::begin). From then on, `trailer`
+    /// stands at its end at all times, if the file can seek.
+    pub(crate) fn new(path: PathBuf, header: Vec<u8>, trailer: &'static [u8]) -> Result<Self> {
+        if !is_pipe(&path) {
+            probe(&path).map_err(|error| cannot_write(&path, &error))?;
+        }
+        Ok(Self::waiting(path, Opening { file: None, header, trailer }))
     }
 
-    /// As [`create`](Self::create), for a new, ordinary file that is open.
-    pub(crate) fn with_file(
-        file: File,
-        path: PathBuf,
-        header: &[u8],
-        trailer: &'static [u8],
-    ) -> Result<Self> {
-        Self::start(path, Some(Sink { file, end: Some(0), trailer }), header, trailer)
+    /// For a new, ordinary file that is open.
+    pub(crate) fn with_file(file: File, path: PathBuf, header: Vec<u8>) -> Self {
+        Self::waiting(path, Opening { file: Some(file), header, trailer: b"" })
     }
 
-    fn start(path: PathBuf, mut open: Option<Sink>, header: &[u8], trailer: &'static [u8]) -> Result<Self> {
-        let is_pipe = open.is_none() && is_pipe(&path);
-        let patience = if is_pipe { PIPE_PATIENCE } else { PATIENCE };
-        let shared = Arc::new(Shared { path, patience, queue: Mutex::default(), changed: Condvar::new() });
-        let (writer, header) = (Arc::clone(&shared), header.to_vec());
-        let mut begin = move |shared: &Shared| {
-            let mut sink = open.take().map_or_else(|| Sink::open(&shared.path, trailer), Ok)?;
-            // A full disk is reported, and does not fail the load.
-            shared.note(0, sink.append(&mut header.clone()));
-            Ok(sink)
-        };
+    fn waiting(path: PathBuf, opening: Opening) -> Self {
+        let queue = Mutex::new(Queue { opening: Some(opening), ..Queue::default() });
+        Self(Arc::new(Shared { is_pipe: is_pipe(&path), path, queue, changed: Condvar::new() }))
+    }
+
+    /// Replaces the file, and starts the writer. Call it when the load can no longer fail.
+    pub(crate) fn begin(&self) -> Result<()> {
+        let Some(opening) = self.0.lock().opening.take() else { return Ok(()) };
+        let writer = Arc::clone(&self.0);
         // Opening a pipe waits for its reader, so that is left to the writer.
-        let begun = (!is_pipe).then(|| begin(&shared)).transpose();
-        let begun = begun.map_err(|error| cannot_write(&shared.path, &error))?;
-        thread::Builder::new().name("jvmti-tools".to_owned()).spawn(move || {
-            match begun.map_or_else(|| begin(&writer), Ok) {
-                Ok(sink) => writer.drain(sink),
-                Err(error) => writer.note(0, Err(error)),
+        let opened = if writer.is_pipe { Err(opening) } else { Ok(writer.open(opening)) };
+        let spawned = thread::Builder::new().name("jvmti-tools".to_owned()).spawn(move || {
+            if let Some(sink) = opened.unwrap_or_else(|opening| writer.open(opening)) {
+                writer.drain(sink);
             }
             writer.finish();
-        })?;
-        Ok(Self(shared))
+        });
+        Ok(spawned.map(drop).inspect_err(|_| self.0.finish())?)
     }
 
     /// Queues a record, and says whether there was room. One without room is counted.
@@ -108,10 +112,13 @@ impl Stream {
     /// Waits until what was pushed is in the file, and reports what was dropped since the last time.
     pub(crate) fn flush(&self) {
         let mut queue = self.0.lock();
-        let pushed = queue.pushed;
+        if queue.opening.is_some() {
+            return;
+        }
+        let (pushed, patience) = (queue.pushed, if self.0.is_pipe { PIPE_PATIENCE } else { PATIENCE });
         queue.is_urgent = true;
         self.0.changed.notify_all();
-        let waited = self.0.changed.wait_timeout_while(queue, self.0.patience, |queue| {
+        let waited = self.0.changed.wait_timeout_while(queue, patience, |queue| {
             queue.done < pushed || (queue.is_closed && !queue.is_finished)
         });
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -149,6 +156,15 @@ impl Shared {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// A failure, such as a full disk, is reported.
+    fn open(&self, Opening { file, mut header, trailer }: Opening) -> Option<Sink> {
+        let opened = file.map_or_else(|| File::create(&self.path), Ok).and_then(|file| {
+            let mut sink = Sink::new(file, trailer)?;
+            sink.append(&mut header).map(|()| sink)
+        });
+        opened.map_err(|error| self.note(0, Err(error))).ok()
+    }
+
     fn drain(&self, mut sink: Sink) {
         let mut batch = Vec::new();
         loop {
@@ -160,8 +176,8 @@ impl Shared {
             mem::swap(&mut queue.bytes, &mut batch);
             drop(queue);
             let mut written = if has_failed || batch.is_empty() { Ok(()) } else { sink.append(&mut batch) };
-            if is_closed && !has_failed && sink.end.is_none() {
-                written = written.and_then(|()| sink.file.write_all(sink.trailer));
+            if is_closed && !has_failed {
+                written = written.and_then(|()| sink.finish());
             }
             self.note(pushed, written);
             if is_closed || has_failed {
@@ -172,7 +188,8 @@ impl Shared {
 
     fn finish(&self) {
         let mut queue = self.lock();
-        (queue.done, queue.is_finished, queue.bytes) = (queue.pushed, true, Vec::new());
+        (queue.done, queue.bytes) = (queue.pushed, Vec::new());
+        (queue.is_closed, queue.is_finished) = (true, true);
         self.changed.notify_all();
     }
 
@@ -188,48 +205,6 @@ impl Shared {
     }
 }
 
-struct Sink {
-    file: File,
-    /// Where the trailer begins, unless the file is a device or a pipe.
-    end: Option<u64>,
-    trailer: &'static [u8],
-}
-
-#[cfg(unix)]
-fn is_pipe(path: &Path) -> bool {
-    use std::os::unix::fs::FileTypeExt;
-    path.metadata().is_ok_and(|found| found.file_type().is_fifo())
-}
-
-#[cfg(not(unix))]
-fn is_pipe(_: &Path) -> bool {
-    false
-}
-
-impl Sink {
-    fn open(path: &Path, trailer: &'static [u8]) -> io::Result<Self> {
-        let file = File::create(path)?;
-        Ok(Self { end: file.metadata()?.is_file().then_some(0), file, trailer })
-    }
-
-    /// After a failure, the file is as it was.
-    fn append(&mut self, records: &mut Vec<u8>) -> io::Result<()> {
-        let Some(end) = self.end else { return self.file.write_all(records) };
-        let length = records.len() as u64;
-        records.extend_from_slice(self.trailer);
-        let mut write_at_end =
-            |bytes: &[u8]| self.file.seek(SeekFrom::Start(end)).and_then(|_| self.file.write_all(bytes));
-        if let Err(error) = write_at_end(records) {
-            // The trailer goes where it was, which takes no more room. The first error is the one to report.
-            let restored = write_at_end(self.trailer).map_or(0, |()| self.trailer.len() as u64);
-            let _ = self.file.set_len(if end == 0 { 0 } else { end + restored });
-            return Err(error);
-        }
-        self.end = Some(end + length);
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::{env, fs, process};
@@ -239,7 +214,9 @@ mod tests {
     /// Gives `test` a stream, and a function that reads its file.
     fn with_stream(name: &str, test: impl FnOnce(&Stream, &dyn Fn() -> String)) {
         let path = env::temp_dir().join(format!("jvmti-stream-{name}-{}", process::id()));
-        let stream = Stream::create(path.clone(), b"[", b"]").unwrap();
+        let stream = Stream::new(path.clone(), b"[".into(), b"]").unwrap();
+        assert!(!path.exists());
+        stream.begin().unwrap();
         test(&stream, &|| fs::read_to_string(&path).unwrap());
         fs::remove_file(path).unwrap();
     }
@@ -286,7 +263,8 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn a_full_disk_takes_no_records() {
-        let stream = Stream::create("/dev/full".into(), b"[", b"]").unwrap();
+        let stream = Stream::new("/dev/full".into(), b"[".into(), b"]").unwrap();
+        stream.begin().unwrap();
         assert!(!stream.push(b"a"));
         stream.close();
         assert!(stream.0.lock().is_finished);

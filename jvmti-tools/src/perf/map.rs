@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
@@ -9,6 +10,7 @@ use jvmti_agent::prelude::*;
 use super::ranges::tile;
 use super::recorder::{Format, Recorder};
 use super::{create_afresh, names};
+use crate::command::tool_option;
 use crate::output::{self, Stream};
 
 /// Where `perf` looks.
@@ -19,18 +21,31 @@ const DEFAULT_PATH: &str = "/tmp/perf-%p.map";
 pub struct PerfMap(Recorder);
 
 impl PerfMap {
-    /// Reads `perfmap[=FILE][,inline]` and creates the file. Without `perfmap` it gives `None`.
+    /// Starts recording, if `options` has `perfmap[=FILE][,inline]`.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-        let Some(file) = options.get("perfmap") else { return Ok(None) };
-        let format = Lines { is_split: options.flag("inline") };
-        let default = output::path("perfmap", DEFAULT_PATH)?;
-        let path = if file.is_empty() { default.clone() } else { output::path("perfmap", file)? };
-        let stream = if path == default {
-            Stream::with_file(create_afresh(&path)?, path, b"", b"")?
+        Settings::read(options)?.map(|settings| settings.start(jvmti)).transpose()
+    }
+}
+
+pub(crate) struct Settings {
+    path: PathBuf,
+    format: Lines,
+}
+
+impl Settings {
+    pub(crate) fn read(options: &Options) -> Result<Option<Self>> {
+        let Some(file) = tool_option(options, "perfmap", &["inline"])? else { return Ok(None) };
+        let path = output::path("perfmap", if file.is_empty() { DEFAULT_PATH } else { file })?;
+        Ok(Some(Self { path, format: Lines { is_split: options.flag("inline") } }))
+    }
+
+    pub(crate) fn start(self, jvmti: &Jvmti) -> Result<PerfMap> {
+        let stream = if self.path == output::path("perfmap", DEFAULT_PATH)? {
+            Stream::with_file(create_afresh(&self.path)?, self.path, Vec::new())
         } else {
-            Stream::create(path, b"", b"")?
+            Stream::new(self.path, Vec::new(), b"")?
         };
-        Ok(Some(Self(Recorder::new(jvmti, format, stream)?)))
+        Recorder::new(jvmti, self.format, stream).map(PerfMap)
     }
 }
 

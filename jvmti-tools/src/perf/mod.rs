@@ -14,7 +14,9 @@ use std::path::Path;
 use jvmti_agent::Result;
 
 pub use self::jitdump::JitDump;
+pub(crate) use self::jitdump::Settings as DumpSettings;
 pub use self::map::PerfMap;
+pub(crate) use self::map::Settings as MapSettings;
 use crate::output::cannot_write;
 
 /// Creates a file whose name others can foresee. What has that name is removed, and a link is never followed.

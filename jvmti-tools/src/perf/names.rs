@@ -1,5 +1,7 @@
 //! Symbol names. Both formats take any text on one line, without NUL.
 
+use std::borrow::Cow;
+
 use jvmti_agent::{Jvmti, MethodId};
 
 /// The most bytes of a class's, a method's, a stub's or a file's name.
@@ -9,7 +11,11 @@ const STACK_LIMIT: usize = 2048;
 const CUT: &str = "...";
 
 /// Writes what would end a name, or a frame in it, as `\u{a}`, and cuts a long name.
-pub(super) fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> Cow<'_, str> {
+    let is_plain = |byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b';');
+    if text.len() <= PART_LIMIT - CUT.len() && text.bytes().all(is_plain) {
+        return text.into();
+    }
     let mut name = String::with_capacity(text.len().min(PART_LIMIT));
     for c in text.chars() {
         let before = name.len();
@@ -20,20 +26,20 @@ pub(super) fn escape(text: &str) -> String {
         }
         if name.len() > PART_LIMIT - CUT.len() {
             name.truncate(before);
-            return name + CUT;
+            return (name + CUT).into();
         }
     }
-    name
+    name.into()
 }
 
 pub(super) fn stub(name: &str) -> String {
-    if name.trim().is_empty() { "[stub]".to_owned() } else { escape(name) }
+    if name.trim().is_empty() { "[stub]".to_owned() } else { escape(name).into() }
 }
 
 /// As `package.Class.method`. The class may have been unloaded since the method was compiled.
 pub(super) fn method(jvmti: &Jvmti, method: MethodId) -> String {
     match jvmti.method_name(method) {
-        Ok(name) => escape(name.class()) + "." + &escape(name.name()),
+        Ok(name) => [&escape(name.class()), ".", &escape(name.name())].concat(),
         Err(_) => "[unloaded]".to_owned(),
     }
 }
@@ -63,8 +69,8 @@ mod tests {
     fn a_name_is_one_short_line() {
         assert_eq!(escape("a\n\0;\\\u{2028} \"<😀"), r#"a\u{a}\u{0}\u{3b}\u{5c}\u{2028} "<😀"#);
         for unit in ["x", "😀", "\n"] {
-            let name = escape(&unit.repeat(65_535));
-            assert!(name.len() <= PART_LIMIT && name.ends_with(&(escape(unit) + CUT)), "{name}");
+            let name = escape(&unit.repeat(65_535)).into_owned();
+            assert!(name.len() <= PART_LIMIT && name.ends_with(&*(escape(unit) + CUT)), "{name}");
         }
     }
 

@@ -43,6 +43,7 @@ impl Recorder {
 
     #[jvmti_event]
     fn start(&self, event: &VmLive) -> Result<()> {
+        self.shared.stream.begin()?;
         let subscription = event.jvmti().subscribe(Handlers(Arc::clone(&self.shared)))?;
         *lock(&self.subscription) = Some(subscription);
         replay(event.jvmti())

@@ -57,11 +57,11 @@ struct Unwind<'a> {
 }
 
 impl TraceFile {
-    pub(super) fn create(path: PathBuf, origin: i64) -> Result<Self> {
+    pub(super) fn new(path: PathBuf, origin: i64) -> Result<Self> {
         let pid = std::process::id();
         let mut header = b"[\n".to_vec();
         serde_json::to_writer(&mut header, &track_name(pid, GC_TRACK, "GC pauses"))?;
-        Ok(Self { stream: Stream::create(path, &header, b"\n]\n")?, pid, origin, threads: 0.into() })
+        Ok(Self { stream: Stream::new(path, header, b"\n]\n")?, pid, origin, threads: 0.into() })
     }
 
     /// A new track. Most virtual threads have no name, and get a number.
@@ -89,6 +89,10 @@ impl TraceFile {
         append(&mut record, &self.complete("gc", GC_TRACK, span))?;
         self.stream.push(&record);
         Ok(())
+    }
+
+    pub(super) fn begin(&self) -> Result<()> {
+        self.stream.begin()
     }
 
     pub(super) fn flush(&self) {

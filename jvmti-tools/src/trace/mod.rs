@@ -14,7 +14,7 @@ use jvmti_agent::prelude::*;
 use self::chrome::TraceFile;
 use self::recorder::Recorder;
 use self::table::Table;
-use crate::command::Command;
+use crate::command::{Command, tool_option};
 use crate::output::{self, say};
 
 /// Writes the calls of chosen methods as a Chrome trace, and prints their latencies at the end.
@@ -39,12 +39,7 @@ struct Results {
 impl Tracer {
     /// Starts tracing, if `options` has `trace`.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-        let Some(Settings { path, methods, min }) = Settings::read(options)? else { return Ok(None) };
-        let table = Table::new(methods.pattern(), min);
-        let results = Arc::new(Results { file: TraceFile::create(path, jvmti.time()?)?, table });
-        let recorder = Recorder::new(jvmti, Arc::clone(&results))?;
-        let recorder = jvmti.subscribe_methods(methods.min_duration(min), recorder)?;
-        Ok(Some(Self(Mutex::new(Some(Running { results, recorder })))))
+        Settings::read(options)?.map(|settings| settings.start(jvmti)).transpose()
     }
 
     /// Never held over a call into the JVM.
@@ -72,6 +67,11 @@ impl Tracer {
 #[jvmti_listener]
 impl Tracer {
     #[jvmti_event]
+    fn live(&self, _: &VmLive) -> Result<()> {
+        self.lock().as_ref().map_or(Ok(()), |running| running.results.file.begin())
+    }
+
+    #[jvmti_event]
     fn attached_again(&self, event: &Reattach) {
         match Command::from_options(event.options()) {
             Some(Command::Dump) => self.dump(),
@@ -89,29 +89,31 @@ impl Tracer {
     }
 }
 
-struct Settings {
+pub(crate) struct Settings {
     path: PathBuf,
     methods: Methods,
     min: Duration,
 }
 
 impl Settings {
-    fn read(options: &Options) -> Result<Option<Self>> {
-        let (pattern, min) = (options.get("methods"), options.get("min"));
-        let Some(path) = options.get("trace") else {
-            return match pattern.map(|_| "methods").or(min.map(|_| "min")) {
-                Some(key) => {
-                    Err(Error::msg(format!("`{key}` is an option of `trace=FILE.json`, which is missing")))
-                }
-                None => Ok(None),
-            };
+    pub(crate) fn read(options: &Options) -> Result<Option<Self>> {
+        let Some(path) = tool_option(options, "trace=FILE.json", &["methods", "min"])? else {
+            return Ok(None);
         };
         let path = output::path("trace", path)?;
-        let pattern = pattern.filter(|pattern| !pattern.is_empty()).ok_or_else(|| {
+        let pattern = options.get("methods").filter(|pattern| !pattern.is_empty()).ok_or_else(|| {
             Error::msg("`trace` needs `methods=PATTERN`, as in `methods=com.acme.*.handle*`")
         })?;
         let methods = Methods::matching(pattern).map_err(|error| error.context("option `methods`"))?;
         let min = options.duration("min")?.unwrap_or_default();
         Ok(Some(Self { path, methods, min }))
+    }
+
+    pub(crate) fn start(self, jvmti: &Jvmti) -> Result<Tracer> {
+        let table = Table::new(self.methods.pattern(), self.min);
+        let results = Arc::new(Results { file: TraceFile::new(self.path, jvmti.time()?)?, table });
+        let recorder = Recorder::new(jvmti, Arc::clone(&results))?;
+        let recorder = jvmti.subscribe_methods(self.methods.min_duration(self.min), recorder)?;
+        Ok(Tracer(Mutex::new(Some(Running { results, recorder }))))
     }
 }

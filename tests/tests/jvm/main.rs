@@ -26,4 +26,11 @@ mod state;
 mod stubs;
 mod subscriptions;
 mod threads;
+#[cfg(target_os = "linux")]
+mod tools_exit;
 mod trace;
+
+/// How many JVMs a test of a busy exit starts.
+fn exit_runs() -> usize {
+    std::env::var("JVMTI_EXIT_RUNS").map_or(100, |runs| runs.parse().expect("a number of runs"))
+}

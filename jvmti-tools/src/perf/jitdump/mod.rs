@@ -5,25 +5,43 @@ mod lines;
 #[cfg(target_os = "linux")]
 mod records;
 
+use std::path::PathBuf;
+
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 #[cfg(target_os = "linux")]
 use self::records::create;
 use super::recorder::Recorder;
+use crate::output;
 
 /// Writes the `jit-PID.dump` that `perf inject --jit` reads. It needs Linux.
 #[derive(Debug, Listener)]
 pub struct JitDump(Recorder);
 
 impl JitDump {
-    /// Reads `jitdump[=DIR]` and creates the file. Without `jitdump` it gives `None`.
+    /// Starts recording, if `options` has `jitdump[=DIR]`.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-        options.get("jitdump").map(|folder| create(jvmti, folder).map(Self)).transpose()
+        Settings::read(options)?.map(|settings| settings.start(jvmti)).transpose()
+    }
+}
+
+pub(crate) struct Settings {
+    folder: PathBuf,
+}
+
+impl Settings {
+    pub(crate) fn read(options: &Options) -> Result<Option<Self>> {
+        let Some(folder) = options.get("jitdump") else { return Ok(None) };
+        Ok(Some(Self { folder: output::path("jitdump", if folder.is_empty() { "." } else { folder })? }))
+    }
+
+    pub(crate) fn start(self, jvmti: &Jvmti) -> Result<JitDump> {
+        create(jvmti, &self.folder).map(JitDump)
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn create(_: &Jvmti, _: &str) -> Result<Recorder> {
+fn create(_: &Jvmti, _: &std::path::Path) -> Result<Recorder> {
     Err(Error::msg(format!("`jitdump` needs Linux, and this is {}", std::env::consts::OS)))
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{env, io, process};
 
@@ -11,7 +12,7 @@ use rustix::thread::gettid;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::lines::{self, Line};
-use crate::output::{self, Stream};
+use crate::output::Stream;
 use crate::perf::recorder::{Format, Recorder};
 use crate::perf::{create_afresh, names};
 
@@ -25,8 +26,7 @@ const DEBUG_INFO: u32 = 2;
 /// `perf inject` names a file after each index, so none is used twice in a process.
 static NEXT_INDEX: AtomicU64 = AtomicU64::new(0);
 
-pub(super) fn create(jvmti: &Jvmti, folder: &str) -> Result<Recorder> {
-    let folder = output::path("jitdump", if folder.is_empty() { "." } else { folder })?;
+pub(super) fn create(jvmti: &Jvmti, folder: &Path) -> Result<Recorder> {
     let path = folder.join(format!("jit-{}.dump", process::id()));
     let file = create_afresh(&path)?;
     let marker = mark(&file).map_err(|error| {
@@ -35,7 +35,7 @@ pub(super) fn create(jvmti: &Jvmti, folder: &str) -> Result<Recorder> {
             "cannot map {path} as executable, which perf needs: {error}; is it mounted noexec?"
         ))
     })?;
-    Recorder::new(jvmti, Records { _marker: marker }, Stream::with_file(file, path, &header(), b"")?)
+    Recorder::new(jvmti, Records { _marker: marker }, Stream::with_file(file, path, header()))
 }
 
 /// `perf record` learns of the file by seeing it mapped as code.

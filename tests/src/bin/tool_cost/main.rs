@@ -11,18 +11,30 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use jvmti_tests::{Java, Profile, Scratch, build_agent, jdk};
+use jvmti_tests::{Java, Profile, Scratch, build_agent, c_agent, jdk};
 
 use self::usage::{Usage, measure_together};
 
-/// Each case, and the file that shows that it did its work.
-const CASES: [(&str, Option<&str>); 5] = [
-    ("none", None),
-    ("none", None),
-    ("alloc", Some("out.pb.gz")),
-    ("perfmap", Some("out.map")),
-    ("jfr", Some("out.jfr")),
+#[derive(Clone, Copy)]
+enum Case {
+    None,
+    /// One of ours, and its file.
+    Tool(&'static str, &'static str),
+    /// A C agent that gets the events of that tool, and does nothing with them.
+    Floor(&'static str),
+    Jfr,
+}
+
+const CASES: [(&str, Case); 7] = [
+    ("none", Case::None),
+    ("none", Case::None),
+    ("alloc", Case::Tool("alloc", "out.pb.gz")),
+    ("  floor", Case::Floor("alloc")),
+    ("perfmap", Case::Tool("perfmap", "out.map")),
+    ("  floor", Case::Floor("perfmap")),
+    ("jfr", Case::Jfr),
 ];
+const JFR_FILE: &str = "out.jfr";
 
 /// Allocation samples alone, at the rate of JFR's default settings.
 const JFR_SETTINGS: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -110,34 +122,43 @@ impl Bench {
         let dirs = CASES.map(|_| Scratch::new());
         let order = (0..CASES.len()).map(|turn| (first + turn) % CASES.len());
         let mut usages = measure_together(
-            order.map(|case| (self.command(CASES[case], dirs[case].path(), seconds), dirs[case].path())),
+            order.map(|case| (self.command(CASES[case].1, dirs[case].path(), seconds), dirs[case].path())),
         );
         usages.rotate_right(first);
         CASES.into_iter().zip(&dirs).for_each(|(case, dir)| self.check(case, dir.path()));
         usages
     }
 
-    fn command(&self, (name, product): (&str, Option<&str>), dir: &Path, seconds: f64) -> Command {
+    fn command(&self, case: Case, dir: &Path, seconds: f64) -> Command {
         // A heap that is all resident from the start keeps the collector's choices out of the memory figures.
         let java = Java::program("tool_cost/Compile")
             .without_jni_checks()
             .options(["-XX:+UseSerialGC", "-Xms768m", "-Xmx768m", "-XX:+AlwaysPreTouch"])
             .args([&seconds.to_string(), "-d", "classes", &format!("@{}", self.sources.display())]);
-        let java = match (name, product) {
-            (_, None) => java,
-            ("jfr", Some(file)) => {
+        let java = match case {
+            Case::None => java,
+            Case::Tool(tool, file) => java.agent_path(&self.library, format!("{tool}={file}")),
+            Case::Floor(tool) => java.agent_path(c_agent("tool_floor"), tool),
+            Case::Jfr => {
                 fs::write(dir.join("alloc.jfc"), JFR_SETTINGS).expect("JFR's settings");
-                java.option(format!("-XX:StartFlightRecording=settings=./alloc.jfc,filename={file}"))
+                java.option(format!("-XX:StartFlightRecording=settings=./alloc.jfc,filename={JFR_FILE}"))
             }
-            (tool, Some(file)) => java.agent_path(&self.library, format!("{tool}={file}")),
         };
         java.command()
     }
 
-    fn check(&mut self, (name, product): (&str, Option<&str>), dir: &Path) {
+    fn check(&mut self, (name, case): (&str, Case), dir: &Path) {
         // A tool that did nothing would look cheap.
         let has_content = |file| fs::metadata(dir.join(file)).is_ok_and(|found| found.len() > 1000);
-        assert!(product.is_none_or(has_content), "{name} wrote next to nothing in {}", dir.display());
+        let log = fs::read_to_string(dir.join("log")).expect("the JVM's output");
+        let events = log.lines().find_map(|line| line.strip_prefix("events=")?.parse::<u64>().ok());
+        let has_worked = match case {
+            Case::None => true,
+            Case::Tool(_, file) => has_content(file),
+            Case::Floor(_) => events > Some(100),
+            Case::Jfr => has_content(JFR_FILE),
+        };
+        assert!(has_worked, "{name} did next to nothing in {}", dir.display());
         let classes = class_files(&dir.join("classes"));
         let expected = self.classes.get_or_insert_with(|| classes.clone());
         assert!(*expected == classes, "with {name}, javac wrote other class files in {}", dir.display());

@@ -1,8 +1,8 @@
 //! Where a report goes, and that it is whole or absent.
 
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
-use std::{env, fs};
 
 use jvmti_tests::Scratch;
 
@@ -85,9 +85,8 @@ fn an_exit_among_allocating_threads_leaves_a_whole_file() {
     if is_refused() {
         return;
     }
-    let runs = env::var("JVMTI_EXIT_RUNS").map_or(100, |runs| runs.parse().expect("a number of runs"));
     let cases = ["a.folded", "a.pb.gz", "a.svg"].map(|name| [(name, ""), (name, "live")]);
-    for &(name, more) in cases.as_flattened().iter().cycle().take(usize::max(6, runs / 4)) {
+    for &(name, more) in cases.as_flattened() {
         let dir = Scratch::new();
         let file = dir.path().join(name);
         let java = work("keep storm").options(["-Xint", "-XX:-UsePerfData", "-Xshare:auto"]);

@@ -3,7 +3,7 @@
 mod commands;
 mod files;
 mod profiles;
-mod readers;
+pub(crate) mod readers;
 
 use std::path::Path;
 use std::sync::LazyLock;

@@ -11,10 +11,10 @@ use protobuf::{CodedInputStream, Message, UnknownValueRef};
 
 /// The bytes under each name, be it a frame's or a type's. `all` has the total. Recursion counts repeatedly.
 #[derive(Debug, Default)]
-pub(super) struct Bytes(HashMap<String, f64>);
+pub(crate) struct Bytes(HashMap<String, f64>);
 
 impl Bytes {
-    pub(super) fn read(file: &Path) -> Self {
+    pub(crate) fn read(file: &Path) -> Self {
         let text = || fs::read_to_string(file).unwrap();
         match file.extension().unwrap().to_str().unwrap() {
             "svg" => Self::from_svg(&text()),
@@ -23,7 +23,7 @@ impl Bytes {
         }
     }
 
-    pub(super) fn of(&self, name: &str) -> f64 {
+    pub(crate) fn of(&self, name: &str) -> f64 {
         self.0.get(name).copied().unwrap_or_default()
     }
 
@@ -65,16 +65,16 @@ impl Bytes {
 
 /// The field numbers are those of pprof's `profile.proto`.
 #[derive(Debug)]
-pub(super) struct Pprof {
+pub(crate) struct Pprof {
     /// Each as `type/unit`.
-    pub(super) sample_types: Vec<String>,
-    pub(super) period: u64,
+    pub(crate) sample_types: Vec<String>,
+    pub(crate) period: u64,
     /// Names from the innermost, and values.
-    pub(super) samples: Vec<(Vec<String>, Vec<u64>)>,
+    pub(crate) samples: Vec<(Vec<String>, Vec<u64>)>,
 }
 
 impl Pprof {
-    pub(super) fn read(file: &Path) -> Self {
+    pub(crate) fn read(file: &Path) -> Self {
         let profile = Empty::parse_from_reader(&mut GzDecoder::new(File::open(file).unwrap())).unwrap();
         let strings: Vec<_> = blobs(&profile, 6).map(|text| str::from_utf8(text).unwrap()).collect();
         assert_eq!(strings[0], "");

@@ -1,16 +1,16 @@
 //! Shutdown, and a JVM that runs out of memory or stack.
 
-use std::{env, fs};
+use std::fs;
 
 use jvmti_tests::Scratch;
 
 use super::program;
+use crate::exit_runs;
 
 #[test]
 fn an_exit_among_busy_daemon_threads_is_clean() {
-    let runs = env::var("JVMTI_EXIT_RUNS").map_or(100, |runs| runs.parse().expect("a number of runs"));
     let dir = Scratch::new();
-    for run in 0..runs {
+    for run in 0..exit_runs() {
         let file = dir.path().join(format!("{run}.txt"));
         let java =
             program("Storm").options(["-Xint", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xshare:auto"]);

@@ -9,12 +9,12 @@ use blazesym::symbolize::{Input, Symbolizer};
 use linux_perf_data::jitdump::{JitDumpReader, JitDumpRecord};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Symbol {
-    pub(super) code: Range<u64>,
-    pub(super) name: String,
+pub(crate) struct Symbol {
+    pub(crate) code: Range<u64>,
+    pub(crate) name: String,
 }
 
-pub(super) fn map(path: &Path) -> Vec<Symbol> {
+pub(crate) fn map(path: &Path) -> Vec<Symbol> {
     let text = fs::read_to_string(path).unwrap();
     assert!(text.ends_with('\n'), "the last line is cut");
     let symbol = |line: &str| {
@@ -27,7 +27,7 @@ pub(super) fn map(path: &Path) -> Vec<Symbol> {
 }
 
 /// What blazesym finds at an address of a running process. It refuses a map with a bad line.
-pub(super) fn look_up(pid: u32, address: u64) -> String {
+pub(crate) fn look_up(pid: u32, address: u64) -> String {
     let source = Source::Process(Process::new(pid.into()));
     let symbolizer = Symbolizer::new();
     let found = symbolizer.symbolize_single(&source, Input::AbsAddr(address)).unwrap();
@@ -35,13 +35,13 @@ pub(super) fn look_up(pid: u32, address: u64) -> String {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Dump {
-    pub(super) symbols: Vec<Symbol>,
+pub(crate) struct Dump {
+    pub(crate) symbols: Vec<Symbol>,
     /// The symbol's name, and `file:line`.
-    pub(super) lines: Vec<(String, String)>,
+    pub(crate) lines: Vec<(String, String)>,
 }
 
-pub(super) fn dump(folder: &Path, pid: u32) -> Dump {
+pub(crate) fn dump(folder: &Path, pid: u32) -> Dump {
     let path = folder.join(format!("jit-{pid}.dump"));
     let mut reader = JitDumpReader::new(File::open(&path).unwrap()).unwrap();
     let header = reader.header().clone();
@@ -73,6 +73,6 @@ pub(super) fn dump(folder: &Path, pid: u32) -> Dump {
     dump
 }
 
-pub(super) fn count(symbols: &[Symbol], name: &str) -> usize {
+pub(crate) fn count(symbols: &[Symbol], name: &str) -> usize {
     symbols.iter().filter(|symbol| symbol.name == name).count()
 }

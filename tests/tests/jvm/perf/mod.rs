@@ -1,11 +1,11 @@
 //! The tools `perfmap` and `jitdump`. `real_perf.rs` gives their files to `perf` itself.
 
-mod files;
+pub(crate) mod files;
 
 use std::collections::HashSet;
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use jvmti_tests::{Java, Running, Scratch, agent, tests_dir};
 
@@ -150,9 +150,8 @@ fn an_attach_replays_once_and_a_stop_ends_the_files() {
 
 #[test]
 fn an_exit_during_compilation_leaves_whole_files() {
-    let runs: u32 = env::var("JVMTI_EXIT_RUNS").map_or(100, |runs| runs.parse().expect("a number of runs"));
     let dir = Scratch::new();
-    for _ in 0..runs.div_ceil(5) {
+    for _ in 0..3 {
         let mut java = program().agent(TOOLS, both(&dir) + ",inline").exit_code(7).spawn();
         let pid = java.pid();
         java.send("storm");

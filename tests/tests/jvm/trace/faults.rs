@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use jvmti_tests::{Java, run_tool};
 
@@ -34,17 +34,6 @@ fn traced_classes_are_unloaded_and_keep_their_names() {
     let expected: Vec<_> = (100..600).map(|number| format!("Churn$Copy{number}.<init>")).collect();
     assert_eq!(trace.calls().iter().map(|span| &*span.name).collect::<Vec<_>>(), expected);
     assert!(expected.iter().all(|name| rows(&output, name) == [[1, 0]]), "{output}");
-}
-
-#[test]
-fn an_exit_among_busy_daemon_threads_leaves_a_whole_file() {
-    let runs: u32 = env::var("JVMTI_EXIT_RUNS").map_or(100, |runs| runs.parse().expect("a number of runs"));
-    for _ in 0..runs.div_ceil(10) {
-        let java = Java::program("life/Storm").options(["-Xint", "-XX:+UseSerialGC", "-Xshare:auto"]);
-        let (output, trace) = traced(java.exit_code(7), "Signal.send");
-        assert!(trace.calls().len() >= 120 && rows(&output, "Signal.send")[0][0] >= 120, "{output}");
-        assert_eq!(output.lines().count(), 3, "{output}");
-    }
 }
 
 #[test]
@@ -102,8 +91,12 @@ fn a_pipe_that_nobody_opens_does_not_keep_the_jvm() {
 fn a_mistake_in_the_options_leaves_an_earlier_trace_whole() {
     let (_dir, path) = scratch();
     std::fs::write(&path, "earlier").unwrap();
-    for (mistake, cause) in [("mn=1ms", "unknown option `mn`"), ("perfmap,inline=yes", "`inline` cannot be")]
-    {
+    for (mistake, cause) in [
+        ("mn=1ms", "unknown option `mn`"),
+        ("perfmap,inline=yes", "`inline` cannot be"),
+        ("inline", "`inline` needs `perfmap`"),
+        ("perfmap=/missing/map", "cannot write /missing/map"),
+    ] {
         let options = format!("{},{mistake}", work(&path));
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "earlier");

@@ -8,27 +8,27 @@ use serde_json::Value;
 
 /// Times are in nanoseconds.
 #[derive(Clone, Debug)]
-pub(super) struct Span {
-    pub(super) name: String,
-    pub(super) category: String,
-    pub(super) exception: Option<String>,
-    pub(super) start: u64,
-    pub(super) end: u64,
+pub(crate) struct Span {
+    pub(crate) name: String,
+    pub(crate) category: String,
+    pub(crate) exception: Option<String>,
+    pub(crate) start: u64,
+    pub(crate) end: u64,
     /// How many spans are around it.
-    pub(super) depth: usize,
+    pub(crate) depth: usize,
 }
 
 /// Each track's name, and its spans by their start.
 #[derive(Debug)]
-pub(super) struct Trace(pub(super) Vec<(String, Vec<Span>)>);
+pub(crate) struct Trace(pub(crate) Vec<(String, Vec<Span>)>);
 
 impl Trace {
-    pub(super) fn read(path: &Path) -> Self {
+    pub(crate) fn read(path: &Path) -> Self {
         Self::parse(&fs::read(path).unwrap())
     }
 
     /// Fails unless this is JSON, each span's track has one name, and the spans of each track nest.
-    pub(super) fn parse(bytes: &[u8]) -> Self {
+    pub(crate) fn parse(bytes: &[u8]) -> Self {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let nanos = |value: &Value| u64::try_from((value.as_f64().unwrap() * 1e3).round() as i64).unwrap();
         let mut tracks = BTreeMap::new();
@@ -53,12 +53,12 @@ impl Trace {
         Self(tracks.into_values().collect())
     }
 
-    pub(super) fn tracks(&self, name: &str) -> Vec<&[Span]> {
+    pub(crate) fn tracks(&self, name: &str) -> Vec<&[Span]> {
         self.0.iter().filter(|(other, _)| other.starts_with(name)).map(|(_, spans)| &spans[..]).collect()
     }
 
     /// The spans of methods.
-    pub(super) fn calls(&self) -> Vec<&Span> {
+    pub(crate) fn calls(&self) -> Vec<&Span> {
         self.0.iter().flat_map(|(_, spans)| spans).filter(|span| span.category != "gc").collect()
     }
 }
@@ -77,7 +77,7 @@ fn nest(spans: &mut [Span]) {
 }
 
 /// As in `0:nest 1:leaf`: the depth and the method of each span.
-pub(super) fn outline<'a>(spans: impl IntoIterator<Item = &'a Span>) -> String {
+pub(crate) fn outline<'a>(spans: impl IntoIterator<Item = &'a Span>) -> String {
     let short = |span: &Span| format!("{}:{}", span.depth, span.name.strip_prefix("Traced$Work.").unwrap());
     spans.into_iter().map(short).collect::<Vec<_>>().join(" ")
 }

@@ -1,7 +1,7 @@
 //! The `trace` tool.
 
 mod faults;
-mod file;
+pub(crate) mod file;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -109,8 +109,8 @@ fn bad_options_are_refused() {
         ("trace=t.json,methods=a/B.c", "option `methods`: bad pattern `a/B.c`: write packages with dots"),
         ("trace=t.json,methods=A.b,min=5", "option `min` cannot be `5`: expected a number and a unit"),
         ("trace=t.json,methods=A.b,min=-1ms", "option `min` cannot be `-1ms`"),
-        ("methods=A.b", "`methods` is an option of `trace=FILE.json`"),
-        ("perfmap=p.map,min=1ms", "`min` is an option of `trace=FILE.json`"),
+        ("methods=A.b", "`methods` needs `trace=FILE.json`"),
+        ("perfmap=p.map,min=1ms", "`min` needs `trace=FILE.json`"),
         ("trace=missing/t.json,methods=A.b", "missing/t.json: No such file or directory"),
     ] {
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);

@@ -1,0 +1,62 @@
+//! The file behind a stream.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+
+#[derive(Debug)]
+pub(super) struct Sink {
+    file: File,
+    /// Where the trailer begins, unless the file is a device or a pipe.
+    end: Option<u64>,
+    trailer: &'static [u8],
+}
+
+#[cfg(unix)]
+pub(super) fn is_pipe(path: &Path) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    path.metadata().is_ok_and(|found| found.file_type().is_fifo())
+}
+
+#[cfg(not(unix))]
+pub(super) fn is_pipe(_: &Path) -> bool {
+    false
+}
+
+/// Checks that `path`, which is no pipe, can be written. A file that is there stays as it is.
+pub(super) fn probe(path: &Path) -> io::Result<()> {
+    match File::create_new(path) {
+        Ok(_) => fs::remove_file(path),
+        // `create` is for a link to a file that does not exist yet.
+        Err(_) => File::options().write(true).create(true).truncate(false).open(path).map(drop),
+    }
+}
+
+impl Sink {
+    /// The file is empty.
+    pub(super) fn new(file: File, trailer: &'static [u8]) -> io::Result<Self> {
+        Ok(Self { end: file.metadata()?.is_file().then_some(0), file, trailer })
+    }
+
+    /// Gives a device or a pipe its trailer. Any other file has it at all times.
+    pub(super) fn finish(&mut self) -> io::Result<()> {
+        if self.end.is_none() { self.file.write_all(self.trailer) } else { Ok(()) }
+    }
+
+    /// After a failure, the file is as it was.
+    pub(super) fn append(&mut self, records: &mut Vec<u8>) -> io::Result<()> {
+        let Some(end) = self.end else { return self.file.write_all(records) };
+        let length = records.len() as u64;
+        records.extend_from_slice(self.trailer);
+        let mut write_at_end =
+            |bytes: &[u8]| self.file.seek(SeekFrom::Start(end)).and_then(|_| self.file.write_all(bytes));
+        if let Err(error) = write_at_end(records) {
+            // The trailer goes where it was, which takes no more room. The first error is the one to report.
+            let restored = write_at_end(self.trailer).map_or(0, |()| self.trailer.len() as u64);
+            let _ = self.file.set_len(if end == 0 { 0 } else { end + restored });
+            return Err(error);
+        }
+        self.end = Some(end + length);
+        Ok(())
+    }
+}
