@@ -2,6 +2,7 @@
 //! `cargo test --workspace --test real_perf`.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use jvmti_tests::{Java, Output, Scratch, run_tool, tests_dir};
@@ -36,23 +37,36 @@ fn assert_blames(report: &Output, whole: &str, part: &str) {
     assert!(whole >= 20 && part * 10 >= whole * 9, "{part} of {whole} samples\n{report}");
 }
 
+/// Runs `check` on the file as it is, and as a kill in the middle of a write would leave it. The record that is cut
+/// short is a copy of the one at `first`.
+fn whole_and_cut(file: &Path, first: usize, cuts: [usize; 2], check: impl Fn()) {
+    let whole = fs::read(file).unwrap();
+    for length in [0].into_iter().chain(cuts) {
+        fs::write(file, [&whole, &whole[first..][..length]].concat()).unwrap();
+        check();
+    }
+    fs::remove_file(file).unwrap();
+}
+
 #[test]
 fn the_map_blames_an_inlined_leaf() {
     let dir = Scratch::new();
     let pid = record(&dir, "perfmap,inline");
-    let report = run_tool(&mut perf(&dir, "report -i perf.data --stdio -q -F sample,sym"));
-    fs::remove_file(format!("/tmp/perf-{pid}.map")).unwrap();
-    assert_blames(&report, "HotLeaf.caller", "HotLeaf.caller;HotLeaf.leaf");
+    whole_and_cut(format!("/tmp/perf-{pid}.map").as_ref(), 0, [5, 14], || {
+        let report = run_tool(&mut perf(&dir, "report -i perf.data --stdio -q -F sample,sym"));
+        assert_blames(&report, "HotLeaf.caller", "HotLeaf.caller;HotLeaf.leaf");
+    });
 }
 
 #[test]
 fn the_jitdump_blames_the_line_of_an_inlined_leaf() {
     let dir = Scratch::new();
-    record(&dir, "jitdump");
-    run_tool(&mut perf(&dir, "inject --jit -i perf.data -o jit.data"));
-    let report = "report -i jit.data --stdio -q --symbols HotLeaf.caller -F sample,srcline";
-    let report = run_tool(&mut perf(&dir, report));
+    let pid = record(&dir, "jitdump");
     let source = fs::read_to_string(tests_dir().join("java/perf/HotLeaf.java")).unwrap();
     let line = 1 + source.lines().position(|line| line.contains("Arrays.equals")).unwrap();
-    assert_blames(&report, "", &format!("HotLeaf.java:{line}"));
+    whole_and_cut(&dir.path().join(format!("jit-{pid}.dump")), 40, [9, 50], || {
+        run_tool(&mut perf(&dir, "inject --jit -i perf.data -o jit.data"));
+        let report = "report -i jit.data --stdio -q --symbols HotLeaf.caller -F sample,srcline";
+        assert_blames(&run_tool(&mut perf(&dir, report)), "", &format!("HotLeaf.java:{line}"));
+    });
 }
