@@ -10,7 +10,6 @@ use crate::instance::Instance;
 use crate::instrumentation::Methods;
 use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
 use crate::listener::{HandlerInfo, Roster};
-use crate::report::report;
 use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
 use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
 
@@ -56,7 +55,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     L::publish(instance);
     // SAFETY: the instance that the trampolines look for is published, and is never freed.
     let installed = unsafe {
-        update_trampolines(jvmti, |trampolines| {
+        update_trampolines(jvmti, &|trampolines| {
             fill::<L>(trampolines, &roster);
             true
         })
@@ -74,14 +73,10 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
 
 /// Dropping the environment drops what the agent has put into its local storage.
 fn abandon(jvmti: Jvmti) {
-    let abandoned = panics::catch("a stored value's destructor", move || {
+    panics::catch_drop("a stored value's destructor", move || {
         dispose(&jvmti);
         drop(jvmti);
-        Ok(())
     });
-    if let Err(error) = abandoned {
-        report(format_args!("{error}"));
-    }
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.

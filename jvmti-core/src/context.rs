@@ -18,7 +18,7 @@ thread_local! {
 static CAREFUL: AtomicMask = AtomicMask::new();
 /// The part of `CAREFUL` that stays.
 static CAREFUL_FOR_GOOD: AtomicMask = AtomicMask::new();
-/// How many threads are in `with_passing_care`. The lock covers writes to both masks, and nothing else.
+/// How many threads have a `PassingCare`. The lock covers writes to both masks, and nothing else.
 static PASSING: Mutex<usize> = Mutex::new(0);
 
 const SUPPRESSED_ON_REENTRY: EventMask = {
@@ -51,7 +51,7 @@ pub enum Context {
     Leaving = 64,
     /// Holding the lock on the event switches, which an event that the change causes must not take again.
     Rewiring = 128,
-    /// In `with_passing_care`.
+    /// Holding a [`PassingCare`].
     Passing = 256,
 }
 
@@ -132,16 +132,29 @@ pub fn take_care(events: EventMask) {
     }
 }
 
-/// Runs `f`, whose `with_jni` is guarded against re-entry as usual but does not slow events afterwards.
-pub fn with_passing_care<T>(f: impl FnOnce() -> T) -> T {
-    let _passing = Context::Passing.enter();
-    recompute_care(EventMask::NONE, 1);
-    let result = f();
-    recompute_care(EventMask::NONE, -1);
-    result
+/// While this lives, its thread's `with_jni` is guarded against re-entry as usual, but does not slow later events.
+#[derive(Debug)]
+#[must_use]
+pub struct PassingCare {
+    _state: ContextGuard,
+}
+
+impl PassingCare {
+    /// Begins it on the current thread.
+    pub fn begin() -> Self {
+        recompute_care(EventMask::NONE, 1);
+        Self { _state: Context::Passing.enter() }
+    }
+}
+
+impl Drop for PassingCare {
+    fn drop(&mut self) {
+        recompute_care(EventMask::NONE, -1);
+    }
 }
 
 #[cold]
+#[inline(never)]
 fn recompute_care(for_good: EventMask, passing_change: isize) {
     let mut passing = PASSING.lock().unwrap_or_else(PoisonError::into_inner);
     *passing = passing.saturating_add_signed(passing_change);

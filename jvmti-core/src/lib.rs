@@ -21,6 +21,7 @@ mod phase;
 mod report;
 mod routing;
 mod snapshots;
+mod sorted;
 pub mod sys;
 mod version;
 pub mod vm;
@@ -42,9 +43,7 @@ pub use version::Version;
 pub mod __private {
     pub use crate::aligned_stack::AlignedStack;
     pub use crate::capabilities::{grantable_capabilities, solo_capabilities};
-    pub use crate::context::{
-        Context, ContextGuard, needs_care, returns_to_frame, take_care, with_passing_care,
-    };
+    pub use crate::context::{Context, ContextGuard, PassingCare, needs_care, returns_to_frame, take_care};
     pub use crate::env::jni_scope::NO_JAVA;
     pub use crate::env::life::{
         Life, advance, begin_death, create, dispose, is_attached, life, release_dropped,
@@ -61,7 +60,7 @@ pub mod __private {
     };
     pub use crate::env::warm_up::warm_up;
     pub use crate::events::sealed::Sealed;
-    pub use crate::panics::{catch, describe, note_panic};
+    pub use crate::panics::{catch, catch_drop, describe, note_panic};
 
     pub mod classfile {
         pub use crate::classfile::{

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 
 use crate::context::Context;
+use crate::report::report;
 use crate::{Error, Result};
 
 thread_local! {
@@ -34,6 +35,17 @@ pub fn describe(payload: Box<dyn Any + Send>) -> String {
     match PLACE.with(|place| place.take()) {
         Some(place) => format!("panicked at {place}: {message}"),
         None => format!("panicked: {message}"),
+    }
+}
+
+/// Runs `f`, which drops values of the agent's, and reports its panic as that of `what`.
+pub fn catch_drop(what: &str, f: impl FnOnce()) {
+    let dropped = catch(what, || {
+        f();
+        Ok(())
+    });
+    if let Err(error) = dropped {
+        report(format_args!("{error}"));
     }
 }
 

@@ -39,7 +39,7 @@ impl fmt::Display for Phase {
             Self::START => "start",
             Self::LIVE => "live",
             Self::DEAD => "dead",
-            Self(number) => return write!(f, "unknown phase {number}"),
+            Self(number) => return write!(f, "unknown ({number})"),
         })
     }
 }
@@ -59,7 +59,7 @@ mod tests {
         for number in [0, 99, u32::MAX] {
             let phase = Phase::from_raw(number);
             assert_eq!(phase.as_raw(), number);
-            assert_eq!(phase.to_string(), format!("unknown phase {number}"));
+            assert_eq!(phase.to_string(), format!("unknown ({number})"));
         }
         assert_eq!(Phase::from_raw(4).to_string(), "live");
     }

@@ -161,7 +161,7 @@ impl Backend for HotSpot {
     }
 
     fn settle(&self) -> Result<()> {
-        self.batch(|| Ok(()))
+        self.batch(&mut || Ok(()))
     }
 }
 

@@ -145,9 +145,9 @@ impl Selected {
         let engine = instrumentation(&instance.handlers.jvmti)?;
         let mut selected = Self { engine, is_lasting, handlers: Vec::new() };
         // In one batch, each class is retransformed once, and an entry is never woven without its exit.
-        let started = engine.backend().batch(|| {
+        let started = engine.backend().batch(&mut || {
             let mut shortcuts = Vec::<(_, &dyn Shortcut)>::new();
-            for (index, (info, _)) in wanted {
+            for &(index, (info, _)) in &wanted {
                 let methods = methods_of(info, methods).map_err(|error| blame(info, error))?;
                 let handler = |selection| Handler { selection, instance: instance.clone(), index };
                 match selected.add(info.event.id(), methods, handler) {
@@ -199,7 +199,7 @@ impl Selected {
     /// Stops them, and restores the code that nothing else watches.
     pub(crate) fn stop(&mut self) -> Result<()> {
         let engine = self.engine;
-        engine.backend().batch(|| {
+        engine.backend().batch(&mut || {
             self.handlers.drain(..).map(|handler| withdraw(engine, handler)).fold(Ok(()), Result::and)
         })
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError};
 
 use jvmti_core::__private::subscribers::can_subscribe_here;
-use jvmti_core::__private::{Life, attached, life, with_passing_care};
+use jvmti_core::__private::{Life, PassingCare, attached, life};
 use jvmti_core::instrumentation::Level;
 
 use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
@@ -35,7 +35,7 @@ pub(super) struct Applied {
 
 impl HotSpot {
     /// Runs `changes`, and settles once for all of them. That includes what handlers change in the events it causes.
-    pub(super) fn batch(&self, changes: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn batch(&self, changes: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         struct End;
 
         impl Drop for End {
@@ -52,17 +52,19 @@ impl HotSpot {
             return Err(Error::msg("instrumentation cannot be changed in an event without JNI"));
         }
         let _end = End;
-        attached(&self.jvmti, || {
+        let settle = || {
             // Changes that fail half-way have still changed something.
             let changed = changes();
             // Before the live phase there are no classes; `VmLive` settles again.
             while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
                 let engine = instrumentation(&self.jvmti)?;
                 let mut applied = self.applied.lock().unwrap_or_else(PoisonError::into_inner);
-                with_passing_care(|| self.apply(engine, &mut applied))?;
+                let _passing = PassingCare::begin();
+                self.apply(engine, &mut applied)?;
             }
             changed
-        })
+        };
+        attached(&self.jvmti, Box::new(settle))
     }
 
     /// Each new source of events starts before the old one stops, so that no call falls between the two.

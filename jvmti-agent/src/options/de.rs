@@ -102,7 +102,7 @@ impl<'a> Deserializer<'a> for Whole<'a> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.0.usage().asked.extend(self.0.items.iter().map(|item| item.key.clone()));
+        self.0.items.iter().for_each(|item| self.0.usage().note(&item.key));
         visitor.visit_map(Entries { items: self.0.items.iter(), current: None })
     }
 
@@ -113,7 +113,7 @@ impl<'a> Deserializer<'a> for Whole<'a> {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         let options = self.0;
-        options.usage().asked.extend(fields.iter().map(|&field| field.to_owned()));
+        fields.iter().for_each(|field| options.usage().note(field));
         let is_field = |item: &&Item| fields.contains(&item.key.as_str());
         let entries = Entries { items: options.items.iter().filter(is_field), current: None };
         visitor.visit_map(entries).map_err(|fault| {

@@ -9,7 +9,6 @@ mod syntax;
 mod tests;
 
 use std::any::type_name;
-use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -41,9 +40,18 @@ pub struct Options {
 /// What the agents have done with the options.
 #[derive(Debug, Default)]
 struct Usage {
-    asked: BTreeSet<String>,
+    /// Sorted, and each once.
+    asked: Vec<String>,
     has_own_syntax: bool,
     bad_flag: Option<Error>,
+}
+
+impl Usage {
+    fn note(&mut self, key: &str) {
+        if let Err(place) = self.asked.binary_search_by_key(&key, String::as_str) {
+            self.asked.insert(place, key.to_owned());
+        }
+    }
 }
 
 impl Options {
@@ -124,7 +132,8 @@ impl Options {
             return Ok(());
         }
         self.check_syntax()?;
-        let Some(unknown) = self.items.iter().find(|item| !usage.asked.contains(&item.key)) else {
+        let Some(unknown) = self.items.iter().find(|item| usage.asked.binary_search(&item.key).is_err())
+        else {
             return Ok(());
         };
         let key = shown(&unknown.key);
@@ -140,7 +149,7 @@ impl Options {
     }
 
     fn ask(&self, key: &str) -> Option<&Item> {
-        self.usage().asked.insert(key.to_owned());
+        self.usage().note(key);
         self.items.iter().find(|item| item.key == key)
     }
 

@@ -7,6 +7,7 @@ use jvmti_core::__private::{Life, life};
 use super::chores;
 use crate::Jvmti;
 
+/// Each closure hands its job to the thread for chores. So an agent without subscriptions does not link that.
 type Waiting = Vec<(Jvmti, Box<dyn FnOnce() + Send>)>;
 
 /// Restricted events take this lock, so it is never held over a call into the JVM.
@@ -20,7 +21,7 @@ fn lock() -> MutexGuard<'static, Waiting> {
 pub(super) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
     let mut waiting = lock();
     if life(jvmti) == Life::Starting || waiting.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw()) {
-        waiting.push((jvmti.clone(), Box::new(job)));
+        waiting.push((jvmti.clone(), Box::new(|| chores::defer(job))));
     } else {
         chores::defer(job);
     }
@@ -30,5 +31,5 @@ pub(super) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
 pub(crate) fn release(jvmti: &Jvmti) {
     lock()
         .extract_if(.., |(other, _)| other.as_raw() == jvmti.as_raw())
-        .for_each(|(_, job)| chores::defer(job));
+        .for_each(|(_, hand_over)| hand_over());
 }

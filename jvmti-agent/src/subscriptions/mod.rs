@@ -217,7 +217,7 @@ fn connect<L: Listener + Send + Sync>(
         ));
     }
     let jvmti = &ticket.jvmti;
-    attached(jvmti, || {
+    let connect = || {
         let mut roster = Roster::default();
         listener.roster(&mut roster);
         roster.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
@@ -246,7 +246,8 @@ fn connect<L: Listener + Send + Sync>(
             }
         }
         Ok(())
-    })
+    };
+    attached(jvmti, Box::new(connect))
 }
 
 fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
@@ -267,7 +268,7 @@ fn prepare<L: Listener>(jvmti: &Jvmti, events: EventMask) -> Result<()> {
     registry::register(jvmti);
     // SAFETY: these callbacks find the environment in the registry, where it stays.
     unsafe {
-        update_trampolines(jvmti, |trampolines| {
+        update_trampolines(jvmti, &|trampolines| {
             let new = events.without(trampolines.subscribed);
             trampolines.subscribed = trampolines.subscribed.union(new);
             fill_subscribed::<L>(trampolines, new.without(trampolines.handled));

@@ -42,13 +42,34 @@ impl Jvmti {
         jni: *mut sys::JNIEnv,
         f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>,
     ) -> Result<T> {
+        let (mut f, mut value) = (Some(f), None);
+        // SAFETY: the caller vouches for `jni`.
+        unsafe {
+            self.lend_jni(jni, &mut |env| {
+                value = f.take().map(|f| f(env)).transpose()?;
+                Ok(())
+            })
+        }?;
+        Ok(value.expect("the closure ran"))
+    }
+
+    /// Calls `f` once, or fails. It takes a trait object so that it is compiled once, and not for each closure.
+    ///
+    /// # Safety
+    /// `jni` is null or the current thread's `JNIEnv`.
+    #[inline(never)]
+    unsafe fn lend_jni(
+        &self,
+        jni: *mut sys::JNIEnv,
+        f: &mut dyn FnMut(&mut Env<'_>) -> Result<()>,
+    ) -> Result<()> {
         let _own = Context::OwnJni.enter();
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
         // SAFETY: `open` found JNI usable.
         unsafe { self.release_leftovers(jni) };
         // SAFETY: `open` found JNI usable. The guard stays in this function and is dropped before the scope's
-        // frame is popped, and `'f` keeps the frame's references inside `f`.
+        // frame is popped, and `f` takes any lifetime, which keeps the frame's references inside it.
         let mut guard = unsafe { AttachGuard::from_unowned(jni) };
         let env = guard.borrow_env_mut();
         let result = super::warm_up::catch_up(env).and_then(|()| f(env));

@@ -18,7 +18,7 @@ use jni::strings::JNIStr;
 use jni::{Env, errors};
 
 use super::Jvmti;
-use crate::context::with_passing_care;
+use crate::context::PassingCare;
 use crate::{Error, Result, sys};
 
 /// Many times what the look-ups allocate.
@@ -46,7 +46,8 @@ const CLASSES: &[(Name, LookUp)] = classes! {
 
 /// Call it once the JVM is live. A failure shows in each later `with_jni`, which tries again.
 pub fn warm_up(jvmti: &Jvmti) {
-    let _ = with_passing_care(|| jvmti.with_jni(attempt));
+    let _passing = PassingCare::begin();
+    let _ = jvmti.with_jni(attempt);
 }
 
 /// Makes up for a warm-up that failed, or says why JNI cannot be used.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Backend, Happening, Observer};
-use crate::panics::{catch, describe};
+use crate::panics::{catch_drop, describe};
 use crate::report::report;
 
 pub(super) struct Contained<O> {
@@ -40,12 +40,6 @@ impl<B: Backend, O: Observer<B>> Observer<B> for Contained<O> {
 
 impl<O> Drop for Contained<O> {
     fn drop(&mut self) {
-        let dropped = catch("an observer's destructor", || {
-            drop(self.observer.take());
-            Ok(())
-        });
-        if let Err(error) = dropped {
-            report(format_args!("{error}"));
-        }
+        catch_drop("an observer's destructor", || drop(self.observer.take()));
     }
 }

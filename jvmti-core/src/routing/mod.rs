@@ -7,7 +7,6 @@
 mod route;
 mod sharded;
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::route::Route;
@@ -15,6 +14,7 @@ pub(crate) use self::route::Subscriber;
 pub(crate) use self::sharded::ShardedMap;
 use crate::mask::{AtomicMask, CAPACITY};
 use crate::snapshots::Snapshots;
+use crate::sorted::SortedMap;
 use crate::{Error, ErrorCode, EventId, EventMask, Result};
 
 /// A thread, by a number that its VM chooses. No two live threads share one.
@@ -48,7 +48,7 @@ pub(crate) struct Router<S> {
 
 struct State<S> {
     next: u64,
-    members: BTreeMap<SubscriberId, Member<S>>,
+    members: SortedMap<SubscriberId, Member<S>>,
     /// Held so that a reader's is never the last reference, which would run the destructor on its thread.
     retired: Vec<Arc<Subscriber<S>>>,
 }
@@ -56,7 +56,7 @@ struct State<S> {
 struct Member<S> {
     subscriber: Arc<Subscriber<S>>,
     /// No mask here is empty.
-    masks: BTreeMap<Target, EventMask>,
+    masks: SortedMap<Target, EventMask>,
 }
 
 impl<S> Default for Router<S> {
@@ -64,7 +64,7 @@ impl<S> Default for Router<S> {
         Self {
             anywhere: AtomicMask::new(),
             routes: Snapshots::default(),
-            state: Mutex::new(State { next: 0, members: BTreeMap::new(), retired: Vec::new() }),
+            state: Mutex::new(State { next: 0, members: SortedMap::default(), retired: Vec::new() }),
         }
     }
 }
@@ -99,43 +99,44 @@ impl<S> Router<S> {
     }
 
     pub(crate) fn ids(&self) -> Vec<SubscriberId> {
-        self.lock().members.keys().copied().collect()
+        self.lock().members.iter().map(|(id, _)| id).collect()
     }
 
     pub(crate) fn add(&self, payload: S) -> SubscriberId {
         let mut state = self.lock();
         let id = SubscriberId(state.next);
         state.next += 1;
-        state
-            .members
-            .insert(id, Member { subscriber: Arc::new(Subscriber { id, payload }), masks: BTreeMap::new() });
+        state.members.insert(
+            id,
+            Member { subscriber: Arc::new(Subscriber { id, payload }), masks: SortedMap::default() },
+        );
         id
     }
 
     pub(crate) fn get(&self, id: SubscriberId) -> Result<Arc<Subscriber<S>>> {
-        Ok(Arc::clone(&self.lock().members.get(&id).ok_or_else(unknown)?.subscriber))
+        Ok(Arc::clone(&self.lock().members.get(id).ok_or_else(unknown)?.subscriber))
     }
 
     /// The union of a subscriber's masks for the targets that `pick` accepts.
     pub(crate) fn mask(&self, id: SubscriberId, pick: impl Fn(Target) -> bool) -> Result<EventMask> {
         let state = self.lock();
-        let masks = state.members.get(&id).ok_or_else(unknown)?.masks.iter();
+        let masks = state.members.get(id).ok_or_else(unknown)?.masks.iter();
         Ok(masks
-            .filter(|(target, _)| pick(**target))
+            .filter(|(target, _)| pick(*target))
             .fold(EventMask::NONE, |union, (_, mask)| union.union(*mask)))
     }
 
     /// Gives a subscriber a new payload. A dispatch that has begun keeps the old one.
     pub(crate) fn update(&self, id: SubscriberId, update: impl FnOnce(&S) -> S) -> Result<()> {
         let mut state = self.lock();
-        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
+        let member = state.members.get_mut(id).ok_or_else(unknown)?;
         let new = Arc::new(Subscriber { id, payload: update(&member.subscriber.payload) });
         let old = std::mem::replace(&mut member.subscriber, Arc::clone(&new));
-        let events = member.masks.values().fold(EventMask::NONE, |union, mask| union.union(*mask));
+        let events = member.masks.iter().fold(EventMask::NONE, |union, (_, mask)| union.union(*mask));
         for event in events.iter() {
             let targets = member.masks.iter().filter(|(_, mask)| mask.contains(event));
             self.publish(event, |route| {
-                targets.for_each(|(&target, _)| _ = route.put(target, id, Some(&new)))
+                targets.for_each(|(target, _)| _ = route.put(target, id, Some(&new)))
             });
         }
         state.retired.push(old);
@@ -152,7 +153,7 @@ impl<S> Router<S> {
         sources: &dyn Sources,
     ) -> Result<()> {
         let mut state = self.lock();
-        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
+        let member = state.members.get_mut(id).ok_or_else(unknown)?;
         if !on {
             self.disable(member, event, target, sources);
         } else if self.change(member, event, target, true) {
@@ -164,9 +165,10 @@ impl<S> Router<S> {
     /// Disables everything that a subscriber has, and retires it. Gives the threads that it had masks for.
     pub(crate) fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<Vec<ThreadId>> {
         let mut state = self.lock();
-        let mut member = state.members.remove(&id).ok_or_else(unknown)?;
+        let mut member = state.members.remove(id).ok_or_else(unknown)?;
         let mut threads = Vec::new();
-        for (target, mask) in member.masks.clone() {
+        // From the end, so that no entry has to move.
+        for (target, mask) in member.masks.clone().iter().rev() {
             mask.iter().for_each(|event| self.disable(&mut member, event, target, sources));
             if let Target::Thread(thread) = target {
                 threads.push(thread);
@@ -187,7 +189,7 @@ impl<S> Router<S> {
         for event in self.anywhere().iter() {
             let Some(route) = self.route(event) else { continue };
             for subscriber in route.of(target) {
-                if let Some(member) = state.members.get_mut(&subscriber.id) {
+                if let Some(member) = state.members.get_mut(subscriber.id) {
                     self.disable(member, event, target, sources);
                 }
             }
@@ -195,13 +197,11 @@ impl<S> Router<S> {
     }
 
     /// The subscribers that have enabled anything for a thread alone, each once.
-    pub(crate) fn of_thread(&self, thread: ThreadId) -> Vec<Arc<Subscriber<S>>> {
-        let mut found = Vec::new();
+    pub(crate) fn of_thread(&self, thread: ThreadId) -> SortedMap<SubscriberId, Arc<Subscriber<S>>> {
+        let mut found = SortedMap::default();
         for route in self.anywhere().iter().filter_map(|event| self.route(event)) {
-            found.extend_from_slice(route.of(Target::Thread(thread)));
+            route.of(Target::Thread(thread)).iter().for_each(|own| found.insert(own.id, Arc::clone(own)));
         }
-        found.sort_unstable_by_key(|subscriber| subscriber.id);
-        found.dedup_by_key(|subscriber| subscriber.id);
         found
     }
 
@@ -230,14 +230,14 @@ impl<S> Router<S> {
 
     /// Updates the mask and the route. Says whether the target went from nobody to somebody, or back.
     fn change(&self, member: &mut Member<S>, event: EventId, target: Target, on: bool) -> bool {
-        let mask = member.masks.get(&target).copied().unwrap_or_default();
+        let mask = member.masks.get(target).copied().unwrap_or_default();
         if mask.contains(event) == on {
             return false;
         }
         match if on { mask.union(EventMask::of(event)) } else { mask.without(EventMask::of(event)) } {
-            EventMask::NONE => member.masks.remove(&target),
+            EventMask::NONE => _ = member.masks.remove(target),
             mask => member.masks.insert(target, mask),
-        };
+        }
         let mut subscribers = 0;
         self.publish(event, |route| {
             subscribers = route.put(target, member.subscriber.id, on.then_some(&member.subscriber))

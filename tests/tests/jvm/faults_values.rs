@@ -46,9 +46,9 @@ fn odd_names_are_decoded() {
 fn an_unknown_phase_and_error_code_are_kept_and_shown() {
     let java = Java::program("faults/Crowd").agent_path(c_agent("faults_future"), "");
     let output = java.agent("faults", "case=unknown").run();
-    assert_eq!(output.stdout, "phase=99 is unknown phase 99\ncode=4242\ndone\n", "{output}");
+    assert_eq!(output.stdout, "phase=99 is unknown (99)\ncode=4242\ndone\n", "{output}");
     output.assert_line("[faults] handler `Unknown::init` failed: GetTime failed: unknown JVMTI error 4242");
-    output.assert_contains("`Unknown::start` failed: JNI cannot be used in the unknown phase 99");
+    output.assert_contains("`Unknown::start` failed: JNI cannot be used in the unknown (99) phase");
 }
 
 fn virtual_thread(case: &str) -> Java {

@@ -15,7 +15,7 @@ use self::sources::{JvmSources, Wiring};
 pub use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
 use self::threads::KnownThreads;
 use super::{Jvmti, Life};
-use crate::context::{Context, with_passing_care};
+use crate::context::{Context, PassingCare};
 use crate::mask::AtomicMask;
 use crate::routing::{Router, SubscriberId, Target};
 use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
@@ -82,7 +82,7 @@ impl Jvmti {
             let message = format_args!("the agent has no `manual` handler for {event} in this JVM");
             return Err(Error::with_code(ErrorCode::INVALID_EVENT_TYPE, message));
         }
-        self.rewire_for(thread, |sources, target| {
+        self.rewire_for(thread, &|sources, target| {
             self.switch(sources, switches.manual, event, target, on)?;
             if target == Target::Global {
                 switches.manual_global.set(event, on);
@@ -123,7 +123,8 @@ impl Jvmti {
     }
 
     /// Runs `f` as the only writer. A thread of Rust's own is attached for it.
-    fn rewire<T>(&self, f: impl FnOnce(&JvmSources<'_>) -> Result<T>) -> Result<T> {
+    #[inline(never)]
+    fn rewire(&self, f: &mut dyn FnMut(&JvmSources<'_>) -> Result<()>) -> Result<()> {
         if !Self::can_rewire() {
             return Err(Error::msg(
                 "events cannot be switched in a restricted event, a heap walk, or an event that a switch causes",
@@ -141,19 +142,19 @@ impl Jvmti {
             }
             result
         };
-        attached(self, locked)
+        attached(self, Box::new(locked))
     }
 
     /// As `rewire`, and gives `f` the target for `thread`.
-    fn rewire_for<T>(
+    fn rewire_for(
         &self,
         thread: Option<&JThread<'_>>,
-        f: impl FnOnce(&JvmSources<'_>, Target) -> Result<T>,
-    ) -> Result<T> {
-        let Some(thread) = thread else { return self.rewire(|sources| f(sources, Target::Global)) };
+        f: &dyn Fn(&JvmSources<'_>, Target) -> Result<()>,
+    ) -> Result<()> {
+        let Some(thread) = thread else { return self.rewire(&mut |sources| f(sources, Target::Global)) };
         self.watch_thread_ends()?;
         let Switches { router, threads, .. } = &self.0.switches;
-        self.rewire(|sources| {
+        self.rewire(&mut |sources| {
             let id = threads.register(self, thread)?;
             // Registered first, so a thread that ends later finds its entry, and one that ended before is seen here.
             let result = self.check_not_ended(thread).and_then(|()| f(sources, Target::Thread(id)));
@@ -168,10 +169,10 @@ impl Jvmti {
     pub(super) fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
         let Switches { router, threads, .. } = &self.0.switches;
         let Some(id) = threads.find(self, thread) else { return Ok(()) };
-        self.rewire(|sources| {
+        self.rewire(&mut |sources| {
             // Removed first, so that the JVM is not asked to switch off what it is about to discard.
             threads.remove(id);
-            for subscriber in router.of_thread(id) {
+            for (_, subscriber) in router.of_thread(id).iter() {
                 if let Some(receiver) = &subscriber.payload {
                     router.remove(subscriber.id, sources)?;
                     receiver.thread_ended();
@@ -191,7 +192,7 @@ impl Switches {
 
 /// Turns an event on for all threads, for good.
 pub fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
-    jvmti.rewire(|sources| jvmti.switch(sources, jvmti.0.switches.always, event, Target::Global, true))
+    jvmti.rewire(&mut |sources| jvmti.switch(sources, jvmti.0.switches.always, event, Target::Global, true))
 }
 
 /// Says which events have a `manual` handler.
@@ -216,7 +217,7 @@ pub fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
 
 /// Turns off all that the agent has turned on.
 pub(super) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
-    jvmti.rewire(|sources| {
+    jvmti.rewire(&mut |sources| {
         for id in jvmti.0.switches.router.ids() {
             jvmti.0.switches.router.remove(id, sources)?;
         }
@@ -226,11 +227,13 @@ pub(super) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
 }
 
 /// Runs `f` where JVMTI can be called: a thread of Rust's own is attached for it.
-pub fn attached<T>(jvmti: &Jvmti, f: impl FnOnce() -> Result<T>) -> Result<T> {
+#[inline(never)]
+pub fn attached(jvmti: &Jvmti, f: Box<dyn FnOnce() -> Result<()> + '_>) -> Result<()> {
     // SAFETY: the `JavaVM` outlives the environment.
     if jvmti.life() == Life::Live && !unsafe { super::life::is_attached(jvmti.0.vm) } {
         // Attaching is no reason to slow the execution events for good.
-        with_passing_care(|| jvmti.with_jni(|_| f()))
+        let _passing = PassingCare::begin();
+        jvmti.with_jni(|_| f())
     } else {
         f()
     }

@@ -1,12 +1,12 @@
 //! The JVM's own switches and callbacks.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::{mem, ptr};
 
 use crate::context::take_care;
 use crate::routing::{Sources, Target};
+use crate::sorted::SortedMap;
 use crate::{
     Capabilities, Error, ErrorCode, EventCallbacks, EventId, EventInfo, EventMask, Jvmti, Phase, Result, sys,
 };
@@ -17,7 +17,7 @@ pub struct Trampolines {
     /// Those of the standard events.
     pub table: EventCallbacks,
     /// For each extension event, the address of one for each of its signatures in the spec.
-    pub extensions: BTreeMap<EventId, Vec<usize>>,
+    pub extensions: SortedMap<EventId, Vec<usize>>,
     /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
     pub handled: EventMask,
     /// The events that have been prepared for subscriptions.
@@ -83,7 +83,7 @@ impl<'a> JvmSources<'a> {
                 .borrow()
                 .trampolines
                 .extensions
-                .get(&event.id())
+                .get(event.id())
                 .map(|addresses| addresses[signature]);
             let callback = address.map_or(ignore as *const (), ptr::with_exposed_provenance);
             // SAFETY: the callback takes the parameters that the JVM reports, or a prefix of them, and
@@ -138,8 +138,8 @@ pub fn check_available(jvmti: &Jvmti, event: &EventInfo) -> Result<()> {
 ///
 /// # Safety
 /// Each callback must be fit to run on any thread from now on.
-pub unsafe fn update_trampolines(jvmti: &Jvmti, edit: impl FnOnce(&mut Trampolines) -> bool) -> Result<()> {
-    jvmti.rewire(|sources| {
+pub unsafe fn update_trampolines(jvmti: &Jvmti, edit: &dyn Fn(&mut Trampolines) -> bool) -> Result<()> {
+    jvmti.rewire(&mut |sources| {
         let mut trampolines = sources.wiring.borrow().trampolines.clone();
         if !edit(&mut trampolines) {
             return Ok(());
@@ -161,7 +161,7 @@ pub unsafe fn update_trampolines(jvmti: &Jvmti, edit: impl FnOnce(&mut Trampolin
 
 /// Turns on what had to wait for VMInit.
 pub fn enable_deferred(jvmti: &Jvmti) -> Result<()> {
-    jvmti.rewire(|sources| {
+    jvmti.rewire(&mut |sources| {
         let is_wanted = mem::take(&mut sources.wiring.borrow_mut().steps_deferred);
         if is_wanted { sources.turn_on(EventId::SINGLE_STEP, Target::Global) } else { Ok(()) }
     })

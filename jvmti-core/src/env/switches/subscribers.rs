@@ -41,7 +41,7 @@ pub fn route_to(
     thread: Option<&JThread<'_>>,
 ) -> Result<()> {
     jvmti.0.switches.subscribed.set(event.id(), true);
-    jvmti.rewire_for(thread, |sources, target| {
+    jvmti.rewire_for(thread, &|sources, target| {
         jvmti.switch(sources, id, event.id(), if event.is_hook() { Target::Global } else { target }, true)
     })
 }
@@ -49,7 +49,7 @@ pub fn route_to(
 /// Stops all of a receiver's events. It is kept until `drop_receivers`.
 pub fn remove_receiver(jvmti: &Jvmti, id: SubscriberId) -> Result<()> {
     let switches = &jvmti.0.switches;
-    jvmti.rewire(|sources| {
+    jvmti.rewire(&mut |sources| {
         for thread in switches.router.remove(id, sources)? {
             if !switches.router.has_masks(thread) {
                 switches.threads.remove(thread);
@@ -63,13 +63,7 @@ pub fn remove_receiver(jvmti: &Jvmti, id: SubscriberId) -> Result<()> {
 pub fn drop_receivers(jvmti: &Jvmti, only: Option<SubscriberId>) -> bool {
     let (free, is_any_left) = jvmti.0.switches.router.collect(|id| only.is_none_or(|only| id == only));
     for receiver in free {
-        let dropped = panics::catch("a subscribed listener's destructor", || {
-            drop(receiver);
-            Ok(())
-        });
-        if let Err(error) = dropped {
-            crate::report::report(format_args!("{error}"));
-        }
+        panics::catch_drop("a subscribed listener's destructor", || drop(receiver));
     }
     is_any_left
 }
