@@ -1,6 +1,6 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
-use jvmti_core::__private::subscribers::send_to_receivers;
+use jvmti_core::__private::subscribers::{send_to_receivers, with_sole_receiver};
 use jvmti_core::__private::{
     AlignedStack, Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred,
     end_thread, needs_care, returns_to_frame, settle_stop,
@@ -11,6 +11,7 @@ use crate::delivery::Path;
 use crate::instance::Instance;
 use crate::listener::Roster;
 use crate::report::report;
+use crate::subscriptions::receiver::Subscribed;
 use crate::subscriptions::registry::{Find, Registry};
 use crate::{Event, EventId, Jvmti, Listener, events, panics, sys};
 
@@ -107,6 +108,28 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     }
 }
 
+/// Delivers the event if its only subscriber is an `L` and it needs no care, and otherwise calls `routed`.
+///
+/// # Safety
+/// `args` are those of a callback that the JVM is making to `env`, which `fill_subscribed::<L>` has set.
+#[inline(always)]
+unsafe fn deliver_to_sole<L: Listener, E: JvmEvent>(
+    env: *mut sys::jvmtiEnv,
+    args: E::Args,
+    routed: impl FnOnce(),
+) {
+    // A `replay` handler starts off, and its subscriber may come after this look at the need for care.
+    if const { L::PLAN.has_replay() } || needs_care(E::ID) {
+        return routed();
+    }
+    let Some(jvmti) = Registry::find_newest(env) else { return routed() };
+    // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
+    let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
+    let deliver = |sole: &Subscribed<L>| send(jvmti, &event, false, || sole.deliver_plainly(&event));
+    // SAFETY: the caller says that the callback is for `L`, which `prepare` records when it sets one.
+    unsafe { with_sole_receiver(jvmti, E::ID, deliver, routed) }
+}
+
 /// # Safety
 /// `args` are those of a callback that the JVM is making to `env`.
 #[inline(always)]
@@ -114,22 +137,13 @@ unsafe fn deliver_subscribed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    if needs_care(E::ID) {
-        send_carefully(jvmti, &event);
-    } else {
-        send(jvmti, &event, false);
-    }
-}
-
-#[inline(never)]
-fn send_carefully<E: Event>(jvmti: &Jvmti, event: &E) {
-    send(jvmti, event, true);
+    send(jvmti, &event, needs_care(E::ID), || send_to_receivers(jvmti, &event));
 }
 
 #[inline(always)]
-fn send<E: Event>(jvmti: &Jvmti, event: &E, is_careful: bool) {
+fn send<E: Event>(jvmti: &Jvmti, event: &E, is_careful: bool, to_receivers: impl FnOnce()) {
     let _context = enter::<E>(is_careful);
-    send_to_receivers(jvmti, event);
+    to_receivers();
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }

@@ -1,4 +1,4 @@
-//! Cells that each hold an `Arc`, for the two tables that are read in every event.
+//! Cells that each hold an `Arc`, for the tables that are read in every event.
 //!
 //! It is `arc-swap`'s idea at a fifth of the instructions, most of which go into finding a thread-local from a shared
 //! library. A reader writes the pointer that it borrows into a seat, which it picks by the address of its stack. A
@@ -49,12 +49,31 @@ impl<T, const N: usize> Snapshots<T, N> {
     /// Lends the value at `index` to `f`, which may take any time, and may read and change any cell.
     #[inline(always)]
     pub(crate) fn with<R>(&self, index: usize, f: impl FnOnce(&Arc<T>) -> R) -> Option<R> {
-        match self.borrow(index, home_seat()) {
+        match self.borrow(index, home_seat()).ok() {
             Some(loan) => Some(f(&loan.as_arc())),
             None => {
                 std::hint::cold_path();
                 self.get(index).as_ref().map(f)
             }
+        }
+    }
+
+    /// As [`with`](Self::with), for a caller that has another way to the value: `otherwise` may run though it is there.
+    #[inline(always)]
+    pub(crate) fn with_or_else(&self, index: usize, f: impl FnOnce(&T), otherwise: impl FnOnce()) {
+        // Out of line, so that the usual path saves no register for what `otherwise` captures.
+        #[cold]
+        #[inline(never)]
+        fn leave_for<T>(seat: Sitting<'_, T>, otherwise: Option<impl FnOnce()>) {
+            drop(seat);
+            otherwise.into_iter().for_each(|otherwise| otherwise());
+        }
+
+        match self.borrow(index, home_seat()) {
+            Ok(loan) => f(&loan.as_arc()),
+            // The `Some` is a copy, so that only this arm puts the captures in memory.
+            Err(Some(seat)) => leave_for(seat, Some(otherwise)),
+            Err(None) => otherwise(),
         }
     }
 
@@ -64,7 +83,7 @@ impl<T, const N: usize> Snapshots<T, N> {
         let cell = &self.table.cells[index];
         NonNull::new(cell.load(Acquire))?;
         let home = home_seat();
-        if let Some(loan) = (home..home + TRIES).find_map(|seat| self.borrow(index, seat % SEATS)) {
+        if let Some(loan) = (home..home + TRIES).find_map(|seat| self.borrow(index, seat % SEATS).ok()) {
             return Some(Arc::clone(&loan.as_arc()));
         }
         let _no_swap = self.swapping.read().unwrap_or_else(PoisonError::into_inner);
@@ -73,18 +92,18 @@ impl<T, const N: usize> Snapshots<T, N> {
         Some(Arc::clone(&ManuallyDrop::new(unsafe { Arc::from_raw(value.as_ptr()) })))
     }
 
-    /// `None` if the cell is empty or has just changed, or the seat is taken.
+    /// It fails if the cell is empty or the seat is taken, and gives the seat if the cell has just changed.
     #[inline(always)]
-    fn borrow(&self, index: usize, seat: usize) -> Option<Loan<'_, T>> {
+    fn borrow(&self, index: usize, seat: usize) -> Result<Loan<'_, T>, Option<Sitting<'_, T>>> {
         const { assert!(align_of::<T>() > OWNED) };
         let (cell, seat) = (&self.table.cells[index], &self.table.seats[seat]);
-        let seen = NonNull::new(cell.load(Relaxed))?;
-        seat.0.compare_exchange(ptr::null_mut(), seen.as_ptr(), SeqCst, Relaxed).ok()?;
+        let seen = NonNull::new(cell.load(Relaxed)).ok_or(None)?;
+        seat.0.compare_exchange(ptr::null_mut(), seen.as_ptr(), SeqCst, Relaxed).map_err(|_| None)?;
         let seat = Sitting(seat);
         // If it is still there, whoever takes it out will find the seat. The address may have been reused since the
         // first load, so only this pointer is followed.
         let value = cell.load(SeqCst);
-        (value == seen.as_ptr()).then(|| Loan { value, _seat: seat })
+        if value == seen.as_ptr() { Ok(Loan { value, _seat: seat }) } else { Err(Some(seat)) }
     }
 
     pub(crate) fn set(&self, index: usize, value: Option<Arc<T>>) {

@@ -2,9 +2,10 @@
 
 pub(crate) mod chores;
 pub(crate) mod deferred;
-mod receiver;
+pub(crate) mod receiver;
 pub(crate) mod registry;
 
+use std::any::TypeId;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -266,12 +267,17 @@ fn prepare<L: Listener>(jvmti: &Jvmti, events: EventMask) -> Result<()> {
         return Ok(());
     }
     registry::register(jvmti);
-    // SAFETY: these callbacks find the environment in the registry, where it stays.
+    // SAFETY: these callbacks find the environment in the registry, where it stays. An event gets one only once, along
+    // with its entry in `compiled_for`.
     unsafe {
         update_trampolines(jvmti, &|trampolines| {
             let new = events.without(trampolines.subscribed);
             trampolines.subscribed = trampolines.subscribed.union(new);
-            fill_subscribed::<L>(trampolines, new.without(trampolines.handled));
+            let missing = new.without(trampolines.handled);
+            missing
+                .iter()
+                .for_each(|event| trampolines.compiled_for.insert(event, TypeId::of::<Subscribed<L>>()));
+            fill_subscribed::<L>(trampolines, missing);
             !new.is_empty()
         })
     }

@@ -58,12 +58,21 @@ impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + 'static> Listener for Clos
     }
 }
 
-pub(super) struct Subscribed<L> {
+pub(crate) struct Subscribed<L> {
     pub(super) instance: Arc<Instance<L>>,
     pub(super) ticket: Arc<Ticket>,
 }
 
 impl<L: Listener> Subscribed<L> {
+    /// For an event that needs no care.
+    #[inline(always)]
+    pub(crate) fn deliver_plainly<E: Event>(&self, event: &E) {
+        if !self.ticket.is_cancelled.load(Relaxed) {
+            // Only the fallible path returns an error.
+            let _ = self.instance.deliver(event, Path::All);
+        }
+    }
+
     #[inline(always)]
     fn deliver<E: Event>(&self, event: &E) {
         if needs_care(E::ID) {

@@ -27,6 +27,13 @@ fn entry(raw: *const Entry) -> Option<&'static Entry> {
     unsafe { raw.as_ref() }
 }
 
+impl Registry {
+    #[inline(always)]
+    pub(crate) fn find_newest(env: *mut sys::jvmtiEnv) -> Option<&'static Jvmti> {
+        entry(NEWEST.load(Ordering::Acquire)).map(|entry| &entry.jvmti).filter(|jvmti| jvmti.as_raw() == env)
+    }
+}
+
 impl Find for Registry {
     #[inline(always)]
     fn find(env: *mut sys::jvmtiEnv) -> Option<&'static Jvmti> {

@@ -81,7 +81,8 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
         Ok((!raw.is_null()).then(|| GlobalRef { object, jvmti: self.jvmti.clone() }))
     }
 
-    /// Whether the object was collected. Unlike [`upgrade`](Self::upgrade), asking does not keep it alive.
+    /// Whether the object was collected. Unlike [`upgrade`](Self::upgrade), asking does not keep it alive,
+    /// except on JDK 8 with G1: there it survives a marking that is under way, so do not ask all the time.
     pub fn is_collected(&self) -> Result<bool> {
         // SAFETY: the reference is null or valid, and equals null once its object is gone.
         self.jvmti

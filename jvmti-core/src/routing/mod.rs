@@ -93,6 +93,11 @@ impl<S> Router<S> {
         self.routes.with(EventMask::index(event), |route| f(route.of(Target::Global)));
     }
 
+    /// The subscriber of `event`, if there is just one, and that for all threads.
+    pub(crate) fn only(&self, event: EventId) -> Option<Arc<Subscriber<S>>> {
+        self.route(event)?.only().cloned()
+    }
+
     /// Whether anyone has enabled `event` for exactly this target.
     pub(crate) fn is_on(&self, event: EventId, target: Target) -> bool {
         self.routes.with(EventMask::index(event), |route| !route.of(target).is_empty()) == Some(true)

@@ -37,6 +37,10 @@ impl<S> Route<S> {
         self.global.is_empty() && self.threads.is_empty()
     }
 
+    pub(super) fn only(&self) -> Option<&Arc<Subscriber<S>>> {
+        self.only.as_ref()
+    }
+
     pub(super) fn of(&self, target: Target) -> &[Arc<Subscriber<S>>] {
         match target {
             Target::Global => &self.global,

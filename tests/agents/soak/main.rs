@@ -65,6 +65,10 @@ impl Soak {
                 ];
                 jvmti.register_natives(event.class(), &natives)
             }
+            "Filling" => {
+                let methods = jvmti.class_methods(event.class())?;
+                methods.into_iter().try_for_each(|method| jvmti.method_name(method).map(drop))
+            }
             "TracedPlugin" => {
                 if !self.has_begun.swap(true, Relaxed) {
                     begin(jvmti)?;

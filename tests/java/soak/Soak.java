@@ -16,6 +16,7 @@ public class Soak {
             Runtime.getRuntime().halt(1);
         });
         Attacher attacher = new Attacher();
+        Filler.load();
         Churn.start();
         System.out.println("ready");
 

@@ -40,7 +40,7 @@ fn count_refuses_an_unknown_mode() {
     calls("tally")
         .exit_code(1)
         .run()
-        .assert_contains("unknown mode `tally`; the modes are count, names, dynamic and probe");
+        .assert_contains("unknown mode `tally`; the modes are count, names, dynamic, routed and probe");
 }
 
 /// The first word of each line of the log.

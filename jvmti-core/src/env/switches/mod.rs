@@ -3,6 +3,7 @@
 //! The JVM has one switch for each event and target. Plain handlers, `manual` ones, subscriptions and this crate all share it, each
 //! as a subscriber of one router: the first turns it on and the last turns it off.
 
+mod sole;
 mod sources;
 pub mod subscribers;
 mod threads;
@@ -11,6 +12,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use jni::objects::JThread;
 
+use self::sole::SoleReceivers;
 use self::sources::{JvmSources, Wiring};
 pub use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
 use self::threads::KnownThreads;
@@ -30,8 +32,12 @@ const NEED_MOUNTS: [EventId; 5] = [
     EventId::FIELD_MODIFICATION,
 ];
 
+/// The three subscribers in [`Switches`] have none.
+type Payload = Option<Box<dyn subscribers::Receiver>>;
+
 pub(super) struct Switches {
-    router: Router<Option<Box<dyn subscribers::Receiver>>>,
+    router: Router<Payload>,
+    sole: SoleReceivers,
     /// Plain handlers, and this crate's own needs.
     always: SubscriberId,
     manual: SubscriberId,
@@ -54,6 +60,7 @@ impl Default for Switches {
             manual: router.add(None),
             mounts: router.add(None),
             router,
+            sole: SoleReceivers::default(),
             has_manual: OnceLock::new(),
             manual_global: AtomicMask::new(),
             subscribed: AtomicMask::new(),
@@ -134,13 +141,12 @@ impl Jvmti {
             let _rewiring = Context::Rewiring.enter();
             let sources = JvmSources::new(self, self.0.switches.lock());
             let result = f(&sources);
-            let router = &self.0.switches.router;
-            if router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
-                && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global))
-            {
-                self.set_mounts(&sources, false)?;
-            }
-            result
+            let Switches { router, sole, .. } = &self.0.switches;
+            let are_mounts_idle = router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
+                && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global));
+            let unmounted = if are_mounts_idle { self.set_mounts(&sources, false) } else { Ok(()) };
+            sole.refresh(router, &sources.trampolines().compiled_for);
+            unmounted.and(result)
         };
         attached(self, Box::new(locked))
     }

@@ -1,6 +1,7 @@
 //! The JVM's own switches and callbacks.
 
-use std::cell::RefCell;
+use std::any::TypeId;
+use std::cell::{Ref, RefCell};
 use std::sync::MutexGuard;
 use std::{mem, ptr};
 
@@ -22,6 +23,8 @@ pub struct Trampolines {
     pub handled: EventMask,
     /// The events that have been prepared for subscriptions.
     pub subscribed: EventMask,
+    /// The type of receiver that a subscribed event's callback can call inline.
+    pub compiled_for: SortedMap<EventId, TypeId>,
 }
 
 #[derive(Default)]
@@ -40,6 +43,10 @@ pub(super) struct JvmSources<'a> {
 impl<'a> JvmSources<'a> {
     pub(super) fn new(jvmti: &'a Jvmti, wiring: MutexGuard<'a, Wiring>) -> Self {
         Self { jvmti, wiring: RefCell::new(wiring) }
+    }
+
+    pub(super) fn trampolines(&self) -> Ref<'_, Trampolines> {
+        Ref::map(self.wiring.borrow(), |wiring| &wiring.trampolines)
     }
 
     fn set(&self, event: EventId, target: Target, on: bool) -> Result<()> {
@@ -140,7 +147,7 @@ pub fn check_available(jvmti: &Jvmti, event: &EventInfo) -> Result<()> {
 /// Each callback must be fit to run on any thread from now on.
 pub unsafe fn update_trampolines(jvmti: &Jvmti, edit: &dyn Fn(&mut Trampolines) -> bool) -> Result<()> {
     jvmti.rewire(&mut |sources| {
-        let mut trampolines = sources.wiring.borrow().trampolines.clone();
+        let mut trampolines = sources.trampolines().clone();
         if !edit(&mut trampolines) {
             return Ok(());
         }

@@ -1,7 +1,10 @@
 //! Listeners that come and go. `jvmti-agent` builds its subscriptions on this; it is not public API.
 
+use std::any::Any;
+
 use jni::objects::JThread;
 
+pub use super::sole::with_sole_receiver;
 use crate::context::Context;
 use crate::env::Life;
 pub use crate::routing::SubscriberId;
@@ -9,7 +12,7 @@ use crate::routing::Target;
 use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, panics};
 
 /// A listener of any type.
-pub trait Receiver: Send + Sync {
+pub trait Receiver: Any + Send + Sync {
     /// Takes an event. A checked downcast would add a seventh to the cost of delivery.
     ///
     /// # Safety

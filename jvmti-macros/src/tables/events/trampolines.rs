@@ -55,7 +55,7 @@ fn choice(event: &Event) -> TokenStream {
 
 fn subscribed_choice(event: &Event) -> TokenStream {
     let ty = type_ident(event);
-    let set = set(event, &subscribed_ident(event), &quote!(Registry));
+    let set = set(event, &subscribed_ident(event), &quote!(L));
     quote! {
         if const { L::PLAN.position(events::#ty::ID, 0).is_some() } {
             if missing.contains(events::#ty::ID) { #set }
@@ -106,7 +106,8 @@ fn trampoline(event: &Event) -> TokenStream {
     let (names, declarations) = (params::names(event), params::declarations(event));
     let abi = abi(event);
     let subscribed = subscribed_ident(event);
-    let older_subscribed = older(event, &subscribed, &quote!(R: Find), &quote!(R));
+    let routed = format_ident!("{fast}_routed");
+    let older_subscribed = older(event, &subscribed, &quote!(L: Listener), &quote!(L));
     let older = older(event, &fast, &quote!(L: Locate, const NTH: usize), &quote!(L, NTH));
     // The careful path has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
@@ -125,8 +126,17 @@ fn trampoline(event: &Event) -> TokenStream {
         #older
         #older_subscribed
 
-        unsafe extern #abi fn #subscribed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+        unsafe extern #abi fn #subscribed<L: Listener>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
             let _aligned = AlignedStack::HERE;
+            // SAFETY: the JVM calls this with the event's arguments, and only `fill_subscribed::<L>` sets it.
+            unsafe {
+                let routed = move || #routed::<Registry>(env, #(#names),*);
+                deliver_to_sole::<L, events::#ty>(env, raw::#ty { #(#names),* }, routed)
+            }
+        }
+
+        #[inline(never)]
+        unsafe extern #abi fn #routed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
             // SAFETY: the JVM calls this with the event's arguments.
             unsafe { deliver_subscribed::<R, events::#ty>(env, raw::#ty { #(#names),* }) }
         }

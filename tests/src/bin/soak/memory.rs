@@ -31,10 +31,6 @@ struct Gauge {
 const STOPPED: [Window; 2] = [Window::StoppedEarly, Window::StoppedLate];
 const RUNNING: [Window; 2] = [Window::RunningEarly, Window::RunningLate];
 
-/// The cache of method names, until it is full, takes up to this for the two methods of a plug-in.
-const NAMES: i64 = 2 * 192;
-/// The tools name only the plug-ins that are compiled.
-const HOT_NAMES: i64 = NAMES / 10;
 /// HotSpot never frees a method id.
 const METHOD_IDS: i64 = 256;
 
@@ -43,9 +39,9 @@ const fn gauge(title: &'static str, key: &'static str, slack: i64, per_loader: i
 }
 
 const GAUGES: [Gauge; 9] = [
-    gauge("tools KiB", "tools", 512, HOT_NAMES),
-    Gauge { windows: RUNNING, ..gauge("running KiB", "tools", 3072, HOT_NAMES) },
-    Gauge { is_leaked: true, ..gauge("agent KiB", "agent", 128, NAMES) },
+    gauge("tools KiB", "tools", 512, 0),
+    Gauge { windows: RUNNING, ..gauge("running KiB", "tools", 3072, 0) },
+    Gauge { is_leaked: true, ..gauge("agent KiB", "agent", 128, 0) },
     Gauge { is_leaked: true, ..gauge("JVMTI KiB", "jvmti", 512, METHOD_IDS) },
     gauge("RSS KiB", "resident", 64 << 10, 0),
     Gauge { is_leaked: true, ..gauge("global refs", "global_refs", 500, 0) },

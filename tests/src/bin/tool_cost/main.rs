@@ -20,20 +20,24 @@ enum Case {
     None,
     /// One of ours, and its file.
     Tool(&'static str, &'static str),
+    /// `perfmap`, in a JVM that is told not to record more debug information for it.
+    LeanMap,
     /// A C agent that gets the events of that tool, and does nothing with them.
     Floor(&'static str),
     Jfr,
 }
 
-const CASES: [(&str, Case); 7] = [
+const CASES: [(&str, Case); 8] = [
     ("none", Case::None),
     ("none", Case::None),
     ("alloc", Case::Tool("alloc", "out.pb.gz")),
     ("  floor", Case::Floor("alloc")),
-    ("perfmap", Case::Tool("perfmap", "out.map")),
+    ("perfmap", Case::Tool("perfmap", MAP_FILE)),
     ("  floor", Case::Floor("perfmap")),
+    ("  lean", Case::LeanMap),
     ("jfr", Case::Jfr),
 ];
+const MAP_FILE: &str = "out.map";
 const JFR_FILE: &str = "out.jfr";
 
 /// Allocation samples alone, at the rate of JFR's default settings.
@@ -138,6 +142,9 @@ impl Bench {
         let java = match case {
             Case::None => java,
             Case::Tool(tool, file) => java.agent_path(&self.library, format!("{tool}={file}")),
+            Case::LeanMap => java
+                .options(["-XX:+UnlockDiagnosticVMOptions", "-XX:-DebugNonSafepoints"])
+                .agent_path(&self.library, format!("perfmap={MAP_FILE}")),
             Case::Floor(tool) => java.agent_path(c_agent("tool_floor"), tool),
             Case::Jfr => {
                 fs::write(dir.join("alloc.jfc"), JFR_SETTINGS).expect("JFR's settings");
@@ -155,6 +162,7 @@ impl Bench {
         let has_worked = match case {
             Case::None => true,
             Case::Tool(_, file) => has_content(file),
+            Case::LeanMap => has_content(MAP_FILE),
             Case::Floor(_) => events > Some(100),
             Case::Jfr => has_content(JFR_FILE),
         };
