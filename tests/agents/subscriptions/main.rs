@@ -4,6 +4,7 @@
 mod basics;
 mod books;
 mod races;
+mod sole;
 
 use std::alloc::System;
 use std::sync::atomic::Ordering::SeqCst;
@@ -32,6 +33,9 @@ impl Agent for Cases {
                 | Capabilities::GENERATE_EXCEPTION_EVENTS
                 | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
         )?;
+        if vm.options().as_str() == "sole" {
+            sole::load(jvmti)?;
+        }
         let is_basics = vm.options().as_str() == "basics";
         if is_basics {
             basics::load(jvmti)?;

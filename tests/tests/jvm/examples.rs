@@ -17,7 +17,7 @@ fn calls(mode: &str) -> Java {
 
 #[test]
 fn count_counts_every_entry() {
-    for mode in ["count", "dynamic"] {
+    for mode in ["count", "dynamic", "routed"] {
         let output = calls(mode).run();
         assert!(output.number("events") > 2 * 3 * 1001, "{output}");
     }

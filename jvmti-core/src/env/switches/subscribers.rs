@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::env::Life;
 pub use crate::routing::SubscriberId;
 use crate::routing::Target;
-use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, panics};
+use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, panics, sys};
 
 /// A listener of any type.
 pub trait Receiver: Any + Send + Sync {
@@ -85,14 +85,22 @@ pub fn is_on(jvmti: &Jvmti, event: EventId) -> bool {
 /// Gives `event` to its receivers, in the order in which they were added.
 #[inline(always)]
 pub fn send_to_receivers<E: Event>(jvmti: &Jvmti, event: &E) {
-    let switches = &jvmti.0.switches;
-    switches.router.for_each(
-        E::ID,
-        move || jvmti.0.switches.threads.find(jvmti, event.raw_thread()),
+    // SAFETY: `Event` is sealed, and each of its types has an id of its own.
+    unsafe { send_erased(jvmti, E::ID, event.raw_thread(), std::ptr::from_ref(event).cast()) }
+}
+
+/// Not generic, so that it is compiled once, and not for each event.
+///
+/// # Safety
+/// `event` is a reference to the event type whose id is `id`, and `thread` is its thread or null.
+unsafe fn send_erased(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+    jvmti.0.switches.router.for_each(
+        id,
+        move || jvmti.0.switches.threads.find(jvmti, thread),
         move |subscriber| {
             if let Some(receiver) = &subscriber.payload {
-                // SAFETY: `Event` is sealed, and each of its types has an id of its own.
-                unsafe { receiver.receive(E::ID, std::ptr::from_ref(event).cast()) };
+                // SAFETY: the caller vouches for `event`.
+                unsafe { receiver.receive(id, event) };
             }
         },
     );
