@@ -137,7 +137,16 @@ unsafe fn deliver_subscribed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    send(jvmti, &event, needs_care(E::ID), || send_to_receivers(jvmti, &event));
+    if needs_care(E::ID) {
+        send_carefully(jvmti, &event);
+    } else {
+        send(jvmti, &event, false, || send_to_receivers(jvmti, &event));
+    }
+}
+
+#[inline(never)]
+fn send_carefully<E: Event>(jvmti: &Jvmti, event: &E) {
+    send(jvmti, event, true, || send_to_receivers(jvmti, event));
 }
 
 #[inline(always)]

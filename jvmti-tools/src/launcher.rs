@@ -52,6 +52,7 @@ impl Launcher {
         let (options, jvmti) = (event.options(), event.jvmti());
         let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(command) = Command::from_options(options) {
+            options.finish()?;
             if !state.is_running {
                 return Err(Error::msg("no tool is running"));
             }

@@ -74,8 +74,9 @@ impl Plan {
 /// ```
 #[derive(Debug, Listener)]
 pub struct Standalone {
-    tools: Tools,
+    /// First, so that no tool acts on an attach that it refuses.
     launcher: Launcher,
+    tools: Tools,
 }
 
 impl Agent for Standalone {

@@ -105,13 +105,13 @@ impl HotSpot {
             return;
         }
         let selections = self.selections.load();
-        let pattern_where = |has_matched| -> BTreeSet<_> {
-            let these =
-                selections.iter().filter(|selection| selection.has_matched.load(Relaxed) == has_matched);
-            these.map(|selection| selection.methods.pattern()).collect()
-        };
-        for pattern in pattern_where(false).difference(&pattern_where(true)) {
-            report(format_args!("the pattern `{pattern}` matched no method"));
+        for (index, selection) in selections.iter().enumerate() {
+            let pattern = selection.methods.pattern();
+            let mut alike =
+                selections.iter().enumerate().filter(|(_, other)| other.methods.pattern() == pattern);
+            if alike.all(|(at, other)| at >= index && !other.has_matched.load(Relaxed)) {
+                report(format_args!("the pattern `{pattern}` matched no method"));
+            }
         }
         let (methods, classes) = (self.methods_left_alone(), self.classes_left_alone());
         if methods + classes > 0 {

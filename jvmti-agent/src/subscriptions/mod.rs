@@ -1,36 +1,27 @@
 //! Listeners that come and go while the JVM runs.
 
 pub(crate) mod chores;
+mod connect;
 pub(crate) mod deferred;
 pub(crate) mod receiver;
 pub(crate) mod registry;
 
-use std::any::TypeId;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jni::objects::JThread;
 use jvmti_core::__private::subscribers::{
-    SubscriberId, add_receiver, can_subscribe_here, drop_receivers, remove_receiver, route_to, unrestricted,
-    was_subscribed,
+    SubscriberId, can_subscribe_here, drop_receivers, remove_receiver, unrestricted,
 };
-use jvmti_core::__private::{Life, attached, life, update_trampolines};
-use jvmti_core::EventMask;
+use jvmti_core::__private::{Life, life};
 
+use self::connect::connect;
 pub use self::receiver::IntoListener;
-use self::receiver::Subscribed;
-use crate::delivery::Path;
-use crate::events::VmLive;
-use crate::handlers::Handlers;
-use crate::install::{admit, blame};
-use crate::instance::Instance;
-use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
-use crate::instrumentation::{KINDS, Methods};
-use crate::listener::Roster;
+use crate::instrumentation::Methods;
+use crate::instrumentation::selection::NO_METHOD_HANDLER;
 use crate::report::report;
-use crate::trampolines::fill_subscribed;
-use crate::{Error, Event, Jvmti, Listener, RestrictedJvmti, Result};
+use crate::{Error, Jvmti, Listener, RestrictedJvmti, Result};
 
 /// Adds listeners at run time, to a [`Jvmti`] or a [`RestrictedJvmti`].
 ///
@@ -88,13 +79,20 @@ fn subscribe<L: Listener + Send + Sync>(
     if methods.is_some() && !const { L::PLAN.has_instrumentation() } {
         return Err(Error::msg(NO_METHOD_HANDLER));
     }
+    connect_soon(jvmti, Box::new(move |ticket| connect(ticket, listener, None, methods)))
+}
+
+type Connect = Box<dyn FnOnce(&Arc<Ticket>) -> Result<()> + Send>;
+
+/// Connects at once if this thread can, and otherwise leaves that to another.
+fn connect_soon(jvmti: &Jvmti, connect: Connect) -> Result<Subscription> {
     let subscription = Subscription::new(jvmti);
     if can_subscribe_here(jvmti) {
-        return connect(&subscription.ticket, listener, None, methods).map(|()| subscription);
+        return connect(&subscription.ticket).map(|()| subscription);
     }
     let ticket = Arc::clone(&subscription.ticket);
     deferred::run(jvmti, move || {
-        let connected = crate::panics::catch("it", || connect(&ticket, listener, None, methods));
+        let connected = crate::panics::catch("it", || connect(&ticket));
         if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
             // One that is dropped while it is being made fails for that reason.
             if !ticket.is_cancelled.load(Relaxed) {
@@ -202,83 +200,5 @@ impl Ticket {
     fn drop_receivers_later(&self) {
         let jvmti = self.jvmti.clone();
         chores::tidy(jvmti.as_raw().addr(), move || drop_receivers(&jvmti, None));
-    }
-}
-
-/// After an error, the ticket must be disconnected.
-fn connect<L: Listener + Send + Sync>(
-    ticket: &Arc<Ticket>,
-    listener: L,
-    thread: Option<&JThread<'_>>,
-    methods: Option<Methods>,
-) -> Result<()> {
-    if thread.is_some() && const { L::PLAN.has_instrumentation() } {
-        return Err(Error::msg(
-            "`MethodEntered` and its kin come from all threads; test `thread()` in the handler",
-        ));
-    }
-    let jvmti = &ticket.jvmti;
-    let connect = || {
-        let mut roster = Roster::default();
-        listener.roster(&mut roster);
-        roster.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
-        admit(jvmti, &mut roster, EventMask::NONE)?;
-        prepare::<L>(jvmti, roster.active().map(|handler| handler.event.id()).collect())?;
-
-        let instance =
-            Arc::new(Instance { agent: listener, handlers: Handlers::new(jvmti.clone(), &roster) });
-        let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
-        let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
-        // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
-        if const { L::PLAN.has_instrumentation() }
-            && let Some(selected) = Selected::start(Arc::clone(&instance), &roster, methods.as_ref(), false)?
-        {
-            let jvmti = jvmti.clone();
-            let stop = Box::new(move || stop_instrumentation(&jvmti, selected));
-            *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = Some(stop);
-        }
-        for handler in roster.active().filter(|handler| !KINDS.contains(handler.event.id())) {
-            route_to(jvmti, id, handler.event, thread).map_err(|error| blame(handler, error))?;
-        }
-        if const { L::PLAN.waits_for_life() } {
-            route_to(jvmti, id, VmLive::INFO, None)?;
-            if life(jvmti) == Life::Live {
-                instance.go_live(&VmLive { jvmti: jvmti.clone(), is_attach: true }, Path::Fallible)?;
-            }
-        }
-        Ok(())
-    };
-    attached(jvmti, Box::new(connect))
-}
-
-fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
-    if let (Err(error), Life::Live) = (selected.stop(), life(jvmti)) {
-        report(format_args!("the methods of a subscription were not restored: {error}"));
-    }
-    let engine = selected.engine;
-    if engine.has_removed() {
-        chores::tidy(std::ptr::from_ref(engine).addr(), || engine.drop_removed());
-    }
-}
-
-/// Makes sure that the JVM has a callback for each of `events`.
-fn prepare<L: Listener>(jvmti: &Jvmti, events: EventMask) -> Result<()> {
-    if events.iter().all(|event| was_subscribed(jvmti, event)) {
-        return Ok(());
-    }
-    registry::register(jvmti);
-    // SAFETY: these callbacks find the environment in the registry, where it stays. An event gets one only once, along
-    // with its entry in `compiled_for`.
-    unsafe {
-        update_trampolines(jvmti, &|trampolines| {
-            let new = events.without(trampolines.subscribed);
-            trampolines.subscribed = trampolines.subscribed.union(new);
-            let missing = new.without(trampolines.handled);
-            missing
-                .iter()
-                .for_each(|event| trampolines.compiled_for.insert(event, TypeId::of::<Subscribed<L>>()));
-            fill_subscribed::<L>(trampolines, missing);
-            !new.is_empty()
-        })
     }
 }

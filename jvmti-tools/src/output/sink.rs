@@ -19,16 +19,22 @@ pub(super) fn is_pipe(path: &Path) -> bool {
 }
 
 #[cfg(not(unix))]
-pub(super) fn is_pipe(_: &Path) -> bool {
-    false
+pub(super) fn is_pipe(path: &Path) -> bool {
+    path.to_string_lossy().to_lowercase().starts_with(r"\\.\pipe\")
 }
 
 /// Checks that `path`, which is no pipe, can be written. A file that is there stays as it is.
 pub(super) fn probe(path: &Path) -> io::Result<()> {
     match File::create_new(path) {
         Ok(_) => fs::remove_file(path),
-        // `create` is for a link to a file that does not exist yet.
-        Err(_) => File::options().write(true).create(true).truncate(false).open(path).map(drop),
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        Err(_) => match (File::options().write(true).open(path), fs::read_link(path)) {
+            // A link to a file that does not exist yet. A loop of links gives another error.
+            (Err(error), Ok(target)) if error.kind() == io::ErrorKind::NotFound => {
+                probe(&path.with_file_name(target))
+            }
+            (opened, _) => opened.map(drop),
+        },
     }
 }
 
@@ -58,5 +64,32 @@ impl Sink {
         }
         self.end = Some(end + length);
         Ok(())
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+    use std::{env, process};
+
+    use super::*;
+
+    #[test]
+    fn a_probe_follows_links_and_leaves_no_trace() {
+        let dir = env::temp_dir().join(format!("jvmti-probe-{}", process::id()));
+        fs::create_dir(&dir).unwrap();
+        fs::write(dir.join("old"), "old").unwrap();
+        for (link, target) in
+            [("to-old", "old"), ("to-new", "new"), ("astray", "missing/new"), ("loop", "loop")]
+        {
+            symlink(target, dir.join(link)).unwrap();
+        }
+        let names = ["old", "new", "to-old", "to-new", "astray", "loop", "missing/new", "."];
+        assert_eq!(
+            names.map(|name| probe(&dir.join(name)).is_ok()),
+            [true, true, true, true, false, false, false, false]
+        );
+        assert_eq!((fs::read(dir.join("old")).unwrap(), dir.join("new").exists()), (b"old".into(), false));
+        fs::remove_dir_all(dir).unwrap();
     }
 }

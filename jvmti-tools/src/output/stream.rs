@@ -76,7 +76,7 @@ impl Stream {
         Self(Arc::new(Shared { is_pipe: is_pipe(&path), path, queue, changed: Condvar::new() }))
     }
 
-    /// Replaces the file, and starts the writer. Call it when the load can no longer fail.
+    /// Replaces the file, and starts the writer. Call it in `VmLive`, when all options and paths are accepted.
     pub(crate) fn begin(&self) -> Result<()> {
         let Some(opening) = self.0.lock().opening.take() else { return Ok(()) };
         let writer = Arc::clone(&self.0);

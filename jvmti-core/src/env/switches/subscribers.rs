@@ -85,15 +85,23 @@ pub fn is_on(jvmti: &Jvmti, event: EventId) -> bool {
 /// Gives `event` to its receivers, in the order in which they were added.
 #[inline(always)]
 pub fn send_to_receivers<E: Event>(jvmti: &Jvmti, event: &E) {
+    // Only the events that running code causes are frequent enough for a copy of their own.
+    let send = if const { E::INFO.is_suppressed_on_reentry() } { send_inline } else { send_out_of_line };
     // SAFETY: `Event` is sealed, and each of its types has an id of its own.
-    unsafe { send_erased(jvmti, E::ID, event.raw_thread(), std::ptr::from_ref(event).cast()) }
+    unsafe { send(jvmti, E::ID, event.raw_thread(), std::ptr::from_ref(event).cast()) }
 }
 
-/// Not generic, so that it is compiled once, and not for each event.
-///
+/// # Safety
+/// As for `send_inline`.
+unsafe fn send_out_of_line(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { send_inline(jvmti, id, thread, event) }
+}
+
 /// # Safety
 /// `event` is a reference to the event type whose id is `id`, and `thread` is its thread or null.
-unsafe fn send_erased(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+#[inline(always)]
+unsafe fn send_inline(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
     jvmti.0.switches.router.for_each(
         id,
         move || jvmti.0.switches.threads.find(jvmti, thread),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{env, io, process};
 
@@ -26,8 +26,7 @@ const DEBUG_INFO: u32 = 2;
 /// `perf inject` names a file after each index, so none is used twice in a process.
 static NEXT_INDEX: AtomicU64 = AtomicU64::new(0);
 
-pub(super) fn create(jvmti: &Jvmti, folder: &Path) -> Result<Recorder> {
-    let path = folder.join(format!("jit-{}.dump", process::id()));
+pub(super) fn create(jvmti: &Jvmti, path: PathBuf) -> Result<Recorder> {
     let file = create_afresh(&path)?;
     let marker = mark(&file).map_err(|error| {
         let path = path.display();

@@ -51,7 +51,7 @@ fn a_tool_is_attached_dumped_stopped_and_started_again() {
     assert!(attach(&java, &alloc(&first, "interval=32768")));
     assert!(!attach(&java, &alloc(&second, "")));
     perform(&mut java, "huge");
-    assert!(!first.exists());
+    assert!(!attach(&java, "stop,now") && !first.exists());
     assert!(attach(&java, "dump"));
     assert_near("dumped", Bytes::read(&first).of("Work.huge"), 128.0 * MIB);
     perform(&mut java, "huge");
@@ -72,7 +72,7 @@ fn a_tool_is_attached_dumped_stopped_and_started_again() {
     let output = java.finish();
     output.assert_contains("tools are running: attach with `stop` first");
     output.assert_contains("no tool is running").assert_contains("unknown option `lvie`");
-    assert_eq!(output.count("[jvmti_tools]"), 3, "{output}");
+    assert_eq!(output.count("[jvmti_tools]"), 4, "{output}");
     assert_eq!(Bytes::read(&second).of("Work.keep"), 0.0);
     assert!(!first.exists());
 }
