@@ -4,6 +4,9 @@
 #[doc = include_str!("../../../README.md")]
 struct Readme;
 
+#[doc = include_str!("../../../jvmti-agent/README.md")]
+struct AgentReadme;
+
 #[doc = include_str!("../../../docs/agents.md")]
 struct Agents;
 
