@@ -1,5 +1,6 @@
-//! `cargo tool-cost [--runs N] [--long FACTOR]`: what the tools add to javac's CPU time and memory.
+//! `cargo tool-cost [--module NAME] [--runs N] [--long FACTOR]`: what the tools add to javac's CPU time and memory.
 //!
+//! javac compiles a generated tree, or that module of the JDK's own sources.
 //! In each of `--runs` runs all cases start together, and each is compared with the mean of the two that have no tool.
 //! Then they compile over and over, for `--long` times the CPU time; 0 leaves that out. All must give the same class files.
 
@@ -59,8 +60,8 @@ struct Bench {
 }
 
 fn main() -> ExitCode {
-    let Some((runs, factor)) = arguments() else {
-        eprintln!("usage: cargo tool-cost [--runs N] [--long FACTOR], where N is at least 2");
+    let Some((module, runs, factor)) = arguments() else {
+        eprintln!("usage: cargo tool-cost [--module NAME] [--runs N] [--long FACTOR], where N is at least 2");
         return ExitCode::FAILURE;
     };
     if jdk().version() < 17 {
@@ -68,7 +69,13 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     let dir = Scratch::new();
-    let (sources, lines) = sources::generate(dir.path());
+    let tree = match module {
+        Some(module) => sources::of_module(dir.path(), &module),
+        None => Ok(sources::generate(dir.path())),
+    };
+    let Ok((sources, lines)) = tree.inspect_err(|cause| eprintln!("{cause}")) else {
+        return ExitCode::FAILURE;
+    };
     // A copy, which another build cannot replace in the middle.
     let library = dir.path().join("libjvmti_tools.so");
     fs::copy(build_agent("jvmti_tools", Profile::Release), &library).expect("a copy of the library");
@@ -106,18 +113,19 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn arguments() -> Option<(usize, usize)> {
-    let (mut runs, mut factor) = (12, 10);
+fn arguments() -> Option<(Option<String>, usize, usize)> {
+    let (mut module, mut runs, mut factor) = (None, 12, 10);
     let mut arguments = env::args().skip(1);
     while let Some(name) = arguments.next() {
-        let value = arguments.next()?.parse().ok()?;
+        let value = arguments.next()?;
         match name.as_str() {
-            "--runs" if value > 1 => runs = value,
-            "--long" => factor = value,
+            "--module" => module = Some(value),
+            "--runs" => runs = value.parse().ok().filter(|&runs| runs > 1)?,
+            "--long" => factor = value.parse().ok()?,
             _ => return None,
         }
     }
-    Some((runs, factor))
+    Some((module, runs, factor))
 }
 
 impl Bench {
@@ -174,8 +182,7 @@ impl Bench {
 }
 
 fn class_files(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let list = |dir: &Path| fs::read_dir(dir).expect("a folder").map(|entry| entry.expect("an entry").path());
-    let files = list(dir).flat_map(|package| list(&package));
+    let files = sources::files_under(dir).into_iter();
     let read = |file: &Path| fs::read(file).expect("a class file");
     files.map(|file| (file.strip_prefix(dir).expect("a file inside").to_owned(), read(&file))).collect()
 }

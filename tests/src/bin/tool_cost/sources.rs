@@ -1,7 +1,9 @@
-//! A source tree for javac, with generics, lambdas and inner classes.
+//! Source trees for javac: a generated one with generics, lambdas and inner classes, or a module of the JDK.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use jvmti_tests::jdk;
 
 const CLASSES: usize = 300;
 const PACKAGES: usize = 20;
@@ -87,4 +89,30 @@ pub(crate) fn generate(dir: &Path) -> (PathBuf, usize) {
     let file = dir.join("sources");
     fs::write(&file, list).expect("the list of sources");
     (file, CLASSES * TEMPLATE.lines().count())
+}
+
+/// As [`generate`], with a module from the JDK's `src.zip`.
+pub(crate) fn of_module(dir: &Path, module: &str) -> Result<(PathBuf, usize), String> {
+    let zip = jdk().home().join("lib/src.zip");
+    if !zip.is_file() {
+        return Err(format!("`--module` needs the JDK's sources, and {} is missing.", zip.display()));
+    }
+    let (root, entries) = (dir.join(module), format!("{module}/"));
+    let extracted = jdk().tool("jar").current_dir(dir).arg("xf").arg(&zip).arg(entries).status();
+    if !extracted.is_ok_and(|status| status.success()) || !root.join("module-info.java").is_file() {
+        return Err(format!("The module `{module}` could not be read from {}.", zip.display()));
+    }
+    let (mut list, mut lines) = (format!("-nowarn --patch-module \"{module}={}\"\n", root.display()), 0);
+    for file in files_under(&root).iter().filter(|file| file.extension().is_some_and(|kind| kind == "java")) {
+        list += &format!("\"{}\"\n", file.display());
+        lines += fs::read(file).expect("a source file").iter().filter(|&&byte| byte == b'\n').count();
+    }
+    let file = dir.join("sources");
+    fs::write(&file, list).expect("the list of sources");
+    Ok((file, lines))
+}
+
+pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).expect("a folder").map(|entry| entry.expect("an entry").path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
