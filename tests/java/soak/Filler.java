@@ -5,7 +5,9 @@ import java.lang.reflect.Modifier;
 
 /** Loads more methods than the agent's cache of names holds, so that it has stopped growing when the churn begins. */
 final class Filler extends ClassLoader {
-    private static final int CLASSES = 80;
+    /** A method fits only 16 of the cache's slots, so the last free ones need well over twice as many methods. */
+    private static final int CLASSES = 160;
+
     private static final int METHODS = 1000;
     private static final int UTF8 = 1;
     private static final int CLASS = 7;
