@@ -8,6 +8,7 @@ use jni::objects::{JClass, JObject};
 use super::Jvmti;
 use super::heap_items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind};
 use super::heap_walker::{Walk, Walker};
+use super::memory::Temporary;
 use super::memory::slice;
 use crate::aligned_stack::AlignedStack;
 use crate::events::tagged;
@@ -42,7 +43,7 @@ impl<'a> HeapQuery<'a> {
         Self { class_tagged: Some(is_tagged), ..self }
     }
 
-    /// Only objects of exactly this class, and not of its subclasses.
+    /// Only objects of exactly this class, and not of its subclasses. Such a walk is refused in an event without JNI.
     pub fn class(self, class: &'a JClass<'a>) -> Self {
         Self { class: Some(class), ..self }
     }
@@ -75,16 +76,6 @@ impl<'a> HeapQuery<'a> {
             )
     }
 
-    /// The JVM would take a null class for every class.
-    fn raw_class(&self) -> Result<sys::jclass> {
-        match self.class {
-            Some(class) if class.is_null() => {
-                Err(Error::with_code(ErrorCode::INVALID_CLASS, "the class of a heap query is null"))
-            }
-            class => Ok(class.map_or(ptr::null_mut(), |class| class.as_raw())),
-        }
-    }
-
     /// Each walk ignores the callback that belongs to the other.
     fn callbacks<F: Visitor>(&self) -> sys::jvmtiHeapCallbacks {
         sys::jvmtiHeapCallbacks {
@@ -109,7 +100,9 @@ impl Jvmti {
     where
         F: FnMut(HeapItem<'_>) -> Walk + Send,
     {
-        let (class, callbacks) = (query.raw_class()?, query.callbacks::<F>());
+        let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
+        let (class, callbacks) =
+            (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
         // SAFETY: the class is null or valid, and the callbacks are those for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(self, IterateThroughHeap, query.filter(), class, &raw const callbacks, data)
@@ -133,11 +126,25 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a heap walk cannot start at null"));
         }
         let start = start.map_or(ptr::null_mut(), |start| start.as_raw());
-        let (class, callbacks) = (query.raw_class()?, query.callbacks::<F>());
+        let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
+        let (class, callbacks) =
+            (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
         // SAFETY: the references are null or valid, and the callbacks are those for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(self, FollowReferences, query.filter(), class, start, &raw const callbacks, data)
         })
+    }
+
+    /// A weak reference would not keep the class until the pause begins, and null would stand for every class.
+    pub(super) fn hold_for_walk(&self, class: &JClass<'_>) -> Result<Temporary<'_>> {
+        let held = self.hold(class)?;
+        if held.as_raw().is_null() {
+            return Err(Error::with_code(
+                ErrorCode::INVALID_CLASS,
+                "the class of a heap walk is null, or was unloaded",
+            ));
+        }
+        Ok(held)
     }
 }
 

@@ -25,6 +25,7 @@ impl Jvmti {
     }
 
     /// As [`iterate_over_heap`](Self::iterate_over_heap), for the instances of a class and of its subclasses.
+    /// It is refused in an event without JNI.
     pub fn iterate_over_instances_of_class<F>(
         &self,
         class: &JClass<'_>,
@@ -34,9 +35,8 @@ impl Jvmti {
     where
         F: FnMut(HeapObject<'_>) -> Walk + Send,
     {
-        // A weak reference would not keep the class until the pause begins.
-        let _loaded = self.hold(class);
-        // SAFETY: the JVM refuses a null class, and the callback is the one for this closure's type.
+        let class = self.hold_for_walk(class)?;
+        // SAFETY: the class is held, and the callback is the one for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(
                 self,

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod odd;
+mod races;
 mod shifting;
 mod stops;
 
@@ -15,6 +16,12 @@ const RUN: NativeMethod = native_method! { static fn run(name: JString, subject:
 fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, name: JString<'l>, subject: JObject<'l>) -> Result<()> {
     let (jvmti, name) = (&running::jvmti()?, name.try_to_string(env)?);
     jvmti.with_jni(|env| {
+        match name.as_str() {
+            "local" => return races::local(jvmti, env),
+            "redefine" => return races::redefine(jvmti, env, subject),
+            "instances" | "heap" | "references" => return races::walk(jvmti, env, &name),
+            _ => {}
+        }
         if env.is_instance_of(&subject, jni_str!("java/lang/Thread"))? && !subject.is_null() {
             let thread = env.cast_local::<JThread<'_>>(subject)?;
             return match name.as_str() {
@@ -54,7 +61,9 @@ struct Hazards;
 impl Agent for Hazards {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
-        jvmti.add_capabilities(odd::NEEDED | stops::NEEDED | Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
+        jvmti.add_capabilities(
+            odd::NEEDED | races::NEEDED | stops::NEEDED | Capabilities::GENERATE_BREAKPOINT_EVENTS,
+        )?;
         if jvmti.version().jdk() >= 21 {
             jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output};
+use jvmti_tests::{Java, Output, c_agent};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("hazards/Hazards")
@@ -52,4 +52,21 @@ fn a_stop_in_a_handler_is_not_left_pending() {
 fn no_stop_is_sent_into_the_code_of_the_jvm() {
     RUN.assert_line("starting: Err(Error(\"no thread can be stopped until `VmInit` is over\"))");
     RUN.assert_contains("service: Err(Error(\"JNI cannot be used during this event");
+}
+
+static RACES: LazyLock<Output> = LazyLock::new(|| {
+    Java::program("hazards/Races").agent_path(c_agent("races"), "").agent("hazards", "").run()
+});
+
+#[test]
+fn a_local_keeps_its_type_when_its_class_is_redefined_in_the_middle_of_a_read() {
+    RACES.assert_line("redefined: Ok(())").assert_line("local: Ok(Long(1234567890123))");
+}
+
+#[test]
+fn a_weakly_referenced_class_outlasts_a_walk_of_its_objects_and_no_longer() {
+    for walk in ["instances", "heap", "references"] {
+        RACES.assert_line(&format!("{walk} during: loaded true")).assert_line(&format!("{walk}: Ok(())"));
+        RACES.assert_line(&format!("{walk} after: loaded false"));
+    }
 }

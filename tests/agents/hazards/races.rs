@@ -1,0 +1,38 @@
+//! Calls whose subject `Races` changes after it was checked.
+
+use jvmti_agent::jni::objects::JByteArray;
+use jvmti_agent::{HeapQuery, Walk};
+
+use super::*;
+
+pub(crate) const NEEDED: Capabilities = Capabilities::ACCESS_LOCAL_VARIABLES;
+
+/// Reads the variable of the native method's caller.
+pub(crate) fn local(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    println!("local: {:?}", jvmti.local(env, &JThread::null(), 1, 0));
+    Ok(())
+}
+
+pub(crate) fn redefine(jvmti: &Jvmti, env: &mut Env<'_>, file: JObject<'_>) -> Result<()> {
+    let file = env.cast_local::<JByteArray<'_>>(file)?;
+    let class = env.find_class(jni_str!("Races$Before"))?;
+    println!("redefined: {:?}", jvmti.redefine_classes(&[(&class, &env.convert_byte_array(file)?)]));
+    Ok(())
+}
+
+/// Walks the objects of a class to which the agent has only a weak reference.
+pub(crate) fn walk(jvmti: &Jvmti, env: &mut Env<'_>, name: &str) -> Result<()> {
+    let class = env.with_local_frame(8, |env| {
+        let class = env.get_static_field(jni_str!("Races"), jni_str!("doomed"), jni_sig!(JClass))?.l()?;
+        let class = env.cast_local::<JClass<'_>>(class)?;
+        env.new_weak_ref(class)
+    })?;
+    let query = HeapQuery::new().class(&class);
+    let walked = match name {
+        "instances" => jvmti.iterate_over_instances_of_class(&class, None, |_| Walk::Continue),
+        "heap" => jvmti.iterate_through_heap(query, |_| Walk::Continue),
+        _ => jvmti.follow_references(None, query, |_| Walk::Continue),
+    };
+    println!("{name}: {walked:?}");
+    Ok(())
+}
