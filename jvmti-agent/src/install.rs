@@ -37,13 +37,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         admit(&jvmti, &mut roster, load.skipped)?;
         Ok((agent, roster, load.methods.take()))
     });
-    let (agent, roster, methods) = match loaded {
-        Ok(loaded) => loaded,
-        Err(error) => {
-            abandon(jvmti);
-            return Err(error);
-        }
-    };
+    let (agent, roster, methods) = loaded.inspect_err(|_| dispose(&jvmti))?;
 
     let handlers = Handlers::new(jvmti, &roster);
     let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
@@ -69,14 +63,6 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         })
         .inspect_err(|_| dispose(jvmti))?;
     Ok(instance)
-}
-
-/// Dropping the environment drops what the agent has put into its local storage.
-fn abandon(jvmti: Jvmti) {
-    panics::catch_drop("a stored value's destructor", move || {
-        dispose(&jvmti);
-        drop(jvmti);
-    });
 }
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.

@@ -8,7 +8,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use jvmti_core::__private::{Context, is_attached, note_panic};
-pub(crate) use jvmti_core::__private::{catch, catch_drop, describe};
+pub(crate) use jvmti_core::__private::{catch, describe};
 
 use crate::sys;
 

@@ -60,7 +60,7 @@ pub mod __private {
     };
     pub use crate::env::warm_up::warm_up;
     pub use crate::events::sealed::Sealed;
-    pub use crate::panics::{catch, catch_drop, describe, note_panic};
+    pub use crate::panics::{catch, describe, note_panic};
 
     pub mod classfile {
         pub use crate::classfile::{

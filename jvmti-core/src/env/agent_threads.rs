@@ -64,14 +64,6 @@ unsafe extern "system" fn run<F: FnOnce(&Jvmti) -> Result<()>>(
     if let Err(error) = panics::catch("it", || body(&jvmti)) {
         report_failure(&jvmti, &name, &error);
     }
-    // After a failed load this may be the last clone, which takes the environment's local storage with it.
-    let dropped = panics::catch("a stored value's destructor", move || {
-        drop(jvmti);
-        Ok(())
-    });
-    if let Err(error) = dropped {
-        report(format_args!("{error}"));
-    }
 }
 
 fn report_failure(jvmti: &Jvmti, name: &str, error: &Error) {

@@ -7,6 +7,7 @@ mod limits;
 mod manual;
 mod per_thread;
 mod replay;
+mod stored;
 
 use jvmti_agent::prelude::*;
 
@@ -45,7 +46,9 @@ impl Agent for Cases {
             "overflow" => cases.overflow = Some(Agent::load(vm)?),
             "per-thread" => cases.per_thread = Some(Agent::load(vm)?),
             "quit" => cases.quit = Some(Agent::load(vm)?),
+            "release" => stored::release(vm.jvmti())?,
             "replay" => cases.replay = Some(replay::Replay),
+            "stored" => stored::fail(vm)?,
             "storm" => cases.storm = Some(Agent::load(vm)?),
             other => return Err(Error::msg(format!("unknown case `{other}`"))),
         }

@@ -98,6 +98,18 @@ fn failed_attaches_leave_nothing_behind() {
 }
 
 #[test]
+fn stored_values_that_panic_are_each_reported_by_whoever_drops_a_failed_environment() {
+    let mut host = ready(program("Host"));
+    assert!(!host.attach("life", "case=stored"));
+    assert!(!host.attach("life", "case=stored,linger"));
+    assert!(host.attach("life", "case=release"));
+    work(&mut host, "worker");
+    let [first, second] = ["bomb 1", "bomb 2"].map(|bomb| ["a stored value's destructor panicked at", bomb]);
+    let failed = ["cannot load: no luck with the storage"];
+    assert_reports(&host.finish(), &[&first, &second, &failed, &failed, &["releasing"], &first, &second]);
+}
+
+#[test]
 fn a_failed_attach_hears_nothing_of_the_shutdown() {
     let host = ready(program("Host"));
     assert!(!host.attach("life", "case=failing,at=live,keep"));
