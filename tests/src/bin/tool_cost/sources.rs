@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use jvmti_tests::jdk;
+use jvmti_tests::{jdk, run_tool};
 
 const CLASSES: usize = 300;
 const PACKAGES: usize = 20;
@@ -73,7 +73,7 @@ public class C$N<T extends Comparable<T>> implements Iterable<T> {
 /// Writes the tree into `dir`, and gives a file for javac's `@` and the number of lines.
 pub(crate) fn generate(dir: &Path) -> (PathBuf, usize) {
     let package = |number| format!("p{}", number % PACKAGES);
-    let mut list = String::new();
+    let mut files = Vec::new();
     for number in 0..CLASSES {
         let other = (number * 7 + 1) % CLASSES;
         let source = TEMPLATE
@@ -84,11 +84,9 @@ pub(crate) fn generate(dir: &Path) -> (PathBuf, usize) {
         fs::create_dir_all(&folder).expect("a folder for a package");
         let file = folder.join(format!("C{number}.java"));
         fs::write(&file, source).expect("a source file");
-        list += &format!("\"{}\"\n", file.display());
+        files.push(file);
     }
-    let file = dir.join("sources");
-    fs::write(&file, list).expect("the list of sources");
-    (file, CLASSES * TEMPLATE.lines().count())
+    list(dir, String::new(), &files)
 }
 
 /// As [`generate`], with a module from the JDK's `src.zip`.
@@ -98,18 +96,25 @@ pub(crate) fn of_module(dir: &Path, module: &str) -> Result<(PathBuf, usize), St
         return Err(format!("`--module` needs the JDK's sources, and {} is missing.", zip.display()));
     }
     let (root, entries) = (dir.join(module), format!("{module}/"));
-    let extracted = jdk().tool("jar").current_dir(dir).arg("xf").arg(&zip).arg(entries).status();
-    if !extracted.is_ok_and(|status| status.success()) || !root.join("module-info.java").is_file() {
-        return Err(format!("The module `{module}` could not be read from {}.", zip.display()));
+    run_tool(jdk().tool("jar").current_dir(dir).arg("xf").arg(&zip).arg(entries));
+    if !root.join("module-info.java").is_file() {
+        return Err(format!("There is no module `{module}` in {}.", zip.display()));
     }
-    let (mut list, mut lines) = (format!("-nowarn --patch-module \"{module}={}\"\n", root.display()), 0);
-    for file in files_under(&root).iter().filter(|file| file.extension().is_some_and(|kind| kind == "java")) {
-        list += &format!("\"{}\"\n", file.display());
+    let mut files = files_under(&root);
+    files.retain(|file| file.extension().is_some_and(|kind| kind == "java"));
+    Ok(list(dir, format!("-nowarn --patch-module \"{module}={}\"\n", root.display()), &files))
+}
+
+/// Writes javac's `arguments` and `files` into a file. Gives that, and the files' number of lines.
+fn list(dir: &Path, mut arguments: String, files: &[PathBuf]) -> (PathBuf, usize) {
+    let mut lines = 0;
+    for file in files {
+        arguments += &format!("\"{}\"\n", file.display());
         lines += fs::read(file).expect("a source file").iter().filter(|&&byte| byte == b'\n').count();
     }
     let file = dir.join("sources");
-    fs::write(&file, list).expect("the list of sources");
-    Ok((file, lines))
+    fs::write(&file, arguments).expect("the list of sources");
+    (file, lines)
 }
 
 pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {
