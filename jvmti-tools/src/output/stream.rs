@@ -14,8 +14,6 @@ use super::{cannot_write, say};
 
 /// The most bytes that wait for the disk. As many again may be being written.
 const CAPACITY: usize = 8 << 20;
-/// How long a record waits at most, while the disk keeps up.
-const PERIOD: Duration = Duration::from_millis(100);
 /// How long a dump or the exit waits for a disk that does not answer.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The same for a pipe, whose reader may well have stopped for good.
@@ -77,14 +75,16 @@ impl Stream {
     }
 
     /// Replaces the file, and starts the writer. Call it in `VmLive`, when all options and paths are accepted.
-    pub(crate) fn begin(&self) -> Result<()> {
+    ///
+    /// While the disk keeps up, a record waits for at most `period`.
+    pub(crate) fn begin(&self, period: Duration) -> Result<()> {
         let Some(opening) = self.0.lock().opening.take() else { return Ok(()) };
         let writer = Arc::clone(&self.0);
         // Opening a pipe waits for its reader, so that is left to the writer.
         let opened = if writer.is_pipe { Err(opening) } else { Ok(writer.open(opening)) };
         let spawned = thread::Builder::new().name("jvmti-tools".to_owned()).spawn(move || {
             if let Some(sink) = opened.unwrap_or_else(|opening| writer.open(opening)) {
-                writer.drain(sink);
+                writer.drain(sink, period);
             }
             writer.finish();
         });
@@ -165,10 +165,10 @@ impl Shared {
         opened.map_err(|error| self.note(0, Err(error))).ok()
     }
 
-    fn drain(&self, mut sink: Sink) {
+    fn drain(&self, mut sink: Sink, period: Duration) {
         let mut batch = Vec::new();
         loop {
-            let waited = self.changed.wait_timeout_while(self.lock(), PERIOD, |queue| !queue.is_urgent);
+            let waited = self.changed.wait_timeout_while(self.lock(), period, |queue| !queue.is_urgent);
             let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
             let (pushed, is_closed, has_failed) = (queue.pushed, queue.is_closed, queue.has_failed);
             queue.is_urgent = false;
@@ -211,12 +211,14 @@ mod tests {
 
     use super::*;
 
+    const PERIOD: Duration = Duration::from_millis(100);
+
     /// Gives `test` a stream, and a function that reads its file.
     fn with_stream(name: &str, test: impl FnOnce(&Stream, &dyn Fn() -> String)) {
         let path = env::temp_dir().join(format!("jvmti-stream-{name}-{}", process::id()));
         let stream = Stream::new(path.clone(), b"[".into(), b"]").unwrap();
         assert!(!path.exists());
-        stream.begin().unwrap();
+        stream.begin(PERIOD).unwrap();
         test(&stream, &|| fs::read_to_string(&path).unwrap());
         fs::remove_file(path).unwrap();
     }
@@ -264,7 +266,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     fn a_full_disk_takes_no_records() {
         let stream = Stream::new("/dev/full".into(), b"[".into(), b"]").unwrap();
-        stream.begin().unwrap();
+        stream.begin(PERIOD).unwrap();
         assert!(!stream.push(b"a"));
         stream.close();
         assert!(stream.0.lock().is_finished);

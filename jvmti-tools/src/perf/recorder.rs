@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use jvmti_agent::EventId;
 use jvmti_agent::prelude::*;
@@ -11,6 +12,9 @@ use super::known::Known;
 use super::names;
 use crate::command::Command;
 use crate::output::Stream;
+
+/// How often the file is extended. A write costs as much as several events, and a kill loses only the newest code.
+const PERIOD: Duration = Duration::from_millis(500);
 
 /// Makes the bytes that a file has for one piece of code, which is never empty.
 pub(super) trait Format: Debug + Send + Sync + 'static {
@@ -43,7 +47,7 @@ impl Recorder {
 
     #[jvmti_event]
     fn start(&self, event: &VmLive) -> Result<()> {
-        self.shared.stream.begin()?;
+        self.shared.stream.begin(PERIOD)?;
         let subscription = event.jvmti().subscribe(Handlers(Arc::clone(&self.shared)))?;
         *lock(&self.subscription) = Some(subscription);
         replay(event.jvmti())

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
 
 use jvmti_agent::Result;
 use serde::Serialize;
@@ -11,6 +12,8 @@ use crate::output::Stream;
 
 /// Tracks are numbered from above any process id, since viewers take that number for the main thread.
 const GC_TRACK: u32 = 10_000_000;
+/// How often the file is extended. The last spans before a kill may be the ones that matter.
+const PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub(super) struct TraceFile {
@@ -92,7 +95,7 @@ impl TraceFile {
     }
 
     pub(super) fn begin(&self) -> Result<()> {
-        self.stream.begin()
+        self.stream.begin(PERIOD)
     }
 
     pub(super) fn flush(&self) {
