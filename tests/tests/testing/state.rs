@@ -111,6 +111,23 @@ fn a_deferred_failure_is_reported_to_its_test() -> Result<()> {
 }
 
 #[test]
+fn a_panic_in_a_subscribed_listeners_destructor_is_reported() -> Result<()> {
+    struct Undroppable;
+    impl Drop for Undroppable {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    let vm = TestVm::new();
+    let (lazy, undroppable) = (vm.attach::<Lazy>("")?, Undroppable);
+    let subscription = lazy.jvmti().subscribe(move |_: &MonitorWait| println!("{:p}", &undroppable))?;
+    *lazy.subscription.lock().unwrap() = Some(subscription);
+    vm.garbage_collection_finish();
+    assert_eq!(vm.take_reports(), ["a subscribed listener's destructor panicked: dropped"]);
+    Ok(())
+}
+
+#[test]
 fn a_subscription_for_one_thread_gets_only_its_events() -> Result<()> {
     let vm = TestVm::new();
     let lazy = vm.attach::<Lazy>("")?;
