@@ -8,8 +8,7 @@ use jni::objects::{JClass, JObject};
 use super::Jvmti;
 use super::heap_items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind};
 use super::heap_walker::{Walk, Walker};
-use super::memory::Temporary;
-use super::memory::slice;
+use super::memory::{Temporary, slice};
 use crate::aligned_stack::AlignedStack;
 use crate::events::tagged;
 use crate::sys::{jint, jlong};
@@ -137,14 +136,7 @@ impl Jvmti {
 
     /// A weak reference would not keep the class until the pause begins, and null would stand for every class.
     pub(super) fn hold_for_walk(&self, class: &JClass<'_>) -> Result<Temporary<'_>> {
-        let held = self.hold(class)?;
-        if held.as_raw().is_null() {
-            return Err(Error::with_code(
-                ErrorCode::INVALID_CLASS,
-                "the class of a heap walk is null, or was unloaded",
-            ));
-        }
-        Ok(held)
+        self.hold_or(class, ErrorCode::INVALID_CLASS, "the class of a heap walk is null, or was unloaded")
     }
 }
 

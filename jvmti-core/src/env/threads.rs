@@ -147,12 +147,19 @@ impl Jvmti {
 
     /// For JNI, which unlike JVMTI crashes on a weak reference that was cleared.
     pub(super) fn hold_non_null(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
+        self.hold_or(object, ErrorCode::INVALID_OBJECT, "the object is null, or was garbage collected")
+    }
+
+    /// As [`hold`](Self::hold), with this error in place of null.
+    pub(super) fn hold_or(
+        &self,
+        object: &JObject<'_>,
+        code: ErrorCode,
+        message: &str,
+    ) -> Result<Temporary<'_>> {
         let held = self.hold(object)?;
         if held.as_raw().is_null() {
-            return Err(Error::with_code(
-                ErrorCode::INVALID_OBJECT,
-                "the object is null, or was garbage collected",
-            ));
+            return Err(Error::with_code(code, message));
         }
         Ok(held)
     }
