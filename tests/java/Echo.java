@@ -6,9 +6,9 @@ import java.io.InputStreamReader;
 public class Echo {
     public static void main(String[] args) throws IOException {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
-        System.out.println("ready");
+        System.out.print("ready\n");
         for (String line = input.readLine(); line != null; line = input.readLine()) {
-            System.out.println("echo " + line);
+            System.out.print("echo " + line + "\n");
         }
     }
 }

@@ -50,7 +50,6 @@ public class ProvokeRuntime {
         Collector.collectUntilInputEnds(() -> {});
     }
 
-    /** One write, where println makes two that an agent's line could come between. */
     static void say(String line) {
         System.out.print(line + "\n");
     }

@@ -1,6 +1,7 @@
 //! Compiles the programs in `tests/java`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::cache::cached;
 use crate::jdk::jdk;
@@ -8,6 +9,9 @@ use crate::paths::{files_in, tests_dir};
 use crate::process::run_tool;
 
 const FLAGS: &[&str] = &["-g", "-encoding", "UTF-8", "-Xlint:all", "-Werror"];
+
+/// These write a line in several pieces, and an agent's line can come between them.
+const PIECEMEAL: &[&str] = &[".println(", "::println", ".printf("];
 
 /// The compiled classes of one folder of `tests/java`; `""` is `tests/java` itself.
 ///
@@ -23,8 +27,16 @@ pub fn classes(folder: &str) -> PathBuf {
         }
     }
     cached(&format!("java-{folder}"), FLAGS, &sources, |out| {
+        sources.iter().for_each(|source| assert_whole_lines(source));
         let mut javac = jdk().tool("javac");
         javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]).args(FLAGS);
         run_tool(javac.arg("-cp").arg(out).arg("-d").arg(out).args(&sources));
     })
+}
+
+fn assert_whole_lines(source: &Path) {
+    let text = fs::read_to_string(source).expect("a source file in UTF-8");
+    if let Some(call) = PIECEMEAL.iter().find(|call| text.contains(*call)) {
+        panic!("{}: `{call}` can tear a line; use one `print` that ends in \\n", source.display());
+    }
 }

@@ -58,6 +58,6 @@ public class Definer extends ClassLoader {
             if (number % 100 == 99) System.gc();
         }
         loaders.removeIf(loader -> loader.get() == null);
-        System.out.println("loaders=" + loaders.size());
+        System.out.print("loaders=" + loaders.size() + "\n");
     }
 }

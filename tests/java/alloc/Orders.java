@@ -40,6 +40,6 @@ public class Orders {
     public static void main(String[] args) {
         long length = 0;
         for (int day = 0; day < 1000; day++) length += render(sum(load(1000))).length();
-        System.out.println(length);
+        System.out.print(length + "\n");
     }
 }

@@ -78,15 +78,15 @@ public class Work {
             case "storm": storm(); break;
             case "odd": Definer.oddNames(); break;
             case "churn": Definer.churn(); break;
-            case "total": System.out.println("allocated=" + allocated()); break;
+            case "total": System.out.print("allocated=" + allocated() + "\n"); break;
             case "serve":
                 BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-                System.out.println("ready");
+                System.out.print("ready\n");
                 for (String line; (line = in.readLine()) != null; ) run(line);
                 break;
             default: throw new IllegalArgumentException(task);
         }
-        System.out.println("did ".concat(task));
+        System.out.print("did ".concat(task).concat("\n"));
     }
 
     public static void main(String[] args) throws Exception {

@@ -13,12 +13,12 @@ public class Attach {
             Object vm = api.getMethod("attach", String.class).invoke(null, args[0]);
             try {
                 api.getMethod("loadAgentPath", String.class, String.class).invoke(vm, args[1], args[2]);
-                System.out.println("attached");
+                System.out.print("attached\n");
             } catch (InvocationTargetException e) {
                 if (!e.getCause().getClass().getSimpleName().equals("AgentInitializationException")) {
                     throw e;
                 }
-                System.out.println("refused");
+                System.out.print("refused\n");
             } finally {
                 api.getMethod("detach").invoke(vm);
             }

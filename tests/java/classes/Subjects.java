@@ -139,8 +139,8 @@ public class Subjects {
     public static void main(String[] args) {
         for (int round = 1; round <= 2; round++) {
             watched++;
-            System.out.println("round " + round + ": " + Running.text());
+            System.out.print("round " + round + ": " + Running.text() + "\n");
         }
-        System.out.println("property " + System.getProperty("changed"));
+        System.out.print("property " + System.getProperty("changed") + "\n");
     }
 }

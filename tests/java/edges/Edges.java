@@ -124,7 +124,7 @@ public class Edges {
                 outcome = e.getMessage();
             }
             end();
-            System.out.println(name + " gave " + outcome);
+            System.out.print(name + " gave " + outcome + "\n");
         }
     }
 }

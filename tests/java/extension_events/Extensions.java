@@ -14,7 +14,7 @@ public class Extensions {
             type.getMethod("name", String.class).invoke(builder, "walker");
             ((Thread) type.getMethod("start", Runnable.class).invoke(builder, (Runnable) Thread::yield)).join();
         } catch (NoSuchMethodException e) {
-            System.out.println("no virtual threads");
+            System.out.print("no virtual threads\n");
         }
         load();
         Thread collector = new Thread(Extensions::collect);

@@ -10,16 +10,16 @@ public class Bystander {
         try {
             Late.fail();
         } catch (Throwable thrown) {
-            System.out.println("caught ".concat(thrown.getClass().getName()));
+            System.out.print("caught ".concat(thrown.getClass().getName()).concat("\n"));
         }
         try {
-            System.out.println(Array.newInstance(int.class, -1));
+            Array.newInstance(int.class, -1);
         } catch (Throwable thrown) {
-            System.out.println("caught ".concat(thrown.getClass().getName()));
+            System.out.print("caught ".concat(thrown.getClass().getName()).concat("\n"));
         }
         Thread worker = new Thread("worker");
         worker.start();
         worker.join();
-        System.out.println("joined");
+        System.out.print("joined\n");
     }
 }

@@ -65,7 +65,7 @@ public class CodeLoads {
 
     public static void main(String[] args) throws Exception {
         outer(new int[] {1});
-        System.out.println("ready");
+        System.out.print("ready\n");
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             if (line.equals("odd")) odd();
@@ -73,7 +73,7 @@ public class CodeLoads {
             else if (line.equals("storm")) storm();
             else if (line.equals("load")) for (int i = 0; i < 500; i++) LOADERS.add(run("Gone".concat(Integer.toString(i)), "run"));
             else LOADERS.add(run(line, "run"));
-            System.out.println("done");
+            System.out.print("done\n");
         }
     }
 }

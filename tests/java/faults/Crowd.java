@@ -12,6 +12,6 @@ public class Crowd {
         }
         for (Thread thread : threads) thread.join();
         for (int i = Integer.getInteger("calls", 0); i > 0; i--) work();
-        System.out.println("done");
+        System.out.print("done\n");
     }
 }

@@ -12,8 +12,8 @@ public class Described {
     }
 
     public static void main(String[] args) {
-        System.out.println(new Described().toString());
-        System.out.println(new Described().toString());
-        System.out.println("calls=".concat(Integer.toString(calls)));
+        System.out.print(new Described().toString().concat("\n"));
+        System.out.print(new Described().toString().concat("\n"));
+        System.out.print("calls=".concat(Integer.toString(calls)).concat("\n"));
     }
 }

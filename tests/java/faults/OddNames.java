@@ -43,6 +43,6 @@ public class OddNames extends ClassLoader {
             thread.start();
             thread.join();
         }
-        System.out.println("done");
+        System.out.print("done\n");
     }
 }

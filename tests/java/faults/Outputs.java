@@ -13,8 +13,8 @@ public class Outputs {
     static native long late();
 
     public static void main(String[] args) {
-        System.out.println("bytes: " + Early.version() + ", " + Late.version());
-        System.out.println("native: version " + early() + ", version " + late());
+        System.out.print("bytes: " + Early.version() + ", " + Late.version() + "\n");
+        System.out.print("native: version " + early() + ", version " + late() + "\n");
         System.exit(7);
     }
 }

@@ -15,9 +15,9 @@ public class Thrown {
     /** JDK 8 does not enter an empty method that is called by reflection. */
     static int calls;
 
-    static void onEntry() { System.out.println("body"); }
+    static void onEntry() { System.out.print("body\n"); }
 
-    static void onExit() { System.out.println("body"); }
+    static void onExit() { System.out.print("body\n"); }
 
     static void missingClass() { calls++; }
 
@@ -30,9 +30,9 @@ public class Thrown {
     public static void main(String[] args) throws ReflectiveOperationException {
         try {
             Thrown.class.getDeclaredMethod(System.getProperty("method")).invoke(null);
-            System.out.println("returned");
+            System.out.print("returned\n");
         } catch (InvocationTargetException thrown) {
-            System.out.println(thrown.getCause());
+            System.out.print(String.valueOf(thrown.getCause()).concat("\n"));
         }
     }
 }

@@ -5,6 +5,6 @@ public class Virtual {
             Object thread = Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, new Thread());
             ((Thread) thread).join();
         }
-        System.out.println("done");
+        System.out.print("done\n");
     }
 }

@@ -78,7 +78,7 @@ public class Hazards {
             } catch (Throwable e) {
                 outcome = e.getMessage();
             }
-            System.out.println(name + " gave " + outcome);
+            System.out.print(name + " gave " + outcome + "\n");
         }
     }
 }

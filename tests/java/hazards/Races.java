@@ -63,11 +63,11 @@ public class Races {
         rival = () -> {
             doomed = null;
             System.gc();
-            System.out.println(walk + " during: loaded " + (weak.get() != null));
+            System.out.print(walk + " during: loaded " + (weak.get() != null) + "\n");
         };
         Hazards.run(walk, null);
         System.gc();
-        System.out.println(walk + " after: loaded " + (weak.get() != null));
+        System.out.print(walk + " after: loaded " + (weak.get() != null) + "\n");
     }
 
     public static void main(String[] args) throws IOException {

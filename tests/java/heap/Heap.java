@@ -56,8 +56,8 @@ public class Heap {
         }
         hold(new Sampled());
         done = true;
-        System.out.println("main id=" + Thread.class.getMethod("getId").invoke(Thread.currentThread()));
-        System.out.println("collected " + (weak.get() == null));
+        System.out.print("main id=" + Thread.class.getMethod("getId").invoke(Thread.currentThread()) + "\n");
+        System.out.print("collected " + (weak.get() == null) + "\n");
     }
 
     static void hold(Object held) throws Exception {

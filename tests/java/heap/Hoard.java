@@ -14,7 +14,7 @@ public class Hoard {
         for (String line; (line = input.readLine()) != null; ) {
             coins = new Coin[Integer.parseInt(line)];
             for (int i = 0; i < coins.length; i++) coins[i] = new Coin();
-            System.out.println("holding " + line);
+            System.out.print("holding " + line + "\n");
         }
     }
 }

@@ -1,6 +1,6 @@
 /** The program that `cargo hello` runs. */
 public class Hello {
     public static void main(String[] args) {
-        System.out.println("Hello from Java");
+        System.out.print("Hello from Java\n");
     }
 }

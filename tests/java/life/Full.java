@@ -23,7 +23,7 @@ public class Full {
         out.write(full);
         in.read();
         hoard = null;
-        System.out.println("freed");
+        System.out.print("freed\n");
         in.read();
     }
 }

@@ -7,17 +7,17 @@ public class Host {
 
     public static void main(String[] args) throws Exception {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
-        System.out.println("ready");
+        System.out.print("ready\n");
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             Thread worker = new Worker();
             worker.setName(line);
             worker.start();
             worker.join();
-            System.out.println("ran ".concat(line));
+            System.out.print("ran ".concat(line).concat("\n"));
         }
         for (Thread thread : Thread.getAllStackTraces().keySet()) {
-            System.out.println("thread ".concat(thread.getName()));
+            System.out.print("thread ".concat(thread.getName()).concat("\n"));
         }
-        System.out.println("done");
+        System.out.print("done\n");
     }
 }

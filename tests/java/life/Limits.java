@@ -18,7 +18,7 @@ public class Limits {
             try {
                 descend();
             } catch (StackOverflowError expected) {
-                System.out.println("survived the stack");
+                System.out.print("survived the stack\n");
             }
             return;
         }
@@ -27,14 +27,14 @@ public class Limits {
             fillHeap();
         } catch (OutOfMemoryError expected) {
             hoard = null;
-            System.out.println("survived the heap");
+            System.out.print("survived the heap\n");
         }
         try {
             fillMetaspace(bytes);
         } catch (OutOfMemoryError expected) {
             hoard = null;
             System.gc();
-            System.out.println("survived metaspace");
+            System.out.print("survived metaspace\n");
         }
     }
 

@@ -42,6 +42,6 @@ public class Switches {
     }
 
     static void mark(String step) {
-        System.out.println(step);
+        System.out.print(step.concat("\n"));
     }
 }

@@ -3,8 +3,8 @@ public class Listened {
     static void mark() {}
 
     public static void main(String[] args) throws InterruptedException {
-        System.out.println("word-0");
-        System.out.println("free=" + Runtime.getRuntime().freeMemory());
+        System.out.print("word-0\n");
+        System.out.print("free=" + Runtime.getRuntime().freeMemory() + "\n");
         for (String name : "before enable during disable after alone other".split(" ")) {
             Thread thread = new Thread(Listened::mark, name);
             thread.start();

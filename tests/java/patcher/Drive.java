@@ -55,8 +55,8 @@ public class Drive {
         for (String folder : args[1].split(",")) {
             Method run = new Folder(Paths.get(args[0], folder)).loadClass("Subject").getMethod("run", int.class);
             for (int x = 0; x < 3; x++) {
-                System.out.println("outcome " + folder + " " + outcome(run, x));
-                System.out.println("events " + folder + " " + events.toString().trim());
+                System.out.print("outcome " + folder + " " + outcome(run, x) + "\n");
+                System.out.print("events " + folder + " " + events.toString().trim() + "\n");
                 events.setLength(0);
             }
         }

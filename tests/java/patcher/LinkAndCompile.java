@@ -16,12 +16,12 @@ public class LinkAndCompile {
                 type.getDeclaredConstructors();
                 linked++;
             } catch (VerifyError error) {
-                System.out.println("rejected " + name);
+                System.out.print("rejected " + name + "\n");
                 error.printStackTrace();
             }
         }
         Object javac = Class.forName("com.sun.tools.javac.Main").getMethod("compile", String[].class)
                 .invoke(null, (Object) Arrays.copyOfRange(args, 1, args.length));
-        System.out.println("linked=" + linked + " javac=" + javac);
+        System.out.print("linked=" + linked + " javac=" + javac + "\n");
     }
 }

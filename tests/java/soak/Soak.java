@@ -18,25 +18,25 @@ public class Soak {
         Attacher attacher = new Attacher();
         Filler.load();
         Churn.start();
-        System.out.println("ready");
+        System.out.print("ready\n");
 
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         for (String command; (command = commands.readLine()) != null; ) {
             if (command.equals("beat")) {
                 keepArrays();
-                System.out.println("beat " + Worker.counts() + " " + agentCounts());
+                System.out.print("beat " + Worker.counts() + " " + agentCounts() + "\n");
             } else if (command.equals("sample")) {
                 letAgentRest(true);
                 System.gc();
                 String gauges = Gauges.read(attacher);
                 letAgentRest(false);
-                System.out.println("sample " + gauges);
+                System.out.print("sample " + gauges + "\n");
             } else if (command.equals("stacks")) {
-                System.err.println(attacher.jcmd("Thread.print"));
-                System.out.println("shown");
+                System.err.print(attacher.jcmd("Thread.print") + "\n");
+                System.out.print("shown\n");
             } else {
                 attacher.load(System.getProperty("tools"), command.substring("attach ".length()));
-                System.out.println("attached");
+                System.out.print("attached\n");
             }
         }
         // The workers are daemons, so the JVM exits in the middle of the churn.

@@ -44,7 +44,7 @@ public class Churn {
         }
         System.gc();
         loaders.removeIf(loader -> loader.get() == null);
-        System.out.println("alive=" + loaders.size());
+        System.out.print("alive=" + loaders.size() + "\n");
         ask(new Object(), 4);
     }
 }

@@ -18,7 +18,7 @@ public class Names {
             new double[0], new String[0][][], hidden, Array.newInstance(hidden.getClass(), 0),
         };
         for (Object object : objects) {
-            out.println("java class " + object.getClass().getTypeName());
+            out.print("java class " + object.getClass().getTypeName() + "\n");
             synchronized (object) {
                 object.wait(1);
             }
@@ -55,7 +55,7 @@ public class Names {
 
         private void print(Throwable here) {
             for (StackTraceElement frame : here.getStackTrace()) {
-                out.println("java frame " + frame);
+                out.print("java frame " + frame + "\n");
             }
         }
     }

@@ -13,7 +13,7 @@ public class StartUp {
         Thread[] threads = eventThreads();
         for (int i = 0; i < names.length; i++) {
             if (threads[i] == Thread.currentThread() || threads[i].getName().startsWith("JVMTI_THREAD")) {
-                System.out.println(names[i] + ": " + threads[i].getName());
+                System.out.print(names[i] + ": " + threads[i].getName() + "\n");
             }
         }
     }

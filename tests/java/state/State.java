@@ -61,7 +61,7 @@ public class State {
         try {
             action.run();
         } catch (RuntimeException | LinkageError e) {
-            System.out.println(name + " threw " + e);
+            System.out.print(name + " threw " + e + "\n");
         }
     }
 
@@ -86,15 +86,15 @@ public class State {
     public static void main(String[] args) throws Exception {
         // This prepares the class.
         Lazy.class.getDeclaredMethods();
-        System.out.println("initialized by registering: " + isLazyInitialized);
+        System.out.print("initialized by registering: " + isLazyInitialized + "\n");
         Lazy lazy = new Lazy();
-        System.out.println("natives: " + Lazy.twice(21) + " " + (lazy.self() == lazy));
+        System.out.print("natives: " + Lazy.twice(21) + " " + (lazy.self() == lazy) + "\n");
         attempt("unbound", Lazy::unbound);
         attempt("instance", lazy::instance);
         tagDuringCollections();
         for (String name : args) {
             attempt(name, () -> run(name));
         }
-        System.out.println("done");
+        System.out.print("done\n");
     }
 }

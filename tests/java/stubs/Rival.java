@@ -16,7 +16,7 @@ public class Rival implements Runnable {
             public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] in) {
                 if ("Shared".equals(name)) {
                     String text = new String(in, StandardCharsets.ISO_8859_1);
-                    System.out.println(role + " sees stubs: " + text.contains("JvmtiProbe"));
+                    System.out.print(role + " sees stubs: " + text.contains("JvmtiProbe") + "\n");
                     return text.replace(blank, role).getBytes(StandardCharsets.ISO_8859_1);
                 }
                 if ("SharedFuture".equals(name)) {

@@ -22,13 +22,13 @@ public class Script {
     }
 
     static void result(Object value) {
-        System.out.println("result: ".concat(String.valueOf(value)));
+        System.out.print("result: ".concat(String.valueOf(value)).concat("\n"));
     }
 
     static void run(String step) throws Exception {
         switch (step) {
             case "wait":
-                System.out.println("waiting");
+                System.out.print("waiting\n");
                 new BufferedReader(new InputStreamReader(System.in, "UTF-8")).readLine();
                 break;
             case "values": values(); break;

@@ -16,9 +16,9 @@ public class Basics {
 
     public static void main(String[] args) throws Exception {
         Agent.await(() -> !Agent.isOn(Agent.VM_START) && Agent.isOn(Agent.CONTENDED_ENTER));
-        System.out.println("start-up flips=" + Agent.flips(Agent.VM_START));
+        System.out.print("start-up flips=" + Agent.flips(Agent.VM_START) + "\n");
         steps("global", "", "drop load", "closure a", "type b", "drop a", "drop b");
-        System.out.println("global flips=" + Agent.flips(Agent.EXCEPTION));
+        System.out.print("global flips=" + Agent.flips(Agent.EXCEPTION) + "\n");
         steps("manual", "closure a", "enable throws", "drop a", "closure a", "disable throws", "drop a");
         for (String command : new String[] {"type a", "enable waits", "drop a", "disable waits"}) {
             Agent.run(command);
@@ -39,7 +39,7 @@ public class Basics {
         Agent.run("latecomer a");
         Agent.run("rewrite word-1>word-2");
         Agent.run("rewrite word-2>word-3");
-        System.out.println("rewritten to " + Rewritten.word());
+        System.out.print("rewritten to " + Rewritten.word() + "\n");
         Agent.run("drop a");
 
         forOneThread(false, "platform");
@@ -49,10 +49,10 @@ public class Basics {
         parked();
         extensions();
         Agent.await(() -> Agent.count("listeners") == 0);
-        System.out.println("strays=" + Agent.count("strays"));
+        System.out.print("strays=" + Agent.count("strays") + "\n");
 
         Agent.run("too-wide wide", Thread.currentThread());
-        System.out.println("wide is on: " + Agent.isOnFor(Agent.EXCEPTION, Thread.currentThread()));
+        System.out.print("wide is on: " + Agent.isOnFor(Agent.EXCEPTION, Thread.currentThread()) + "\n");
         steps("unwilling", "unwilling unwilling");
         Agent.await(() -> Agent.count("listeners") == 0);
     }
@@ -126,7 +126,7 @@ public class Basics {
                 thread.join();
             }
             Agent.run("drop e0");
-            System.out.println("parked " + Agent.count("notes") + " " + Agent.isOn(Agent.METHOD_ENTRY));
+            System.out.print("parked " + Agent.count("notes") + " " + Agent.isOn(Agent.METHOD_ENTRY) + "\n");
             Agent.run("show entries");
         }
     }

@@ -3,10 +3,10 @@ public class Memory {
     public static void main(String[] args) throws Exception {
         int count = Integer.parseInt(args[1]);
         work(args[0], count / 10);
-        System.out.println("before=" + Agent.count("bytes"));
+        System.out.print("before=" + Agent.count("bytes") + "\n");
         work(args[0], count - count / 10);
-        System.out.println("after=" + Agent.count("bytes"));
-        System.out.println("heard=" + Agent.count("passing") + "\nstrays=" + Agent.count("strays"));
+        System.out.print("after=" + Agent.count("bytes") + "\n");
+        System.out.print("heard=" + Agent.count("passing") + "\nstrays=" + Agent.count("strays") + "\n");
     }
 
     static void work(String kind, int count) throws Exception {

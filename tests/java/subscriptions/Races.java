@@ -15,7 +15,7 @@ public class Races {
         });
         dispatch();
         owners();
-        System.out.println("strays=" + Agent.count("strays"));
+        System.out.print("strays=" + Agent.count("strays") + "\n");
     }
 
     static void dispatch() throws Exception {
@@ -37,8 +37,8 @@ public class Races {
         finish();
         Agent.run("drop steady");
         Agent.await(() -> Agent.count("listeners") == 0);
-        System.out.println("pings=" + pings + "\nsteady=" + Agent.count("steady"));
-        System.out.println("left on: " + (Agent.isOn(Agent.EXCEPTION) || Agent.isOn(Agent.CLASS_LOAD)));
+        System.out.print("pings=" + pings + "\nsteady=" + Agent.count("steady") + "\n");
+        System.out.print("left on: " + (Agent.isOn(Agent.EXCEPTION) || Agent.isOn(Agent.CLASS_LOAD)) + "\n");
     }
 
     static void owners() throws Exception {
@@ -62,7 +62,7 @@ public class Races {
         // Making a reference deletes those that were dropped.
         Agent.run("own last", new Object());
         Agent.collectUntil(() -> owned.stream().allMatch(reference -> reference.get() == null));
-        System.out.println("released=" + owned.size());
+        System.out.print("released=" + owned.size() + "\n");
     }
 
     static void collect() {

@@ -44,15 +44,15 @@ public class Threads {
         new Threads().atLocals(true, (byte) -2, 'c', (short) -3, 4, 1L << 40, 1.5f, 2.5, "old", null, null, null);
         ObjLongConsumer<String> withoutTable = Threads::atNoTable;
         withoutTable.accept("passed", 7);
-        System.out.println("returned " + atBoolean() + " " + atByte() + " " + atLong() + " " + atFloat() + " "
-                + atDouble() + " " + (atTwin() == ownTwin));
+        System.out.print("returned " + atBoolean() + " " + atByte() + " " + atLong() + " " + atFloat() + " "
+                + atDouble() + " " + (atTwin() == ownTwin) + "\n");
         atVoid();
 
-        spinner = start(null, "spinner", () -> System.out.println("spun " + spin(1)));
+        spinner = start(null, "spinner", () -> System.out.print("spun " + spin(1) + "\n"));
         while (!spinning) Thread.yield();
         atOtherThread();
         spinner.join();
-        paused = start(null, "paused", () -> System.out.println("paused " + atPause(1) + " after " + calls));
+        paused = start(null, "paused", () -> System.out.print("paused " + atPause(1) + " after " + calls + "\n"));
         atPaused();
         paused.join();
 
@@ -67,7 +67,7 @@ public class Threads {
         Thread thread = new Thread(group, body, name);
         thread.setDaemon(true);
         thread.setPriority(3);
-        thread.setUncaughtExceptionHandler((t, e) -> System.out.println(name + " died of " + e.getMessage()));
+        thread.setUncaughtExceptionHandler((t, e) -> System.out.print(name + " died of " + e.getMessage() + "\n"));
         thread.start();
         return thread;
     }
@@ -100,7 +100,7 @@ public class Threads {
             try {
                 while (!done) AWAITED.wait(3_600_000);
             } catch (InterruptedException e) {
-                System.out.println("waiter was interrupted");
+                System.out.print("waiter was interrupted\n");
             }
         }
     }
@@ -113,7 +113,7 @@ public class Threads {
     void atLocals(boolean z, byte b, char c, short s, int i, long j, float f, double d, CharSequence t,
             Twin twin, Object[] array, List<String> list) {
         String later = "locals " + z + " " + b + " " + c + " " + s + " " + i + " " + j + " " + f + " " + d + " " + t;
-        System.out.println(later + " " + (twin == ownTwin) + " " + Arrays.toString(array));
+        System.out.print(later + " " + (twin == ownTwin) + " " + Arrays.toString(array) + "\n");
     }
 
     static int atPause(int value) {
@@ -122,7 +122,7 @@ public class Threads {
     }
 
     static void atVoid() {
-        System.out.println("atVoid ran");
+        System.out.print("atVoid ran\n");
     }
 
     static boolean atBoolean() { return false; }

@@ -99,7 +99,7 @@ public class Traced {
                 break;
             default: throw new IllegalArgumentException(command);
         }
-        System.out.println("did " + command);
+        System.out.print("did " + command + "\n");
     }
 
     public static void main(String[] args) throws Exception {
