@@ -6,6 +6,7 @@ mod attach;
 mod build;
 mod events;
 mod new;
+mod origin;
 mod run;
 mod source;
 
@@ -28,10 +29,10 @@ enum Cli {
     New {
         /// The name of the crate and of its folder
         name: String,
-        /// Take jvmti-agent from this checkout, not from the registry
+        /// Take jvmti-agent from this checkout, not from where this command was installed from
         #[arg(long, value_name = "DIR", conflicts_with = "git")]
         path: Option<PathBuf>,
-        /// Take jvmti-agent from this repository, not from the registry
+        /// Take jvmti-agent from this repository, not from where this command was installed from
         #[arg(long, value_name = "URL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
         git: Option<String>,
     },

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::build::cargo;
-use crate::note;
+use crate::{note, origin};
 
 const PROFILE: &str = "\n[profile.release]\nlto = true\ncodegen-units = 1\n";
 const OWN_WORKSPACE: &str = "\n# Keeps this crate out of the workspace around it.\n[workspace]\n";
@@ -21,11 +21,7 @@ const RESERVED: &str = "abstract as async await become box break const continue 
 
 pub(crate) fn create(name: &str, path: Option<&Path>, git: Option<&str>) -> Result<()> {
     check_name(name)?;
-    let source = match (path, git) {
-        (Some(path), _) => format!("path = {}", quote(&find_framework(path)?)),
-        (_, Some(url)) => format!("git = {}", quote(url)),
-        _ => format!("version = {}", quote(env!("CARGO_PKG_VERSION"))),
-    };
+    let source = origin::dependency(path, git)?;
     let manifest =
         include_str!("../templates/manifest.toml").replace("{{name}}", name).replace("{{source}}", &source);
 
@@ -53,23 +49,6 @@ fn check_name(name: &str) -> Result<()> {
         "`{name}` cannot name a crate: Rust, cargo or a dependency already uses it"
     );
     Ok(())
-}
-
-/// The folder of `jvmti-agent`, given that folder or the checkout.
-fn find_framework(path: &Path) -> Result<String> {
-    let is_framework = |dir: &Path| {
-        let manifest = fs::read_to_string(dir.join("Cargo.toml")).unwrap_or_default();
-        manifest.lines().any(|line| line == r#"name = "jvmti-agent""#)
-    };
-    let dir = [path.join("jvmti-agent"), path.to_owned()].into_iter().find(|dir| is_framework(dir));
-    let dir = dir.with_context(|| format!("there is no jvmti-agent crate in {}", path.display()))?;
-    let dir = dunce::canonicalize(dir)?.into_os_string().into_string();
-    dir.ok().with_context(|| format!("cargo needs a path in UTF-8, unlike {}", path.display()))
-}
-
-/// A TOML string, whose escapes include JSON's.
-fn quote(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }
 
 fn fill(dir: &Path, manifest: &str) -> Result<()> {

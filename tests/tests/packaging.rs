@@ -61,7 +61,7 @@ fn install(outside: &Outside, source: Source) -> impl Fn(&str) -> Command {
 
 fn from_git(outside: &Outside) {
     let jvmti = install(outside, Source::Git);
-    succeed(jvmti("").args(["new", "fresh", "--git", outside.url()]));
+    succeed(jvmti("").args(["new", "fresh"]));
     let ran = succeed(jvmti("fresh").args(["run", "--options", "prefix=worker", "--", "java/Main.java"]));
     assert!(ran.ends_with("hello from worker-3\nthreads: 3\n"), "{ran}");
     outside.assert_locked_to("fresh", Source::Git);

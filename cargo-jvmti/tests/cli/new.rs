@@ -32,7 +32,7 @@ fn the_manifest_says_where_the_framework_is() {
     let dir = tempdir().unwrap();
     let framework = repository().join("jvmti-agent").canonicalize().unwrap();
     for (name, args, expected) in [
-        ("a", vec![], format!(r#""req":"^{}""#, env!("CARGO_PKG_VERSION"))),
+        ("a", vec![], format!(r#""path":{framework:?}"#)),
         ("b", vec!["--git", "file:///jvmti"], "git+file:///jvmti".to_owned()),
         ("c", vec!["--path", framework.to_str().unwrap()], format!(r#""path":{framework:?}"#)),
     ] {
@@ -42,6 +42,55 @@ fn the_manifest_says_where_the_framework_is() {
         assert_eq!(metadata.matches(&expected).count(), 2, "{metadata}");
         assert!(fs::read_to_string(project.join("Cargo.toml")).unwrap().contains("lto = true"));
     }
+}
+
+#[test]
+fn a_relative_path_stays_relative() {
+    let root = tempdir().unwrap();
+    let root = root.path();
+    write(
+        root,
+        "before/jvmti/jvmti-agent/Cargo.toml",
+        "[package]\nname = \"jvmti-agent\"\n[features]\ntesting = []",
+    );
+    write(root, "before/jvmti/jvmti-agent/src/lib.rs", "");
+    fs::create_dir(root.join("before/deep")).unwrap();
+    succeed(&mut jvmti(&root.join("before"), &["new", "a", "--path", "./jvmti"]));
+    succeed(&mut jvmti(&root.join("before/deep"), &["new", "b", "--path", "../jvmti/jvmti-agent/"]));
+    fs::rename(root.join("before"), root.join("moved")).unwrap();
+    for project in ["moved/a", "moved/deep/b"] {
+        succeed(&mut cargo(&root.join(project), &["generate-lockfile", "--offline"]));
+    }
+}
+
+#[test]
+fn the_default_is_what_cargo_installed_it_from() {
+    let root = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let root = root.path();
+    let command = root.join(format!("bin/cargo-jvmti{}", std::env::consts::EXE_SUFFIX));
+    fs::create_dir(root.join("bin")).unwrap();
+    fs::hard_link(env!("CARGO_BIN_EXE_cargo-jvmti"), &command).unwrap();
+    let version = env!("CARGO_PKG_VERSION");
+    let new = |name: &str, source: &str| {
+        let others = r#""cargo-jvmti-x 1.0.0 (git+file:///other#1)":{}"#;
+        let record = format!(r#"{{"installs":{{{others},"cargo-jvmti {version} ({source})":{{}}}}}}"#);
+        write(root, ".crates2.json", &record);
+        let mut new = Command::new(&command);
+        new.current_dir(root).args(["new", name]);
+        new
+    };
+    for (name, source, expected) in [
+        ("a", "git+file:///jvmti#0a1b", r#"git = "file:///jvmti", rev = "0a1b""#.to_owned()),
+        ("b", "git+file:///jvmti?branch=next#2c3d", r#"git = "file:///jvmti", rev = "2c3d""#.to_owned()),
+        ("c", "path+file:///jvmti/cargo-jvmti", "path = ".to_owned()),
+        ("d", "registry+https://github.com/rust-lang/crates.io-index", format!(r#"version = "{version}""#)),
+    ] {
+        succeed(&mut new(name, source));
+        let manifest = fs::read_to_string(root.join(name).join("Cargo.toml")).unwrap();
+        assert_eq!(manifest.matches(&format!("jvmti-agent = {{ {expected}")).count(), 2, "{manifest}");
+    }
+    assert_fails(&mut new("e", "registry+file:///private"), 1, "pass `--path DIR` or `--git URL`");
+    assert!(!root.join("e").exists());
 }
 
 #[test]
