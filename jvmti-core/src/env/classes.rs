@@ -132,6 +132,21 @@ impl Jvmti {
         Ok((!loader.is_null()).then_some(loader))
     }
 
+    /// Whether the class belongs to the JDK: its loader is the bootstrap, the platform or the extension loader.
+    pub(crate) fn is_jdk_class(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid, and the result is null or a new local reference.
+        let loader = unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) };
+        if loader.as_raw().is_null() {
+            return Ok(true);
+        }
+        // SAFETY: any object is a `JObject`.
+        let name = self.object_class_name(unsafe { loader.view() })?;
+        Ok(matches!(
+            name.as_str(),
+            "jdk.internal.loader.ClassLoaders$PlatformClassLoader" | "sun.misc.Launcher$ExtClassLoader"
+        ))
+    }
+
     /// The classes that a loader has defined, or has found by delegation. `None` is the bootstrap loader.
     pub fn class_loader_classes<'l>(
         &self,
