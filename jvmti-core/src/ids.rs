@@ -45,6 +45,7 @@ macro_rules! opaque_id {
 
 opaque_id! {
     /// A method. The id does not keep its class loaded; once that is gone, functions refuse it.
+    /// OpenJ9 and ART may then give it to another method.
     /// To name a method later, keep its [`MethodName`](crate::MethodName).
     MethodId, sys::jmethodID
 }

@@ -58,6 +58,7 @@ pub mod __private {
         Trampolines, attached, check_available, declare_manual, enable, enable_deferred, is_manually_enabled,
         update_trampolines,
     };
+    pub use crate::env::vm_kind::{VM_NAME, vm_name};
     pub use crate::env::warm_up::warm_up;
     pub use crate::events::sealed::Sealed;
     pub use crate::panics::{catch, describe, note_panic};

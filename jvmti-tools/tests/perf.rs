@@ -4,9 +4,9 @@
 use std::path::Path;
 use std::{fs, process};
 
-use jvmti_agent::EventId;
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
+use jvmti_agent::{EventId, VmKind};
 use jvmti_tools::{JitDump, PerfMap};
 
 #[derive(Listener)]
@@ -59,5 +59,21 @@ fn code_without_inline_records_is_recorded_whole_once_for_each_life() -> Result<
     );
     let dump = fs::read(dir.join(format!("jit-{}.dump", process::id())))?;
     assert_eq!(dump.windows(code.len()).filter(|bytes| bytes == code).count(), names.len());
+    Ok(fs::remove_dir_all(dir)?)
+}
+
+#[test]
+fn code_that_cannot_be_read_keeps_its_name_and_size() -> Result<()> {
+    let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("perf-openj9-{}", process::id()));
+    fs::create_dir_all(&dir)?;
+    let vm = TestVm::posing_as(VmKind::OpenJ9);
+    let agent = vm.load::<Embedded>(&format!("jitdump='{}'", dir.display()))?;
+    vm.start();
+    vm.compiled_method_load(vm.method(vm.class("a.B"), "run", "()V"), &[1; 100], &[]);
+    agent.reattach("stop")?;
+
+    let dump = fs::read(dir.join(format!("jit-{}.dump", process::id())))?;
+    let expected = [&b"a.B.run\0"[..], &[0; 100]].concat();
+    assert!(dump.windows(expected.len()).any(|bytes| bytes == expected));
     Ok(fs::remove_dir_all(dir)?)
 }

@@ -1,6 +1,6 @@
 //! An agent's arguments, checked for null at the edge so that the functions behind it are safe code.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
@@ -98,6 +98,7 @@ arguments! {
     sys::jvmtiStartFunction: |raw: Option<sys::jvmtiStartFunction>| raw.ok_or(ErrorCode::NULL_POINTER);
     EventId: |raw: sys::jvmtiEvent| Ok(EventId::from_raw(raw));
     Name: |raw: *const c_char| (!raw.is_null()).then_some(Name).ok_or(ErrorCode::NULL_POINTER);
+    &CStr: |raw: *const c_char| (!raw.is_null()).then(|| CStr::from_ptr(raw)).ok_or(ErrorCode::NULL_POINTER);
     Capabilities: |raw: *const sys::jvmtiCapabilities|
         raw.as_ref().copied().map(Capabilities::from_raw).ok_or(ErrorCode::NULL_POINTER);
     Thread: |raw: sys::jthread| Ok(Thread(Reference::new(raw)));

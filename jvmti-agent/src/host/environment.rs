@@ -1,9 +1,11 @@
 //! What a `jvmtiEnv*` points to.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::{Arc, Weak};
+
+use jvmti_core::__private::{VM_NAME, vm_name};
 
 use super::arguments::Out;
 use super::{EnvironmentId, EventHandler, Hosted, Shared, Status, Vm, lock};
@@ -88,6 +90,13 @@ impl<V: Vm> Environment<V> {
 
     pub(super) fn phase(&self, out: Out<sys::jvmtiPhase>) -> Status {
         out.put(self.events().phase().as_raw())
+    }
+
+    pub(super) fn property(&self, name: &CStr, out: Out<*mut c_char>) -> Status {
+        if name.to_bytes() != VM_NAME.as_bytes() {
+            return Err(ErrorCode::NOT_AVAILABLE);
+        }
+        out.put(self.text(vm_name(self.vm().poses_as()))?)
     }
 
     pub(super) fn error_name(&self, error: sys::jvmtiError, out: Out<*mut c_char>) -> Status {

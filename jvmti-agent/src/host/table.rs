@@ -1,6 +1,6 @@
 //! The function table. Every slot checks what the spec says of its function, and then does it or refuses.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::{mem, slice};
 
 use super::arguments::{Argument, Class, Name, Object, Out, Thread};
@@ -35,6 +35,7 @@ pub(super) fn new<V: Vm>() -> jvmtiInterface_1 {
     serve! {
         GetVersionNumber: version(out: Out<jint>);
         GetPhase: phase(out: Out<jvmtiPhase>);
+        GetSystemProperty: property(name: &CStr, out: Out<*mut c_char>);
         DisposeEnvironment: dispose();
         GetErrorName: error_name(error: jvmtiError, out: Out<*mut c_char>);
         GetEnvironmentLocalStorage: storage(out: Out<*mut c_void>);

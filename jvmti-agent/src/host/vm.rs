@@ -5,7 +5,7 @@ use std::ptr;
 use jni::strings::JNIStr;
 
 use super::{AgentThread, CompiledMethod, Reference, Request, Status, Target, ThreadId};
-use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, sys};
+use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, VmKind, sys};
 
 /// The VM behind a [`Host`](super::Host). Every method has a default, which for most is `NOT_AVAILABLE`.
 ///
@@ -25,6 +25,11 @@ pub unsafe trait Vm: Send + Sync + 'static {
     /// The capabilities that can be added in this phase.
     fn capabilities(&self, phase: Phase) -> Capabilities {
         Capabilities::NONE
+    }
+
+    /// What agents take this VM for. Another kind serves to test what they do there.
+    fn poses_as(&self) -> VmKind {
+        VmKind::Host
     }
 
     /// The current thread's `JNIEnv`, or null. Agents that are built with this crate make no JNI call without one.

@@ -58,7 +58,7 @@ use self::world::World;
 use crate::host::{Host, Vm};
 use crate::report::{Sink, with_sink};
 use crate::subscriptions::chores;
-use crate::{Jvmti, Phase, Result, sys};
+use crate::{Jvmti, Phase, Result, VmKind, sys};
 
 /// A VM that does only what a test says. Any number can exist at once, each on the thread that made it.
 ///
@@ -112,10 +112,15 @@ impl Leaks {
 impl TestVm {
     /// A VM that has a main thread and has not started.
     pub fn new() -> Self {
+        Self::posing_as(VmKind::Host)
+    }
+
+    /// As [`new`](Self::new), with another answer for [`Jvmti::vm_kind`]. The VM itself behaves the same.
+    pub fn posing_as(kind: VmKind) -> Self {
         /// Being reachable, they are no leak to valgrind or LeakSanitizer.
         static KEPT: Mutex<Vec<(&Host<Script>, Sink)>> = Mutex::new(Vec::new());
         let (host, reports): (&_, Sink) =
-            (Box::leak(Box::new(Host::new(Script::new()))), Box::leak(Box::default()));
+            (Box::leak(Box::new(Host::new(Script::new(kind)))), Box::leak(Box::default()));
         lock(&KEPT).push((host, reports));
         Self { host, reports, agents: RefCell::default() }
     }

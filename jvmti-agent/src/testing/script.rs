@@ -12,7 +12,7 @@ use super::world::{Id, Member, World, pointer};
 use crate::host::{
     FieldDescription, MethodDescription, Reference, Request, Status, ThreadDescription, ThreadId, Vm,
 };
-use crate::{Capabilities, ErrorCode, FieldId, Frame, MethodId, Phase, sys};
+use crate::{Capabilities, ErrorCode, FieldId, Frame, MethodId, Phase, VmKind, sys};
 
 /// Its address is also its `JNIEnv`, on every thread.
 #[repr(C)]
@@ -21,11 +21,12 @@ pub(super) struct Script {
     world: Mutex<World>,
     /// Only this thread is ever a Java thread, which `PerThread` relies on.
     owner: thread::ThreadId,
+    kind: VmKind,
 }
 
 impl Script {
-    pub(super) fn new() -> Self {
-        Self { jni: jni_table::table(), world: Mutex::new(World::new()), owner: thread::current().id() }
+    pub(super) fn new(kind: VmKind) -> Self {
+        Self { jni: jni_table::table(), world: Mutex::new(World::new()), owner: thread::current().id(), kind }
     }
 
     pub(super) fn world(&self) -> MutexGuard<'_, World> {
@@ -67,6 +68,10 @@ fn members(all: &BTreeMap<Id, Member>, class: Id) -> impl Iterator<Item = Id> {
 unsafe impl Vm for Script {
     fn capabilities(&self, phase: Phase) -> Capabilities {
         grantable_capabilities(phase != Phase::ONLOAD)
+    }
+
+    fn poses_as(&self) -> VmKind {
+        self.kind
     }
 
     fn jni_env(&self) -> *mut sys::JNIEnv {

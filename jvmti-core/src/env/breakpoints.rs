@@ -3,7 +3,7 @@
 use super::Jvmti;
 use super::claims::Purpose;
 use crate::classfile::instruction_starts;
-use crate::{Error, ErrorCode, MethodId, Result};
+use crate::{Error, ErrorCode, MethodId, Result, VmKind};
 
 impl Jvmti {
     /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
@@ -15,8 +15,9 @@ impl Jvmti {
         // SAFETY: it is a class.
         let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         self.check_breakable(method)?;
-        // HotSpot checks only the range, and would overwrite an operand.
+        // HotSpot checks only the range, and would overwrite an operand. ART has dex, and overwrites nothing.
         if location != 0
+            && self.vm_kind() != VmKind::Art
             && !instruction_starts(&self.bytecodes(method)?).any(|start| start as i64 == location)
         {
             let message =

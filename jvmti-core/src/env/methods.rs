@@ -1,6 +1,7 @@
 //! Methods.
 
 use std::hash::{Hash, Hasher};
+use std::mem::ManuallyDrop;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::{fmt, ptr};
@@ -131,6 +132,7 @@ impl Jvmti {
     ///
     /// They are cached: after the first call there is no JVMTI call, lock or allocation. The cache holds up to
     /// 65,536 methods and no Java object, so a method whose class is gone is named until newer ones displace it.
+    /// Other VMs than HotSpot and the host may reuse an id, so there each call asks the VM.
     #[inline]
     pub fn method_name(&self, method: MethodId) -> Result<MethodName> {
         match self.0.methods.get(method) {
@@ -147,20 +149,34 @@ impl Jvmti {
         let class_name = self.class_name(unsafe { class.view() })?;
         let [name, descriptor] = self.method_name_and_descriptor(method)?;
         let name = MethodName::new(method, &class_name, &name.to_str(), &descriptor.to_str());
-        self.0.methods.insert(&name);
+        if self.vm_kind().is_like_hotspot() {
+            self.0.methods.insert(&name);
+        }
         Ok(name)
     }
 
+    /// Refuses a stale id. Any other stays valid while the result is held.
     pub(super) fn declaring_class(&self, method: MethodId) -> Result<Temporary<'_>> {
-        // SAFETY: the JVM refuses a stale id, and the result is a new local reference.
+        if !self.vm_kind().is_like_hotspot() {
+            return self.find_owner(method);
+        }
+        // SAFETY: this VM refuses a stale id.
+        unsafe { self.ask_declaring_class(method) }
+    }
+
+    /// # Safety
+    /// The id is valid, or the VM refuses a stale one.
+    pub(super) unsafe fn ask_declaring_class(&self, method: MethodId) -> Result<Temporary<'_>> {
+        // SAFETY: the caller vouches for the id, and the result is a new local reference.
         unsafe {
             get!(self, GetMethodDeclaringClass, method.as_raw()).map(|class| Temporary::new(self, class))
         }
     }
 
+    /// The method is being bound, or the caller holds its class.
     pub(crate) fn method_name_and_descriptor(&self, method: MethodId) -> Result<[Text<'_>; 2]> {
         let (mut name, mut descriptor) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the JVM refuses a stale id, the generic signature may be left out, and both results are ours.
+        // SAFETY: the class is loaded, the generic signature may be left out, and both results are ours.
         unsafe {
             call!(self, GetMethodName, method.as_raw(), &raw mut name, &raw mut descriptor, ptr::null_mut())?;
             Ok([Text::new(self, name), Text::new(self, descriptor)])
@@ -217,8 +233,9 @@ impl Jvmti {
     /// The class that declares the method. It stays loaded for as long as the reference lives.
     pub fn method_declaring_class<'l>(&self, env: &mut Env<'l>, method: MethodId) -> Result<JClass<'l>> {
         let locals = Locals::new(env);
-        // SAFETY: the JVM refuses a stale id, and the result is a new local reference to a class.
-        unsafe { Ok(locals.one::<JClass<'_>>(get!(self, GetMethodDeclaringClass, method.as_raw())?)) }
+        let class = ManuallyDrop::new(self.declaring_class(method)?);
+        // SAFETY: it is a new local reference to a class, and nothing else deletes it.
+        unsafe { Ok(locals.one::<JClass<'_>>(class.as_raw())) }
     }
 
     /// The signature with its type variables, as in `(TT;)TT;`, if it has any generic type.

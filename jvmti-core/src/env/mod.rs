@@ -28,6 +28,7 @@ mod local_storage;
 mod marks;
 pub(crate) mod memory;
 mod method_cache;
+mod method_owners;
 pub(crate) mod methods;
 mod modifiers;
 mod modules;
@@ -54,6 +55,7 @@ mod throwing;
 mod timers;
 mod variables;
 mod visit;
+pub(crate) mod vm_kind;
 pub(crate) mod warm_up;
 
 use std::fmt;
@@ -62,6 +64,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use self::life::Life;
 use self::method_cache::MethodCache;
+use self::vm_kind::VmKind;
 use crate::{Phase, Result, Version, sys};
 
 /// The environment and the types of its functions.
@@ -92,6 +95,7 @@ pub mod public {
     pub use super::threads::ThreadInfo;
     pub use super::timers::{TimerInfo, TimerKind};
     pub use super::variables::LocalVariable;
+    pub use super::vm_kind::VmKind;
 }
 
 /// An agent's JVMTI environment. Clones share it, and may be kept in the agent's state and sent to other threads.
@@ -104,6 +108,7 @@ struct Environment {
     raw: *mut sys::jvmtiEnv,
     vm: *mut sys::JavaVM,
     version: Version,
+    vm_kind: VmKind,
     life: AtomicU8,
     /// Whether the agent is past VMInit, or came later.
     has_started: AtomicBool,
@@ -111,6 +116,7 @@ struct Environment {
     is_dying: AtomicBool,
     switches: switches::Switches,
     methods: MethodCache,
+    method_owners: method_owners::MethodOwners,
     leftovers: leftovers::Leftovers,
     watches_thread_ends: AtomicBool,
     storage: local_storage::Storage,

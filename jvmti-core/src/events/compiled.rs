@@ -1,11 +1,11 @@
 //! What CompiledMethodLoad and DynamicCodeGenerated say about the machine code.
 
 use std::ffi::c_void;
-use std::fmt;
+use std::{fmt, ptr};
 
 use super::{CompiledMethodLoad, DynamicCodeGenerated};
 use crate::env::memory::slice;
-use crate::{Frame, MethodId, sys};
+use crate::{Frame, Jvmti, MethodId, sys};
 
 /// The bytecode index that machine code belongs to, from an address up to the next entry's.
 #[repr(transparent)]
@@ -54,48 +54,54 @@ impl<'a> InlineRecord<'a> {
 }
 
 /// # Safety
-/// `code` is null, or `size` bytes there can be read.
-unsafe fn copy(code: *const c_void, size: usize) -> Vec<u8> {
-    let size = if code.is_null() { 0 } else { size };
-    // SAFETY: the caller vouches for the range. The reads are volatile and make no reference, as the JVM may write.
+/// `code` is null, or the VM has generated `size` bytes there.
+unsafe fn copy(jvmti: &Jvmti, code: *const c_void, size: usize) -> Vec<u8> {
+    let size = if code.is_null() || !jvmti.vm_kind().is_like_hotspot() { 0 } else { size };
+    // SAFETY: HotSpot never unmaps code, even if it has freed this, and a host's VM vouches for its own. The reads
+    // are volatile and make no reference, as the JVM may write.
     (0..size).map(|offset| unsafe { code.cast::<u8>().add(offset).read_volatile() }).collect()
 }
 
 impl DynamicCodeGenerated {
     /// A copy of the machine code. The JVM may be patching it meanwhile, so an instruction can be half old, half new.
+    ///
+    /// It is empty on other VMs than HotSpot and the host, which may have unmapped the code.
     pub fn copy_code(&self) -> Vec<u8> {
-        // SAFETY: HotSpot never unmaps code, even if it has freed this, and a host's VM vouches for its own.
-        unsafe { copy(self.args.code_address, self.code_size()) }
+        // SAFETY: the range is the event's.
+        unsafe { copy(self.env(), self.args.code_address, self.code_size()) }
     }
 }
 
 impl CompiledMethodLoad {
     /// A copy of the machine code. The JVM may be patching it meanwhile, so an instruction can be half old, half new.
+    ///
+    /// It is empty on other VMs than HotSpot and the host, which may have unmapped the code.
     pub fn copy_code(&self) -> Vec<u8> {
-        // SAFETY: HotSpot never unmaps code, even if it has freed this, and a host's VM vouches for its own.
-        unsafe { copy(self.args.code_address, self.code_size()) }
+        // SAFETY: the range is the event's.
+        unsafe { copy(self.env(), self.args.code_address, self.code_size()) }
     }
 
     /// What was inlined where, by address. It is empty if the JVM gives no records, or only unknown kinds.
+    /// Only HotSpot and the host give any.
     pub fn inline_records(&self) -> impl Iterator<Item = InlineRecord<'_>> {
         type Header = sys::jvmtiCompiledMethodLoadRecordHeader;
         let present = |header: *const Header| (!header.is_null()).then_some(header);
-        // SAFETY: `compile_info` is null or a list of records, each starting with a header whose kind and version
+        // JVMTI leaves the layout to each VM, and OpenJ9 has its own.
+        let first = if self.env().vm_kind().is_like_hotspot() { self.args.compile_info } else { ptr::null() };
+        // SAFETY: `first` is null or a list of records, each starting with a header whose kind and version
         // give its layout. The JVM keeps the list and its arrays until the callback returns.
         unsafe {
-            std::iter::successors(present(self.args.compile_info.cast()), move |&header| {
-                present((*header).next)
-            })
-            .filter(|&header| {
-                (*header).kind == sys::JVMTI_CMLR_INLINE_INFO && (*header).majorinfoversion == 1
-            })
-            .map(|header| &*header.cast::<sys::jvmtiCompiledMethodLoadInlineRecord>())
-            .flat_map(|record| slice(record.pcinfo, record.numpcs))
-            .map(|info: &sys::PCStackInfo| InlineRecord {
-                address: info.pc.addr(),
-                methods: slice(info.methods.cast(), info.numstackframes),
-                locations: slice(info.bcis, info.numstackframes),
-            })
+            std::iter::successors(present(first.cast()), move |&header| present((*header).next))
+                .filter(|&header| {
+                    (*header).kind == sys::JVMTI_CMLR_INLINE_INFO && (*header).majorinfoversion == 1
+                })
+                .map(|header| &*header.cast::<sys::jvmtiCompiledMethodLoadInlineRecord>())
+                .flat_map(|record| slice(record.pcinfo, record.numpcs))
+                .map(|info: &sys::PCStackInfo| InlineRecord {
+                    address: info.pc.addr(),
+                    methods: slice(info.methods.cast(), info.numstackframes),
+                    locations: slice(info.bcis, info.numstackframes),
+                })
         }
     }
 }

@@ -7,6 +7,7 @@ use jvmti_agent::{EventId, LocationFormat, VerboseFlag};
 use super::*;
 
 pub(crate) fn at_load(jvmti: &Jvmti) -> Result<()> {
+    assert_eq!(jvmti.vm_kind(), jvmti_agent::VmKind::HotSpot);
     jvmti.set_system_property("changed", "after")?;
     jvmti.set_system_property("bytes", b"\xff\xfe")?;
     refused(jvmti.set_system_property("no.such", "x"), ErrorCode::NOT_AVAILABLE, "cannot set `no.such`");

@@ -15,6 +15,7 @@ mod events;
 mod life;
 mod methods;
 mod misuse;
+mod other_vms;
 mod raw;
 mod state;
 

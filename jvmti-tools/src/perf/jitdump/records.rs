@@ -89,16 +89,22 @@ impl Format for Records {
             time,
             code.start,
             &names::method(event.jvmti(), event.method()),
-            &event.copy_code(),
+            &or_zeros(event.copy_code(), &code),
         );
         out
     }
 
     fn stub(&self, event: &DynamicCodeGenerated, code: Range<usize>, name: &str) -> Vec<u8> {
         let mut out = Vec::new();
-        code_load(&mut out, now(), code.start, name, &event.copy_code());
+        code_load(&mut out, now(), code.start, name, &or_zeros(event.copy_code(), &code));
         out
     }
+}
+
+/// Where the VM's code cannot be read, its symbol still needs its size.
+fn or_zeros(mut copy: Vec<u8>, code: &Range<usize>) -> Vec<u8> {
+    copy.resize(code.len(), 0);
+    copy
 }
 
 fn debug_info(out: &mut Vec<u8>, time: u64, address: usize, lines: &[(Range<usize>, Line)]) {
