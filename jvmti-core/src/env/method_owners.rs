@@ -77,7 +77,8 @@ impl Jvmti {
         // SAFETY: each is a class.
         let methods = |class: &Temporary<'_>| self.class_methods(unsafe { class.view() }).unwrap_or_default();
         classes.into_iter().rev().find(|class| methods(class).contains(&method)).ok_or_else(|| {
-            Error::with_code(ErrorCode::INVALID_METHODID, "no loaded class has a method with this id")
+            let code = ErrorCode::INVALID_METHODID;
+            Error::with_code(code, format_args!("no loaded class has this method: {code}"))
         })
     }
 
