@@ -1,7 +1,8 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
 use jvmti_core::__private::{
-    Life, check_available, create, declare_manual, dispose, enable, take_care, update_trampolines, warm_up,
+    Life, Loading, check_available, create, declare_manual, dispose, enable, take_care, update_trampolines,
+    warm_up,
 };
 use jvmti_core::EventMask;
 
@@ -22,6 +23,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     options: &[u8],
     is_attach: bool,
 ) -> Result<&'static Instance<L::Agent>> {
+    let _loading = Loading::begin();
     let options = Options::from_bytes(options)?;
     // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
     let jvmti = unsafe { create(vm, if is_attach { Life::Live } else { Life::Starting }) }?;

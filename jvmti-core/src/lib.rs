@@ -52,6 +52,7 @@ pub mod __private {
     pub use crate::env::natives::{ThrowToCaller, check_signature, native_method};
     pub use crate::env::per_thread::end_thread;
     pub use crate::env::public as env;
+    pub use crate::env::start_up::Loading;
     pub use crate::env::stops::settle_stop;
     pub use crate::env::switches::subscribers;
     pub use crate::env::switches::{

@@ -1,5 +1,4 @@
 //! The stubs level at load time: weaves the selected methods, and restores those that no longer are.
-#![forbid(unsafe_code)]
 
 use std::ffi::CString;
 use std::sync::Arc;
@@ -171,7 +170,12 @@ fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Resul
         return Ok(());
     };
     backend.methods_left_alone.fetch_add(woven.left_alone, Relaxed);
-    if woven.woven > 0 { event.set_class_data(woven.bytes) } else { Ok(()) }
+    if woven.woven == 0 {
+        return Ok(());
+    }
+    // SAFETY: the patcher keeps each member and what it does, and a class that would pass verification still would.
+    // The classes that cannot bear a call to the probes are never woven.
+    unsafe { event.set_class_data_unchecked(woven.bytes) }
 }
 
 /// Decodes modified UTF-8 as names from JVMTI are, so that the two compare equal.

@@ -18,9 +18,11 @@ mod opcodes;
 mod pool;
 mod probe;
 mod stubs;
+mod superclass;
 mod weave;
 
 pub use instructions::instruction_starts;
 pub(crate) use instructions::stored_slots;
 pub use probe::probe_class;
+pub(crate) use superclass::superclass_name;
 pub use weave::{MethodInfo, Probes, Woven, class_name, weave};

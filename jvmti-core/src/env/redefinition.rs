@@ -25,11 +25,43 @@ impl Jvmti {
 
     /// Gives each class a new class file, or on an error changes none. Running frames go on in the old code.
     ///
+    /// It is refused where the JVM would take the bytes on trust: for a class of the bootstrap loader, for one that
+    /// extends a class of reflection's implementation, and for every class if verification is off.
+    ///
     /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
     pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
+        let check = || {
+            definitions.iter().try_for_each(|&(class, bytes)| {
+                let Err(cause) = self.check_new_version(class, bytes)? else { return Ok(()) };
+                let what = format!("cannot redefine {}", self.class_name(class)?);
+                Err(cause.refusal(what, "redefine_classes_unchecked"))
+            })
+        };
+        // SAFETY: the check passes only bytes that the JVM verifies.
+        unsafe { self.redefine(definitions, check) }
+    }
+
+    /// As [`redefine_classes`](Self::redefine_classes), for any class that can be modified.
+    ///
+    /// # Safety
+    /// Each class file is well-formed and would pass verification. One for a class of the JDK keeps the behavior
+    /// that the JVM and the rest of the JDK rely on.
+    pub unsafe fn redefine_classes_unchecked(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { self.redefine(definitions, || Ok(())) }
+    }
+
+    /// # Safety
+    /// The JVM can take the bytes, if `check` passes.
+    unsafe fn redefine(
+        &self,
+        definitions: &[(&JClass<'_>, &[u8])],
+        check: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let count = length("classes", definitions.len())?;
         let classes: Vec<_> = definitions.iter().map(|definition| definition.0).collect();
         self.changing(&classes, |held| {
+            check()?;
             let raw = held.iter().zip(definitions).map(|(&klass, (_, bytes))| {
                 Ok(sys::jvmtiClassDefinition {
                     klass,

@@ -3,7 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
+use crate::classfile::class_name;
 use crate::env::memory::slice;
+use crate::env::verification::Unverified;
 use crate::{Error, Jvmti, NativeMethod, Result, raw, sys};
 
 pub(super) trait Outputs<Args> {
@@ -64,8 +66,36 @@ impl super::ClassFileLoadHook {
 
     /// Replaces the class file. If the handler then fails or panics, the earlier bytes stand.
     ///
-    /// By default the JVM does not verify the bootstrap loader's classes: it trusts what is put there.
+    /// A change is refused where the JVM would take it on trust: in a class of the bootstrap loader, in one that
+    /// extends a class of reflection's implementation, and in every class if verification is off.
     pub fn set_class_data(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        let bytes = bytes.into();
+        if bytes != self.class_data() {
+            self.check_change(&bytes).map_err(|cause| {
+                let name = self.name().map_or("a class".into(), |name| name.to_str().replace('/', "."));
+                cause.refusal(format_args!("cannot change {name}"), "set_class_data_unchecked")
+            })?;
+        }
+        // SAFETY: the JVM verifies the bytes, or was about to use them anyway.
+        unsafe { self.set_class_data_unchecked(bytes) }
+    }
+
+    fn check_change(&self, bytes: &[u8]) -> Result<(), Unverified> {
+        self.env().check_class_file(self.loader().is_none(), bytes)?;
+        // Some updates of JDK 8 show anonymous classes to the hook. They come without a name.
+        let may_be_anonymous = self.name().is_none() && self.env().version().jdk() <= 8;
+        if may_be_anonymous && class_name(bytes).ok() != class_name(self.class_data()).ok() {
+            return Err(Unverified::Renamed);
+        }
+        Ok(())
+    }
+
+    /// As [`set_class_data`](Self::set_class_data), for any class.
+    ///
+    /// # Safety
+    /// `bytes` is a well-formed class file that would pass verification. If the class is the JDK's, it keeps the
+    /// fields, methods and behavior that the JVM and the rest of the JDK rely on.
+    pub unsafe fn set_class_data_unchecked(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
         if !bytes.starts_with(&[0xca, 0xfe, 0xba, 0xbe]) {
             return Err(Error::msg(

@@ -7,7 +7,7 @@ use jvmti_tests::{Java, Output, c_agent, classes};
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("classes/Subjects")
         .option(format!("-Dsubjects={}", classes("classes").display()))
-        .options(["-Dchanged=before", "-Dbytes=before"])
+        .options(["-Dchanged=before", "-Dbytes=before", "-Xverify:all"])
         .agent_path(c_agent("classes_natives"), "")
         .agent("classes", "")
         .run()

@@ -29,6 +29,7 @@ mod threads;
 #[cfg(target_os = "linux")]
 mod tools_exit;
 mod trace;
+mod trust;
 
 /// How many JVMs a test of a busy exit starts.
 fn exit_runs() -> usize {
