@@ -3,7 +3,7 @@
 
 use jvmti_agent::prelude::*;
 use jvmti_agent::{Event, Phase};
-use jvmti_test_library::{Binder, from_library};
+use jvmti_test_library::{Binder, from_library, register};
 
 #[jvmti_event]
 fn first(_: &VmInit) {
@@ -62,7 +62,7 @@ impl Rewriter {
 }
 
 #[derive(Listener)]
-struct Chains(Rewriter, Binder<1>, Rewriter, Binder<2>, Rewriter, Binder<-1>);
+struct Chains(Rewriter, Binder<1>, Rewriter, Binder<2>, Rewriter, Binder<-1>, register);
 
 /// Switches `MethodEntry` as the name of each new thread says.
 struct Switch;
@@ -138,6 +138,7 @@ impl Agent for Cases {
                 Binder,
                 rewriter(b"word-2", b"word-3", true),
                 Binder,
+                register::default(),
             )),
             entries: has("entries").then(entries::default),
             switch: has("switch").then_some(Switch),

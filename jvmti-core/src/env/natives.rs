@@ -14,6 +14,9 @@ use jni::objects::JClass;
 use jni::strings::JNIStr;
 
 use super::Jvmti;
+use super::arguments::java_string;
+use super::memory::Temporary;
+use crate::error::none_on;
 use crate::{Error, ErrorCode, MethodId, Result, panics, sys};
 
 const ACC_STATIC: sys::jint = 0x0008;
@@ -117,14 +120,42 @@ impl Jvmti {
     /// Binds native methods that a prepared class declares. It does not initialize the class, so a `ClassPrepare`
     /// handler can do it before any of the class's code runs.
     ///
-    /// If one does not fit its Java method, none is bound, and the error says why.
+    /// If one does not fit its Java method, none is bound, and the error says why. The JDK's own methods are refused.
     pub fn register_natives(&self, class: &JClass<'_>, methods: &[NativeMethod]) -> Result<()> {
+        let check = |method| self.check_replaceable(method, "register_natives_unchecked");
+        // SAFETY: the check passes no method of the JDK.
+        unsafe { self.bind_natives(class, methods, &check) }
+    }
+
+    /// As [`register_natives`](Self::register_natives), for the JDK's methods too. Each must still fit.
+    ///
+    /// # Safety
+    /// Each function does all that the JDK and the JVM rely on its method to do, also when it fails or panics.
+    pub unsafe fn register_natives_unchecked(
+        &self,
+        class: &JClass<'_>,
+        methods: &[NativeMethod],
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the functions.
+        unsafe { self.bind_natives(class, methods, &|_| Ok(())) }
+    }
+
+    /// # Safety
+    /// Each function can stand in for its method, if `check` passes that.
+    unsafe fn bind_natives(
+        &self,
+        class: &JClass<'_>,
+        methods: &[NativeMethod],
+        check: &dyn Fn(MethodId) -> Result<()>,
+    ) -> Result<()> {
         self.with_jni(|env| {
             let declared = self.class_methods(class)?;
             let _loaded = self.hold_non_null(class)?;
             let mut checked = Vec::new();
             for native in methods {
-                native.address_for(self, self.counterpart(class, &declared, native)?)?;
+                let method = self.counterpart(class, &declared, native)?;
+                native.address_for(self, method)?;
+                check(method)?;
                 checked.push(native.raw);
             }
             // HotSpot crashes on a primitive class, which declares nothing and so gets only this far.
@@ -140,6 +171,37 @@ impl Jvmti {
             }
         })
         .map_err(|error| error.context("cannot register native methods"))
+    }
+
+    /// Refuses a native method of the JDK, which takes what those return for addresses, sizes and types.
+    pub(crate) fn check_replaceable(&self, method: MethodId, twin: &str) -> Result<()> {
+        // SAFETY: the method has just been found valid, and the result is a new local reference to a class.
+        let class = unsafe { Temporary::new(self, get!(self, GetMethodDeclaringClass, method.as_raw())?) };
+        // SAFETY: it is a class.
+        let class = unsafe { class.view() };
+        // A VM on a `Host` has no loaders.
+        let is_jdks = none_on(ErrorCode::NOT_AVAILABLE, self.is_jdk_class(class))?.unwrap_or(false);
+        if !is_jdks || self.is_outside_modules(class).unwrap_or(false) {
+            return Ok(());
+        }
+        let message = format!(
+            "{} is the JDK's, which relies on what it does; if you can vouch for the function, use the unsafe `{twin}`",
+            self.method_name(method)?
+        );
+        Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
+    }
+
+    /// Tells an agent's helper on the bootstrap path from the JDK, which is all in named modules. It is an error on
+    /// JDK 8 and before the live phase.
+    fn is_outside_modules(&self, class: &JClass<'_>) -> Result<bool> {
+        let name = self.class_name(class)?.replace('.', "/");
+        let package = java_string("package", name.rsplit_once('/').unwrap_or_default().0)?;
+        // SAFETY: the reference is valid, and each result is null or a new local reference, the first to a loader.
+        unsafe {
+            let loader = Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?);
+            let module = Temporary::new(self, get!(self, GetNamedModule, loader.as_raw(), package.as_ptr())?);
+            Ok(module.as_raw().is_null())
+        }
     }
 
     /// The method with this name and descriptor, or else one with the name, for the error to describe.

@@ -149,6 +149,17 @@ impl super::NativeMethodBind {
     /// it cannot be checked, which is an error.
     pub fn set_implementation(&self, implementation: &NativeMethod) -> Result<()> {
         let address = implementation.address_for(self.env(), self.method())?;
+        self.env().check_replaceable(self.method(), "set_implementation_unchecked")?;
+        self.outputs.0.proposed.set(Some(address));
+        Ok(())
+    }
+
+    /// As [`set_implementation`](Self::set_implementation), for the JDK's methods too. The function must still fit.
+    ///
+    /// # Safety
+    /// The function does all that the JDK and the JVM rely on the method to do, also when it fails or panics.
+    pub unsafe fn set_implementation_unchecked(&self, implementation: &NativeMethod) -> Result<()> {
+        let address = implementation.address_for(self.env(), self.method())?;
         self.outputs.0.proposed.set(Some(address));
         Ok(())
     }

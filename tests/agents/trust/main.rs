@@ -2,6 +2,7 @@
 #![deny(unsafe_code)]
 
 mod bytes;
+mod natives;
 mod settings;
 #[allow(unsafe_code, reason = "the twins are what it tests")]
 mod twins;
@@ -11,7 +12,7 @@ use jvmti_agent::prelude::*;
 use self::twins::Way;
 
 #[derive(Listener)]
-struct Trust(Option<bytes::Bytes>, Option<settings::Settings>);
+struct Trust(Option<bytes::Bytes>, Option<settings::Settings>, Option<natives::Natives>);
 
 impl Agent for Trust {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
@@ -20,6 +21,7 @@ impl Agent for Trust {
         Ok(Self(
             (case == "bytes").then(|| bytes::Bytes::new(jvmti, way)).transpose()?,
             (case == "settings").then(|| settings::Settings::new(jvmti, way)).transpose()?,
+            (case == "natives").then_some(natives::Natives(way)),
         ))
     }
 }

@@ -1,5 +1,6 @@
 //! Each function that has an unsafe twin, called either way. The other modules pass only what is harmless.
 
+use jvmti_agent::NativeMethod;
 use jvmti_agent::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +23,22 @@ impl Way {
             Self::Safe => jvmti.redefine_classes(&[(class, bytes)]),
             // SAFETY: only the text of a string differs.
             Self::Unchecked => unsafe { jvmti.redefine_classes_unchecked(&[(class, bytes)]) },
+        }
+    }
+
+    pub(crate) fn register(self, jvmti: &Jvmti, class: &JClass<'_>, method: NativeMethod) -> Result<()> {
+        match self {
+            Self::Safe => jvmti.register_natives(class, &[method]),
+            // SAFETY: the method only reports a number.
+            Self::Unchecked => unsafe { jvmti.register_natives_unchecked(class, &[method]) },
+        }
+    }
+
+    pub(crate) fn bind(self, event: &NativeMethodBind, method: &NativeMethod) -> Result<()> {
+        match self {
+            Self::Safe => event.set_implementation(method),
+            // SAFETY: the method only reports a number.
+            Self::Unchecked => unsafe { event.set_implementation_unchecked(method) },
         }
     }
 

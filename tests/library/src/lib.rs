@@ -14,7 +14,7 @@ pub fn from_library(event: &VmInit) -> Result<()> {
     })
 }
 
-/// Makes `Runtime.freeMemory` return `100 + N`. A negative `N` fails after binding.
+/// Makes `Listened.freeMemory` return `100 + N`. A negative `N` fails after binding.
 #[derive(Debug, Default)]
 pub struct Binder<const N: i32>;
 
@@ -23,7 +23,8 @@ impl<const N: i32> Binder<N> {
     #[jvmti_event]
     fn bound(&self, event: &NativeMethodBind) -> Result<()> {
         // Methods have no names in the primordial phase.
-        if !event.jvmti().method_name(event.method()).is_ok_and(|method| method.name() == "freeMemory") {
+        let name = event.jvmti().method_name(event.method());
+        if !name.is_ok_and(|method| method.class() == "Listened" && method.name() == "freeMemory") {
             return Ok(());
         }
         let before = event.address();
@@ -35,6 +36,17 @@ impl<const N: i32> Binder<N> {
         println!("bound {before} {}", event.address());
         if N < 0 { Err(Error::msg("changed its mind")) } else { Ok(()) }
     }
+}
+
+/// Gives `Listened.freeMemory` a first implementation, which the binders then replace.
+#[jvmti_event]
+pub fn register(event: &ClassPrepare) -> Result<()> {
+    if event.jvmti().class_name(event.class())? != "Listened" {
+        return Ok(());
+    }
+    event
+        .jvmti()
+        .register_natives(event.class(), &[native_method! { fn free_memory() -> jlong, fn = answer::<3> }])
 }
 
 fn answer<const N: i64>(_: &mut jni::Env<'_>, _: JObject<'_>) -> Result<i64, jni::errors::Error> {

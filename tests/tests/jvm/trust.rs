@@ -109,3 +109,34 @@ fn a_thread_that_outlasts_the_load_is_refused_while_the_next_agent_loads() {
     let output = program("case=settings").agent_path(c_agent("trust_wait"), "").run();
     output.assert_contains("straggler: cannot set `mine`: `Agent::load` has returned");
 }
+
+fn replaced(options: &str) -> Java {
+    Java::program("trust/Replaced").agent("trust", options)
+}
+
+#[test]
+fn the_jdks_native_methods_stay_and_the_programs_are_bound() {
+    let output = replaced("case=natives").run();
+    output.assert_line("total false, free false").assert_line("own 7");
+    assert_refused(&output, "java/lang/Runtime", "is the JDK's", "register_natives_unchecked");
+    assert_refused(&output, "freeMemory", "is the JDK's", "set_implementation_unchecked");
+}
+
+#[test]
+fn a_helper_on_the_bootstrap_path_is_told_from_the_jdk_by_its_module() {
+    let output =
+        replaced("case=natives").option(format!("-Xbootclasspath/a:{}", classes("trust").display())).run();
+    if jdk().version() == 8 {
+        assert_refused(&output, "Replaced", "is the JDK's", "register_natives_unchecked");
+    } else {
+        output.assert_line("own 7");
+    }
+}
+
+#[test]
+fn the_unsafe_twins_replace_the_jdks_native_methods() {
+    replaced("case=natives,way=unchecked")
+        .option("-XX:-PrintWarnings")
+        .run()
+        .assert_line("total true, free true");
+}
