@@ -23,13 +23,13 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     options: &[u8],
     is_attach: bool,
 ) -> Result<&'static Instance<L::Agent>> {
-    let _loading = Loading::begin();
     let options = Options::from_bytes(options)?;
     // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
     let jvmti = unsafe { create(vm, if is_attach { Life::Live } else { Life::Starting }) }?;
     if is_attach {
         warm_up(&jvmti);
     }
+    let _loading = Loading::begin();
     let mut load = Load::new(&jvmti, &options, is_attach);
     let loaded = panics::catch("`Agent::load`", || {
         let agent = L::Agent::load(&mut load)?;

@@ -4,7 +4,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Jvmti;
-use crate::{Error, ErrorCode, Phase, Result};
+use crate::{Error, ErrorCode, Phase, Result, VmKind};
 
 /// How many of this library's agents are being loaded. It is held over each call.
 static LOADS: Mutex<usize> = Mutex::new(0);
@@ -35,7 +35,7 @@ impl Drop for Loading {
 impl Jvmti {
     /// Makes `call` alone during start-up. Once the load is over, another agent or the JVM may be using the same data.
     pub(super) fn in_turn<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
-        if !self.phase().is_ok_and(|phase| phase == Phase::ONLOAD) {
+        if self.vm_kind() == VmKind::Host || !self.phase().is_ok_and(|phase| phase == Phase::ONLOAD) {
             return call();
         }
         let loads = loads();

@@ -1,6 +1,7 @@
 //! Which VM an environment belongs to.
 
 use super::Jvmti;
+use super::start_up::Loading;
 
 /// The property that tells VMs apart. Each has it before any agent is loaded.
 pub const VM_NAME: &str = "java.vm.name";
@@ -66,6 +67,7 @@ impl Jvmti {
     }
 
     pub(super) fn ask_vm_kind(&self) -> VmKind {
+        let _loading = Loading::begin();
         let name = self.system_property(VM_NAME).ok().flatten().unwrap_or_default();
         VmKind::from_name(&String::from_utf8_lossy(&name))
     }
