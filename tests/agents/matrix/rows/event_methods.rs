@@ -1,0 +1,36 @@
+//! Functions that only certain events have.
+
+use jvmti_agent::prelude::*;
+
+use crate::workload::IDLE;
+
+rows! {
+    ROWS: 4 x NOTHING, with_nothing, |cell, jvmti, ()|
+    RestrictedJvmti::version { Ok(cell.occasion.restricted?.version()) };
+    RestrictedJvmti::time { cell.occasion.restricted?.time() };
+    RestrictedJvmti::raw_monitor { cell.occasion.restricted?.raw_monitor("matrix", ()) };
+    RestrictedJvmti::local_storage { cell.occasion.restricted?.local_storage::<u8>() };
+    RestrictedJvmti::set_local_storage { cell.occasion.restricted?.set_local_storage(7_u8) };
+    ClassFileLoadHook::class_data { Ok(cell.event::<ClassFileLoadHook>()?.class_data().to_vec()) };
+    ClassFileLoadHook::set_class_data {
+        let event = cell.event::<ClassFileLoadHook>()?;
+        event.set_class_data(event.class_data())
+    };
+    NativeMethodBind::address { Ok(cell.event::<NativeMethodBind>()?.address()) };
+    NativeMethodBind::set_implementation {
+        let event = cell.event::<NativeMethodBind>()?;
+        let is_idle = jvmti.method_name(event.method()).is_ok_and(|name| name.name() == "idle");
+        is_idle.then(|| event.set_implementation(&IDLE))?
+    };
+    CompiledMethodLoad::copy_code { Ok(cell.event::<CompiledMethodLoad>()?.copy_code()) };
+    CompiledMethodLoad::inline_records {
+        let records = cell.event::<CompiledMethodLoad>()?.inline_records();
+        let frames: Vec<_> = records.flat_map(|record| record.frames()).take(100).collect();
+        jvmti.describe_frames(&frames)
+    };
+    DynamicCodeGenerated::copy_code { Ok(cell.event::<DynamicCodeGenerated>()?.copy_code()) };
+    MethodExit::return_value { cell.event::<MethodExit>()?.return_value() };
+    FieldModification::new_value { Ok(cell.event::<FieldModification>()?.new_value()) };
+    MethodEntered::frame { cell.event::<MethodEntered>()?.frame() };
+    MethodEntered::this { cell.event::<MethodEntered>()?.this() };
+}

@@ -1,0 +1,6 @@
+/** The agent has stubs woven into these methods. */
+class VictimWoven {
+    int divide(int divisor) {
+        return 12 / divisor;
+    }
+}
