@@ -1,8 +1,8 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
 use jvmti_core::__private::{
-    Life, Loading, check_available, create, declare_manual, dispose, enable, take_care, update_trampolines,
-    warm_up,
+    Life, Loading, check_available, create, declare_manual, dispose, enable, guard_thread_ends, take_care,
+    update_trampolines, warm_up,
 };
 use jvmti_core::EventMask;
 
@@ -115,6 +115,7 @@ fn with_selected_methods<A: Listener + Sync>(
 
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {
     LIFE_EVENTS.iter().try_for_each(|event| enable(jvmti, event))?;
+    guard_thread_ends(jvmti)?;
     for handler in handlers.filter(|handler| !handler.manual && !handler.event.is_hook()) {
         enable(jvmti, handler.event.id()).map_err(|error| blame(handler, error))?;
     }

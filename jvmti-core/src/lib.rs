@@ -44,6 +44,7 @@ pub mod __private {
     pub use crate::aligned_stack::AlignedStack;
     pub use crate::capabilities::{grantable_capabilities, solo_capabilities};
     pub use crate::context::{Context, ContextGuard, PassingCare, needs_care, returns_to_frame, take_care};
+    pub use crate::env::endings::guard_thread_ends;
     pub use crate::env::jni_scope::NO_JAVA;
     pub use crate::env::life::{
         Life, advance, begin_death, create, dispose, is_attached, life, release_dropped,

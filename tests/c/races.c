@@ -37,6 +37,11 @@ static jvmtiError JNICALL references(jvmtiEnv *env, jint filter, jclass class, j
     return (*own)->FollowReferences(env, filter, class, start, callbacks, data);
 }
 
+static jvmtiError JNICALL frames(jvmtiEnv *env, jthread thread, jint *count) {
+    meanwhile();
+    return (*own)->GetFrameCount(env, thread, count);
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     (void)options, (void)reserved;
     java = vm;
@@ -47,5 +52,6 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     functions.IterateOverInstancesOfClass = instances;
     functions.IterateThroughHeap = heap;
     functions.FollowReferences = references;
+    functions.GetFrameCount = frames;
     return JNI_OK;
 }

@@ -67,6 +67,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             method_owners: Default::default(),
             leftovers: Default::default(),
             watches_thread_ends: false.into(),
+            endings: Default::default(),
             storage: Default::default(),
         }))
     };

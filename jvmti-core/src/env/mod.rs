@@ -12,6 +12,7 @@ mod claims;
 mod class_files;
 mod classes;
 mod condition;
+pub(crate) mod endings;
 mod exports;
 mod extensions;
 mod fields;
@@ -123,6 +124,7 @@ struct Environment {
     method_owners: method_owners::MethodOwners,
     leftovers: leftovers::Leftovers,
     watches_thread_ends: AtomicBool,
+    endings: Arc<endings::Endings>,
     storage: local_storage::Storage,
 }
 

@@ -41,6 +41,7 @@ impl<'l> MonitorUsage<'l> {
 impl Jvmti {
     /// The objects whose monitors a thread holds.
     pub fn owned_monitors<'l>(&self, env: &mut Env<'l>, thread: &JThread<'_>) -> Result<Vec<JObject<'l>>> {
+        let _alive = self.keep_alive(thread)?;
         let locals = Locals::new(env);
         // SAFETY: the reference is valid, and the result is an array of new local references.
         unsafe { Ok(locals.all::<JObject<'_>>(&get_array!(self, GetOwnedMonitorInfo, thread.as_raw())?)) }
@@ -53,6 +54,7 @@ impl Jvmti {
         env: &mut Env<'l>,
         thread: &JThread<'_>,
     ) -> Result<Vec<(JObject<'l>, Option<usize>)>> {
+        let _alive = self.keep_alive(thread)?;
         let locals = Locals::new(env);
         // SAFETY: the reference is valid.
         let owned = unsafe { get_array!(self, GetOwnedMonitorStackDepthInfo, thread.as_raw()) }?;
@@ -68,6 +70,7 @@ impl Jvmti {
         env: &mut Env<'l>,
         thread: &JThread<'_>,
     ) -> Result<Option<JObject<'l>>> {
+        let _alive = self.keep_alive(thread)?;
         let locals = Locals::new(env);
         // SAFETY: the reference is valid, and the result is null or a new local reference.
         let monitor =

@@ -172,5 +172,6 @@ pub fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl FnMut(Any
     }
     // Pairs with the check that follows a registration: one of the two sees what the other wrote.
     std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-    jvmti.forget_masks(event.raw_thread())
+    let forgotten = jvmti.forget_masks(event.raw_thread());
+    jvmti.let_end(event.raw_thread()).and(forgotten)
 }

@@ -107,6 +107,7 @@ impl Jvmti {
 
     /// The innermost `max_depth` frames of a thread, as ids. This is much cheaper than a `stack_trace`.
     pub fn frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
+        let _alive = self.keep_alive(thread)?;
         let room =
             if max_depth <= SHALLOW { max_depth } else { max_depth.min(self.frame_count(thread)? + SHALLOW) };
         let mut frames = Vec::<Frame>::with_capacity(room);
@@ -122,6 +123,7 @@ impl Jvmti {
 
     /// The frame at `depth`, where 0 is the innermost.
     pub fn frame(&self, thread: &JThread<'_>, depth: usize) -> Result<Frame> {
+        let _alive = self.keep_alive(thread)?;
         let mut method = std::ptr::null_mut();
         // SAFETY: the reference is valid, and the JVM checks the depth.
         let location =
@@ -131,6 +133,7 @@ impl Jvmti {
 
     /// How many frames a thread has.
     pub fn frame_count(&self, thread: &JThread<'_>) -> Result<usize> {
+        let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid.
         unsafe { get!(self, GetFrameCount, thread.as_raw()) }.map(|count: sys::jint| count.max(0) as usize)
     }
@@ -150,6 +153,7 @@ impl Jvmti {
 
     /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
     pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: usize) -> Result<()> {
+        let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid, and the JVM checks the depth.
         unsafe { call!(self, NotifyFramePop, thread.as_raw(), raw_depth(depth)) }
     }

@@ -3,10 +3,11 @@
 use jni::objects::JThread;
 
 use super::Jvmti;
+use super::endings::Pass;
 use super::marks::{Mark, Marked, marks, unmark};
 use super::threads::{settled, thread_list};
 use crate::context::{self, Context};
-use crate::sys::functions::{ResumeThread, SuspendThread};
+use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
 impl Jvmti {
@@ -17,6 +18,7 @@ impl Jvmti {
         // SAFETY: the reference is valid.
         let suspend = || unsafe { call!(self, SuspendThread, thread.as_raw()) };
         if !self.is_current_thread(thread)? {
+            let _alive = self.keep_alive_to_suspend(thread)?;
             return suspend();
         }
         let key = self.thread_key(thread)?;
@@ -32,6 +34,7 @@ impl Jvmti {
 
     /// Lets a suspended thread go on. It is an error while another thread is in a call that uses its frames.
     pub fn resume_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        let _alive = self.keep_alive(thread)?;
         let _resuming = self.begin_resuming(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
@@ -41,27 +44,29 @@ impl Jvmti {
     /// Suspends several other threads, and gives the outcome for each.
     pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
         let threads = &settled(threads);
-        let (count, list) = thread_list(threads)?;
+        thread_list(threads)?;
         if self.has_current_thread(threads)? {
             let message = "the list has the current thread; suspend that with `suspend_thread`";
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
         }
-        let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
-        // SAFETY: both arrays have `count` elements, and the references are valid.
-        unsafe { call!(self, SuspendThreadList, count, list.as_ptr(), codes.as_mut_ptr()) }?;
-        Ok(codes.into_iter().map(|code| self.check(&SuspendThread, code)).collect())
+        let passes = threads.iter().map(|thread| self.keep_alive_to_suspend(thread)).collect();
+        self.for_the_living(threads, passes, &SuspendThread, |count, list, codes| {
+            // SAFETY: both arrays have `count` elements, and the references are valid.
+            unsafe { call!(self, SuspendThreadList, count, list, codes) }
+        })
     }
 
     /// Resumes several threads, and gives the outcome for each.
     pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
         let threads = &settled(threads);
-        let (count, list) = thread_list(threads)?;
+        thread_list(threads)?;
         let _resuming: Vec<_> =
             threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
-        let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
-        // SAFETY: both arrays have `count` elements, and the references are valid.
-        unsafe { call!(self, ResumeThreadList, count, list.as_ptr(), codes.as_mut_ptr()) }?;
-        Ok(codes.into_iter().map(|code| self.check(&ResumeThread, code)).collect())
+        let passes = threads.iter().map(|thread| self.keep_alive(thread)).collect();
+        self.for_the_living(threads, passes, &ResumeThread, |count, list, codes| {
+            // SAFETY: both arrays have `count` elements, and the references are valid.
+            unsafe { call!(self, ResumeThreadList, count, list, codes) }
+        })
     }
 
     /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
@@ -87,6 +92,23 @@ impl Jvmti {
             |mark| !matches!(mark, Mark::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
         );
         Ok(())
+    }
+
+    /// Makes a call on the threads that have a pass, and gives each thread's outcome in the words of `single`.
+    fn for_the_living(
+        &self,
+        threads: &[&JThread<'_>],
+        passes: Vec<Result<Option<Pass>>>,
+        single: &FunctionInfo,
+        call: impl FnOnce(sys::jint, *const sys::jthread, *mut sys::jvmtiError) -> Result<()>,
+    ) -> Result<Vec<Result<()>>> {
+        let living: Vec<_> =
+            threads.iter().zip(&passes).filter(|(_, pass)| pass.is_ok()).map(|(&thread, _)| thread).collect();
+        let (count, list) = thread_list(&living)?;
+        let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
+        call(count, list.as_ptr(), codes.as_mut_ptr())?;
+        let mut outcomes = codes.into_iter().map(|code| self.check(single, code));
+        Ok(passes.into_iter().map(|pass| pass.and_then(|_| outcomes.next().unwrap_or(Ok(())))).collect())
     }
 
     fn begin_resuming(&self, thread: &JThread<'_>) -> Result<Marked> {

@@ -108,6 +108,7 @@ impl Jvmti {
     /// }
     /// ```
     pub fn stop_thread(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
+        let _alive = self.keep_alive(thread)?;
         if exception.is_null() {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
         }
@@ -119,6 +120,7 @@ impl Jvmti {
 
     /// Interrupts a thread, as `Thread.interrupt` does.
     pub fn interrupt_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        let _alive = self.keep_alive(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
         unsafe { call_java!(self, InterruptThread, thread.as_raw()) }

@@ -70,6 +70,7 @@ impl Jvmti {
 
     /// The CPU time that a platform thread has used.
     pub fn thread_cpu_time(&self, thread: &JThread<'_>) -> Result<Duration> {
+        let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid.
         unsafe { get!(self, GetThreadCpuTime, thread.as_raw()) }.map(duration)
     }

@@ -25,6 +25,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, name: JString<'l>, subject: JObject
         if env.is_instance_of(&subject, jni_str!("java/lang/Thread"))? && !subject.is_null() {
             let thread = env.cast_local::<JThread<'_>>(subject)?;
             return match name.as_str() {
+                "frames" => races::frames(jvmti, &thread),
                 "fickle" => odd::fickle(jvmti, &thread),
                 _ => odd::thread(jvmti, env, &thread),
             };

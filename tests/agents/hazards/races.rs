@@ -36,3 +36,8 @@ pub(crate) fn walk(jvmti: &Jvmti, env: &mut Env<'_>, name: &str) -> Result<()> {
     println!("{name}: {walked:?}");
     Ok(())
 }
+
+pub(crate) fn frames(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
+    println!("frames: {:?}", jvmti.frame_count(thread).map(drop).map_err(|error| error.code()));
+    Ok(())
+}

@@ -3,6 +3,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;
+import java.util.concurrent.Semaphore;
 
 /** Changes what an agent's call is about, after the agent has checked it. It needs the C agent `races`. */
 public class Races {
@@ -70,7 +71,26 @@ public class Races {
         System.out.print(walk + " after: loaded " + (weak.get() != null) + "\n");
     }
 
-    public static void main(String[] args) throws IOException {
+    /** Lets a thread end during a call on it. Where it is held back, the wait for it runs out. */
+    static void end(long patience) throws InterruptedException {
+        Semaphore release = new Semaphore(0);
+        Thread thread = new Thread(release::acquireUninterruptibly);
+        thread.start();
+        rival = () -> {
+            release.release();
+            try {
+                thread.join(patience);
+            } catch (InterruptedException e) {
+                throw new AssertionError(e);
+            }
+            System.out.print("frames during: alive " + thread.isAlive() + "\n");
+        };
+        Hazards.run("frames", thread);
+        thread.join();
+    }
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        end(System.getProperty("java.specification.version").equals("1.8") ? 500 : 0);
         retype();
         for (String walk : new String[] {"instances", "heap", "references"}) {
             unload(walk);

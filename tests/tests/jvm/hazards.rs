@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, c_agent};
+use jvmti_tests::{Java, Output, c_agent, jdk};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("hazards/Hazards")
@@ -68,5 +68,14 @@ fn a_weakly_referenced_class_outlasts_a_walk_of_its_objects_and_no_longer() {
     for walk in ["instances", "heap", "references"] {
         RACES.assert_line(&format!("{walk} during: loaded true")).assert_line(&format!("{walk}: Ok(())"));
         RACES.assert_line(&format!("{walk} after: loaded false"));
+    }
+}
+
+#[test]
+fn a_thread_outlasts_a_call_on_it_where_the_jvm_does_not_see_to_that() {
+    if jdk().version() == 8 {
+        RACES.assert_line("frames during: alive true").assert_line("frames: Ok(())");
+    } else {
+        RACES.assert_line("frames during: alive false").assert_contains("frames: Err(Some(");
     }
 }

@@ -159,6 +159,7 @@ impl Jvmti {
     ) -> Result<()> {
         let Some(thread) = thread else { return self.rewire(&mut |sources| f(sources, Target::Global)) };
         self.watch_thread_ends()?;
+        let _alive = self.keep_alive(thread)?;
         let Switches { router, threads, .. } = &self.0.switches;
         self.rewire(&mut |sources| {
             let id = threads.register(self, thread)?;
