@@ -27,7 +27,7 @@
 #   older       The C types, with commas between, that an older JVM passes instead. They reach handlers as nulls.
 
 extension 47 VirtualThreadUnmount
-    doc         A virtual thread is about to leave its carrier.
+    doc         A virtual thread is about to leave its carrier. Its `with_jni` is an error: Java must not run then.
     id          com.sun.hotspot.events.VirtualThreadUnmount
     since       21
     phases      live

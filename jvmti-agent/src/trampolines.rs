@@ -166,6 +166,7 @@ fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
         (true, _) => Some(Context::Restricted.enter()),
         (false, false) => Some(Context::NoJni.enter()),
         (false, true) if is_careful && returns_to_frame(E::ID) => Some(Context::Executing.enter()),
+        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(Context::Unmounting.enter()),
         (false, true) => None,
     }
 }

@@ -53,6 +53,8 @@ pub enum Context {
     Rewiring = 128,
     /// Holding a [`PassingCare`].
     Passing = 256,
+    /// In `VirtualThreadUnmount`. Java that parked now would undo the state that the scheduler is about to read.
+    Unmounting = 512,
 }
 
 /// Restores the previous state when dropped.

@@ -9,23 +9,25 @@ pub fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
     Instruction::all(code).map(|instruction| instruction.start)
 }
 
-/// Each local slot that a store instruction writes. `iinc` is none: it cannot change a type.
-pub(crate) fn stored_slots(code: &[u8]) -> impl Iterator<Item = usize> {
-    instruction_starts(code).filter_map(|start| stored(&code[start..])).flatten()
+/// The slots that each store instruction writes, and with what: `I`, `J`, `F`, `D` or `L`. `iinc` is no store: it
+/// cannot change a type.
+pub(crate) fn stores(code: &[u8]) -> impl Iterator<Item = (Range<usize>, u8)> {
+    let store = |start| accessed(&code[start..], 0x36, 0x3b);
+    instruction_starts(code).filter_map(store).map(|(slots, kind)| (slots, b"IJFDL"[usize::from(kind)]))
 }
 
 /// The slots that `instruction` writes, if it is a store.
 pub(super) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
-    accessed(instruction, 0x36, 0x3b)
+    accessed(instruction, 0x36, 0x3b).map(|(slots, _)| slots)
 }
 
 /// The slots that `instruction` reads, if it is a load.
 pub(super) fn loaded(instruction: &[u8]) -> Option<Range<usize>> {
-    accessed(instruction, ILOAD, 0x1a)
+    accessed(instruction, ILOAD, 0x1a).map(|(slots, _)| slots)
 }
 
 /// Loads and stores have five opcodes from `general` that take a slot, and twenty from `short` that imply one.
-fn accessed(instruction: &[u8], general: u8, short: u8) -> Option<Range<usize>> {
+fn accessed(instruction: &[u8], general: u8, short: u8) -> Option<(Range<usize>, u8)> {
     // The kinds are int, long, float, double and reference.
     let (kind, slot) = match *instruction {
         [WIDE, opcode, high, low, ..] if (general..general + 5).contains(&opcode) => {
@@ -39,7 +41,7 @@ fn accessed(instruction: &[u8], general: u8, short: u8) -> Option<Range<usize>> 
         }
         _ => return None,
     };
-    Some(slot..slot + 1 + usize::from(kind % 2))
+    Some((slot..slot + 1 + usize::from(kind % 2), kind))
 }
 
 /// Writes the shortest form of a load or store, given the opcode that takes a slot.
@@ -171,7 +173,10 @@ mod tests {
     #[test]
     fn finds_every_form_of_store() {
         let code = [0x10, 0x3b, 0x4c, 0x41, 0x38, 9, WIDE, 0x39, 1, 0, IINC, 7, 1];
-        assert_eq!(stored_slots(&code).collect::<Vec<_>>(), [1, 2, 3, 9, 256, 257]);
+        assert_eq!(
+            stores(&code).collect::<Vec<_>>(),
+            [(1..2, b'L'), (2..4, b'J'), (9..10, b'F'), (256..258, b'D')]
+        );
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod class;
 mod code;
 mod constructor;
 mod descriptor;
+mod flow;
 mod frames;
 mod instructions;
 mod layout;
@@ -21,8 +22,9 @@ mod stubs;
 mod superclass;
 mod weave;
 
+pub(crate) use flow::{Body, Operands};
 pub use instructions::instruction_starts;
-pub(crate) use instructions::stored_slots;
+pub(crate) use instructions::stores;
 pub use probe::probe_class;
 pub(crate) use superclass::superclass_name;
 pub use weave::{MethodInfo, Probes, Woven, class_name, weave};

@@ -7,6 +7,7 @@ use super::limits::{Step, Stop, fit};
 
 const UTF8: u8 = 1;
 const INTEGER: u8 = 3;
+const FLOAT: u8 = 4;
 const LONG: u8 = 5;
 const DOUBLE: u8 = 6;
 const CLASS: u8 = 7;
@@ -14,6 +15,7 @@ const FIELD: u8 = 9;
 const METHOD: u8 = 10;
 const INTERFACE_METHOD: u8 = 11;
 const NAME_AND_TYPE: u8 = 12;
+const DYNAMIC: u8 = 17;
 const INVOKE_DYNAMIC: u8 = 18;
 
 /// Each constant's tag and contents. An index that holds no constant has the tag 0.
@@ -38,7 +40,7 @@ impl<'a> Pool<'a> {
                 UTF8 => reader.size()?,
                 CLASS | 8 | 16 | 19 | 20 => 2,
                 15 => 3,
-                INTEGER | 4 | FIELD..=NAME_AND_TYPE | 17 | INVOKE_DYNAMIC => 4,
+                INTEGER | FLOAT | FIELD..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => 4,
                 LONG | DOUBLE => 8,
                 _ => return Err(Stop::Malformed("a constant has an unknown tag")),
             };
@@ -72,8 +74,17 @@ impl<'a> Pool<'a> {
         self.utf8(self.constant(index, &[CLASS])?.u16()?)
     }
 
+    /// The descriptor of what `ldc` loads, as far as it tells a primitive from a reference.
+    pub(super) fn loaded_type(&self, index: u16) -> Step<&'a [u8]> {
+        match self.0.get(usize::from(index)) {
+            Some((INTEGER | FLOAT, _)) => Ok(b"I"),
+            Some((DYNAMIC, _)) => Ok(self.member(index)?.descriptor),
+            _ => Ok(b"Ljava/lang/Object;"),
+        }
+    }
+
     pub(super) fn member(&self, index: u16) -> Step<Member<'a>> {
-        let mut member = self.constant(index, &[FIELD, METHOD, INTERFACE_METHOD, INVOKE_DYNAMIC])?;
+        let mut member = self.constant(index, &[FIELD, METHOD, INTERFACE_METHOD, DYNAMIC, INVOKE_DYNAMIC])?;
         let class = member.u16()?;
         let mut names = self.constant(member.u16()?, &[NAME_AND_TYPE])?;
         Ok(Member { class, name: self.utf8(names.u16()?)?, descriptor: self.utf8(names.u16()?)? })

@@ -56,7 +56,12 @@ impl Jvmti {
         })
     }
 
-    fn is_instance_for(&self, object: &JObject<'_>, descriptor: &str, method: MethodId) -> Result<bool> {
+    pub(super) fn is_instance_for(
+        &self,
+        object: &JObject<'_>,
+        descriptor: &str,
+        method: MethodId,
+    ) -> Result<bool> {
         if descriptor == "Ljava/lang/Object;" {
             return Ok(true);
         }

@@ -30,7 +30,11 @@ impl Jvmti {
             crate::context::follow_execution();
         }
         // SAFETY: the JVM only reads the struct.
-        unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }
+        unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }?;
+        if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
+            self.0.result_keeper.prepare(self);
+        }
+        Ok(())
     }
 
     /// Gives up capabilities. Those that the agent does not have are ignored.

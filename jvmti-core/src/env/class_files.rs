@@ -56,7 +56,17 @@ impl Jvmti {
     }
 
     /// The constant pool that [`bytecodes`](Self::bytecodes) refers to. An array or primitive class has none.
+    ///
+    /// JDK 8 refuses a class that was defined without a name, such as a `LambdaForm`, unless it is a lambda's.
     pub fn constant_pool(&self, class: &JClass<'_>) -> Result<Option<ConstantPool>> {
+        // Such a class has objects patched into its pool, which HotSpot then reads as strings.
+        if self.version().jdk() < 11 {
+            let name = self.class_name(class)?;
+            if name.contains('/') && !name.contains("$$Lambda$") && !name.ends_with(']') {
+                let message = format!("this JVM cannot give the constant pool of {name}, an anonymous class");
+                return Err(crate::Error::with_code(ErrorCode::NOT_AVAILABLE, message));
+            }
+        }
         let pool = || {
             let mut count = 0;
             // SAFETY: the reference is valid.

@@ -168,10 +168,11 @@ impl Jvmti {
         let held = self.hold(loader)?;
         // FindClass could run Java. Only the JDK can define a class of this name.
         let mut ancestor = Some(self.class_of(loader)?);
-        while let Some(class) = &ancestor {
+        while let Some(base) = &ancestor {
             // SAFETY: it is a class.
-            let class = unsafe { class.view() };
+            let class = unsafe { base.view() };
             if self.raw_class_signature(class)?.to_bytes() == b"Ljava/lang/ClassLoader;" {
+                self.check_loader_constructed(&held, base)?;
                 return Ok(held);
             }
             ancestor = self.parent_class(class)?;

@@ -8,6 +8,7 @@ use jni::objects::JObject;
 
 use super::Jvmti;
 use super::memory::{Array, Locals};
+use super::phantoms::Tagged;
 use crate::{Error, ErrorCode, Result, sys};
 
 impl Jvmti {
@@ -25,24 +26,40 @@ impl Jvmti {
 
     /// The objects that have one of `tags`, each with its tag, in no order. Unreachable ones may be among them.
     /// Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    ///
+    /// What only looks like an object is left out: the `Class` of a class that is not loaded, and the free part of an
+    /// allocation buffer. Before JDK 19, finding the latter among `int[]` and plain `Object`s takes a walk of the heap,
+    /// if the agent has ever iterated over it.
     pub fn objects_with_tags<'l>(&self, env: &mut Env<'l>, tags: &[i64]) -> Result<Vec<(JObject<'l>, i64)>> {
-        let illegal =
-            |why| Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, format_args!("cannot look for {why}"));
         if tags.contains(&0) {
-            return Err(illegal("the tag 0, which stands for no tag"));
+            return Err(Error::with_code(
+                ErrorCode::ILLEGAL_ARGUMENT,
+                "cannot look for the tag 0, which stands for no tag",
+            ));
         }
         // HotSpot reports an object once for each time that its tag is listed.
         let mut tags = tags.to_vec();
         tags.sort_unstable();
         tags.dedup();
-        let length = sys::jint::try_from(tags.len()).map_err(|_| illegal("2^31 tags or more"))?;
         let locals = Locals::new(env);
+        let found = self.without_phantoms(self.tagged_in(self, &tags)?)?;
+        locals.account_for(found.len());
+        // SAFETY: each is a local reference in the top frame, which nothing else deletes.
+        Ok(found
+            .into_iter()
+            .map(|(object, tag)| (unsafe { locals.one::<JObject<'_>>(object.into_raw()) }, tag))
+            .collect())
+    }
+
+    /// All that has one of `tags` in `environment`.
+    pub(super) fn tagged_in(&self, environment: &Self, tags: &[i64]) -> Result<Vec<Tagged<'_>>> {
+        let length = super::arguments::length("tags", tags.len())?;
         let (mut count, mut objects, mut found) = (0, ptr::null_mut(), ptr::null_mut());
         // SAFETY: there are `length` tags. The results are two arrays of `count` values that are ours to free, the
         // first of new local references.
         unsafe {
             call!(
-                self,
+                environment,
                 GetObjectsWithTags,
                 length,
                 tags.as_ptr(),
@@ -50,8 +67,9 @@ impl Jvmti {
                 &raw mut objects,
                 &raw mut found
             )?;
-            let (objects, found) = (Array::new(self, objects, count), Array::new(self, found, count));
-            Ok(locals.all::<JObject<'_>>(&objects).into_iter().zip(found.iter().copied()).collect())
+            let (objects, found) =
+                (Array::new(environment, objects, count), Array::new(environment, found, count));
+            Ok(self.temporaries(&objects).into_iter().zip(found.iter().copied()).collect())
         }
     }
 

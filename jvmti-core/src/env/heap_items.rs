@@ -4,7 +4,6 @@ use std::cell::Cell;
 
 use jni::JValue;
 
-use super::memory::slice;
 use crate::{MethodId, sys};
 
 /// One report of a heap walk.
@@ -38,7 +37,7 @@ pub enum HeapItem<'a> {
     Array {
         /// The array.
         object: HeapObject<'a>,
-        /// Its elements.
+        /// A copy of its elements.
         elements: ArrayElements<'a>,
     },
     /// The contents of a `String`, if the query asks for [`strings`](crate::HeapQuery::strings).
@@ -149,28 +148,42 @@ pub enum ArrayElements<'a> {
 }
 
 impl ArrayElements<'_> {
+    /// Lends a copy. A pause does not stop native code that writes to an array through `GetPrimitiveArrayCritical`.
+    ///
     /// # Safety
-    /// `items` points to `count` values of the type `of`, which outlive the result.
-    pub(super) unsafe fn new(
+    /// `items` points to `count` values of the type `of`.
+    pub(super) unsafe fn with_copy<T>(
         of: sys::jvmtiPrimitiveType,
         items: *const (),
         count: sys::jint,
-    ) -> Option<Self> {
+        f: impl FnOnce(ArrayElements<'_>) -> T,
+    ) -> Option<T> {
         // SAFETY: the caller vouches for the values, and every bit pattern is valid for each of these types.
         Some(unsafe {
             match of {
-                sys::JVMTI_PRIMITIVE_TYPE_BOOLEAN => Self::Boolean(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_BYTE => Self::Byte(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_CHAR => Self::Char(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_SHORT => Self::Short(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_INT => Self::Int(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_LONG => Self::Long(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_FLOAT => Self::Float(slice(items.cast(), count)),
-                sys::JVMTI_PRIMITIVE_TYPE_DOUBLE => Self::Double(slice(items.cast(), count)),
+                sys::JVMTI_PRIMITIVE_TYPE_BOOLEAN => f(ArrayElements::Boolean(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_BYTE => f(ArrayElements::Byte(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_CHAR => f(ArrayElements::Char(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_SHORT => f(ArrayElements::Short(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_INT => f(ArrayElements::Int(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_LONG => f(ArrayElements::Long(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_FLOAT => f(ArrayElements::Float(&copy(items, count))),
+                sys::JVMTI_PRIMITIVE_TYPE_DOUBLE => f(ArrayElements::Double(&copy(items, count))),
                 _ => return None,
             }
         })
     }
+}
+
+/// # Safety
+/// `items` points to `count` values of `T`, which may change meanwhile.
+unsafe fn copy<T: Copy>(items: *const (), count: sys::jint) -> Vec<T> {
+    let (count, mut copy) = (usize::try_from(count).unwrap_or(0), Vec::new());
+    // A panic ends the walk with an error, where a failed allocation would end the process.
+    assert!(copy.try_reserve_exact(count).is_ok(), "there is no memory for {count} array elements");
+    // SAFETY: the caller vouches for the values.
+    copy.extend((0..count).map(|index| unsafe { items.cast::<T>().add(index).read_volatile() }));
+    copy
 }
 
 /// Where a reference is held.

@@ -102,6 +102,7 @@ impl Jvmti {
         let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
         let (class, callbacks) =
             (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
+        self.note_iteration();
         // SAFETY: the class is null or valid, and the callbacks are those for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(self, IterateThroughHeap, query.filter(), class, &raw const callbacks, data)
@@ -148,7 +149,11 @@ impl<F: FnMut(HeapItem<'_>) -> Walk + Send> Visitor for F {}
 /// As for [`Walker::step`].
 unsafe fn report<F: Visitor>(data: *mut c_void, item: HeapItem<'_>) -> jint {
     // SAFETY: the caller vouches for `data`.
-    match unsafe { Walker::<F>::step(data, |visit| visit(item)) } {
+    control(unsafe { Walker::<F>::step(data, |visit| visit(item)) })
+}
+
+fn control(next: Walk) -> jint {
+    match next {
         Walk::Continue => sys::JVMTI_VISIT_OBJECTS,
         Walk::Skip => 0,
         Walk::Abort => sys::JVMTI_VISIT_ABORT,
@@ -216,8 +221,11 @@ unsafe extern "system" fn on_array<F: Visitor>(
     let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     unsafe {
-        let Some(elements) = ArrayElements::new(element_type, elements.cast(), count) else { return 0 };
-        report::<F>(data, HeapItem::Array { object: HeapObject::new(tag, class_tag, size, count), elements })
+        let object = HeapObject::new(tag, class_tag, size, count);
+        control(Walker::<F>::step(data, |visit| {
+            let show = |elements: ArrayElements<'_>| visit(HeapItem::Array { object, elements });
+            ArrayElements::with_copy(element_type, elements.cast(), count, show).unwrap_or(Walk::Skip)
+        }))
     }
 }
 

@@ -18,6 +18,7 @@ impl Jvmti {
     where
         F: FnMut(HeapObject<'_>) -> Walk + Send,
     {
+        self.note_iteration();
         // SAFETY: the callback is the one for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(self, IterateOverHeap, filter(is_tagged), Some(on_object::<F>), data)
@@ -36,6 +37,7 @@ impl Jvmti {
         F: FnMut(HeapObject<'_>) -> Walk + Send,
     {
         let class = self.hold_for_walk(class)?;
+        self.note_iteration();
         // SAFETY: the class is held, and the callback is the one for this closure's type.
         Walker::run(visit, |data| unsafe {
             call!(

@@ -57,7 +57,7 @@ impl Jvmti {
         // SAFETY: the JVM reports these parameters. It does not check the phase or the calling thread, but the
         // listing has checked the one and `env` proves the other. The result is null or a new local reference.
         unsafe {
-            check(name, function(self.as_raw(), thread.as_raw(), &raw mut related))?;
+            check(name, function(self.as_raw(), self.thread_argument(thread)?, &raw mut related))?;
             let related: sys::jthread = related;
             Ok((!related.is_null()).then(|| locals.one::<JThread<'_>>(related)))
         }

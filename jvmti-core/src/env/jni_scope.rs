@@ -28,7 +28,8 @@ impl Jvmti {
     /// - Method, step, breakpoint, field, exception, allocation and monitor events that `f` causes reach only
     ///   the agent's `reentrant` handlers.
     ///
-    /// It is an error before the start phase, after `VmDeath`, and during an event that has no JNI.
+    /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, and in
+    /// `VirtualThreadUnmount`.
     pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>) -> Result<T> {
         let visit = Visit::begin(self)?;
         // SAFETY: it is this thread's `JNIEnv` until `visit` is dropped.
@@ -149,6 +150,11 @@ impl<'a> Scope<'a> {
         jvmti.admit_jni()?;
         if Context::Leaving.is_current() {
             return Err(Error::msg("JNI cannot be used while the thread is about to leave its frame"));
+        }
+        if Context::Unmounting.is_current() {
+            return Err(Error::msg(
+                "JNI cannot be used in VirtualThreadUnmount, where Java that parks never wakes",
+            ));
         }
         if jni.is_null() {
             return Err(Error::msg("the VM gave no JNIEnv with this event"));

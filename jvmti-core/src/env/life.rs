@@ -35,6 +35,14 @@ impl Jvmti {
             _ => Life::Disposed,
         }
     }
+
+    /// Another environment, for work that the agent's tags and events must not show. [`dispose`] ends it.
+    pub(super) fn side_environment(&self, capabilities: crate::Capabilities) -> Result<Self> {
+        // SAFETY: it is the same VM, which outlives both.
+        let side = unsafe { create(self.0.vm, self.life()) }?;
+        side.add_capabilities(capabilities).inspect_err(|_| dispose(&side))?;
+        Ok(side)
+    }
 }
 
 /// Creates an environment.
@@ -69,6 +77,8 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             watches_thread_ends: false.into(),
             endings: Default::default(),
             storage: Default::default(),
+            has_iterated: false.into(),
+            result_keeper: Default::default(),
         }))
     };
     let unknown = environment(Version::from_raw(REQUESTED_VERSION), VmKind::Other);
@@ -108,6 +118,7 @@ pub fn dispose(jvmti: &Jvmti) {
     let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
     let _ = jvmti.capabilities().and_then(|held| jvmti.relinquish_capabilities(held));
     jvmti.0.method_owners.forget();
+    jvmti.0.result_keeper.dispose();
     // SAFETY: JNI is usable on this thread.
     let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_leftovers(jni) });
     jvmti.0.life.store(Life::Disposed as u8, Ordering::SeqCst);

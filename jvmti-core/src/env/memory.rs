@@ -110,6 +110,11 @@ impl<'a> Temporary<'a> {
         self.raw
     }
 
+    /// Leaves the reference to its frame.
+    pub(crate) fn into_raw(self) -> sys::jobject {
+        std::mem::ManuallyDrop::new(self).raw
+    }
+
     /// # Safety
     /// The object is a `T`, and `T`'s lifetime is no longer than the borrow.
     pub(crate) unsafe fn view<T: TransparentReference>(&self) -> &T {
@@ -152,13 +157,21 @@ impl<'e, 'l> Locals<'e, 'l> {
         raw.iter().map(|&raw| unsafe { self.one::<T>(raw) }).collect()
     }
 
-    /// Declares `count` references that exist already, or `-Xcheck:jni` on JDK 8 to 17 warns at the next JNI call.
     pub(crate) fn account_for(&self, count: usize) {
-        // HotSpot refuses a capacity above 65,536, and holds the references all the same.
-        let capacity = (count + 32).min(65_536) as sys::jint;
-        // SAFETY: it is this thread's `JNIEnv`. jni's wrapper makes another call first, which would itself warn.
-        unsafe { raw_jni!(self.0.get_raw(), EnsureLocalCapacity, capacity) };
+        // SAFETY: it is this thread's `JNIEnv`.
+        unsafe { account_for(self.0.get_raw(), count) };
     }
+}
+
+/// Declares `count` references that exist already, or `-Xcheck:jni` on JDK 8 to 17 warns at the next JNI call.
+///
+/// # Safety
+/// `jni` is the current thread's `JNIEnv`.
+pub(super) unsafe fn account_for(jni: *mut sys::JNIEnv, count: usize) {
+    // HotSpot refuses a capacity above 65,536, and holds the references all the same.
+    let capacity = (count + 32).min(65_536) as sys::jint;
+    // SAFETY: the caller vouches for `jni`. jni's wrapper makes another call first, which would itself warn.
+    unsafe { raw_jni!(jni, EnsureLocalCapacity, capacity) };
 }
 
 impl Jvmti {

@@ -16,6 +16,7 @@ pub(crate) mod endings;
 mod exports;
 mod extensions;
 mod fields;
+mod frame_checks;
 mod heap;
 mod heap_items;
 mod heap_walker;
@@ -38,11 +39,13 @@ pub(crate) mod natives;
 mod object_monitors;
 mod objects;
 pub(crate) mod per_thread;
+mod phantoms;
 mod properties;
 mod raw_monitors;
 mod redefinition;
 mod references;
 mod restricted;
+mod result_keeper;
 mod returns;
 mod settings;
 mod stacks;
@@ -56,6 +59,7 @@ mod thread_state;
 mod threads;
 mod throwing;
 mod timers;
+mod unconstructed;
 mod variables;
 pub(crate) mod verification;
 mod visit;
@@ -126,6 +130,9 @@ struct Environment {
     watches_thread_ends: AtomicBool,
     endings: Arc<endings::Endings>,
     storage: local_storage::Storage,
+    /// Whether a walk may have tagged what is no object.
+    has_iterated: AtomicBool,
+    result_keeper: result_keeper::ResultKeeper,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.

@@ -44,7 +44,13 @@ impl Jvmti {
         let _alive = self.keep_alive(thread)?;
         let locals = Locals::new(env);
         // SAFETY: the reference is valid, and the result is an array of new local references.
-        unsafe { Ok(locals.all::<JObject<'_>>(&get_array!(self, GetOwnedMonitorInfo, thread.as_raw())?)) }
+        unsafe {
+            Ok(locals.all::<JObject<'_>>(&get_array!(
+                self,
+                GetOwnedMonitorInfo,
+                self.thread_argument(thread)?
+            )?))
+        }
     }
 
     /// As [`owned_monitors`](Self::owned_monitors), each with the depth of the frame that entered it, or `None` if
@@ -57,7 +63,8 @@ impl Jvmti {
         let _alive = self.keep_alive(thread)?;
         let locals = Locals::new(env);
         // SAFETY: the reference is valid.
-        let owned = unsafe { get_array!(self, GetOwnedMonitorStackDepthInfo, thread.as_raw()) }?;
+        let owned =
+            unsafe { get_array!(self, GetOwnedMonitorStackDepthInfo, self.thread_argument(thread)?) }?;
         locals.account_for(owned.len());
         // SAFETY: each monitor is a new local reference.
         let object = |monitor| unsafe { locals.one::<JObject<'_>>(monitor) };
@@ -73,8 +80,9 @@ impl Jvmti {
         let _alive = self.keep_alive(thread)?;
         let locals = Locals::new(env);
         // SAFETY: the reference is valid, and the result is null or a new local reference.
-        let monitor =
-            unsafe { locals.one::<JObject<'_>>(get!(self, GetCurrentContendedMonitor, thread.as_raw())?) };
+        let monitor = unsafe {
+            locals.one::<JObject<'_>>(get!(self, GetCurrentContendedMonitor, self.thread_argument(thread)?)?)
+        };
         Ok(Some(monitor).filter(|monitor| !monitor.is_null()))
     }
 

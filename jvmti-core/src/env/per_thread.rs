@@ -128,7 +128,9 @@ impl Jvmti {
     /// A thread that has had its last event still looks alive to the JVM for a moment.
     pub(super) fn check_not_ended(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: the reference is valid, and the result is only compared.
-        if unsafe { get!(self, GetThreadLocalStorage, thread.as_raw()) }?.cast_const().cast() == ENDED {
+        if unsafe { get!(self, GetThreadLocalStorage, self.thread_argument(thread)?) }?.cast_const().cast()
+            == ENDED
+        {
             return Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"));
         }
         Ok(())

@@ -114,8 +114,14 @@ impl Jvmti {
         let limit = sys::jint::try_from(room).unwrap_or(sys::jint::MAX);
         // SAFETY: the reference is valid. The JVM writes at most `limit` frames, and says how many.
         unsafe {
-            let count: sys::jint =
-                get!(self, GetStackTrace, thread.as_raw(), 0, limit, frames.as_mut_ptr().cast())?;
+            let count: sys::jint = get!(
+                self,
+                GetStackTrace,
+                self.thread_argument(thread)?,
+                0,
+                limit,
+                frames.as_mut_ptr().cast()
+            )?;
             frames.set_len(count.clamp(0, limit) as usize);
         }
         Ok(frames)
@@ -126,8 +132,9 @@ impl Jvmti {
         let _alive = self.keep_alive(thread)?;
         let mut method = std::ptr::null_mut();
         // SAFETY: the reference is valid, and the JVM checks the depth.
-        let location =
-            unsafe { get!(self, GetFrameLocation, thread.as_raw(), raw_depth(depth), &raw mut method) }?;
+        let location = unsafe {
+            get!(self, GetFrameLocation, self.thread_argument(thread)?, raw_depth(depth), &raw mut method)
+        }?;
         Ok(Frame::new(MethodId::new(method), location))
     }
 
@@ -135,7 +142,8 @@ impl Jvmti {
     pub fn frame_count(&self, thread: &JThread<'_>) -> Result<usize> {
         let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid.
-        unsafe { get!(self, GetFrameCount, thread.as_raw()) }.map(|count: sys::jint| count.max(0) as usize)
+        unsafe { get!(self, GetFrameCount, self.thread_argument(thread)?) }
+            .map(|count: sys::jint| count.max(0) as usize)
     }
 
     /// Looks up the names and the line of a frame, whose class must still be loaded.
@@ -155,12 +163,12 @@ impl Jvmti {
     pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: usize) -> Result<()> {
         let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid, and the JVM checks the depth.
-        unsafe { call!(self, NotifyFramePop, thread.as_raw(), raw_depth(depth)) }
+        unsafe { call!(self, NotifyFramePop, self.thread_argument(thread)?, raw_depth(depth)) }
     }
 
     /// Takes back every [`notify_frame_pop`](Self::notify_frame_pop) for a thread. It needs JDK 25.
     pub fn clear_all_frame_pops(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: the reference is valid.
-        unsafe { call!(self, ClearAllFramePops, thread.as_raw()) }
+        unsafe { call!(self, ClearAllFramePops, self.thread_argument(thread)?) }
     }
 }

@@ -6,6 +6,8 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jni::objects::JThread;
+
 use super::Jvmti;
 use super::jni_scope::set_aside;
 use super::memory::Temporary;
@@ -22,18 +24,29 @@ pub(super) fn note_rethrow() {
     HAS_RETHROWN.set(true);
 }
 
-/// Call this last in a callback. With an exception pending, HotSpot aborts after `Exception` and `VMInit`, and
-/// JDK 25 never lets the thread be joined after `ThreadEnd`.
-#[inline(always)]
-pub fn settle_stop(jvmti: &Jvmti, event: EventId) {
-    let is_fragile = matches!(
+/// The events in the middle of a thread's life that must not return with an exception. None is pending when they
+/// begin. HotSpot aborts after the first three, and after the others the JDK loses track of a virtual thread.
+const fn defers_stop(event: EventId) -> bool {
+    matches!(
         event,
         EventId::EXCEPTION
-            | EventId::VM_INIT
-            | EventId::VM_DEATH
-            | EventId::THREAD_END
-            | EventId::VIRTUAL_THREAD_END
-    );
+            | EventId::MONITOR_CONTENDED_ENTER
+            | EventId::MONITOR_CONTENDED_ENTERED
+            | EventId::VIRTUAL_THREAD_START
+            | EventId::VIRTUAL_THREAD_MOUNT
+            | EventId::VIRTUAL_THREAD_UNMOUNT
+    )
+}
+
+/// Call this last in a callback. With an exception pending, HotSpot also aborts after `VMInit`, and JDK 25 never lets
+/// the thread be joined after `ThreadEnd`.
+#[inline(always)]
+pub fn settle_stop(jvmti: &Jvmti, event: EventId) {
+    let is_fragile = defers_stop(event)
+        || matches!(
+            event,
+            EventId::VM_INIT | EventId::VM_DEATH | EventId::THREAD_END | EventId::VIRTUAL_THREAD_END
+        );
     if is_fragile && HAS_RETHROWN.take() {
         take_stop(jvmti, event);
     }
@@ -56,6 +69,36 @@ impl Jvmti {
         }
         Ok(())
     }
+
+    /// Refuses to stop a thread in JDK code that the JVM itself depends on.
+    pub(super) fn check_stoppable(&self, thread: &JThread<'_>) -> Result<()> {
+        let refuse = |reason: &str| {
+            Err(Error::with_code(
+                ErrorCode::OPAQUE_FRAME,
+                format_args!("the thread cannot be stopped: {reason}"),
+            ))
+        };
+        let frames = self.frames(thread, usize::MAX)?;
+        for frame in &frames {
+            let class = self.declaring_class(frame.method())?;
+            // SAFETY: it is a class.
+            if !self.is_jdk_class(unsafe { class.view() })? {
+                return Ok(());
+            }
+            let name = self.method_name(frame.method())?;
+            let is_scheduler = ["java.lang.VirtualThread", "jdk.internal.vm."]
+                .iter()
+                .any(|prefix| name.class().starts_with(prefix));
+            if is_scheduler || name.name() == "<clinit>" {
+                return refuse(&format!("it is in {name}"));
+            }
+        }
+        // A thread's last events come when it has no frames left.
+        if frames.is_empty() && self.is_current_thread(thread)? {
+            return Ok(());
+        }
+        refuse("it runs none of the application's code")
+    }
 }
 
 #[cold]
@@ -67,7 +110,7 @@ fn take_stop(jvmti: &Jvmti, event: EventId) {
         return;
     }
     match event {
-        EventId::EXCEPTION => {
+        _ if defers_stop(event) => {
             // No JNI call that looks for exceptions follows, so this time it waits for Java code.
             let send = || {
                 let thread = jvmti.resolve_thread(&Default::default())?;

@@ -5,7 +5,7 @@ use jni::objects::JThread;
 use super::Jvmti;
 use super::endings::Pass;
 use super::marks::{Mark, Marked, marks, unmark};
-use super::threads::{settled, thread_list};
+use super::threads::settled;
 use crate::context::{self, Context};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
@@ -16,7 +16,7 @@ impl Jvmti {
     /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest.
     pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: the reference is valid.
-        let suspend = || unsafe { call!(self, SuspendThread, thread.as_raw()) };
+        let suspend = || unsafe { call!(self, SuspendThread, self.thread_argument(thread)?) };
         if !self.is_current_thread(thread)? {
             let _alive = self.keep_alive_to_suspend(thread)?;
             return suspend();
@@ -25,7 +25,7 @@ impl Jvmti {
         let _mark =
             Marked::new(if context::can_leave_frame() { Mark::Parked(key) } else { Mark::Pinned(key) })?;
         // On JDK 8 and 11 the thread stops only when it next enters the JVM.
-        let result = suspend().and_then(|()| self.thread_state(thread).map(drop));
+        let result = suspend().and_then(|()| self.thread_state(&JThread::null()).map(drop));
         if unmark(Mark::Warned(key)) {
             Context::Leaving.enter_for_event();
         }
@@ -44,7 +44,7 @@ impl Jvmti {
     /// Suspends several other threads, and gives the outcome for each.
     pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
         let threads = &settled(threads);
-        thread_list(threads)?;
+        self.thread_list(threads)?;
         if self.has_current_thread(threads)? {
             let message = "the list has the current thread; suspend that with `suspend_thread`";
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
@@ -59,7 +59,7 @@ impl Jvmti {
     /// Resumes several threads, and gives the outcome for each.
     pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
         let threads = &settled(threads);
-        thread_list(threads)?;
+        self.thread_list(threads)?;
         let _resuming: Vec<_> =
             threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
         let passes = threads.iter().map(|thread| self.keep_alive(thread)).collect();
@@ -71,7 +71,7 @@ impl Jvmti {
 
     /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
     pub fn suspend_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        let (count, list) = thread_list(except)?;
+        let (count, list) = self.thread_list(except)?;
         if self.is_virtual(&JThread::null())? && !self.has_current_thread(except)? {
             let message = "the current thread is virtual, so it must be among the exceptions";
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
@@ -82,7 +82,7 @@ impl Jvmti {
 
     /// Resumes every virtual thread but those in `except`.
     pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        let (count, list) = thread_list(except)?;
+        let (count, list) = self.thread_list(except)?;
         let kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
         let _resuming = Marked::new(Mark::ResumingAllVirtual)?;
         // SAFETY: the list has `count` valid references.
@@ -104,7 +104,7 @@ impl Jvmti {
     ) -> Result<Vec<Result<()>>> {
         let living: Vec<_> =
             threads.iter().zip(&passes).filter(|(_, pass)| pass.is_ok()).map(|(&thread, _)| thread).collect();
-        let (count, list) = thread_list(&living)?;
+        let (count, list) = self.thread_list(&living)?;
         let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
         call(count, list.as_ptr(), codes.as_mut_ptr())?;
         let mut outcomes = codes.into_iter().map(|code| self.check(single, code));

@@ -9,7 +9,7 @@ use super::Jvmti;
 use super::memory::{Array, Locals, Temporary, slice};
 use super::stacks::{Frame, SHALLOW};
 use super::thread_state::ThreadState;
-use super::threads::{settled, thread_list};
+use super::threads::settled;
 use crate::{ErrorCode, MethodId, Result, sys};
 
 /// A thread's state and frames.
@@ -86,7 +86,7 @@ impl Jvmti {
         max_depth: usize,
     ) -> Result<Vec<ThreadStack>> {
         let threads = &settled(threads);
-        let (count, list) = thread_list(threads)?;
+        let (count, list) = self.thread_list(threads)?;
         if count == 0 {
             return Ok(Vec::new());
         }

@@ -5,9 +5,9 @@ use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
 
 use super::Jvmti;
 use super::arguments::length;
-use super::memory::{Locals, Temporary, Text, get_array};
+use super::memory::{Array, Locals, Temporary, Text, get_array};
 use super::thread_state::ThreadState;
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Result, VmKind, sys};
 
 /// What a thread says about itself.
 #[derive(Debug)]
@@ -65,7 +65,7 @@ impl Jvmti {
     pub fn thread_name(&self, thread: &JThread<'_>) -> Result<String> {
         // SAFETY: the reference is valid. The name and the two references in the result are ours to release.
         unsafe {
-            let info: sys::jvmtiThreadInfo = get!(self, GetThreadInfo, thread.as_raw())?;
+            let info: sys::jvmtiThreadInfo = get!(self, GetThreadInfo, self.thread_argument(thread)?)?;
             drop((Temporary::new(self, info.thread_group), Temporary::new(self, info.context_class_loader)));
             Ok(Text::new(self, info.name).to_string())
         }
@@ -76,7 +76,7 @@ impl Jvmti {
         let locals = Locals::new(env);
         // SAFETY: the reference is valid. The name and the two references in the result are ours.
         unsafe {
-            let info: sys::jvmtiThreadInfo = get!(self, GetThreadInfo, thread.as_raw())?;
+            let info: sys::jvmtiThreadInfo = get!(self, GetThreadInfo, self.thread_argument(thread)?)?;
             Ok(ThreadInfo {
                 name: Text::new(self, info.name).to_string(),
                 priority: info.priority,
@@ -87,16 +87,27 @@ impl Jvmti {
         }
     }
 
-    /// What the thread is doing.
+    /// What the thread is doing. On JDK 8, asking about another thread pauses them all.
     pub fn thread_state(&self, thread: &JThread<'_>) -> Result<ThreadState> {
-        // SAFETY: the reference is valid.
-        unsafe { get!(self, GetThreadState, thread.as_raw()) }.map(ThreadState::from_raw)
+        let thread = self.thread_argument(thread)?;
+        // SAFETY: the reference is valid. The list's result is one allocation, which repeats that reference.
+        unsafe {
+            // Outside a pause, nothing keeps JDK 8 from freeing a thread that ends while it is read.
+            if self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 11 && !thread.is_null() {
+                let stacks = get!(self, GetThreadListStackTraces, 1, &raw const thread, 0)?;
+                let state = Array::new(self, stacks, 1).first().map(|info| ThreadState::from_raw(info.state));
+                return state
+                    .ok_or_else(|| Error::with_code(ErrorCode::INVALID_THREAD, "the thread has no state"));
+            }
+            get!(self, GetThreadState, thread).map(ThreadState::from_raw)
+        }
     }
 
     /// Makes a thread throw `exception`, wherever it is. A virtual thread must be suspended or the current one.
     ///
     /// A thread that is inside `with_jni` gets it there, as an error. It is refused in an event without JNI,
-    /// and until `VmInit` is over.
+    /// and until `VmInit` is over. So is a thread that runs none of the application's code, such as the JVM's own
+    /// or an idle worker of a pool, and one that is initializing a class of the JDK or being scheduled.
     ///
     /// Only a `Throwable` will do:
     ///
@@ -113,6 +124,7 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
         }
         self.admit_stop()?;
+        self.check_stoppable(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: both references are valid, and the exception is a `Throwable`.
         unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }
@@ -132,6 +144,7 @@ impl Jvmti {
             // SAFETY: the result is a new local reference, or null early in the start phase.
             return unsafe { get!(self, GetCurrentThread).map(|thread| Temporary::new(self, thread)) };
         }
+        self.thread_argument(thread)?;
         let thread = self.hold(thread)?;
         if thread.as_raw().is_null() {
             return Err(Error::with_code(ErrorCode::INVALID_THREAD, "the thread was garbage collected"));
@@ -166,6 +179,19 @@ impl Jvmti {
         Ok(held)
     }
 
+    /// A list of threads as JVMTI takes it: the length and the references.
+    pub(super) fn thread_list(&self, threads: &[&JThread<'_>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
+        let list: Vec<_> =
+            threads.iter().map(|thread| self.thread_argument(thread)).collect::<Result<_>>()?;
+        if let Some(index) = list.iter().position(|thread| thread.is_null()) {
+            return Err(Error::with_code(
+                ErrorCode::INVALID_THREAD,
+                format_args!("thread {index} of the list is null"),
+            ));
+        }
+        Ok((length("threads", list.len())?, list))
+    }
+
     pub(super) fn is_current_thread(&self, thread: &JThread<'_>) -> Result<bool> {
         if thread.is_null() {
             return Ok(true);
@@ -179,16 +205,4 @@ impl Jvmti {
 /// Asks each item once: the agent's `AsRef` could name one thread for a check, and another for the call.
 pub(super) fn settled<'a, 'l>(threads: &'a [impl AsRef<JThread<'l>>]) -> Vec<&'a JThread<'l>> {
     threads.iter().map(AsRef::as_ref).collect()
-}
-
-/// A list of threads as JVMTI takes it: the length and the references.
-pub(super) fn thread_list(threads: &[&JThread<'_>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
-    let list: Vec<_> = threads.iter().map(|thread| thread.as_raw()).collect();
-    if let Some(index) = list.iter().position(|thread| thread.is_null()) {
-        return Err(Error::with_code(
-            ErrorCode::INVALID_THREAD,
-            format_args!("thread {index} of the list is null"),
-        ));
-    }
-    Ok((length("threads", list.len())?, list))
 }

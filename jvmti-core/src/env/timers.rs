@@ -72,7 +72,7 @@ impl Jvmti {
     pub fn thread_cpu_time(&self, thread: &JThread<'_>) -> Result<Duration> {
         let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid.
-        unsafe { get!(self, GetThreadCpuTime, thread.as_raw()) }.map(duration)
+        unsafe { get!(self, GetThreadCpuTime, self.thread_argument(thread)?) }.map(duration)
     }
 
     /// The timer of [`current_thread_cpu_time`](Self::current_thread_cpu_time).

@@ -6,8 +6,9 @@ use jni::{Env, JValue, JValueOwned};
 use super::Jvmti;
 use super::assignment::Stored;
 use super::memory::{Locals, Text, get_array};
+use super::returns::Trust;
 use super::stacks::{Frame, raw_depth};
-use crate::classfile::stored_slots;
+use crate::classfile::stores;
 use crate::error::none_on;
 use crate::names::{java_name, split_descriptor};
 use crate::{Error, ErrorCode, MethodId, Result, sys};
@@ -118,14 +119,57 @@ impl Jvmti {
     /// Changes a slot that [`local`](Self::local) can read, other than `this`.
     ///
     /// The value has the declared type; an `Int` will also do for a `byte`, `char` or `short` that can hold it. To
-    /// check an object, the method's class loader is asked for the declared class, which can run Java.
+    /// check an object, the method's class loader is asked for the declared class, and for those that the code takes
+    /// the variable for. That can run Java.
+    ///
+    /// A frame of the JDK's own code is refused.
     pub fn set_local(&self, thread: &JThread<'_>, depth: usize, slot: u16, value: JValue<'_>) -> Result<()> {
+        // SAFETY: all is checked.
+        unsafe { self.assign(thread, depth, slot, value, Trust::Check) }
+    }
+
+    /// As [`set_local`](Self::set_local), also in the JDK's code, and by the declared type alone.
+    ///
+    /// # Safety
+    /// The JDK's code can take the value: an index or an address there may go to memory unchecked. The method's
+    /// `LocalVariableTable` is true.
+    pub unsafe fn set_local_unchecked(
+        &self,
+        thread: &JThread<'_>,
+        depth: usize,
+        slot: u16,
+        value: JValue<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for it.
+        unsafe { self.assign(thread, depth, slot, value, Trust::Caller) }
+    }
+
+    /// # Safety
+    /// With `Trust::Caller`, as for `set_local_unchecked`.
+    unsafe fn assign(
+        &self,
+        thread: &JThread<'_>,
+        depth: usize,
+        slot: u16,
+        value: JValue<'_>,
+        trust: Trust,
+    ) -> Result<()> {
         let _still = self.keep_still(thread)?;
         let (frame, descriptor) = self.typed_slot(thread, depth, slot)?;
         if slot == 0 && self.has_this(frame.method())? {
             return Err(Error::with_code(ErrorCode::INVALID_SLOT, "`this` cannot be changed"));
         }
         let value = self.fit(value, &descriptor, frame.method())?;
+        if trust == Trust::Check {
+            let name = self.method_name(frame.method())?;
+            let blame = |error: Error| error.context(format_args!("cannot change slot {slot} of {name}"));
+            self.check_not_jdk(frame.method()).map_err(blame)?;
+            if let Stored::Object(object) = &value {
+                // SAFETY: any object is a `JObject`.
+                self.check_uses((thread, depth, frame), (slot, &descriptor), unsafe { object.view() })
+                    .map_err(blame)?;
+            }
+        }
         let (thread, depth, slot) = (thread.as_raw(), raw_depth(depth), slot.into());
         // SAFETY: the references are valid, the frame stays, and the value has the slot's type.
         unsafe {
@@ -163,7 +207,7 @@ impl Jvmti {
         }
     }
 
-    fn has_this(&self, method: MethodId) -> Result<bool> {
+    pub(super) fn has_this(&self, method: MethodId) -> Result<bool> {
         Ok(!self.method_modifiers(method)?.is_static())
     }
 
@@ -198,18 +242,25 @@ impl Jvmti {
             }
             return Ok(first.descriptor);
         }
+        self.unchanged_parameter(method, slot)?.ok_or_else(|| {
+            refuse(
+                "has no known type: it is not an unchanged parameter, and the class was compiled without -g",
+            )
+        })
+    }
+
+    /// The descriptor of the parameter in `slot`, if the method never assigns to it.
+    pub(super) fn unchanged_parameter(&self, method: MethodId, slot: u16) -> Result<Option<String>> {
         let this = self.has_this(method)?.then_some("Ljava/lang/Object;");
-        let code = self.bytecodes(method)?;
+        let (name, code) = (self.method_name(method)?, self.bytecodes(method)?);
         let (slot, mut next) = (usize::from(slot), 0);
         for parameter in this.into_iter().chain(split_descriptor(name.descriptor()).0) {
             let start = next;
             next += if matches!(parameter, "J" | "D") { 2 } else { 1 };
-            if start == slot && !stored_slots(&code).any(|stored| (start..next).contains(&stored)) {
-                return Ok(parameter.to_owned());
+            if start == slot && !stores(&code).any(|(slots, _)| slots.start < next && start < slots.end) {
+                return Ok(Some(parameter.to_owned()));
             }
         }
-        Err(refuse(
-            "has no known type: it is not an unchanged parameter, and the class was compiled without -g",
-        ))
+        Ok(None)
     }
 }

@@ -129,7 +129,14 @@ pub(crate) fn other_thread(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
 
     jvmti.suspend_thread(&spinner)?;
     assert_eq!(jvmti.local(env, &spinner, 0, 0)?.i()?, 1);
-    jvmti.force_early_return(&spinner, JValue::Int(42))?;
+    refused(
+        jvmti.force_early_return(&spinner, JValue::Int(42)),
+        ErrorCode::OPAQUE_FRAME,
+        "may be inside the JVM",
+    );
+    #[allow(unsafe_code, reason = "this is the test of the unchecked function")]
+    // SAFETY: the spinner is in no handler, and its loop has long resolved both of its fields.
+    unsafe { jvmti.force_early_return_unchecked(&spinner, JValue::Int(42)) }?;
     refused(jvmti.pop_frame(&spinner), ErrorCode::OPAQUE_FRAME, "already about to leave");
     jvmti.resume_thread(&spinner)
 }

@@ -1,6 +1,6 @@
 //! Checks the functions for threads, frames and monitors at breakpoints in `threads/Threads`, and prints `ok METHOD`
 //! for each that passes.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod control;
 mod frames;
@@ -48,8 +48,10 @@ impl Checks {
         let jvmti = event.jvmti();
         if jvmti.class_name(event.class())? == "Threads" {
             for method in jvmti.class_methods(event.class())? {
-                if jvmti.method_name(method)?.name().starts_with("at") {
-                    jvmti.set_breakpoint(method, 0)?;
+                let name = jvmti.method_name(method)?;
+                if name.name().starts_with("at") {
+                    // Before JDK 17 an object can be returned only at the return instruction.
+                    jvmti.set_breakpoint(method, (name.name() == "atTwin").into())?;
                 }
             }
         }

@@ -11,6 +11,7 @@ mod extension_events;
 mod faults_handlers;
 mod faults_jni;
 mod faults_values;
+mod guards;
 mod harness;
 mod hazards;
 mod heap;

@@ -1,0 +1,75 @@
+//! Keeps a forced result up to date when a collection moves it during the method's exit.
+//!
+//! From JDK 17 on HotSpot does that itself, but only on a thread for which `MethodExit` is enabled. An environment
+//! of its own enables it for that one exit, so that no handler can tell.
+
+use std::sync::OnceLock;
+
+use jni::objects::JThread;
+
+use super::{Jvmti, life};
+use crate::aligned_stack::AlignedStack;
+use crate::{Capabilities, Error, ErrorCode, EventCallbacks, EventId, Result, VmKind, events, sys};
+
+#[derive(Default)]
+pub(super) struct ResultKeeper(OnceLock<Jvmti>);
+
+impl ResultKeeper {
+    /// Call this along with taking `FORCE_EARLY_RETURN`: both capabilities are granted only at start-up.
+    pub(super) fn prepare(&self, owner: &Jvmti) {
+        if self.0.get().is_some() || owner.vm_kind() != VmKind::HotSpot || owner.version().jdk() < 17 {
+            return;
+        }
+        let Ok(own) = owner.side_environment(Capabilities::GENERATE_METHOD_EXIT_EVENTS) else { return };
+        let mut callbacks = EventCallbacks::default();
+        callbacks.set::<events::MethodExit>(Some(exited));
+        let size = size_of::<EventCallbacks>() as sys::jint;
+        // SAFETY: the JVM copies the table.
+        let set = unsafe { call!(&own, SetEventCallbacks, (&raw const callbacks).cast(), size) };
+        if set.is_err() || self.0.set(own.clone()).is_err() {
+            life::dispose(&own);
+        }
+    }
+
+    /// Runs `force`, which makes `thread` return an object where its operand stack has no reference.
+    pub(super) fn keep(
+        &self,
+        owner: &Jvmti,
+        thread: &JThread<'_>,
+        force: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some(own) = self.0.get() else {
+            let message = "on this JVM a collection would lose an object that is returned here; return it at a \
+                return instruction";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        };
+        let thread = owner.resolve_thread(thread)?;
+        // SAFETY: the reference is valid.
+        let switch = |mode| unsafe {
+            call!(own, SetEventNotificationMode, mode, EventId::METHOD_EXIT.as_raw(), thread.as_raw())
+        };
+        switch(sys::JVMTI_ENABLE)?;
+        force().inspect_err(|_| _ = switch(sys::JVMTI_DISABLE))
+    }
+
+    pub(super) fn dispose(&self) {
+        self.0.get().inspect(|own| life::dispose(own));
+    }
+}
+
+unsafe extern "system" fn exited(
+    env: *mut sys::jvmtiEnv,
+    _: *mut sys::JNIEnv,
+    thread: sys::jthread,
+    _: sys::jmethodID,
+    _: sys::jboolean,
+    _: sys::jvalue,
+) {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments. It has saved the result by now, whatever is enabled afterwards.
+    unsafe {
+        if let Some(switch) = (**env).SetEventNotificationMode {
+            switch(env, sys::JVMTI_DISABLE, EventId::METHOD_EXIT.as_raw(), thread);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.BitSet;
+
+/** Runs the case that is named. The agent's breakpoints are at fixed indices of these methods. */
+public class Guards {
+    static class Spread {}
+
+    static final class Narrow extends Spread {
+        long far = 5;
+    }
+
+    static final class Early extends ClassLoader {}
+
+    static final class Late extends ClassLoader {
+        int field = 1;
+    }
+
+    static final class Twice extends ClassLoader {}
+
+    static final class Plain {
+        int field = 1;
+    }
+
+    static final Object LOCK = new Object();
+    static Object kept;
+    static int calls;
+    int size = 3;
+
+    static native void run(String step, Object subject);
+
+    int atField() { return size; }
+    int atReturn() { return size; }
+    static int atCall() { return "own".length(); }
+    static int atStatement() { int own = 100; return own; }
+    static String objectAtStart() { return "own"; }
+    static String objectAtReturn() { return "own"; }
+    static long lie() { Narrow narrow = new Narrow(); return narrow.far; }
+    static String truth() { Object any = null; return any.getClass().getName(); }
+    static int reused(Object parameter) { int other = 0x1234; return other; }
+    static Object retyped(String parameter) { Object other = new int[0x1235]; return other; }
+    static String reassigned(String text) { text = "new"; return text; }
+
+    static void say(Object line) {
+        System.out.print(line + "\n");
+    }
+
+    static void frames() throws Exception {
+        run("frames", null);
+        Guards guards = new Guards();
+        say("ints " + guards.atField() + " " + guards.atReturn() + " " + atCall() + " " + atStatement());
+        String first = objectAtStart(), second = objectAtReturn();
+        for (int i = 0; i < 2000; i++) kept = new int[1000];
+        say("objects " + first + " " + second);
+        say("locals " + lie() + " " + truth());
+        say("popped " + reused("") + " " + (retyped("") instanceof int[]) + " " + reassigned("old"));
+        Late late = new Late();
+        for (ClassLoader loader : new ClassLoader[] {new Early(), late, new Twice()}) {
+            Class.forName("java.lang.String", false, loader);
+        }
+        say("fields " + late.field + " " + new Plain().field);
+        BitSet bits = new BitSet();
+        bits.flip(4);
+        say("bits " + bits);
+    }
+
+    static void work() {
+        synchronized (LOCK) {
+            calls++;
+        }
+    }
+
+    static void contention() throws Exception {
+        run("contention", null);
+        for (int i = 0; i < 50_000; i++) work();
+        Thread worker = new Thread(() -> {
+            try {
+                work();
+                while (true) Thread.yield();
+            } catch (RuntimeException e) {
+                say("the worker got " + e);
+            }
+        }, "worker");
+        synchronized (LOCK) {
+            worker.start();
+            while (worker.getState() != Thread.State.BLOCKED) Thread.sleep(10);
+            run("stop", worker);
+        }
+        worker.join();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (thread.getName().equals("Finalizer")) run("stop", thread);
+        }
+    }
+
+    static void states() throws Exception {
+        Thread churn = new Thread(() -> {
+            for (int i = 0; i < 3000; i++) new Thread(Thread::yield).start();
+        });
+        churn.start();
+        while (churn.isAlive()) run("states", null);
+    }
+
+    static void nap(String step) throws Exception {
+        run(step, null);
+        // A thread takes up a new sampling interval after its next sample.
+        for (int i = 0; i < 200; i++) kept = new int[100_000];
+        Runnable nap = () -> java.util.concurrent.locks.LockSupport.parkNanos(5_000_000);
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, nap)).join();
+    }
+
+    public static void main(String[] args) throws Throwable {
+        switch (args[0]) {
+            case "frames": frames(); break;
+            case "contention": contention(); break;
+            case "states": states(); break;
+            case "newborn": case "unmount": nap(args[0]); break;
+            case "fillers":
+                kept = new int[20_000];
+                run(args[0], null);
+                break;
+            default:
+                Runnable lambda = () -> {};
+                kept = new Object[] {lambda, Narrow.class};
+                MethodType type = MethodType.methodType(long.class);
+                MethodHandles.dropArguments(MethodHandles.lookup().findStatic(Guards.class, "lie", type), 0,
+                        float.class, long.class, double.class).invoke(1f, 2L, 3d);
+                run(args[0], null);
+        }
+        say("survived");
+    }
+}
