@@ -1,7 +1,7 @@
 //! A loaded agent, and the turns of its life.
 
+use jvmti_core::__private::Context;
 use jvmti_core::__private::subscribers::{is_on, send_to_receivers, was_subscribed};
-use jvmti_core::__private::{Context, warm_up};
 
 use crate::delivery::{Delivery, Path};
 use crate::events::{AgentUnload, Reattach, VmLive};
@@ -37,9 +37,6 @@ impl<A: Listener> Instance<A> {
 
     /// Tells the agent, and then its subscriptions, that the JVM is live. At start-up nothing can fail the load any more.
     pub(crate) fn announce_live(&self, is_attach: bool) -> Result<()> {
-        if !is_attach {
-            warm_up(&self.handlers.jvmti);
-        }
         deferred::release(&self.handlers.jvmti);
         let event = VmLive { jvmti: self.handlers.jvmti.clone(), is_attach };
         self.go_live(&event, if is_attach { Path::Fallible } else { Path::Careful })?;

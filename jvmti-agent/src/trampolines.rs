@@ -3,7 +3,7 @@
 use jvmti_core::__private::subscribers::{send_to_receivers, with_sole_receiver};
 use jvmti_core::__private::{
     AlignedStack, Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred,
-    end_thread, needs_care, returns_to_frame, settle_stop,
+    end_thread, needs_care, returns_to_frame, settle_stop, warm_up,
 };
 use jvmti_core::{EventMask, JvmEvent, raw};
 
@@ -78,6 +78,7 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
         if let Err(error) = enable_deferred(&handlers.jvmti) {
             report(format_args!("cannot enable SingleStep: {error}"));
         }
+        warm_up(&handlers.jvmti);
     }
     if E::ID == EventId::VM_DEATH {
         begin_death(&handlers.jvmti);

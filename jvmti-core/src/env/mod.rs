@@ -48,6 +48,7 @@ mod restricted;
 mod result_keeper;
 mod returns;
 mod settings;
+mod stack_room;
 mod stacks;
 pub(crate) mod start_up;
 pub(crate) mod stops;

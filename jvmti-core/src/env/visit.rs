@@ -3,6 +3,7 @@
 use std::ptr;
 
 use super::jni_scope::current_jni;
+use super::stack_room::check_stack;
 use super::{Jvmti, Life};
 use crate::context::{Context, ContextGuard};
 use crate::{Error, ErrorCode, Result, sys};
@@ -30,6 +31,8 @@ impl Visit {
             return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
         }
         jvmti.admit_jni()?;
+        // HotSpot writes to the pages that it expects to be there, and attaching runs Java.
+        check_stack("cannot attach this thread to the JVM", "give it a larger `stack_size`")?;
         let (vm, mut jni) = (jvmti.0.vm, ptr::null_mut());
         // SAFETY: the JVM is live and this thread is not one of its own. As a daemon, it cannot delay the exit.
         let status = unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &raw mut jni, ptr::null_mut()) };

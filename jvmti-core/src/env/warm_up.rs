@@ -3,9 +3,11 @@
 //! When a class look-up fails, `jni` looks up exception classes to learn why. If those fail too, it recurses until
 //! the process dies. It keeps each class that it has found, so finding them early ends the recursion. That takes
 //! memory as well, so an agent that is attached to a full heap gets no JNI until there is room.
+//!
+//! The look-ups run Java, so they wait for the JVM to go live. Until then JNI is lent only with room for them.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use jni::exceptions::{
@@ -18,6 +20,7 @@ use jni::strings::JNIStr;
 use jni::{Env, errors};
 
 use super::Jvmti;
+use super::stack_room::check_stack;
 use crate::context::PassingCare;
 use crate::{Error, Result, sys};
 
@@ -26,7 +29,14 @@ const ROOM: sys::jint = 16 << 10;
 /// An attempt on a full heap costs a full collection.
 const PAUSE: Duration = Duration::from_secs(1);
 
-static IS_OWED: AtomicBool = AtomicBool::new(false);
+/// No attempt may be made yet.
+const EARLY: u8 = 0;
+/// The first attempt is being made. The events that it causes may use JNI.
+const BEGUN: u8 = 1;
+const OWED: u8 = 2;
+const DONE: u8 = 3;
+
+static STATE: AtomicU8 = AtomicU8::new(EARLY);
 /// When an attempt last failed. It is held over one, and never waited for.
 static FAILED: Mutex<Option<Instant>> = Mutex::new(None);
 
@@ -47,17 +57,30 @@ const CLASSES: &[(Name, LookUp)] = classes! {
 /// Call it once the JVM is live. A failure shows in each later `with_jni`, which tries again.
 pub fn warm_up(jvmti: &Jvmti) {
     let _passing = PassingCare::begin();
+    STATE.fetch_max(BEGUN, Relaxed);
     let _ = jvmti.with_jni(attempt);
+    STATE.fetch_max(OWED, Relaxed);
 }
 
 /// Makes up for a warm-up that failed, or says why JNI cannot be used.
 #[inline]
 pub(super) fn catch_up(env: &mut Env<'_>) -> Result<()> {
-    if IS_OWED.load(Relaxed) { attempt(env) } else { Ok(()) }
+    if STATE.load(Relaxed) == DONE { Ok(()) } else { admit_unprepared(env) }
 }
 
 #[cold]
 #[inline(never)]
+fn admit_unprepared(env: &mut Env<'_>) -> Result<()> {
+    check_stack("JNI cannot be used on this thread yet", "try again higher in its stack, or raise -Xss")?;
+    match STATE.load(Relaxed) {
+        EARLY if !has_heap(env) => {
+            Err(Error::msg("JNI cannot be used yet: the heap is full, and the JVM is starting"))
+        }
+        OWED => attempt(env),
+        _ => Ok(()),
+    }
+}
+
 fn attempt(env: &mut Env<'_>) -> Result<()> {
     let refusal =
         || Error::msg("JNI cannot be used yet: the JVM has been out of memory since the agent came");
@@ -68,7 +91,7 @@ fn attempt(env: &mut Env<'_>) -> Result<()> {
     let bootstrap = JClassLoader::null();
     let loader = LoaderContext::Loader(&bootstrap);
     let is_done = has_room(env) && CLASSES.iter().all(|(_, look_up)| look_up(env, &loader).is_ok());
-    IS_OWED.store(!is_done, Relaxed);
+    STATE.fetch_max(if is_done { DONE } else { OWED }, Relaxed);
     *failed = (!is_done).then(Instant::now);
     if is_done { Ok(()) } else { Err(refusal()) }
 }
@@ -76,21 +99,31 @@ fn attempt(env: &mut Env<'_>) -> Result<()> {
 /// Loads the classes and makes some garbage, through plain JNI, where a failure is only a null.
 fn has_room(env: &mut Env<'_>) -> bool {
     let jni = env.get_raw();
-    // SAFETY: JNI is usable, and `object` is null, with an exception pending, or a new local reference.
-    let is_made = |object: sys::jobject| unsafe {
+    let is_loaded = |(name, _): &(Name, _)| {
+        let mut path = name().as_cstr().to_bytes_with_nul().to_vec();
+        path.iter_mut().filter(|byte| **byte == b'.').for_each(|dot| *dot = b'/');
+        // SAFETY: JNI is usable, no exception is pending, and the name ends in NUL.
+        unsafe { is_made(jni, raw_jni!(jni, FindClass, path.as_ptr().cast())) }
+    };
+    CLASSES.iter().all(is_loaded) && has_heap(env)
+}
+
+fn has_heap(env: &mut Env<'_>) -> bool {
+    let jni = env.get_raw();
+    // SAFETY: JNI is usable, and no exception is pending.
+    unsafe { is_made(jni, raw_jni!(jni, NewByteArray, ROOM)) }
+}
+
+/// # Safety
+/// JNI is usable, and `object` is null, with an exception pending, or a new local reference, which this deletes.
+unsafe fn is_made(jni: *mut sys::JNIEnv, object: sys::jobject) -> bool {
+    // SAFETY: the caller vouches for both.
+    unsafe {
         if object.is_null() {
             raw_jni!(jni, ExceptionClear);
         } else {
             raw_jni!(jni, DeleteLocalRef, object);
         }
-        !object.is_null()
-    };
-    let is_loaded = |(name, _): &(Name, _)| {
-        let mut path = name().as_cstr().to_bytes_with_nul().to_vec();
-        path.iter_mut().filter(|byte| **byte == b'.').for_each(|dot| *dot = b'/');
-        // SAFETY: JNI is usable, no exception is pending, and the name ends in NUL.
-        is_made(unsafe { raw_jni!(jni, FindClass, path.as_ptr().cast()) })
-    };
-    // SAFETY: JNI is usable, and no exception is pending.
-    CLASSES.iter().all(is_loaded) && is_made(unsafe { raw_jni!(jni, NewByteArray, ROOM) })
+    }
+    !object.is_null()
 }

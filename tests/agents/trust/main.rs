@@ -3,6 +3,7 @@
 
 mod bytes;
 mod natives;
+mod room;
 mod settings;
 #[allow(unsafe_code, reason = "the twins are what it tests")]
 mod twins;
@@ -12,7 +13,7 @@ use jvmti_agent::prelude::*;
 use self::twins::Way;
 
 #[derive(Listener)]
-struct Trust(Option<bytes::Bytes>, Option<settings::Settings>, Option<natives::Natives>);
+struct Trust(Option<bytes::Bytes>, Option<settings::Settings>, Option<natives::Natives>, Option<room::Room>);
 
 impl Agent for Trust {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
@@ -22,6 +23,7 @@ impl Agent for Trust {
             (case == "bytes").then(|| bytes::Bytes::new(jvmti, way)).transpose()?,
             (case == "settings").then(|| settings::Settings::new(jvmti, way)).transpose()?,
             (case == "natives").then_some(natives::Natives(way)),
+            (case == "room").then(|| room::Room::new(jvmti)).transpose()?,
         ))
     }
 }

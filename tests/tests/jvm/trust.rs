@@ -1,6 +1,8 @@
 //! What the JVM would take on trust is refused, unless it comes through an unsafe twin.
 
-use jvmti_tests::{Java, Output, c_agent, classes, jdk};
+use std::fs;
+
+use jvmti_tests::{Java, Output, Scratch, c_agent, classes, jdk, run_tool};
 
 const OFF: &str = "bytecode verification is off";
 const BOOTSTRAP: &str = "the JVM takes the bootstrap loader's classes on trust";
@@ -139,4 +141,32 @@ fn the_unsafe_twins_replace_the_jdks_native_methods() {
         .option("-XX:-PrintWarnings")
         .run()
         .assert_line("total true, free true");
+}
+
+#[test]
+fn a_thread_with_too_little_stack_is_not_attached() {
+    let output = Java::program("trust/Exhausted").agent("trust", "case=room").run();
+    output
+        .assert_contains("thread of 32: cannot attach this thread to the JVM: it has ")
+        .assert_line("thread of 192: done");
+    let is_right = |line: &&str| line.ends_with(": done") || line.ends_with("give it a larger `stack_size`");
+    assert!(output.after("thread of ").iter().all(is_right), "{output}");
+    output.assert_line("late, retransform: done").assert_line("survived in main");
+}
+
+#[test]
+fn jni_is_refused_before_vm_init_where_a_class_look_up_would_not_end() {
+    let scratch = Scratch::new();
+    let (manifest, jar) = (scratch.path().join("manifest"), scratch.path().join("early.jar"));
+    fs::write(&manifest, "Premain-Class: Exhausted\n").unwrap();
+    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
+    Java::program("trust/Exhausted")
+        .options(["-Xmx16m", "-XX:+UseSerialGC", &format!("-javaagent:{}", jar.display())])
+        .agent("trust", "case=room")
+        .run()
+        .assert_line("early: done")
+        .assert_contains("early, stack: JNI cannot be used on this thread yet: it has ")
+        .assert_contains("early, heap: JNI cannot be used yet: the heap is full")
+        .assert_line("survived the heap")
+        .assert_line("thread of 192: done");
 }
