@@ -6,6 +6,7 @@ mod call;
 mod agent_threads;
 mod arguments;
 mod assignment;
+mod attaching;
 mod breakpoints;
 mod capabilities;
 mod claims;

@@ -88,6 +88,7 @@ impl Jvmti {
 
     /// Who holds the object's monitor and who waits for it. This pauses every thread.
     pub fn monitor_usage<'l>(&self, env: &mut Env<'l>, object: &JObject<'_>) -> Result<MonitorUsage<'l>> {
+        let _turn = self.turn_to_read_threads()?;
         let locals = Locals::new(env);
         // SAFETY: the JVM refuses null. Both arrays in the result, and the local references, are ours.
         unsafe {

@@ -161,6 +161,7 @@ impl Jvmti {
 
     /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
     pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: usize) -> Result<()> {
+        self.check_state_is_found(thread)?;
         let _alive = self.keep_alive(thread)?;
         // SAFETY: the reference is valid, and the JVM checks the depth.
         unsafe { call!(self, NotifyFramePop, self.thread_argument(thread)?, raw_depth(depth)) }

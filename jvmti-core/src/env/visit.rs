@@ -2,9 +2,10 @@
 
 use std::ptr;
 
+use super::attaching::VISITOR;
 use super::jni_scope::current_jni;
 use super::stack_room::check_stack;
-use super::{Jvmti, Life};
+use super::{Jvmti, Life, VmKind};
 use crate::context::{Context, ContextGuard};
 use crate::{Error, ErrorCode, Result, sys};
 
@@ -34,8 +35,12 @@ impl Visit {
         // HotSpot writes to the pages that it expects to be there, and attaching runs Java.
         check_stack("cannot attach this thread to the JVM", "give it a larger `stack_size`")?;
         let (vm, mut jni) = (jvmti.0.vm, ptr::null_mut());
+        let (name, group) = (VISITOR.as_ptr().cast_mut(), ptr::null_mut());
+        let mut named = jni::sys::JavaVMAttachArgs { version: sys::JNI_VERSION_1_6, name, group };
+        let args = if jvmti.vm_kind() == VmKind::HotSpot { (&raw mut named).cast() } else { ptr::null_mut() };
+        let _turn = jvmti.turn_to_attach()?;
         // SAFETY: the JVM is live and this thread is not one of its own. As a daemon, it cannot delay the exit.
-        let status = unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &raw mut jni, ptr::null_mut()) };
+        let status = unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &raw mut jni, args) };
         if status == sys::JNI_EVERSION {
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, "this VM has no JNI"));
         }

@@ -1,6 +1,7 @@
 //! Safe code that would crash the JVM if nothing stood in its way. `Hazards.run` picks a case.
 #![forbid(unsafe_code)]
 
+mod attaching;
 mod odd;
 mod races;
 mod shifting;
@@ -32,6 +33,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, name: JString<'l>, subject: JObject
         }
         let class = env.cast_local::<JClass<'_>>(subject)?;
         match name.as_str() {
+            "attaching" => attaching::visit(jvmti),
             "observer" => observe(jvmti),
             "shifting" => shifting::retransform(jvmti, &class),
             "stopped" => stops::in_exception(jvmti),
@@ -63,7 +65,11 @@ impl Agent for Hazards {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
         jvmti.add_capabilities(
-            odd::NEEDED | races::NEEDED | stops::NEEDED | Capabilities::GENERATE_BREAKPOINT_EVENTS,
+            attaching::NEEDED
+                | odd::NEEDED
+                | races::NEEDED
+                | stops::NEEDED
+                | Capabilities::GENERATE_BREAKPOINT_EVENTS,
         )?;
         if jvmti.version().jdk() >= 21 {
             jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;

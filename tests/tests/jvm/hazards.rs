@@ -79,3 +79,10 @@ fn a_thread_outlasts_a_call_on_it_where_the_jvm_does_not_see_to_that() {
         RACES.assert_line("frames during: alive false").assert_contains("frames: Err(Some(");
     }
 }
+
+#[test]
+fn an_attached_thread_is_refused_only_where_the_jdk_would_crash() {
+    let output = Java::program("hazards/Hazards").arg("attaching").agent("hazards", "").run();
+    output.assert_line(&format!("usage of Attached Rust thread: {}", jdk().version() < 23));
+    output.assert_line(&format!("followed: {}", !(19..=21).contains(&jdk().version())));
+}

@@ -162,6 +162,7 @@ impl Jvmti {
         let _alive = self.keep_alive(thread)?;
         let Switches { router, threads, .. } = &self.0.switches;
         self.rewire(&mut |sources| {
+            self.check_state_is_found(thread)?;
             let id = threads.register(self, thread)?;
             // Registered first, so a thread that ends later finds its entry, and one that ended before is seen here.
             let result = self.check_not_ended(thread).and_then(|()| f(sources, Target::Thread(id)));
