@@ -168,6 +168,9 @@ fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
         (false, false) => Some(Context::NoJni.enter()),
         (false, true) if is_careful && returns_to_frame(E::ID) => Some(Context::Executing.enter()),
         (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(Context::Unmounting.enter()),
+        (false, true) if matches!(E::ID, EventId::CLASS_FILE_LOAD_HOOK | EventId::CLASS_LOAD) => {
+            Some(Context::Loading.enter())
+        }
         (false, true) => None,
     }
 }

@@ -55,6 +55,8 @@ pub enum Context {
     Passing = 256,
     /// In `VirtualThreadUnmount`. Java that parked now would undo the state that the scheduler is about to read.
     Unmounting = 512,
+    /// In `ClassFileLoadHook` or `ClassLoad`. Java that needed a class which this thread is loading would fail for good.
+    Loading = 1024,
 }
 
 /// Restores the previous state when dropped.

@@ -10,7 +10,7 @@ use super::interpreter::is_harmless;
 use super::selection::Selection;
 use super::{Engine, weaver};
 use crate::events::ClassPrepare;
-use crate::{EventId, Jvmti, MethodId, Result, Subscribe, Subscription};
+use crate::{ErrorCode, EventId, Jvmti, MethodId, Result, Subscribe, Subscription};
 
 /// Runs `each` for every prepared class, now and until the subscription is dropped. It may see a class twice.
 fn follow(
@@ -48,7 +48,12 @@ pub(super) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Resu
         instruction_starts(&code).try_for_each(|start| unless_harmless(change(jvmti, method, start as i64)))
     };
     let clear = || change_all(Jvmti::clear_breakpoint);
-    if on { change_all(Jvmti::set_breakpoint).inspect_err(|_| _ = clear()) } else { clear() }
+    // A field instruction of a class that was redefined cannot have one.
+    let set = |jvmti: &Jvmti, method, location| match jvmti.set_breakpoint(method, location) {
+        Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) => Ok(()),
+        result => result,
+    };
+    if on { change_all(set).inspect_err(|_| _ = clear()) } else { clear() }
 }
 
 /// A watch on every field, for reads or for writes.

@@ -25,6 +25,7 @@ mod weave;
 pub(crate) use flow::{Body, Operands};
 pub use instructions::instruction_starts;
 pub(crate) use instructions::stores;
+pub(crate) use opcodes::{GETFIELD, PUTFIELD};
 pub use probe::probe_class;
 pub(crate) use superclass::superclass_name;
 pub use weave::{MethodInfo, Probes, Woven, class_name, weave};

@@ -2,7 +2,8 @@
 
 use super::Jvmti;
 use super::claims::Purpose;
-use crate::classfile::instruction_starts;
+use super::memory::Temporary;
+use crate::classfile::{GETFIELD, PUTFIELD, instruction_starts};
 use crate::{Error, ErrorCode, MethodId, Result, VmKind};
 
 impl Jvmti {
@@ -10,19 +11,16 @@ impl Jvmti {
     ///
     /// The method must not be native, abstract or obsolete. Redefining its class removes the breakpoint.
     /// While another thread does that, this waits for up to a second, and is then an error.
+    ///
+    /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         self.check_breakable(method)?;
-        // HotSpot checks only the range, and would overwrite an operand. ART has dex, and overwrites nothing.
-        if location != 0
-            && self.vm_kind() != VmKind::Art
-            && !instruction_starts(&self.bytecodes(method)?).any(|start| start as i64 == location)
-        {
-            let message =
-                format!("no instruction of {} starts at index {location}", self.method_name(method)?);
-            return Err(Error::with_code(ErrorCode::INVALID_LOCATION, message));
+        // ART has dex, and overwrites nothing. The first instruction cannot use a field of an object.
+        if location != 0 && self.vm_kind() != VmKind::Art {
+            self.check_instruction(&class, method, location)?;
         }
         // SAFETY: the id is valid while its class is held, and the claim keeps an instruction at the location.
         unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
@@ -35,6 +33,38 @@ impl Jvmti {
         let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
         unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
+    }
+
+    fn check_instruction(&self, class: &Temporary<'_>, method: MethodId, location: i64) -> Result<()> {
+        let code = self.bytecodes(method)?;
+        let fault = match instruction_starts(&code).find(|&start| start as i64 == location) {
+            // HotSpot checks only the range, and would overwrite an operand.
+            None => format!("no instruction of {} starts at index {location}", self.method_name(method)?),
+            // HotSpot replaces these with faster ones once their field is resolved. It keeps one record of what is
+            // under a breakpoint for all versions of a method, so a version that has not resolved it would run that.
+            Some(start) if matches!(code[start], GETFIELD | PUTFIELD) && self.was_redefined(class)? => {
+                format!(
+                    "{} uses a field at index {location}, where it cannot have a breakpoint since its class was redefined",
+                    self.method_name(method)?
+                )
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(Error::with_code(ErrorCode::INVALID_LOCATION, fault))
+    }
+
+    /// Whether any agent has redefined or retransformed the class or a superclass, on HotSpot.
+    fn was_redefined(&self, class: &Temporary<'_>) -> Result<bool> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return Ok(false);
+        }
+        // SAFETY: the class is held, and its field is read as the `int` that it is.
+        self.with_quiet_jni(|jni| unsafe {
+            let mirror = Temporary::new(self, raw_jni!(jni, GetObjectClass, class.as_raw()));
+            let count =
+                raw_jni!(jni, GetFieldID, mirror.as_raw(), c"classRedefinedCount".as_ptr(), c"I".as_ptr());
+            count.is_null() || raw_jni!(jni, GetIntField, class.as_raw(), count) != 0
+        })
     }
 
     fn check_breakable(&self, method: MethodId) -> Result<()> {

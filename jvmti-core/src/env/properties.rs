@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Jvmti;
 use super::arguments::platform_string;
 use super::memory::{Array, get_array};
+use crate::context::Context;
 use crate::error::none_on;
 use crate::{Error, ErrorCode, Result};
 
@@ -112,7 +113,8 @@ impl Jvmti {
 
     /// Makes the system class loader search a jar, or at start-up a folder, after all other places.
     ///
-    /// It is refused if bytecode verification is off.
+    /// It is refused if bytecode verification is off, and in `ClassFileLoadHook` and `ClassLoad` for a class of the
+    /// bootstrap loader.
     pub fn add_to_system_class_loader_search(&self, path: impl AsRef<Path>) -> Result<()> {
         let twin = "add_to_system_class_loader_search_unchecked";
         self.check_search(false).map_err(|cause| cause.refusal(cannot_search(path.as_ref()), twin))?;
@@ -125,8 +127,21 @@ impl Jvmti {
     /// # Safety
     /// Each class that the JVM loads from there is well-formed and would pass verification.
     pub unsafe fn add_to_system_class_loader_search_unchecked(&self, path: impl AsRef<Path>) -> Result<()> {
+        if self.is_loading_for_the_jvm() {
+            let cause = Error::msg(
+                "the JDK's code for that may need the class that is being loaded; use `ClassPrepare`",
+            );
+            return Err(cause.context(cannot_search(path.as_ref())));
+        }
         // SAFETY: the JVM copies the string, and the caller vouches for the classes.
         self.add_path(path.as_ref(), |path| unsafe { call_java!(self, AddToSystemClassLoaderSearch, path) })
+    }
+
+    /// Whether this thread is in an event of a class that no Java loader is defining.
+    fn is_loading_for_the_jvm(&self) -> bool {
+        let innermost = || self.method_name(self.frame(&Default::default(), 0)?.method());
+        Context::Loading.is_current()
+            && !innermost().is_ok_and(|method| method.name().starts_with("defineClass"))
     }
 
     fn add_path(&self, path: &Path, add: impl FnOnce(*const c_char) -> Result<()>) -> Result<()> {

@@ -21,6 +21,10 @@ impl Jvmti {
             let _alive = self.keep_alive_to_suspend(thread)?;
             return suspend();
         }
+        // Nobody could resume a thread that is past its end, as the one that sends `VmDeath` is.
+        let own = self.resolve_thread(thread)?;
+        // SAFETY: it is a thread.
+        drop(self.keep_alive_to_suspend(unsafe { own.view() })?);
         let key = self.thread_key(thread)?;
         let _mark =
             Marked::new(if context::can_leave_frame() { Mark::Parked(key) } else { Mark::Pinned(key) })?;

@@ -36,6 +36,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, name: JString<'l>, subject: JObject
             "attaching" => attaching::visit(jvmti),
             "observer" => observe(jvmti),
             "shifting" => shifting::retransform(jvmti, &class),
+            "quickened" => shifting::break_at_field(jvmti, &class),
+            "loading" => odd::search_while_loading(jvmti),
             "stopped" => stops::in_exception(jvmti),
             "ending" => stops::in_thread_end(jvmti),
             "service" => stops::without_jni(jvmti),

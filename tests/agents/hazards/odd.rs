@@ -123,3 +123,16 @@ pub(crate) fn fickle(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
     println!("asked {:?}", lists.map(|[fickle]| fickle.1.get()));
     Ok(())
 }
+
+/// `Hazards` next loads a class of the JDK, and then one of its own.
+pub(crate) fn search_while_loading(jvmti: &Jvmti) -> Result<()> {
+    let search = |event: &ClassLoad| {
+        let name = event.jvmti().class_name(event.class())?;
+        if ["java.util.zip.Adler32", "Hazards$Late"].contains(&name.as_str()) {
+            let refusal = event.jvmti().add_to_system_class_loader_search("no.jar").unwrap_err().to_string();
+            println!("{name} is too early: {}", refusal.contains("being loaded"));
+        }
+        Ok::<_, Error>(())
+    };
+    jvmti.subscribe(search).map(Subscription::keep)
+}

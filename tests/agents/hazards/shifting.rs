@@ -32,3 +32,13 @@ pub(crate) fn retransform(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
     println!("afterwards: {:?}", on_another_thread(jvmti, inside));
     Ok(())
 }
+
+/// `read` is running, and has resolved its field. The `getfield` at index 1 is followed by an `istore`.
+pub(crate) fn break_at_field(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    let read = find(jvmti, class, "read")?;
+    println!("field before: {:?}", set_and_clear(jvmti, read));
+    jvmti.retransform_classes(&[class])?;
+    println!("field after: {:?}", jvmti.set_breakpoint(read, 1).map_err(|error| error.code()));
+    println!("store after: {:?}", jvmti.set_breakpoint(read, 4));
+    Ok(())
+}

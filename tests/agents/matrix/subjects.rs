@@ -24,7 +24,7 @@ pub(crate) const THREADS: &[&str] = &[
 #[rustfmt::skip]
 pub(crate) const VICTIMS: &[&str] = &[
     "current-thread", "current-thread", "event-thread", "event-thread", "interpreted-victim", "compiled-victim",
-    "stepped-victim", "virtual-victim", "short-lived-thread", "unfinished-thread", "ended-thread",
+    "stepped-victim", "virtual-victim", "short-lived-thread", "unfinished-thread", "system-thread",
 ];
 
 #[rustfmt::skip]

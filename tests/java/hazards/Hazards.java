@@ -2,6 +2,8 @@
 public class Hazards {
     static final class Unprepared {}
 
+    static final class Late {}
+
     static final class Shifting {
         static int get() {
             return 1;
@@ -27,6 +29,19 @@ public class Hazards {
         thread.start();
         thread.join();
         return thread;
+    }
+
+    static class Quickened {
+        int value = 21;
+
+        int read(boolean isFirst) {
+            int found = value;
+            if (isFirst) {
+                run("quickened", Quickened.class);
+                found += read(false);
+            }
+            return found;
+        }
     }
 
     static Object call(String name) throws Exception {
@@ -64,6 +79,11 @@ public class Hazards {
                 Shifting.get();
                 run(name, Shifting.class);
                 return Shifting.get();
+            case "quickened":
+                return new Quickened().read(true);
+            case "loading":
+                run(name, null);
+                return new java.util.zip.Adler32().equals(new Late());
             default:
                 run(name, null);
                 return "done";

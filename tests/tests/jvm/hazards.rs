@@ -86,3 +86,21 @@ fn an_attached_thread_is_refused_only_where_the_jdk_would_crash() {
     output.assert_line(&format!("usage of Attached Rust thread: {}", jdk().version() < 23));
     output.assert_line(&format!("followed: {}", !(19..=21).contains(&jdk().version())));
 }
+
+#[test]
+fn no_version_of_a_method_runs_the_quickened_instruction_of_another() {
+    let output = Java::program("hazards/Hazards").arg("quickened").agent("hazards", "").run();
+    output
+        .assert_line("quickened gave 42")
+        .assert_line("field before: Ok(())")
+        .assert_line("store after: Ok(())");
+    output.assert_contains("field after: Err(Some(");
+}
+
+#[test]
+fn the_class_path_is_not_changed_while_a_class_of_the_jdk_loads() {
+    let output = Java::program("hazards/Hazards").arg("loading").agent("hazards", "").run();
+    output
+        .assert_line("java.util.zip.Adler32 is too early: true")
+        .assert_line("Hazards$Late is too early: false");
+}
