@@ -3,20 +3,20 @@
 //! Each tool is a listener. Embed one in your own agent, or export [`Standalone`] to get that library.
 #![deny(unsafe_code)]
 
-mod alloc;
-mod command;
-mod launcher;
 mod output;
-mod perf;
-mod trace;
+mod profile;
+mod standalone;
+mod tool;
+mod tools;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
-pub use self::alloc::AllocationProfiler;
-use self::launcher::Launcher;
-pub use self::perf::{JitDump, PerfMap};
-pub use self::trace::Tracer;
+use self::standalone::Launcher;
+pub use self::tools::alloc::AllocationProfiler;
+pub use self::tools::perf::{JitDump, PerfMap};
+pub use self::tools::trace::Tracer;
+use self::tools::{alloc, perf, trace};
 
 /// The tools that the options ask for. The others cost nothing.
 #[derive(Debug, Listener)]

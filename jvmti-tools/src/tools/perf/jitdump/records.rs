@@ -13,8 +13,8 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::lines::{self, Line};
 use crate::output::Stream;
-use crate::perf::recorder::{Format, Recorder};
-use crate::perf::{create_afresh, names};
+use crate::tools::perf::recorder::{Format, Recorder};
+use crate::tools::perf::{create_afresh, names};
 
 const MAGIC: u32 = 0x4A69_5444;
 const VERSION: u32 = 1;

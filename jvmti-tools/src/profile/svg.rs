@@ -7,7 +7,7 @@ use inferno::flamegraph::color::BasicPalette;
 use inferno::flamegraph::{self, Options, Palette};
 
 use super::folded::Folder;
-use super::profile::{NodeId, Profile, ROOT};
+use super::model::{NodeId, Profile, ROOT};
 
 /// The share of all bytes below which a frame is not drawn: about half a pixel.
 const MIN_SHARE: f64 = 0.0005;
@@ -67,7 +67,7 @@ fn visible_stacks(profile: &Profile) -> io::Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::profile::Weight;
+    use super::super::model::Weight;
     use super::super::table::Table;
     use super::*;
 

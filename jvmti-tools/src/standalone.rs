@@ -6,7 +6,7 @@ use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 use crate::Plan;
-use crate::command::Command;
+use crate::tool::Command;
 
 const HELP: &str = "\
 jvmti-tools: options are separated by commas, and tools combine. %p in a path is the process id.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use ahash::HashMap;
 
-use super::profile::{NameId, Node, NodeId, ROOT, Tree, Weight};
+use super::model::{NameId, Node, NodeId, ROOT, Tree, Weight};
 
 /// Stands for frames that are left out.
-pub(super) const TRUNCATED: &str = "[truncated]";
+pub(crate) const TRUNCATED: &str = "[truncated]";
 /// The stack of that name alone, which needs no room.
 const OVERFLOW: NodeId = 1;
 
@@ -27,7 +27,7 @@ const METHODS: usize = 50_000;
 
 /// `M` identifies a method, and is never reused for another.
 #[derive(Debug)]
-pub(super) struct Table<M> {
+pub(crate) struct Table<M> {
     tree: Tree,
     name_ids: HashMap<Arc<str>, NameId>,
     node_ids: HashMap<Node, NodeId>,
@@ -40,7 +40,7 @@ pub(super) struct Table<M> {
 }
 
 impl<M: Copy + Eq + Hash> Table<M> {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut table = Self {
             tree: Tree { names: Vec::new(), nodes: vec![Node { parent: ROOT, name: 0 }] },
             name_ids: HashMap::default(),
@@ -56,7 +56,7 @@ impl<M: Copy + Eq + Hash> Table<M> {
     }
 
     /// Follows a stack, outermost first, as far as that takes no name. Gives the number of frames and the last node.
-    pub(super) fn follow(&mut self, stack: impl Iterator<Item = M> + Clone) -> (usize, NodeId) {
+    pub(crate) fn follow(&mut self, stack: impl Iterator<Item = M> + Clone) -> (usize, NodeId) {
         let shared = stack.clone().zip(&self.latest).take_while(|(method, (was, _))| method == was).count();
         self.latest.truncate(shared);
         let mut node = self.latest.last().map_or(ROOT, |&(_, node)| node);
@@ -72,7 +72,7 @@ impl<M: Copy + Eq + Hash> Table<M> {
     /// Adds a sample whose stack goes on from `outer` with `frames`, and gives its last node.
     ///
     /// A full table keeps the frames that it knows, and always the weight.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         outer: NodeId,
         frames: &[(Option<M>, String)],
@@ -98,16 +98,16 @@ impl<M: Copy + Eq + Hash> Table<M> {
         last
     }
 
-    pub(super) fn tree(&self) -> &Tree {
+    pub(crate) fn tree(&self) -> &Tree {
         &self.tree
     }
 
-    pub(super) fn totals(&self) -> &BTreeMap<NodeId, Weight> {
+    pub(crate) fn totals(&self) -> &BTreeMap<NodeId, Weight> {
         &self.totals
     }
 
     /// How many samples lost frames for want of room.
-    pub(super) fn cut_short(&self) -> u64 {
+    pub(crate) fn cut_short(&self) -> u64 {
         self.cut_short
     }
 

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use jvmti_agent::prelude::*;
 use jvmti_agent::{Frame, LineStart};
 
-use crate::perf::names;
-use crate::perf::ranges::tile;
+use crate::tools::perf::names;
+use crate::tools::perf::ranges::tile;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Line {

@@ -7,8 +7,8 @@ use jvmti_agent::prelude::*;
 use jvmti_agent::{ErrorCode, MethodId};
 
 use super::live::LiveSet;
-use super::profile::{Profile, Weight};
-use super::table::{TRUNCATED, Table};
+use crate::profile::{Profile, Weight};
+use crate::profile::{TRUNCATED, Table};
 
 /// A deeper stack loses its outermost frames.
 const MAX_DEPTH: usize = 1000;

@@ -5,24 +5,24 @@ use std::ops::AddAssign;
 use std::sync::Arc;
 
 /// An index into [`Tree::nodes`].
-pub(super) type NodeId = u32;
+pub(crate) type NodeId = u32;
 /// An index into [`Tree::names`].
-pub(super) type NameId = u32;
+pub(crate) type NameId = u32;
 
 /// The node that all stacks grow from. It is no frame, and is its own parent.
-pub(super) const ROOT: NodeId = 0;
+pub(crate) const ROOT: NodeId = 0;
 
 /// What some samples stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Weight {
-    pub(super) objects: f64,
-    pub(super) bytes: f64,
+pub(crate) struct Weight {
+    pub(crate) objects: f64,
+    pub(crate) bytes: f64,
 }
 
 impl Weight {
     /// The gaps between samples are exponential, so an object is picked with the chance `1 - exp(-size / interval)`.
     /// Dividing by that favours neither small objects nor large ones.
-    pub(super) fn of_sample(size: f64, interval: u32) -> Self {
+    pub(crate) fn of_sample(size: f64, interval: u32) -> Self {
         let chance = -(-size / f64::from(interval)).exp_m1();
         Self { objects: 1.0, bytes: size }.times(chance.recip())
     }
@@ -30,7 +30,7 @@ impl Weight {
     /// After a sample, JDK 11 takes the part of the object beyond the sampled byte off the next gap, if that is longer.
     /// That leaves such a gap exponential, with the chance `ratio / (exp(ratio) - 1)`. Otherwise the gap ends within
     /// one more such object, whose sample stands for itself alone.
-    pub(super) fn of_sample_on_jdk_11(size: f64, interval: u32) -> Self {
+    pub(crate) fn of_sample_on_jdk_11(size: f64, interval: u32) -> Self {
         let ratio = size / f64::from(interval);
         let as_usual = ratio / ratio.exp_m1();
         let mut weight = Self::of_sample(size, interval).times(as_usual);
@@ -38,7 +38,7 @@ impl Weight {
         weight
     }
 
-    pub(super) fn times(self, factor: f64) -> Self {
+    pub(crate) fn times(self, factor: f64) -> Self {
         Self { objects: self.objects * factor, bytes: self.bytes * factor }
     }
 }
@@ -52,21 +52,21 @@ impl AddAssign for Weight {
 
 /// A frame, or at the end of a stack the allocated type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Node {
-    pub(super) parent: NodeId,
-    pub(super) name: NameId,
+pub(crate) struct Node {
+    pub(crate) parent: NodeId,
+    pub(crate) name: NameId,
 }
 
 /// Stacks that share their outer frames. A node comes after its parent.
 #[derive(Clone, Debug)]
-pub(super) struct Tree {
-    pub(super) names: Vec<Arc<str>>,
-    pub(super) nodes: Vec<Node>,
+pub(crate) struct Tree {
+    pub(crate) names: Vec<Arc<str>>,
+    pub(crate) nodes: Vec<Node>,
 }
 
 impl Tree {
     /// The stack that ends in `node`, innermost first.
-    pub(super) fn stack(&self, node: NodeId) -> impl Iterator<Item = NameId> {
+    pub(crate) fn stack(&self, node: NodeId) -> impl Iterator<Item = NameId> {
         iter::successors(Some(node), |&node| Some(self.nodes[node as usize].parent))
             .take_while(|&node| node != ROOT)
             .map(|node| self.nodes[node as usize].name)
@@ -74,12 +74,12 @@ impl Tree {
 }
 
 #[derive(Debug)]
-pub(super) struct Profile {
-    pub(super) tree: Tree,
+pub(crate) struct Profile {
+    pub(crate) tree: Tree,
     /// Each stack once, by its last node.
-    pub(super) stacks: Vec<(NodeId, Weight)>,
-    pub(super) interval: u32,
-    pub(super) is_live: bool,
+    pub(crate) stacks: Vec<(NodeId, Weight)>,
+    pub(crate) interval: u32,
+    pub(crate) is_live: bool,
     /// A sentence for each limit that was reached.
-    pub(super) losses: Vec<String>,
+    pub(crate) losses: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::profile::{NodeId, Profile, Tree};
+use super::model::{NodeId, Profile, Tree};
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let folder = Folder::new(&profile.tree);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use jvmti_agent::prelude::*;
 use jvmti_agent::{HeapItem, HeapQuery, Walk, WeakRef};
 
-use super::profile::{NodeId, Weight};
+use crate::profile::{NodeId, Weight};
 
 /// The most objects that are followed. Each takes about 100 bytes.
 const CAPACITY: usize = 1 << 16;

@@ -4,18 +4,18 @@ use std::io::{self, Write};
 
 use jvmti_agent::{Error, Result};
 
-use super::profile::Profile;
+use super::model::Profile;
 use super::{folded, pprof, svg};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Format {
+pub(crate) enum Format {
     Folded,
     Pprof,
     Svg,
 }
 
 impl Format {
-    pub(super) fn of(file: &str) -> Result<Self> {
+    pub(crate) fn of(file: &str) -> Result<Self> {
         let known = [(".folded", Self::Folded), (".pb.gz", Self::Pprof), (".svg", Self::Svg)];
         let found = known.into_iter().find(|(extension, _)| file.ends_with(extension));
         found.map(|(_, format)| format).ok_or_else(|| {
@@ -26,7 +26,7 @@ impl Format {
         })
     }
 
-    pub(super) fn write(self, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write(self, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Folded => folded::write(profile, out),
             Self::Pprof => pprof::write(profile, out),

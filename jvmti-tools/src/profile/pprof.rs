@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
-use super::profile::Profile;
+use super::model::Profile;
 
 /// A piece of a profile. Messages that follow each other are read as one, so the whole is never in memory.
 #[derive(Message)]

@@ -1,13 +1,7 @@
 //! The allocation profiler.
 
-mod folded;
-mod format;
 mod live;
-mod pprof;
-mod profile;
 mod sampler;
-mod svg;
-mod table;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,10 +9,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
-use self::format::Format;
 use self::sampler::Sampler;
-use crate::command::{Command, tool_option};
 use crate::output::{self, Report, say};
+use crate::profile::Format;
+use crate::tool::{Command, tool_option};
 
 /// The JVM's own default.
 const DEFAULT_INTERVAL: u32 = 512 << 10;

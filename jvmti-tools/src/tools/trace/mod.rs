@@ -14,8 +14,8 @@ use jvmti_agent::prelude::*;
 use self::chrome::TraceFile;
 use self::recorder::Recorder;
 use self::table::Table;
-use crate::command::{Command, tool_option};
 use crate::output::{self, say};
+use crate::tool::{Command, tool_option};
 
 /// Writes the calls of chosen methods as a Chrome trace, and prints their latencies at the end.
 ///

@@ -10,8 +10,8 @@ use jvmti_agent::prelude::*;
 
 use super::known::Known;
 use super::names;
-use crate::command::Command;
 use crate::output::Stream;
+use crate::tool::Command;
 
 /// How often the file is extended. A write costs as much as several events, and a kill loses only the newest code.
 const PERIOD: Duration = Duration::from_millis(500);

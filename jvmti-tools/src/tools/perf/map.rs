@@ -10,8 +10,8 @@ use jvmti_agent::prelude::*;
 use super::ranges::tile;
 use super::recorder::{Format, Recorder};
 use super::{create_afresh, names};
-use crate::command::tool_option;
 use crate::output::{self, Stream};
+use crate::tool::tool_option;
 
 /// Where `perf` looks.
 const DEFAULT_PATH: &str = "/tmp/perf-%p.map";

@@ -1,0 +1,12 @@
+//! A call tree with a weight for each stack, and the files that it can become: folded stacks, pprof and SVG.
+
+mod folded;
+mod format;
+mod model;
+mod pprof;
+mod svg;
+mod table;
+
+pub(crate) use self::format::Format;
+pub(crate) use self::model::{NodeId, Profile, Weight};
+pub(crate) use self::table::{TRUNCATED, Table};

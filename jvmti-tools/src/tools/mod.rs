@@ -1,0 +1,5 @@
+//! The tools. No folder here imports another.
+
+pub(crate) mod alloc;
+pub(crate) mod perf;
+pub(crate) mod trace;
