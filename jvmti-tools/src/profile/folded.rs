@@ -1,4 +1,4 @@
-//! Folded stacks: a line for each, with its frames from the root, the type, a space and the bytes.
+//! Folded stacks: a line for each, with its frames from the root, a space and its amount.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use super::model::{NodeId, Profile, Tree};
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let folder = Folder::new(&profile.tree);
-    profile.stacks.iter().try_for_each(|&(node, weight)| folder.write_line(node, None, weight.bytes, out))
+    profile.stacks.iter().try_for_each(|&(node, weight)| folder.write_line(node, None, weight.amount, out))
 }
 
 pub(super) struct Folder<'a> {
@@ -25,7 +25,7 @@ impl<'a> Folder<'a> {
         &self,
         node: NodeId,
         last: Option<&str>,
-        bytes: f64,
+        amount: f64,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let frames = self.tree.stack(node).map(|name| &*self.names[name as usize]);
@@ -34,7 +34,7 @@ impl<'a> Folder<'a> {
             out.write_all(frame.as_bytes())?;
             out.write_all(if depth == 0 { b" " } else { b";" })?;
         }
-        writeln!(out, "{bytes:.0}")
+        writeln!(out, "{amount:.0}")
     }
 }
 

@@ -15,12 +15,13 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    pub(crate) fn of(file: &str) -> Result<Self> {
+    /// The format of the `file` that `option` names.
+    pub(crate) fn of(option: &str, file: &str) -> Result<Self> {
         let known = [(".folded", Self::Folded), (".pb.gz", Self::Pprof), (".svg", Self::Svg)];
         let found = known.into_iter().find(|(extension, _)| file.ends_with(extension));
         found.map(|(_, format)| format).ok_or_else(|| {
             Error::msg(format!(
-                "`alloc` cannot tell the format of `{}`: end the name in .folded, .pb.gz or .svg",
+                "`{option}` cannot tell the format of `{}`: end the name in .folded, .pb.gz or .svg",
                 file.escape_debug()
             ))
         })

@@ -8,5 +8,5 @@ mod svg;
 mod table;
 
 pub(crate) use self::format::Format;
-pub(crate) use self::model::{NodeId, Profile, Weight};
+pub(crate) use self::model::{Legend, NodeId, Profile, Weight};
 pub(crate) use self::table::{TRUNCATED, Table};

@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
-use super::model::Profile;
+use super::model::{Legend, Profile};
 
 /// A piece of a profile. Messages that follow each other are read as one, so the whole is never in memory.
 #[derive(Message)]
@@ -82,14 +82,13 @@ fn compress(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
     let mut put = |piece: Piece| out.write_all(&piece.encode_to_vec());
 
-    let [objects, space] =
-        if profile.is_live { ["inuse_objects", "inuse_space"] } else { ["alloc_objects", "alloc_space"] };
-    let strings = ["", objects, "count", space, "bytes", "space"];
+    let Legend { count, amount, period, unit, .. } = profile.legend;
+    let strings = ["", count, "count", amount, unit, period];
     put(Piece {
         strings: strings.map(str::to_owned).into(),
         sample_types: vec![ValueType { kind: 1, unit: 2 }, ValueType { kind: 3, unit: 4 }],
         period_type: Some(ValueType { kind: 5, unit: 4 }),
-        period: profile.interval.into(),
+        period: profile.period,
         ..Piece::default()
     })?;
 
@@ -106,7 +105,7 @@ fn compress(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     for &(node, weight) in &profile.stacks {
         let sample = Sample {
             locations: profile.tree.stack(node).map(|name| first_name + u64::from(name)).collect(),
-            values: vec![weight.objects.round() as i64, weight.bytes.round() as i64],
+            values: vec![weight.count.round() as i64, weight.amount.round() as i64],
         };
         put(Piece { sample: Some(sample), ..Piece::default() })?;
     }

@@ -15,7 +15,7 @@ const OVERFLOW: NodeId = 1;
 
 /// About how many bytes the table may take.
 const CAPACITY: usize = 17 << 20;
-/// The last of them take no frames, so that a stack that is cut short still gets its type.
+/// The last of them take no frames, so that a stack that is cut short still gets its leaf.
 const RESERVE: usize = 3 << 20;
 /// What an entry takes with its share of the maps.
 const NODE_BYTES: usize = 40;
@@ -69,14 +69,14 @@ impl<M: Copy + Eq + Hash> Table<M> {
         (self.latest.len(), node)
     }
 
-    /// Adds a sample whose stack goes on from `outer` with `frames`, and gives its last node.
+    /// Adds a sample whose stack goes on from `outer` with `frames` and ends in `leaf`, and gives its last node.
     ///
     /// A full table keeps the frames that it knows, and always the weight.
     pub(crate) fn add(
         &mut self,
         outer: NodeId,
         frames: &[(Option<M>, String)],
-        class: &str,
+        leaf: &str,
         weight: Weight,
     ) -> NodeId {
         let known = frames.iter().try_fold(outer, |parent, (method, name)| {
@@ -88,7 +88,7 @@ impl<M: Copy + Eq + Hash> Table<M> {
             self.node(Node { parent, name }, RESERVE).ok_or(parent)
         });
         let caller = known.map_or_else(|node| self.child(node, TRUNCATED, RESERVE / 2), Some);
-        let last = self.child(caller.unwrap_or(OVERFLOW), class, 0);
+        let last = self.child(caller.unwrap_or(OVERFLOW), leaf, 0);
         self.cut_short += u64::from(known.is_err() || last.is_none());
         let last = last.unwrap_or(OVERFLOW);
         *self.totals.entry(last).or_insert_with(|| {
@@ -149,12 +149,12 @@ impl<M: Copy + Eq + Hash> Table<M> {
 mod tests {
     use super::*;
 
-    /// Adds a sample as the sampler does, with a name's hash as its id, and reads it back.
-    fn add(table: &mut Table<u64>, frames: &[&str], class: &str) -> String {
+    /// Adds a sample as a sampler does, with a name's hash as its id, and reads it back.
+    fn add(table: &mut Table<u64>, frames: &[&str], leaf: &str) -> String {
         let id = |name: &&str| ahash::RandomState::with_seeds(1, 2, 3, 4).hash_one(name);
         let (known, outer) = table.follow(frames.iter().map(id));
         let rest: Vec<_> = frames[known..].iter().map(|name| (Some(id(name)), (*name).to_owned())).collect();
-        let last = table.add(outer, &rest, class, Weight { objects: 1.0, bytes: 8.0 });
+        let last = table.add(outer, &rest, leaf, Weight { count: 1.0, amount: 8.0 });
         let names = table.tree.stack(last).map(|name| &*table.tree.names[name as usize]);
         names.collect::<Vec<_>>().join(" < ")
     }
@@ -196,9 +196,9 @@ mod tests {
         assert_eq!(add(&mut table, &["main", "early"], "int[]"), "int[] < early < main");
 
         assert!(table.tree.names.iter().map(|name| name.len()).sum::<usize>() < CAPACITY);
-        assert_eq!(table.totals.values().map(|weight| weight.objects).sum::<f64>(), 25_004.0);
+        assert_eq!(table.totals.values().map(|weight| weight.count).sum::<f64>(), 25_004.0);
         let is_cut = |node| table.tree.stack(node).any(|name| &*table.tree.names[name as usize] == TRUNCATED);
-        let cut = table.totals.iter().filter(|&(&node, _)| is_cut(node)).map(|(_, weight)| weight.objects);
+        let cut = table.totals.iter().filter(|&(&node, _)| is_cut(node)).map(|(_, weight)| weight.count);
         assert_eq!(cut.sum::<f64>(), table.cut_short as f64);
     }
 }

@@ -2,6 +2,7 @@
 
 mod live;
 mod sampler;
+mod weight;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -47,8 +48,8 @@ impl AllocationProfiler {
         if running.is_none() {
             return;
         }
-        let written = profile.and_then(|profile| {
-            self.report.write(|out| self.format.write(&profile, out)).map(|()| profile.losses)
+        let written = profile.and_then(|(profile, losses)| {
+            self.report.write(|out| self.format.write(&profile, out)).map(|()| losses)
         });
         match written {
             Ok(losses) => {
@@ -90,7 +91,7 @@ impl Settings {
         let Some(file) = tool_option(options, "alloc=FILE", &["interval", "live"])? else { return Ok(None) };
         Ok(Some(Self {
             path: output::path("alloc", file)?,
-            format: Format::of(file)?,
+            format: Format::of("alloc", file)?,
             interval: options.get("interval").map_or(Ok(DEFAULT_INTERVAL), parse_interval)?,
             is_live: options.flag("live"),
         }))

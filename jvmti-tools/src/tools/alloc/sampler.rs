@@ -7,11 +7,21 @@ use jvmti_agent::prelude::*;
 use jvmti_agent::{ErrorCode, MethodId};
 
 use super::live::LiveSet;
-use crate::profile::{Profile, Weight};
-use crate::profile::{TRUNCATED, Table};
+use super::weight;
+use crate::profile::{Legend, Profile, TRUNCATED, Table, Weight};
 
 /// A deeper stack loses its outermost frames.
 const MAX_DEPTH: usize = 1000;
+
+const ALLOCATED: Legend = Legend {
+    title: "Allocations",
+    count: "alloc_objects",
+    amount: "alloc_space",
+    period: "space",
+    unit: "bytes",
+};
+const LIVE: Legend =
+    Legend { title: "Live objects", count: "inuse_objects", amount: "inuse_space", ..ALLOCATED };
 
 #[derive(Debug)]
 pub(super) struct Sampler {
@@ -33,7 +43,7 @@ impl Sampler {
             .map_err(|error| error.context("`alloc` cannot sample"))?;
         jvmti.set_heap_sampling_interval(interval)?;
         let live = is_live.then(|| LiveSet::new(jvmti)).transpose()?;
-        let weigh = if jvmti.version().jdk() == 11 { Weight::of_sample_on_jdk_11 } else { Weight::of_sample };
+        let weigh = if jvmti.version().jdk() == 11 { weight::of_sample_on_jdk_11 } else { weight::of_sample };
         Ok(Self { interval, weigh, table: Mutex::new(Table::new()), live, too_deep: AtomicU64::new(0) })
     }
 
@@ -61,8 +71,8 @@ impl Sampler {
         self.live.as_ref().map_or(Ok(()), |live| live.add(jvmti, event.object(), stack, weight))
     }
 
-    /// A copy of what there is, so that sampling goes on while it is written.
-    pub(super) fn profile(&self, jvmti: &Jvmti) -> Result<Profile> {
+    /// A copy of what there is, so that sampling goes on while it is written, and a sentence for each limit reached.
+    pub(super) fn profile(&self, jvmti: &Jvmti) -> Result<(Profile, Vec<String>)> {
         let mut losses = Vec::new();
         let reachable = self.live.as_ref().map(|live| live.reachable(jvmti, &mut losses)).transpose()?;
         let table = self.table();
@@ -74,8 +84,8 @@ impl Sampler {
         if let count @ 1.. = self.too_deep.load(Relaxed) {
             losses.push(format!("{count} samples lost their outer frames: they had more than {MAX_DEPTH}"));
         }
-        let (interval, is_live) = (self.interval, self.live.is_some());
-        Ok(Profile { tree: table.tree().clone(), stacks, interval, is_live, losses })
+        let legend = if self.live.is_some() { LIVE } else { ALLOCATED };
+        Ok((Profile { tree: table.tree().clone(), stacks, legend, period: self.interval.into() }, losses))
     }
 
     fn table(&self) -> MutexGuard<'_, Table<Option<MethodId>>> {
