@@ -1,32 +1,76 @@
-//! What options can ask of any tool: to start, and in a later attach, to dump or stop.
+//! What a tool is: an [`Entry`] that reads its options and starts it, and a [`Tool`] that goes live, dumps and stops.
 
-use jvmti_agent::{Error, Options, Result};
+use std::fmt::Debug;
+use std::sync::Arc;
 
-/// The value of the option that starts a tool, given by its `usage`. Without it, the tool's `others` are an error.
-pub(crate) fn tool_option<'a>(options: &'a Options, usage: &str, others: &[&str]) -> Result<Option<&'a str>> {
-    let value = options.get(usage.split_once('=').map_or(usage, |(key, _)| key));
-    // Each key is asked for, so that the error for an unknown one lists them all.
-    let given: Vec<_> = others.iter().filter(|key| options.get(key).is_some()).collect();
-    match (value, given.first()) {
-        (None, Some(key)) => Err(Error::msg(format!("`{key}` needs `{usage}`"))),
-        _ => Ok(value),
+use jvmti_agent::{Error, Jvmti, Options, Result, Subscription};
+
+/// A tool that has started. `Running` calls these, and nothing once the tool has stopped.
+pub(crate) trait Tool: Debug + Send + Sync {
+    /// The JVM is live and every option is accepted, so files may be replaced. A stop ends the subscription.
+    fn go_live(&self, _: &Jvmti) -> Result<Option<Subscription>> {
+        Ok(None)
+    }
+
+    /// Asks the JVM for the events that the tool has missed: once it is live, and before each `dump` and `stop`.
+    fn catch_up(&self, _: &Jvmti) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gets from the JVM what it needs to write out what it has.
+    fn dump(&self, jvmti: &Jvmti) -> Writer<'_>;
+
+    /// The same for the last time, at `stop` or at exit.
+    fn stop(&self, jvmti: &Jvmti) -> Writer<'_> {
+        self.dump(jvmti)
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Command {
-    /// Write out what there is, and go on.
-    Dump,
-    /// Write out what there is, and cost nothing from now on.
-    Stop,
+/// Writes a tool's output, and prints its own failures, which do not fail a command.
+///
+/// The exit waits for it, so it must not call the JVM: by then such a call may never return.
+pub(crate) type Writer<'a> = Box<dyn FnOnce() + 'a>;
+
+/// Starts a tool whose options have been read.
+pub(crate) type Start = Box<dyn FnOnce(&Jvmti) -> Result<Started>>;
+
+#[derive(Debug)]
+pub(crate) struct Started {
+    pub(crate) tool: Arc<dyn Tool>,
+    /// They end when the tool stops.
+    pub(crate) subscriptions: Vec<Subscription>,
 }
 
-impl Command {
-    pub(crate) fn from_options(options: &Options) -> Option<Self> {
-        match (options.flag("dump"), options.flag("stop")) {
-            (_, true) => Some(Self::Stop),
-            (true, false) => Some(Self::Dump),
-            (false, false) => None,
+/// A tool in the catalog.
+pub(crate) struct Entry {
+    /// As the help shows it: `name=FILE[,option=VALUE][,flag]`. The keys are taken from here.
+    pub(crate) usage: &'static str,
+    pub(crate) summary: &'static str,
+    /// Gets the value of the first key. It changes no file, since a later tool's options may be refused.
+    pub(crate) read: fn(&str, &Options) -> Result<Start>,
+}
+
+impl Entry {
+    /// The key that asks for the tool.
+    pub(crate) fn name(&self) -> &'static str {
+        before(self.usage, &['=', ',', '[', ']'])
+    }
+
+    /// Reads the tool's options, if they name it. Otherwise its other keys are an error.
+    pub(crate) fn select(&self, options: &Options) -> Result<Option<Start>> {
+        let others = self.usage.split(',').skip(1).map(|option| before(option, &['=', '[', ']']));
+        // Each key is asked for, so that the error for an unknown one lists them all.
+        let given: Vec<_> = others.filter(|key| options.get(key).is_some()).collect();
+        match (options.get(self.name()), given.first()) {
+            (Some(value), _) => (self.read)(value, options).map(Some),
+            (None, Some(key)) => {
+                Err(Error::msg(format!("`{key}` needs `{}`", before(self.usage, &[',', '[']))))
+            }
+            (None, None) => Ok(None),
         }
     }
+}
+
+fn before<'a>(text: &'a str, ends: &[char]) -> &'a str {
+    text.split_once(ends).map_or(text, |(start, _)| start)
 }

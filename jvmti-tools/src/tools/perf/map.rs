@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
@@ -11,42 +10,28 @@ use super::ranges::tile;
 use super::recorder::{Format, Recorder};
 use super::{create_afresh, names};
 use crate::output::{self, Stream};
-use crate::tool::tool_option;
+use crate::tool::{Entry, Start};
+
+pub(crate) const PERFMAP: Entry = Entry {
+    usage: "perfmap[=FILE][,inline]",
+    summary: "Names compiled code for Linux perf, in /tmp/perf-%p.map. `inline` names inlined methods too.",
+    read,
+};
 
 /// Where `perf` looks.
 const DEFAULT_PATH: &str = "/tmp/perf-%p.map";
 
-/// Writes the map from which Linux `perf` names the JVM's machine code.
-#[derive(Debug, Listener)]
-pub struct PerfMap(Recorder);
-
-impl PerfMap {
-    /// Starts recording, if `options` has `perfmap[=FILE][,inline]`.
-    pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-        Settings::read(options)?.map(|settings| settings.start(jvmti)).transpose()
-    }
-}
-
-pub(crate) struct Settings {
-    path: PathBuf,
-    format: Lines,
-}
-
-impl Settings {
-    pub(crate) fn read(options: &Options) -> Result<Option<Self>> {
-        let Some(file) = tool_option(options, "perfmap", &["inline"])? else { return Ok(None) };
-        let path = output::path("perfmap", if file.is_empty() { DEFAULT_PATH } else { file })?;
-        Ok(Some(Self { path, format: Lines { is_split: options.flag("inline") } }))
-    }
-
-    pub(crate) fn start(self, jvmti: &Jvmti) -> Result<PerfMap> {
-        let stream = if self.path == output::path("perfmap", DEFAULT_PATH)? {
-            Stream::with_file(create_afresh(&self.path)?, self.path, Vec::new())
+fn read(file: &str, options: &Options) -> Result<Start> {
+    let path = output::path("perfmap", if file.is_empty() { DEFAULT_PATH } else { file })?;
+    let format = Lines { is_split: options.flag("inline") };
+    Ok(Box::new(move |jvmti| {
+        let stream = if path == output::path("perfmap", DEFAULT_PATH)? {
+            Stream::with_file(create_afresh(&path)?, path, Vec::new())
         } else {
-            Stream::new(self.path, Vec::new(), b"")?
+            Stream::new(path, Vec::new(), b"")?
         };
-        Recorder::new(jvmti, self.format, stream).map(PerfMap)
-    }
+        Recorder::start(jvmti, format, stream)
+    }))
 }
 
 #[derive(Debug)]

@@ -13,10 +13,8 @@ use std::path::Path;
 
 use jvmti_agent::Result;
 
-pub use self::jitdump::JitDump;
-pub(crate) use self::jitdump::Settings as DumpSettings;
-pub use self::map::PerfMap;
-pub(crate) use self::map::Settings as MapSettings;
+pub(crate) use self::jitdump::JITDUMP;
+pub(crate) use self::map::PERFMAP;
 use crate::output::cannot_write;
 
 /// Creates a file whose name others can foresee. What has that name is removed, and a link is never followed.

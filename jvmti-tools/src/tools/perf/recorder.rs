@@ -11,7 +11,7 @@ use jvmti_agent::prelude::*;
 use super::known::Known;
 use super::names;
 use crate::output::Stream;
-use crate::tool::Command;
+use crate::tool::{Started, Tool, Writer};
 
 /// How often the file is extended. A write costs as much as several events, and a kill loses only the newest code.
 const PERIOD: Duration = Duration::from_millis(500);
@@ -22,12 +22,9 @@ pub(super) trait Format: Debug + Send + Sync + 'static {
     fn stub(&self, event: &DynamicCodeGenerated, code: Range<usize>, name: &str) -> Vec<u8>;
 }
 
-#[derive(Debug)]
-pub(super) struct Recorder {
-    shared: Arc<Shared>,
-    /// There is none before `start` and after a stop.
-    subscription: Mutex<Option<Subscription>>,
-}
+/// The tool, and once the JVM is live its listener too.
+#[derive(Clone, Debug)]
+pub(super) struct Recorder(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
@@ -36,54 +33,25 @@ struct Shared {
     known: Mutex<Known>,
 }
 
-#[jvmti_listener]
-impl Recorder {
-    pub(super) fn new(jvmti: &Jvmti, format: impl Format, stream: Stream) -> Result<Self> {
-        // Now, so that a JVM that lacks it refuses the load.
-        jvmti.add_capabilities(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
-        let shared = Arc::new(Shared { format: Box::new(format), stream, known: Mutex::default() });
-        Ok(Self { shared, subscription: Mutex::default() })
+impl Tool for Recorder {
+    fn go_live(&self, jvmti: &Jvmti) -> Result<Option<Subscription>> {
+        self.0.stream.begin(PERIOD)?;
+        jvmti.subscribe(self.clone()).map(Some)
     }
 
-    #[jvmti_event]
-    fn start(&self, event: &VmLive) -> Result<()> {
-        self.shared.stream.begin(PERIOD)?;
-        let subscription = event.jvmti().subscribe(Handlers(Arc::clone(&self.shared)))?;
-        *lock(&self.subscription) = Some(subscription);
-        replay(event.jvmti())
+    /// Adds the code that came before the tool, whose event is still on its way, or whose record was dropped.
+    fn catch_up(&self, jvmti: &Jvmti) -> Result<()> {
+        jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)?;
+        jvmti.generate_events(EventId::COMPILED_METHOD_LOAD)
     }
 
-    #[jvmti_event]
-    fn obey(&self, event: &Reattach) -> Result<()> {
-        let Some(command) = Command::from_options(event.options()) else { return Ok(()) };
-        if lock(&self.subscription).is_none() {
-            return Ok(());
-        }
-        // This adds the code whose event is still on its way, or whose record was dropped.
-        let replayed = replay(event.jvmti());
-        match command {
-            Command::Dump => self.shared.stream.flush(),
-            Command::Stop => self.stop(),
-        }
-        replayed
+    fn dump(&self, _: &Jvmti) -> Writer<'_> {
+        Box::new(|| self.0.stream.flush())
     }
 
-    #[jvmti_event]
-    fn died(&self, _: &VmDeath) {
-        self.stop();
+    fn stop(&self, _: &Jvmti) -> Writer<'_> {
+        Box::new(|| self.0.stream.close())
     }
-
-    fn stop(&self) {
-        let subscription = lock(&self.subscription).take();
-        drop(subscription);
-        self.shared.stream.close();
-        *lock(&self.shared.known) = Known::default();
-    }
-}
-
-fn replay(jvmti: &Jvmti) -> Result<()> {
-    jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)?;
-    jvmti.generate_events(EventId::COMPILED_METHOD_LOAD)
 }
 
 /// No lock here is held over a call into the JVM.
@@ -91,10 +59,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-struct Handlers(Arc<Shared>);
-
 #[jvmti_listener]
-impl Handlers {
+impl Recorder {
+    pub(super) fn start(jvmti: &Jvmti, format: impl Format, stream: Stream) -> Result<Started> {
+        // Now, so that a JVM that lacks it refuses the load.
+        jvmti.add_capabilities(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
+        let shared = Arc::new(Shared { format: Box::new(format), stream, known: Mutex::default() });
+        Ok(Started { tool: Arc::new(Self(shared)), subscriptions: Vec::new() })
+    }
+
     #[jvmti_event]
     fn compiled(&self, event: &CompiledMethodLoad) {
         let Shared { format, stream, known } = &*self.0;

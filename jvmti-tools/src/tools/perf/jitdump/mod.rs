@@ -5,7 +5,6 @@ mod lines;
 #[cfg(target_os = "linux")]
 mod records;
 
-use std::path::PathBuf;
 use std::{fs, process};
 
 use jvmti_agent::Options;
@@ -14,41 +13,25 @@ use jvmti_agent::prelude::*;
 #[cfg(target_os = "linux")]
 use self::records::create;
 use super::create_afresh;
-use super::recorder::Recorder;
 use crate::output;
+use crate::tool::{Entry, Start};
 
-/// Writes the `jit-PID.dump` that `perf inject --jit` reads. It needs Linux.
-#[derive(Debug, Listener)]
-pub struct JitDump(Recorder);
+pub(crate) const JITDUMP: Entry = Entry {
+    usage: "jitdump[=DIR]",
+    summary: "Writes compiled code with times and source lines to jit-%p.dump, for `perf inject --jit`.",
+    read,
+};
 
-impl JitDump {
-    /// Starts recording, if `options` has `jitdump[=DIR]`.
-    pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-        Settings::read(options)?.map(|settings| settings.start(jvmti)).transpose()
-    }
-}
-
-pub(crate) struct Settings {
-    path: PathBuf,
-}
-
-impl Settings {
-    pub(crate) fn read(options: &Options) -> Result<Option<Self>> {
-        let Some(folder) = options.get("jitdump") else { return Ok(None) };
-        let path = output::path("jitdump", if folder.is_empty() { "." } else { folder })?
-            .join(format!("jit-{}.dump", process::id()));
-        // Now, since the default map is replaced before this tool starts.
-        let trial = path.with_extension("trial");
-        create_afresh(&trial).and_then(|_| Ok(fs::remove_file(&trial)?))?;
-        Ok(Some(Self { path }))
-    }
-
-    pub(crate) fn start(self, jvmti: &Jvmti) -> Result<JitDump> {
-        create(jvmti, self.path).map(JitDump)
-    }
+fn read(folder: &str, _: &Options) -> Result<Start> {
+    let path = output::path("jitdump", if folder.is_empty() { "." } else { folder })?
+        .join(format!("jit-{}.dump", process::id()));
+    // Now, since the default map is replaced before this tool starts.
+    let trial = path.with_extension("trial");
+    create_afresh(&trial).and_then(|_| Ok(fs::remove_file(&trial)?))?;
+    Ok(Box::new(|jvmti| create(jvmti, path)))
 }
 
 #[cfg(not(target_os = "linux"))]
-fn create(_: &Jvmti, _: PathBuf) -> Result<Recorder> {
+fn create(_: &Jvmti, _: std::path::PathBuf) -> Result<crate::tool::Started> {
     Err(Error::msg(format!("`jitdump` needs Linux, and this is {}", std::env::consts::OS)))
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::{env, io, process};
 
 use jvmti_agent::prelude::*;
@@ -13,6 +14,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::lines::{self, Line};
 use crate::output::Stream;
+use crate::tool::Started;
 use crate::tools::perf::recorder::{Format, Recorder};
 use crate::tools::perf::{create_afresh, names};
 
@@ -25,8 +27,10 @@ const DEBUG_INFO: u32 = 2;
 
 /// `perf inject` names a file after each index, so none is used twice in a process.
 static NEXT_INDEX: AtomicU64 = AtomicU64::new(0);
+/// The latest file stays mapped, also after a stop, for a `perf record` that starts later.
+static MARKER: Mutex<Option<Mmap>> = Mutex::new(None);
 
-pub(super) fn create(jvmti: &Jvmti, path: PathBuf) -> Result<Recorder> {
+pub(super) fn create(jvmti: &Jvmti, path: PathBuf) -> Result<Started> {
     let file = create_afresh(&path)?;
     let marker = mark(&file).map_err(|error| {
         let path = path.display();
@@ -34,7 +38,8 @@ pub(super) fn create(jvmti: &Jvmti, path: PathBuf) -> Result<Recorder> {
             "cannot map {path} as executable, which perf needs: {error}; is it mounted noexec?"
         ))
     })?;
-    Recorder::new(jvmti, Records { _marker: marker }, Stream::with_file(file, path, header()))
+    *MARKER.lock().unwrap_or_else(PoisonError::into_inner) = Some(marker);
+    Recorder::start(jvmti, Records, Stream::with_file(file, path, header()))
 }
 
 /// `perf record` learns of the file by seeing it mapped as code.
@@ -74,10 +79,7 @@ fn now() -> u64 {
 }
 
 #[derive(Debug)]
-struct Records {
-    /// It stays mapped for a `perf record` that starts later.
-    _marker: Mmap,
-}
+struct Records;
 
 impl Format for Records {
     fn method(&self, event: &CompiledMethodLoad, code: Range<usize>) -> Vec<u8> {
