@@ -4,6 +4,7 @@
 #![deny(unsafe_code)]
 
 mod catalog;
+mod lock;
 mod output;
 mod profile;
 mod running;

@@ -1,11 +1,12 @@
 //! The listener that takes any tools through their life: going live, `dump`, `stop` and the exit.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
+use crate::lock::lock;
 use crate::output::say;
 use crate::tool::{Start, Started, Tool};
 
@@ -103,8 +104,4 @@ fn write(slot: &Slot, tool: &dyn Tool, jvmti: &Jvmti, command: Command) -> Vec<S
         writer();
     }
     started.take_if(|_| command == Command::Stop).map(|stopped| stopped.subscriptions).unwrap_or_default()
-}
-
-fn lock(slot: &Slot) -> MutexGuard<'_, Option<Started>> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner)
 }

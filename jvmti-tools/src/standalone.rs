@@ -1,11 +1,12 @@
 //! The ready-made agent.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 use crate::catalog::{self, CATALOG, Tools};
+use crate::lock::lock;
 use crate::running::Command;
 use crate::tool::{Entry, Start};
 
@@ -57,7 +58,7 @@ impl Launcher {
     #[jvmti_event]
     fn attached_again(&self, event: &Reattach) -> Result<()> {
         let (options, jvmti) = (event.options(), event.jvmti());
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.0);
         if let Some(command) = Command::from_options(options) {
             options.finish()?;
             if !state.is_running {

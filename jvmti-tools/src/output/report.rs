@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use jvmti_agent::Result;
 
@@ -14,8 +13,6 @@ pub(crate) struct Report {
     path: PathBuf,
     /// Where it is written before it gets its name. There is none for a device or a pipe, which must not be replaced.
     draft: Option<PathBuf>,
-    /// A dump and the exit may come at once.
-    writing: Mutex<()>,
 }
 
 impl Report {
@@ -34,16 +31,15 @@ impl Report {
                 .map(|()| Some(draft.into())),
         };
         let draft = check().map_err(|error| cannot_write(&path, &error))?;
-        Ok(Self { path, draft, writing: Mutex::default() })
+        Ok(Self { path, draft })
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Replaces the file with what `content` writes. After a failure the old file stands.
+    /// Replaces the file with what `content` writes. After a failure the old file stands. Calls must not overlap.
     pub(crate) fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
         let fill = |file| {
             let mut out = BufWriter::new(file);
             content(&mut out).and_then(|()| out.flush())

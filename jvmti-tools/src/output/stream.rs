@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 use std::{io, mem, thread};
 
@@ -11,6 +11,7 @@ use jvmti_agent::Result;
 
 use super::sink::{Sink, is_pipe, probe};
 use super::{cannot_write, say};
+use crate::lock::lock;
 
 /// The most bytes that wait for the disk. As many again may be being written.
 const CAPACITY: usize = 8 << 20;
@@ -78,7 +79,7 @@ impl Stream {
     ///
     /// While the disk keeps up, a record waits for at most `period`.
     pub(crate) fn begin(&self, period: Duration) -> Result<()> {
-        let Some(opening) = self.0.lock().opening.take() else { return Ok(()) };
+        let Some(opening) = lock(&self.0.queue).opening.take() else { return Ok(()) };
         let writer = Arc::clone(&self.0);
         // Opening a pipe waits for its reader, so that is left to the writer.
         let opened = if writer.is_pipe { Err(opening) } else { Ok(writer.open(opening)) };
@@ -93,7 +94,7 @@ impl Stream {
 
     /// Queues a record, and says whether there was room. One without room is counted.
     pub(crate) fn push(&self, record: &[u8]) -> bool {
-        let mut queue = self.0.lock();
+        let mut queue = lock(&self.0.queue);
         if queue.is_closed || queue.has_failed {
             return false;
         }
@@ -111,7 +112,7 @@ impl Stream {
 
     /// Waits until what was pushed is in the file, and reports what was dropped since the last time.
     pub(crate) fn flush(&self) {
-        let mut queue = self.0.lock();
+        let mut queue = lock(&self.0.queue);
         if queue.opening.is_some() {
             return;
         }
@@ -140,22 +141,18 @@ impl Stream {
 
     /// Flushes, and takes no more records.
     pub(crate) fn close(&self) {
-        self.0.lock().is_closed = true;
+        lock(&self.0.queue).is_closed = true;
         self.flush();
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.0.lock().is_closed = true;
+        lock(&self.0.queue).is_closed = true;
     }
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A failure, such as a full disk, is reported.
     fn open(&self, Opening { file, mut header, trailer }: Opening) -> Option<Sink> {
         let opened = file.map_or_else(|| File::create(&self.path), Ok).and_then(|file| {
@@ -168,7 +165,7 @@ impl Shared {
     fn drain(&self, mut sink: Sink, period: Duration) {
         let mut batch = Vec::new();
         loop {
-            let waited = self.changed.wait_timeout_while(self.lock(), period, |queue| !queue.is_urgent);
+            let waited = self.changed.wait_timeout_while(lock(&self.queue), period, |queue| !queue.is_urgent);
             let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
             let (pushed, is_closed, has_failed) = (queue.pushed, queue.is_closed, queue.has_failed);
             queue.is_urgent = false;
@@ -187,7 +184,7 @@ impl Shared {
     }
 
     fn finish(&self) {
-        let mut queue = self.lock();
+        let mut queue = lock(&self.queue);
         (queue.done, queue.bytes) = (queue.pushed, Vec::new());
         (queue.is_closed, queue.is_finished) = (true, true);
         self.changed.notify_all();
@@ -198,7 +195,7 @@ impl Shared {
         if let Err(error) = &written {
             say(format_args!("{}; nothing more is written there", cannot_write(&self.path, error)));
         }
-        let mut queue = self.lock();
+        let mut queue = lock(&self.queue);
         queue.done = done;
         queue.has_failed |= written.is_err();
         self.changed.notify_all();
@@ -242,7 +239,7 @@ mod tests {
     fn a_record_without_room_is_counted_and_the_next_is_taken() {
         with_stream("room", |stream, read| {
             assert!(!stream.push(&vec![b'x'; CAPACITY + 1]) && stream.push(b"a"));
-            assert_eq!(stream.0.lock().dropped, 1);
+            assert_eq!(lock(&stream.0.queue).dropped, 1);
             stream.close();
             assert_eq!(read(), "[a]");
         });
@@ -269,6 +266,6 @@ mod tests {
         stream.begin(PERIOD).unwrap();
         assert!(!stream.push(b"a"));
         stream.close();
-        assert!(stream.0.lock().is_finished);
+        assert!(lock(&stream.0.queue).is_finished);
     }
 }

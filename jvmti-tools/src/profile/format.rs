@@ -7,31 +7,19 @@ use jvmti_agent::{Error, Result};
 use super::model::Profile;
 use super::{folded, pprof, svg};
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Format {
-    Folded,
-    Pprof,
-    Svg,
-}
+/// Writes a profile as one kind of file.
+pub(crate) type Format = fn(&Profile, &mut dyn Write) -> io::Result<()>;
 
-impl Format {
-    /// The format of the `file` that `option` names.
-    pub(crate) fn of(option: &str, file: &str) -> Result<Self> {
-        let known = [(".folded", Self::Folded), (".pb.gz", Self::Pprof), (".svg", Self::Svg)];
-        let found = known.into_iter().find(|(extension, _)| file.ends_with(extension));
-        found.map(|(_, format)| format).ok_or_else(|| {
-            Error::msg(format!(
-                "`{option}` cannot tell the format of `{}`: end the name in .folded, .pb.gz or .svg",
-                file.escape_debug()
-            ))
-        })
-    }
+const FORMATS: [(&str, Format); 3] =
+    [(".folded", folded::write), (".pb.gz", pprof::write), (".svg", svg::write)];
 
-    pub(crate) fn write(self, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-        match self {
-            Self::Folded => folded::write(profile, out),
-            Self::Pprof => pprof::write(profile, out),
-            Self::Svg => svg::write(profile, out),
-        }
-    }
+/// The format of the `file` that `option` names.
+pub(crate) fn format_of(option: &str, file: &str) -> Result<Format> {
+    let found = FORMATS.into_iter().find(|(extension, _)| file.ends_with(extension));
+    found.map(|(_, format)| format).ok_or_else(|| {
+        Error::msg(format!(
+            "`{option}` cannot tell the format of `{}`: end the name in .folded, .pb.gz or .svg",
+            file.escape_debug()
+        ))
+    })
 }

@@ -7,6 +7,6 @@ mod pprof;
 mod svg;
 mod table;
 
-pub(crate) use self::format::Format;
+pub(crate) use self::format::{Format, format_of};
 pub(crate) use self::model::{Legend, NodeId, Profile, Weight};
 pub(crate) use self::table::{TRUNCATED, Table};

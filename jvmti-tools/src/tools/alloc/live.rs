@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jvmti_agent::prelude::*;
 use jvmti_agent::{HeapItem, HeapQuery, Walk, WeakRef};
 
+use crate::lock::lock;
 use crate::profile::{NodeId, Weight};
 
 /// The most objects that are followed. Each takes about 100 bytes.
@@ -54,7 +55,7 @@ impl LiveSet {
         weight: Weight,
     ) -> Result<()> {
         let object = jvmti.weak_ref(object)?;
-        let mut state = self.state();
+        let mut state = lock(&self.0);
         state.offered += 1;
         let rank = state.random.hash_one(state.offered).trailing_zeros();
         while state.samples.len() >= CAPACITY {
@@ -79,7 +80,7 @@ impl LiveSet {
         losses: &mut Vec<String>,
     ) -> Result<BTreeMap<NodeId, Weight>> {
         // Objects that are sampled from here on could be garbage that the collection misses.
-        let state = self.state();
+        let state = lock(&self.0);
         let (samples, share) = (state.samples.clone(), 2_f64.powi(state.min_rank as i32));
         drop(state);
         let is_reachable = match jvmti.force_garbage_collection() {
@@ -100,16 +101,12 @@ impl LiveSet {
     }
 
     fn sweep(&self) -> Result<()> {
-        let samples = self.state().samples.clone();
+        let samples = lock(&self.0).samples.clone();
         for sample in &samples {
             sample.is_collected.store(sample.object.is_collected()?, Relaxed);
         }
-        self.state().samples.retain(|sample| !sample.is_collected.load(Relaxed));
+        lock(&self.0).samples.retain(|sample| !sample.is_collected.load(Relaxed));
         Ok(())
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

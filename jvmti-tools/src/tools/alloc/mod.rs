@@ -11,7 +11,7 @@ use jvmti_agent::prelude::*;
 
 use self::sampler::Sampler;
 use crate::output::{self, Report, say};
-use crate::profile::Format;
+use crate::profile::{Format, format_of};
 use crate::tool::{Entry, Start, Started, Tool, Writer};
 
 pub(crate) const ALLOC: Entry = Entry {
@@ -24,7 +24,7 @@ pub(crate) const ALLOC: Entry = Entry {
 const DEFAULT_INTERVAL: u32 = 512 << 10;
 
 fn read(file: &str, options: &Options) -> Result<Start> {
-    let (path, format) = (output::path("alloc", file)?, Format::of("alloc", file)?);
+    let (path, format) = (output::path("alloc", file)?, format_of("alloc", file)?);
     let interval = options.get("interval").map_or(Ok(DEFAULT_INTERVAL), parse_interval)?;
     let is_live = options.flag("live");
     Ok(Box::new(move |jvmti| {
@@ -49,7 +49,7 @@ impl Tool for Alloc {
             self.sampler.profile(jvmti).map_err(|error| error.context("cannot find the live objects"));
         Box::new(move || {
             let written = profile.and_then(|(profile, losses)| {
-                self.report.write(|out| self.format.write(&profile, out))?;
+                self.report.write(|out| (self.format)(&profile, out))?;
                 losses.iter().for_each(|loss| say(format_args!("{}: {loss}", self.report.path().display())));
                 Ok(())
             });

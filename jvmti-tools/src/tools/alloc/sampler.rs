@@ -1,13 +1,14 @@
 //! Takes the JVM's samples.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jvmti_agent::prelude::*;
 use jvmti_agent::{ErrorCode, MethodId};
 
 use super::live::LiveSet;
 use super::weight;
+use crate::lock::lock;
 use crate::profile::{Legend, Profile, TRUNCATED, Table, Weight};
 
 /// A deeper stack loses its outermost frames.
@@ -57,7 +58,7 @@ impl Sampler {
         self.too_deep.fetch_add(u64::from(frames.len() > MAX_DEPTH), Relaxed);
         let stack =
             frames.iter().enumerate().rev().map(|(depth, frame)| (depth < MAX_DEPTH).then(|| frame.method()));
-        let (known, outer) = self.table().follow(stack.clone());
+        let (known, outer) = lock(&self.table).follow(stack.clone());
         let name = |method: Option<MethodId>| match method.map(|method| jvmti.method_name(method)) {
             None => (Some(method), TRUNCATED.to_owned()),
             Some(Ok(name)) => (Some(method), [name.class(), ".", name.name()].concat()),
@@ -67,7 +68,7 @@ impl Sampler {
         let inner: Vec<_> = stack.skip(known).map(name).collect();
         let class = jvmti.class_name(event.class())?;
         let weight = (self.weigh)(event.size() as f64, self.interval);
-        let stack = self.table().add(outer, &inner, &class, weight);
+        let stack = lock(&self.table).add(outer, &inner, &class, weight);
         self.live.as_ref().map_or(Ok(()), |live| live.add(jvmti, event.object(), stack, weight))
     }
 
@@ -75,7 +76,7 @@ impl Sampler {
     pub(super) fn profile(&self, jvmti: &Jvmti) -> Result<(Profile, Vec<String>)> {
         let mut losses = Vec::new();
         let reachable = self.live.as_ref().map(|live| live.reachable(jvmti, &mut losses)).transpose()?;
-        let table = self.table();
+        let table = lock(&self.table);
         let totals = reachable.as_ref().unwrap_or(table.totals());
         let stacks = totals.iter().map(|(&node, &weight)| (node, weight)).collect();
         if let count @ 1.. = table.cut_short() {
@@ -86,9 +87,5 @@ impl Sampler {
         }
         let legend = if self.live.is_some() { LIVE } else { ALLOCATED };
         Ok((Profile { tree: table.tree().clone(), stacks, legend, period: self.interval.into() }, losses))
-    }
-
-    fn table(&self) -> MutexGuard<'_, Table<Option<MethodId>>> {
-        self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

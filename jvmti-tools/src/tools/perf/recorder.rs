@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jvmti_agent::EventId;
@@ -10,6 +10,7 @@ use jvmti_agent::prelude::*;
 
 use super::known::Known;
 use super::names;
+use crate::lock::lock;
 use crate::output::Stream;
 use crate::tool::{Started, Tool, Writer};
 
@@ -30,6 +31,7 @@ pub(super) struct Recorder(Arc<Shared>);
 struct Shared {
     format: Box<dyn Format>,
     stream: Stream,
+    /// Never held over a call into the JVM.
     known: Mutex<Known>,
 }
 
@@ -52,11 +54,6 @@ impl Tool for Recorder {
     fn stop(&self, _: &Jvmti) -> Writer<'_> {
         Box::new(|| self.0.stream.close())
     }
-}
-
-/// No lock here is held over a call into the JVM.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[jvmti_listener]

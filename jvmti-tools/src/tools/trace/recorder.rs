@@ -1,6 +1,6 @@
 //! The handlers that run on the application's threads.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jvmti_agent::MethodName;
@@ -8,6 +8,7 @@ use jvmti_agent::prelude::*;
 
 use super::Results;
 use super::chrome::{Span, Track};
+use crate::lock::lock;
 
 #[derive(Debug)]
 pub(super) struct Recorder {
@@ -90,13 +91,13 @@ impl Recorder {
     #[jvmti_event]
     fn paused(&self, event: &GarbageCollectionStart) -> Result<()> {
         let now = event.jvmti().time()?;
-        self.pause_start.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(now);
+        lock(&self.pause_start).get_or_insert(now);
         Ok(())
     }
 
     #[jvmti_event]
     fn resumed(&self, event: &GarbageCollectionFinish) -> Result<()> {
-        let start = self.pause_start.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let start = lock(&self.pause_start).take();
         start.map_or(Ok(()), |start| self.results.file.pause(start, event.jvmti().time()?))
     }
 }

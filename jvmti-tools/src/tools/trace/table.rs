@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
+
+use crate::lock::lock;
 
 /// The most methods with a row of their own. A row takes 14 KiB for calls of a millisecond, and 24 KiB for seconds.
 const ROWS: usize = 1000;
@@ -38,7 +40,7 @@ impl Table {
     }
 
     pub(super) fn record(&self, method: &str, nanos: u64, is_unwound: bool) {
-        let mut rows = self.lock();
+        let mut rows = lock(&self.rows);
         if let Some(row) = rows.get_mut(method) {
             return row.record(nanos, is_unwound);
         }
@@ -48,8 +50,10 @@ impl Table {
 
     /// The methods that took the most time come first.
     pub(super) fn render(&self) -> String {
-        let mut rows: Vec<_> =
-            self.lock().iter().map(|(name, row)| (Reverse(row.total), name.clone(), row.cells())).collect();
+        let mut rows: Vec<_> = lock(&self.rows)
+            .iter()
+            .map(|(name, row)| (Reverse(row.total), name.clone(), row.cells()))
+            .collect();
         if rows.is_empty() {
             return format!("no {}", self.title);
         }
@@ -57,10 +61,6 @@ impl Table {
         let heading = ["calls", "unwound", "total", "p50", "p90", "p99", "max"].map(String::from);
         let lines: String = rows.iter().map(|(_, name, cells)| line(cells, name)).collect();
         format!("{}{}{lines}", self.title, line(&heading, "method"))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Row>> {
-        self.rows.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 use std::{env, io, process};
 
 use jvmti_agent::prelude::*;
@@ -13,6 +13,7 @@ use rustix::thread::gettid;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::lines::{self, Line};
+use crate::lock::lock;
 use crate::output::Stream;
 use crate::tool::Started;
 use crate::tools::perf::recorder::{Format, Recorder};
@@ -38,7 +39,7 @@ pub(super) fn create(jvmti: &Jvmti, path: PathBuf) -> Result<Started> {
             "cannot map {path} as executable, which perf needs: {error}; is it mounted noexec?"
         ))
     })?;
-    *MARKER.lock().unwrap_or_else(PoisonError::into_inner) = Some(marker);
+    *lock(&MARKER) = Some(marker);
     Recorder::start(jvmti, Records, Stream::with_file(file, path, header()))
 }
 
