@@ -1,5 +1,6 @@
 //! The listener that takes any tools through their life: going live, `dump`, `stop` and the exit.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
@@ -45,7 +46,7 @@ impl Running {
     #[jvmti_event]
     fn live(&self, event: &VmLive) -> Result<()> {
         self.each(|slot, tool| {
-            let mut subscription = tool.go_live(event.jvmti())?;
+            let mut subscription = Arc::clone(tool).go_live(event.jvmti())?;
             if let Some(started) = &mut *lock(slot) {
                 started.subscriptions.extend(subscription.take());
             }
@@ -58,7 +59,7 @@ impl Running {
         let Some(command) = Command::from_options(event.options()) else { return Ok(()) };
         let obeyed = self.each(|slot, tool| {
             let caught_up = tool.catch_up(event.jvmti());
-            drop(write(slot, tool, event.jvmti(), command));
+            drop(write(slot, &**tool, event.jvmti(), command));
             caught_up
         });
         if command == Command::Stop {
@@ -72,23 +73,17 @@ impl Running {
     fn exiting(&self, event: &VmDeath) -> Result<()> {
         self.each(|slot, tool| {
             // Ending a subscription, which may restore methods' code, would only delay the exit.
-            write(slot, tool, event.jvmti(), Command::Stop).into_iter().for_each(Subscription::keep);
+            write(slot, &**tool, event.jvmti(), Command::Stop).into_iter().for_each(Subscription::keep);
             Ok(())
         })
     }
 
     /// One tool's error or panic does not keep `step` from the others. The first is returned, and the rest printed.
-    fn each(&self, step: impl Fn(&Slot, &dyn Tool) -> Result<()>) -> Result<()> {
+    fn each(&self, step: impl Fn(&Slot, &Arc<dyn Tool>) -> Result<()>) -> Result<()> {
         let mut errors = self.0.iter().filter_map(|slot| {
             let tool = Arc::clone(&lock(slot).as_ref()?.tool);
-            catch_unwind(AssertUnwindSafe(|| step(slot, &*tool))).map_or_else(
-                |panic| {
-                    let text =
-                        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                    Some(Error::msg(format!("a tool panicked: {}", text.unwrap_or("no message"))))
-                },
-                Result::err,
-            )
+            let outcome = catch_unwind(AssertUnwindSafe(|| step(slot, &tool)));
+            outcome.map_or_else(|panic| Some(describe(&*panic)), Result::err)
         });
         let first = errors.next();
         errors.for_each(say);
@@ -104,4 +99,9 @@ fn write(slot: &Slot, tool: &dyn Tool, jvmti: &Jvmti, command: Command) -> Vec<S
         writer();
     }
     started.take_if(|_| command == Command::Stop).map(|stopped| stopped.subscriptions).unwrap_or_default()
+}
+
+fn describe(panic: &dyn Any) -> Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+    Error::msg(format!("a tool panicked: {}", text.unwrap_or("no message")))
 }

@@ -8,7 +8,7 @@ use jvmti_agent::{Error, Jvmti, Options, Result, Subscription};
 /// A tool that has started. `Running` calls these, and nothing once the tool has stopped.
 pub(crate) trait Tool: Debug + Send + Sync {
     /// The JVM is live and every option is accepted, so files may be replaced. A stop ends the subscription.
-    fn go_live(&self, _: &Jvmti) -> Result<Option<Subscription>> {
+    fn go_live(self: Arc<Self>, _: &Jvmti) -> Result<Option<Subscription>> {
         Ok(None)
     }
 

@@ -24,11 +24,8 @@ pub(super) trait Format: Debug + Send + Sync + 'static {
 }
 
 /// The tool, and once the JVM is live its listener too.
-#[derive(Clone, Debug)]
-pub(super) struct Recorder(Arc<Shared>);
-
 #[derive(Debug)]
-struct Shared {
+pub(super) struct Recorder {
     format: Box<dyn Format>,
     stream: Stream,
     /// Never held over a call into the JVM.
@@ -36,9 +33,9 @@ struct Shared {
 }
 
 impl Tool for Recorder {
-    fn go_live(&self, jvmti: &Jvmti) -> Result<Option<Subscription>> {
-        self.0.stream.begin(PERIOD)?;
-        jvmti.subscribe(self.clone()).map(Some)
+    fn go_live(self: Arc<Self>, jvmti: &Jvmti) -> Result<Option<Subscription>> {
+        self.stream.begin(PERIOD)?;
+        jvmti.subscribe(self).map(Some)
     }
 
     /// Adds the code that came before the tool, whose event is still on its way, or whose record was dropped.
@@ -48,11 +45,11 @@ impl Tool for Recorder {
     }
 
     fn dump(&self, _: &Jvmti) -> Writer<'_> {
-        Box::new(|| self.0.stream.flush())
+        Box::new(|| self.stream.flush())
     }
 
     fn stop(&self, _: &Jvmti) -> Writer<'_> {
-        Box::new(|| self.0.stream.close())
+        Box::new(|| self.stream.close())
     }
 }
 
@@ -61,13 +58,13 @@ impl Recorder {
     pub(super) fn start(jvmti: &Jvmti, format: impl Format, stream: Stream) -> Result<Started> {
         // Now, so that a JVM that lacks it refuses the load.
         jvmti.add_capabilities(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
-        let shared = Arc::new(Shared { format: Box::new(format), stream, known: Mutex::default() });
-        Ok(Started { tool: Arc::new(Self(shared)), subscriptions: Vec::new() })
+        let tool = Arc::new(Self { format: Box::new(format), stream, known: Mutex::default() });
+        Ok(Started { tool, subscriptions: Vec::new() })
     }
 
     #[jvmti_event]
     fn compiled(&self, event: &CompiledMethodLoad) {
-        let Shared { format, stream, known } = &*self.0;
+        let Self { format, stream, known } = self;
         let code = event.code_address()..event.code_address().saturating_add(event.code_size());
         let is_new = !code.is_empty() && lock(known).add_method(&code, event.method());
         if is_new && !stream.push(&format.method(event, code.clone())) {
@@ -77,12 +74,12 @@ impl Recorder {
 
     #[jvmti_event]
     fn discarded(&self, event: &CompiledMethodUnload) {
-        lock(&self.0.known).remove_method(event.code_address(), event.method());
+        lock(&self.known).remove_method(event.code_address(), event.method());
     }
 
     #[jvmti_event]
     fn generated(&self, event: &DynamicCodeGenerated) {
-        let Shared { format, stream, known } = &*self.0;
+        let Self { format, stream, known } = self;
         let code = event.code_address()..event.code_address().saturating_add(event.code_size());
         let name = names::stub(&event.name().to_string());
         let is_new = !code.is_empty() && lock(known).add_stub(&code, &name);

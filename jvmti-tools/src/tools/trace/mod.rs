@@ -46,7 +46,7 @@ struct Results {
 }
 
 impl Tool for Results {
-    fn go_live(&self, _: &Jvmti) -> Result<Option<Subscription>> {
+    fn go_live(self: Arc<Self>, _: &Jvmti) -> Result<Option<Subscription>> {
         self.file.begin().map(|()| None)
     }
 
