@@ -112,5 +112,6 @@ fn samples_from_before_the_live_phase_cause_no_message() {
     }
     let dir = Scratch::new();
     let options = alloc(&dir.path().join("a.folded"), "interval=1024,trace=t.json,methods=Work.main");
-    work("total").option("-XX:TLABSize=2k").agent("jvmti_tools", options).run().assert_lacks("failed");
+    let output = work("total").option("-XX:TLABSize=2k").agent("early_samples", options).run();
+    assert_eq!(output.assert_lacks("failed").count("early sample") > 0, jdk().version() >= 25, "{output}");
 }
