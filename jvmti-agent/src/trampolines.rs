@@ -102,7 +102,7 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     if let Err(error) = result {
         handlers.report_own(E::ID, &error);
     }
-    settle_stop(&handlers.jvmti, E::ID);
+    settle_stop(&handlers.jvmti, E::ID, is_careful);
     if E::ID == EventId::VM_DEATH {
         // SAFETY: the JVM dies when the last agent returns from VMDeath.
         unsafe { advance(&handlers.jvmti, Life::Dead) };
@@ -157,7 +157,7 @@ fn send<E: Event>(jvmti: &Jvmti, event: &E, is_careful: bool, to_receivers: impl
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }
-    settle_stop(jvmti, E::ID);
+    settle_stop(jvmti, E::ID, is_careful);
 }
 
 /// Marks the thread with what it may do during `E`.

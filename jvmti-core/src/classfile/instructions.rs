@@ -16,6 +16,14 @@ pub(crate) fn stores(code: &[u8]) -> impl Iterator<Item = (Range<usize>, u8)> {
     instruction_starts(code).filter_map(store).map(|(slots, kind)| (slots, b"IJFDL"[usize::from(kind)]))
 }
 
+/// Whether the instruction at `location` may be inside a `synchronized` block: it follows a `monitorenter`, and is
+/// not past the last `monitorexit`.
+pub(crate) fn may_hold_lock(code: &[u8], location: usize) -> bool {
+    let starts_of = |opcode| instruction_starts(code).filter(move |&start| code[start] == opcode);
+    starts_of(MONITORENTER).any(|start| start < location)
+        && starts_of(MONITOREXIT).any(|start| start >= location)
+}
+
 /// The slots that `instruction` writes, if it is a store.
 pub(super) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
     accessed(instruction, 0x36, 0x3b).map(|(slots, _)| slots)

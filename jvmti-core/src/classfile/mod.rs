@@ -24,7 +24,7 @@ mod weave;
 
 pub(crate) use flow::{Body, Operands};
 pub use instructions::instruction_starts;
-pub(crate) use instructions::stores;
+pub(crate) use instructions::{may_hold_lock, stores};
 pub(crate) use opcodes::{GETFIELD, PUTFIELD};
 pub use probe::probe_class;
 pub(crate) use superclass::superclass_name;

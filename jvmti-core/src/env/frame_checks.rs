@@ -143,6 +143,15 @@ impl Jvmti {
         Ok(())
     }
 
+    /// Call this after the other checks. A redefinition during them gives the frame's method id to other code, and
+    /// the frame another id.
+    pub(super) fn check_unchanged(&self, thread: &JThread<'_>, depth: usize, frame: Frame) -> Result<()> {
+        if self.frame(thread, depth)? != frame {
+            return Err(opaque("its class was redefined during the call"));
+        }
+        Ok(())
+    }
+
     /// `taken_for` is one of an outlook's uses.
     fn passes_for(&self, object: &JObject<'_>, taken_for: &str, method: MethodId) -> Result<bool> {
         if taken_for.ends_with(';') {

@@ -2,6 +2,9 @@
 //!
 //! From JDK 17 on HotSpot does that itself, but only on a thread for which `MethodExit` is enabled. An environment
 //! of its own enables it for that one exit, so that no handler can tell.
+//!
+//! It does not while it remembers an exception that no Java code has caught, since it then takes each exit for an
+//! unwinding. That state cannot be asked for, and a callback cannot change it.
 
 use std::sync::OnceLock;
 
@@ -43,6 +46,12 @@ impl ResultKeeper {
                 return instruction";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         };
+        let outermost = owner.frame(thread, owner.frame_count(thread)?.saturating_sub(1))?.method();
+        if owner.method_name(outermost)?.to_string() == "java.lang.Thread.dispatchUncaughtException" {
+            let message = "in the handler of an uncaught exception a collection would lose an object that is \
+                returned here; return it at a return instruction";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
         let thread = owner.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
         let switch = |mode| unsafe {
@@ -59,10 +68,10 @@ impl ResultKeeper {
 
 unsafe extern "system" fn exited(
     env: *mut sys::jvmtiEnv,
-    _: *mut sys::JNIEnv,
+    jni: *mut sys::JNIEnv,
     thread: sys::jthread,
     _: sys::jmethodID,
-    _: sys::jboolean,
+    is_unwinding: sys::jboolean,
     _: sys::jvalue,
 ) {
     let _aligned = AlignedStack::HERE;
@@ -70,6 +79,30 @@ unsafe extern "system" fn exited(
     unsafe {
         if let Some(switch) = (**env).SetEventNotificationMode {
             switch(env, sys::JVMTI_DISABLE, EventId::METHOD_EXIT.as_raw(), thread);
+        }
+    }
+    if is_unwinding {
+        // SAFETY: it is the callback's `JNIEnv`, and `MethodExit` may return with an exception.
+        unsafe { discard_result(jni) };
+    }
+}
+
+/// Makes the method throw, so that its caller never sees a result that was not saved.
+///
+/// # Safety
+/// `jni` is that of a running `MethodExit` callback.
+#[cold]
+unsafe fn discard_result(jni: *mut sys::JNIEnv) {
+    super::stops::forget_block();
+    let message = c"an agent forced a result that the JVM cannot keep while an exception is uncaught";
+    // SAFETY: no exception is pending during a call, and a call that fails leaves one, which does as well.
+    unsafe {
+        if raw_jni!(jni, ExceptionCheck) {
+            return;
+        }
+        let class = raw_jni!(jni, FindClass, c"java/lang/InternalError".as_ptr());
+        if !class.is_null() {
+            raw_jni!(jni, ThrowNew, class, message.as_ptr());
         }
     }
 }

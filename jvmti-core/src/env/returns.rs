@@ -29,7 +29,9 @@ impl Jvmti {
     /// These are refused:
     /// - a method of the JDK, and a constructor that has yet to call one of the JDK's other than `Object`'s;
     /// - a value in the middle of an expression that begins with a reference, as at a `getfield`;
-    /// - before JDK 17, an object anywhere but there, or at a return instruction.
+    /// - before JDK 17, an object anywhere but there, or at a return instruction. On later JDKs that holds only in
+    ///   an `UncaughtExceptionHandler`;
+    /// - the current thread after `throw_new` or a stop. A stop that arrives later in the event is reported and dropped.
     pub fn force_early_return(&self, thread: &JThread<'_>, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.force(thread, value, Trust::Check) }
@@ -95,11 +97,9 @@ impl Jvmti {
                         Stored::Void => call!(self, ForceEarlyReturnVoid, raw),
                     }
                 };
-                if self.check_result(frame, &value)? {
-                    self.0.result_keeper.keep(self, thread, force)
-                } else {
-                    force()
-                }
+                let needs_keeper = self.check_result(frame, &value)?;
+                self.check_unchanged(thread, 0, frame)?;
+                if needs_keeper { self.0.result_keeper.keep(self, thread, force) } else { force() }
             };
             attempt().map_err(|error| error.context(format_args!("cannot return from {name}")))
         })
@@ -114,11 +114,13 @@ impl Jvmti {
         }
         self.leave_frame(thread, trust, || {
             if trust == Trust::Check {
-                let method = self.frame(thread, 0)?.method();
+                let frame = self.frame(thread, 0)?;
+                let method = frame.method();
                 let name = self.method_name(method)?;
                 self.check_not_jdk(method)
                     .and_then(|()| self.check_construction(method, None))
                     .and_then(|()| self.check_parameters(thread, method))
+                    .and_then(|()| self.check_unchanged(thread, 0, frame))
                     .map_err(|error| error.context(format_args!("cannot pop {name}")))?;
             }
             // SAFETY: the reference is valid, and the JVM checks both frames.
@@ -140,6 +142,8 @@ impl Jvmti {
         let Some(_still) = self.keep_still(thread)? else {
             if !context::can_leave_frame() {
                 return refuse(if Context::Leaving.is_current() { twice } else { pinned });
+            } else if self.is_about_to_throw()? {
+                return refuse("the thread is about to throw an exception");
             }
             return request().map(|()| Context::Leaving.enter_for_event());
         };

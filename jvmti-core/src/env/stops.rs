@@ -10,12 +10,23 @@ use jni::objects::JThread;
 
 use super::Jvmti;
 use super::jni_scope::set_aside;
+use super::marks::{Mark, marks};
 use super::memory::Temporary;
+use super::stacks::Frame;
+use crate::classfile::may_hold_lock;
+use crate::context::{Context, returns_to_frame};
 use crate::report::report;
-use crate::{Capabilities, Error, ErrorCode, EventId, Result};
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind};
 
 thread_local! {
     static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
+    /// The frame that the thread last left, if that may have been inside a `synchronized` block.
+    static LEFT_BLOCK: Cell<Option<Frame>> = const { Cell::new(None) };
+}
+
+/// Lets the current exit throw, wherever it is.
+pub(super) fn forget_block() {
+    LEFT_BLOCK.set(None);
 }
 
 /// Notes that an exception was put back on this thread.
@@ -38,10 +49,25 @@ const fn defers_stop(event: EventId) -> bool {
     )
 }
 
+const fn is_exit(event: EventId) -> bool {
+    matches!(event, EventId::METHOD_EXIT | EventId::FRAME_POP)
+}
+
 /// Call this last in a callback. With an exception pending, HotSpot also aborts after `VMInit`, and JDK 25 never lets
 /// the thread be joined after `ThreadEnd`.
+///
+/// Only on the careful path can a thread be about to leave its frame. The exception would then stay pending in the
+/// caller, whose compiled code has no handler for it.
 #[inline(always)]
-pub fn settle_stop(jvmti: &Jvmti, event: EventId) {
+pub fn settle_stop(jvmti: &Jvmti, event: EventId, is_careful: bool) {
+    if is_careful && returns_to_frame(event) && Context::Leaving.is_current() {
+        LEFT_BLOCK.set(jvmti.frame_in_block());
+        take_stop(jvmti, event);
+    } else if is_careful && returns_to_frame(event) && !Context::OwnJni.is_current() {
+        forget_block();
+    } else if is_careful && is_exit(event) && !Context::OwnJni.is_current() && jvmti.is_leaving_block() {
+        take_stop(jvmti, event);
+    }
     let is_fragile = defers_stop(event)
         || matches!(
             event,
@@ -78,6 +104,9 @@ impl Jvmti {
                 format_args!("the thread cannot be stopped: {reason}"),
             ))
         };
+        if self.is_leaving(thread)? {
+            return refuse("it is about to leave its frame");
+        }
         let frames = self.frames(thread, usize::MAX)?;
         for frame in &frames {
             let class = self.declaring_class(frame.method())?;
@@ -98,6 +127,46 @@ impl Jvmti {
             return Ok(());
         }
         refuse("it runs none of the application's code")
+    }
+
+    /// Old HotSpot only queues a stop, and a check for one would miss it. An operation that is queued later waits.
+    pub(super) fn await_stop(&self, thread: &JThread<'_>) {
+        if self.version().jdk() < 17 && self.vm_kind() == VmKind::HotSpot {
+            // It fails only if the thread has ended.
+            let _ = self.stacks(&[thread], 0);
+        }
+    }
+
+    /// Whether the current thread's `MethodExit` or `FramePop` is for a forced return that has released the lock
+    /// of a `synchronized` block. An exception would go to the block's handler, which then fails and retries for ever.
+    pub(super) fn is_leaving_block(&self) -> bool {
+        let Some(left) = LEFT_BLOCK.get() else { return false };
+        let is_same = self.frame(&JThread::null(), 0).is_ok_and(|frame| frame == left);
+        LEFT_BLOCK.set(is_same.then_some(left));
+        is_same
+    }
+
+    /// The current thread's innermost frame, if it may be inside a `synchronized` block.
+    fn frame_in_block(&self) -> Option<Frame> {
+        let frame = self.frame(&JThread::null(), 0).ok()?;
+        may_hold_lock(&self.bytecodes(frame.method()).ok()?, frame.location().try_into().ok()?)
+            .then_some(frame)
+    }
+
+    fn is_leaving(&self, thread: &JThread<'_>) -> Result<bool> {
+        if self.is_current_thread(thread)? {
+            return Ok(Context::Leaving.is_current() || self.is_leaving_block());
+        }
+        let key = self.thread_key(thread)?;
+        Ok(marks().iter().any(|mark| matches!(*mark, Mark::Leaving { thread, .. } if thread == key)))
+    }
+
+    /// Whether the current thread has an exception pending, or a stop on its way.
+    pub(super) fn is_about_to_throw(&self) -> Result<bool> {
+        self.admit_jni()?;
+        let jni = self.attached_jni()?;
+        // SAFETY: JNI is usable, and this function may be called while an exception is pending.
+        Ok(unsafe { raw_jni!(jni, ExceptionCheck) })
     }
 }
 
@@ -122,6 +191,9 @@ fn take_stop(jvmti: &Jvmti, event: EventId) {
             }
         }
         EventId::VM_INIT => report(format_args!("a thread was stopped during {event}, and goes on")),
+        _ if returns_to_frame(event) || is_exit(event) => {
+            report(format_args!("a thread leaves its frame after {event}, and does not get its exception"));
+        }
         // The thread or the JVM is ending anyway.
         _ => {}
     }

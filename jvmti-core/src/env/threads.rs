@@ -127,7 +127,10 @@ impl Jvmti {
         self.check_stoppable(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: both references are valid, and the exception is a `Throwable`.
-        unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }
+        unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }?;
+        // SAFETY: it is a thread.
+        self.await_stop(unsafe { thread.view() });
+        Ok(())
     }
 
     /// Interrupts a thread, as `Thread.interrupt` does.

@@ -24,6 +24,10 @@ impl Jvmti {
                 "an agent can throw only in the live phase",
             ));
         }
+        if self.is_leaving_block() {
+            let message = "a forced return from a `synchronized` block cannot throw";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
         let create = |env: &mut Env<'_>| {
             let class = env.find_class(class)?;
             match env.throw_new(&class, JNIString::new(message)) {

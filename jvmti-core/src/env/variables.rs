@@ -168,6 +168,7 @@ impl Jvmti {
                 // SAFETY: any object is a `JObject`.
                 self.check_uses((thread, depth, frame), (slot, &descriptor), unsafe { object.view() })
                     .map_err(blame)?;
+                self.check_unchanged(thread, depth, frame).map_err(blame)?;
             }
         }
         let (thread, depth, slot) = (thread.as_raw(), raw_depth(depth), slot.into());

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use jvmti_agent::jni::objects::JThrowable;
 use jvmti_agent::jni::strings::JNIString;
 
 use super::*;
@@ -21,6 +22,12 @@ const BREAKPOINTS: &[(&str, &str, i64)] = &[
     ("Guards", "atStatement", 3),
     ("Guards", "objectAtStart", 0),
     ("Guards", "objectAtReturn", 2),
+    ("Guards", "objectInHandler", 0),
+    ("Guards", "objectInReport", 0),
+    ("Guards", "stoppedBefore", 0),
+    ("Guards", "stoppedAfter", 0),
+    ("Guards", "stoppedByAnother", 0),
+    ("Guards", "inBlock", 6),
     ("Guards", "lie", 8),
     ("Guards", "truth", 2),
     ("Guards", "reused", 5),
@@ -86,7 +93,10 @@ fn reached(event: &Breakpoint) -> Result<()> {
             .with_jni(|env| jvmti.global_ref(&env.new_object(JNIString::new(class), jni_sig!("()V"), &[])?))
     };
     let result = match name.as_str() {
-        "Guards.objectAtStart" | "Guards.objectAtReturn" => {
+        "Guards.stoppedBefore" | "Guards.stoppedAfter" | "Guards.stoppedByAnother" => {
+            force_and_stop(event, name.trim_start_matches("Guards.stopped"))
+        }
+        name if name.starts_with("Guards.object") => {
             let text = event.with_jni(|env| jvmti.global_ref(&env.new_string("forced")?))?;
             force(JValue::Object(&text))
         }
@@ -111,6 +121,55 @@ fn reached(event: &Breakpoint) -> Result<()> {
         _ => force(JValue::Int(0x1234_5678)),
     };
     show(&name, result);
+    Ok(())
+}
+
+fn new_stop(jvmti: &Jvmti) -> Result<jvmti_agent::GlobalRef<JThrowable<'static>>> {
+    jvmti.with_jni(|env| {
+        let stop = env.new_object(jni_str!("java/lang/RuntimeException"), jni_sig!("()V"), &[])?;
+        jvmti.global_ref(&env.cast_local::<JThrowable<'_>>(stop)?)
+    })
+}
+
+/// Tries each way to throw during the forced exit of `inBlock`.
+pub(crate) fn throw_at_exit(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let throw = |event: &MethodExit| -> Result<()> {
+        let jvmti = event.jvmti();
+        if jvmti.method_name(event.method())?.name() != "inBlock" {
+            return Ok(());
+        }
+        let (thread, stop) = (jvmti.global_ref(event.thread())?, new_stop(jvmti)?);
+        let send = || jvmti.stop_thread(&thread, &stop);
+        show("throw at exit", event.throw_new(jni_str!("java/lang/RuntimeException"), "late"));
+        show("stop at exit", send());
+        std::thread::scope(|scope| scope.spawn(|| jvmti.with_jni(|_| send())).join().expect("no panic"))
+    };
+    let _subscription = jvmti.subscribe(throw)?;
+    let result = env.call_static_method(jni_str!("Guards"), jni_str!("inBlock"), jni_sig!("()I"), &[])?;
+    println!("block {}", result.i()?);
+    Ok(())
+}
+
+/// No `FramePop` is asked for, which would give the exception a place to be thrown.
+fn force_and_stop(event: &Breakpoint, when: &str) -> Result<()> {
+    let (jvmti, thread) = (event.jvmti(), event.jvmti().global_ref(event.thread())?);
+    let stop = new_stop(jvmti)?;
+    let send = || jvmti.stop_thread(&thread, &stop);
+    let force = || jvmti.force_early_return(&thread, JValue::Int(7));
+    match when {
+        "Before" => send().and_then(|()| force()),
+        "After" => force().and_then(|()| send()),
+        _ => {
+            force()?;
+            std::thread::scope(|scope| scope.spawn(|| jvmti.with_jni(|_| send())).join().expect("no panic"))
+        }
+    }
+}
+
+/// Has JNI print the exception that `thrower` throws.
+pub(crate) fn describe(env: &mut Env<'_>, thrower: &JObject<'_>) -> Result<()> {
+    assert!(env.call_method(thrower, jni_str!("run"), jni_sig!("()V"), &[]).is_err());
+    env.exception_describe();
     Ok(())
 }
 

@@ -17,6 +17,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
     let jvmti = &running::jvmti()?;
     match step.try_to_string(env)?.as_str() {
         "frames" => frames::arm(jvmti, env),
+        "describe" => frames::describe(env, &subject),
+        "exits" => frames::throw_at_exit(jvmti, env),
         "mirrors" => heap::mirrors(jvmti, env),
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),

@@ -41,6 +41,52 @@ public class Guards {
     static Object retyped(String parameter) { Object other = new int[0x1235]; return other; }
     static String reassigned(String text) { text = "new"; return text; }
 
+    static String objectInHandler() { return "own"; }
+    static String objectInReport() { return "own"; }
+    static int inBlock() { synchronized (LOCK) { return calls; } }
+    static int stoppedBefore() { return 1; }
+    static int stoppedAfter() { return 1; }
+    static int stoppedByAnother() { return 1; }
+
+    /** The JVM still takes this for uncaught while JNI's `ExceptionDescribe` prints it. */
+    static final class Described extends RuntimeException implements Runnable {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        public void run() {
+            throw this;
+        }
+
+        @Override
+        public void printStackTrace() {
+            try {
+                say("\ndescribed " + afterChurn(objectInReport()));
+            } catch (InternalError e) {
+                say("\ndescribed " + e);
+            }
+        }
+    }
+
+    static String afterChurn(String text) {
+        for (int i = 0; i < 2000; i++) kept = new int[1000];
+        return text;
+    }
+
+    static void exceptions() throws Exception {
+        Thread failing = new Thread(new Described());
+        failing.setUncaughtExceptionHandler((thread, e) -> say("uncaught " + afterChurn(objectInHandler())));
+        failing.start();
+        failing.join();
+        run("describe", new Described());
+        try {
+            say("stopped before " + stoppedBefore());
+        } catch (RuntimeException e) {
+            say("stopped before " + e);
+        }
+        say("stopped later " + stoppedAfter() + " " + stoppedByAnother());
+        run("exits", null);
+    }
+
     static void say(Object line) {
         System.out.print(line + "\n");
     }
@@ -62,6 +108,7 @@ public class Guards {
         BitSet bits = new BitSet();
         bits.flip(4);
         say("bits " + bits);
+        exceptions();
     }
 
     static void work() {

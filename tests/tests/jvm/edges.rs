@@ -52,7 +52,8 @@ fn a_return_is_not_forced_where_java_may_run_first() {
 
 #[test]
 fn an_exception_outlasts_a_forced_return() {
-    RUN.assert_line("thrown: ()").assert_line("thrown gave the agent's");
+    RUN.assert_contains("thrown: Some(OPAQUE_FRAME) the thread is about to throw")
+        .assert_line("thrown gave the agent's");
 }
 
 #[test]

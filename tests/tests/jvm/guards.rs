@@ -37,6 +37,32 @@ fn a_forced_object_outlives_a_collection_during_the_exit() {
 }
 
 #[test]
+fn a_forced_object_that_the_jvm_would_not_keep_never_reaches_the_caller() {
+    refused("Guards.objectInHandler", "return it at a return instruction");
+    FRAMES.assert_line("uncaught own");
+    FRAMES.assert_contains(if jdk().version() < 17 {
+        "described own"
+    } else {
+        "described java.lang.InternalError"
+    });
+}
+
+#[test]
+fn no_exception_stays_pending_past_a_forced_return() {
+    refused("Guards.stoppedBefore", "about to throw an exception");
+    refused("Guards.stoppedAfter", "about to leave its frame");
+    FRAMES.assert_line("stopped before java.lang.RuntimeException").assert_line("stopped later 7 7");
+    FRAMES.assert_contains("leaves its frame after Breakpoint, and does not get its exception");
+}
+
+#[test]
+fn a_forced_return_from_a_synchronized_block_does_not_throw() {
+    refused("throw at exit", "`synchronized` block cannot throw");
+    refused("stop at exit", "about to leave its frame");
+    FRAMES.assert_line("block 305419896").assert_contains("after MethodExit, and does not get its exception");
+}
+
+#[test]
 fn a_variable_table_that_lies_is_not_believed() {
     refused("Guards.lie", "a Guards$Spread does not fit Guards$Narrow");
     FRAMES.assert_line("locals 5 Guards$Spread");
