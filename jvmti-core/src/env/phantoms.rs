@@ -66,8 +66,8 @@ impl Jvmti {
         }
         let hash = hash(class)?;
         let mut candidates = loaded.iter().filter_map(|loaded| loaded.get(&hash)).flatten();
-        // SAFETY: both references are valid.
         self.with_quiet_jni(|jni| {
+            // SAFETY: both references are valid.
             candidates.any(|other| unsafe { raw_jni!(jni, IsSameObject, class.as_raw(), other.as_raw()) })
         })
     }

@@ -46,7 +46,7 @@ impl Agent for Guards {
         // Anything more would switch the archived heap off.
         let mut needed = Capabilities::TAG_OBJECTS | Capabilities::SIGNAL_THREAD;
         if vm.options().flag("frames") {
-            needed = needed | frames::NEEDED;
+            needed |= frames::NEEDED;
             jvmti.subscribe(frames::patch)?.keep();
         }
         jvmti.add_capabilities(needed)?;
