@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use crate::classfile::class_name;
 use crate::env::memory::slice;
 use crate::env::verification::Unverified;
-use crate::{Error, Jvmti, NativeMethod, Result, raw, sys};
+use crate::{Error, Jvmti, NativeMethod, Result, VmKind, raw, sys};
 
 pub(super) trait Outputs<Args> {
     fn settle(&self, keep: bool);
@@ -54,7 +54,7 @@ pub(super) struct ClassFileLoadHook {
 }
 
 impl super::ClassFileLoadHook {
-    /// The class file, as earlier agents and handlers left it.
+    /// The class file, as earlier agents and handlers left it. On ART it is a dex file, and so is its replacement.
     pub fn class_data(&self) -> &[u8] {
         match self.outputs.index.current() {
             // SAFETY: a version is neither changed nor freed before the event is, and its bytes never move.
@@ -97,10 +97,12 @@ impl super::ClassFileLoadHook {
     /// fields, methods and behavior that the JVM and the rest of the JDK rely on.
     pub unsafe fn set_class_data_unchecked(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
-        if !bytes.starts_with(&[0xca, 0xfe, 0xba, 0xbe]) {
-            return Err(Error::msg(
-                "the new class data is not a class file: it does not start with 0xCAFEBABE",
-            ));
+        let (magic, fault) = match self.env().vm_kind() {
+            VmKind::Art => (b"dex\n", "a dex file, which ART needs: it does not start with `dex\\n`"),
+            _ => (b"\xca\xfe\xba\xbe", "a class file: it does not start with 0xCAFEBABE"),
+        };
+        if !bytes.starts_with(magic) {
+            return Err(Error::msg(format_args!("the new class data is not {fault}")));
         }
         if sys::jint::try_from(bytes.len()).is_err() {
             return Err(Error::msg(format_args!(

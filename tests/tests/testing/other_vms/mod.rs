@@ -110,3 +110,25 @@ fn a_breakpoint_in_dex_is_not_checked_as_java_bytecode() -> Result<()> {
     vm.start();
     agent.jvmti().set_breakpoint(vm.method(vm.class("a.B"), "run", "()V"), 3)
 }
+
+#[jvmti_event]
+fn append(event: &ClassFileLoadHook) -> Result<()> {
+    event.set_class_data([event.class_data(), b"!"].concat())
+}
+
+#[test]
+fn new_class_data_is_dex_on_art_and_only_there() -> Result<()> {
+    let (dex, class) = (&b"dex\n039\0"[..], &b"\xca\xfe\xba\xbe"[..]);
+    for (kind, good, bad, fault) in
+        [(VmKind::Art, dex, class, "not a dex file"), (VmKind::OpenJ9, class, dex, "not a class file")]
+    {
+        let vm = TestVm::posing_as(kind);
+        vm.attach::<append>("")?;
+        let loader = vm.object(vm.class("a.Loader"));
+        let load = |bytes| vm.class_file_load_hook(None, Some(loader), Some("a/B"), None, bytes);
+        assert_eq!(load(good), [good, b"!"].concat());
+        assert_eq!(load(bad), bad);
+        assert!(vm.take_reports().concat().contains(fault));
+    }
+    Ok(())
+}
