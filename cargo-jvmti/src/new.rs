@@ -17,7 +17,7 @@ const RESERVED: &str = "abstract as async await become box break const continue 
     false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self \
     static struct super trait true try type typeof unsafe unsized use virtual where while yield \
     alloc core proc_macro std test build deps examples incremental \
-    jni jvmti_agent jvmti_core jvmti_macros jvmti_spec";
+    jni jvmti_agent jvmti_classfile jvmti_core jvmti_macros jvmti_spec";
 
 pub(crate) fn create(name: &str, path: Option<&Path>, git: Option<&str>) -> Result<()> {
     check_name(name)?;

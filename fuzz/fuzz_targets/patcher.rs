@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use jvmti_core::__private::classfile::{Probes, class_name, weave};
+use jvmti_classfile::{Probes, class_name, weave};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The choice depends on the length, so that an ordinary class file is a good seed.

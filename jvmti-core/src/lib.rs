@@ -5,7 +5,7 @@
 mod aligned_stack;
 mod callbacks;
 mod capabilities;
-mod classfile;
+
 mod context;
 mod env;
 mod error;
@@ -15,7 +15,7 @@ mod growing;
 mod ids;
 pub mod instrumentation;
 mod mask;
-mod names;
+
 mod panics;
 mod phase;
 mod report;
@@ -64,12 +64,6 @@ pub mod __private {
     pub use crate::env::warm_up::warm_up;
     pub use crate::events::sealed::Sealed;
     pub use crate::panics::{catch, describe, note_panic};
-
-    pub mod classfile {
-        pub use crate::classfile::{
-            MethodInfo, Probes, Woven, class_name, instruction_starts, probe_class, weave,
-        };
-    }
 
     pub mod report {
         pub use crate::report::*;

@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jni::objects::JClass;
-use jvmti_core::__private::classfile::instruction_starts;
+use jvmti_classfile::instruction_starts;
 
 use super::interpreter::is_harmless;
 use super::selection::Selection;

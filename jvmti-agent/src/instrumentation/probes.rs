@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIString;
 use jni::{JValue, jni_sig, jni_str};
-use jvmti_core::__private::{Life, classfile, life, return_tag_of};
+use jvmti_core::__private::{Life, life, return_tag_of};
 use jvmti_core::instrumentation::Happening;
 
 use super::call::{Call, Source, Timing};
@@ -34,7 +34,11 @@ pub(super) fn define(engine: &'static Engine) -> Result<String> {
     let (name, binder) = (class_name(CLASS_PREFIX, engine), class_name(BINDER_PREFIX, engine));
     engine.backend().jvmti.with_jni(|env| {
         let [probe, binder] = [&name, &binder].map(|name| {
-            env.define_class(Some(JNIString::new(name)), JClassLoader::null(), &classfile::probe_class(name))
+            env.define_class(
+                Some(JNIString::new(name)),
+                JClassLoader::null(),
+                &jvmti_classfile::probe_class(name),
+            )
         });
         let (_, binder) = (probe?, binder?);
         // SAFETY: `bind` takes a class and then a thread, as this static method passes them.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::JClass;
 use jni::strings::JNIStr;
-use jvmti_core::__private::classfile::{self, MethodInfo, Probes};
+use jvmti_classfile::{MethodInfo, Probes};
 use jvmti_core::__private::unloaded_method_name;
 
 use super::probes::{self, Stub};
@@ -135,7 +135,9 @@ fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Resul
     let backend = engine.backend();
     let class = match event.name() {
         Some(name) => name.to_str().replace('/', "."),
-        None => classfile::class_name(event.class_data()).map(decode).unwrap_or_default().replace('/', "."),
+        None => {
+            jvmti_classfile::class_name(event.class_data()).map(decode).unwrap_or_default().replace('/', ".")
+        }
     };
     let selections = backend.woven.load_full();
     if class.is_empty() || !concerns(selections.iter(), &class) {
@@ -165,7 +167,7 @@ fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Resul
         })
     };
     // The JVM has its own words for a malformed class, and the application must get those.
-    let Ok(woven) = classfile::weave(event.class_data(), probe_class, &mut select) else {
+    let Ok(woven) = jvmti_classfile::weave(event.class_data(), probe_class, &mut select) else {
         backend.classes_left_alone.fetch_add(1, Relaxed);
         return Ok(());
     };

@@ -2,10 +2,10 @@
 
 use jni::JValue;
 use jni::objects::{JClass, JClassLoader, JObject};
+use jvmti_classfile::java_name;
 
 use super::Jvmti;
 use super::memory::Temporary;
-use crate::names::java_name;
 use crate::{Error, ErrorCode, MethodId, Result};
 
 /// A value as a frame holds it.

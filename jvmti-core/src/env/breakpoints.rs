@@ -1,9 +1,10 @@
 //! Breakpoints.
 
+use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
+
 use super::Jvmti;
 use super::claims::Purpose;
 use super::memory::Temporary;
-use crate::classfile::{GETFIELD, PUTFIELD, instruction_starts};
 use crate::{Error, ErrorCode, MethodId, Result, VmKind};
 
 impl Jvmti {

@@ -4,12 +4,12 @@ use std::ptr;
 
 use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject};
+use jvmti_classfile::java_name;
 
 use super::Jvmti;
 use super::memory::{Locals, Temporary, Text, get_array};
 use super::modifiers::Modifiers;
 use crate::error::none_on;
-use crate::names::java_name;
 use crate::{Capabilities, Error, ErrorCode, MethodId, Result, sys};
 
 /// How far a class has come.

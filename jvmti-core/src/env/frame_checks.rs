@@ -2,13 +2,12 @@
 
 use jni::JValue;
 use jni::objects::{JObject, JThread};
+use jvmti_classfile::{Body, Operands, java_name, split_descriptor, stores};
 
 use super::Jvmti;
 use super::assignment::Stored;
 use super::memory::Temporary;
 use super::stacks::{Frame, raw_depth};
-use crate::classfile::{Body, Operands, stores};
-use crate::names::{java_name, split_descriptor};
 use crate::{Error, ErrorCode, MethodId, Result};
 
 fn opaque(reason: impl std::fmt::Display) -> Error {

@@ -8,12 +8,12 @@ use std::{fmt, ptr};
 
 use jni::Env;
 use jni::objects::JClass;
+use jvmti_classfile::return_tag;
 
 use super::Jvmti;
 use super::memory::{Array, Locals, Temporary, Text, get_array};
 use super::modifiers::Modifiers;
 use crate::error::none_on;
-use crate::names::return_tag;
 use crate::{Capabilities, ErrorCode, MethodId, Result, sys};
 
 /// The names of a method. Cheap to clone, and still right after the class is unloaded.

@@ -2,12 +2,12 @@
 
 use jni::JValue;
 use jni::objects::JThread;
+use jvmti_classfile::split_descriptor;
 
 use super::Jvmti;
 use super::assignment::Stored;
 use super::marks::{Mark, marks, unmark};
 use crate::context::{self, Context};
-use crate::names::split_descriptor;
 use crate::{Error, ErrorCode, Result};
 
 /// Who answers for a change to a frame being harmless.

@@ -13,10 +13,10 @@ use super::jni_scope::set_aside;
 use super::marks::{Mark, marks};
 use super::memory::Temporary;
 use super::stacks::Frame;
-use crate::classfile::may_hold_lock;
 use crate::context::{Context, returns_to_frame};
 use crate::report::report;
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind};
+use jvmti_classfile::may_hold_lock;
 
 thread_local! {
     static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };

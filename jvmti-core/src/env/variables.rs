@@ -2,15 +2,14 @@
 
 use jni::objects::{JObject, JThread};
 use jni::{Env, JValue, JValueOwned};
+use jvmti_classfile::{java_name, split_descriptor, stores};
 
 use super::Jvmti;
 use super::assignment::Stored;
 use super::memory::{Locals, Text, get_array};
 use super::returns::Trust;
 use super::stacks::{Frame, raw_depth};
-use crate::classfile::stores;
 use crate::error::none_on;
-use crate::names::{java_name, split_descriptor};
 use crate::{Error, ErrorCode, MethodId, Result, sys};
 
 /// A local variable or parameter, as the class file records it.

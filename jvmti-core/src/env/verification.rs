@@ -3,10 +3,10 @@
 use std::fmt::Display;
 
 use jni::objects::JClass;
+use jvmti_classfile::{class_name, superclass_name};
 
 use super::Jvmti;
 use super::memory::Temporary;
-use crate::classfile::{class_name, superclass_name};
 use crate::{Error, ErrorCode, Result, VmKind};
 
 /// HotSpot skips these by name, whatever their loader.

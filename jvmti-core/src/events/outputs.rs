@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
-use crate::classfile::class_name;
+use jvmti_classfile::class_name;
+
 use crate::env::memory::slice;
 use crate::env::verification::Unverified;
 use crate::{Error, Jvmti, NativeMethod, Result, VmKind, raw, sys};

@@ -10,8 +10,15 @@ use jvmti_tests::{jdk, workspace_dir};
 use tempfile::TempDir;
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
-pub(crate) const PUBLISHED: [&str; 6] =
-    ["cargo-jvmti", "jvmti-agent", "jvmti-core", "jvmti-macros", "jvmti-spec", "jvmti-tools"];
+pub(crate) const PUBLISHED: [&str; 7] = [
+    "cargo-jvmti",
+    "jvmti-agent",
+    "jvmti-classfile",
+    "jvmti-core",
+    "jvmti-macros",
+    "jvmti-spec",
+    "jvmti-tools",
+];
 
 /// Paths start at the folder around the cargo home.
 const CONFIG: &str = "
@@ -126,7 +133,7 @@ impl Outside {
     pub(crate) fn assert_locked_to(&self, dir: &str, source: Source) {
         let lock = fs::read_to_string(self.path(dir).join("Cargo.lock")).unwrap();
         let kind = format!("{source:?}").to_lowercase();
-        for name in ["jvmti-agent", "jvmti-core", "jvmti-macros", "jvmti-spec"] {
+        for name in ["jvmti-agent", "jvmti-classfile", "jvmti-core", "jvmti-macros", "jvmti-spec"] {
             let entry = format!("name = \"{name}\"\nversion = \"{VERSION}\"\nsource = \"{kind}+");
             assert!(lock.contains(&entry), "{name} is not from {kind}:\n{lock}");
         }

@@ -2,7 +2,7 @@
 //!
 //! An event is `>entered`, `<exited=result`, `!unwound=exception`, or `(` and `)` around `super(..)`.
 
-use jvmti_core::__private::classfile::Probes;
+use jvmti_classfile::Probes;
 use jvmti_tests::jdk;
 
 use super::assembler::*;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use jvmti_core::__private::classfile::{Probes, class_name, probe_class};
+use jvmti_classfile::{Probes, class_name, probe_class};
 
 use super::assembler::{Class, Code, INT};
 use super::{ALL, NONE, PROBE, cases, compiled_subject, weave_all};

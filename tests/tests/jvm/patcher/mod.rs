@@ -9,7 +9,7 @@ mod shapes;
 use std::fs;
 use std::path::Path;
 
-use jvmti_core::__private::classfile::{Probes, Woven, class_name, probe_class, weave};
+use jvmti_classfile::{Probes, Woven, class_name, probe_class, weave};
 use jvmti_tests::{Java, Scratch, c_agent, classes};
 
 const PROBE: &str = "probe/Probe";
@@ -17,7 +17,7 @@ const ALL: Probes = Probes { id: 0, entry: true, exit: true, unwind: true, min_n
 const NONE: Probes = Probes { entry: false, exit: false, unwind: false, ..ALL };
 
 /// Weaves every method. Its id is Java's hash code of its name.
-fn weave_all(bytes: &[u8], probes: Probes) -> jvmti_core::Result<Woven<'_>> {
+fn weave_all(bytes: &[u8], probes: Probes) -> jvmti_classfile::Result<Woven<'_>> {
     let hash =
         |name: &[u8]| name.iter().fold(0i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
     weave(bytes, PROBE, &mut |method| Some(Probes { id: hash(method.name), ..probes }))

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use jvmti_core::__private::classfile::{class_name, weave};
+use jvmti_classfile::{class_name, weave};
 use jvmti_tests::{Java, Scratch, classes, jdk, run_tool, tests_dir};
 
 use super::assembler::{Class, Code};

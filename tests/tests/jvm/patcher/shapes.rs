@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_core::__private::classfile::Probes;
+use jvmti_classfile::Probes;
 use jvmti_tests::{Output, Scratch};
 
 use super::cases::{self, Case};

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::bytes::Write;
-use super::class::{Class, Method, POOL_START};
-use super::limits::{Budget, Step, Stop};
 use super::method::Weaver;
-use super::pool::Additions;
-use super::probe;
-use crate::{Error, Result};
+use super::probe::{self, Probes};
+use crate::parse::bytes::Write;
+use crate::parse::class::{Class, Method, POOL_START};
+use crate::parse::error::{Error, Result};
+use crate::parse::limits::{Budget, Step, Stop};
+use crate::parse::pool::Additions;
 
 /// A method that has code. The texts are modified UTF-8.
 #[derive(Clone, Copy, Debug)]
@@ -19,21 +19,6 @@ pub struct MethodInfo<'a> {
     pub name: &'a [u8],
     /// Its descriptor.
     pub descriptor: &'a [u8],
-}
-
-/// What to weave into one method. With no probe set, the method counts as not selected.
-#[derive(Clone, Copy, Debug)]
-pub struct Probes {
-    /// The number that the natives are given.
-    pub id: i32,
-    /// Whether to call `entered`.
-    pub entry: bool,
-    /// Whether to call `exited`.
-    pub exit: bool,
-    /// Whether to call `unwound`.
-    pub unwind: bool,
-    /// A call that is shorter than this reaches neither `exited` nor `unwound`.
-    pub min_nanos: i64,
 }
 
 /// The outcome of [`weave`].
@@ -47,12 +32,7 @@ pub struct Woven<'a> {
     pub left_alone: usize,
 }
 
-/// The internal name of the class in `bytes`, in modified UTF-8. Nothing after the name is read.
-pub fn class_name(bytes: &[u8]) -> Result<&[u8]> {
-    Ok(Class::read(bytes).map_err(error)?.name)
-}
-
-/// Weaves calls to the [`probe_class`](super::probe_class) of that internal name into the selected methods.
+/// Weaves calls to the [`probe_class`](crate::probe_class) of that internal name into the selected methods.
 ///
 /// `select` is asked once for each method that has code. A selected method is left alone if:
 ///
@@ -71,8 +51,8 @@ pub fn weave<'a>(
     probe_class: &str,
     select: &mut dyn FnMut(&MethodInfo<'_>) -> Option<Probes>,
 ) -> Result<Woven<'a>> {
-    let class = Class::read(bytes).map_err(error)?;
-    let methods = class.methods().map_err(error)?;
+    let class = Class::read(bytes)?;
+    let methods = class.methods()?;
     let selected: Vec<_> = methods
         .iter()
         .filter_map(|method| {
@@ -86,7 +66,7 @@ pub fn weave<'a>(
     if selected.is_empty() || !class.has_known_version() || class.name == probe_class {
         return Ok(unchanged);
     }
-    let pool = Additions::after(class.pool.count()).map_err(error)?;
+    let pool = Additions::after(class.pool.count())?;
     let mut weaver = Weaver { class: &class, probe_class, pool, budget: Budget::for_class(bytes.len()) };
     let mut patches = Vec::new();
     for &(method, probes) in &selected {
@@ -96,14 +76,14 @@ pub fn weave<'a>(
             Err(Stop::Unfit) => {}
             Err(stop) => {
                 let [class, name] = [class.name, method.name].map(String::from_utf8_lossy);
-                return Err(error(stop).context(format_args!("{class}.{name}")));
+                return Err(Error(format!("{class}.{name}: {}", Error::from(stop))));
             }
         }
     }
     if patches.is_empty() {
         return Ok(unchanged);
     }
-    let bytes = splice(bytes, &class, &weaver.pool, &patches).map_err(error)?.into();
+    let bytes = splice(bytes, &class, &weaver.pool, &patches)?.into();
     Ok(Woven { bytes, woven: patches.len(), left_alone: selected.len() - patches.len() })
 }
 
@@ -125,11 +105,4 @@ fn splice(
     }
     out.extend(&bytes[copied..]);
     Ok(out)
-}
-
-fn error(stop: Stop) -> Error {
-    match stop {
-        Stop::Malformed(cause) => Error::msg(format_args!("malformed class file: {cause}")),
-        Stop::Unfit => Error::msg("the class file is too large"),
-    }
 }

@@ -1,19 +1,19 @@
 //! Where each instruction goes once stubs are put around it, and the code that results.
 
-use super::bytes::Write;
-use super::code::Code;
-use super::instructions::Instruction;
-use super::limits::{Budget, Step, Stop, fit};
-use super::opcodes::*;
+use crate::parse::bytes::Write;
+use crate::parse::code::Code;
+use crate::parse::instructions::Instruction;
+use crate::parse::limits::{Budget, Step, Stop, fit};
+use crate::parse::opcodes::*;
 
 /// What is put before and after one instruction. A jump to the instruction runs the stub before it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Around<'a> {
-    pub(super) before: &'a [u8],
-    pub(super) after: &'a [u8],
+pub(crate) struct Around<'a> {
+    pub(crate) before: &'a [u8],
+    pub(crate) after: &'a [u8],
 }
 
-pub(super) struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     code: &'a Code<'a>,
     entry: &'a [u8],
     stubs: &'a [Around<'a>],
@@ -24,7 +24,7 @@ pub(super) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         code: &'a Code<'a>,
         entry: &'a [u8],
         stubs: &'a [Around<'a>],
@@ -84,28 +84,28 @@ impl<'a> Layout<'a> {
     }
 
     /// The new offset of instruction `number` with its stub, or of the end of the code.
-    pub(super) fn label(&self, number: usize) -> usize {
+    pub(crate) fn label(&self, number: usize) -> usize {
         self.labels[number]
     }
 
     /// The new offset of instruction `number` itself.
-    pub(super) fn start(&self, number: usize) -> usize {
+    pub(crate) fn start(&self, number: usize) -> usize {
         self.labels[number] + self.stubs[number].before.len()
     }
 
     /// The label of the instruction that was at `offset`.
-    pub(super) fn moved(&self, offset: usize) -> Step<usize> {
+    pub(crate) fn moved(&self, offset: usize) -> Step<usize> {
         Ok(self.labels[self.code.number(offset)?])
     }
 
     /// The same for a table of lines or variables, whose first entries also describe the entry stub.
-    pub(super) fn moved_in_table(&self, offset: usize) -> Step<usize> {
+    pub(crate) fn moved_in_table(&self, offset: usize) -> Step<usize> {
         // A JVM accepts such a table with offsets inside instructions.
         let number = self.code.boundary(offset).map_err(|_| Stop::Unfit)?;
         Ok(if number == 0 { 0 } else { self.labels[number] })
     }
 
-    pub(super) fn bytecode(&self) -> Step<Vec<u8>> {
+    pub(crate) fn bytecode(&self) -> Step<Vec<u8>> {
         let mut out = self.entry.to_vec();
         for (number, (&instruction, stubs)) in self.code.instructions.iter().zip(self.stubs).enumerate() {
             out.extend(stubs.before);

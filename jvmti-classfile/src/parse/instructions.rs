@@ -11,26 +11,26 @@ pub fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
 
 /// The slots that each store instruction writes, and with what: `I`, `J`, `F`, `D` or `L`. `iinc` is no store: it
 /// cannot change a type.
-pub(crate) fn stores(code: &[u8]) -> impl Iterator<Item = (Range<usize>, u8)> {
+pub fn stores(code: &[u8]) -> impl Iterator<Item = (Range<usize>, u8)> {
     let store = |start| accessed(&code[start..], 0x36, 0x3b);
     instruction_starts(code).filter_map(store).map(|(slots, kind)| (slots, b"IJFDL"[usize::from(kind)]))
 }
 
 /// Whether the instruction at `location` may be inside a `synchronized` block: it follows a `monitorenter`, and is
 /// not past the last `monitorexit`.
-pub(crate) fn may_hold_lock(code: &[u8], location: usize) -> bool {
+pub fn may_hold_lock(code: &[u8], location: usize) -> bool {
     let starts_of = |opcode| instruction_starts(code).filter(move |&start| code[start] == opcode);
     starts_of(MONITORENTER).any(|start| start < location)
         && starts_of(MONITOREXIT).any(|start| start >= location)
 }
 
 /// The slots that `instruction` writes, if it is a store.
-pub(super) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
+pub(crate) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
     accessed(instruction, 0x36, 0x3b).map(|(slots, _)| slots)
 }
 
 /// The slots that `instruction` reads, if it is a load.
-pub(super) fn loaded(instruction: &[u8]) -> Option<Range<usize>> {
+pub(crate) fn loaded(instruction: &[u8]) -> Option<Range<usize>> {
     accessed(instruction, ILOAD, 0x1a).map(|(slots, _)| slots)
 }
 
@@ -53,7 +53,7 @@ fn accessed(instruction: &[u8], general: u8, short: u8) -> Option<(Range<usize>,
 }
 
 /// Writes the shortest form of a load or store, given the opcode that takes a slot.
-pub(super) fn write_access(out: &mut Vec<u8>, opcode: u8, slot: u16) {
+pub(crate) fn write_access(out: &mut Vec<u8>, opcode: u8, slot: u16) {
     let short = if opcode <= ALOAD { 0x1a + 4 * (opcode - ILOAD) } else { 0x3b + 4 * (opcode - 0x36) };
     match slot.to_be_bytes() {
         [0, slot @ 0..4] => out.push(short + slot),
@@ -63,15 +63,15 @@ pub(super) fn write_access(out: &mut Vec<u8>, opcode: u8, slot: u16) {
 }
 
 /// One whole instruction.
-#[derive(Clone, Copy)]
-pub(super) struct Instruction<'a> {
-    pub(super) start: usize,
-    pub(super) bytes: &'a [u8],
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Instruction<'a> {
+    pub(crate) start: usize,
+    pub(crate) bytes: &'a [u8],
 }
 
 impl<'a> Instruction<'a> {
     /// The instructions of `code`, up to the first that is malformed.
-    pub(super) fn all(code: &'a [u8]) -> impl Iterator<Item = Self> {
+    pub(crate) fn all(code: &'a [u8]) -> impl Iterator<Item = Self> {
         let mut next = 0;
         std::iter::from_fn(move || {
             let start = next;
@@ -80,30 +80,30 @@ impl<'a> Instruction<'a> {
         })
     }
 
-    pub(super) fn opcode(self) -> u8 {
+    pub(crate) fn opcode(self) -> u8 {
         self.bytes[0]
     }
 
-    pub(super) fn end(self) -> usize {
+    pub(crate) fn end(self) -> usize {
         self.start + self.bytes.len()
     }
 
-    pub(super) fn is_return(self) -> bool {
+    pub(crate) fn is_return(self) -> bool {
         matches!(self.opcode(), IRETURN..=RETURN)
     }
 
     /// Whether it is a jump with a two-byte offset.
-    pub(super) fn is_short_jump(self) -> bool {
+    pub(crate) fn is_short_jump(self) -> bool {
         matches!(self.opcode(), 0x99..=JSR | 0xc6 | 0xc7)
     }
 
     /// Whether the next instruction can follow it, at once or after a subroutine.
-    pub(super) fn falls_through(self) -> bool {
+    pub(crate) fn falls_through(self) -> bool {
         !matches!(self.bytes, [GOTO | GOTO_W | RET..=RETURN | ATHROW, ..] | [WIDE, RET, ..])
     }
 
     /// The four-byte operands of a switch or a far jump, each with whether it is an offset.
-    pub(super) fn words(self) -> impl Iterator<Item = (i32, bool)> {
+    pub(crate) fn words(self) -> impl Iterator<Item = (i32, bool)> {
         let operands = match self.opcode() {
             TABLESWITCH | LOOKUPSWITCH => &self.bytes[4 - self.start % 4..],
             GOTO_W | JSR_W => &self.bytes[1..],
@@ -116,12 +116,12 @@ impl<'a> Instruction<'a> {
     }
 
     /// Where an offset leads. One that leads below zero gives an index beyond all code.
-    pub(super) fn target(self, offset: i32) -> usize {
+    pub(crate) fn target(self, offset: i32) -> usize {
         self.start.wrapping_add_signed(offset as isize)
     }
 
     /// Everywhere that it jumps to.
-    pub(super) fn targets(self) -> impl Iterator<Item = usize> {
+    pub(crate) fn targets(self) -> impl Iterator<Item = usize> {
         let short = self.is_short_jump().then(|| i16::from_be_bytes([self.bytes[1], self.bytes[2]]).into());
         let far = self.words().filter_map(|(word, is_offset)| is_offset.then_some(word));
         short.into_iter().chain(far).map(move |offset| self.target(offset))
@@ -129,7 +129,7 @@ impl<'a> Instruction<'a> {
 }
 
 /// The slots that an opcode pops and pushes, unless it is a load, a store, a `dup` or `swap`, or names a member.
-pub(super) fn stack_effect(opcode: u8) -> Option<(usize, usize)> {
+pub(crate) fn stack_effect(opcode: u8) -> Option<(usize, usize)> {
     // Arithmetic alternates between types of one slot and of two.
     let width = 1 + usize::from(opcode % 2);
     Some(match opcode {

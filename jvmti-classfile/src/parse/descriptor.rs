@@ -5,7 +5,7 @@ use super::limits::{Step, Stop};
 const MALFORMED: Stop = Stop::Malformed("a descriptor is malformed");
 
 /// The descriptors of a method's parameters, and of its result.
-pub(super) fn split(descriptor: &[u8]) -> Step<(Vec<&[u8]>, &[u8])> {
+pub(crate) fn split(descriptor: &[u8]) -> Step<(Vec<&[u8]>, &[u8])> {
     let mut rest = descriptor.strip_prefix(b"(").ok_or(MALFORMED)?;
     let mut parameters = Vec::new();
     loop {
@@ -23,7 +23,7 @@ pub(super) fn split(descriptor: &[u8]) -> Step<(Vec<&[u8]>, &[u8])> {
 }
 
 /// How many slots a value of this type takes.
-pub(super) fn slots(descriptor: &[u8]) -> usize {
+pub(crate) fn slots(descriptor: &[u8]) -> usize {
     match descriptor {
         b"V" => 0,
         b"J" | b"D" => 2,

@@ -1,16 +1,29 @@
 //! The class that woven code calls: small public wrappers around private natives.
 
-use jni::strings::JNIString;
+use crate::parse::bytes::Write;
+use crate::parse::class::{ACC_STATIC, MAGIC, OBJECT};
+use crate::parse::instructions::write_access;
+use crate::parse::limits::Step;
+use crate::parse::opcodes::*;
+use crate::parse::pool::Additions;
 
-use super::bytes::Write;
-use super::class::{ACC_STATIC, MAGIC, OBJECT};
-use super::instructions::write_access;
-use super::limits::Step;
-use super::opcodes::*;
-use super::pool::Additions;
+/// What to weave into one method. With no probe set, the method counts as not selected.
+#[derive(Clone, Copy, Debug)]
+pub struct Probes {
+    /// The number that the natives are given.
+    pub id: i32,
+    /// Whether to call `entered`.
+    pub entry: bool,
+    /// Whether to call `exited`.
+    pub exit: bool,
+    /// Whether to call `unwound`.
+    pub unwind: bool,
+    /// A call that is shorter than this reaches neither `exited` nor `unwound`.
+    pub min_nanos: i64,
+}
 
 /// A static method's name and descriptor.
-pub(super) type Signature = (&'static str, &'static str);
+pub(crate) type Signature = (&'static str, &'static str);
 
 const ENTERED: Signature = ("entered", "(Ljava/lang/Thread;Ljava/lang/Object;I)V");
 const EXITED: Signature = ("exited", "(Ljava/lang/Thread;Ljava/lang/Object;IJJJLjava/lang/Object;)V");
@@ -19,18 +32,18 @@ const INITIALIZING: Signature = ("initializing", "(Ljava/lang/Thread;IJ)V");
 const INITIALIZED: Signature = ("initialized", "(Ljava/lang/Thread;)V");
 
 /// Takes `this` and the id.
-pub(super) const ENTER: Signature = ("enter", "(Ljava/lang/Object;I)V");
+pub(crate) const ENTER: Signature = ("enter", "(Ljava/lang/Object;I)V");
 /// The same, and returns the start time.
-pub(super) const ENTER_TIMED: Signature = ("enterTimed", "(Ljava/lang/Object;I)J");
-pub(super) const NOW: Signature = ("now", "()J");
+pub(crate) const ENTER_TIMED: Signature = ("enterTimed", "(Ljava/lang/Object;I)J");
+pub(crate) const NOW: Signature = ("now", "()J");
 /// Takes the id and the start time.
-pub(super) const BEFORE_INIT: Signature = ("beforeInit", "(IJ)V");
-pub(super) const AFTER_INIT: Signature = ("afterInit", "()V");
+pub(crate) const BEFORE_INIT: Signature = ("beforeInit", "(IJ)V");
+pub(crate) const AFTER_INIT: Signature = ("afterInit", "()V");
 
 /// The wrapper to call before a return or `athrow`, and the slots of that instruction's operand.
 ///
 /// It takes the operand, `this`, the id, the start time and the minimum duration.
-pub(super) fn leaving(opcode: u8) -> (Signature, u16) {
+pub(crate) fn leaving(opcode: u8) -> (Signature, u16) {
     match opcode {
         IRETURN => (("exit", "(ILjava/lang/Object;IJJ)V"), 1),
         LRETURN => (("exit", "(JLjava/lang/Object;IJJ)V"), 2),
@@ -43,8 +56,8 @@ pub(super) fn leaving(opcode: u8) -> (Signature, u16) {
 }
 
 /// `name` in modified UTF-8.
-pub(super) fn encode(name: &str) -> Vec<u8> {
-    JNIString::new(name).to_bytes().to_vec()
+pub(crate) fn encode(name: &str) -> Vec<u8> {
+    simd_cesu8::mutf8::encode(name).into_owned()
 }
 
 /// The class file of the class that woven code calls. `name` is an internal name, such as `com/acme/Probe`.
@@ -62,7 +75,7 @@ pub(super) fn encode(name: &str) -> Vec<u8> {
 ///
 /// `self` is null in static methods and constructors. `bits` holds a primitive result, sign-extended from 32 bits
 /// unless it is a `long` or `double`. The last two surround a constructor's call to `super(..)` or `this(..)`,
-/// which no handler may cover, if [`Probes::unwind`](super::Probes::unwind) is set and the callee is not `Object`'s.
+/// which no handler may cover, if [`Probes::unwind`](crate::Probes::unwind) is set and the callee is not `Object`'s.
 ///
 /// # Panics
 ///

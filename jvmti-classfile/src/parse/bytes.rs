@@ -3,50 +3,50 @@
 use super::limits::{Step, Stop, fit};
 
 /// The bytes that are not yet read.
-pub(super) struct Reader<'a>(pub(super) &'a [u8]);
+pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 
 const TRUNCATED: Stop = Stop::Malformed("a structure is cut short");
 
 impl<'a> Reader<'a> {
-    pub(super) fn take(&mut self, length: usize) -> Step<&'a [u8]> {
+    pub(crate) fn take(&mut self, length: usize) -> Step<&'a [u8]> {
         self.0.split_off(..length).ok_or(TRUNCATED)
     }
 
-    pub(super) fn array<const N: usize>(&mut self) -> Step<[u8; N]> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Step<[u8; N]> {
         self.take(N)?.first_chunk().copied().ok_or(TRUNCATED)
     }
 
-    pub(super) fn u8(&mut self) -> Step<u8> {
+    pub(crate) fn u8(&mut self) -> Step<u8> {
         self.array().map(u8::from_be_bytes)
     }
 
-    pub(super) fn u16(&mut self) -> Step<u16> {
+    pub(crate) fn u16(&mut self) -> Step<u16> {
         self.array().map(u16::from_be_bytes)
     }
 
     /// A two-byte count or offset.
-    pub(super) fn size(&mut self) -> Step<usize> {
+    pub(crate) fn size(&mut self) -> Step<usize> {
         self.u16().map(usize::from)
     }
 
     /// A four-byte length, and that many bytes.
-    pub(super) fn block(&mut self) -> Step<&'a [u8]> {
+    pub(crate) fn block(&mut self) -> Step<&'a [u8]> {
         let length = u32::from_be_bytes(self.array()?);
         self.take(length as usize)
     }
 
     /// A two-byte count, and that many items. Memory follows what is read, never what the count claims.
-    pub(super) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Step<T>) -> Step<Vec<T>> {
+    pub(crate) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Step<T>) -> Step<Vec<T>> {
         (0..self.u16()?).map(|_| item(self)).collect()
     }
 
-    pub(super) fn finish(self) -> Step<()> {
+    pub(crate) fn finish(self) -> Step<()> {
         if self.0.is_empty() { Ok(()) } else { Err(Stop::Malformed("a structure has bytes after its end")) }
     }
 }
 
 /// The counterpart of [`Reader`].
-pub(super) trait Write {
+pub(crate) trait Write {
     fn u16(&mut self, value: u16);
     fn size(&mut self, value: usize) -> Step<()>;
     fn block(&mut self, bytes: &[u8]) -> Step<()>;

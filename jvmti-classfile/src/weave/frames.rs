@@ -1,11 +1,11 @@
 //! Rewrites a `StackMapTable` for moved code and added locals.
 
-use super::bytes::{Reader, Write};
-use super::class::{Class, Method};
-use super::descriptor;
 use super::layout::Layout;
-use super::limits::{Budget, Step, Stop, fit};
-use super::pool::Additions;
+use crate::parse::bytes::{Reader, Write};
+use crate::parse::class::{Class, Method};
+use crate::parse::descriptor;
+use crate::parse::limits::{Budget, Step, Stop, fit};
+use crate::parse::pool::Additions;
 
 const ONE_ITEM: u8 = 64;
 const ONE_ITEM_EXTENDED: u8 = 247;
@@ -14,7 +14,7 @@ const FULL: u8 = 255;
 
 /// A verification type.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Type<'a> {
+pub(crate) enum Type<'a> {
     /// One that is only a tag.
     Plain(u8),
     /// A class, by its constant.
@@ -26,10 +26,10 @@ pub(super) enum Type<'a> {
 }
 
 impl<'a> Type<'a> {
-    pub(super) const TOP: Self = Self::Plain(0);
+    pub(crate) const TOP: Self = Self::Plain(0);
     const DOUBLE: Self = Self::Plain(3);
     const LONG: Self = Self::Plain(4);
-    pub(super) const UNINITIALIZED_THIS: Self = Self::Plain(6);
+    pub(crate) const UNINITIALIZED_THIS: Self = Self::Plain(6);
 
     fn read(reader: &mut Reader<'_>, layout: &Layout<'_>) -> Step<Self> {
         match reader.u8()? {
@@ -58,13 +58,13 @@ impl<'a> Type<'a> {
 
 /// The locals that the stubs keep above the method's own: the start time, and perhaps a copy of `this`.
 #[derive(Clone, Copy)]
-pub(super) struct Added {
-    pub(super) first_slot: u16,
-    pub(super) copy: Option<Type<'static>>,
+pub(crate) struct Added {
+    pub(crate) first_slot: u16,
+    pub(crate) copy: Option<Type<'static>>,
 }
 
 /// The locals on entry to a method.
-pub(super) fn parameters<'a>(
+pub(crate) fn parameters<'a>(
     class: &Class<'a>,
     method: &Method<'a>,
     constructs: bool,
@@ -75,7 +75,7 @@ pub(super) fn parameters<'a>(
 }
 
 /// A table in the making.
-pub(super) struct Frames<'a, 'b> {
+pub(crate) struct Frames<'a, 'b> {
     added: Option<Added>,
     pool: &'b mut Additions,
     budget: &'b mut Budget,
@@ -87,12 +87,12 @@ pub(super) struct Frames<'a, 'b> {
 }
 
 impl<'a, 'b> Frames<'a, 'b> {
-    pub(super) fn new(added: Option<Added>, pool: &'b mut Additions, budget: &'b mut Budget) -> Self {
+    pub(crate) fn new(added: Option<Added>, pool: &'b mut Additions, budget: &'b mut Budget) -> Self {
         Self { added, pool, budget, out: Vec::new(), count: 0, next_offset: 0, written: None }
     }
 
     /// Takes over the frames of the method's own table.
-    pub(super) fn copy(&mut self, table: &[u8], mut locals: Vec<Type<'a>>, layout: &Layout<'_>) -> Step<()> {
+    pub(crate) fn copy(&mut self, table: &[u8], mut locals: Vec<Type<'a>>, layout: &Layout<'_>) -> Step<()> {
         let mut reader = Reader(table);
         let mut next_offset = 0;
         for _ in 0..reader.u16()? {
@@ -142,7 +142,7 @@ impl<'a, 'b> Frames<'a, 'b> {
     }
 
     /// Appends a frame, with the added locals above `locals`.
-    pub(super) fn push(&mut self, offset: usize, locals: &[Type<'a>], stack: &[Type<'a>]) -> Step<()> {
+    pub(crate) fn push(&mut self, offset: usize, locals: &[Type<'a>], stack: &[Type<'a>]) -> Step<()> {
         let mut all = locals.to_vec();
         if let Some(Added { first_slot, copy }) = self.added {
             let used: usize = locals.iter().map(|local| local.slots()).sum();
@@ -163,7 +163,7 @@ impl<'a, 'b> Frames<'a, 'b> {
     }
 
     /// Appends the frame of a catch-all, which relies on no local of the method.
-    pub(super) fn push_catch_all(&mut self, offset: usize, is_uninitialized: bool) -> Step<()> {
+    pub(crate) fn push_catch_all(&mut self, offset: usize, is_uninitialized: bool) -> Step<()> {
         let stack = [Type::Named(b"java/lang/Throwable")];
         let Some(added) = self.added.filter(|_| is_uninitialized) else {
             return self.push(offset, &[], &stack);
@@ -176,7 +176,7 @@ impl<'a, 'b> Frames<'a, 'b> {
     }
 
     /// The contents of the attribute, unless there is no frame.
-    pub(super) fn finish(self) -> Step<Option<Vec<u8>>> {
+    pub(crate) fn finish(self) -> Step<Option<Vec<u8>>> {
         let count = fit::<u16>(self.count)?.to_be_bytes();
         Ok((self.count > 0).then(|| [&count[..], &self.out].concat()))
     }

@@ -6,38 +6,38 @@ use super::bytes::Reader;
 use super::limits::{Step, Stop};
 use super::pool::Pool;
 
-pub(super) const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
-pub(super) const ACC_STATIC: u16 = 0x8;
-pub(super) const OBJECT: &[u8] = b"java/lang/Object";
+pub(crate) const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
+pub(crate) const ACC_STATIC: u16 = 0x8;
+pub(crate) const OBJECT: &[u8] = b"java/lang/Object";
 /// Where the constant pool's count is.
-pub(super) const POOL_START: usize = 8;
+pub(crate) const POOL_START: usize = 8;
 
 /// A class file up to its name.
-pub(super) struct Class<'a> {
+pub(crate) struct Class<'a> {
     /// Major and minor.
     version: (u16, u16),
-    pub(super) pool: Pool<'a>,
-    pub(super) pool_end: usize,
+    pub(crate) pool: Pool<'a>,
+    pub(crate) pool_end: usize,
     /// The constant of the class itself.
-    pub(super) index: u16,
-    pub(super) name: &'a [u8],
+    pub(crate) index: u16,
+    pub(crate) name: &'a [u8],
     rest: &'a [u8],
     length: usize,
 }
 
 /// A method that has code.
-pub(super) struct Method<'a> {
-    pub(super) is_static: bool,
-    pub(super) name: &'a [u8],
-    pub(super) descriptor: &'a [u8],
+pub(crate) struct Method<'a> {
+    pub(crate) is_static: bool,
+    pub(crate) name: &'a [u8],
+    pub(crate) descriptor: &'a [u8],
     /// The contents of the `Code` attribute.
-    pub(super) code: &'a [u8],
+    pub(crate) code: &'a [u8],
     /// Where those are in the file, with their length in front.
-    pub(super) span: Range<usize>,
+    pub(crate) span: Range<usize>,
 }
 
 impl<'a> Class<'a> {
-    pub(super) fn read(bytes: &'a [u8]) -> Step<Self> {
+    pub(crate) fn read(bytes: &'a [u8]) -> Step<Self> {
         let mut reader = Reader(bytes);
         if reader.array()? != MAGIC {
             return Err(Stop::Malformed("it does not start with 0xCAFEBABE"));
@@ -54,16 +54,16 @@ impl<'a> Class<'a> {
     }
 
     /// Whether the layout of its code is known. JVMs disagree about it below 45.3.
-    pub(super) fn has_known_version(&self) -> bool {
+    pub(crate) fn has_known_version(&self) -> bool {
         ((45, 3)..(70, 0)).contains(&self.version)
     }
 
-    pub(super) fn uses_stack_maps(&self) -> bool {
+    pub(crate) fn uses_stack_maps(&self) -> bool {
         self.version.0 >= 50
     }
 
     /// Reads the rest of the file.
-    pub(super) fn methods(&self) -> Step<Vec<Method<'a>>> {
+    pub(crate) fn methods(&self) -> Step<Vec<Method<'a>>> {
         let mut reader = Reader(self.rest);
         let _superclass = reader.u16()?;
         let interfaces = reader.size()?;

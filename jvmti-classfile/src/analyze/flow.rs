@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::bytes::Reader;
-use super::descriptor;
-use super::instructions::{Instruction, loaded, stack_effect, stored};
-use super::limits::{Budget, Step, Stop};
-use super::opcodes::*;
-use super::pool::Pool;
+use crate::parse::bytes::Reader;
+use crate::parse::descriptor;
+use crate::parse::instructions::{Instruction, loaded, stack_effect, stored};
+use crate::parse::limits::{Budget, Step, Stop};
+use crate::parse::opcodes::*;
+use crate::parse::pool::Pool;
 
 /// What is known of a slot. Bit 0 says that it holds a reference. Bit `n + 1` says that this may be the followed
 /// object after `n` array loads.
@@ -21,20 +21,21 @@ const FOLLOWED: Value = 2;
 
 /// The operand stack on the way into an instruction.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Operands {
+pub struct Operands {
     /// For each slot, from the bottom, whether it holds a reference.
-    pub(crate) references: Vec<bool>,
-    pub(crate) is_call: bool,
+    pub references: Vec<bool>,
+    /// Whether the instruction is a call.
+    pub is_call: bool,
 }
 
 /// What the code can still do from some instruction on.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Outlook {
+pub struct Outlook {
     /// The descriptors of the types that it takes the followed object for, unchecked. A last `[` is any array, and a
     /// last `B` after one may be a `Z`.
-    pub(crate) uses: BTreeSet<Vec<u8>>,
+    pub uses: BTreeSet<Vec<u8>>,
     /// The classes whose constructors it calls.
-    pub(crate) constructors: BTreeSet<Vec<u8>>,
+    pub constructors: BTreeSet<Vec<u8>>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -45,7 +46,8 @@ struct State {
 }
 
 /// A method's code. Its functions give `None` for code that they cannot follow, such as a subroutine.
-pub(crate) struct Body<'a> {
+#[derive(Debug)]
+pub struct Body<'a> {
     instructions: Vec<Instruction<'a>>,
     pool: Pool<'a>,
     result: &'a [u8],
@@ -53,12 +55,13 @@ pub(crate) struct Body<'a> {
 
 impl<'a> Body<'a> {
     /// `pool` starts with its count, and `result` is the descriptor of the return type.
-    pub(crate) fn new(code: &'a [u8], pool: &'a [u8], result: &'a [u8]) -> Option<Self> {
+    pub fn new(code: &'a [u8], pool: &'a [u8], result: &'a [u8]) -> Option<Self> {
         let pool = Pool::read(&mut Reader(pool)).ok()?;
         Some(Self { instructions: Instruction::all(code).collect(), pool, result })
     }
 
-    pub(crate) fn operands(&self, location: usize) -> Option<Operands> {
+    /// The operand stack at a bytecode index.
+    pub fn operands(&self, location: usize) -> Option<Operands> {
         let (number, stack) = self.stack_at(location).ok()?;
         Some(Operands {
             references: stack.iter().map(|&value| value != PRIMITIVE).collect(),
@@ -67,7 +70,7 @@ impl<'a> Body<'a> {
     }
 
     /// Follows the object that is in `slot` at `location`.
-    pub(crate) fn outlook(&self, location: usize, slot: usize) -> Option<Outlook> {
+    pub fn outlook(&self, location: usize, slot: usize) -> Option<Outlook> {
         let (number, stack) = self.stack_at(location).ok()?;
         Some(self.run(number, State { locals: [(slot, FOLLOWED)].into(), stack }).ok()?.outlook)
     }
@@ -264,8 +267,8 @@ impl Outlook {
 
 #[cfg(test)]
 mod tests {
-    use super::super::pool::Additions;
     use super::*;
+    use crate::parse::pool::Additions;
 
     /// A pool with `String.length()`, and the operand that names it.
     fn pool() -> (Vec<u8>, [u8; 2]) {

@@ -1,35 +1,34 @@
 //! The instructions that are woven into one method.
 
-use super::bytes::Write;
-use super::class::OBJECT;
 use super::frames::{Added, Type};
-use super::instructions::write_access;
-use super::limits::{Step, fit};
-use super::opcodes::*;
-use super::pool::Additions;
-use super::probe::{self, Signature};
-use super::weave::Probes;
+use super::probe::{self, Probes, Signature};
+use crate::parse::bytes::Write;
+use crate::parse::class::OBJECT;
+use crate::parse::instructions::write_access;
+use crate::parse::limits::{Step, fit};
+use crate::parse::opcodes::*;
+use crate::parse::pool::Additions;
 
 /// What slot 0 holds on entry.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Receiver {
+pub(crate) enum Receiver {
     /// Nothing that a probe is given.
     None,
     Instance,
     Uninitialized,
 }
 
-pub(super) struct Stubs<'a> {
-    pub(super) pool: &'a mut Additions,
-    pub(super) probe_class: &'a [u8],
-    pub(super) probes: Probes,
-    pub(super) receiver: Receiver,
+pub(crate) struct Stubs<'a> {
+    pub(crate) pool: &'a mut Additions,
+    pub(crate) probe_class: &'a [u8],
+    pub(crate) probes: Probes,
+    pub(crate) receiver: Receiver,
     /// The method's own `max_locals`, and so the slot of the start time. The copy of `this` follows it.
-    pub(super) first_slot: u16,
+    pub(crate) first_slot: u16,
 }
 
 impl Stubs<'_> {
-    pub(super) fn added(&self) -> Option<Added> {
+    pub(crate) fn added(&self) -> Option<Added> {
         let copy = match self.receiver {
             Receiver::Instance => Some(Type::Named(OBJECT)),
             // The catch-all before `super(..)` verifies only if some local is sure to hold the uninitialized `this`.
@@ -39,12 +38,12 @@ impl Stubs<'_> {
         (self.probes.exit || self.probes.unwind).then_some(Added { first_slot: self.first_slot, copy })
     }
 
-    pub(super) fn max_locals(&self) -> Step<u16> {
+    pub(crate) fn max_locals(&self) -> Step<u16> {
         let added = self.added().map_or(0, |added| 2 + usize::from(added.copy.is_some()));
         fit(usize::from(self.first_slot) + added)
     }
 
-    pub(super) fn max_stack(&self, own: u16) -> Step<u16> {
+    pub(crate) fn max_stack(&self, own: u16) -> Step<u16> {
         // A copy of the result, `this`, the id and two times; or just `this` and the id on an empty stack.
         if self.added().is_some() { fit(usize::from(own) + 8) } else { Ok(own.max(2)) }
     }
@@ -53,7 +52,7 @@ impl Stubs<'_> {
         fit(usize::from(self.first_slot) + 2)
     }
 
-    pub(super) fn entry(&mut self) -> Step<Vec<u8>> {
+    pub(crate) fn entry(&mut self) -> Step<Vec<u8>> {
         let mut out = Vec::new();
         if self.probes.entry {
             self.this_and_id(&mut out, 0)?;
@@ -72,7 +71,7 @@ impl Stubs<'_> {
     }
 
     /// What goes before a return, or before the `athrow` of a catch-all.
-    pub(super) fn leaving(&mut self, opcode: u8) -> Step<Vec<u8>> {
+    pub(crate) fn leaving(&mut self, opcode: u8) -> Step<Vec<u8>> {
         let (wrapper, operand_slots) = probe::leaving(opcode);
         let mut out = match operand_slots {
             0 => Vec::new(),
@@ -90,7 +89,7 @@ impl Stubs<'_> {
     }
 
     /// What goes before and after a call to `super(..)` or `this(..)`.
-    pub(super) fn around_init(&mut self) -> Step<(Vec<u8>, Vec<u8>)> {
+    pub(crate) fn around_init(&mut self) -> Step<(Vec<u8>, Vec<u8>)> {
         let (mut before, mut after) = (Vec::new(), Vec::new());
         self.id(&mut before)?;
         write_access(&mut before, LLOAD, self.first_slot);

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::class::OBJECT;
-use super::code::Code;
-use super::descriptor;
-use super::instructions::{Instruction, loaded, stack_effect, stored};
-use super::limits::{Budget, Step, Stop};
-use super::opcodes::*;
-use super::pool::{Member, Pool};
+use crate::parse::class::OBJECT;
+use crate::parse::code::Code;
+use crate::parse::descriptor;
+use crate::parse::instructions::{Instruction, loaded, stack_effect, stored};
+use crate::parse::limits::{Budget, Step, Stop};
+use crate::parse::opcodes::*;
+use crate::parse::pool::{Member, Pool};
 
 /// Where an instruction stands in the construction of `this`.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stage {
+pub(crate) enum Stage {
     Unreachable,
     Before,
     /// It is the call. Only `Object`'s constructor is `trivial`.
@@ -34,7 +34,7 @@ struct Holders {
 type State = Option<Holders>;
 
 /// The stage of each instruction. A constructor is unfit if one of them can run in two stages.
-pub(super) fn stages(code: &Code<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<Vec<Stage>> {
+pub(crate) fn stages(code: &Code<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<Vec<Stage>> {
     let count = code.instructions.len();
     let mut stages = vec![Stage::Unreachable; count];
     let mut flow = Flow { states: vec![None; count], pending: BTreeSet::new(), budget };

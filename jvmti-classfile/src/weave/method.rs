@@ -2,31 +2,31 @@
 
 use std::ops::Range;
 
-use super::bytes::{Reader, Write};
-use super::class::{Class, Method, OBJECT};
-use super::code::Code;
-use super::constructor::{self, Stage};
 use super::frames::{self, Frames};
 use super::layout::{Around, Layout};
-use super::limits::{Budget, Step, Stop, fit};
-use super::opcodes::{ATHROW, IRETURN};
-use super::pool::Additions;
+use super::probe::Probes;
 use super::stubs::{Receiver, Stubs};
-use super::weave::Probes;
+use crate::analyze::constructor::{self, Stage};
+use crate::parse::bytes::{Reader, Write};
+use crate::parse::class::{Class, Method, OBJECT};
+use crate::parse::code::Code;
+use crate::parse::limits::{Budget, Step, Stop, fit};
+use crate::parse::opcodes::{ATHROW, IRETURN};
+use crate::parse::pool::Additions;
 
 const STACK_MAP: &[u8] = b"StackMapTable";
 
 /// What the methods of one class share.
-pub(super) struct Weaver<'a> {
-    pub(super) class: &'a Class<'a>,
-    pub(super) probe_class: &'a [u8],
-    pub(super) pool: Additions,
-    pub(super) budget: Budget,
+pub(crate) struct Weaver<'a> {
+    pub(crate) class: &'a Class<'a>,
+    pub(crate) probe_class: &'a [u8],
+    pub(crate) pool: Additions,
+    pub(crate) budget: Budget,
 }
 
 impl Weaver<'_> {
     /// The new contents of the method's `Code` attribute.
-    pub(super) fn weave(&mut self, method: &Method<'_>, probes: Probes) -> Step<Vec<u8>> {
+    pub(crate) fn weave(&mut self, method: &Method<'_>, probes: Probes) -> Step<Vec<u8>> {
         let Self { class, probe_class, ref mut pool, ref mut budget } = *self;
         let code = Code::read(method.code, &class.pool)?;
         let receiver = match method.name {

@@ -19,18 +19,19 @@ const DYNAMIC: u8 = 17;
 const INVOKE_DYNAMIC: u8 = 18;
 
 /// Each constant's tag and contents. An index that holds no constant has the tag 0.
-pub(super) struct Pool<'a>(Vec<(u8, &'a [u8])>);
+#[derive(Debug)]
+pub(crate) struct Pool<'a>(Vec<(u8, &'a [u8])>);
 
 /// What a field access or a call refers to.
-pub(super) struct Member<'a> {
+pub(crate) struct Member<'a> {
     /// The index of its class. It means something else for `invokedynamic`.
-    pub(super) class: u16,
-    pub(super) name: &'a [u8],
-    pub(super) descriptor: &'a [u8],
+    pub(crate) class: u16,
+    pub(crate) name: &'a [u8],
+    pub(crate) descriptor: &'a [u8],
 }
 
 impl<'a> Pool<'a> {
-    pub(super) fn read(reader: &mut Reader<'a>) -> Step<Self> {
+    pub(crate) fn read(reader: &mut Reader<'a>) -> Step<Self> {
         let count = reader.size()?;
         let mut constants = Vec::with_capacity(count.min(reader.0.len() / 3));
         constants.push((0, &[][..]));
@@ -55,7 +56,7 @@ impl<'a> Pool<'a> {
         Ok(Self(constants))
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.0.len()
     }
 
@@ -66,16 +67,16 @@ impl<'a> Pool<'a> {
         }
     }
 
-    pub(super) fn utf8(&self, index: u16) -> Step<&'a [u8]> {
+    pub(crate) fn utf8(&self, index: u16) -> Step<&'a [u8]> {
         Ok(self.constant(index, &[UTF8])?.0)
     }
 
-    pub(super) fn class_name(&self, index: u16) -> Step<&'a [u8]> {
+    pub(crate) fn class_name(&self, index: u16) -> Step<&'a [u8]> {
         self.utf8(self.constant(index, &[CLASS])?.u16()?)
     }
 
     /// The descriptor of what `ldc` loads, as far as it tells a primitive from a reference.
-    pub(super) fn loaded_type(&self, index: u16) -> Step<&'a [u8]> {
+    pub(crate) fn loaded_type(&self, index: u16) -> Step<&'a [u8]> {
         match self.0.get(usize::from(index)) {
             Some((INTEGER | FLOAT, _)) => Ok(b"I"),
             Some((DYNAMIC, _)) => Ok(self.member(index)?.descriptor),
@@ -83,7 +84,7 @@ impl<'a> Pool<'a> {
         }
     }
 
-    pub(super) fn member(&self, index: u16) -> Step<Member<'a>> {
+    pub(crate) fn member(&self, index: u16) -> Step<Member<'a>> {
         let mut member = self.constant(index, &[FIELD, METHOD, INTERFACE_METHOD, DYNAMIC, INVOKE_DYNAMIC])?;
         let class = member.u16()?;
         let mut names = self.constant(member.u16()?, &[NAME_AND_TYPE])?;
@@ -92,7 +93,7 @@ impl<'a> Pool<'a> {
 }
 
 /// Constants to append to a pool, each once.
-pub(super) struct Additions {
+pub(crate) struct Additions {
     count: u16,
     bytes: Vec<u8>,
     indexes: HashMap<Vec<u8>, u16>,
@@ -101,20 +102,20 @@ pub(super) struct Additions {
 
 impl Additions {
     /// Additions to a pool whose count is `count`.
-    pub(super) fn after(count: usize) -> Step<Self> {
+    pub(crate) fn after(count: usize) -> Step<Self> {
         Ok(Self { count: fit(count)?, bytes: Vec::new(), indexes: HashMap::new(), overflowed: false })
     }
 
     /// The count of the whole pool.
-    pub(super) fn count(&self) -> u16 {
+    pub(crate) fn count(&self) -> u16 {
         self.count
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    pub(super) fn overflowed(&self) -> bool {
+    pub(crate) fn overflowed(&self) -> bool {
         self.overflowed
     }
 
@@ -134,24 +135,24 @@ impl Additions {
         Ok(index)
     }
 
-    pub(super) fn utf8(&mut self, text: &[u8]) -> Step<u16> {
+    pub(crate) fn utf8(&mut self, text: &[u8]) -> Step<u16> {
         self.add(UTF8, [&fit::<u16>(text.len())?.to_be_bytes(), text])
     }
 
-    pub(super) fn integer(&mut self, value: i32) -> Step<u16> {
+    pub(crate) fn integer(&mut self, value: i32) -> Step<u16> {
         self.add(INTEGER, [&value.to_be_bytes(), &[]])
     }
 
-    pub(super) fn long(&mut self, value: i64) -> Step<u16> {
+    pub(crate) fn long(&mut self, value: i64) -> Step<u16> {
         self.add(LONG, [&value.to_be_bytes(), &[]])
     }
 
-    pub(super) fn class(&mut self, name: &[u8]) -> Step<u16> {
+    pub(crate) fn class(&mut self, name: &[u8]) -> Step<u16> {
         let name = self.utf8(name)?;
         self.add(CLASS, [&name.to_be_bytes(), &[]])
     }
 
-    pub(super) fn method(&mut self, class: &[u8], name: &str, descriptor: &str) -> Step<u16> {
+    pub(crate) fn method(&mut self, class: &[u8], name: &str, descriptor: &str) -> Step<u16> {
         let class = self.class(class)?;
         let (name, descriptor) = (self.utf8(name.as_bytes())?, self.utf8(descriptor.as_bytes())?);
         let names = self.add(NAME_AND_TYPE, [&name.to_be_bytes(), &descriptor.to_be_bytes()])?;
@@ -159,7 +160,7 @@ impl Additions {
     }
 
     /// Writes an attribute, whose name becomes a constant.
-    pub(super) fn attribute(&mut self, out: &mut Vec<u8>, name: &[u8], contents: &[u8]) -> Step<()> {
+    pub(crate) fn attribute(&mut self, out: &mut Vec<u8>, name: &[u8], contents: &[u8]) -> Step<()> {
         out.u16(self.utf8(name)?);
         out.block(contents)
     }

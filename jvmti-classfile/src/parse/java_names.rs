@@ -1,7 +1,7 @@
 //! Descriptors as Java programmers read them.
 
 /// Turns a type descriptor into what `Class.getTypeName` gives.
-pub(crate) fn java_name(descriptor: &str) -> String {
+pub fn java_name(descriptor: &str) -> String {
     let element = descriptor.trim_start_matches('[');
     let mut name = match element {
         "Z" => "boolean".to_owned(),
@@ -32,7 +32,7 @@ fn class_name(internal: &str) -> String {
 
 /// The first byte of the return type in a method descriptor. A class name may contain `)`, so this walks the
 /// parameters.
-pub(crate) fn return_tag(descriptor: &[u8]) -> u8 {
+pub fn return_tag(descriptor: &[u8]) -> u8 {
     let mut bytes = descriptor.iter().copied();
     while let Some(byte) = bytes.next() {
         match byte {
@@ -45,7 +45,7 @@ pub(crate) fn return_tag(descriptor: &[u8]) -> u8 {
 }
 
 /// The descriptors of a method's parameters, and of its result.
-pub(crate) fn split_descriptor(descriptor: &str) -> (Vec<&str>, &str) {
+pub fn split_descriptor(descriptor: &str) -> (Vec<&str>, &str) {
     let (mut parameters, mut rest) = (Vec::new(), descriptor.strip_prefix('(').unwrap_or(descriptor));
     loop {
         let element = rest.trim_start_matches('[');

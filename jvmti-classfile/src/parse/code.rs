@@ -5,30 +5,30 @@ use super::instructions::Instruction;
 use super::limits::{Step, Stop};
 use super::pool::Pool;
 
-pub(super) struct Code<'a> {
-    pub(super) max_stack: u16,
-    pub(super) max_locals: u16,
-    pub(super) length: usize,
-    pub(super) instructions: Vec<Instruction<'a>>,
-    pub(super) handlers: Vec<Handler>,
-    pub(super) attributes: Vec<Attribute<'a>>,
+pub(crate) struct Code<'a> {
+    pub(crate) max_stack: u16,
+    pub(crate) max_locals: u16,
+    pub(crate) length: usize,
+    pub(crate) instructions: Vec<Instruction<'a>>,
+    pub(crate) handlers: Vec<Handler>,
+    pub(crate) attributes: Vec<Attribute<'a>>,
 }
 
 /// An entry of the exception table. Its places are instruction numbers, not offsets.
-pub(super) struct Handler {
-    pub(super) covers: std::ops::Range<usize>,
-    pub(super) target: usize,
-    pub(super) catches: u16,
+pub(crate) struct Handler {
+    pub(crate) covers: std::ops::Range<usize>,
+    pub(crate) target: usize,
+    pub(crate) catches: u16,
 }
 
-pub(super) struct Attribute<'a> {
-    pub(super) name_index: u16,
-    pub(super) name: &'a [u8],
-    pub(super) contents: &'a [u8],
+pub(crate) struct Attribute<'a> {
+    pub(crate) name_index: u16,
+    pub(crate) name: &'a [u8],
+    pub(crate) contents: &'a [u8],
 }
 
 impl<'a> Code<'a> {
-    pub(super) fn read(contents: &'a [u8], pool: &Pool<'a>) -> Step<Self> {
+    pub(crate) fn read(contents: &'a [u8], pool: &Pool<'a>) -> Step<Self> {
         let mut reader = Reader(contents);
         let (max_stack, max_locals, bytes) = (reader.u16()?, reader.u16()?, reader.block()?);
         let length = bytes.len();
@@ -63,13 +63,13 @@ impl<'a> Code<'a> {
     }
 
     /// The number of the instruction at `offset`.
-    pub(super) fn number(&self, offset: usize) -> Step<usize> {
+    pub(crate) fn number(&self, offset: usize) -> Step<usize> {
         let found = self.instructions.binary_search_by_key(&offset, |instruction| instruction.start);
         found.map_err(|_| Stop::Malformed("an offset is not at an instruction"))
     }
 
     /// Like [`number`](Self::number), but `offset` may be the end of the code.
-    pub(super) fn boundary(&self, offset: usize) -> Step<usize> {
+    pub(crate) fn boundary(&self, offset: usize) -> Step<usize> {
         if offset == self.length { Ok(self.instructions.len()) } else { self.number(offset) }
     }
 }

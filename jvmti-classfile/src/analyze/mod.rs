@@ -1,0 +1,4 @@
+//! Follows values through a method's code.
+
+pub(crate) mod constructor;
+pub(crate) mod flow;

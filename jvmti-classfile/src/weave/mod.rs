@@ -1,0 +1,11 @@
+//! Weaves calls to a probe class into methods.
+//!
+//! It rewrites the `Code` attribute of the selected methods and appends to the constant pool. Every other byte is
+//! copied, and no member is added, so the result is fit for `RetransformClasses`.
+
+pub(crate) mod class;
+pub(crate) mod frames;
+pub(crate) mod layout;
+pub(crate) mod method;
+pub(crate) mod probe;
+pub(crate) mod stubs;
