@@ -3,7 +3,7 @@
 //! - `count`: every entry.
 //! - `names`: the entries of `Calls.leaf`, found by looking up each method's names.
 //! - `dynamic`: every entry, through a subscription that is made at run time.
-//! - `routed`: as `dynamic`, for a listener of another type than the event's first one.
+//! - `jni`: as `count`, in an agent that has used `with_jni`.
 //! - `probe`: the entries of `Calls.request`, through a call that is woven into it. All code stays compiled.
 #![forbid(unsafe_code)]
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -54,13 +54,12 @@ impl Agent for Modes {
                 vm.jvmti().subscribe(count)?.keep();
                 Ok(Self::default())
             }
-            "routed" => {
-                drop(vm.jvmti().subscribe(names)?);
-                vm.jvmti().subscribe(count)?.keep();
-                Ok(Self::default())
+            "jni" => {
+                vm.jvmti().subscribe(|event: &VmInit| event.with_jni(|_| Ok(())))?.keep();
+                Ok(Self { count: Some(count {}), ..Self::default() })
             }
             other => Err(Error::msg(format!(
-                "unknown mode `{other}`; the modes are count, names, dynamic, routed and probe"
+                "unknown mode `{other}`; the modes are count, names, dynamic, jni and probe"
             ))),
         }
     }

@@ -34,12 +34,11 @@ impl<E: Into<Error>> Outcome for Result<(), E> {
     }
 }
 
-/// Which handlers a delivery runs. It is a constant wherever a delivery is inlined.
+/// Which handlers a delivery runs. On the fast path it is a constant.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Path {
     All,
-    /// The one at this index; the others are absent.
-    Only(usize),
+
     /// Each is asked first, because it may be off or the event a re-entry.
     Careful,
     /// As `Careful`, and only the one at this index.
@@ -85,7 +84,7 @@ impl<'a, E: Event> Delivery<'a, E> {
         let Some(event) = (self.event as &dyn Any).downcast_ref() else { return };
         let is_admitted = match self.path {
             Path::All => true,
-            Path::Only(only) => index == only,
+
             Path::Careful => handlers.admits(self.event, index, false),
             Path::Picked(picked) => index == picked && handlers.admits(self.event, index, false),
             Path::Replay => handlers.admits(self.event, index, true),

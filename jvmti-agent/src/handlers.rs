@@ -6,7 +6,7 @@ use std::sync::atomic::{
     Ordering::{Relaxed, SeqCst},
 };
 
-use jvmti_core::__private::{Context, Life, is_manually_enabled, life, needs_care, take_care};
+use jvmti_core::__private::{Context, Life, is_manually_enabled, life, slow_path};
 use jvmti_core::EventMask;
 
 use crate::listener::{HandlerInfo, Roster};
@@ -43,7 +43,7 @@ impl Handlers {
     pub(crate) fn new(jvmti: Jvmti, roster: &Roster) -> Self {
         let state = |&(info, is_admitted): &(HandlerInfo, bool)| {
             if info.replay {
-                take_care(EventMask::of(info.event.id()));
+                slow_path::require(EventMask::of(info.event.id()));
             }
             HandlerState { info, is_admitted, is_on: (is_admitted && !info.replay).into(), errors: 0.into() }
         };
@@ -73,8 +73,9 @@ impl Handlers {
     #[inline(always)]
     pub(crate) fn admits<E: Event>(&self, event: &E, index: usize, is_replay: bool) -> bool {
         let Some(state) = self.states.get(index) else { return false };
-        // Any use of JNI makes MethodEntry careful, so until it is, the thread-local need not be read.
-        let may_be_reentry = E::INFO.is_suppressed_on_reentry() && needs_care(EventId::METHOD_ENTRY);
+        // Any use of JNI makes the slow path possible for MethodEntry, so until then the thread-local need not be read.
+        let may_be_reentry =
+            E::INFO.is_suppressed_on_reentry() && slow_path::is_possible(EventId::METHOD_ENTRY);
         state.is_on.load(Relaxed)
             && (state.info.replay || !is_replay)
             && !(may_be_reentry && state.is_kept_from_reentry())
@@ -127,7 +128,7 @@ impl Handlers {
     pub(crate) fn switch_off(&self, index: usize, payload: Box<dyn Any + Send>) -> Option<Error> {
         let panic = panics::describe(payload);
         let state = self.states.get(index)?;
-        take_care(EventMask::of(state.info.event.id()));
+        slow_path::require(EventMask::of(state.info.event.id()));
         let message = format_args!("handler `{}` is switched off: it {panic}", state.info.name);
         state.is_on.swap(false, Relaxed).then(|| Error::msg(message))
     }

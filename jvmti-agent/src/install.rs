@@ -1,7 +1,7 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
 use jvmti_core::__private::{
-    Life, Loading, check_available, create, declare_manual, dispose, enable, guard_thread_ends, take_care,
+    Life, Loading, check_available, create, declare_manual, dispose, enable, guard_thread_ends, slow_path,
     update_trampolines, warm_up,
 };
 use jvmti_core::EventMask;
@@ -47,7 +47,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let manual = roster.active().filter(|handler| handler.manual).map(|handler| handler.event.id()).collect();
     declare_manual(jvmti, manual);
     // Another handler, or this crate, may turn such an event on, so each `manual` handler is asked first.
-    take_care(manual);
+    slow_path::require(manual);
     L::publish(instance);
     // SAFETY: the instance that the trampolines look for is published, and is never freed.
     let installed = unsafe {
@@ -91,7 +91,7 @@ pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> R
     }
     // These events are delivered whether or not a handler wants them, so one that is off must be seen to be.
     let struck_off = roster.0.iter().filter(|(_, is_on)| !is_on).map(|(handler, _)| handler.event.id());
-    take_care(struck_off.filter(|&event| OWN_EVENTS.contains(event)).collect());
+    slow_path::require(struck_off.filter(|&event| OWN_EVENTS.contains(event)).collect());
     Ok(())
 }
 

@@ -210,12 +210,6 @@ impl Roster {
         self.0.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler)
     }
 
-    /// Whether the `nth` handler for `event` is the only one that is on.
-    pub(crate) fn is_alone(&self, event: EventId, nth: usize) -> bool {
-        let of_event = self.0.iter().filter(|(handler, _)| handler.event.id() == event);
-        of_event.enumerate().all(|(n, (_, is_on))| *is_on == (n == nth))
-    }
-
     fn add(&mut self, plan: &Plan, present: bool) {
         match plan {
             Plan::Handlers(handlers) => self.0.extend(handlers.iter().map(|&handler| (handler, present))),

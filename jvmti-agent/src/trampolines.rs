@@ -1,9 +1,9 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
-use jvmti_core::__private::subscribers::{send_to_receivers, with_sole_receiver};
+use jvmti_core::__private::subscribers::send_to_receivers;
 use jvmti_core::__private::{
     AlignedStack, Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred,
-    end_thread, needs_care, returns_to_frame, settle_stop, warm_up,
+    end_thread, returns_to_frame, settle_stop, slow_path, warm_up,
 };
 use jvmti_core::{EventMask, JvmEvent, raw};
 
@@ -11,9 +11,8 @@ use crate::delivery::Path;
 use crate::instance::Instance;
 use crate::listener::Roster;
 use crate::report::report;
-use crate::subscriptions::receiver::Subscribed;
 use crate::subscriptions::registry::{Find, Registry};
-use crate::{Event, EventId, Jvmti, Listener, events, panics, sys};
+use crate::{Event, EventId, Listener, events, panics, sys};
 
 /// The events that every agent gets, to follow the JVM's life.
 pub(crate) const LIFE_EVENTS: EventMask =
@@ -35,28 +34,12 @@ pub(crate) trait Locate {
     unsafe fn instance(env: *mut sys::jvmtiEnv) -> &'static Instance<Self::Agent>;
 }
 
-/// In place of a handler's number: the trampoline that runs all handlers of its event.
-const EVERY_HANDLER: usize = usize::MAX;
-
 const fn can_want<L: Locate>(event: EventId) -> bool {
     L::Agent::PLAN.position(event, 0).is_some() || OWN_EVENTS.contains(event)
 }
 
 fn wants(roster: &Roster, event: EventId) -> bool {
     roster.active().any(|handler| handler.event.id() == event) || OWN_EVENTS.contains(event)
-}
-
-/// An agent with modes has several handlers for an event, and uses one. A trampoline for that one alone spares it
-/// the tests and the stack frame of the others.
-const fn has_solo_trampoline<L: Locate>(event: EventId, nth: usize) -> bool {
-    L::Agent::PLAN.position(event, 1).is_some() && L::Agent::PLAN.position(event, nth).is_some()
-}
-
-const fn fast_path<L: Locate>(event: EventId, nth: usize) -> Path {
-    match L::Agent::PLAN.position(event, nth) {
-        Some(index) => Path::Only(index),
-        None => Path::All,
-    }
 }
 
 jvmti_macros::event_trampolines!();
@@ -109,51 +92,16 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
     }
 }
 
-/// Delivers the event if its only subscriber is an `L` and it needs no care, and otherwise calls `routed`.
-///
-/// # Safety
-/// `args` are those of a callback that the JVM is making to `env`, which `fill_subscribed::<L>` has set.
-#[inline(always)]
-unsafe fn deliver_to_sole<L: Listener, E: JvmEvent>(
-    env: *mut sys::jvmtiEnv,
-    args: E::Args,
-    routed: impl FnOnce(),
-) {
-    // A `replay` handler starts off, and its subscriber may come after this look at the need for care.
-    if const { L::PLAN.has_replay() } || needs_care(E::ID) {
-        return routed();
-    }
-    let Some(jvmti) = Registry::find_newest(env) else { return routed() };
-    // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
-    let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    let deliver = |sole: &Subscribed<L>| send(jvmti, &event, false, || sole.deliver_plainly(&event));
-    // SAFETY: the caller says that the callback is for `L`, which `prepare` records when it sets one.
-    unsafe { with_sole_receiver(jvmti, E::ID, deliver, routed) }
-}
-
 /// # Safety
 /// `args` are those of a callback that the JVM is making to `env`.
 #[inline(always)]
-unsafe fn deliver_subscribed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args) {
+unsafe fn deliver_routed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args) {
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    if needs_care(E::ID) {
-        send_carefully(jvmti, &event);
-    } else {
-        send(jvmti, &event, false, || send_to_receivers(jvmti, &event));
-    }
-}
-
-#[inline(never)]
-fn send_carefully<E: Event>(jvmti: &Jvmti, event: &E) {
-    send(jvmti, event, true, || send_to_receivers(jvmti, event));
-}
-
-#[inline(always)]
-fn send<E: Event>(jvmti: &Jvmti, event: &E, is_careful: bool, to_receivers: impl FnOnce()) {
+    let is_careful = slow_path::is_needed(E::ID);
     let _context = enter::<E>(is_careful);
-    to_receivers();
+    send_to_receivers(jvmti, &event);
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }

@@ -3,18 +3,25 @@
 
 use std::sync::OnceLock;
 
-pub(crate) struct GrowingList<T>(OnceLock<Box<(T, GrowingList<T>)>>);
+/// A list that only grows.
+#[derive(Debug)]
+pub struct GrowingList<T>(OnceLock<Box<(T, GrowingList<T>)>>);
 
 impl<T> Default for GrowingList<T> {
     fn default() -> Self {
-        Self(OnceLock::new())
+        Self::new()
     }
 }
 
 impl<T> GrowingList<T> {
+    /// An empty list.
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
     /// Oldest first.
     #[inline(always)]
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
         let mut list = self;
         std::iter::from_fn(move || {
             let (item, rest) = &**list.0.get()?;
@@ -24,7 +31,7 @@ impl<T> GrowingList<T> {
     }
 
     /// Appends `item` and gives true, unless one that `is_rival` accepts is there or gets there first.
-    pub(crate) fn push_unless(&self, item: T, is_rival: impl Fn(&T) -> bool) -> bool {
+    pub fn push_unless(&self, item: T, is_rival: impl Fn(&T) -> bool) -> bool {
         let (mut link, mut list) = (Box::new((item, Self::default())), self);
         while let Err(refused) = list.0.set(link) {
             let (taken, rest) = &**list.0.wait();

@@ -20,8 +20,7 @@ mod panics;
 mod phase;
 mod report;
 mod routing;
-mod snapshots;
-mod sorted;
+mod slow_path;
 pub mod sys;
 mod version;
 pub mod vm;
@@ -43,7 +42,7 @@ pub use version::Version;
 pub mod __private {
     pub use crate::aligned_stack::AlignedStack;
     pub use crate::capabilities::{grantable_capabilities, solo_capabilities};
-    pub use crate::context::{Context, ContextGuard, PassingCare, needs_care, returns_to_frame, take_care};
+    pub use crate::context::{Context, ContextGuard, returns_to_frame};
     pub use crate::env::endings::guard_thread_ends;
     pub use crate::env::jni_scope::NO_JAVA;
     pub use crate::env::life::{
@@ -63,7 +62,12 @@ pub mod __private {
     pub use crate::env::vm_kind::{VM_NAME, vm_name};
     pub use crate::env::warm_up::warm_up;
     pub use crate::events::sealed::Sealed;
-    pub use crate::panics::{catch, describe, note_panic};
+    pub use crate::growing::GrowingList;
+    pub use crate::panics::{catch, catch_drop, describe, note_panic};
+
+    pub mod slow_path {
+        pub use crate::slow_path::*;
+    }
 
     pub mod report {
         pub use crate::report::*;

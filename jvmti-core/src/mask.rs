@@ -21,6 +21,18 @@ impl EventMask {
     /// The empty set.
     pub const NONE: Self = Self(0);
 
+    /// The events for which [`EventInfo::is_restricted`] holds.
+    pub(crate) const RESTRICTED: Self = {
+        let (mut mask, mut rest) = (Self::NONE, EventInfo::ALL);
+        while let [info, others @ ..] = rest {
+            if info.is_restricted() {
+                mask = mask.union(Self::of(info.id()));
+            }
+            rest = others;
+        }
+        mask
+    };
+
     /// The set of `event` alone. It is empty for a number far from any event's.
     pub const fn of(event: EventId) -> Self {
         let bit = event.as_raw().wrapping_sub(BASE);

@@ -39,7 +39,7 @@ pub fn describe(payload: Box<dyn Any + Send>) -> String {
 }
 
 /// Runs `f`, which drops values of the agent's, and reports its panic as that of `what`.
-pub(crate) fn catch_drop(what: &str, f: impl FnOnce()) {
+pub fn catch_drop(what: &str, f: impl FnOnce()) {
     let dropped = catch(what, || {
         f();
         Ok(())

@@ -207,7 +207,7 @@ fn attribute(event: &MethodExited) -> Result<()> {
     Ok(())
 }
 
-/// Lasting handlers of entries: `outer` has one, and `inner` has both.
+/// Exported handlers of entries: `outer` has one, and `inner` has both.
 struct Entries;
 
 #[jvmti_listener]

@@ -2,7 +2,6 @@
 #![forbid(unsafe_code)]
 
 use std::cell::OnceCell;
-use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use jni::objects::{JObject, JThread};
@@ -41,8 +40,8 @@ impl Timing {
 /// It owns nothing, so a stub has nothing to drop.
 #[derive(Debug)]
 pub(super) enum Source<'a> {
-    /// Woven code. `selections` has a bit for each slot whose pattern matches. The frame is known if it is gone.
-    Stub { this: &'a JObject<'a>, selections: &'a AtomicU64, frame: Option<Frame> },
+    /// Woven code.  The frame is known if it is gone.
+    Stub { this: &'a JObject<'a>, frame: Option<Frame> },
     /// A JVMTI event. `this` is a global reference, because it may be asked for inside a local frame.
     Event { frame: Frame, this: &'a OnceCell<Option<GlobalRef<JObject<'static>>>> },
 }

@@ -32,7 +32,7 @@ impl Drop for Open {
 }
 
 #[inline(always)]
-pub(super) fn none_is_open() -> bool {
+fn none_is_open() -> bool {
     OPEN.load(Relaxed) == 0
 }
 

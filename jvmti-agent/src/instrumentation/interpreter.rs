@@ -115,7 +115,7 @@ fn notify(
     let jvmti = &engine.backend().jvmti;
     let method = jvmti.method_name(frame.method())?;
     let source = Source::Event { frame, this: &OnceCell::new() };
-    engine.notify(&Call { jvmti, thread, method: &method, timing, source }, happening);
+    super::selection::notify(engine, &Call { jvmti, thread, method: &method, timing, source }, happening);
     Ok(())
 }
 
@@ -200,7 +200,7 @@ pub(super) fn hand_over(stub: Stub<'_>) -> bool {
 }
 
 #[inline(always)]
-pub(super) fn has_followed_calls(engine: &Engine) -> bool {
+fn has_followed_calls(engine: &Engine) -> bool {
     engine.backend().period.load(Relaxed) > 0
 }
 

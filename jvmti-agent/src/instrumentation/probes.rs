@@ -16,7 +16,7 @@ use super::call::{Call, Source, Timing};
 use super::sites::Site;
 use super::{Engine, carriers, constructors, interpreter};
 use crate::sys::{JNIEnv, jclass, jint, jlong};
-use crate::{Error, EventId, Frame, Result};
+use crate::{Error, Frame, Result};
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
@@ -140,8 +140,12 @@ impl<'a> Stub<'a> {
             thread: self.thread,
             method: &site.method,
             timing,
-            source: Source::Stub { this, selections: &site.selections, frame },
+            source: Source::Stub { this, frame },
         };
+        for selection in site.selections.load().iter().filter(|selection| selection.kind == happening.kind())
+        {
+            selection.deliver(&call, happening);
+        }
         self.engine.notify(&call, happening);
     }
 }
@@ -150,22 +154,7 @@ impl<'a> Stub<'a> {
 // handlers and observers are caught, each by itself.
 
 extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this: JObject<'_>, site: jint) {
-    let Some(Stub { engine, .. }) = Stub::new(&thread) else { return };
-    let Some(found) = engine.backend().sites.get(site as usize) else { return };
-    // On a busy core each instruction here costs the program time, so the usual case goes straight to its handler.
-    if constructors::none_is_open()
-        && !interpreter::has_followed_calls(engine)
-        && !engine.has_had_removable(EventId::METHOD_ENTERED)
-        && let Some(shortcut) = found.shortcut.get()
-    {
-        return shortcut.entered(found, thread, this);
-    }
-    tell_all_of_entry(engine, thread, this, site);
-}
-
-#[inline(never)]
-fn tell_all_of_entry(engine: &'static Engine, thread: JThread<'_>, this: JObject<'_>, site: jint) {
-    let stub = Stub { engine, thread: &thread };
+    let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = stub.site(site) else { return };
     constructors::catch_up(stub);
     if !interpreter::hand_over(stub) {

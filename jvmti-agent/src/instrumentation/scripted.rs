@@ -23,7 +23,8 @@ pub(crate) fn notify(
     if weaver::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
         let source = Source::Event { frame: Frame::new(method, 0), this: &this.into() };
-        engine.notify(
+        super::selection::notify(
+            engine,
             &Call { jvmti, thread, method: &name, timing: Timing { start: 0, elapsed }, source },
             happening,
         );

@@ -3,30 +3,28 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use jni::objects::{JObject, JThread};
-use jvmti_core::instrumentation::{Happening, KINDS, Level, Observer, ObserverId};
+use jvmti_core::instrumentation::{Happening, KINDS, Level, ObserverId};
 
-use super::call::{Call, Source, Timing};
-use super::sites::{Shortcut, Site};
-use super::{Engine, HotSpot, Methods, events, instrumentation};
+use super::call::Call;
+use super::{Engine, Methods, events, instrumentation};
 use crate::install::blame;
 use crate::instance::Instance;
 use crate::listener::{HandlerInfo, Roster};
-use crate::{Capabilities, Error, EventId, EventMask, Listener, Result};
+use crate::{Capabilities, Error, EventId, EventMask, Listener, MethodName, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
     "methods are selected, but the listener has no handler for `MethodEntered`, `MethodExited` or their kin";
 
 pub(super) struct Selection {
-    engine: &'static Engine,
     pub(super) methods: Methods,
     pub(super) kind: EventId,
-    /// Freed when the last notification is done with it, so no other pattern's bit is ever read as this one's.
-    slot: usize,
     pub(super) has_matched: AtomicBool,
+    is_exported: bool,
+    /// [`Selected`] keeps a clone, so that the listener's destructor never runs on a thread of the application.
+    handler: Arc<dyn Handler>,
 }
 
 impl Selection {
@@ -34,6 +32,21 @@ impl Selection {
         if !self.has_matched.load(Relaxed) {
             self.has_matched.store(true, Relaxed);
         }
+    }
+
+    pub(super) fn matches(&self, method: &MethodName) -> bool {
+        self.methods.matches(method.class(), method.name())
+    }
+
+    /// Adds it to a list in the order of delivery, in which the exported agent comes first.
+    pub(super) fn join(self: &Arc<Self>, list: &mut Vec<Arc<Self>>) {
+        let place = list.partition_point(|other| other.is_exported || !self.is_exported);
+        list.insert(place, Arc::clone(self));
+    }
+
+    #[inline(always)]
+    pub(super) fn deliver(&self, call: &Call<'_>, happening: &Happening<'_>) {
+        self.handler.handle(&self.methods.min_duration, call, happening);
     }
 
     /// The cheapest level that serves it. For locations, its methods are deoptimized one by one.
@@ -57,80 +70,36 @@ impl Selection {
     }
 
     fn key(&self) -> String {
-        format!("selection {}", self.slot)
-    }
-
-    #[inline(always)]
-    fn wants(&self, call: &Call<'_>) -> bool {
-        match call.source {
-            // Read only now: before this handler was found, its slot may have been another pattern's.
-            Source::Stub { selections, .. } => selections.load(Acquire) >> self.slot & 1 != 0,
-            Source::Event { .. } => self.matches_by_name(call),
-        }
-    }
-
-    #[inline(never)]
-    fn matches_by_name(&self, call: &Call<'_>) -> bool {
-        let matches = self.methods.matches(call.method.class(), call.method.name());
-        matches.then(|| self.note_match()).is_some()
+        format!("selection {self:p}")
     }
 }
 
-impl Drop for Selection {
-    fn drop(&mut self) {
-        self.engine.backend().sites.free_slot(self.slot);
-    }
+trait Handler: Send + Sync {
+    fn handle(&self, min: &Duration, call: &Call<'_>, happening: &Happening<'_>);
 }
 
-struct Handler<I> {
-    selection: Arc<Selection>,
-    instance: I,
-    index: usize,
-}
-
-impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Observer<HotSpot> for Handler<I> {
-    fn observe(&self, call: &Call<'_>, happening: &Happening<'_>) {
-        if self.selection.wants(call) {
-            events::deliver(
-                &self.instance,
-                self.index,
-                &self.selection.methods.min_duration,
-                call,
-                happening,
-            );
-        }
-    }
-}
-
-impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Shortcut for Handler<I> {
-    fn entered(&self, site: &Site, thread: JThread<'_>, this: JObject<'_>) {
-        let call = Call {
-            jvmti: &self.instance.handlers.jvmti,
-            thread: &thread,
-            method: &site.method,
-            timing: Timing::default(),
-            source: Source::Stub { this: &this, selections: &site.selections, frame: None },
-        };
-        events::deliver(&self.instance, self.index, &Duration::ZERO, &call, &Happening::Entered);
+/// A listener, and the index of one of its handlers.
+impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, usize) {
+    fn handle(&self, min: &Duration, call: &Call<'_>, happening: &Happening<'_>) {
+        events::deliver(&self.0, self.1, min, call, happening);
     }
 }
 
 /// The handlers of one listener that follow methods.
 pub(crate) struct Selected {
-    pub(crate) engine: &'static Engine,
-    is_lasting: bool,
-    handlers: Vec<(Arc<Selection>, Option<ObserverId>)>,
+    engine: &'static Engine,
+    selections: Vec<(Arc<Selection>, Option<ObserverId>)>,
+    handlers: Vec<Arc<dyn Handler>>,
 }
 
 impl Selected {
     /// Starts them, or on an error none. `methods` is for those whose attribute has no pattern.
-    ///
-    /// The exported agent's are lasting: they stop only when its load fails, and all events with them.
+
     pub(crate) fn start<L, I>(
         instance: I,
         roster: &Roster,
         methods: Option<&Methods>,
-        is_lasting: bool,
+        is_exported: bool,
     ) -> Result<Option<Self>>
     where
         L: Listener,
@@ -143,38 +112,30 @@ impl Selected {
             return Ok(None);
         }
         let engine = instrumentation(&instance.handlers.jvmti)?;
-        let mut selected = Self { engine, is_lasting, handlers: Vec::new() };
+        let mut selected = Self { engine, selections: Vec::new(), handlers: Vec::new() };
         // In one batch, each class is retransformed once, and an entry is never woven without its exit.
         let started = engine.backend().batch(&mut || {
-            let mut shortcuts = Vec::<(_, &dyn Shortcut)>::new();
             for &(index, (info, _)) in &wanted {
                 let methods = methods_of(info, methods).map_err(|error| blame(info, error))?;
-                let handler = |selection| Handler { selection, instance: instance.clone(), index };
-                match selected.add(info.event.id(), methods, handler) {
-                    Ok(selection) if is_lasting && selection.kind == EventId::METHOD_ENTERED => {
-                        shortcuts.push((selection.slot, Box::leak(Box::new(handler(selection)))));
-                    }
+                let (kind, handler) = (info.event.id(), Arc::new((instance.clone(), index)));
+                match selected.add(Selection {
+                    methods,
+                    kind,
+                    has_matched: false.into(),
+                    is_exported,
+                    handler,
+                }) {
                     Err(error) if !info.optional => return Err(blame(info, error)),
                     _ => {}
                 }
-            }
-            if is_lasting {
-                engine.backend().sites.set_shortcuts(shortcuts);
             }
             Ok(())
         });
         started.inspect_err(|_| _ = selected.stop()).map(|()| Some(selected))
     }
 
-    fn add<O: Observer<HotSpot> + 'static>(
-        &mut self,
-        kind: EventId,
-        methods: Methods,
-        observer: impl FnOnce(Arc<Selection>) -> O,
-    ) -> Result<Arc<Selection>> {
-        let (engine, backend) = (self.engine, self.engine.backend());
-        let slot = backend.sites.take_slot(&methods)?;
-        let selection = Arc::new(Selection { engine, methods, kind, slot, has_matched: false.into() });
+    fn add(&mut self, selection: Selection) -> Result<()> {
+        let (engine, backend, selection) = (self.engine, self.engine.backend(), Arc::new(selection));
         if selection.is_woven() {
             backend.jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES).map_err(|error| {
                 error.context("weaving needs can_retransform_classes, which must be added before ClassFileLoadHook is enabled")
@@ -182,31 +143,36 @@ impl Selected {
         } else if selection.is_deoptimized() {
             backend.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
         }
-        backend.edit_selections(|all| all.push(Arc::clone(&selection)));
-        let (observer, mask) = (observer(Arc::clone(&selection)), EventMask::of(kind));
-        let id = engine.request_level(&selection.key(), selection.level()).and_then(|()| {
-            if self.is_lasting {
-                engine.add_lasting_listener(observer, mask).map(|()| None)
-            } else {
-                engine.add_listener(observer, mask).map(Some)
-            }
-        });
-        self.handlers.push((Arc::clone(&selection), id.as_ref().ok().copied().flatten()));
-        id.map(|_| selection)
-            .inspect_err(|_| _ = self.handlers.pop().map(|handler| withdraw(engine, handler)))
+        self.handlers.push(Arc::clone(&selection.handler));
+        backend.edit_selections(|all| selection.join(all));
+        backend.sites.add(&selection);
+        let id = engine
+            .request_level(&selection.key(), selection.level())
+            .and_then(|()| engine.add_counted_listener(EventMask::of(selection.kind)));
+        self.selections.push((selection, id.as_ref().ok().copied()));
+        id.map(drop).inspect_err(|_| _ = self.selections.pop().map(|selection| withdraw(engine, selection)))
     }
 
     /// Stops them, and restores the code that nothing else watches.
     pub(crate) fn stop(&mut self) -> Result<()> {
         let engine = self.engine;
         engine.backend().batch(&mut || {
-            self.handlers.drain(..).map(|handler| withdraw(engine, handler)).fold(Ok(()), Result::and)
+            self.selections.drain(..).map(|selection| withdraw(engine, selection)).fold(Ok(()), Result::and)
         })
+    }
+
+    /// After [`stop`](Self::stop), drops the handlers that nothing is calling any more. Says whether any are left.
+    pub(crate) fn drop_idle(&mut self) -> bool {
+        for handler in self.handlers.extract_if(.., |handler| Arc::strong_count(handler) == 1) {
+            jvmti_core::__private::catch_drop("a subscribed listener's destructor", || drop(handler));
+        }
+        !self.handlers.is_empty()
     }
 }
 
 fn withdraw(engine: &Engine, (selection, id): (Arc<Selection>, Option<ObserverId>)) -> Result<()> {
     engine.backend().edit_selections(|all| all.retain(|other| !Arc::ptr_eq(other, &selection)));
+    engine.backend().sites.remove(&selection);
     let removed = id.map_or(Ok(()), |id| engine.remove_listener(id));
     removed.and(engine.request_level(&selection.key(), Level::Nothing))
 }
@@ -225,4 +191,15 @@ fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods>
         }
     };
     Ok(handler.min_duration.into_iter().fold(methods, Methods::min_duration))
+}
+
+/// Tells of something that no woven code reported, so each selection is matched by name.
+pub(super) fn notify(engine: &Engine, call: &Call<'_>, happening: &Happening<'_>) {
+    for selection in engine.backend().selections.load().iter() {
+        if selection.kind == happening.kind() && selection.matches(call.method) {
+            selection.note_match();
+            selection.deliver(call, happening);
+        }
+    }
+    engine.notify(call, happening);
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError};
 
 use jvmti_core::__private::subscribers::can_subscribe_here;
-use jvmti_core::__private::{Life, PassingCare, attached, life};
+use jvmti_core::__private::{Life, attached, life, slow_path};
 use jvmti_core::instrumentation::Level;
 
 use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
@@ -59,7 +59,7 @@ impl HotSpot {
             while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
                 let engine = instrumentation(&self.jvmti)?;
                 let mut applied = self.applied.lock().unwrap_or_else(PoisonError::into_inner);
-                let _passing = PassingCare::begin();
+                let _guard = slow_path::SlowPathGuard::begin();
                 self.apply(engine, &mut applied)?;
             }
             changed

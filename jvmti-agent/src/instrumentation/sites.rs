@@ -1,44 +1,26 @@
-//! The woven methods by number, and which selections each one belongs to.
+//! The woven methods by number, each with its handlers.
 #![forbid(unsafe_code)]
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use jni::objects::{JObject, JThread};
+use arc_swap::ArcSwap;
 
-use super::Methods;
-use crate::{Error, MethodName, Result};
+use super::selection::Selection;
+use crate::MethodName;
 
 const CHUNK: usize = 512;
 /// Woven code may outlive any listener, so a site is never freed. Equal names share one, which keeps an application
 /// that loads the same classes again and again from running out.
 const CHUNKS: usize = 512;
 const CAPACITY: usize = CHUNK * CHUNKS;
-const SLOTS: usize = u64::BITS as usize;
-
-/// A lasting handler of entries, which a stub can call without the list of listeners.
-pub(super) trait Shortcut: Send + Sync {
-    fn entered(&self, site: &Site, thread: JThread<'_>, this: JObject<'_>);
-}
 
 pub(super) struct Site {
     pub(super) method: MethodName,
     pub(super) is_in_jdk: bool,
-    /// A bit for each slot whose pattern matches.
-    pub(super) selections: AtomicU64,
-    /// Set if exactly one lasting handler wants the entries, and the method is not the JDK's.
-    pub(super) shortcut: OnceLock<&'static dyn Shortcut>,
-}
-
-impl Site {
-    fn find_shortcut(&self, shortcuts: &[(usize, &'static dyn Shortcut)]) {
-        let selections = self.selections.load(Ordering::Acquire);
-        let mut matching = shortcuts.iter().filter(|(slot, _)| selections >> slot & 1 != 0);
-        if let (Some(&(_, only)), None, false) = (matching.next(), matching.next(), self.is_in_jdk) {
-            self.shortcut.get_or_init(|| only);
-        }
-    }
+    /// Those whose pattern matches, in the order of delivery.
+    pub(super) selections: ArcSwap<Vec<Arc<Selection>>>,
 }
 
 /// Reading a site takes no lock.
@@ -49,10 +31,10 @@ pub(super) struct Sites {
     index: Mutex<Index>,
 }
 
+#[derive(Default)]
 struct Index {
     numbers: HashMap<MethodName, usize>,
-    slots: [Option<Methods>; SLOTS],
-    shortcuts: Vec<(usize, &'static dyn Shortcut)>,
+    selections: Vec<Arc<Selection>>,
 }
 
 impl Sites {
@@ -60,8 +42,7 @@ impl Sites {
         static MADE: AtomicUsize = AtomicUsize::new(0);
 
         let first = MADE.fetch_add(CAPACITY, Ordering::Relaxed) & i32::MAX as usize;
-        let index = Index { numbers: HashMap::new(), slots: [const { None }; SLOTS], shortcuts: Vec::new() };
-        Self { first, chunks: [const { OnceLock::new() }; CHUNKS], index: Mutex::new(index) }
+        Self { first, chunks: [const { OnceLock::new() }; CHUNKS], index: Mutex::default() }
     }
 
     #[inline]
@@ -79,48 +60,34 @@ impl Sites {
         let place = index.numbers.len();
         let number = self.first + place;
         let chunk = self.chunks.get(place / CHUNK)?.get_or_init(new_chunk);
-        let matches = |slot: &usize| {
-            index.slots[*slot].as_ref().is_some_and(|methods| methods.matches(method.class(), method.name()))
-        };
-        let selections = (0..SLOTS).filter(matches).map(|slot| 1 << slot).sum();
-        let site = chunk[place % CHUNK].get_or_init(|| Site {
+        let selections = index.selections.iter().filter(|selection| selection.matches(&method)).cloned();
+        chunk[place % CHUNK].get_or_init(|| Site {
             is_in_jdk: super::carriers::is_jdk_class(method.class()),
             method: method.clone(),
-            selections: AtomicU64::new(selections),
-            shortcut: OnceLock::new(),
+            selections: ArcSwap::from_pointee(selections.collect()),
         });
-        site.find_shortcut(&index.shortcuts);
         index.numbers.insert(method, number);
         Some(number)
     }
 
-    /// Gives a pattern a slot, and marks the sites that it matches.
-    pub(super) fn take_slot(&self, methods: &Methods) -> Result<usize> {
+    /// Gives a selection to the sites that it matches, now and later.
+    pub(super) fn add(&self, selection: &Arc<Selection>) {
+        self.edit(selection, &|list| selection.join(list));
+    }
+
+    pub(super) fn remove(&self, selection: &Arc<Selection>) {
+        self.edit(selection, &|list| list.retain(|other| !Arc::ptr_eq(other, selection)));
+    }
+
+    fn edit(&self, selection: &Selection, edit: &dyn Fn(&mut Vec<Arc<Selection>>)) {
         let mut index = self.lock();
-        let slot = index.slots.iter().position(Option::is_none);
-        let slot = slot
-            .ok_or_else(|| Error::msg(format_args!("at most {SLOTS} handlers can select methods at once")))?;
-        index.slots[slot] = Some(methods.clone());
-        for site in index.numbers.values().filter_map(|&number| self.get(number)) {
-            if methods.matches(site.method.class(), site.method.name()) {
-                site.selections.fetch_or(1 << slot, Ordering::Release);
-            } else {
-                site.selections.fetch_and(!(1 << slot), Ordering::Release);
-            }
+        edit(&mut index.selections);
+        let matching = index.numbers.iter().filter(|(method, _)| selection.matches(method));
+        for site in matching.filter_map(|(_, &number)| self.get(number)) {
+            let mut list = Vec::clone(&site.selections.load());
+            edit(&mut list);
+            site.selections.store(Arc::new(list));
         }
-        Ok(slot)
-    }
-
-    /// Takes all lasting handlers of entries at once, each with its slot.
-    pub(super) fn set_shortcuts(&self, shortcuts: Vec<(usize, &'static dyn Shortcut)>) {
-        let mut index = self.lock();
-        let sites = index.numbers.values().filter_map(|&number| self.get(number));
-        sites.for_each(|site| site.find_shortcut(&shortcuts));
-        index.shortcuts = shortcuts;
-    }
-
-    pub(super) fn free_slot(&self, slot: usize) {
-        self.lock().slots[slot] = None;
     }
 
     fn lock(&self) -> MutexGuard<'_, Index> {

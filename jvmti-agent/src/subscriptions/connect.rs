@@ -1,7 +1,6 @@
 //! Wires a listener to its events. What does not depend on its type is in functions that are compiled once.
 
-use std::any::TypeId;
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jni::objects::JThread;
 use jvmti_core::__private::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
@@ -38,9 +37,7 @@ pub(super) fn connect<L: Listener + Send + Sync>(
     let connect = || {
         let mut roster = Roster::default();
         listener.roster(&mut roster);
-        // SAFETY: both are for `L`.
-        let handlers =
-            unsafe { prepare(jvmti, &mut roster, fill_subscribed::<L>, TypeId::of::<Subscribed<L>>()) }?;
+        let handlers = prepare(jvmti, &mut roster, fill_subscribed::<L>)?;
         let instance = Arc::new(Instance { agent: listener, handlers });
         let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
@@ -68,9 +65,11 @@ fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
     if let (Err(error), Life::Live) = (selected.stop(), life(jvmti)) {
         report(format_args!("the methods of a subscription were not restored: {error}"));
     }
-    let engine = selected.engine;
-    if engine.has_removed() {
-        chores::tidy(std::ptr::from_ref(engine).addr(), || engine.drop_removed());
+    if selected.drop_idle() {
+        let selected = Box::new(Mutex::new(selected));
+        chores::tidy(std::ptr::from_ref(&*selected).addr(), move || {
+            selected.lock().unwrap_or_else(PoisonError::into_inner).drop_idle()
+        });
     }
 }
 
@@ -82,15 +81,7 @@ fn route_all(jvmti: &Jvmti, id: SubscriberId, roster: &Roster, thread: Option<&J
 }
 
 /// Admits the handlers, and makes sure that the JVM has a callback for each of their events.
-///
-/// # Safety
-/// `fill` is `fill_subscribed` for the listener whose `Subscribed` is `receiver`.
-unsafe fn prepare(
-    jvmti: &Jvmti,
-    roster: &mut Roster,
-    fill: fn(&mut Trampolines, EventMask),
-    receiver: TypeId,
-) -> Result<Handlers> {
+fn prepare(jvmti: &Jvmti, roster: &mut Roster, fill: fn(&mut Trampolines, EventMask)) -> Result<Handlers> {
     roster.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
     admit(jvmti, roster, EventMask::NONE)?;
     let events: EventMask = roster.active().map(|handler| handler.event.id()).collect();
@@ -100,12 +91,11 @@ unsafe fn prepare(
             let new = events.without(trampolines.subscribed);
             trampolines.subscribed = trampolines.subscribed.union(new);
             let missing = new.without(trampolines.handled);
-            missing.iter().for_each(|event| trampolines.compiled_for.insert(event, receiver));
+
             fill(trampolines, missing);
             !new.is_empty()
         };
-        // SAFETY: these callbacks find the environment in the registry, where it stays. An event gets one only once,
-        // along with its entry in `compiled_for`.
+        // SAFETY: these callbacks find the environment in the registry, where it stays.
         unsafe { update_trampolines(jvmti, &edit) }?;
     }
     Ok(Handlers::new(jvmti.clone(), roster))

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvmti_core::__private::needs_care;
+use jvmti_core::__private::slow_path;
 use jvmti_core::__private::subscribers::Receiver;
 
 use super::Ticket;
@@ -64,18 +64,9 @@ pub(crate) struct Subscribed<L> {
 }
 
 impl<L: Listener> Subscribed<L> {
-    /// For an event that needs no care.
-    #[inline(always)]
-    pub(crate) fn deliver_plainly<E: Event>(&self, event: &E) {
-        if !self.ticket.is_cancelled.load(Relaxed) {
-            // Only the fallible path returns an error.
-            let _ = self.instance.deliver(event, Path::All);
-        }
-    }
-
     #[inline(always)]
     fn deliver<E: Event>(&self, event: &E) {
-        if needs_care(E::ID) {
+        if slow_path::is_needed(E::ID) {
             return self.deliver_carefully(event);
         }
         // Only the fallible path returns an error.

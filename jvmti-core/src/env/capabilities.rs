@@ -27,7 +27,7 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
         }
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
-            crate::context::follow_execution();
+            crate::slow_path::follow_execution();
         }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }?;

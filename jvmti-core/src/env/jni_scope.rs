@@ -64,7 +64,7 @@ impl Jvmti {
         jni: *mut sys::JNIEnv,
         f: &mut dyn FnMut(&mut Env<'_>) -> Result<()>,
     ) -> Result<()> {
-        let _own = Context::OwnJni.enter();
+        let _own = crate::slow_path::enter_own_jni();
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
         // SAFETY: `open` found JNI usable.

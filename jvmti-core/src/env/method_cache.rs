@@ -1,11 +1,12 @@
-//! A fixed-size table of method names. Readers do not wait, and a full table forgets.
+//! A fixed-size table of method names. A full table forgets.
+//!
+//! Each slot has a lock, and not arc-swap, because a heap walk's closure may read it while the application is stopped.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use super::methods::{MethodName, Names};
 use crate::MethodId;
-use crate::snapshots::Snapshots;
 
 const SLOT_BITS: u32 = 16;
 const SLOTS: usize = 1 << SLOT_BITS;
@@ -20,7 +21,8 @@ pub(super) struct MethodCache {
 }
 
 struct Slots {
-    names: Snapshots<Names, { SLOTS + WINDOW }>,
+    /// Each lock is held over one clone or one store.
+    names: Box<[RwLock<Option<Arc<Names>>>]>,
     /// The id in each of `names`, or 0. It is only a hint, which spares a search most of its loads.
     keys: Box<[AtomicUsize]>,
 }
@@ -35,7 +37,7 @@ impl MethodCache {
     /// Two writers may take the same slot; the loser's method is then looked up once more.
     pub(super) fn insert(&self, name: &MethodName) {
         let slots = self.slots.get_or_init(|| Slots {
-            names: Snapshots::default(),
+            names: (0..SLOTS + WINDOW).map(|_| RwLock::default()).collect(),
             keys: (0..SLOTS + WINDOW).map(|_| AtomicUsize::new(0)).collect(),
         });
         let key = name.id().as_raw().addr();
@@ -43,14 +45,15 @@ impl MethodCache {
             .first_match_or_free(key)
             .unwrap_or_else(|| home(key) + self.evictions.fetch_add(1, Relaxed) % WINDOW);
         slots.keys[index].store(key, Relaxed);
-        slots.names.set(index, Some(Arc::clone(&name.0)));
+        *slots.names[index].write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&name.0));
     }
 }
 
 impl Slots {
     #[inline(always)]
     fn at(&self, index: usize, method: MethodId) -> Option<MethodName> {
-        self.names.with(index, move |names| (names.id == method).then(|| MethodName(Arc::clone(names))))?
+        let slot = self.names[index].read().unwrap_or_else(PoisonError::into_inner);
+        slot.as_ref().filter(|names| names.id == method).map(|names| MethodName(Arc::clone(names)))
     }
 
     #[inline(never)]

@@ -21,7 +21,7 @@ use jni::{Env, errors};
 
 use super::Jvmti;
 use super::stack_room::check_stack;
-use crate::context::PassingCare;
+use crate::slow_path;
 use crate::{Error, Result, sys};
 
 /// Many times what the look-ups allocate.
@@ -56,7 +56,7 @@ const CLASSES: &[(Name, LookUp)] = classes! {
 
 /// Call it once the JVM is live. A failure shows in each later `with_jni`, which tries again.
 pub fn warm_up(jvmti: &Jvmti) {
-    let _passing = PassingCare::begin();
+    let _guard = slow_path::SlowPathGuard::begin();
     STATE.fetch_max(BEGUN, Relaxed);
     let _ = jvmti.with_jni(attempt);
     STATE.fetch_max(OWED, Relaxed);

@@ -19,7 +19,7 @@ use self::contained::Contained;
 pub use self::happening::{FieldRef, Happening, KINDS};
 use self::modes::Modes;
 pub use self::shadow::ShadowStack;
-use crate::growing::GrowingList;
+
 use crate::mask::AtomicMask;
 use crate::routing::{Router, Sources, SubscriberId, Target};
 use crate::{Error, EventId, EventMask, Result};
@@ -39,11 +39,10 @@ pub struct ObserverId(SubscriberId);
 /// The listeners of one VM, and the level at which it runs.
 pub struct Instrumentation<B: Backend> {
     backend: B,
-    /// A lasting listener is here without its observer, for the hooks and the masks.
+    /// A counted listener has no observer.
     router: Router<Option<Box<dyn Observer<B>>>>,
-    lasting: GrowingList<(EventMask, Box<dyn Observer<B>>)>,
-    /// The kinds that have ever had a listener which can be removed.
-    removable: AtomicMask,
+    /// The kinds that have ever had an observer.
+    observed: AtomicMask,
     /// Written by the hooks, which the router runs one at a time.
     has_alternative_handlers: AtomicBool,
     /// Held over calls to the back end, so that they come in the order of the changes.
@@ -56,8 +55,7 @@ impl<B: Backend> Instrumentation<B> {
         Self {
             backend,
             router: Router::default(),
-            lasting: GrowingList::default(),
-            removable: AtomicMask::new(),
+            observed: AtomicMask::new(),
             has_alternative_handlers: false.into(),
             modes: Mutex::default(),
         }
@@ -74,19 +72,16 @@ impl<B: Backend> Instrumentation<B> {
         self.set_mask(id, mask).map(|()| id).inspect_err(|_| _ = self.remove_listener(id))
     }
 
-    /// Adds a listener that can never be removed. Notifying it takes no atomic write, and comes before the others.
-    /// It must not panic.
+    /// Adds a listener that the back end tells itself. It counts for the masks and the hooks like any other.
     #[doc(hidden)]
-    pub fn add_lasting_listener(&self, observer: impl Observer<B> + 'static, mask: EventMask) -> Result<()> {
+    pub fn add_counted_listener(&self, mask: EventMask) -> Result<ObserverId> {
         let id = ObserverId(self.router.add(None));
-        self.route(id, mask).inspect_err(|_| _ = self.remove_listener(id))?;
-        self.lasting.push_unless((mask, Box::new(observer)), |_| false);
-        Ok(())
+        self.route(id, mask).map(|()| id).inspect_err(|_| _ = self.remove_listener(id))
     }
 
     /// Changes what a listener gets. If the back end refuses a kind, the mask stays as it was.
     pub fn set_mask(&self, id: ObserverId, mask: EventMask) -> Result<()> {
-        mask.iter().for_each(|kind| self.removable.set(kind, true));
+        mask.iter().for_each(|kind| self.observed.set(kind, true));
         self.route(id, mask)
     }
 
@@ -122,12 +117,6 @@ impl<B: Backend> Instrumentation<B> {
         settled
     }
 
-    /// Whether a removed listener has not been dropped yet.
-    #[doc(hidden)]
-    pub fn has_removed(&self) -> bool {
-        self.router.has_retired()
-    }
-
     /// Drops the removed listeners that nothing is calling any more, and says whether any are left.
     pub fn drop_removed(&self) -> bool {
         self.router.collect(|_| true).1
@@ -150,26 +139,13 @@ impl<B: Backend> Instrumentation<B> {
     /// An activation ends in `Exited` or in `Unwound`, never both.
     #[inline(always)]
     pub fn notify(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
-        let kind = happening.kind();
-        for (mask, observer) in self.lasting.iter() {
-            if mask.contains(kind) {
-                observer.observe(call, happening);
-            }
+        if self.observed.load().contains(happening.kind()) {
+            self.notify_observers(call, happening);
         }
-        if self.has_had_removable(kind) {
-            self.notify_removable(call, happening);
-        }
-    }
-
-    /// Whether `kind` has ever had a listener that is not a lasting one.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn has_had_removable(&self, kind: EventId) -> bool {
-        self.removable.load().contains(kind)
     }
 
     #[inline(never)]
-    fn notify_removable(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
+    fn notify_observers(&self, call: &B::Call<'_>, happening: &Happening<'_>) {
         self.router.for_each(
             happening.kind(),
             || None,

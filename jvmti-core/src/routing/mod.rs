@@ -5,16 +5,18 @@
 #![forbid(unsafe_code)]
 
 mod route;
+mod routes;
 mod sharded;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::route::Route;
+
 pub(crate) use self::route::Subscriber;
+use self::routes::Routes;
 pub(crate) use self::sharded::ShardedMap;
-use crate::mask::{AtomicMask, CAPACITY};
-use crate::snapshots::Snapshots;
-use crate::sorted::SortedMap;
+use crate::mask::AtomicMask;
 use crate::{Error, ErrorCode, EventId, EventMask, Result};
 
 /// A thread, by a number that its VM chooses. No two live threads share one.
@@ -42,13 +44,13 @@ pub(crate) trait Sources {
 
 pub(crate) struct Router<S> {
     anywhere: AtomicMask,
-    routes: Snapshots<Route<S>, CAPACITY>,
+    routes: Routes<S>,
     state: Mutex<State<S>>,
 }
 
 struct State<S> {
     next: u64,
-    members: SortedMap<SubscriberId, Member<S>>,
+    members: BTreeMap<SubscriberId, Member<S>>,
     /// Held so that a reader's is never the last reference, which would run the destructor on its thread.
     retired: Vec<Arc<Subscriber<S>>>,
 }
@@ -56,15 +58,15 @@ struct State<S> {
 struct Member<S> {
     subscriber: Arc<Subscriber<S>>,
     /// No mask here is empty.
-    masks: SortedMap<Target, EventMask>,
+    masks: BTreeMap<Target, EventMask>,
 }
 
 impl<S> Default for Router<S> {
     fn default() -> Self {
         Self {
             anywhere: AtomicMask::new(),
-            routes: Snapshots::default(),
-            state: Mutex::new(State { next: 0, members: SortedMap::default(), retired: Vec::new() }),
+            routes: Routes::default(),
+            state: Mutex::new(State { next: 0, members: BTreeMap::default(), retired: Vec::new() }),
         }
     }
 }
@@ -85,26 +87,21 @@ impl<S> Router<S> {
         thread: impl FnOnce() -> Option<ThreadId>,
         f: impl FnMut(&Subscriber<S>),
     ) {
-        self.routes.with(EventMask::index(event), move |route| route.for_each(thread, f));
+        self.routes.with(event, move |route| route.for_each(thread, f));
     }
 
     /// Lends a snapshot of the global subscribers of `event`, for a dispatch that has an order of its own.
     pub(crate) fn with_global(&self, event: EventId, f: impl FnOnce(&[Arc<Subscriber<S>>])) {
-        self.routes.with(EventMask::index(event), |route| f(route.of(Target::Global)));
-    }
-
-    /// The subscriber of `event`, if there is just one, and that for all threads.
-    pub(crate) fn only(&self, event: EventId) -> Option<Arc<Subscriber<S>>> {
-        self.route(event)?.only().cloned()
+        self.routes.with(event, |route| f(route.of(Target::Global)));
     }
 
     /// Whether anyone has enabled `event` for exactly this target.
     pub(crate) fn is_on(&self, event: EventId, target: Target) -> bool {
-        self.routes.with(EventMask::index(event), |route| !route.of(target).is_empty()) == Some(true)
+        self.routes.with(event, |route| !route.of(target).is_empty()) == Some(true)
     }
 
     pub(crate) fn ids(&self) -> Vec<SubscriberId> {
-        self.lock().members.iter().map(|(id, _)| id).collect()
+        self.lock().members.keys().copied().collect()
     }
 
     pub(crate) fn add(&self, payload: S) -> SubscriberId {
@@ -113,35 +110,35 @@ impl<S> Router<S> {
         state.next += 1;
         state.members.insert(
             id,
-            Member { subscriber: Arc::new(Subscriber { id, payload }), masks: SortedMap::default() },
+            Member { subscriber: Arc::new(Subscriber { id, payload }), masks: BTreeMap::default() },
         );
         id
     }
 
     pub(crate) fn get(&self, id: SubscriberId) -> Result<Arc<Subscriber<S>>> {
-        Ok(Arc::clone(&self.lock().members.get(id).ok_or_else(unknown)?.subscriber))
+        Ok(Arc::clone(&self.lock().members.get(&id).ok_or_else(unknown)?.subscriber))
     }
 
     /// The union of a subscriber's masks for the targets that `pick` accepts.
     pub(crate) fn mask(&self, id: SubscriberId, pick: impl Fn(Target) -> bool) -> Result<EventMask> {
         let state = self.lock();
-        let masks = state.members.get(id).ok_or_else(unknown)?.masks.iter();
+        let masks = state.members.get(&id).ok_or_else(unknown)?.masks.iter();
         Ok(masks
-            .filter(|(target, _)| pick(*target))
+            .filter(|(target, _)| pick(**target))
             .fold(EventMask::NONE, |union, (_, mask)| union.union(*mask)))
     }
 
     /// Gives a subscriber a new payload. A dispatch that has begun keeps the old one.
     pub(crate) fn update(&self, id: SubscriberId, update: impl FnOnce(&S) -> S) -> Result<()> {
         let mut state = self.lock();
-        let member = state.members.get_mut(id).ok_or_else(unknown)?;
+        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
         let new = Arc::new(Subscriber { id, payload: update(&member.subscriber.payload) });
         let old = std::mem::replace(&mut member.subscriber, Arc::clone(&new));
         let events = member.masks.iter().fold(EventMask::NONE, |union, (_, mask)| union.union(*mask));
         for event in events.iter() {
             let targets = member.masks.iter().filter(|(_, mask)| mask.contains(event));
             self.publish(event, |route| {
-                targets.for_each(|(target, _)| _ = route.put(target, id, Some(&new)))
+                targets.for_each(|(&target, _)| _ = route.put(target, id, Some(&new)))
             });
         }
         state.retired.push(old);
@@ -158,7 +155,7 @@ impl<S> Router<S> {
         sources: &dyn Sources,
     ) -> Result<()> {
         let mut state = self.lock();
-        let member = state.members.get_mut(id).ok_or_else(unknown)?;
+        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
         if !on {
             self.disable(member, event, target, sources);
         } else if self.change(member, event, target, true) {
@@ -170,10 +167,9 @@ impl<S> Router<S> {
     /// Disables everything that a subscriber has, and retires it. Gives the threads that it had masks for.
     pub(crate) fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<Vec<ThreadId>> {
         let mut state = self.lock();
-        let mut member = state.members.remove(id).ok_or_else(unknown)?;
+        let mut member = state.members.remove(&id).ok_or_else(unknown)?;
         let mut threads = Vec::new();
-        // From the end, so that no entry has to move.
-        for (target, mask) in member.masks.clone().iter().rev() {
+        for (target, mask) in member.masks.clone() {
             mask.iter().for_each(|event| self.disable(&mut member, event, target, sources));
             if let Target::Thread(thread) = target {
                 threads.push(thread);
@@ -192,9 +188,9 @@ impl<S> Router<S> {
         }
         let mut state = self.lock();
         for event in self.anywhere().iter() {
-            let Some(route) = self.route(event) else { continue };
+            let Some(route) = self.routes.get(event) else { continue };
             for subscriber in route.of(target) {
-                if let Some(member) = state.members.get_mut(subscriber.id) {
+                if let Some(member) = state.members.get_mut(&subscriber.id) {
                     self.disable(member, event, target, sources);
                 }
             }
@@ -202,20 +198,18 @@ impl<S> Router<S> {
     }
 
     /// The subscribers that have enabled anything for a thread alone, each once.
-    pub(crate) fn of_thread(&self, thread: ThreadId) -> SortedMap<SubscriberId, Arc<Subscriber<S>>> {
-        let mut found = SortedMap::default();
-        for route in self.anywhere().iter().filter_map(|event| self.route(event)) {
-            route.of(Target::Thread(thread)).iter().for_each(|own| found.insert(own.id, Arc::clone(own)));
+    pub(crate) fn of_thread(&self, thread: ThreadId) -> Vec<Arc<Subscriber<S>>> {
+        let mut found = Vec::<Arc<Subscriber<S>>>::new();
+        for route in self.anywhere().iter().filter_map(|event| self.routes.get(event)) {
+            found.extend_from_slice(route.of(Target::Thread(thread)));
         }
+        found.sort_by_key(|own| own.id);
+        found.dedup_by_key(|own| own.id);
         found
     }
 
     pub(crate) fn has_masks(&self, thread: ThreadId) -> bool {
         self.anywhere().iter().any(|event| self.is_on(event, Target::Thread(thread)))
-    }
-
-    pub(crate) fn has_retired(&self) -> bool {
-        !self.lock().retired.is_empty()
     }
 
     /// Hands over those retired subscribers that `pick` accepts and no reader has any more. Also says whether any
@@ -235,13 +229,13 @@ impl<S> Router<S> {
 
     /// Updates the mask and the route. Says whether the target went from nobody to somebody, or back.
     fn change(&self, member: &mut Member<S>, event: EventId, target: Target, on: bool) -> bool {
-        let mask = member.masks.get(target).copied().unwrap_or_default();
+        let mask = member.masks.get(&target).copied().unwrap_or_default();
         if mask.contains(event) == on {
             return false;
         }
         match if on { mask.union(EventMask::of(event)) } else { mask.without(EventMask::of(event)) } {
-            EventMask::NONE => _ = member.masks.remove(target),
-            mask => member.masks.insert(target, mask),
+            EventMask::NONE => _ = member.masks.remove(&target),
+            mask => _ = member.masks.insert(target, mask),
         }
         let mut subscribers = 0;
         self.publish(event, |route| {
@@ -251,15 +245,11 @@ impl<S> Router<S> {
     }
 
     fn publish(&self, event: EventId, edit: impl FnOnce(&mut Route<S>)) {
-        let mut route = self.route(event).as_deref().cloned().unwrap_or_default();
+        let mut route = self.routes.get(event).as_deref().cloned().unwrap_or_default();
         edit(&mut route);
         let is_used = !route.is_empty();
-        self.routes.set(EventMask::index(event), is_used.then(|| Arc::new(route)));
+        self.routes.set(event, is_used.then(|| Arc::new(route)));
         self.anywhere.set(event, is_used);
-    }
-
-    fn route(&self, event: EventId) -> Option<Arc<Route<S>>> {
-        self.routes.get(EventMask::index(event))
     }
 
     /// A source that panics leaves masks and routes in agreement.

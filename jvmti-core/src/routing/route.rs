@@ -16,29 +16,23 @@ pub(super) struct Route<S> {
     global: List<S>,
     /// No list here is empty.
     threads: ShardedMap<List<S>>,
-    /// The subscriber, in the usual case that there is one and it is global.
-    only: Option<Arc<Subscriber<S>>>,
 }
 
 impl<S> Default for Route<S> {
     fn default() -> Self {
-        Self { global: Vec::new(), threads: ShardedMap::default(), only: None }
+        Self { global: Vec::new(), threads: ShardedMap::default() }
     }
 }
 
 impl<S> Clone for Route<S> {
     fn clone(&self) -> Self {
-        Self { global: self.global.clone(), threads: self.threads.clone(), only: self.only.clone() }
+        Self { global: self.global.clone(), threads: self.threads.clone() }
     }
 }
 
 impl<S> Route<S> {
     pub(super) fn is_empty(&self) -> bool {
         self.global.is_empty() && self.threads.is_empty()
-    }
-
-    pub(super) fn only(&self) -> Option<&Arc<Subscriber<S>>> {
-        self.only.as_ref()
     }
 
     pub(super) fn of(&self, target: Target) -> &[Arc<Subscriber<S>>] {
@@ -65,8 +59,6 @@ impl<S> Route<S> {
             Target::Global => self.global = list,
             Target::Thread(thread) => self.threads.put(thread.0, (len > 0).then_some(list)),
         }
-        self.only =
-            self.global.first().filter(|_| self.global.len() == 1 && self.threads.is_empty()).cloned();
         len
     }
 
@@ -76,17 +68,16 @@ impl<S> Route<S> {
         thread: impl FnOnce() -> Option<ThreadId>,
         mut f: impl FnMut(&Subscriber<S>),
     ) {
-        match &self.only {
-            // Without a loop around the call, the caller saves fewer registers.
-            Some(only) => f(only),
-            None => self.merge(thread, f),
+        if self.threads.is_empty() {
+            self.global.iter().for_each(|global| f(global))
+        } else {
+            self.merge(thread(), f)
         }
     }
 
     /// A subscriber that is in both the global list and the thread's comes once.
     #[inline(never)]
-    fn merge(&self, thread: impl FnOnce() -> Option<ThreadId>, mut f: impl FnMut(&Subscriber<S>)) {
-        let thread = if self.threads.is_empty() { None } else { thread() };
+    fn merge(&self, thread: Option<ThreadId>, mut f: impl FnMut(&Subscriber<S>)) {
         let mut own = thread.map_or(&[][..], |thread| self.of(Target::Thread(thread))).iter().peekable();
         for global in &self.global {
             while let Some(earlier) = own.next_if(|own| own.id <= global.id) {

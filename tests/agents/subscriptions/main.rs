@@ -3,8 +3,8 @@
 
 mod basics;
 mod books;
+mod company;
 mod races;
-mod sole;
 
 use std::alloc::System;
 use std::sync::atomic::Ordering::SeqCst;
@@ -33,8 +33,8 @@ impl Agent for Cases {
                 | Capabilities::GENERATE_EXCEPTION_EVENTS
                 | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
         )?;
-        if vm.options().as_str() == "sole" {
-            sole::load(jvmti)?;
+        if vm.options().as_str() == "company" {
+            company::load(jvmti)?;
         }
         let is_basics = vm.options().as_str() == "basics";
         if is_basics {

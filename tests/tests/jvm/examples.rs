@@ -17,7 +17,7 @@ fn calls(mode: &str) -> Java {
 
 #[test]
 fn count_counts_every_entry() {
-    for mode in ["count", "dynamic", "routed"] {
+    for mode in ["count", "dynamic", "jni"] {
         let output = calls(mode).run();
         assert!(output.number("events") > 2 * 3 * 1001, "{output}");
     }
@@ -40,7 +40,7 @@ fn count_refuses_an_unknown_mode() {
     calls("tally")
         .exit_code(1)
         .run()
-        .assert_contains("unknown mode `tally`; the modes are count, names, dynamic, routed and probe");
+        .assert_contains("unknown mode `tally`; the modes are count, names, dynamic, jni and probe");
 }
 
 /// The first word of each line of the log.

@@ -29,7 +29,7 @@ fn the_first_subscriber_turns_the_event_on_and_the_last_turns_it_off() {
 
 #[test]
 fn a_listener_hears_each_event_once_while_others_come_and_go() {
-    let output = Java::program("bench/Calls").args(["3", "10"]).agent("subscriptions", "sole").run();
+    let output = Java::program("bench/Calls").args(["3", "10"]).agent("subscriptions", "company").run();
     assert_eq!(output.number("steady"), 3 * 10 * 1000, "{output}");
     assert!(output.assert_lacks("[subscriptions]").number("passing") > 0, "{output}");
 }

@@ -3,7 +3,6 @@
 //! The JVM has one switch for each event and target. Plain handlers, `manual` ones, subscriptions and this crate all share it, each
 //! as a subscriber of one router: the first turns it on and the last turns it off.
 
-mod sole;
 mod sources;
 pub mod subscribers;
 mod threads;
@@ -12,14 +11,15 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use jni::objects::JThread;
 
-use self::sole::SoleReceivers;
 use self::sources::{JvmSources, Wiring};
+
 pub use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
 use self::threads::KnownThreads;
 use super::{Jvmti, Life};
-use crate::context::{Context, PassingCare};
+use crate::context::Context;
 use crate::mask::AtomicMask;
 use crate::routing::{Router, SubscriberId, Target};
+use crate::slow_path;
 use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
 
 /// HotSpot serves these from the interpreter. Turned on late, they miss virtual threads that are parked just then,
@@ -37,7 +37,7 @@ type Payload = Option<Box<dyn subscribers::Receiver>>;
 
 pub(super) struct Switches {
     router: Router<Payload>,
-    sole: SoleReceivers,
+
     /// Plain handlers, and this crate's own needs.
     always: SubscriberId,
     manual: SubscriberId,
@@ -60,7 +60,7 @@ impl Default for Switches {
             manual: router.add(None),
             mounts: router.add(None),
             router,
-            sole: SoleReceivers::default(),
+
             has_manual: OnceLock::new(),
             manual_global: AtomicMask::new(),
             subscribed: AtomicMask::new(),
@@ -141,11 +141,11 @@ impl Jvmti {
             let _rewiring = Context::Rewiring.enter();
             let sources = JvmSources::new(self, self.0.switches.lock());
             let result = f(&sources);
-            let Switches { router, sole, .. } = &self.0.switches;
+            let router = &self.0.switches.router;
             let are_mounts_idle = router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
                 && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global));
             let unmounted = if are_mounts_idle { self.set_mounts(&sources, false) } else { Ok(()) };
-            sole.refresh(router, &sources.trampolines().compiled_for);
+
             unmounted.and(result)
         };
         attached(self, Box::new(locked))
@@ -180,7 +180,7 @@ impl Jvmti {
         self.rewire(&mut |sources| {
             // Removed first, so that the JVM is not asked to switch off what it is about to discard.
             threads.remove(id);
-            for (_, subscriber) in router.of_thread(id).iter() {
+            for subscriber in router.of_thread(id) {
                 if let Some(receiver) = &subscriber.payload {
                     router.remove(subscriber.id, sources)?;
                     receiver.thread_ended();
@@ -240,7 +240,7 @@ pub fn attached(jvmti: &Jvmti, f: Box<dyn FnOnce() -> Result<()> + '_>) -> Resul
     // SAFETY: the `JavaVM` outlives the environment.
     if jvmti.life() == Life::Live && !unsafe { super::life::is_attached(jvmti.0.vm) } {
         // Attaching is no reason to slow the execution events for good.
-        let _passing = PassingCare::begin();
+        let _guard = slow_path::SlowPathGuard::begin();
         jvmti.with_jni(|_| f())
     } else {
         f()

@@ -1,15 +1,14 @@
 //! The JVM's own switches and callbacks.
 
-use std::any::TypeId;
 use std::cell::{Ref, RefCell};
+use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::{mem, ptr};
 
-use crate::context::take_care;
 use crate::routing::{Sources, Target};
-use crate::sorted::SortedMap;
 use crate::{
-    Capabilities, Error, ErrorCode, EventCallbacks, EventId, EventInfo, EventMask, Jvmti, Phase, Result, sys,
+    Capabilities, Error, ErrorCode, EventCallbacks, EventId, EventInfo, EventMask, Jvmti, Phase, Result,
+    slow_path, sys,
 };
 
 /// The callbacks of an environment.
@@ -18,13 +17,11 @@ pub struct Trampolines {
     /// Those of the standard events.
     pub table: EventCallbacks,
     /// For each extension event, the address of one for each of its signatures in the spec.
-    pub extensions: SortedMap<EventId, Vec<usize>>,
+    pub extensions: BTreeMap<EventId, Vec<usize>>,
     /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
     pub handled: EventMask,
     /// The events that have been prepared for subscriptions.
     pub subscribed: EventMask,
-    /// The type of receiver that a subscribed event's callback can call inline.
-    pub compiled_for: SortedMap<EventId, TypeId>,
 }
 
 #[derive(Default)]
@@ -90,7 +87,7 @@ impl<'a> JvmSources<'a> {
                 .borrow()
                 .trampolines
                 .extensions
-                .get(event.id())
+                .get(&event.id())
                 .map(|addresses| addresses[signature]);
             let callback = address.map_or(ignore as *const (), ptr::with_exposed_provenance);
             // SAFETY: the callback takes the parameters that the JVM reports, or a prefix of them, and
@@ -152,7 +149,7 @@ pub unsafe fn update_trampolines(jvmti: &Jvmti, edit: &dyn Fn(&mut Trampolines) 
             return Ok(());
         }
         // Only the careful path of the agent's own callbacks looks for subscriptions.
-        take_care(
+        slow_path::require(
             trampolines.handled.iter().filter(|&event| trampolines.subscribed.contains(event)).collect(),
         );
         let table = ptr::from_ref(&trampolines.table).cast();

@@ -4,9 +4,9 @@ use std::any::Any;
 
 use jni::objects::JThread;
 
-pub use super::sole::with_sole_receiver;
 use crate::context::Context;
 use crate::env::Life;
+
 pub use crate::routing::SubscriberId;
 use crate::routing::Target;
 use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, panics, sys};

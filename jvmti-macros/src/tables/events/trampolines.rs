@@ -6,9 +6,6 @@ use quote::{format_ident, quote};
 
 use super::{abi, callback_ident, params, snake_ident, type_ident};
 
-/// How many of an event's handlers get a trampoline of their own, for when the others are absent.
-const SOLO_TRAMPOLINES: usize = 4;
-
 pub(crate) fn trampolines(spec: &Events) -> TokenStream {
     let choices = spec.all().map(choice);
     let subscribed = spec.all().map(subscribed_choice);
@@ -31,23 +28,13 @@ pub(crate) fn trampolines(spec: &Events) -> TokenStream {
 fn choice(event: &Event) -> TokenStream {
     let (ty, name) = (type_ident(event), snake_ident(event));
     let id = quote!(events::#ty::ID);
-    let solos = (0..SOLO_TRAMPOLINES).map(|nth| {
-        let set = set(event, &name, &quote!(L, #nth));
-        quote! {
-            if const { has_solo_trampoline::<L>(#id, #nth) } {
-                if roster.is_alone(#id, #nth) {
-                    #set
-                }
-            }
-        }
-    });
-    let set = set(event, &name, &quote!(L, EVERY_HANDLER));
+    let set = set(event, &name, &quote!(L));
     quote! {
         if const { can_want::<L>(#id) } {
             if wants(roster, #id) {
                 trampolines.handled = trampolines.handled.union(EventMask::of(#id));
                 #set
-                #(#solos)*
+
             }
         }
     }
@@ -55,7 +42,7 @@ fn choice(event: &Event) -> TokenStream {
 
 fn subscribed_choice(event: &Event) -> TokenStream {
     let ty = type_ident(event);
-    let set = set(event, &subscribed_ident(event), &quote!(L));
+    let set = set(event, &routed_ident(event), &quote!(Registry));
     quote! {
         if const { L::PLAN.position(events::#ty::ID, 0).is_some() } {
             if missing.contains(events::#ty::ID) { #set }
@@ -63,8 +50,8 @@ fn subscribed_choice(event: &Event) -> TokenStream {
     }
 }
 
-fn subscribed_ident(event: &Event) -> Ident {
-    format_ident!("{}_subscribed", snake_ident(event))
+fn routed_ident(event: &Event) -> Ident {
+    format_ident!("{}_routed", snake_ident(event))
 }
 
 /// Makes `function` the event's callback in `trampolines`.
@@ -101,50 +88,40 @@ fn older(
 }
 
 fn trampoline(event: &Event) -> TokenStream {
-    let (ty, fast) = (type_ident(event), snake_ident(event));
-    let careful = format_ident!("{fast}_carefully");
+    let (ty, fast, routed) = (type_ident(event), snake_ident(event), routed_ident(event));
+    let slow = format_ident!("{fast}_slowly");
     let (names, declarations) = (params::names(event), params::declarations(event));
     let abi = abi(event);
-    let subscribed = subscribed_ident(event);
-    let routed = format_ident!("{fast}_routed");
-    let older_subscribed = older(event, &subscribed, &quote!(L: Listener), &quote!(L));
-    let older = older(event, &fast, &quote!(L: Locate, const NTH: usize), &quote!(L, NTH));
-    // The careful path has the same signature, so that the fast one reaches it by a jump and needs no frame.
+    let older_routed = older(event, &routed, &quote!(R: Find), &quote!(R));
+    let older = older(event, &fast, &quote!(L: Locate), &quote!(L));
+    // The slow twin has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
-        unsafe extern #abi fn #fast<L: Locate, const NTH: usize>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+        unsafe extern #abi fn #fast<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
             let _aligned = AlignedStack::HERE;
             // SAFETY: the JVM calls this with the event's arguments, for the environment that `L` locates.
             unsafe {
-                if needs_care(events::#ty::ID) {
-                    #careful::<L>(env, #(#names),*)
+                if slow_path::is_possible(events::#ty::ID) {
+                    #slow::<L>(env, #(#names),*)
                 } else {
-                    deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, const { fast_path::<L>(events::#ty::ID, NTH) })
+                    deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, Path::All)
                 }
             }
         }
 
-        #older
-        #older_subscribed
-
-        unsafe extern #abi fn #subscribed<L: Listener>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
-            let _aligned = AlignedStack::HERE;
-            // SAFETY: the JVM calls this with the event's arguments, and only `fill_subscribed::<L>` sets it.
-            unsafe {
-                let routed = move || #routed::<Registry>(env, #(#names),*);
-                deliver_to_sole::<L, events::#ty>(env, raw::#ty { #(#names),* }, routed)
-            }
-        }
-
         #[inline(never)]
-        unsafe extern #abi fn #routed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
-            // SAFETY: the JVM calls this with the event's arguments.
-            unsafe { deliver_subscribed::<R, events::#ty>(env, raw::#ty { #(#names),* }) }
-        }
-
-        #[inline(never)]
-        unsafe extern #abi fn #careful<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+        unsafe extern #abi fn #slow<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+            let path = if slow_path::is_needed(events::#ty::ID) { Path::Careful } else { Path::All };
             // SAFETY: as above.
-            unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, Path::Careful) }
+            unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, path) }
         }
+
+        unsafe extern #abi fn #routed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+            let _aligned = AlignedStack::HERE;
+            // SAFETY: the JVM calls this with the event's arguments.
+            unsafe { deliver_routed::<R, events::#ty>(env, raw::#ty { #(#names),* }) }
+        }
+
+        #older
+        #older_routed
     }
 }

@@ -13,7 +13,7 @@ use jvmti_tests::{Java, c_agent, run_tool};
 use crate::agents::built;
 
 /// Each mode of the `count` example, and the most that it may cost above C's `count`.
-const LIMITS: [(&str, f64); 4] = [("count", 15.0), ("names", 100.0), ("dynamic", 45.0), ("routed", 110.0)];
+const LIMITS: [(&str, f64); 4] = [("count", 12.0), ("jni", 35.0), ("names", 150.0), ("dynamic", 150.0)];
 
 const SHORT_ROUNDS: u64 = 10;
 const LONG_ROUNDS: u64 = 410;

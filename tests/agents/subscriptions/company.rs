@@ -1,5 +1,4 @@
-//! A listener that is now the event's only one, which is called inline, and now one of two. It uses no JNI, which would
-//! send every event down the careful path.
+//! A listener that is now the event's  only one, and now one of two.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
