@@ -5,9 +5,8 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
-use jvmti_core::__private::AlignedStack;
-
 use crate::delivery::Delivery;
+use crate::env::aligned_stack::AlignedStack;
 use crate::install::install;
 use crate::instance::Instance;
 use crate::listener::{Parts, Plan, Roster};

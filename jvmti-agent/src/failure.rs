@@ -6,8 +6,8 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use jni::{jni_sig, jni_str};
-use jvmti_core::__private::{Life, create, dispose};
 
+use crate::env::life::{Life, create, dispose};
 use crate::{Error, sys};
 
 /// The value is the time in microseconds since 1970, a space, and the message. The time tells a reader whether

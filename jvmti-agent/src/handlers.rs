@@ -6,10 +6,13 @@ use std::sync::atomic::{
     Ordering::{Relaxed, SeqCst},
 };
 
-use jvmti_core::__private::{Context, Life, is_manually_enabled, life, slow_path};
 use jvmti_core::EventMask;
 
+use crate::env::life::{Life, life};
+use crate::env::slow_path;
+use crate::env::thread_flags::Context;
 use crate::listener::{HandlerInfo, Roster};
+use crate::notification::is_manually_enabled;
 use crate::report::report;
 use crate::{Error, ErrorCode, Event, EventId, Jvmti, panics};
 

@@ -1,16 +1,18 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
-use jvmti_core::__private::{
-    Life, Loading, check_available, create, declare_manual, dispose, enable, guard_thread_ends, slow_path,
-    update_trampolines, warm_up,
-};
 use jvmti_core::EventMask;
 
+use crate::env::endings::guard_thread_ends;
+use crate::env::life::{Life, create, dispose};
+use crate::env::slow_path;
+use crate::env::start_up::Loading;
+use crate::env::warm_up::warm_up;
 use crate::handlers::Handlers;
 use crate::instance::Instance;
 use crate::instrumentation::Methods;
 use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
 use crate::listener::{HandlerInfo, Roster};
+use crate::notification::{check_available, declare_manual, enable, update_trampolines};
 use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
 use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
 

@@ -1,11 +1,10 @@
 //! A loaded agent, and the turns of its life.
 
-use jvmti_core::__private::Context;
-use jvmti_core::__private::subscribers::{is_on, send_to_receivers, was_subscribed};
-
 use crate::delivery::{Delivery, Path};
+use crate::env::thread_flags::Context;
 use crate::events::{AgentUnload, Reattach, VmLive};
 use crate::handlers::Handlers;
+use crate::notification::subscribers::{is_on, send_to_receivers, was_subscribed};
 use crate::subscriptions::deferred;
 use crate::{Error, Event, Listener, Options, Result, replay};
 

@@ -17,12 +17,16 @@
 //! Build that as a `cdylib` and give it to `java -agentpath:`. A handler's parameter selects its event (see
 //! [`events`]); the callbacks, the capabilities and the enabling all follow from the handlers.
 
+#[macro_use]
+mod env;
+
 mod agent;
 mod delivery;
 mod duration;
 pub mod events;
 mod export;
 mod failure;
+mod functions;
 mod handlers;
 #[cfg(feature = "host")]
 pub mod host;
@@ -31,6 +35,7 @@ mod instance;
 pub mod instrumentation;
 mod jni_macros;
 mod listener;
+mod notification;
 mod options;
 mod panics;
 mod pin;
@@ -44,15 +49,41 @@ mod trampolines;
 use jvmti_core::__private::report;
 
 pub use agent::{Agent, Load};
+pub use env::Jvmti;
+pub use env::references::{GlobalRef, WeakRef};
+pub use env::vm_kind::VmKind;
+pub use events::Event;
+pub use functions::classes::class_files::{ClassVersion, ConstantPool};
+pub use functions::classes::info::ClassStatus;
+pub use functions::classes::methods::{LineStart, MethodName};
+pub use functions::classes::modifiers::Modifiers;
+pub use functions::classes::natives::NativeMethod;
+pub use functions::frames::stacks::{StackFrame, StackTrace};
+pub use functions::frames::thread_stacks::ThreadStack;
+pub use functions::frames::variables::LocalVariable;
+pub use functions::heap::items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind, StackRoot};
+pub use functions::heap::walker::Walk;
+pub use functions::heap::walks::HeapQuery;
+pub use functions::monitors::object::MonitorUsage;
+pub use functions::monitors::raw::{RawMonitor, RawMonitorGuard};
+pub use functions::system::extensions::{
+    ExtensionEventInfo, ExtensionFunctionInfo, ExtensionParam, ParamKind, ParamType,
+};
+pub use functions::system::jni_table::JniFunctionTable;
+pub use functions::system::restricted::RestrictedJvmti;
+pub use functions::system::settings::{LocationFormat, VerboseFlag};
+pub use functions::threads::groups::ThreadGroupInfo;
+pub use functions::threads::info::ThreadInfo;
+pub use functions::threads::state::ThreadState;
+pub use functions::threads::timers::{TimerInfo, TimerKind};
 pub use jni;
-#[doc(inline)]
-pub use jvmti_core::__private::env::*;
 pub use jvmti_core::{
-    Capabilities, Context, Error, ErrorCode, Event, EventId, EventInfo, EventMask, FieldId, MethodId, Phase,
+    Capabilities, Context, Error, ErrorCode, EventId, EventInfo, EventMask, FieldId, Frame, MethodId, Phase,
     Result, Version, for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
+pub use notification::per_thread::PerThread;
 pub use options::Options;
 pub use subscriptions::{IntoListener, Subscribe, Subscription};
 
@@ -72,9 +103,11 @@ pub mod prelude {
 /// For the macros' expansions. Not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use jvmti_core::__private::{ThrowToCaller, check_signature, native_method};
+    pub use crate::functions::classes::natives::{ThrowToCaller, check_signature, native_method};
 
     pub use crate::delivery::{Delivery, Outcome};
+    pub use crate::env::life::{Life, create, dispose};
+    pub use crate::events::sealed::View;
     pub use crate::export::{Entry, Export, Pair, Slot, load, unload};
     pub use crate::listener::{HandlerInfo, Listener, Parts, Plan, Roster};
     pub use crate::options::read_options;

@@ -7,8 +7,10 @@ use std::panic;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use jvmti_core::__private::{Context, is_attached, note_panic};
-pub(crate) use jvmti_core::__private::{catch, describe};
+use crate::env::life::is_attached;
+use crate::env::thread_flags::Context;
+
+pub(crate) use jvmti_core::__private::panics::{catch, describe, is_catching, note_panic};
 
 use crate::sys;
 
@@ -23,7 +25,7 @@ pub(crate) unsafe fn install_hook(vm: *mut sys::JavaVM) {
     INSTALL.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            let is_ours = [Context::Catching, Context::Restricted, Context::NoJni].into_iter().any(Context::is_current)
+            let is_ours = is_catching() || [Context::Restricted, Context::NoJni].into_iter().any(Context::is_current)
                 // SAFETY: `VM` was set above to the caller's `JavaVM`.
                 || (!Context::Visiting.is_current() && unsafe { is_attached(VM.load(Relaxed)) });
             if is_ours {

@@ -1,8 +1,9 @@
 //! Tells `replay` handlers of the classes and threads that were there before them.
 
-use jvmti_core::{JvmEvent, raw};
+use jvmti_core::raw;
 
 use crate::delivery::Path;
+use crate::events::sealed::View;
 use crate::events::{ClassLoad, ClassPrepare, ThreadStart};
 use crate::instance::Instance;
 use crate::{Event, EventId, Listener, Result};
@@ -58,7 +59,7 @@ pub(crate) fn run<A: Listener>(instance: &Instance<A>, is_attach: bool) -> Resul
 
 /// # Safety
 /// `args` are as valid on this thread, for this call, as those of a callback.
-unsafe fn deliver<A: Listener, E: JvmEvent>(instance: &Instance<A>, args: E::Args) -> Result<()> {
+unsafe fn deliver<A: Listener, E: View>(instance: &Instance<A>, args: E::Args) -> Result<()> {
     // SAFETY: the caller vouches for `args`, and the event ends here.
     let event = unsafe { E::receive(&instance.handlers.jvmti, args) };
     event.map_or(Ok(()), |event| instance.deliver(&event, Path::Replay))

@@ -1,15 +1,20 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
-use jvmti_core::__private::subscribers::send_to_receivers;
-use jvmti_core::__private::{
-    AlignedStack, Context, ContextGuard, Life, Trampolines, advance, begin_death, enable_deferred,
-    end_thread, returns_to_frame, settle_stop, slow_path, warm_up,
-};
-use jvmti_core::{EventMask, JvmEvent, raw};
+use jvmti_core::{EventMask, raw};
 
 use crate::delivery::Path;
+use crate::env::aligned_stack::AlignedStack;
+use crate::env::life::{Life, advance, begin_death};
+use crate::env::slow_path;
+use crate::env::thread_flags::{Context, ContextGuard, returns_to_frame};
+use crate::env::warm_up::warm_up;
+use crate::events::sealed::View;
+use crate::functions::threads::async_exceptions::settle_stop;
 use crate::instance::Instance;
 use crate::listener::Roster;
+use crate::notification::per_thread::end_thread;
+use crate::notification::subscribers::send_to_receivers;
+use crate::notification::{Trampolines, enable_deferred};
 use crate::report::report;
 use crate::subscriptions::registry::{Find, Registry};
 use crate::{Event, EventId, Listener, events, panics, sys};
@@ -47,7 +52,7 @@ jvmti_macros::event_trampolines!();
 /// # Safety
 /// `args` are those of a callback that the JVM is making to `env`, whose agent was published.
 #[inline(always)]
-unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
+unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
     // SAFETY: the caller vouches for `env`.
     let instance = unsafe { L::instance(env) };
     let handlers = &instance.handlers;
@@ -95,7 +100,7 @@ unsafe fn deliver<L: Locate, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args
 /// # Safety
 /// `args` are those of a callback that the JVM is making to `env`.
 #[inline(always)]
-unsafe fn deliver_routed<R: Find, E: JvmEvent>(env: *mut sys::jvmtiEnv, args: E::Args) {
+unsafe fn deliver_routed<R: Find, E: View>(env: *mut sys::jvmtiEnv, args: E::Args) {
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };

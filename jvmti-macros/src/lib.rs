@@ -50,7 +50,14 @@ pub fn event_ids(_: TokenStream) -> TokenStream {
     tables::emit(jvmti_spec::events().map(|spec| tables::events::ids(&spec)))
 }
 
-/// `EventCallbacks`, its dispatch functions, and the module `raw`.
+/// The key of each event, and the dispatch functions of `EventCallbacks`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_keys(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::keys(&spec)))
+}
+
+/// `EventCallbacks`, and the module `raw`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_callbacks(_: TokenStream) -> TokenStream {

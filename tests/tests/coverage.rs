@@ -1,4 +1,4 @@
-//! Every function of `functions.spec` has a wrapper in `jvmti-core`, and nearly all can be reached from safe code.
+//! Every function of `functions.spec` has a wrapper in `jvmti-agent`, and nearly all can be reached from safe code.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -64,7 +64,7 @@ fn reachable(items: &[Item]) -> BTreeSet<&str> {
 
 #[test]
 fn every_function_is_wrapped_and_nearly_all_are_safe() {
-    let items = read(&workspace_dir().join("jvmti-core/src"));
+    let items = read(&workspace_dir().join("jvmti-agent/src"));
     let functions = jvmti_spec::functions().unwrap().functions;
     let names = || functions.iter().map(|function| function.name.as_str());
 

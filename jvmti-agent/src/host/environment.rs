@@ -5,10 +5,9 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::{Arc, Weak};
 
-use jvmti_core::__private::{VM_NAME, vm_name};
-
 use super::arguments::Out;
 use super::{EnvironmentId, EventHandler, Hosted, Shared, Status, Vm, lock};
+use crate::env::vm_kind::{VM_NAME, vm_name};
 use crate::{Capabilities, ErrorCode, sys};
 
 #[repr(C)]

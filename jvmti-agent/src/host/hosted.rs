@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 
 use jni::strings::JNIStr;
-use jvmti_core::__private::describe;
+use jvmti_core::__private::panics::describe;
 
 use super::memory::Memory;
 use super::{CompiledMethod, EnvironmentId, Owner, Reference, Status, Target, ThreadId, Vm, lock};

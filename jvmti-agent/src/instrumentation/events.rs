@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use jni::JValue;
 use jni::objects::{JObject, JThread, JThrowable};
-use jvmti_core::__private::Sealed;
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
 use super::Call;
 use crate::delivery::Path;
+use crate::events::sealed::Sealed;
 use crate::instance::Instance;
 use crate::{Event, EventId, EventInfo, Frame, Jvmti, Listener, MethodName, Result};
 

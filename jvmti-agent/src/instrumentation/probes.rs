@@ -9,12 +9,13 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIString;
 use jni::{JValue, jni_sig, jni_str};
-use jvmti_core::__private::{Life, life, return_tag_of};
 use jvmti_core::instrumentation::Happening;
 
 use super::call::{Call, Source, Timing};
 use super::sites::Site;
 use super::{Engine, carriers, constructors, interpreter};
+use crate::env::life::{Life, life};
+use crate::functions::classes::methods::return_tag_of;
 use crate::sys::{JNIEnv, jclass, jint, jlong};
 use crate::{Error, Frame, Result};
 

@@ -164,7 +164,7 @@ impl Selected {
     /// After [`stop`](Self::stop), drops the handlers that nothing is calling any more. Says whether any are left.
     pub(crate) fn drop_idle(&mut self) -> bool {
         for handler in self.handlers.extract_if(.., |handler| Arc::strong_count(handler) == 1) {
-            jvmti_core::__private::catch_drop("a subscribed listener's destructor", || drop(handler));
+            jvmti_core::__private::panics::catch_drop("a subscribed listener's destructor", || drop(handler));
         }
         !self.handlers.is_empty()
     }

@@ -7,8 +7,6 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError};
 
-use jvmti_core::__private::subscribers::can_subscribe_here;
-use jvmti_core::__private::{Life, attached, life, slow_path};
 use jvmti_core::instrumentation::Level;
 
 use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
@@ -16,6 +14,10 @@ use super::interpreter::{self, Feed};
 use super::selection::Selection;
 use super::weaver::Weaver;
 use super::{Engine, HotSpot, instrumentation};
+use crate::env::life::{Life, life};
+use crate::env::slow_path;
+use crate::notification::attached;
+use crate::notification::subscribers::can_subscribe_here;
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, Subscription};
 
 thread_local! {

@@ -7,12 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use jni::objects::JClass;
 use jni::strings::JNIStr;
 use jvmti_classfile::{MethodInfo, Probes};
-use jvmti_core::__private::unloaded_method_name;
 
 use super::probes::{self, Stub};
 use super::selection::Selection;
 use super::{Engine, carriers, constructors};
 use crate::events::{ClassFileLoadHook, ThreadEnd, VirtualThreadEnd};
+use crate::functions::classes::methods::unloaded_method_name;
 use crate::{EventId, Result, Subscribe, Subscription};
 
 /// These run while a virtual thread changes carrier, when the current thread is neither; or they are the stubs.

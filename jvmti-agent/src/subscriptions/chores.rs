@@ -55,7 +55,7 @@ pub(crate) fn finish(own: Sink, environments: &[crate::Jvmti]) {
         with_sink(Some(own), || {
             defer(move || {
                 for jvmti in &environments {
-                    jvmti_core::__private::subscribers::drop_receivers(jvmti, None);
+                    crate::notification::subscribers::drop_receivers(jvmti, None);
                 }
                 let is_own =
                     |(_, sink): &(Job, Option<Sink>)| sink.is_some_and(|sink| std::ptr::eq(sink, own));

@@ -3,13 +3,12 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jni::objects::JThread;
-use jvmti_core::__private::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
-use jvmti_core::__private::{Life, Trampolines, attached, life, update_trampolines};
 use jvmti_core::EventMask;
 
 use super::receiver::Subscribed;
 use super::{Ticket, chores, registry};
 use crate::delivery::Path;
+use crate::env::life::{Life, life};
 use crate::events::VmLive;
 use crate::handlers::Handlers;
 use crate::install::{admit, blame};
@@ -17,6 +16,8 @@ use crate::instance::Instance;
 use crate::instrumentation::selection::Selected;
 use crate::instrumentation::{KINDS, Methods};
 use crate::listener::Roster;
+use crate::notification::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
+use crate::notification::{Trampolines, attached, update_trampolines};
 use crate::report::report;
 use crate::trampolines::fill_subscribed;
 use crate::{Error, Event, Jvmti, Listener, Result};

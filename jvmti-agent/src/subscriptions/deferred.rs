@@ -2,10 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jvmti_core::__private::{Life, life};
-
 use super::chores;
 use crate::Jvmti;
+use crate::env::life::{Life, life};
 
 /// Each closure hands its job to the thread for chores. So an agent without subscriptions does not link that.
 type Waiting = Vec<(Jvmti, Box<dyn FnOnce() + Send>)>;

@@ -11,12 +11,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jni::objects::JThread;
-use jvmti_core::__private::subscribers::{
-    SubscriberId, can_subscribe_here, drop_receivers, remove_receiver, unrestricted,
-};
-use jvmti_core::__private::{Life, life};
 
 use self::connect::connect;
+use crate::env::life::{Life, life};
+use crate::notification::subscribers::{
+    SubscriberId, can_subscribe_here, drop_receivers, remove_receiver, unrestricted,
+};
+
 pub use self::receiver::IntoListener;
 use crate::instrumentation::Methods;
 use crate::instrumentation::selection::NO_METHOD_HANDLER;

@@ -4,14 +4,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvmti_core::__private::slow_path;
-use jvmti_core::__private::subscribers::Receiver;
-
 use super::Ticket;
 use crate::delivery::{Delivery, Outcome, Path};
+use crate::env::slow_path;
 use crate::events::{self, AgentUnload, Reattach, VmLive};
 use crate::instance::Instance;
 use crate::listener::{HandlerInfo, Plan};
+use crate::notification::subscribers::Receiver;
 use crate::{Event, EventId, Listener, for_each_event};
 
 /// What can be subscribed: a [`Listener`], or a closure that takes one event by reference and returns nothing or

@@ -1,7 +1,6 @@
 //! Finds an environment from its raw pointer, for callbacks that know no agent.
 
-use jvmti_core::__private::GrowingList;
-
+use crate::env::growing::GrowingList;
 use crate::{Jvmti, sys};
 
 /// How a callback finds its environment. Being generic over this keeps unused callbacks from being compiled.

@@ -3,10 +3,9 @@
 use std::sync::{LazyLock, MutexGuard};
 use std::{process, ptr};
 
-use jvmti_core::__private::NO_JAVA;
-
 use super::script::Script;
 use super::world::{World, new_id, pointer};
+use crate::env::jni_scope::NO_JAVA;
 use crate::report::{report, with_sink};
 use crate::sys::{self, JNIEnv, jint, jobject};
 

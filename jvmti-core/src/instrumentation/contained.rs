@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Backend, Happening, Observer};
-use crate::panics::{catch_drop, describe};
-use crate::report::report;
+use crate::diagnostics::panics::{catch_drop, describe};
+use crate::diagnostics::report::report;
 
 pub(super) struct Contained<O> {
     /// `None` only while it is dropped.

@@ -59,7 +59,7 @@ macro_rules! kinds {
     ($($constant:ident = $number:literal for $variant:ident,)*) => {
         impl EventId {$(
             #[doc = concat!("The kind of [`Happening::", stringify!($variant), "`]. It is not a JVMTI event.")]
-            pub const $constant: Self = Self::from_raw(crate::event_id::FIRST_HOOK + $number);
+            pub const $constant: Self = Self::from_raw(crate::events::id::FIRST_HOOK + $number);
         )*}
 
         /// Every kind of [`Happening`].

@@ -20,8 +20,8 @@ pub use self::happening::{FieldRef, Happening, KINDS};
 use self::modes::Modes;
 pub use self::shadow::ShadowStack;
 
-use crate::mask::AtomicMask;
-use crate::routing::{Router, Sources, SubscriberId, Target};
+use crate::events::mask::AtomicMask;
+use crate::listeners::{Router, Sources, SubscriberId, Target};
 use crate::{Error, EventId, EventMask, Result};
 
 /// Something that follows execution.
@@ -115,6 +115,12 @@ impl<B: Backend> Instrumentation<B> {
         let settled = self.backend.settle();
         self.router.collect(|other| other == id.0);
         settled
+    }
+
+    /// Whether a removed listener has not been dropped yet.
+    #[doc(hidden)]
+    pub fn has_removed(&self) -> bool {
+        self.router.has_retired()
     }
 
     /// Drops the removed listeners that nothing is calling any more, and says whether any are left.

@@ -5,6 +5,7 @@
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals, reason = "the names are C's")]
 #![allow(missing_docs, reason = "fields and constants mean what their C namesakes do")]
 
+pub(crate) mod callbacks;
 mod capabilities;
 mod classes;
 mod compiled;
@@ -39,7 +40,7 @@ pub type jlocation = jlong;
 /// The JNI function table.
 pub type jniNativeInterface = JNINativeInterface_;
 /// The callback table. Its function types are in [`raw`](crate::raw).
-pub type jvmtiEventCallbacks = crate::EventCallbacks;
+pub type jvmtiEventCallbacks = callbacks::EventCallbacks;
 /// The number of an event. [`EventId`](crate::EventId) has the values.
 pub type jvmtiEvent = u32;
 /// The result of every JVMTI function.

@@ -17,8 +17,8 @@ use self::compiled::PendingUnloads;
 use self::filters::Filters;
 pub use self::filters::Request;
 pub use self::owner::Owner;
-use crate::routing::{Router, Sources, SubscriberId};
-pub use crate::routing::{Target, ThreadId};
+use crate::listeners::{Router, Sources, SubscriberId};
+pub use crate::listeners::{Target, ThreadId};
 use crate::{Capabilities, Error, ErrorCode, Event, EventCallbacks, EventId, EventMask, Phase, sys};
 
 /// A result with JVMTI's error code.

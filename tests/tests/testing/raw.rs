@@ -3,10 +3,11 @@
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use jvmti_agent::__private::View;
 use jvmti_agent::prelude::*;
 use jvmti_agent::sys;
 use jvmti_agent::testing::TestVm;
-use jvmti_core::{JvmEvent, raw};
+use jvmti_core::raw;
 
 #[jvmti_event]
 fn forgetful(event: &DataDumpRequest) {

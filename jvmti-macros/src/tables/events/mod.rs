@@ -3,6 +3,7 @@
 mod callbacks;
 mod dispatch;
 mod ids;
+mod keys;
 mod params;
 mod posting;
 mod trampolines;
@@ -13,8 +14,8 @@ use proc_macro2::Ident;
 use quote::format_ident;
 
 pub(crate) use self::{
-    callbacks::callbacks, dispatch::dispatch, ids::ids, posting::posting, trampolines::trampolines,
-    types::types,
+    callbacks::callbacks, dispatch::dispatch, ids::ids, keys::keys, posting::posting,
+    trampolines::trampolines, types::types,
 };
 
 /// `VmInit`

@@ -7,10 +7,34 @@ use quote::{format_ident, quote};
 use super::type_ident;
 
 pub(crate) fn types(spec: &Events) -> TokenStream {
-    spec.all().enumerate().map(|(index, event)| event_type(index, event)).collect()
+    spec.all().map(event_type).chain(spec.events.iter().map(slot_access)).collect()
 }
 
-fn event_type(index: usize, event: &Event) -> TokenStream {
+/// A view can stand in for its key in the callback table.
+fn slot_access(event: &Event) -> TokenStream {
+    let ty = type_ident(event);
+    let key = quote!(<jvmti_core::events::#ty as RawEvent>);
+    quote! {
+        impl RawEvent for #ty {
+            type Callback = #key::Callback;
+            const SLOT: usize = #key::SLOT;
+
+            #[inline]
+            fn callback(table: &EventCallbacks) -> Option<Self::Callback> { #key::callback(table) }
+
+            #[inline]
+            fn callback_mut(table: &mut EventCallbacks) -> &mut Option<Self::Callback> { #key::callback_mut(table) }
+
+            #[inline(always)]
+            unsafe fn call(callback: Self::Callback, env: *mut sys::jvmtiEnv, args: &raw::#ty) {
+                // SAFETY: the caller's promise is the same.
+                unsafe { #key::call(callback, env, args) }
+            }
+        }
+    }
+}
+
+fn event_type(event: &Event) -> TokenStream {
     let ty = type_ident(event);
     let doc = doc(event);
     let has_outputs = event.params.iter().any(|param| param.accessor == Accessor::Out);
@@ -38,7 +62,17 @@ fn event_type(index: usize, event: &Event) -> TokenStream {
             outputs: #outputs,
         }
 
+        impl jvmti_core::__private::Sealed for #ty {}
+
+        impl jvmti_core::Event for #ty {
+            const INFO: &'static EventInfo = <jvmti_core::events::#ty as jvmti_core::Event>::INFO;
+        }
+
         impl JvmEvent for #ty {
+            type Args = raw::#ty;
+        }
+
+        impl View for #ty {
             type Args = raw::#ty;
 
             #[inline(always)]
@@ -65,7 +99,7 @@ fn event_type(index: usize, event: &Event) -> TokenStream {
 
         #[diagnostic::do_not_recommend]
         impl Event for #ty {
-            const INFO: &'static EventInfo = &EventInfo::ALL[#index];
+            const INFO: &'static EventInfo = <Self as jvmti_core::Event>::INFO;
         }
 
         impl Sealed for #ty {

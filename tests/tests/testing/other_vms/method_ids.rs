@@ -3,11 +3,12 @@
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jvmti_agent::__private::View;
+use jvmti_agent::__private::{Life, create, dispose};
 use jvmti_agent::host::{Host, Vm};
 use jvmti_agent::prelude::*;
 use jvmti_agent::{ErrorCode, Frame, VmKind, sys};
-use jvmti_core::__private::{Life, create, dispose};
-use jvmti_core::{JvmEvent, raw};
+use jvmti_core::raw;
 
 use super::OTHERS;
 use super::unloading_vm::UnloadingVm;

@@ -6,12 +6,13 @@ mod unloading_vm;
 use std::ffi::c_void;
 use std::ptr;
 
+use jvmti_agent::__private::View;
+use jvmti_agent::__private::{Life, create, dispose};
 use jvmti_agent::host::Host;
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
 use jvmti_agent::{VmKind, sys};
-use jvmti_core::__private::{Life, create, dispose};
-use jvmti_core::{JvmEvent, raw};
+use jvmti_core::raw;
 
 use self::unloading_vm::UnloadingVm;
 

@@ -1,0 +1,63 @@
+//! Attaching a thread of Rust's own for a while.
+
+use std::ptr;
+
+use super::attaching::VISITOR;
+use super::jni_scope::current_jni;
+use super::stack_room::check_stack;
+use super::thread_flags::{Context, ContextGuard};
+use super::{Jvmti, Life, VmKind};
+use crate::{Error, ErrorCode, Result, sys};
+
+/// The current thread, attached until this is dropped.
+pub(crate) struct Visit {
+    vm: *mut sys::JavaVM,
+    pub(crate) jni: *mut sys::JNIEnv,
+    /// `None` on a thread that was attached already, and stays so.
+    visiting: Option<ContextGuard>,
+}
+
+impl Visit {
+    #[inline]
+    pub(crate) fn begin(jvmti: &Jvmti) -> Result<Self> {
+        // SAFETY: the `JavaVM` outlives the environment.
+        let jni = unsafe { current_jni(jvmti.0.vm) };
+        if jni.is_null() { Self::attach(jvmti) } else { Ok(Self { vm: jvmti.0.vm, jni, visiting: None }) }
+    }
+
+    #[inline(never)]
+    fn attach(jvmti: &Jvmti) -> Result<Self> {
+        if jvmti.life() != Life::Live {
+            let message = "a thread can attach to the JVM only in the live phase";
+            return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
+        }
+        jvmti.admit_jni()?;
+        // HotSpot writes to the pages that it expects to be there, and attaching runs Java.
+        check_stack("cannot attach this thread to the JVM", "give it a larger `stack_size`")?;
+        let (vm, mut jni) = (jvmti.0.vm, ptr::null_mut());
+        let (name, group) = (VISITOR.as_ptr().cast_mut(), ptr::null_mut());
+        let mut named = jni::sys::JavaVMAttachArgs { version: sys::JNI_VERSION_1_6, name, group };
+        let args = if jvmti.vm_kind() == VmKind::HotSpot { (&raw mut named).cast() } else { ptr::null_mut() };
+        let _turn = jvmti.turn_to_attach()?;
+        // SAFETY: the JVM is live and this thread is not one of its own. As a daemon, it cannot delay the exit.
+        let status = unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &raw mut jni, args) };
+        if status == sys::JNI_EVERSION {
+            return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, "this VM has no JNI"));
+        }
+        if status != sys::JNI_OK {
+            return Err(Error::msg(format_args!(
+                "the JVM refused to attach this thread: JNI error {status}"
+            )));
+        }
+        Ok(Self { vm, jni: jni.cast(), visiting: Some(Context::Visiting.enter()) })
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        if self.visiting.take().is_some() {
+            // SAFETY: `attach` attached this thread, and every use of its `JNIEnv` has ended.
+            unsafe { ((**self.vm).v1_1.DetachCurrentThread)(self.vm) };
+        }
+    }
+}

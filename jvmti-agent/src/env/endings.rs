@@ -1,0 +1,144 @@
+//! Keeps a thread from ending while a call uses it.
+//!
+//! Before JDK 10, HotSpot finds a thread's own structure at the start of a call, and frees it when the thread ends,
+//! whoever is using it. There a thread waits in `ThreadEnd` for the calls on it, and later ones are refused.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use jni::objects::JThread;
+
+use super::{Jvmti, VmKind};
+use crate::{Error, ErrorCode, Result, sys};
+
+/// A thread's identity hash.
+type Key = sys::jint;
+
+thread_local! {
+    /// The JVM has let go of a thread by the time that its destructors run.
+    static OWN_ENDS: RefCell<Vec<Pass>> = const { RefCell::new(Vec::new()) };
+}
+
+#[derive(Default)]
+pub(crate) struct Endings {
+    /// Never held over a call to the JVM.
+    state: Mutex<State>,
+    returned: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    passes: BTreeMap<(Key, Purpose), usize>,
+    /// How many suspensions have been completed, of any thread.
+    suspensions: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Purpose {
+    Call,
+    Suspension,
+    /// The thread itself holds this one, which keeps any other from being given.
+    End,
+}
+
+/// While this lives, its thread does not end.
+pub(crate) struct Pass(Arc<Endings>, (Key, Purpose));
+
+impl Endings {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn give(self: &Arc<Self>, state: &mut State, pass: (Key, Purpose)) -> Pass {
+        *state.passes.entry(pass).or_default() += 1;
+        Pass(Arc::clone(self), pass)
+    }
+}
+
+impl Drop for Pass {
+    fn drop(&mut self) {
+        let mut state = self.0.state();
+        state.suspensions += u64::from(self.1.1 == Purpose::Suspension);
+        match state.passes.get_mut(&self.1) {
+            Some(count @ 2..) => *count -= 1,
+            _ => _ = state.passes.remove(&self.1),
+        }
+        self.0.returned.notify_all();
+    }
+}
+
+/// Call it before any handler can run: a thread that is past its `ThreadEnd` would be missed.
+pub(crate) fn guard_thread_ends(jvmti: &Jvmti) -> Result<()> {
+    if jvmti.frees_threads_in_use() { jvmti.watch_thread_ends() } else { Ok(()) }
+}
+
+impl Jvmti {
+    fn frees_threads_in_use(&self) -> bool {
+        self.version().jdk() < 10 && self.vm_kind() == VmKind::HotSpot
+    }
+
+    /// Hold the result over each call that takes a thread which may be running.
+    #[inline]
+    pub(crate) fn keep_alive(&self, thread: &JThread<'_>) -> Result<Option<Pass>> {
+        self.pass(thread, Purpose::Call)
+    }
+
+    /// As [`keep_alive`](Self::keep_alive), for a call that suspends the thread.
+    pub(crate) fn keep_alive_to_suspend(&self, thread: &JThread<'_>) -> Result<Option<Pass>> {
+        self.pass(thread, Purpose::Suspension)
+    }
+
+    fn pass(&self, thread: &JThread<'_>, purpose: Purpose) -> Result<Option<Pass>> {
+        if thread.is_null() || !self.frees_threads_in_use() {
+            return Ok(None);
+        }
+        // Whatever keeps the hash from us makes the call itself fail, with the better error.
+        let Ok(key) = self.object_hash_code(thread) else { return Ok(None) };
+        let mut state = self.0.endings.state();
+        if !state.passes.contains_key(&(key, Purpose::End)) {
+            return Ok(Some(self.0.endings.give(&mut state, (key, purpose))));
+        }
+        drop(state);
+        let is_own = OWN_ENDS.try_with(|ends| ends.borrow().iter().any(|end| end.1.0 == key));
+        if purpose == Purpose::Call && is_own == Ok(true) {
+            return Ok(None);
+        }
+        Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"))
+    }
+
+    /// Waits for the calls on the current thread, and has later ones refused. It is the last step of `ThreadEnd`.
+    pub(crate) fn let_end(&self, thread: sys::jthread) -> Result<()> {
+        if !self.frees_threads_in_use() {
+            return Ok(());
+        }
+        let endings = &self.0.endings;
+        let wait = |state, pass| {
+            let waited =
+                endings.returned.wait_while(state, |state: &mut State| state.passes.contains_key(&pass));
+            waited.unwrap_or_else(PoisonError::into_inner)
+        };
+        let end = loop {
+            let before = endings.state().suspensions;
+            // A suspended thread stops in this call, where it can still be resumed.
+            // SAFETY: the reference is the event's.
+            let key = unsafe { get!(self, GetObjectHashCode, thread) }?;
+            let mut state = wait(endings.state(), (key, Purpose::Suspension));
+            if state.suspensions == before {
+                let end = endings.give(&mut state, (key, Purpose::End));
+                drop(wait(state, (key, Purpose::Call)));
+                break end;
+            }
+        };
+        let mut end = Some(end);
+        let _ = OWN_ENDS.try_with(|ends| {
+            let mut ends = ends.borrow_mut();
+            // An earlier one is from before this thread was attached again.
+            ends.retain(|earlier| !Arc::ptr_eq(&earlier.0, endings));
+            ends.extend(end.take());
+        });
+        // A thread that detaches in a destructor cannot say when it is gone, so it stays refused.
+        std::mem::forget(end);
+        Ok(())
+    }
+}

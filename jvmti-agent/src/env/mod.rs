@@ -1,0 +1,102 @@
+//! `Jvmti` and its data, and the ways into JVMTI and JNI that every function takes.
+
+#[macro_use]
+mod call;
+
+pub(crate) mod aligned_stack;
+pub(crate) mod arguments;
+pub(crate) mod attach_guard;
+pub(crate) mod attaching;
+pub(crate) mod capabilities;
+pub(crate) mod endings;
+pub(crate) mod exports;
+pub(crate) mod growing;
+pub(crate) mod jni_scope;
+pub(crate) mod life;
+pub(crate) mod local_storage;
+pub(crate) mod memory;
+pub(crate) mod method_cache;
+pub(crate) mod references;
+pub(crate) mod release_queue;
+pub(crate) mod slow_path;
+pub(crate) mod stack_room;
+pub(crate) mod start_up;
+pub(crate) mod thread_flags;
+pub(crate) mod unconstructed;
+pub(crate) mod vm_flags;
+pub(crate) mod vm_kind;
+pub(crate) mod warm_up;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU8};
+
+use self::life::Life;
+use self::method_cache::MethodCache;
+use self::vm_kind::VmKind;
+use crate::{Phase, Result, Version, sys};
+
+/// An agent's JVMTI environment. Clones share it, and may be kept in the agent's state and sent to other threads.
+///
+/// Wherever a function takes a thread, a null `JThread` stands for the current one.
+#[derive(Clone)]
+pub struct Jvmti(pub(crate) Arc<Environment>);
+
+pub(crate) struct Environment {
+    pub(crate) raw: *mut sys::jvmtiEnv,
+    pub(crate) vm: *mut sys::JavaVM,
+    pub(crate) version: Version,
+    pub(crate) vm_kind: VmKind,
+    pub(crate) life: AtomicU8,
+    /// Whether the agent is past VMInit, or came later.
+    pub(crate) has_started: AtomicBool,
+    /// Whether VMDeath has begun.
+    pub(crate) is_dying: AtomicBool,
+    pub(crate) switches: crate::notification::Switches,
+    pub(crate) methods: MethodCache,
+    pub(crate) method_owners: crate::functions::classes::method_owners::MethodOwners,
+    pub(crate) leftovers: release_queue::Leftovers,
+    pub(crate) watches_thread_ends: AtomicBool,
+    pub(crate) endings: Arc<endings::Endings>,
+    pub(crate) storage: local_storage::Storage,
+    /// Whether a walk may have tagged what is no object.
+    pub(crate) has_iterated: AtomicBool,
+    pub(crate) result_keeper: crate::functions::frames::result_keeper::ResultKeeper,
+}
+
+// SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.
+unsafe impl Send for Environment {}
+// SAFETY: as above.
+unsafe impl Sync for Environment {}
+
+impl Jvmti {
+    /// The JVM's JVMTI version.
+    #[inline]
+    pub fn version(&self) -> Version {
+        self.0.version
+    }
+
+    /// The JVM's phase.
+    pub fn phase(&self) -> Result<Phase> {
+        // SAFETY: the only argument is the result.
+        unsafe { get!(self, GetPhase) }.map(Phase::from_raw)
+    }
+
+    /// Nanoseconds since some fixed moment, by the clock of `System.nanoTime`.
+    pub fn time(&self) -> Result<i64> {
+        // SAFETY: the only argument is the result.
+        unsafe { get!(self, GetTime) }
+    }
+
+    /// The raw environment, for C code. The callbacks and the local storage belong to this crate.
+    #[inline]
+    pub fn as_raw(&self) -> *mut sys::jvmtiEnv {
+        self.0.raw
+    }
+}
+
+impl fmt::Debug for Jvmti {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Jvmti").field("raw", &self.0.raw).field("version", &self.0.version).finish()
+    }
+}

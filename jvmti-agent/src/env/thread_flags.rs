@@ -1,0 +1,91 @@
+//! What the current thread is in the middle of, and so what it may do.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use crate::EventId;
+
+thread_local! {
+    // No destructor: events arrive while a thread's locals are being torn down. An OS thread-local is right
+    // even for virtual threads, which keep their carrier for as long as native code is on their stack.
+    static CURRENT: Cell<u16> = const { Cell::new(0) };
+}
+
+/// A state of the current thread. States nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Context {
+    /// Inside the agent's own `with_jni`.
+    OwnJni = 1,
+    /// In an event without a `JNIEnv`. The thread may be a compiler's, where calling Java aborts the JVM.
+    NoJni = 2,
+    /// In a restricted event or a heap walk: only the callback-safe functions may be called.
+    Restricted = 4,
+    /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
+    Visiting = 16,
+    /// On the slow path of an event that [`returns_to_frame`].
+    Executing = 32,
+    /// In an event after which the thread leaves its frame. Any Java method that ran first would be left instead.
+    Leaving = 64,
+    /// Holding the lock on the event switches, which an event that the change causes must not take again.
+    Rewiring = 128,
+    /// Holding a `SlowPathGuard`.
+    Guarded = 256,
+    /// In `VirtualThreadUnmount`. Java that parked now would undo the state that the scheduler is about to read.
+    Unmounting = 512,
+    /// In `ClassFileLoadHook` or `ClassLoad`. Java that needed a class which this thread is loading would fail for good.
+    Loading = 1024,
+}
+
+/// Restores the previous state when dropped.
+#[derive(Debug)]
+#[must_use]
+pub(crate) struct ContextGuard {
+    previous: u16,
+    not_send: PhantomData<*const ()>,
+}
+
+impl Context {
+    /// Whether the current thread is in this state.
+    #[inline]
+    pub(crate) fn is_current(self) -> bool {
+        CURRENT.get() & self as u16 != 0
+    }
+
+    /// Puts the current thread into this state until its `Executing` ends.
+    pub(crate) fn enter_for_event(self) {
+        CURRENT.set(CURRENT.get() | self as u16);
+    }
+
+    /// Puts the current thread into this state.
+    #[inline]
+    pub(crate) fn enter(self) -> ContextGuard {
+        ContextGuard { previous: CURRENT.replace(CURRENT.get() | self as u16), not_send: PhantomData }
+    }
+}
+
+impl Drop for ContextGuard {
+    #[inline]
+    fn drop(&mut self) {
+        CURRENT.set(self.previous);
+    }
+}
+
+/// Whether the JVM goes straight back to the innermost frame after `event`. After an allocation or a monitor event
+/// it may call a class loader first, `FramePop` follows `MethodExit`, and `ExceptionCatch` follows `Exception`.
+pub(crate) const fn returns_to_frame(event: EventId) -> bool {
+    matches!(
+        event,
+        EventId::BREAKPOINT
+            | EventId::SINGLE_STEP
+            | EventId::METHOD_ENTRY
+            | EventId::FIELD_ACCESS
+            | EventId::FIELD_MODIFICATION
+    )
+}
+
+/// Whether the current thread can be kept from running Java until it is back in its innermost frame.
+pub(crate) fn can_leave_frame() -> bool {
+    // `Leaving` would end with any state that was entered after `Executing`, such as that of a nested event.
+    let barred = [Context::OwnJni, Context::NoJni, Context::Restricted, Context::Leaving];
+    Context::Executing.is_current() && !barred.into_iter().any(Context::is_current)
+}

@@ -1,0 +1,112 @@
+//! One type for each event. A handler borrows it, and its arguments are its methods.
+//!
+//! Most are the JVM's own. [`VmLive`], [`Reattach`] and [`AgentUnload`] follow the agent's life, and [`MethodEntered`]
+//! and its kin come from [instrumentation](crate::instrumentation).
+
+mod compiled;
+mod life;
+mod outputs;
+mod show;
+mod values;
+
+pub(crate) use self::values::tagged;
+use std::fmt;
+
+use jni::Env;
+use jni::objects::{JClass, JClassLoader, JObject, JThread, JThrowable};
+use jni::refs::TransparentReference;
+use jni::strings::JNIStr;
+
+pub use self::compiled::{AddressLocation, InlineRecord};
+pub use self::life::{AgentUnload, Reattach, VmLive};
+use self::outputs::Outputs;
+use self::sealed::{Sealed, View};
+use self::show::Shown;
+use crate::env::memory::slice;
+pub use crate::instrumentation::events::{
+    ExceptionCaught, FieldRead, FieldWritten, LocationMoved, MethodEntered, MethodExited, MethodUnwound,
+};
+use crate::{EventId, EventInfo, FieldId, Jvmti, MethodId, RestrictedJvmti, Result, sys};
+use jvmti_core::{EventCallbacks, JvmEvent, RawEvent, raw};
+
+/// Something that a handler can be written for.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event",
+    label = "a handler's parameter selects its event",
+    note = "use one of the types in `jvmti_agent::events`, such as `&VmInit` or `&ClassPrepare`"
+)]
+pub trait Event: Sealed + fmt::Debug + 'static {
+    /// The facts about the event.
+    const INFO: &'static EventInfo;
+
+    /// The event's number.
+    const ID: EventId = Self::INFO.id();
+}
+
+pub(crate) mod sealed {
+    /// Implemented for nothing: an event's `JNIEnv` and references belong to one thread.
+    #[diagnostic::on_unimplemented(
+        message = "an event cannot be sent to another thread",
+        label = "valid only on the thread of its callback",
+        note = "send what you need from it: names, ids, or a global reference made in `with_jni`"
+    )]
+    pub trait LeavesItsThread {}
+
+    /// An event that the JVM sends, as a handler borrows it.
+    pub trait View: super::Event + Sized {
+        /// The callback's arguments after the environment.
+        type Args: Copy;
+
+        /// Wraps the arguments, unless one that the spec promises is null.
+        ///
+        /// # Safety
+        /// `args` are those of a callback that is running on this thread. The event is dropped before that callback
+        /// returns, and before `jvmti` is.
+        unsafe fn receive(jvmti: &crate::Jvmti, args: Self::Args) -> Option<Self>;
+    }
+
+    /// The steps of a delivery.
+    pub trait Sealed {
+        /// The event's thread, or null.
+        fn raw_thread(&self) -> crate::sys::jthread {
+            std::ptr::null_mut()
+        }
+
+        /// Keeps or drops what the last handler set.
+        fn settle(&self, _keep: bool) {}
+
+        /// Hands what was kept to the JVM.
+        fn finish(&self) -> crate::Result<()> {
+            Ok(())
+        }
+    }
+}
+
+jvmti_macros::event_types!();
+
+/// Views a raw reference as jni's type for it.
+///
+/// # Safety
+/// `raw` is null or a reference to a `T`, and stays valid while it is borrowed.
+#[inline]
+pub(crate) unsafe fn lend<T: TransparentReference>(raw: &sys::jobject) -> &T {
+    // SAFETY: a `TransparentReference` has the layout of a `jobject`.
+    unsafe { &*std::ptr::from_ref(raw).cast() }
+}
+
+impl ResourceExhausted {
+    /// Whether the JVM throws `OutOfMemoryError` after the event.
+    pub fn throws_out_of_memory(&self) -> bool {
+        self.flags() & sys::JVMTI_RESOURCE_EXHAUSTED_OOM_ERROR != 0
+    }
+
+    /// Whether the Java heap is what ran out.
+    pub fn is_heap(&self) -> bool {
+        self.flags() & sys::JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP != 0
+    }
+
+    /// Whether a thread could not be created.
+    pub fn is_threads(&self) -> bool {
+        self.flags() & sys::JVMTI_RESOURCE_EXHAUSTED_THREADS != 0
+    }
+}

@@ -1,0 +1,148 @@
+//! Fields and field watches.
+
+use std::ptr;
+
+use jni::Env;
+use jni::objects::JClass;
+
+use super::modifiers::Modifiers;
+use crate::env::Jvmti;
+use crate::env::memory::{Locals, Temporary, Text, get_array};
+use crate::{Capabilities, Error, ErrorCode, FieldId, Result, sys};
+
+impl Jvmti {
+    /// The fields that a prepared class declares.
+    pub fn class_fields(&self, class: &JClass<'_>) -> Result<Vec<FieldId>> {
+        // SAFETY: the reference is valid.
+        let fields = unsafe { get_array!(self, GetClassFields, class.as_raw()) }?;
+        Ok(fields.iter().map(|&field| FieldId::new(field)).collect())
+    }
+
+    /// The name of a field that `class` declares or inherits.
+    pub fn field_name(&self, class: &JClass<'_>, field: FieldId) -> Result<String> {
+        Ok(self.field_texts(class, field)?[0].to_string())
+    }
+
+    /// The field's type, as in `Ljava/util/List;`.
+    pub fn field_descriptor(&self, class: &JClass<'_>, field: FieldId) -> Result<String> {
+        Ok(self.field_texts(class, field)?[1].to_string())
+    }
+
+    /// The field's type with its type arguments, as in `Ljava/util/List<TT;>;`, if it is generic.
+    pub fn field_generic_signature(&self, class: &JClass<'_>, field: FieldId) -> Result<Option<String>> {
+        Ok(self.field_texts(class, field)?[2].non_empty())
+    }
+
+    fn field_texts(&self, class: &JClass<'_>, field: FieldId) -> Result<[Text<'_>; 3]> {
+        self.check_field(class, field)?;
+        let (mut name, mut descriptor) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the field is the class's, and the three results are ours to free.
+        unsafe {
+            let generic =
+                get!(self, GetFieldName, class.as_raw(), field.as_raw(), &raw mut name, &raw mut descriptor)?;
+            Ok([name, descriptor, generic].map(|text| Text::new(self, text)))
+        }
+    }
+
+    /// The class or interface that declares a field of `class`.
+    pub fn field_declaring_class<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+        field: FieldId,
+    ) -> Result<JClass<'l>> {
+        let locals = Locals::new(env);
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's, and the result is a new local reference to a class.
+        unsafe {
+            Ok(locals.one::<JClass<'_>>(get!(self, GetFieldDeclaringClass, class.as_raw(), field.as_raw())?))
+        }
+    }
+
+    /// The access flags.
+    pub fn field_modifiers(&self, class: &JClass<'_>, field: FieldId) -> Result<Modifiers> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { get!(self, GetFieldModifiers, class.as_raw(), field.as_raw()) }.map(Modifiers::new)
+    }
+
+    /// Whether the compiler made the field up, as it does `this$0`.
+    pub fn is_field_synthetic(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        let ask = || unsafe { get!(self, IsFieldSynthetic, class.as_raw(), field.as_raw()) };
+        self.with_free_capability(Capabilities::GET_SYNTHETIC_ATTRIBUTE, ask)
+    }
+
+    /// Asks for a `FieldAccess` event whenever the field is read.
+    pub fn set_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { call!(self, SetFieldAccessWatch, class.as_raw(), field.as_raw()) }
+    }
+
+    /// Asks for a `FieldModification` event whenever the field is written.
+    pub fn set_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { call!(self, SetFieldModificationWatch, class.as_raw(), field.as_raw()) }
+    }
+
+    /// Undoes [`set_field_access_watch`](Self::set_field_access_watch).
+    pub fn clear_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { call!(self, ClearFieldAccessWatch, class.as_raw(), field.as_raw()) }
+    }
+
+    /// Undoes [`set_field_modification_watch`](Self::set_field_modification_watch).
+    pub fn clear_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.check_field(class, field)?;
+        // SAFETY: the field is the class's.
+        unsafe { call!(self, ClearFieldModificationWatch, class.as_raw(), field.as_raw()) }
+    }
+
+    /// HotSpot follows a static field's id as a pointer, which dangles once its class is unloaded.
+    fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        if self.has_field(class, field)? {
+            return Ok(());
+        }
+        let message = format!("{} has no field with this id", self.class_name(class)?);
+        Err(Error::with_code(ErrorCode::INVALID_FIELDID, message))
+    }
+
+    fn has_field(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+        let mut ancestor: Option<Temporary<'_>> = None;
+        loop {
+            // SAFETY: an ancestor is a class.
+            let class = ancestor.as_ref().map_or(class, |ancestor| unsafe { ancestor.view() });
+            if self.has_field_without_superclass(class, field)? {
+                return Ok(true);
+            }
+            let Some(parent) = self.parent_class(class)? else { return Ok(false) };
+            ancestor = Some(parent);
+        }
+    }
+
+    fn has_field_without_superclass(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+        if self.class_fields(class)?.contains(&field) {
+            return Ok(true);
+        }
+        let interfaces: Vec<_> = self.with_quiet_jni(|jni| {
+            // SAFETY: the reference is valid, and the result is an array of new local references.
+            unsafe {
+                let all = get_array!(self, GetImplementedInterfaces, class.as_raw())?;
+                // Without this, `-Xcheck:jni` warns about a class with many interfaces.
+                raw_jni!(jni, EnsureLocalCapacity, all.len() as sys::jint + 32);
+                Result::<_>::Ok(all.iter().map(|&interface| Temporary::new(self, interface)).collect())
+            }
+        })??;
+        for interface in &interfaces {
+            // SAFETY: it is a class.
+            if self.has_field_without_superclass(unsafe { interface.view() }, field)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

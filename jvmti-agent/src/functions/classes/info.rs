@@ -1,0 +1,229 @@
+//! Classes.
+
+use std::ptr;
+
+use jni::Env;
+use jni::objects::{JClass, JClassLoader, JObject};
+use jvmti_classfile::java_name;
+use jvmti_core::__private::none_on;
+
+use super::modifiers::Modifiers;
+use crate::env::Jvmti;
+use crate::env::memory::{Locals, Temporary, Text, get_array};
+use crate::{Capabilities, Error, ErrorCode, MethodId, Result, sys};
+
+/// How far a class has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClassStatus(sys::jint);
+
+impl ClassStatus {
+    /// Whether its bytecode has passed verification, or needs none.
+    pub fn is_verified(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_VERIFIED != 0
+    }
+
+    /// Whether its methods and fields can be asked for.
+    pub fn is_prepared(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_PREPARED != 0
+    }
+
+    /// Whether its static initializer has finished.
+    pub fn is_initialized(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_INITIALIZED != 0
+    }
+
+    /// Whether its initialization failed, which makes it unusable.
+    pub fn is_erroneous(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_ERROR != 0
+    }
+
+    /// Whether it is a class such as `int.class`, which has no other status.
+    pub fn is_primitive(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_PRIMITIVE != 0
+    }
+
+    /// Whether it is an array class, which has no other status.
+    pub fn is_array(self) -> bool {
+        self.0 & sys::JVMTI_CLASS_STATUS_ARRAY != 0
+    }
+}
+
+impl Jvmti {
+    /// Every loaded class, array classes included and primitive ones not.
+    pub fn loaded_classes<'l>(&self, env: &mut Env<'l>) -> Result<Vec<JClass<'l>>> {
+        let locals = Locals::new(env);
+        // SAFETY: the result is an array of new local references to classes.
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetLoadedClasses)?)) }
+    }
+
+    /// How far a class has come.
+    pub fn class_status(&self, class: &JClass<'_>) -> Result<ClassStatus> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetClassStatus, class.as_raw()) }.map(ClassStatus)
+    }
+
+    /// The name as `Class.getTypeName` gives it: `java.util.Map$Entry`, `int[]`, or `Main$$Lambda/0x1234`.
+    ///
+    /// Before JDK 15, the number after a lambda's slash may differ from Java's, and an array of lambdas has none.
+    pub fn class_name(&self, class: &JClass<'_>) -> Result<String> {
+        Ok(java_name(&self.raw_class_signature(class)?.to_str()))
+    }
+
+    /// The type descriptor: `Ljava/util/Map$Entry;`, `[I` or `I`.
+    pub fn class_signature(&self, class: &JClass<'_>) -> Result<String> {
+        Ok(self.raw_class_signature(class)?.to_string())
+    }
+
+    fn raw_class_signature(&self, class: &JClass<'_>) -> Result<Text<'_>> {
+        let mut signature = ptr::null_mut();
+        // SAFETY: the reference is valid, the generic signature may be left out, and the result is ours to free.
+        unsafe {
+            call!(self, GetClassSignature, class.as_raw(), &raw mut signature, ptr::null_mut())?;
+            Ok(Text::new(self, signature))
+        }
+    }
+
+    /// The type parameters and generic supertypes, as in `<T:Ljava/lang/Object;>Ljava/lang/Object;`, if it has any.
+    pub fn class_generic_signature(&self, class: &JClass<'_>) -> Result<Option<String>> {
+        // SAFETY: the reference is valid, the plain signature may be left out, and the result is ours to free.
+        unsafe {
+            Ok(Text::new(self, get!(self, GetClassSignature, class.as_raw(), ptr::null_mut())?).non_empty())
+        }
+    }
+
+    /// The access flags. An array class has the visibility of its elements.
+    pub fn class_modifiers(&self, class: &JClass<'_>) -> Result<Modifiers> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetClassModifiers, class.as_raw()) }.map(Modifiers::new)
+    }
+
+    /// Whether the class is an interface.
+    pub fn is_interface(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, IsInterface, class.as_raw()) }
+    }
+
+    /// Whether the class is that of an array.
+    pub fn is_array_class(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, IsArrayClass, class.as_raw()) }
+    }
+
+    /// The interfaces that a prepared class names in its own declaration. An array class has none.
+    pub fn implemented_interfaces<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+    ) -> Result<Vec<JClass<'l>>> {
+        let locals = Locals::new(env);
+        // SAFETY: the reference is valid, and the result is an array of new local references to classes.
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetImplementedInterfaces, class.as_raw())?)) }
+    }
+
+    /// The loader that defined the class, or `None` for the bootstrap loader.
+    pub fn class_loader<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+    ) -> Result<Option<JClassLoader<'l>>> {
+        let locals = Locals::new(env);
+        // SAFETY: the reference is valid, and the result is null or a new local reference to a class loader.
+        let loader = unsafe { locals.one::<JClassLoader<'_>>(get!(self, GetClassLoader, class.as_raw())?) };
+        Ok((!loader.is_null()).then_some(loader))
+    }
+
+    /// Whether the class belongs to the JDK: its loader is the bootstrap, the platform or the extension loader.
+    pub(crate) fn is_jdk_class(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid, and the result is null or a new local reference.
+        let loader = unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) };
+        if loader.as_raw().is_null() {
+            return Ok(true);
+        }
+        // SAFETY: any object is a `JObject`.
+        let name = self.object_class_name(unsafe { loader.view() })?;
+        Ok(matches!(
+            name.as_str(),
+            "jdk.internal.loader.ClassLoaders$PlatformClassLoader" | "sun.misc.Launcher$ExtClassLoader"
+        ))
+    }
+
+    /// The classes that a loader has defined, or has found by delegation. `None` is the bootstrap loader.
+    pub fn class_loader_classes<'l>(
+        &self,
+        env: &mut Env<'l>,
+        loader: Option<&JObject<'_>>,
+    ) -> Result<Vec<JClass<'l>>> {
+        let locals = Locals::new(env);
+        let loader = self.checked_loader(loader)?;
+        // SAFETY: it is null or a class loader, and the result is an array of new local references to classes.
+        unsafe { Ok(locals.all::<JClass<'_>>(&get_array!(self, GetClassLoaderClasses, loader.as_raw())?)) }
+    }
+
+    /// HotSpot reads a pointer out of whatever object it is given as a loader.
+    pub(crate) fn checked_loader(&self, loader: Option<&JObject<'_>>) -> Result<Temporary<'_>> {
+        let Some(loader) = loader.filter(|loader| !loader.is_null()) else {
+            // SAFETY: it is null.
+            return Ok(unsafe { Temporary::new(self, ptr::null_mut()) });
+        };
+        let held = self.hold(loader)?;
+        // FindClass could run Java. Only the JDK can define a class of this name.
+        let mut ancestor = Some(self.class_of(loader)?);
+        while let Some(base) = &ancestor {
+            // SAFETY: it is a class.
+            let class = unsafe { base.view() };
+            if self.raw_class_signature(class)?.to_bytes() == b"Ljava/lang/ClassLoader;" {
+                self.check_loader_constructed(&held, base)?;
+                return Ok(held);
+            }
+            ancestor = self.parent_class(class)?;
+        }
+        let message = format!("a {} is not a class loader", self.object_class_name(loader)?);
+        Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
+    }
+
+    pub(crate) fn parent_class(&self, class: &JClass<'_>) -> Result<Option<Temporary<'_>>> {
+        let class = self.hold_non_null(class)?;
+        // SAFETY: it is a class and not null, and the result is null or a new local reference.
+        let parent = self.with_quiet_jni(|jni| unsafe {
+            Temporary::new(self, raw_jni!(jni, GetSuperclass, class.as_raw()))
+        })?;
+        Ok((!parent.as_raw().is_null()).then_some(parent))
+    }
+
+    /// The [name](Self::class_name) of the object's class. No Java runs.
+    pub fn object_class_name(&self, object: &JObject<'_>) -> Result<String> {
+        let class = self.class_of(object)?;
+        // SAFETY: it is a class.
+        self.class_name(unsafe { class.view() })
+    }
+
+    pub(crate) fn class_of(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
+        if object.is_null() {
+            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "null has no class"));
+        }
+        let object = self.hold_non_null(object)?;
+        // SAFETY: the object is valid and not null, and the result is a new local reference.
+        self.with_quiet_jni(|jni| unsafe {
+            Temporary::new(self, raw_jni!(jni, GetObjectClass, object.as_raw()))
+        })
+    }
+
+    /// The name of the source file, if the class file records it.
+    pub fn source_file_name(&self, class: &JClass<'_>) -> Result<Option<String>> {
+        // SAFETY: the reference is valid, and the result is ours to free.
+        let name = || unsafe {
+            get!(self, GetSourceFileName, class.as_raw()).map(|name| Text::new(self, name).to_string())
+        };
+        none_on(
+            ErrorCode::ABSENT_INFORMATION,
+            self.with_free_capability(Capabilities::GET_SOURCE_FILE_NAME, name),
+        )
+    }
+
+    /// The methods that a prepared class declares, constructors and the static initializer among them.
+    pub fn class_methods(&self, class: &JClass<'_>) -> Result<Vec<MethodId>> {
+        // SAFETY: the reference is valid.
+        let methods = unsafe { get_array!(self, GetClassMethods, class.as_raw()) }?;
+        Ok(methods.iter().map(|&method| MethodId::new(method)).collect())
+    }
+}

@@ -1,0 +1,13 @@
+//! Classes and their members, modules, and redefinition.
+
+pub(crate) mod class_files;
+pub(crate) mod fields;
+pub(crate) mod info;
+pub(crate) mod method_owners;
+pub(crate) mod methods;
+pub(crate) mod modifiers;
+pub(crate) mod modules;
+pub(crate) mod natives;
+pub(crate) mod redefinition;
+pub(crate) mod redefinition_lock;
+pub(crate) mod verification;

@@ -1,0 +1,163 @@
+//! Changing classes that are loaded.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+use jni::objects::JClass;
+
+use super::redefinition_lock::Purpose;
+use crate::env::Jvmti;
+use crate::env::arguments::{java_string, length};
+use crate::{Error, ErrorCode, Result, sys};
+
+thread_local! {
+    static IS_REDEFINING: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Jvmti {
+    /// Whether the class can be redefined or retransformed. Array, primitive and hidden classes cannot.
+    pub fn is_modifiable_class(&self, class: &JClass<'_>) -> Result<bool> {
+        // SAFETY: the reference is valid.
+        let is_modifiable: bool = unsafe { get!(self, IsModifiableClass, class.as_raw()) }?;
+        // JDK 8 says yes for the class of a lambda, which stops working once it is redefined.
+        Ok(is_modifiable && (self.version().jdk() > 8 || !self.class_name(class)?.contains('/')))
+    }
+
+    /// Gives each class a new class file, or on an error changes none. Running frames go on in the old code.
+    ///
+    /// It is refused where the JVM would take the bytes on trust: for a class of the bootstrap loader, for one that
+    /// extends a class of reflection's implementation, and for every class if verification is off.
+    ///
+    /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
+    pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
+        let check = || {
+            definitions.iter().try_for_each(|&(class, bytes)| {
+                let Err(cause) = self.check_new_version(class, bytes)? else { return Ok(()) };
+                let what = format!("cannot redefine {}", self.class_name(class)?);
+                Err(cause.refusal(what, "redefine_classes_unchecked"))
+            })
+        };
+        // SAFETY: the check passes only bytes that the JVM verifies.
+        unsafe { self.redefine(definitions, check) }
+    }
+
+    /// As [`redefine_classes`](Self::redefine_classes), for any class that can be modified.
+    ///
+    /// # Safety
+    /// Each class file is well-formed and would pass verification. One for a class of the JDK keeps the behavior
+    /// that the JVM and the rest of the JDK rely on.
+    pub unsafe fn redefine_classes_unchecked(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { self.redefine(definitions, || Ok(())) }
+    }
+
+    /// # Safety
+    /// The JVM can take the bytes, if `check` passes.
+    unsafe fn redefine(
+        &self,
+        definitions: &[(&JClass<'_>, &[u8])],
+        check: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let count = length("classes", definitions.len())?;
+        let classes: Vec<_> = definitions.iter().map(|definition| definition.0).collect();
+        self.changing(&classes, |held| {
+            check()?;
+            let raw = held.iter().zip(definitions).map(|(&klass, (_, bytes))| {
+                Ok(sys::jvmtiClassDefinition {
+                    klass,
+                    class_byte_count: length("bytes", bytes.len())?,
+                    class_bytes: bytes.as_ptr(),
+                })
+            });
+            let raw = raw.collect::<Result<Vec<_>>>()?;
+            // SAFETY: the classes are held, distinct and modifiable, and the JVM only reads the bytes.
+            unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) }
+        })
+    }
+
+    /// Sends each class through `ClassFileLoadHook` again, and installs the results.
+    ///
+    /// Needs [`RETRANSFORM_CLASSES`](crate::Capabilities::RETRANSFORM_CLASSES), added in `Agent::load`.
+    pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
+        let count = length("classes", classes.len())?;
+        // SAFETY: the classes are held, distinct and modifiable.
+        self.changing(classes, |held| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) })
+    }
+
+    /// Checks and claims the classes, and lends `change` a strong reference to each. HotSpot reads the list again
+    /// after each load hook, and crashes on a weak reference that was cleared meanwhile.
+    fn changing(
+        &self,
+        classes: &[&JClass<'_>],
+        change: impl FnOnce(&[sys::jclass]) -> Result<()>,
+    ) -> Result<()> {
+        self.check_modifiable(classes)?;
+        let _claim = self.claim(Purpose::Redefinition, classes)?;
+        // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
+        let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
+        let result = held
+            .and_then(|held| alone(|| change(&held.iter().map(|class| class.as_raw()).collect::<Vec<_>>())));
+        // SAFETY: JNI is usable on this thread.
+        let _ = self.with_quiet_jni(|jni| unsafe { self.release_leftovers(jni) });
+        result
+    }
+
+    /// HotSpot does not say which class it cannot modify, and does not notice one that is listed twice.
+    fn check_modifiable(&self, classes: &[&JClass<'_>]) -> Result<()> {
+        let mut seen: HashMap<i32, Vec<sys::jclass>> = HashMap::new();
+        for class in classes {
+            let refuse =
+                |code, reason| Err(Error::with_code(code, format!("{} {reason}", self.class_name(class)?)));
+            if !self.is_modifiable_class(class)? {
+                return refuse(ErrorCode::UNMODIFIABLE_CLASS, "cannot be modified");
+            }
+            let alike = seen.entry(self.object_hash_code(class)?).or_default();
+            for &other in alike.iter() {
+                // SAFETY: both references are valid.
+                if self.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, class.as_raw(), other) })? {
+                    return refuse(ErrorCode::ILLEGAL_ARGUMENT, "is listed twice");
+                }
+            }
+            alike.push(class.as_raw());
+        }
+        Ok(())
+    }
+
+    /// Lets a native method that was renamed to `prefix` and its old name bind to the old name's function.
+    /// `None` removes the prefix.
+    ///
+    /// Needs [`SET_NATIVE_METHOD_PREFIX`](crate::Capabilities::SET_NATIVE_METHOD_PREFIX).
+    pub fn set_native_method_prefix(&self, prefix: Option<&str>) -> Result<()> {
+        let prefix = prefix.map(|prefix| java_string("prefix", prefix)).transpose()?;
+        let raw = prefix.as_ref().map_or(std::ptr::null(), |prefix| prefix.as_ptr());
+        // SAFETY: the JVM copies the string, and takes null for none.
+        unsafe { call!(self, SetNativeMethodPrefix, raw) }
+    }
+
+    /// As [`set_native_method_prefix`](Self::set_native_method_prefix), for several, in the order of renaming.
+    pub fn set_native_method_prefixes(&self, prefixes: &[&str]) -> Result<()> {
+        let count = length("prefixes", prefixes.len())?;
+        let prefixes =
+            prefixes.iter().map(|prefix| java_string("prefix", prefix)).collect::<Result<Vec<_>>>()?;
+        let mut raw: Vec<_> = prefixes.iter().map(|prefix| prefix.as_ptr().cast_mut()).collect();
+        // SAFETY: the JVM copies the strings and does not write to them.
+        unsafe { call!(self, SetNativeMethodPrefixes, count, raw.as_mut_ptr()) }
+    }
+}
+
+/// Refuses a redefinition from a handler that another one called: HotSpot may wait for the outer one for ever.
+fn alone(redefine: impl FnOnce() -> Result<()>) -> Result<()> {
+    struct Reset;
+
+    impl Drop for Reset {
+        fn drop(&mut self) {
+            IS_REDEFINING.set(false);
+        }
+    }
+
+    if IS_REDEFINING.replace(true) {
+        return Err(Error::msg("this thread is already redefining or retransforming classes"));
+    }
+    let _reset = Reset;
+    redefine()
+}

@@ -1,0 +1,83 @@
+//! Whether a value fits a declared type. HotSpot compares the names of classes at most.
+
+use jni::JValue;
+use jni::objects::{JClass, JClassLoader, JObject};
+use jvmti_classfile::java_name;
+
+use crate::env::Jvmti;
+use crate::env::memory::Temporary;
+use crate::{Error, ErrorCode, MethodId, Result};
+
+/// A value as a frame holds it.
+pub(crate) enum Stored<'a> {
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Object(Temporary<'a>),
+    Void,
+}
+
+impl Jvmti {
+    /// Checks `value` against a type, as the class of `method` understands its `descriptor`.
+    pub(crate) fn fit(&self, value: JValue<'_>, descriptor: &str, method: MethodId) -> Result<Stored<'_>> {
+        let mismatch = |what: &str| {
+            Error::with_code(
+                ErrorCode::TYPE_MISMATCH,
+                format_args!("{what} does not fit {}", java_name(descriptor)),
+            )
+        };
+        Ok(match (descriptor.as_bytes(), value) {
+            (b"Z", JValue::Bool(value)) => Stored::Int(value.into()),
+            (b"B", JValue::Byte(value)) => Stored::Int(value.into()),
+            (b"C", JValue::Char(value)) => Stored::Int(value.into()),
+            (b"S", JValue::Short(value)) => Stored::Int(value.into()),
+            (b"B", JValue::Int(value @ -0x80..=0x7f))
+            | (b"C", JValue::Int(value @ 0..=0xffff))
+            | (b"S", JValue::Int(value @ -0x8000..=0x7fff))
+            | (b"I", JValue::Int(value)) => Stored::Int(value),
+            (b"J", JValue::Long(value)) => Stored::Long(value),
+            (b"F", JValue::Float(value)) => Stored::Float(value),
+            (b"D", JValue::Double(value)) => Stored::Double(value),
+            (b"V", JValue::Void) => Stored::Void,
+            ([b'L' | b'[', ..], JValue::Object(object)) => {
+                let held = self.hold(object)?;
+                // SAFETY: any object is a `JObject`.
+                let object = unsafe { held.view::<JObject<'_>>() };
+                if !object.is_null() && !self.is_instance_for(object, descriptor, method)? {
+                    let name = self.object_class_name(object)?;
+                    let twin = if name == java_name(descriptor) { " of another class loader" } else { "" };
+                    return Err(mismatch(&format!("a {name}{twin}")));
+                }
+                Stored::Object(held)
+            }
+            (_, JValue::Object(_)) => return Err(mismatch("an object")),
+            (_, value) => return Err(mismatch(&format!("{value:?}"))),
+        })
+    }
+
+    pub(crate) fn is_instance_for(
+        &self,
+        object: &JObject<'_>,
+        descriptor: &str,
+        method: MethodId,
+    ) -> Result<bool> {
+        if descriptor == "Ljava/lang/Object;" {
+            return Ok(true);
+        }
+        let class = self.declaring_class(method)?;
+        // SAFETY: it is a class, and the result is null or a new local reference.
+        let loader = unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) };
+        let name = descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor);
+        self.with_jni(|env| {
+            let name = env.new_string(name.replace('/', "."))?;
+            // SAFETY: it is null or a class loader.
+            let declared =
+                JClass::for_name_with_loader(env, name, false, unsafe { loader.view::<JClassLoader<'_>>() })?;
+            Ok(env.is_instance_of(object, &declared)?)
+        })
+        .map_err(|error| {
+            error.context(format_args!("cannot find the declared class {}", java_name(descriptor)))
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! Stacks and frames: reading, changing and leaving them.
+
+pub(crate) mod assignment;
+pub(crate) mod breakpoints;
+pub(crate) mod checks;
+pub(crate) mod guards;
+pub(crate) mod result_keeper;
+pub(crate) mod returns;
+pub(crate) mod stacks;
+pub(crate) mod thread_stacks;
+pub(crate) mod variables;

@@ -1,0 +1,109 @@
+//! Keeps a forced result up to date when a collection moves it during the method's exit.
+//!
+//! From JDK 17 on HotSpot does that itself, but only on a thread for which `MethodExit` is enabled. An environment
+//! of its own enables it for that one exit, so that no handler can tell.
+//!
+//! It does not while it remembers an exception that no Java code has caught, since it then takes each exit for an
+//! unwinding. That state cannot be asked for, and a callback cannot change it.
+
+use std::sync::OnceLock;
+
+use jni::objects::JThread;
+use jvmti_core::EventCallbacks;
+
+use crate::env::aligned_stack::AlignedStack;
+use crate::env::{Jvmti, life};
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, events, sys};
+
+#[derive(Default)]
+pub(crate) struct ResultKeeper(OnceLock<Jvmti>);
+
+impl ResultKeeper {
+    /// Call this along with taking `FORCE_EARLY_RETURN`: both capabilities are granted only at start-up.
+    pub(crate) fn prepare(&self, owner: &Jvmti) {
+        if self.0.get().is_some() || owner.vm_kind() != VmKind::HotSpot || owner.version().jdk() < 17 {
+            return;
+        }
+        let Ok(own) = owner.side_environment(Capabilities::GENERATE_METHOD_EXIT_EVENTS) else { return };
+        let mut callbacks = EventCallbacks::default();
+        callbacks.set::<events::MethodExit>(Some(exited));
+        let size = size_of::<EventCallbacks>() as sys::jint;
+        // SAFETY: the JVM copies the table.
+        let set = unsafe { call!(&own, SetEventCallbacks, (&raw const callbacks).cast(), size) };
+        if set.is_err() || self.0.set(own.clone()).is_err() {
+            life::dispose(&own);
+        }
+    }
+
+    /// Runs `force`, which makes `thread` return an object where its operand stack has no reference.
+    pub(crate) fn keep(
+        &self,
+        owner: &Jvmti,
+        thread: &JThread<'_>,
+        force: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some(own) = self.0.get() else {
+            let message = "on this JVM a collection would lose an object that is returned here; return it at a \
+                return instruction";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        };
+        let outermost = owner.frame(thread, owner.frame_count(thread)?.saturating_sub(1))?.method();
+        if owner.method_name(outermost)?.to_string() == "java.lang.Thread.dispatchUncaughtException" {
+            let message = "in the handler of an uncaught exception a collection would lose an object that is \
+                returned here; return it at a return instruction";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        let thread = owner.resolve_thread(thread)?;
+        // SAFETY: the reference is valid.
+        let switch = |mode| unsafe {
+            call!(own, SetEventNotificationMode, mode, EventId::METHOD_EXIT.as_raw(), thread.as_raw())
+        };
+        switch(sys::JVMTI_ENABLE)?;
+        force().inspect_err(|_| _ = switch(sys::JVMTI_DISABLE))
+    }
+
+    pub(crate) fn dispose(&self) {
+        self.0.get().inspect(|own| life::dispose(own));
+    }
+}
+
+unsafe extern "system" fn exited(
+    env: *mut sys::jvmtiEnv,
+    jni: *mut sys::JNIEnv,
+    thread: sys::jthread,
+    _: sys::jmethodID,
+    is_unwinding: sys::jboolean,
+    _: sys::jvalue,
+) {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments. It has saved the result by now, whatever is enabled afterwards.
+    unsafe {
+        if let Some(switch) = (**env).SetEventNotificationMode {
+            switch(env, sys::JVMTI_DISABLE, EventId::METHOD_EXIT.as_raw(), thread);
+        }
+    }
+    if is_unwinding {
+        // SAFETY: it is the callback's `JNIEnv`, and `MethodExit` may return with an exception.
+        unsafe { discard_result(jni) };
+    }
+}
+
+/// Makes the method throw, so that its caller never sees a result that was not saved.
+///
+/// # Safety
+/// `jni` is that of a running `MethodExit` callback.
+#[cold]
+unsafe fn discard_result(jni: *mut sys::JNIEnv) {
+    crate::functions::threads::async_exceptions::forget_block();
+    let message = c"an agent forced a result that the JVM cannot keep while an exception is uncaught";
+    // SAFETY: no exception is pending during a call, and a call that fails leaves one, which does as well.
+    unsafe {
+        if raw_jni!(jni, ExceptionCheck) {
+            return;
+        }
+        let class = raw_jni!(jni, FindClass, c"java/lang/InternalError".as_ptr());
+        if !class.is_null() {
+            raw_jni!(jni, ThrowNew, class, message.as_ptr());
+        }
+    }
+}

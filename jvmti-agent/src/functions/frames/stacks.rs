@@ -1,0 +1,151 @@
+//! Stack traces.
+
+use std::fmt;
+
+use jni::objects::JThread;
+
+use crate::env::Jvmti;
+use crate::{Frame, MethodId, MethodName, Result, sys};
+
+/// Up to this depth, a buffer is simply as large as was asked for.
+pub(crate) const SHALLOW: usize = 1024;
+
+/// A depth too great for JVMTI is beyond every stack, as the greatest that it takes is.
+pub(crate) fn raw_depth(depth: usize) -> sys::jint {
+    depth.try_into().unwrap_or(sys::jint::MAX)
+}
+
+/// A frame with its names. It displays as in a Java stack trace: `java.util.Objects.hash(Objects.java:133)`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StackFrame {
+    method: MethodName,
+    file: Option<String>,
+    line: Option<u32>,
+    is_native: bool,
+}
+
+impl StackFrame {
+    /// The method.
+    pub fn method(&self) -> &MethodName {
+        &self.method
+    }
+
+    /// The source file, if the class file records it.
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    /// The source line, if the class file records it.
+    pub fn line(&self) -> Option<u32> {
+        self.line
+    }
+}
+
+impl fmt::Display for StackFrame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            _ if self.is_native => write!(f, "{}(Native Method)", self.method),
+            (Some(file), Some(line)) => write!(f, "{}({file}:{line})", self.method),
+            (Some(file), None) => write!(f, "{}({file})", self.method),
+            (None, _) => write!(f, "{}(Unknown Source)", self.method),
+        }
+    }
+}
+
+/// A thread's frames, innermost first. It displays as Java does: a tab and `at` on each line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StackTrace(Vec<StackFrame>);
+
+impl StackTrace {
+    /// The frames, innermost first.
+    pub fn frames(&self) -> &[StackFrame] {
+        &self.0
+    }
+}
+
+impl fmt::Display for StackTrace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|frame| writeln!(f, "\tat {frame}"))
+    }
+}
+
+impl Jvmti {
+    /// The innermost `max_depth` frames of a thread, with names and lines.
+    pub fn stack_trace(&self, thread: &JThread<'_>, max_depth: usize) -> Result<StackTrace> {
+        self.describe_frames(&self.frames(thread, max_depth)?)
+    }
+
+    /// Looks up the names and lines of a stack, such as one of [`all_stacks`](Self::all_stacks).
+    pub fn describe_frames(&self, frames: &[Frame]) -> Result<StackTrace> {
+        frames.iter().map(|&frame| self.describe_frame(frame)).collect::<Result<_>>().map(StackTrace)
+    }
+
+    /// The innermost `max_depth` frames of a thread, as ids. This is much cheaper than a `stack_trace`.
+    pub fn frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
+        let _alive = self.keep_alive(thread)?;
+        let room =
+            if max_depth <= SHALLOW { max_depth } else { max_depth.min(self.frame_count(thread)? + SHALLOW) };
+        let mut frames = Vec::<Frame>::with_capacity(room);
+        let limit = sys::jint::try_from(room).unwrap_or(sys::jint::MAX);
+        // SAFETY: the reference is valid. The JVM writes at most `limit` frames, and says how many.
+        unsafe {
+            let count: sys::jint = get!(
+                self,
+                GetStackTrace,
+                self.thread_argument(thread)?,
+                0,
+                limit,
+                frames.as_mut_ptr().cast()
+            )?;
+            frames.set_len(count.clamp(0, limit) as usize);
+        }
+        Ok(frames)
+    }
+
+    /// The frame at `depth`, where 0 is the innermost.
+    pub fn frame(&self, thread: &JThread<'_>, depth: usize) -> Result<Frame> {
+        let _alive = self.keep_alive(thread)?;
+        let mut method = std::ptr::null_mut();
+        // SAFETY: the reference is valid, and the JVM checks the depth.
+        let location = unsafe {
+            get!(self, GetFrameLocation, self.thread_argument(thread)?, raw_depth(depth), &raw mut method)
+        }?;
+        Ok(Frame::new(MethodId::new(method), location))
+    }
+
+    /// How many frames a thread has.
+    pub fn frame_count(&self, thread: &JThread<'_>) -> Result<usize> {
+        let _alive = self.keep_alive(thread)?;
+        // SAFETY: the reference is valid.
+        unsafe { get!(self, GetFrameCount, self.thread_argument(thread)?) }
+            .map(|count: sys::jint| count.max(0) as usize)
+    }
+
+    /// Looks up the names and the line of a frame, whose class must still be loaded.
+    pub fn describe_frame(&self, frame: Frame) -> Result<StackFrame> {
+        let class = self.declaring_class(frame.method())?;
+        Ok(StackFrame {
+            method: self.method_name(frame.method())?,
+            // SAFETY: it is a class.
+            file: self.source_file_name(unsafe { class.view() })?,
+            line: self.line_number(frame.method(), frame.location())?,
+            // SAFETY: the id is valid while `class` is held.
+            is_native: frame.location() < 0
+                && unsafe { get!(self, IsMethodNative, frame.method().as_raw()) }?,
+        })
+    }
+
+    /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
+    pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: usize) -> Result<()> {
+        self.check_state_is_found(thread)?;
+        let _alive = self.keep_alive(thread)?;
+        // SAFETY: the reference is valid, and the JVM checks the depth.
+        unsafe { call!(self, NotifyFramePop, self.thread_argument(thread)?, raw_depth(depth)) }
+    }
+
+    /// Takes back every [`notify_frame_pop`](Self::notify_frame_pop) for a thread. It needs JDK 25.
+    pub fn clear_all_frame_pops(&self, thread: &JThread<'_>) -> Result<()> {
+        // SAFETY: the reference is valid.
+        unsafe { call!(self, ClearAllFramePops, self.thread_argument(thread)?) }
+    }
+}

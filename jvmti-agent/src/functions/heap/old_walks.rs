@@ -1,0 +1,179 @@
+//! The heap walks of JVMTI 1.0.
+
+use std::ffi::c_void;
+
+use jni::objects::{JClass, JObject};
+
+use super::items::{HeapObject, ReferenceKind, StackRoot};
+use super::walker::{Walk, Walker};
+use crate::env::Jvmti;
+use crate::env::aligned_stack::AlignedStack;
+use crate::sys::{jint, jlong, jvmtiIterationControl};
+use crate::{Result, sys};
+
+/// The older heap walks. The rules of [`iterate_through_heap`](Self::iterate_through_heap) apply to each.
+impl Jvmti {
+    /// Shows `visit` every object, or with `Some` only those that are tagged or untagged.
+    pub fn iterate_over_heap<F>(&self, is_tagged: Option<bool>, visit: F) -> Result<()>
+    where
+        F: FnMut(HeapObject<'_>) -> Walk + Send,
+    {
+        self.note_iteration();
+        // SAFETY: the callback is the one for this closure's type.
+        Walker::run(visit, |data| unsafe {
+            call!(self, IterateOverHeap, filter(is_tagged), Some(on_object::<F>), data)
+        })
+    }
+
+    /// As [`iterate_over_heap`](Self::iterate_over_heap), for the instances of a class and of its subclasses.
+    /// It is refused in an event without JNI.
+    pub fn iterate_over_instances_of_class<F>(
+        &self,
+        class: &JClass<'_>,
+        is_tagged: Option<bool>,
+        visit: F,
+    ) -> Result<()>
+    where
+        F: FnMut(HeapObject<'_>) -> Walk + Send,
+    {
+        let class = self.hold_for_walk(class)?;
+        self.note_iteration();
+        // SAFETY: the class is held, and the callback is the one for this closure's type.
+        Walker::run(visit, |data| unsafe {
+            call!(
+                self,
+                IterateOverInstancesOfClass,
+                class.as_raw(),
+                filter(is_tagged),
+                Some(on_object::<F>),
+                data
+            )
+        })
+    }
+
+    /// Shows `visit` each reference that can be reached from the roots: its kind, the tag of the object that holds
+    /// it (`None` for a root), and the object that it points to. A superclass comes as [`ReferenceKind::Class`].
+    pub fn iterate_over_reachable_objects<F>(&self, visit: F) -> Result<()>
+    where
+        F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
+    {
+        // SAFETY: the callbacks are those for this closure's type.
+        Walker::run(visit, |data| unsafe {
+            call!(
+                self,
+                IterateOverReachableObjects,
+                Some(on_root::<F>),
+                Some(on_stack_root::<F>),
+                Some(on_reference::<F>),
+                data
+            )
+        })
+    }
+
+    /// As [`iterate_over_reachable_objects`](Self::iterate_over_reachable_objects), from `start`.
+    pub fn iterate_over_objects_reachable_from_object<F>(&self, start: &JObject<'_>, visit: F) -> Result<()>
+    where
+        F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
+    {
+        // SAFETY: the JVM refuses a null object, and the callback is the one for this closure's type.
+        Walker::run(visit, |data| unsafe {
+            call!(self, IterateOverObjectsReachableFromObject, start.as_raw(), Some(on_reference::<F>), data)
+        })
+    }
+}
+
+fn filter(is_tagged: Option<bool>) -> sys::jvmtiHeapObjectFilter {
+    match is_tagged {
+        Some(true) => sys::JVMTI_HEAP_OBJECT_TAGGED,
+        Some(false) => sys::JVMTI_HEAP_OBJECT_UNTAGGED,
+        None => sys::JVMTI_HEAP_OBJECT_EITHER,
+    }
+}
+
+fn control(next: Walk) -> jvmtiIterationControl {
+    match next {
+        Walk::Continue => sys::JVMTI_ITERATION_CONTINUE,
+        Walk::Skip => sys::JVMTI_ITERATION_IGNORE,
+        Walk::Abort => sys::JVMTI_ITERATION_ABORT,
+    }
+}
+
+trait Visitor: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send {}
+
+impl<F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send> Visitor for F {}
+
+unsafe extern "system" fn on_object<F: FnMut(HeapObject<'_>) -> Walk + Send>(
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    data: *mut c_void,
+) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    control(unsafe { Walker::<F>::step(data, |visit| visit(HeapObject::new(tag, class_tag, size, -1))) })
+}
+
+unsafe extern "system" fn on_root<F: Visitor>(
+    kind: sys::jvmtiHeapRootKind,
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    data: *mut c_void,
+) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
+    let kind = match kind {
+        sys::JVMTI_HEAP_ROOT_JNI_GLOBAL => ReferenceKind::JniGlobal,
+        sys::JVMTI_HEAP_ROOT_SYSTEM_CLASS => ReferenceKind::SystemClass,
+        sys::JVMTI_HEAP_ROOT_MONITOR => ReferenceKind::Monitor,
+        sys::JVMTI_HEAP_ROOT_THREAD => ReferenceKind::Thread,
+        _ => ReferenceKind::Other,
+    };
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    control(unsafe {
+        Walker::<F>::step(data, |visit| visit(kind, None, HeapObject::new(tag, class_tag, size, -1)))
+    })
+}
+
+unsafe extern "system" fn on_stack_root<F: Visitor>(
+    kind: sys::jvmtiHeapRootKind,
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    thread_tag: jlong,
+    depth: jint,
+    method: sys::jmethodID,
+    slot: jint,
+    data: *mut c_void,
+) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
+    let kind = match kind {
+        sys::JVMTI_HEAP_ROOT_JNI_LOCAL => {
+            ReferenceKind::JniLocal(StackRoot::new(thread_tag, depth, method, -1))
+        }
+        _ => ReferenceKind::StackLocal(StackRoot::new(thread_tag, depth, method, slot)),
+    };
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    control(unsafe {
+        Walker::<F>::step(data, |visit| visit(kind, None, HeapObject::new(tag, class_tag, size, -1)))
+    })
+}
+
+unsafe extern "system" fn on_reference<F: Visitor>(
+    kind: sys::jvmtiObjectReferenceKind,
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    referrer_tag: jlong,
+    index: jint,
+    data: *mut c_void,
+) -> jvmtiIterationControl {
+    let _aligned = AlignedStack::HERE;
+    // The newer walks kept these kinds' numbers.
+    let kind = ReferenceKind::indexed(kind, || index);
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    control(unsafe {
+        Walker::<F>::step(data, |visit| {
+            visit(kind, Some(referrer_tag), HeapObject::new(tag, class_tag, size, -1))
+        })
+    })
+}

@@ -1,0 +1,111 @@
+//! What a heap walk finds although it is no object of the application's.
+//!
+//! - The CDS archive has `Class` objects for classes that are not loaded. They have no loader's data.
+//! - The free part of a thread's allocation buffer is made to look like an object for the walk, and becomes other
+//!   objects afterwards. Before JDK 19 it passes for an `int[]` or an `Object`, and only being unreachable tells.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jni::objects::JObject;
+
+use crate::env::memory::{Temporary, get_array};
+use crate::env::{Jvmti, life};
+use crate::{Capabilities, HeapItem, HeapQuery, Result, VmKind, Walk, sys};
+
+/// A local reference, and its object's tag.
+pub(crate) type Tagged<'a> = (Temporary<'a>, i64);
+
+impl Jvmti {
+    /// Call this before a walk that also shows unreachable objects.
+    pub(crate) fn note_iteration(&self) {
+        self.0.has_iterated.store(true, Relaxed);
+    }
+
+    pub(crate) fn without_phantoms<'a>(&'a self, found: Vec<Tagged<'a>>) -> Result<Vec<Tagged<'a>>> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return Ok(found);
+        }
+        let may_have_fillers = self.0.has_iterated.load(Relaxed) && self.version().jdk() < 19;
+        let (mut kept, mut suspects, mut loaded) = (Vec::new(), Vec::new(), None);
+        for tagged in found {
+            // SAFETY: any object is a `JObject`.
+            match self.object_class_name(unsafe { tagged.0.view() })?.as_str() {
+                "java.lang.Class" if !self.is_loaded(&tagged.0, &mut loaded)? => {}
+                "int[]" | "java.lang.Object" if may_have_fillers => suspects.push(tagged),
+                name if name.starts_with("jdk.internal.vm.Filler") => {}
+                _ => kept.push(tagged),
+            }
+        }
+        if !suspects.is_empty() {
+            kept.extend(self.reachable(suspects)?);
+        }
+        Ok(kept)
+    }
+
+    /// `loaded` has the loaded classes by their hash codes, once they were needed.
+    fn is_loaded<'a>(
+        &'a self,
+        class: &Temporary<'_>,
+        loaded: &mut Option<HashMap<i32, Vec<Temporary<'a>>>>,
+    ) -> Result<bool> {
+        // SAFETY: it is a `Class`. HotSpot reads the status from the class's own data, which an archived one has.
+        let status = self.class_status(unsafe { class.view() })?;
+        if status.is_prepared() || status.is_primitive() {
+            return Ok(true);
+        }
+        // SAFETY: any object is a `JObject`.
+        let hash = |class: &Temporary<'_>| self.object_hash_code(unsafe { class.view::<JObject<'_>>() });
+        if loaded.is_none() {
+            // SAFETY: the result is an array of new local references.
+            let all = unsafe { self.temporaries(&get_array!(self, GetLoadedClasses)?) };
+            let by_hash = loaded.insert(HashMap::new());
+            for class in all {
+                by_hash.entry(hash(&class)?).or_default().push(class);
+            }
+        }
+        let hash = hash(class)?;
+        let mut candidates = loaded.iter().filter_map(|loaded| loaded.get(&hash)).flatten();
+        self.with_quiet_jni(|jni| {
+            // SAFETY: both references are valid.
+            candidates.any(|other| unsafe { raw_jni!(jni, IsSameObject, class.as_raw(), other.as_raw()) })
+        })
+    }
+
+    /// Marks the objects in an environment of its own, whose tags the agent does not see.
+    fn reachable<'a>(&'a self, objects: Vec<Tagged<'a>>) -> Result<Vec<Tagged<'a>>> {
+        let own = self.side_environment(Capabilities::TAG_OBJECTS)?;
+        let search = || {
+            const SUSPECT: i64 = 1;
+            const REACHED: i64 = 2;
+            // Each reference goes, or the walk would reach its object through it.
+            for (object, _) in objects {
+                // SAFETY: any object is a `JObject`.
+                own.set_tag(unsafe { object.view() }, SUSPECT)?;
+            }
+            own.follow_references(None, HeapQuery::new().tagged(true), |item| {
+                if let HeapItem::Reference { object, .. } = item {
+                    object.set_tag(REACHED);
+                }
+                Walk::Continue
+            })?;
+            let reached = self.tagged_in(&own, &[REACHED])?.into_iter();
+            // SAFETY: any object is a `JObject`.
+            reached.map(|(object, _)| self.tag(unsafe { object.view() }).map(|tag| (object, tag))).collect()
+        };
+        let found = search();
+        life::dispose(&own);
+        found
+    }
+
+    /// # Safety
+    /// Each is a new local reference.
+    pub(crate) unsafe fn temporaries(&self, raw: &[sys::jobject]) -> Vec<Temporary<'_>> {
+        if let Ok(jni) = self.attached_jni() {
+            // SAFETY: it is this thread's `JNIEnv`.
+            unsafe { crate::env::memory::account_for(jni, raw.len()) };
+        }
+        // SAFETY: the caller vouches for each.
+        raw.iter().map(|&raw| unsafe { Temporary::new(self, raw) }).collect()
+    }
+}

@@ -1,0 +1,104 @@
+//! Tags, collection and allocation sampling.
+
+use std::ptr;
+use std::sync::atomic::Ordering;
+
+use jni::Env;
+use jni::objects::JObject;
+
+use super::phantoms::Tagged;
+use crate::env::Jvmti;
+use crate::env::memory::{Array, Locals};
+use crate::{Error, ErrorCode, Result, sys};
+
+impl Jvmti {
+    /// Tags an object, or with 0 removes its tag. Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    pub fn set_tag(&self, object: &JObject<'_>, tag: i64) -> Result<()> {
+        // SAFETY: the reference is valid, and the JVM refuses null.
+        unsafe { call!(self, SetTag, object.as_raw(), tag) }
+    }
+
+    /// An object's tag, or 0. Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    pub fn tag(&self, object: &JObject<'_>) -> Result<i64> {
+        // SAFETY: the reference is valid, and the JVM refuses null.
+        unsafe { get!(self, GetTag, object.as_raw()) }
+    }
+
+    /// The objects that have one of `tags`, each with its tag, in no order. Unreachable ones may be among them.
+    /// Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    ///
+    /// What only looks like an object is left out: the `Class` of a class that is not loaded, and the free part of an
+    /// allocation buffer. Before JDK 19, finding the latter among `int[]` and plain `Object`s takes a walk of the heap,
+    /// if the agent has ever iterated over it.
+    pub fn objects_with_tags<'l>(&self, env: &mut Env<'l>, tags: &[i64]) -> Result<Vec<(JObject<'l>, i64)>> {
+        if tags.contains(&0) {
+            return Err(Error::with_code(
+                ErrorCode::ILLEGAL_ARGUMENT,
+                "cannot look for the tag 0, which stands for no tag",
+            ));
+        }
+        // HotSpot reports an object once for each time that its tag is listed.
+        let mut tags = tags.to_vec();
+        tags.sort_unstable();
+        tags.dedup();
+        let locals = Locals::new(env);
+        let found = self.without_phantoms(self.tagged_in(self, &tags)?)?;
+        // Leaving out the phantoms may have made a stop pending.
+        self.with_quiet_jni(|_| locals.account_for(found.len()))?;
+        // SAFETY: each is a local reference in the top frame, which nothing else deletes.
+        Ok(found
+            .into_iter()
+            .map(|(object, tag)| (unsafe { locals.one::<JObject<'_>>(object.into_raw()) }, tag))
+            .collect())
+    }
+
+    /// All that has one of `tags` in `environment`.
+    pub(crate) fn tagged_in(&self, environment: &Self, tags: &[i64]) -> Result<Vec<Tagged<'_>>> {
+        let length = crate::env::arguments::length("tags", tags.len())?;
+        let (mut count, mut objects, mut found) = (0, ptr::null_mut(), ptr::null_mut());
+        // SAFETY: there are `length` tags. The results are two arrays of `count` values that are ours to free, the
+        // first of new local references.
+        unsafe {
+            call!(
+                environment,
+                GetObjectsWithTags,
+                length,
+                tags.as_ptr(),
+                &raw mut count,
+                &raw mut objects,
+                &raw mut found
+            )?;
+            let (objects, found) =
+                (Array::new(environment, objects, count), Array::new(environment, found, count));
+            Ok(self.temporaries(&objects).into_iter().zip(found.iter().copied()).collect())
+        }
+    }
+
+    /// Collects as much garbage as the JVM can, and waits for that. Finalizers are not run.
+    ///
+    /// It is an error from `VmDeath` on: a concurrent collector has stopped by then, and the wait would never end.
+    pub fn force_garbage_collection(&self) -> Result<()> {
+        if self.0.is_dying.load(Ordering::Acquire) {
+            return Err(Error::with_code(
+                ErrorCode::WRONG_PHASE,
+                "the JVM is shutting down and cannot collect garbage; `follow_references` finds the live objects",
+            ));
+        }
+        // SAFETY: there are no arguments.
+        unsafe { call!(self, ForceGarbageCollection) }
+    }
+
+    /// Sets the mean number of bytes between `SampledObjectAlloc` events. With 0, every allocation is one.
+    /// A running thread may take it up only after its next sample. Needs JDK 11 and
+    /// [`GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS`](crate::Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS).
+    pub fn set_heap_sampling_interval(&self, bytes: u32) -> Result<()> {
+        let bytes = sys::jint::try_from(bytes).map_err(|_| {
+            Error::with_code(
+                ErrorCode::ILLEGAL_ARGUMENT,
+                format_args!("a sampling interval of {bytes} bytes is not below 2 GiB"),
+            )
+        })?;
+        // SAFETY: the argument is a number.
+        unsafe { call!(self, SetHeapSamplingInterval, bytes) }
+    }
+}

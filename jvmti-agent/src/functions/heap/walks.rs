@@ -1,0 +1,246 @@
+//! `IterateThroughHeap` and `FollowReferences`.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use jni::objects::{JClass, JObject};
+
+use super::items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind};
+use super::walker::{Walk, Walker};
+use crate::env::Jvmti;
+use crate::env::aligned_stack::AlignedStack;
+use crate::env::memory::{Temporary, slice};
+use crate::events::tagged;
+use crate::sys::{jint, jlong};
+use crate::{Error, ErrorCode, Result, sys};
+
+/// What a heap walk reports. At first that is every object or reference, and no contents.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct HeapQuery<'a> {
+    tagged: Option<bool>,
+    class_tagged: Option<bool>,
+    class: Option<&'a JClass<'a>>,
+    fields: bool,
+    arrays: bool,
+    strings: bool,
+}
+
+impl<'a> HeapQuery<'a> {
+    /// Every object or reference, and no contents.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only objects that have a tag, or with `false`, that have none.
+    pub fn tagged(self, is_tagged: bool) -> Self {
+        Self { tagged: Some(is_tagged), ..self }
+    }
+
+    /// Only objects whose class has a tag, or with `false`, has none.
+    pub fn class_tagged(self, is_tagged: bool) -> Self {
+        Self { class_tagged: Some(is_tagged), ..self }
+    }
+
+    /// Only objects of exactly this class, and not of its subclasses. Such a walk is refused in an event without JNI.
+    pub fn class(self, class: &'a JClass<'a>) -> Self {
+        Self { class: Some(class), ..self }
+    }
+
+    /// Also each [`HeapItem::Field`].
+    pub fn fields(self) -> Self {
+        Self { fields: true, ..self }
+    }
+
+    /// Also each [`HeapItem::Array`].
+    pub fn arrays(self) -> Self {
+        Self { arrays: true, ..self }
+    }
+
+    /// Also each [`HeapItem::String`].
+    pub fn strings(self) -> Self {
+        Self { strings: true, ..self }
+    }
+
+    /// JVMTI's bits name what is left out.
+    fn filter(&self) -> jint {
+        let bit = |wanted: Option<bool>, tagged, untagged| {
+            wanted.map_or(0, |is| if is { untagged } else { tagged })
+        };
+        bit(self.tagged, sys::JVMTI_HEAP_FILTER_TAGGED, sys::JVMTI_HEAP_FILTER_UNTAGGED)
+            | bit(
+                self.class_tagged,
+                sys::JVMTI_HEAP_FILTER_CLASS_TAGGED,
+                sys::JVMTI_HEAP_FILTER_CLASS_UNTAGGED,
+            )
+    }
+
+    /// Each walk ignores the callback that belongs to the other.
+    fn callbacks<F: Visitor>(&self) -> sys::jvmtiHeapCallbacks {
+        sys::jvmtiHeapCallbacks {
+            heap_iteration_callback: Some(on_object::<F>),
+            heap_reference_callback: Some(on_reference::<F>),
+            primitive_field_callback: self.fields.then_some(on_field::<F>),
+            array_primitive_value_callback: self.arrays.then_some(on_array::<F>),
+            string_primitive_value_callback: self.strings.then_some(on_string::<F>),
+            ..Default::default()
+        }
+    }
+}
+
+impl Jvmti {
+    /// Shows `visit` the objects in the heap, in no order. Unreachable ones may be among them.
+    /// Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    ///
+    /// `visit` runs on a thread of the JVM's while the application is stopped. There, JNI and nearly all of JVMTI
+    /// give an error, and waiting for a lock that is held across a call into the JVM is a deadlock.
+    /// A panic ends the walk and is returned as an error.
+    pub fn iterate_through_heap<F>(&self, query: HeapQuery<'_>, visit: F) -> Result<()>
+    where
+        F: FnMut(HeapItem<'_>) -> Walk + Send,
+    {
+        let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
+        let (class, callbacks) =
+            (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
+        self.note_iteration();
+        // SAFETY: the class is null or valid, and the callbacks are those for this closure's type.
+        Walker::run(visit, |data| unsafe {
+            call!(self, IterateThroughHeap, query.filter(), class, &raw const callbacks, data)
+        })
+    }
+
+    /// Shows `visit` the references that can be reached from `start`, or with `None` from the roots. A reference
+    /// that `query` leaves out is followed all the same.
+    ///
+    /// The rules of [`iterate_through_heap`](Self::iterate_through_heap) apply.
+    pub fn follow_references<F>(
+        &self,
+        start: Option<&JObject<'_>>,
+        query: HeapQuery<'_>,
+        visit: F,
+    ) -> Result<()>
+    where
+        F: FnMut(HeapItem<'_>) -> Walk + Send,
+    {
+        if start.is_some_and(|start| start.is_null()) {
+            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a heap walk cannot start at null"));
+        }
+        let start = start.map_or(ptr::null_mut(), |start| start.as_raw());
+        let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
+        let (class, callbacks) =
+            (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
+        // SAFETY: the references are null or valid, and the callbacks are those for this closure's type.
+        Walker::run(visit, |data| unsafe {
+            call!(self, FollowReferences, query.filter(), class, start, &raw const callbacks, data)
+        })
+    }
+
+    /// A weak reference would not keep the class until the pause begins, and null would stand for every class.
+    pub(crate) fn hold_for_walk(&self, class: &JClass<'_>) -> Result<Temporary<'_>> {
+        self.hold_or(class, ErrorCode::INVALID_CLASS, "the class of a heap walk is null, or was unloaded")
+    }
+}
+
+trait Visitor: FnMut(HeapItem<'_>) -> Walk + Send {}
+
+impl<F: FnMut(HeapItem<'_>) -> Walk + Send> Visitor for F {}
+
+/// # Safety
+/// As for [`Walker::step`].
+unsafe fn report<F: Visitor>(data: *mut c_void, item: HeapItem<'_>) -> jint {
+    // SAFETY: the caller vouches for `data`.
+    control(unsafe { Walker::<F>::step(data, |visit| visit(item)) })
+}
+
+fn control(next: Walk) -> jint {
+    match next {
+        Walk::Continue => sys::JVMTI_VISIT_OBJECTS,
+        Walk::Skip => 0,
+        Walk::Abort => sys::JVMTI_VISIT_ABORT,
+    }
+}
+
+unsafe extern "system" fn on_object<F: Visitor>(
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    length: jint,
+    data: *mut c_void,
+) -> jint {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    unsafe { report::<F>(data, HeapItem::Object(HeapObject::new(tag, class_tag, size, length))) }
+}
+
+unsafe extern "system" fn on_reference<F: Visitor>(
+    kind: sys::jvmtiHeapReferenceKind,
+    info: *const sys::jvmtiHeapReferenceInfo,
+    class_tag: jlong,
+    referrer_class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    referrer_tag: *mut jlong,
+    length: jint,
+    data: *mut c_void,
+) -> jint {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments in a walk with an `F`. A root has a null `referrer_tag`.
+    unsafe {
+        let referrer = (!referrer_tag.is_null()).then(|| HeapTags::new(referrer_tag, referrer_class_tag));
+        let object = HeapObject::new(tag, class_tag, size, length);
+        report::<F>(data, HeapItem::Reference { kind: ReferenceKind::new(kind, info), referrer, object })
+    }
+}
+
+unsafe extern "system" fn on_field<F: Visitor>(
+    kind: sys::jvmtiHeapReferenceKind,
+    info: *const sys::jvmtiHeapReferenceInfo,
+    class_tag: jlong,
+    tag: *mut jlong,
+    value: sys::jvalue,
+    value_type: sys::jvmtiPrimitiveType,
+    data: *mut c_void,
+) -> jint {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments in a walk with an `F`. The type is a primitive's descriptor.
+    unsafe {
+        let (holder, kind) = (HeapTags::new(tag, class_tag), ReferenceKind::new(kind, info));
+        report::<F>(data, HeapItem::Field { holder, kind, value: tagged(value_type as u8, &value) })
+    }
+}
+
+unsafe extern "system" fn on_array<F: Visitor>(
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    count: jint,
+    element_type: sys::jvmtiPrimitiveType,
+    elements: *const c_void,
+    data: *mut c_void,
+) -> jint {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    unsafe {
+        let object = HeapObject::new(tag, class_tag, size, count);
+        control(Walker::<F>::step(data, |visit| {
+            let show = |elements: ArrayElements<'_>| visit(HeapItem::Array { object, elements });
+            ArrayElements::with_copy(element_type, elements.cast(), count, show).unwrap_or(Walk::Skip)
+        }))
+    }
+}
+
+unsafe extern "system" fn on_string<F: Visitor>(
+    class_tag: jlong,
+    size: jlong,
+    tag: *mut jlong,
+    text: *const sys::jchar,
+    length: jint,
+    data: *mut c_void,
+) -> jint {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    unsafe {
+        let object = HeapObject::new(tag, class_tag, size, -1);
+        report::<F>(data, HeapItem::String { object, text: slice(text, length) })
+    }
+}

@@ -1,0 +1,7 @@
+//! The JVM as a whole: properties, settings, extensions and the JNI table.
+
+pub(crate) mod extensions;
+pub(crate) mod jni_table;
+pub(crate) mod properties;
+pub(crate) mod restricted;
+pub(crate) mod settings;

@@ -1,0 +1,199 @@
+//! Keeps a stop, as by `StopThread` or `Thread.stop`, from ending the JVM.
+//!
+//! Asking HotSpot for the pending exception makes a stop that is on its way pending. It then looks like an exception
+//! of the application's, which is put back after each use of JNI. Some events must not return with one.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jni::objects::JThread;
+use jvmti_classfile::may_hold_lock;
+use jvmti_core::__private::report::report;
+
+use crate::env::Jvmti;
+use crate::env::jni_scope::set_aside;
+use crate::env::memory::Temporary;
+use crate::env::thread_flags::{Context, returns_to_frame};
+use crate::functions::frames::guards::{Mark, marks};
+use crate::{Capabilities, Error, ErrorCode, EventId, Frame, Result, VmKind};
+
+thread_local! {
+    static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
+    /// The frame that the thread last left, if that may have been inside a `synchronized` block.
+    static LEFT_BLOCK: Cell<Option<Frame>> = const { Cell::new(None) };
+}
+
+/// Lets the current exit throw, wherever it is.
+pub(crate) fn forget_block() {
+    LEFT_BLOCK.set(None);
+}
+
+/// Notes that an exception was put back on this thread.
+#[cold]
+pub(crate) fn note_rethrow() {
+    HAS_RETHROWN.set(true);
+}
+
+/// The events in the middle of a thread's life that must not return with an exception. None is pending when they
+/// begin. HotSpot aborts after the first three, and after the others the JDK loses track of a virtual thread.
+const fn defers_stop(event: EventId) -> bool {
+    matches!(
+        event,
+        EventId::EXCEPTION
+            | EventId::MONITOR_CONTENDED_ENTER
+            | EventId::MONITOR_CONTENDED_ENTERED
+            | EventId::VIRTUAL_THREAD_START
+            | EventId::VIRTUAL_THREAD_MOUNT
+            | EventId::VIRTUAL_THREAD_UNMOUNT
+    )
+}
+
+const fn is_exit(event: EventId) -> bool {
+    matches!(event, EventId::METHOD_EXIT | EventId::FRAME_POP)
+}
+
+/// Call this last in a callback. With an exception pending, HotSpot also aborts after `VMInit`, and JDK 25 never lets
+/// the thread be joined after `ThreadEnd`.
+///
+/// Only on the careful path can a thread be about to leave its frame. The exception would then stay pending in the
+/// caller, whose compiled code has no handler for it.
+#[inline(always)]
+pub(crate) fn settle_stop(jvmti: &Jvmti, event: EventId, is_careful: bool) {
+    if is_careful && returns_to_frame(event) && Context::Leaving.is_current() {
+        LEFT_BLOCK.set(jvmti.frame_in_block());
+        take_stop(jvmti, event);
+    } else if is_careful && returns_to_frame(event) && !Context::OwnJni.is_current() {
+        forget_block();
+    } else if is_careful && is_exit(event) && !Context::OwnJni.is_current() && jvmti.is_leaving_block() {
+        take_stop(jvmti, event);
+    }
+    let is_fragile = defers_stop(event)
+        || matches!(
+            event,
+            EventId::VM_INIT | EventId::VM_DEATH | EventId::THREAD_END | EventId::VIRTUAL_THREAD_END
+        );
+    if is_fragile && HAS_RETHROWN.take() {
+        take_stop(jvmti, event);
+    }
+    if event == EventId::VM_INIT {
+        jvmti.0.has_started.store(true, Relaxed);
+    }
+}
+
+impl Jvmti {
+    /// Refuses a stop that would be thrown in the JVM's own code.
+    pub(crate) fn admit_stop(&self) -> Result<()> {
+        // Without JNI, the current thread is one of the JVM's own.
+        self.admit_jni()?;
+        // Up to JDK 11 a stop arrives some time later, and by then the main thread has left the event.
+        if !self.0.has_started.load(Relaxed) {
+            return Err(Error::with_code(
+                ErrorCode::WRONG_PHASE,
+                "no thread can be stopped until `VmInit` is over",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Refuses to stop a thread in JDK code that the JVM itself depends on.
+    pub(crate) fn check_stoppable(&self, thread: &JThread<'_>) -> Result<()> {
+        let refuse = |reason: &str| {
+            Err(Error::with_code(
+                ErrorCode::OPAQUE_FRAME,
+                format_args!("the thread cannot be stopped: {reason}"),
+            ))
+        };
+        if self.is_leaving(thread)? {
+            return refuse("it is about to leave its frame");
+        }
+        let frames = self.frames(thread, usize::MAX)?;
+        for frame in &frames {
+            let class = self.declaring_class(frame.method())?;
+            // SAFETY: it is a class.
+            if !self.is_jdk_class(unsafe { class.view() })? {
+                return Ok(());
+            }
+            let name = self.method_name(frame.method())?;
+            let is_scheduler = ["java.lang.VirtualThread", "jdk.internal.vm."]
+                .iter()
+                .any(|prefix| name.class().starts_with(prefix));
+            if is_scheduler || name.name() == "<clinit>" {
+                return refuse(&format!("it is in {name}"));
+            }
+        }
+        // A thread's last events come when it has no frames left.
+        if frames.is_empty() && self.is_current_thread(thread)? {
+            return Ok(());
+        }
+        refuse("it runs none of the application's code")
+    }
+
+    /// Old HotSpot only queues a stop, and a check for one would miss it. An operation that is queued later waits.
+    pub(crate) fn await_stop(&self, thread: &JThread<'_>) {
+        if self.version().jdk() < 17 && self.vm_kind() == VmKind::HotSpot {
+            // It fails only if the thread has ended.
+            let _ = self.stacks(&[thread], 0);
+        }
+    }
+
+    /// Whether the current thread's `MethodExit` or `FramePop` is for a forced return that has released the lock
+    /// of a `synchronized` block. An exception would go to the block's handler, which then fails and retries for ever.
+    pub(crate) fn is_leaving_block(&self) -> bool {
+        let Some(left) = LEFT_BLOCK.get() else { return false };
+        let is_same = self.frame(&JThread::null(), 0).is_ok_and(|frame| frame == left);
+        LEFT_BLOCK.set(is_same.then_some(left));
+        is_same
+    }
+
+    /// The current thread's innermost frame, if it may be inside a `synchronized` block.
+    fn frame_in_block(&self) -> Option<Frame> {
+        let frame = self.frame(&JThread::null(), 0).ok()?;
+        may_hold_lock(&self.bytecodes(frame.method()).ok()?, frame.location().try_into().ok()?)
+            .then_some(frame)
+    }
+
+    fn is_leaving(&self, thread: &JThread<'_>) -> Result<bool> {
+        if self.is_current_thread(thread)? {
+            return Ok(Context::Leaving.is_current() || self.is_leaving_block());
+        }
+        let key = self.thread_key(thread)?;
+        Ok(marks().iter().any(|mark| matches!(*mark, Mark::Leaving { thread, .. } if thread == key)))
+    }
+
+    /// Whether the current thread has an exception pending, or a stop on its way.
+    pub(crate) fn is_about_to_throw(&self) -> Result<bool> {
+        self.admit_jni()?;
+        let jni = self.attached_jni()?;
+        // SAFETY: JNI is usable, and this function may be called while an exception is pending.
+        Ok(unsafe { raw_jni!(jni, ExceptionCheck) })
+    }
+}
+
+#[cold]
+fn take_stop(jvmti: &Jvmti, event: EventId) {
+    let Ok(jni) = jvmti.admit_jni().and_then(|()| jvmti.attached_jni()) else { return };
+    // SAFETY: JNI is usable, and the result is null or a new local reference.
+    let stop = unsafe { Temporary::new(jvmti, set_aside(jni)) };
+    if stop.as_raw().is_null() {
+        return;
+    }
+    match event {
+        _ if defers_stop(event) => {
+            // No JNI call that looks for exceptions follows, so this time it waits for Java code.
+            let send = || {
+                let thread = jvmti.resolve_thread(&Default::default())?;
+                // SAFETY: both references are valid, and what was pending is a `Throwable`.
+                unsafe { call!(jvmti, StopThread, thread.as_raw(), stop.as_raw()) }
+            };
+            if let Err(error) = jvmti.with_free_capability(Capabilities::SIGNAL_THREAD, send) {
+                report(format_args!("a thread was stopped during {event}, and goes on: {error}"));
+            }
+        }
+        EventId::VM_INIT => report(format_args!("a thread was stopped during {event}, and goes on")),
+        _ if returns_to_frame(event) || is_exit(event) => {
+            report(format_args!("a thread leaves its frame after {event}, and does not get its exception"));
+        }
+        // The thread or the JVM is ending anyway.
+        _ => {}
+    }
+}

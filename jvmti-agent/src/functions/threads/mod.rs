@@ -1,0 +1,11 @@
+//! Threads: their state, groups, suspension and timers.
+
+pub(crate) mod agent_threads;
+pub(crate) mod async_exceptions;
+pub(crate) mod carriers;
+pub(crate) mod groups;
+pub(crate) mod info;
+pub(crate) mod state;
+pub(crate) mod suspension;
+pub(crate) mod throwing;
+pub(crate) mod timers;

@@ -1,0 +1,143 @@
+//! Suspending and resuming threads.
+
+use jni::objects::JThread;
+
+use super::info::settled;
+use crate::env::Jvmti;
+use crate::env::endings::Pass;
+use crate::env::thread_flags::{self, Context};
+use crate::functions::frames::guards::{Mark, Marked, marks, unmark};
+use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
+use crate::{Capabilities, Error, ErrorCode, Result, sys};
+
+impl Jvmti {
+    /// Suspends a thread. For the current one, this returns when another has resumed it.
+    ///
+    /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest.
+    pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        // SAFETY: the reference is valid.
+        let suspend = || unsafe { call!(self, SuspendThread, self.thread_argument(thread)?) };
+        if !self.is_current_thread(thread)? {
+            let _alive = self.keep_alive_to_suspend(thread)?;
+            return suspend();
+        }
+        // Nobody could resume a thread that is past its end, as the one that sends `VmDeath` is.
+        let own = self.resolve_thread(thread)?;
+        // SAFETY: it is a thread.
+        drop(self.keep_alive_to_suspend(unsafe { own.view() })?);
+        let key = self.thread_key(thread)?;
+        let _mark =
+            Marked::new(if thread_flags::can_leave_frame() { Mark::Parked(key) } else { Mark::Pinned(key) })?;
+        // On JDK 8 and 11 the thread stops only when it next enters the JVM.
+        let result = suspend().and_then(|()| self.thread_state(&JThread::null()).map(drop));
+        if unmark(Mark::Warned(key)) {
+            Context::Leaving.enter_for_event();
+        }
+        result
+    }
+
+    /// Lets a suspended thread go on. It is an error while another thread is in a call that uses its frames.
+    pub fn resume_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        let _alive = self.keep_alive(thread)?;
+        let _resuming = self.begin_resuming(thread)?;
+        let thread = self.resolve_thread(thread)?;
+        // SAFETY: the reference is valid.
+        unsafe { call!(self, ResumeThread, thread.as_raw()) }
+    }
+
+    /// Suspends several other threads, and gives the outcome for each.
+    pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let threads = &settled(threads);
+        self.thread_list(threads)?;
+        if self.has_current_thread(threads)? {
+            let message = "the list has the current thread; suspend that with `suspend_thread`";
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
+        let passes = threads.iter().map(|thread| self.keep_alive_to_suspend(thread)).collect();
+        self.for_the_living(threads, passes, &SuspendThread, |count, list, codes| {
+            // SAFETY: both arrays have `count` elements, and the references are valid.
+            unsafe { call!(self, SuspendThreadList, count, list, codes) }
+        })
+    }
+
+    /// Resumes several threads, and gives the outcome for each.
+    pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let threads = &settled(threads);
+        self.thread_list(threads)?;
+        let _resuming: Vec<_> =
+            threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
+        let passes = threads.iter().map(|thread| self.keep_alive(thread)).collect();
+        self.for_the_living(threads, passes, &ResumeThread, |count, list, codes| {
+            // SAFETY: both arrays have `count` elements, and the references are valid.
+            unsafe { call!(self, ResumeThreadList, count, list, codes) }
+        })
+    }
+
+    /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
+    pub fn suspend_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
+        let (count, list) = self.thread_list(except)?;
+        if self.is_virtual(&JThread::null())? && !self.has_current_thread(except)? {
+            let message = "the current thread is virtual, so it must be among the exceptions";
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
+        // SAFETY: the list has `count` valid references.
+        unsafe { call!(self, SuspendAllVirtualThreads, count, list.as_ptr()) }.map_err(name_both_capabilities)
+    }
+
+    /// Resumes every virtual thread but those in `except`.
+    pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
+        let (count, list) = self.thread_list(except)?;
+        let kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
+        let _resuming = Marked::new(Mark::ResumingAllVirtual)?;
+        // SAFETY: the list has `count` valid references.
+        unsafe { call!(self, ResumeAllVirtualThreads, count, list.as_ptr()) }
+            .map_err(name_both_capabilities)?;
+        marks().retain(
+            |mark| !matches!(mark, Mark::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
+        );
+        Ok(())
+    }
+
+    /// Makes a call on the threads that have a pass, and gives each thread's outcome in the words of `single`.
+    fn for_the_living(
+        &self,
+        threads: &[&JThread<'_>],
+        passes: Vec<Result<Option<Pass>>>,
+        single: &FunctionInfo,
+        call: impl FnOnce(sys::jint, *const sys::jthread, *mut sys::jvmtiError) -> Result<()>,
+    ) -> Result<Vec<Result<()>>> {
+        let living: Vec<_> =
+            threads.iter().zip(&passes).filter(|(_, pass)| pass.is_ok()).map(|(&thread, _)| thread).collect();
+        let (count, list) = self.thread_list(&living)?;
+        let mut codes = vec![sys::JVMTI_ERROR_NONE; list.len()];
+        call(count, list.as_ptr(), codes.as_mut_ptr())?;
+        let mut outcomes = codes.into_iter().map(|code| self.check(single, code));
+        Ok(passes.into_iter().map(|pass| pass.and_then(|_| outcomes.next().unwrap_or(Ok(())))).collect())
+    }
+
+    fn begin_resuming(&self, thread: &JThread<'_>) -> Result<Marked> {
+        let key = self.thread_key(thread)?;
+        let resuming = Marked::new(Mark::Resuming(key))?;
+        marks().retain(|mark| !matches!(mark, Mark::Leaving { thread, .. } if *thread == key));
+        Ok(resuming)
+    }
+
+    fn has_current_thread(&self, threads: &[&JThread<'_>]) -> Result<bool> {
+        threads.iter().try_fold(false, |found, thread| Ok(found || self.is_current_thread(thread)?))
+    }
+
+    pub(crate) fn is_virtual(&self, thread: &JThread<'_>) -> Result<bool> {
+        let thread = self.resolve_thread(thread)?;
+        // SAFETY: any object is a `JObject`.
+        self.extends_core_class(unsafe { thread.view() }, "java.lang.BaseVirtualThread")
+    }
+}
+
+fn name_both_capabilities(error: Error) -> Error {
+    match error.code() {
+        Some(ErrorCode::MUST_POSSESS_CAPABILITY) => {
+            error.context(format_args!("this also needs {}", Capabilities::SUPPORT_VIRTUAL_THREADS))
+        }
+        _ => error,
+    }
+}

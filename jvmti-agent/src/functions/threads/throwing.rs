@@ -1,0 +1,58 @@
+//! Throwing into the application.
+
+use jni::Env;
+use jni::objects::JThrowable;
+use jni::strings::{JNIStr, JNIString};
+
+use crate::env::Jvmti;
+use crate::env::life::Life;
+use crate::{Error, ErrorCode, Result, sys};
+
+impl Jvmti {
+    /// Leaves a new exception pending.
+    ///
+    /// # Safety
+    /// `jni` is that of a running callback whose event survives a pending exception.
+    pub(crate) unsafe fn throw_new(
+        &self,
+        jni: *mut sys::JNIEnv,
+        class: &JNIStr,
+        message: &str,
+    ) -> Result<()> {
+        if self.life() != Life::Live {
+            return Err(Error::with_code(
+                ErrorCode::WRONG_PHASE,
+                "an agent can throw only in the live phase",
+            ));
+        }
+        if self.is_leaving_block() {
+            let message = "a forced return from a `synchronized` block cannot throw";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        let create = |env: &mut Env<'_>| {
+            let class = env.find_class(class)?;
+            match env.throw_new(&class, JNIString::new(message)) {
+                Ok(()) | Err(jni::errors::Error::JavaException) => {}
+                Err(error) => return Err(error.into()),
+            }
+            let exception = env.exception_occurred().ok_or_else(|| Error::msg("the JVM threw nothing"))?;
+            env.exception_clear();
+            // ThrowNew also reports success when the constructor is missing or throws, and leaves that exception.
+            let found = env.get_object_class(&exception)?;
+            if !env.is_same_object(&found, &class)? {
+                // Pending again, it is described like any other that a closure leaves.
+                env.throw(&exception)?;
+                return Err(Error::msg("its constructor failed"));
+            }
+            Ok(env.new_global_ref(exception)?)
+        };
+        // SAFETY: the caller vouches for `jni`, and the global reference is to a `Throwable`.
+        unsafe {
+            let exception: jni::refs::Global<JThrowable<'static>> = self
+                .with_raw_jni(jni, create)
+                .map_err(|error| error.context(format_args!("cannot throw {class}")))?;
+            raw_jni!(jni, Throw, exception.as_raw());
+        }
+        Ok(())
+    }
+}

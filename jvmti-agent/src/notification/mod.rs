@@ -1,0 +1,250 @@
+//! Switching an agent's events on and off.
+//!
+//! The JVM has one switch for each event and target. Plain handlers, `manual` ones, subscriptions and this crate all share it, each
+//! as a subscriber of one router: the first turns it on and the last turns it off.
+
+pub(crate) mod per_thread;
+mod sources;
+pub(crate) mod subscribers;
+mod threads;
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use jni::objects::JThread;
+
+use self::sources::{JvmSources, Wiring};
+
+pub(crate) use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
+use self::threads::KnownThreads;
+use crate::env::Jvmti;
+use crate::env::life::Life;
+use crate::env::slow_path;
+use crate::env::thread_flags::Context;
+use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
+use jvmti_core::__private::AtomicMask;
+use jvmti_core::__private::{Router, SubscriberId, Target};
+
+/// HotSpot serves these from the interpreter. Turned on late, they miss virtual threads that are parked just then,
+/// unless VirtualThreadMount is on too.
+const NEED_MOUNTS: [EventId; 5] = [
+    EventId::METHOD_ENTRY,
+    EventId::METHOD_EXIT,
+    EventId::SINGLE_STEP,
+    EventId::FIELD_ACCESS,
+    EventId::FIELD_MODIFICATION,
+];
+
+/// The three subscribers in [`Switches`] have none.
+type Payload = Option<Box<dyn subscribers::Receiver>>;
+
+pub(crate) struct Switches {
+    router: Router<Payload>,
+
+    /// Plain handlers, and this crate's own needs.
+    always: SubscriberId,
+    manual: SubscriberId,
+    mounts: SubscriberId,
+    /// The events that have a `manual` handler. It is unknown during `Agent::load`.
+    has_manual: OnceLock<EventMask>,
+    manual_global: AtomicMask,
+    /// The events that have ever had a subscription.
+    subscribed: AtomicMask,
+    threads: KnownThreads,
+    /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
+    wiring: Mutex<Wiring>,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        let router = Router::default();
+        Self {
+            always: router.add(None),
+            manual: router.add(None),
+            mounts: router.add(None),
+            router,
+
+            has_manual: OnceLock::new(),
+            manual_global: AtomicMask::new(),
+            subscribed: AtomicMask::new(),
+            threads: KnownThreads::default(),
+            wiring: Mutex::default(),
+        }
+    }
+}
+
+impl Jvmti {
+    /// Turns on the `manual` handlers of an event, for one thread or for all.
+    ///
+    /// Enables are not counted. Those for a thread end with it, and are independent of the one for all threads.
+    pub fn enable_event(&self, event: EventId, thread: Option<&JThread<'_>>) -> Result<()> {
+        self.switch_manual(event, thread, true)
+    }
+
+    /// Undoes [`enable_event`](Self::enable_event). Handlers that are running are not waited for.
+    pub fn disable_event(&self, event: EventId, thread: Option<&JThread<'_>>) -> Result<()> {
+        self.switch_manual(event, thread, false)
+    }
+
+    fn switch_manual(&self, event: EventId, thread: Option<&JThread<'_>>, on: bool) -> Result<()> {
+        let switches = &self.0.switches;
+        if event.info().is_none() || switches.has_manual.get().is_some_and(|manual| !manual.contains(event)) {
+            let message = format_args!("the agent has no `manual` handler for {event} in this JVM");
+            return Err(Error::with_code(ErrorCode::INVALID_EVENT_TYPE, message));
+        }
+        self.rewire_for(thread, &|sources, target| {
+            self.switch(sources, switches.manual, event, target, on)?;
+            if target == Target::Global {
+                switches.manual_global.set(event, on);
+            }
+            Ok(())
+        })
+    }
+
+    fn switch(
+        &self,
+        sources: &JvmSources<'_>,
+        id: SubscriberId,
+        event: EventId,
+        target: Target,
+        on: bool,
+    ) -> Result<()> {
+        if on && target != Target::Global && event.info().is_some_and(|info| !info.is_per_thread()) {
+            let message = format_args!("the JVM sends {event} for all threads or for none");
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
+        let is_late =
+            on && target == Target::Global && NEED_MOUNTS.contains(&event) && self.life() == Life::Live;
+        if is_late && self.version() >= events::VirtualThreadMount::INFO.since() {
+            // A JVM without the extension does not have the fault either.
+            let _ = self.set_mounts(sources, true);
+        }
+        self.0.switches.router.set(id, event, target, on, sources)
+    }
+
+    fn set_mounts(&self, sources: &JvmSources<'_>, on: bool) -> Result<()> {
+        let Switches { router, mounts, .. } = &self.0.switches;
+        router.set(*mounts, EventId::VIRTUAL_THREAD_MOUNT, Target::Global, on, sources)
+    }
+
+    /// Whether this thread can change the switches now.
+    fn can_rewire() -> bool {
+        !Context::Restricted.is_current() && !Context::Rewiring.is_current()
+    }
+
+    /// Runs `f` as the only writer. A thread of Rust's own is attached for it.
+    #[inline(never)]
+    fn rewire(&self, f: &mut dyn FnMut(&JvmSources<'_>) -> Result<()>) -> Result<()> {
+        if !Self::can_rewire() {
+            return Err(Error::msg(
+                "events cannot be switched in a restricted event, a heap walk, or an event that a switch causes",
+            ));
+        }
+        let locked = || {
+            let _rewiring = Context::Rewiring.enter();
+            let sources = JvmSources::new(self, self.0.switches.lock());
+            let result = f(&sources);
+            let router = &self.0.switches.router;
+            let are_mounts_idle = router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
+                && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global));
+            let unmounted = if are_mounts_idle { self.set_mounts(&sources, false) } else { Ok(()) };
+
+            unmounted.and(result)
+        };
+        attached(self, Box::new(locked))
+    }
+
+    /// As `rewire`, and gives `f` the target for `thread`.
+    fn rewire_for(
+        &self,
+        thread: Option<&JThread<'_>>,
+        f: &dyn Fn(&JvmSources<'_>, Target) -> Result<()>,
+    ) -> Result<()> {
+        let Some(thread) = thread else { return self.rewire(&mut |sources| f(sources, Target::Global)) };
+        self.watch_thread_ends()?;
+        let _alive = self.keep_alive(thread)?;
+        let Switches { router, threads, .. } = &self.0.switches;
+        self.rewire(&mut |sources| {
+            self.check_state_is_found(thread)?;
+            let id = threads.register(self, thread)?;
+            // Registered first, so a thread that ends later finds its entry, and one that ended before is seen here.
+            let result = self.check_not_ended(thread).and_then(|()| f(sources, Target::Thread(id)));
+            if !router.has_masks(id) {
+                threads.remove(id);
+            }
+            result
+        })
+    }
+
+    /// Drops the masks of a thread that is ending, and removes the receivers that were for it alone.
+    pub(crate) fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
+        let Switches { router, threads, .. } = &self.0.switches;
+        let Some(id) = threads.find(self, thread) else { return Ok(()) };
+        self.rewire(&mut |sources| {
+            // Removed first, so that the JVM is not asked to switch off what it is about to discard.
+            threads.remove(id);
+            for subscriber in router.of_thread(id) {
+                if let Some(receiver) = &subscriber.payload {
+                    router.remove(subscriber.id, sources)?;
+                    receiver.thread_ended();
+                }
+            }
+            router.forget_thread(id, sources);
+            Ok(())
+        })
+    }
+}
+
+impl Switches {
+    fn lock(&self) -> MutexGuard<'_, Wiring> {
+        self.wiring.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Turns an event on for all threads, for good.
+pub(crate) fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
+    jvmti.rewire(&mut |sources| jvmti.switch(sources, jvmti.0.switches.always, event, Target::Global, true))
+}
+
+/// Says which events have a `manual` handler.
+pub(crate) fn declare_manual(jvmti: &Jvmti, events: EventMask) {
+    jvmti.0.switches.has_manual.get_or_init(|| events);
+}
+
+/// Whether `event` is for `manual` handlers too, and did not come only because another part wants it.
+#[inline]
+pub(crate) fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
+    let Switches { router, threads, manual, manual_global, .. } = &jvmti.0.switches;
+    let mut is_enabled = manual_global.load().contains(E::ID);
+    if !is_enabled {
+        router.for_each(
+            E::ID,
+            || threads.find(jvmti, event.raw_thread()),
+            |subscriber| is_enabled |= subscriber.id == *manual,
+        );
+    }
+    is_enabled
+}
+
+/// Turns off all that the agent has turned on.
+pub(crate) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
+    jvmti.rewire(&mut |sources| {
+        for id in jvmti.0.switches.router.ids() {
+            jvmti.0.switches.router.remove(id, sources)?;
+        }
+        jvmti.0.switches.threads.clear();
+        Ok(())
+    })
+}
+
+/// Runs `f` where JVMTI can be called: a thread of Rust's own is attached for it.
+#[inline(never)]
+pub(crate) fn attached(jvmti: &Jvmti, f: Box<dyn FnOnce() -> Result<()> + '_>) -> Result<()> {
+    // SAFETY: the `JavaVM` outlives the environment.
+    if jvmti.life() == Life::Live && !unsafe { crate::env::life::is_attached(jvmti.0.vm) } {
+        // Attaching is no reason to slow the execution events for good.
+        let _guard = slow_path::SlowPathGuard::begin();
+        jvmti.with_jni(|_| f())
+    } else {
+        f()
+    }
+}

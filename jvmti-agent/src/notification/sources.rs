@@ -1,0 +1,175 @@
+//! The JVM's own switches and callbacks.
+
+use std::cell::{Ref, RefCell};
+use std::collections::BTreeMap;
+use std::sync::MutexGuard;
+use std::{mem, ptr};
+
+use jvmti_core::__private::{Sources, Target};
+use jvmti_core::EventCallbacks;
+
+use crate::env::slow_path;
+use crate::{Capabilities, Error, ErrorCode, EventId, EventInfo, EventMask, Jvmti, Phase, Result, sys};
+
+/// The callbacks of an environment.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trampolines {
+    /// Those of the standard events.
+    pub table: EventCallbacks,
+    /// For each extension event, the address of one for each of its signatures in the spec.
+    pub extensions: BTreeMap<EventId, Vec<usize>>,
+    /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
+    pub handled: EventMask,
+    /// The events that have been prepared for subscriptions.
+    pub subscribed: EventMask,
+}
+
+#[derive(Default)]
+pub(super) struct Wiring {
+    trampolines: Trampolines,
+    /// Whether SingleStep is to be enabled at VMInit.
+    steps_deferred: bool,
+}
+
+/// The right to change the JVM's switches.
+pub(super) struct JvmSources<'a> {
+    jvmti: &'a Jvmti,
+    wiring: RefCell<MutexGuard<'a, Wiring>>,
+}
+
+impl<'a> JvmSources<'a> {
+    pub(super) fn new(jvmti: &'a Jvmti, wiring: MutexGuard<'a, Wiring>) -> Self {
+        Self { jvmti, wiring: RefCell::new(wiring) }
+    }
+
+    pub(super) fn trampolines(&self) -> Ref<'_, Trampolines> {
+        Ref::map(self.wiring.borrow(), |wiring| &wiring.trampolines)
+    }
+
+    fn set(&self, event: EventId, target: Target, on: bool) -> Result<()> {
+        let jvmti = self.jvmti;
+        // An event that the spec lacks is one of `jvmti-agent`'s own.
+        let Some(info) = event.info() else { return Ok(()) };
+        let thread = match target {
+            Target::Global => None,
+            Target::Thread(id) => match jvmti.0.switches.threads.get(id) {
+                Some(thread) => Some(thread),
+                None => return Ok(()),
+            },
+        };
+        // HotSpot starts stepping only if the event comes on in the live phase. Enabled at load, it comes on
+        // earlier whenever another event gives a thread its JVMTI state during start-up, and is then never sent.
+        if event == EventId::SINGLE_STEP
+            && jvmti.phase().is_ok_and(|phase| phase == Phase::ONLOAD)
+            && jvmti.capabilities()?.contains(Capabilities::GENERATE_SINGLE_STEP_EVENTS)
+        {
+            self.wiring.borrow_mut().steps_deferred = on;
+            return Ok(());
+        }
+        let number = match info.extension_id() {
+            Some(_) => self.wire_extension(info, on)?,
+            None => event.as_raw(),
+        };
+        let thread = thread.as_ref().map_or(ptr::null_mut(), |thread| thread.as_raw());
+        let mode = if on { sys::JVMTI_ENABLE } else { sys::JVMTI_DISABLE };
+        // SAFETY: the JVM checks the event, and the reference is null or valid.
+        unsafe { call!(jvmti, SetEventNotificationMode, mode, number, thread) }
+    }
+
+    /// Gives the event's number in this JVM. Up to JDK 17 setting a callback enables it, so that waits until now.
+    fn wire_extension(&self, event: &EventInfo, on: bool) -> Result<u32> {
+        extern "C" fn ignore(_: *mut sys::jvmtiEnv) {}
+
+        let (number, signature) = find_extension(self.jvmti, event)?;
+        if on {
+            let address = self
+                .wiring
+                .borrow()
+                .trampolines
+                .extensions
+                .get(&event.id())
+                .map(|addresses| addresses[signature]);
+            let callback = address.map_or(ignore as *const (), ptr::with_exposed_provenance);
+            // SAFETY: the callback takes the parameters that the JVM reports, or a prefix of them, and
+            // `find_extension` has ruled out the platform that passes variadic arguments differently.
+            unsafe {
+                let callback = mem::transmute::<*const (), sys::jvmtiExtensionEvent>(callback);
+                call!(self.jvmti, SetExtensionEventCallback, number, Some(callback))?;
+            }
+        }
+        Ok(number as u32)
+    }
+}
+
+impl Sources for JvmSources<'_> {
+    fn turn_on(&self, event: EventId, target: Target) -> Result<()> {
+        self.set(event, target, true)
+    }
+
+    fn turn_off(&self, event: EventId, target: Target) {
+        // This fails only once the thread or the JVM has ended, and the event with it.
+        let _ = self.set(event, target, false);
+    }
+}
+
+/// The number of an extension event in this JVM, and which of the spec's signatures it has.
+fn find_extension(jvmti: &Jvmti, event: &EventInfo) -> Result<(sys::jint, usize)> {
+    let refuse = |reason: &str| {
+        Error::with_code(ErrorCode::NOT_AVAILABLE, format_args!("the extension event {reason}"))
+    };
+    if cfg!(all(target_vendor = "apple", target_arch = "aarch64")) {
+        return Err(refuse("has a variadic callback, which Rust cannot define on this platform"));
+    }
+    let offered =
+        jvmti.extension_events()?.into_iter().find(|offered| Some(offered.id()) == event.extension_id());
+    let offered = offered.ok_or_else(|| refuse("is not offered by this JVM"))?;
+    let types: Vec<_> = offered.params().iter().map(|param| param.base_type().as_raw()).collect();
+    let signature = event.extension_signatures().iter().position(|signature| **signature == types);
+    Ok((offered.index(), signature.ok_or_else(|| refuse("has unknown parameters in this JVM"))?))
+}
+
+/// Says why this JVM cannot send `event`, if it cannot. Capabilities are not looked at.
+pub(crate) fn check_available(jvmti: &Jvmti, event: &EventInfo) -> Result<()> {
+    if jvmti.version() < event.since() {
+        let (needed, running) = (event.since().jdk(), jvmti.version().jdk());
+        let message = format_args!("the event needs JDK {needed} or later, and this is JDK {running}");
+        return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));
+    }
+    event.extension_id().map_or(Ok(()), |_| find_extension(jvmti, event).map(drop))
+}
+
+/// Lets `edit` change the callbacks, and gives them to the JVM if it says that it has.
+///
+/// # Safety
+/// Each callback must be fit to run on any thread from now on.
+pub(crate) unsafe fn update_trampolines(
+    jvmti: &Jvmti,
+    edit: &dyn Fn(&mut Trampolines) -> bool,
+) -> Result<()> {
+    jvmti.rewire(&mut |sources| {
+        let mut trampolines = sources.trampolines().clone();
+        if !edit(&mut trampolines) {
+            return Ok(());
+        }
+        // Only the careful path of the agent's own callbacks looks for subscriptions.
+        slow_path::require(
+            trampolines.handled.iter().filter(|&event| trampolines.subscribed.contains(event)).collect(),
+        );
+        let table = ptr::from_ref(&trampolines.table).cast();
+        // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
+        unsafe { call!(jvmti, SetEventCallbacks, table, size_of::<EventCallbacks>() as sys::jint) }?;
+        sources.wiring.borrow_mut().trampolines = trampolines;
+        let enabled = jvmti.0.switches.router.anywhere().iter().filter_map(EventId::info);
+        enabled
+            .filter(|event| event.extension_id().is_some())
+            .try_for_each(|event| sources.wire_extension(event, true).map(drop))
+    })
+}
+
+/// Turns on what had to wait for VMInit.
+pub(crate) fn enable_deferred(jvmti: &Jvmti) -> Result<()> {
+    jvmti.rewire(&mut |sources| {
+        let is_wanted = mem::take(&mut sources.wiring.borrow_mut().steps_deferred);
+        if is_wanted { sources.turn_on(EventId::SINGLE_STEP, Target::Global) } else { Ok(()) }
+    })
+}

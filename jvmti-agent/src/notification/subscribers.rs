@@ -1,0 +1,121 @@
+//! Listeners that come and go. `jvmti-agent` builds its subscriptions on this; it is not public API.
+
+use std::any::Any;
+
+use jni::objects::JThread;
+
+use crate::env::life::Life;
+use crate::env::thread_flags::Context;
+use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, sys};
+
+pub(crate) use jvmti_core::__private::SubscriberId;
+use jvmti_core::__private::Target;
+use jvmti_core::__private::panics;
+
+/// A listener of any type.
+pub(crate) trait Receiver: Any + Send + Sync {
+    /// Takes an event. A checked downcast would add a seventh to the cost of delivery.
+    ///
+    /// # Safety
+    /// `event` is a reference to the event type whose id is `id`.
+    unsafe fn receive(&self, id: EventId, event: *const ());
+
+    /// The one thread that it listened to has ended. It is removed, and kept until `drop_receivers`.
+    fn thread_ended(&self);
+}
+
+/// Whether this thread can subscribe and unsubscribe now, and run any destructor.
+pub(crate) fn can_subscribe_here(jvmti: &Jvmti) -> bool {
+    // Between the load and the live phase, the JVM refuses to switch events.
+    let is_too_early =
+        || jvmti.life() == Life::Starting && !jvmti.phase().is_ok_and(|phase| phase == Phase::ONLOAD);
+    Jvmti::can_rewire() && !Context::NoJni.is_current() && !is_too_early()
+}
+
+/// Adds a receiver that gets nothing yet.
+pub(crate) fn add_receiver(jvmti: &Jvmti, receiver: Box<dyn Receiver>) -> SubscriberId {
+    jvmti.0.switches.router.add(Some(receiver))
+}
+
+/// Sends `event` to a receiver from now on.
+pub(crate) fn route_to(
+    jvmti: &Jvmti,
+    id: SubscriberId,
+    event: &EventInfo,
+    thread: Option<&JThread<'_>>,
+) -> Result<()> {
+    jvmti.0.switches.subscribed.set(event.id(), true);
+    jvmti.rewire_for(thread, &|sources, target| {
+        jvmti.switch(sources, id, event.id(), if event.is_hook() { Target::Global } else { target }, true)
+    })
+}
+
+/// Stops all of a receiver's events. It is kept until `drop_receivers`.
+pub(crate) fn remove_receiver(jvmti: &Jvmti, id: SubscriberId) -> Result<()> {
+    let switches = &jvmti.0.switches;
+    jvmti.rewire(&mut |sources| {
+        for thread in switches.router.remove(id, sources)? {
+            if !switches.router.has_masks(thread) {
+                switches.threads.remove(thread);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Drops one removed receiver, or all, unless a dispatch still has it. Says whether any is left for later.
+pub(crate) fn drop_receivers(jvmti: &Jvmti, only: Option<SubscriberId>) -> bool {
+    let (free, is_any_left) = jvmti.0.switches.router.collect(|id| only.is_none_or(|only| id == only));
+    for receiver in free {
+        panics::catch_drop("a subscribed listener's destructor", || drop(receiver));
+    }
+    is_any_left
+}
+
+/// Whether `event` has ever had a subscription.
+#[inline(always)]
+pub(crate) fn was_subscribed(jvmti: &Jvmti, event: EventId) -> bool {
+    jvmti.0.switches.subscribed.load().contains(event)
+}
+
+/// Whether anything has `event` on now.
+pub(crate) fn is_on(jvmti: &Jvmti, event: EventId) -> bool {
+    jvmti.0.switches.router.anywhere().contains(event)
+}
+
+/// Gives `event` to its receivers, in the order in which they were added.
+#[inline(always)]
+pub(crate) fn send_to_receivers<E: Event>(jvmti: &Jvmti, event: &E) {
+    // Only the events that running code causes are frequent enough for a copy of their own.
+    let send = if const { E::INFO.is_suppressed_on_reentry() } { send_inline } else { send_out_of_line };
+    // SAFETY: `Event` is sealed, and each of its types has an id of its own.
+    unsafe { send(jvmti, E::ID, event.raw_thread(), std::ptr::from_ref(event).cast()) }
+}
+
+/// # Safety
+/// As for `send_inline`.
+unsafe fn send_out_of_line(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { send_inline(jvmti, id, thread, event) }
+}
+
+/// # Safety
+/// `event` is a reference to the event type whose id is `id`, and `thread` is its thread or null.
+#[inline(always)]
+unsafe fn send_inline(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+    jvmti.0.switches.router.for_each(
+        id,
+        move || jvmti.0.switches.threads.find(jvmti, thread),
+        move |subscriber| {
+            if let Some(receiver) = &subscriber.payload {
+                // SAFETY: the caller vouches for `event`.
+                unsafe { receiver.receive(id, event) };
+            }
+        },
+    );
+}
+
+/// The environment behind a restricted view.
+pub(crate) fn unrestricted(jvmti: &RestrictedJvmti) -> &Jvmti {
+    &jvmti.0
+}

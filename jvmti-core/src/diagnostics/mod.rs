@@ -1,0 +1,4 @@
+//! One-line messages, and catching a panic.
+
+pub mod panics;
+pub mod report;

@@ -1,0 +1,8 @@
+//! Plain values.
+
+pub(crate) mod capabilities;
+pub(crate) mod error;
+pub(crate) mod frame;
+pub(crate) mod ids;
+pub(crate) mod phase;
+pub(crate) mod version;
