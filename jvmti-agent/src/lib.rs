@@ -21,34 +21,23 @@
 mod env;
 
 mod agent;
-mod delivery;
-mod duration;
 pub mod events;
-mod export;
-mod failure;
 mod functions;
-mod handlers;
 #[cfg(feature = "host")]
 pub mod host;
-mod install;
-mod instance;
 pub mod instrumentation;
 mod jni_macros;
 mod listener;
 mod notification;
-mod options;
-mod panics;
-mod pin;
-mod replay;
-pub mod running;
 mod subscriptions;
+mod syntax;
 #[cfg(feature = "testing")]
 pub mod testing;
-mod trampolines;
 
 use jvmti_core::__private::report;
 
-pub use agent::{Agent, Load};
+pub use agent::load::{Agent, Load};
+pub use agent::running;
 pub use env::Jvmti;
 pub use env::references::{GlobalRef, WeakRef};
 pub use env::vm_kind::VmKind;
@@ -82,10 +71,10 @@ pub use jvmti_core::{
     Result, Version, for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
-pub use listener::Listener;
+pub use listener::plan::Listener;
 pub use notification::per_thread::PerThread;
-pub use options::Options;
 pub use subscriptions::{IntoListener, Subscribe, Subscription};
+pub use syntax::options::Options;
 
 /// What nearly every agent uses: `use jvmti_agent::prelude::*;`.
 pub mod prelude {
@@ -105,11 +94,11 @@ pub mod prelude {
 pub mod __private {
     pub use crate::functions::classes::natives::{ThrowToCaller, check_signature, native_method};
 
-    pub use crate::delivery::{Delivery, Outcome};
+    pub use crate::agent::export::{Entry, Export, Pair, Slot, load, unload};
     pub use crate::env::life::{Life, create, dispose};
     pub use crate::events::sealed::View;
-    pub use crate::export::{Entry, Export, Pair, Slot, load, unload};
-    pub use crate::listener::{HandlerInfo, Listener, Parts, Plan, Roster};
-    pub use crate::options::read_options;
+    pub use crate::listener::delivery::{Delivery, Outcome};
+    pub use crate::listener::plan::{HandlerInfo, Listener, Parts, Plan, Roster};
+    pub use crate::syntax::options::read_options;
     pub use crate::{Agent, Event, Load, Result};
 }

@@ -16,6 +16,7 @@ pub(crate) mod life;
 pub(crate) mod local_storage;
 pub(crate) mod memory;
 pub(crate) mod method_cache;
+pub(crate) mod panic_hook;
 pub(crate) mod references;
 pub(crate) mod release_queue;
 pub(crate) mod slow_path;

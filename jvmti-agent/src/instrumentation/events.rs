@@ -8,9 +8,9 @@ use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
 use super::Call;
-use crate::delivery::Path;
 use crate::events::sealed::Sealed;
-use crate::instance::Instance;
+use crate::listener::delivery::Path;
+use crate::listener::instance::Instance;
 use crate::{Event, EventId, EventInfo, Frame, Jvmti, Listener, MethodName, Result};
 
 /// The borrows of one notification, without their lifetimes: an event's type has none.

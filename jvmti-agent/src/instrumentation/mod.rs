@@ -10,12 +10,12 @@ mod constructors;
 pub(crate) mod events;
 mod hotspot;
 mod interpreter;
-pub(crate) mod pattern;
+
 mod probes;
+mod reconcile;
 #[cfg(feature = "testing")]
 pub(crate) mod scripted;
 pub(crate) mod selection;
-mod settling;
 mod sites;
 mod weaver;
 
@@ -23,8 +23,9 @@ pub use jvmti_core::instrumentation::*;
 
 pub use self::call::Call;
 pub use self::hotspot::HotSpot;
-pub use self::pattern::Methods;
 use crate::events::{VmDeath, VmLive};
+
+pub use crate::syntax::pattern::Methods;
 use crate::{Jvmti, Result, Subscribe};
 
 type Engine = Instrumentation<HotSpot>;

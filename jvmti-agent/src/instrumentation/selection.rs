@@ -10,9 +10,9 @@ use jvmti_core::instrumentation::{Happening, KINDS, Level, ObserverId};
 
 use super::call::Call;
 use super::{Engine, Methods, events, instrumentation};
-use crate::install::blame;
-use crate::instance::Instance;
-use crate::listener::{HandlerInfo, Roster};
+use crate::agent::install::blame;
+use crate::listener::instance::Instance;
+use crate::listener::plan::{HandlerInfo, Roster};
 use crate::{Capabilities, Error, EventId, EventMask, Listener, MethodName, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =

@@ -6,20 +6,20 @@ use jni::objects::JThread;
 use jvmti_core::EventMask;
 
 use super::receiver::Subscribed;
-use super::{Ticket, chores, registry};
-use crate::delivery::Path;
+use super::{Ticket, registry, worker};
+use crate::agent::install::{admit, blame};
+use crate::agent::trampolines::fill_subscribed;
 use crate::env::life::{Life, life};
 use crate::events::VmLive;
-use crate::handlers::Handlers;
-use crate::install::{admit, blame};
-use crate::instance::Instance;
 use crate::instrumentation::selection::Selected;
 use crate::instrumentation::{KINDS, Methods};
-use crate::listener::Roster;
+use crate::listener::delivery::Path;
+use crate::listener::handlers::Handlers;
+use crate::listener::instance::Instance;
+use crate::listener::plan::Roster;
 use crate::notification::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
 use crate::notification::{Trampolines, attached, update_trampolines};
 use crate::report::report;
-use crate::trampolines::fill_subscribed;
 use crate::{Error, Event, Jvmti, Listener, Result};
 
 /// After an error, the ticket must be disconnected.
@@ -68,7 +68,7 @@ fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
     }
     if selected.drop_idle() {
         let selected = Box::new(Mutex::new(selected));
-        chores::tidy(std::ptr::from_ref(&*selected).addr(), move || {
+        worker::tidy(std::ptr::from_ref(&*selected).addr(), move || {
             selected.lock().unwrap_or_else(PoisonError::into_inner).drop_idle()
         });
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::chores;
+use super::worker;
 use crate::Jvmti;
 use crate::env::life::{Life, life};
 
@@ -20,9 +20,9 @@ fn lock() -> MutexGuard<'static, Waiting> {
 pub(super) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
     let mut waiting = lock();
     if life(jvmti) == Life::Starting || waiting.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw()) {
-        waiting.push((jvmti.clone(), Box::new(|| chores::defer(job))));
+        waiting.push((jvmti.clone(), Box::new(|| worker::defer(job))));
     } else {
-        chores::defer(job);
+        worker::defer(job);
     }
 }
 

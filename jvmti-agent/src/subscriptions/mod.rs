@@ -1,16 +1,17 @@
 //! Listeners that come and go while the JVM runs.
 
-pub(crate) mod chores;
 mod connect;
 pub(crate) mod deferred;
 pub(crate) mod receiver;
 pub(crate) mod registry;
+pub(crate) mod worker;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jni::objects::JThread;
+use jvmti_core::__private::panics;
 
 use self::connect::connect;
 use crate::env::life::{Life, life};
@@ -93,7 +94,7 @@ fn connect_soon(jvmti: &Jvmti, connect: Connect) -> Result<Subscription> {
     }
     let ticket = Arc::clone(&subscription.ticket);
     deferred::run(jvmti, move || {
-        let connected = crate::panics::catch("it", || connect(&ticket));
+        let connected = panics::catch("it", || connect(&ticket));
         if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
             // One that is dropped while it is being made fails for that reason.
             if !ticket.is_cancelled.load(Relaxed) {
@@ -200,6 +201,6 @@ impl Ticket {
 
     fn drop_receivers_later(&self) {
         let jvmti = self.jvmti.clone();
-        chores::tidy(jvmti.as_raw().addr(), move || drop_receivers(&jvmti, None));
+        worker::tidy(jvmti.as_raw().addr(), move || drop_receivers(&jvmti, None));
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Ticket;
-use crate::delivery::{Delivery, Outcome, Path};
 use crate::env::slow_path;
 use crate::events::{self, AgentUnload, Reattach, VmLive};
-use crate::instance::Instance;
-use crate::listener::{HandlerInfo, Plan};
+use crate::listener::delivery::{Delivery, Outcome, Path};
+use crate::listener::instance::Instance;
+use crate::listener::plan::{HandlerInfo, Plan};
 use crate::notification::subscribers::Receiver;
 use crate::{Event, EventId, Listener, for_each_event};
 

@@ -8,10 +8,10 @@ use std::ops::Deref;
 use std::sync::Mutex;
 
 use super::{TestVm, Thread, lock};
+use crate::agent::install::install;
+use crate::agent::trampolines::Locate;
 use crate::host::{EnvironmentId, Target, ThreadId};
-use crate::install::install;
-use crate::instance::Instance;
-use crate::trampolines::Locate;
+use crate::listener::instance::Instance;
 use crate::{Agent, Capabilities, Error, EventId, Jvmti, Phase, Result, sys};
 
 /// An agent in a [`TestVm`]. It derefs to the agent's state.

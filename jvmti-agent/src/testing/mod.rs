@@ -57,7 +57,7 @@ use self::script::Script;
 use self::world::World;
 use crate::host::{Host, Vm};
 use crate::report::{Sink, with_sink};
-use crate::subscriptions::chores;
+use crate::subscriptions::worker;
 use crate::{Jvmti, Phase, Result, VmKind, sys};
 
 /// A VM that does only what a test says. Any number can exist at once, each on the thread that made it.
@@ -177,7 +177,7 @@ impl TestVm {
     fn act<T>(&self, f: impl FnOnce() -> T) -> T {
         let result = with_sink(Some(self.reports), f);
         let environments: Vec<Jvmti> = self.agents().iter().map(|agent| agent.jvmti().clone()).collect();
-        chores::finish(self.reports, &environments);
+        worker::finish(self.reports, &environments);
         result
     }
 

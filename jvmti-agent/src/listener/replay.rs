@@ -2,10 +2,10 @@
 
 use jvmti_core::raw;
 
-use crate::delivery::Path;
+use super::delivery::Path;
+use super::instance::Instance;
 use crate::events::sealed::View;
 use crate::events::{ClassLoad, ClassPrepare, ThreadStart};
-use crate::instance::Instance;
 use crate::{Event, EventId, Listener, Result};
 
 /// Whether there is a way to list what `event` has already been sent for.

@@ -1,8 +1,8 @@
 //! From the JVM's C callbacks to the agent's handlers.
 
+use jvmti_core::__private::panics;
 use jvmti_core::{EventMask, raw};
 
-use crate::delivery::Path;
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::life::{Life, advance, begin_death};
 use crate::env::slow_path;
@@ -10,14 +10,15 @@ use crate::env::thread_flags::{Context, ContextGuard, returns_to_frame};
 use crate::env::warm_up::warm_up;
 use crate::events::sealed::View;
 use crate::functions::threads::async_exceptions::settle_stop;
-use crate::instance::Instance;
-use crate::listener::Roster;
+use crate::listener::delivery::Path;
+use crate::listener::instance::Instance;
+use crate::listener::plan::Roster;
 use crate::notification::per_thread::end_thread;
 use crate::notification::subscribers::send_to_receivers;
 use crate::notification::{Trampolines, enable_deferred};
 use crate::report::report;
 use crate::subscriptions::registry::{Find, Registry};
-use crate::{Event, EventId, Listener, events, panics, sys};
+use crate::{Event, EventId, Listener, events, sys};
 
 /// The events that every agent gets, to follow the JVM's life.
 pub(crate) const LIFE_EVENTS: EventMask =

@@ -1,12 +1,13 @@
 //! A loaded agent, and the turns of its life.
 
-use crate::delivery::{Delivery, Path};
+use super::delivery::{Delivery, Path};
+use super::handlers::Handlers;
+use super::replay;
 use crate::env::thread_flags::Context;
 use crate::events::{AgentUnload, Reattach, VmLive};
-use crate::handlers::Handlers;
 use crate::notification::subscribers::{is_on, send_to_receivers, was_subscribed};
 use crate::subscriptions::deferred;
-use crate::{Error, Event, Listener, Options, Result, replay};
+use crate::{Error, Event, Listener, Options, Result};
 
 /// A loaded agent, which is never freed since nothing waits for running callbacks; or a subscribed listener.
 #[derive(Debug)]

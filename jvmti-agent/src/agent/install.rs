@@ -1,20 +1,21 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
+use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
 
+use super::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
 use crate::env::endings::guard_thread_ends;
 use crate::env::life::{Life, create, dispose};
 use crate::env::slow_path;
 use crate::env::start_up::Loading;
 use crate::env::warm_up::warm_up;
-use crate::handlers::Handlers;
-use crate::instance::Instance;
 use crate::instrumentation::Methods;
 use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
-use crate::listener::{HandlerInfo, Roster};
+use crate::listener::handlers::Handlers;
+use crate::listener::instance::Instance;
+use crate::listener::plan::{HandlerInfo, Roster};
 use crate::notification::{check_available, declare_manual, enable, update_trampolines};
-use crate::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
-use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, panics, sys};
+use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
 ///

@@ -7,14 +7,13 @@ use std::panic;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
+use jvmti_core::__private::panics::{is_catching, note_panic};
+
 use crate::env::life::is_attached;
 use crate::env::thread_flags::Context;
-
-pub(crate) use jvmti_core::__private::panics::{catch, describe, is_catching, note_panic};
-
 use crate::sys;
 
-/// Keeps the panics of the JVM's threads for [`describe`]. Those of Rust's own threads are printed as usual.
+/// Keeps the panics of the JVM's threads for `describe`. Those of Rust's own threads are printed as usual.
 ///
 /// # Safety
 /// `vm` is a `JavaVM` that lasts as long as the process.

@@ -15,7 +15,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use self::syntax::{Item, shown, split};
-use crate::{Error, Result, duration};
+use super::duration;
+use crate::{Error, Result};
 
 const MAX_BYTES: usize = 65_536;
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use jvmti_core::instrumentation::KINDS;
 
-use crate::delivery::Delivery;
-use crate::instrumentation::pattern::pattern_fault;
+use super::delivery::Delivery;
+use crate::syntax::pattern::pattern_fault;
 use crate::{Event, EventId, EventInfo};
 
 /// Something with handlers.
@@ -94,7 +94,7 @@ impl HandlerInfo {
     #[track_caller]
     pub const fn replay(self) -> Self {
         assert!(
-            crate::replay::is_possible(self.event.id()),
+            super::replay::is_possible(self.event.id()),
             "`replay` is for ClassLoad, ClassPrepare and ThreadStart"
         );
         Self { replay: true, ..self }
@@ -118,7 +118,7 @@ impl HandlerInfo {
     pub const fn min(self, duration: &str) -> Self {
         let is_timed = matches!(self.event.id(), EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
         assert!(is_timed, "`min` is for MethodExited and MethodUnwound");
-        let min_duration = crate::duration::parse(duration);
+        let min_duration = crate::syntax::duration::parse(duration);
         assert!(
             min_duration.is_some(),
             "`min` is a number and a unit, as in 250us or 1.5s: ns, us, ms, s, m or h"

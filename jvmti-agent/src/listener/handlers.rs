@@ -6,15 +6,16 @@ use std::sync::atomic::{
     Ordering::{Relaxed, SeqCst},
 };
 
+use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
 
+use super::plan::{HandlerInfo, Roster};
 use crate::env::life::{Life, life};
 use crate::env::slow_path;
 use crate::env::thread_flags::Context;
-use crate::listener::{HandlerInfo, Roster};
 use crate::notification::is_manually_enabled;
 use crate::report::report;
-use crate::{Error, ErrorCode, Event, EventId, Jvmti, panics};
+use crate::{Error, ErrorCode, Event, EventId, Jvmti};
 
 /// The handlers of one listener value, in the order of its plan, and the environment that they run in.
 #[derive(Debug)]

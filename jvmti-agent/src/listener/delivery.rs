@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::handlers::Handlers;
+use super::handlers::Handlers;
 use crate::{Error, Event, Result};
 
 /// What a handler may return.

@@ -5,14 +5,16 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
-use crate::delivery::Delivery;
+use super::install::install;
+use super::trampolines::Locate;
+use super::{failure, pin, running};
 use crate::env::aligned_stack::AlignedStack;
-use crate::install::install;
-use crate::instance::Instance;
-use crate::listener::{Parts, Plan, Roster};
+use crate::env::panic_hook;
+use crate::listener::delivery::Delivery;
+use crate::listener::instance::Instance;
+use crate::listener::plan::{Parts, Plan, Roster};
 use crate::report::{report, set_agent_name};
-use crate::trampolines::Locate;
-use crate::{Agent, Error, Event, Listener, Load, Result, failure, panics, pin, running, sys};
+use crate::{Agent, Error, Event, Listener, Load, Result, sys};
 
 /// Makes the library an agent. Use it once, in a `cdylib`.
 ///
@@ -136,7 +138,7 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, options: *const c_char, entr
     let _aligned = AlignedStack::HERE;
     set_agent_name(X::NAME.split("::").next().unwrap_or(X::NAME));
     // SAFETY: a `JavaVM` lasts as long as the process.
-    unsafe { panics::install_hook(vm) };
+    unsafe { panic_hook::install_hook(vm) };
     // SAFETY: the options are null or a C string that lasts for this call.
     let options = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
     let (slot, options) = (X::slot(), options.to_bytes());
