@@ -38,13 +38,15 @@ use jvmti_core::__private::report;
 
 pub use agent::load::{Agent, Load};
 pub use agent::running;
+pub use agent::subscribe::Subscribe;
 pub use env::Jvmti;
+pub use env::method_name::MethodName;
 pub use env::references::{GlobalRef, WeakRef};
 pub use env::vm_kind::VmKind;
 pub use events::Event;
 pub use functions::classes::class_files::{ClassVersion, ConstantPool};
 pub use functions::classes::info::ClassStatus;
-pub use functions::classes::methods::{LineStart, MethodName};
+pub use functions::classes::methods::LineStart;
 pub use functions::classes::modifiers::Modifiers;
 pub use functions::classes::natives::NativeMethod;
 pub use functions::frames::stacks::{StackFrame, StackTrace};
@@ -71,9 +73,9 @@ pub use jvmti_core::{
     Result, Version, for_each_event, sys,
 };
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
-pub use listener::plan::Listener;
+pub use listener::Listener;
 pub use notification::per_thread::PerThread;
-pub use subscriptions::{IntoListener, Subscribe, Subscription};
+pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;
 
 /// What nearly every agent uses: `use jvmti_agent::prelude::*;`.
@@ -95,10 +97,13 @@ pub mod __private {
     pub use crate::functions::classes::natives::{ThrowToCaller, check_signature, native_method};
 
     pub use crate::agent::export::{Entry, Export, Pair, Slot, load, unload};
-    pub use crate::env::life::{Life, create, dispose};
+    pub use crate::agent::install::dispose;
+    pub use crate::env::life::Life;
     pub use crate::events::sealed::View;
+    pub use crate::functions::system::environments::create;
     pub use crate::listener::delivery::{Delivery, Outcome};
-    pub use crate::listener::plan::{HandlerInfo, Listener, Parts, Plan, Roster};
+    pub use crate::listener::plan::{HandlerInfo, Plan, Roster};
+    pub use crate::listener::{Listener, Parts};
     pub use crate::syntax::options::read_options;
     pub use crate::{Agent, Event, Load, Result};
 }

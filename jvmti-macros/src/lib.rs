@@ -78,6 +78,13 @@ pub fn event_trampolines(_: TokenStream) -> TokenStream {
     tables::emit(jvmti_spec::events().map(|spec| tables::events::trampolines(&spec)))
 }
 
+/// The C callbacks that serve subscriptions alone.
+#[doc(hidden)]
+#[proc_macro]
+pub fn routed_trampolines(_: TokenStream) -> TokenStream {
+    tables::emit(jvmti_spec::events().map(|spec| tables::events::routed_trampolines(&spec)))
+}
+
 /// A constant per capability and their `TABLE`, inside `impl Capabilities`.
 #[doc(hidden)]
 #[proc_macro]

@@ -10,9 +10,10 @@ use super::trampolines::Locate;
 use super::{failure, pin, running};
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::panic_hook;
+use crate::listener::Parts;
 use crate::listener::delivery::Delivery;
 use crate::listener::instance::Instance;
-use crate::listener::plan::{Parts, Plan, Roster};
+use crate::listener::plan::{Plan, Roster};
 use crate::report::{report, set_agent_name};
 use crate::{Agent, Error, Event, Listener, Load, Result, sys};
 

@@ -7,7 +7,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use jni::{jni_sig, jni_str};
 
-use crate::env::life::{Life, create, dispose};
+use crate::agent::install::dispose;
+use crate::env::life::Life;
+use crate::functions::system::environments::create;
 use crate::{Error, sys};
 
 /// The value is the time in microseconds since 1970, a space, and the message. The time tells a reader whether

@@ -1,21 +1,22 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
 use jvmti_core::__private::panics;
-use jvmti_core::EventMask;
 
-use super::trampolines::{LIFE_EVENTS, Locate, OWN_EVENTS, fill};
-use crate::env::endings::guard_thread_ends;
-use crate::env::life::{Life, create, dispose};
+use super::trampolines::{Locate, fill};
+use crate::env::life::Life;
 use crate::env::slow_path;
 use crate::env::start_up::Loading;
 use crate::env::warm_up::warm_up;
+use crate::functions::system::environments::{create, release};
 use crate::instrumentation::Methods;
-use crate::instrumentation::selection::{NO_METHOD_HANDLER, Selected};
+use crate::instrumentation::selected::{NO_METHOD_HANDLER, Selected};
+use crate::listener::admission::{LIFE_EVENTS, admit, blame};
 use crate::listener::handlers::Handlers;
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, Roster};
-use crate::notification::{check_available, declare_manual, enable, update_trampolines};
-use crate::{Agent, Capabilities, Error, Jvmti, Listener, Load, Options, Result, sys};
+use crate::notification::per_thread::guard_thread_ends;
+use crate::notification::{declare_manual, enable, switch_all_off, update_trampolines};
+use crate::{Agent, Error, Jvmti, Listener, Load, Options, Result, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
 ///
@@ -70,34 +71,6 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     Ok(instance)
 }
 
-/// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.
-pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
-    let mut held = Capabilities::NONE;
-    for (handler, is_on) in roster.0.iter_mut().filter(|(_, is_present)| *is_present) {
-        let event = handler.event;
-        if skipped.contains(event.id()) {
-            *is_on = false;
-            continue;
-        }
-        let admitted = check_available(jvmti, event).and_then(|()| {
-            if held.contains(event.capabilities()) {
-                Ok(())
-            } else {
-                jvmti.add_capabilities(event.capabilities())
-            }
-        });
-        match admitted {
-            Ok(()) => held |= event.capabilities(),
-            Err(_) if handler.optional => *is_on = false,
-            Err(error) => return Err(blame(handler, error)),
-        }
-    }
-    // These events are delivered whether or not a handler wants them, so one that is off must be seen to be.
-    let struck_off = roster.0.iter().filter(|(_, is_on)| !is_on).map(|(handler, _)| handler.event.id());
-    slow_path::require(struck_off.filter(|&event| OWN_EVENTS.contains(event)).collect());
-    Ok(())
-}
-
 /// Starts the handlers that follow methods, and restores the methods if the `rest` of the load fails. They come
 /// first because, once the load hook is on, retransforming cannot be had.
 fn with_selected_methods<A: Listener + Sync>(
@@ -125,6 +98,9 @@ fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>)
     Ok(())
 }
 
-pub(crate) fn blame(handler: &HandlerInfo, error: Error) -> Error {
-    error.context(format_args!("handler `{}` cannot get {}", handler.name, handler.event.name()))
+/// Undoes a failed load. Every later call through any clone of `jvmti` gives an error.
+pub fn dispose(jvmti: &Jvmti) {
+    // The load's own error is the one to report.
+    let _ = switch_all_off(jvmti);
+    release(jvmti);
 }

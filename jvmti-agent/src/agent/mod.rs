@@ -3,7 +3,9 @@
 pub(crate) mod export;
 pub(crate) mod failure;
 pub(crate) mod install;
+pub(crate) mod lifecycle;
 pub(crate) mod load;
 pub(crate) mod pin;
 pub mod running;
+pub(crate) mod subscribe;
 pub(crate) mod trampolines;

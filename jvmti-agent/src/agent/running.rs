@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::listener::plan::Parts;
+use crate::listener::Parts;
 use crate::{Error, Jvmti, Listener, Result};
 
 struct Running {

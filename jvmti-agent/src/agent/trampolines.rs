@@ -5,28 +5,20 @@ use jvmti_core::{EventMask, raw};
 
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::life::{Life, advance, begin_death};
+use crate::env::notification_state::Trampolines;
 use crate::env::slow_path;
-use crate::env::thread_flags::{Context, ContextGuard, returns_to_frame};
 use crate::env::warm_up::warm_up;
+use crate::events::enter;
 use crate::events::sealed::View;
 use crate::functions::threads::async_exceptions::settle_stop;
+use crate::listener::admission::OWN_EVENTS;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::listener::plan::Roster;
+use crate::notification::enable_deferred;
 use crate::notification::per_thread::end_thread;
-use crate::notification::subscribers::send_to_receivers;
-use crate::notification::{Trampolines, enable_deferred};
 use crate::report::report;
-use crate::subscriptions::registry::{Find, Registry};
 use crate::{Event, EventId, Listener, events, sys};
-
-/// The events that every agent gets, to follow the JVM's life.
-pub(crate) const LIFE_EVENTS: EventMask =
-    EventMask::of(EventId::VM_INIT).union(EventMask::of(EventId::VM_DEATH));
-
-/// The events that every agent has a callback for. A thread's end releases its state.
-pub(crate) const OWN_EVENTS: EventMask =
-    LIFE_EVENTS.union(EventMask::of(EventId::THREAD_END)).union(EventMask::of(EventId::VIRTUAL_THREAD_END));
 
 /// How a callback finds its agent.
 pub(crate) trait Locate {
@@ -95,36 +87,5 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
     if E::ID == EventId::VM_DEATH {
         // SAFETY: the JVM dies when the last agent returns from VMDeath.
         unsafe { advance(&handlers.jvmti, Life::Dead) };
-    }
-}
-
-/// # Safety
-/// `args` are those of a callback that the JVM is making to `env`.
-#[inline(always)]
-unsafe fn deliver_routed<R: Find, E: View>(env: *mut sys::jvmtiEnv, args: E::Args) {
-    let Some(jvmti) = R::find(env) else { return };
-    // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
-    let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    let is_careful = slow_path::is_needed(E::ID);
-    let _context = enter::<E>(is_careful);
-    send_to_receivers(jvmti, &event);
-    if let Err(error) = event.finish() {
-        report(format_args!("after {}: {error}", E::ID));
-    }
-    settle_stop(jvmti, E::ID, is_careful);
-}
-
-/// Marks the thread with what it may do during `E`.
-#[inline(always)]
-fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
-    match (E::INFO.is_restricted(), E::INFO.has_jni()) {
-        (true, _) => Some(Context::Restricted.enter()),
-        (false, false) => Some(Context::NoJni.enter()),
-        (false, true) if is_careful && returns_to_frame(E::ID) => Some(Context::Executing.enter()),
-        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(Context::Unmounting.enter()),
-        (false, true) if matches!(E::ID, EventId::CLASS_FILE_LOAD_HOOK | EventId::CLASS_LOAD) => {
-            Some(Context::Loading.enter())
-        }
-        (false, true) => None,
     }
 }

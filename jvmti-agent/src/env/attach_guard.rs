@@ -3,7 +3,6 @@
 use std::ptr;
 
 use super::attaching::VISITOR;
-use super::jni_scope::current_jni;
 use super::stack_room::check_stack;
 use super::thread_flags::{Context, ContextGuard};
 use super::{Jvmti, Life, VmKind};
@@ -60,4 +59,15 @@ impl Drop for Visit {
             unsafe { ((**self.vm).v1_1.DetachCurrentThread)(self.vm) };
         }
     }
+}
+
+/// The current thread's `JNIEnv`, or null.
+///
+/// # Safety
+/// `vm` is a live `JavaVM`.
+pub(crate) unsafe fn current_jni(vm: *mut sys::JavaVM) -> *mut sys::JNIEnv {
+    let mut jni = ptr::null_mut();
+    // SAFETY: the caller vouches for `vm`, and GetEnv works on any thread.
+    let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &raw mut jni, sys::JNI_VERSION_1_6) };
+    if status == sys::JNI_OK { jni.cast() } else { ptr::null_mut() }
 }

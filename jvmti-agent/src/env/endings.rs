@@ -68,13 +68,8 @@ impl Drop for Pass {
     }
 }
 
-/// Call it before any handler can run: a thread that is past its `ThreadEnd` would be missed.
-pub(crate) fn guard_thread_ends(jvmti: &Jvmti) -> Result<()> {
-    if jvmti.frees_threads_in_use() { jvmti.watch_thread_ends() } else { Ok(()) }
-}
-
 impl Jvmti {
-    fn frees_threads_in_use(&self) -> bool {
+    pub(crate) fn frees_threads_in_use(&self) -> bool {
         self.version().jdk() < 10 && self.vm_kind() == VmKind::HotSpot
     }
 
@@ -93,8 +88,10 @@ impl Jvmti {
         if thread.is_null() || !self.frees_threads_in_use() {
             return Ok(None);
         }
+        // SAFETY: the reference is valid.
+        let hash = unsafe { get!(self, GetObjectHashCode, thread.as_raw()) };
         // Whatever keeps the hash from us makes the call itself fail, with the better error.
-        let Ok(key) = self.object_hash_code(thread) else { return Ok(None) };
+        let Ok(key) = hash else { return Ok(None) };
         let mut state = self.0.endings.state();
         if !state.passes.contains_key(&(key, Purpose::End)) {
             return Ok(Some(self.0.endings.give(&mut state, (key, purpose))));

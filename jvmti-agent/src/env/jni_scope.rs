@@ -1,5 +1,6 @@
 //! JNI, lent to a closure in such a way that the application cannot tell.
 
+use std::cell::Cell;
 use std::ptr;
 
 use jni::objects::JObject;
@@ -10,6 +11,7 @@ use super::attach_guard::Visit;
 use super::memory::Temporary;
 use super::thread_flags::Context;
 use super::{Jvmti, Life};
+use crate::env::attach_guard::current_jni;
 use crate::{Error, ErrorCode, Phase, Result, sys};
 
 /// The local references that a closure can make before `-Xcheck:jni` on JDK 8 to 17 asks for `ensure_local_capacity`.
@@ -19,7 +21,30 @@ const LOCAL_CAPACITY: sys::jint = 32;
 /// reaches an agent in a library of its own.
 pub(crate) const NO_JAVA: sys::jint = -0x4e4a;
 
+thread_local! {
+    static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether an exception was put back on this thread since the last call.
+#[inline]
+pub(crate) fn has_rethrown() -> bool {
+    HAS_RETHROWN.take()
+}
+
 impl Jvmti {
+    /// Whether this is a `TestVm`, which says so through its JNI table.
+    pub(crate) fn is_scripted(&self) -> bool {
+        let Ok(jni) = self.admit_jni().and_then(|()| self.attached_jni()) else { return false };
+        // SAFETY: JNI is usable, and both functions may be called while an exception is pending.
+        unsafe {
+            let status = raw_jni!(jni, PushLocalFrame, 1);
+            if status == sys::JNI_OK {
+                raw_jni!(jni, PopLocalFrame, ptr::null_mut());
+            }
+            status == NO_JAVA
+        }
+    }
+
     /// Runs `f` with JNI. A thread of Rust's own is attached for the call, once the JVM is live.
     ///
     /// - Local references that `f` makes are released afterwards.
@@ -123,17 +148,6 @@ impl Jvmti {
             )),
         }
     }
-}
-
-/// The current thread's `JNIEnv`, or null.
-///
-/// # Safety
-/// `vm` is a live `JavaVM`.
-pub(crate) unsafe fn current_jni(vm: *mut sys::JavaVM) -> *mut sys::JNIEnv {
-    let mut jni = ptr::null_mut();
-    // SAFETY: the caller vouches for `vm`, and GetEnv works on any thread.
-    let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &raw mut jni, sys::JNI_VERSION_1_6) };
-    if status == sys::JNI_OK { jni.cast() } else { ptr::null_mut() }
 }
 
 /// A local frame, with the application's pending exception set aside.
@@ -248,7 +262,7 @@ unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
             raw_jni!(jni, ExceptionClear);
         }
         if !pending.is_null() {
-            crate::functions::threads::async_exceptions::note_rethrow();
+            HAS_RETHROWN.set(true);
             raw_jni!(jni, Throw, pending);
             raw_jni!(jni, DeleteLocalRef, pending);
         }

@@ -3,9 +3,10 @@
 use std::ffi::c_char;
 use std::ops::Deref;
 
-use jni::Env;
+use jni::objects::JObject;
 use jni::refs::{Reference, TransparentReference};
 use jni::strings::JNIStr;
+use jni::{Env, JValue};
 
 use super::Jvmti;
 use crate::{Error, Result, sys};
@@ -119,7 +120,7 @@ impl<'a> Temporary<'a> {
     /// The object is a `T`, and `T`'s lifetime is no longer than the borrow.
     pub(crate) unsafe fn view<T: TransparentReference>(&self) -> &T {
         // SAFETY: the caller vouches for the type, and `new` was promised a valid reference.
-        unsafe { crate::events::lend(&self.raw) }
+        unsafe { lend(&self.raw) }
     }
 }
 
@@ -185,5 +186,35 @@ impl Jvmti {
         // SAFETY: the allocation is new, and as long as `bytes`.
         unsafe { copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Ok(copy)
+    }
+}
+
+/// Views a raw reference as jni's type for it.
+///
+/// # Safety
+/// `raw` is null or a reference to a `T`, and stays valid while it is borrowed.
+#[inline]
+pub(crate) unsafe fn lend<T: TransparentReference>(raw: &sys::jobject) -> &T {
+    // SAFETY: a `TransparentReference` has the layout of a `jobject`.
+    unsafe { &*std::ptr::from_ref(raw).cast() }
+}
+
+/// # Safety
+/// `value` holds the type whose descriptor starts with `tag`, and a reference in it stays valid while borrowed.
+pub(crate) unsafe fn tagged(tag: u8, value: &sys::jvalue) -> JValue<'_> {
+    // SAFETY: each arm reads the member that the tag names. A boolean is read as a byte, which has no bad values.
+    unsafe {
+        match tag {
+            b'Z' => JValue::Bool(value.b != 0),
+            b'B' => JValue::Byte(value.b),
+            b'C' => JValue::Char(value.c),
+            b'S' => JValue::Short(value.s),
+            b'I' => JValue::Int(value.i),
+            b'J' => JValue::Long(value.j),
+            b'F' => JValue::Float(value.f),
+            b'D' => JValue::Double(value.d),
+            b'L' | b'[' => JValue::Object(lend::<JObject<'_>>(&value.l)),
+            _ => JValue::Void,
+        }
     }
 }

@@ -7,15 +7,20 @@ pub(crate) mod aligned_stack;
 pub(crate) mod arguments;
 pub(crate) mod attach_guard;
 pub(crate) mod attaching;
-pub(crate) mod capabilities;
+
 pub(crate) mod endings;
 pub(crate) mod exports;
 pub(crate) mod growing;
 pub(crate) mod jni_scope;
+pub(crate) mod known_threads;
 pub(crate) mod life;
 pub(crate) mod local_storage;
 pub(crate) mod memory;
 pub(crate) mod method_cache;
+pub(crate) mod method_name;
+pub(crate) mod method_owners;
+pub(crate) mod notification_state;
+pub(crate) mod objects;
 pub(crate) mod panic_hook;
 pub(crate) mod references;
 pub(crate) mod release_queue;
@@ -53,16 +58,17 @@ pub(crate) struct Environment {
     pub(crate) has_started: AtomicBool,
     /// Whether VMDeath has begun.
     pub(crate) is_dying: AtomicBool,
-    pub(crate) switches: crate::notification::Switches,
+    pub(crate) switches: notification_state::Switches,
     pub(crate) methods: MethodCache,
-    pub(crate) method_owners: crate::functions::classes::method_owners::MethodOwners,
+    pub(crate) method_owners: method_owners::MethodOwners,
     pub(crate) leftovers: release_queue::Leftovers,
     pub(crate) watches_thread_ends: AtomicBool,
     pub(crate) endings: Arc<endings::Endings>,
     pub(crate) storage: local_storage::Storage,
     /// Whether a walk may have tagged what is no object.
     pub(crate) has_iterated: AtomicBool,
-    pub(crate) result_keeper: crate::functions::frames::result_keeper::ResultKeeper,
+    /// The environment that keeps a forced result up to date.
+    pub(crate) result_keeper: std::sync::OnceLock<Jvmti>,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.

@@ -66,7 +66,7 @@ impl Jvmti {
         }
         let raw = object.as_raw();
         // SAFETY: the reference is valid, and any object is a `JObject`.
-        self.hold_non_null(unsafe { crate::events::lend(&raw) })?;
+        self.hold_non_null(unsafe { super::memory::lend(&raw) })?;
         Err(Error::with_code(ErrorCode::OUT_OF_MEMORY, "the JVM has no memory for a reference"))
     }
 }

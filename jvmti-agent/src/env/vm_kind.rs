@@ -1,7 +1,6 @@
 //! Which VM an environment belongs to.
 
 use super::Jvmti;
-use super::start_up::Loading;
 
 /// The property that tells VMs apart. Each has it before any agent is loaded.
 pub(crate) const VM_NAME: &str = "java.vm.name";
@@ -25,7 +24,7 @@ pub enum VmKind {
 
 impl VmKind {
     /// Vendors change the start of HotSpot's name, and its end is the variant of the build.
-    fn from_name(name: &str) -> Self {
+    pub(crate) fn from_name(name: &str) -> Self {
         match name {
             HOST => Self::Host,
             "Dalvik" => Self::Art,
@@ -65,12 +64,6 @@ impl Jvmti {
     #[inline]
     pub fn vm_kind(&self) -> VmKind {
         self.0.vm_kind
-    }
-
-    pub(crate) fn ask_vm_kind(&self) -> VmKind {
-        let _loading = Loading::begin();
-        let name = self.system_property(VM_NAME).ok().flatten().unwrap_or_default();
-        VmKind::from_name(&String::from_utf8_lossy(&name))
     }
 }
 

@@ -9,13 +9,14 @@ mod outputs;
 mod show;
 mod values;
 
-pub(crate) use self::values::tagged;
 use std::fmt;
 
 use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject, JThread, JThrowable};
-use jni::refs::TransparentReference;
 use jni::strings::JNIStr;
+
+use crate::env::memory::lend;
+use crate::env::thread_flags::{Context, ContextGuard, returns_to_frame};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Reattach, VmLive};
@@ -23,7 +24,7 @@ use self::outputs::Outputs;
 use self::sealed::{Sealed, View};
 use self::show::Shown;
 use crate::env::memory::slice;
-pub use crate::instrumentation::events::{
+pub use crate::instrumentation::hooks::events::{
     ExceptionCaught, FieldRead, FieldWritten, LocationMoved, MethodEntered, MethodExited, MethodUnwound,
 };
 use crate::{EventId, EventInfo, FieldId, Jvmti, MethodId, RestrictedJvmti, Result, sys};
@@ -84,16 +85,6 @@ pub(crate) mod sealed {
 
 jvmti_macros::event_types!();
 
-/// Views a raw reference as jni's type for it.
-///
-/// # Safety
-/// `raw` is null or a reference to a `T`, and stays valid while it is borrowed.
-#[inline]
-pub(crate) unsafe fn lend<T: TransparentReference>(raw: &sys::jobject) -> &T {
-    // SAFETY: a `TransparentReference` has the layout of a `jobject`.
-    unsafe { &*std::ptr::from_ref(raw).cast() }
-}
-
 impl ResourceExhausted {
     /// Whether the JVM throws `OutOfMemoryError` after the event.
     pub fn throws_out_of_memory(&self) -> bool {
@@ -108,5 +99,20 @@ impl ResourceExhausted {
     /// Whether a thread could not be created.
     pub fn is_threads(&self) -> bool {
         self.flags() & sys::JVMTI_RESOURCE_EXHAUSTED_THREADS != 0
+    }
+}
+
+/// Marks the thread with what it may do during `E`.
+#[inline(always)]
+pub(crate) fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
+    match (E::INFO.is_restricted(), E::INFO.has_jni()) {
+        (true, _) => Some(Context::Restricted.enter()),
+        (false, false) => Some(Context::NoJni.enter()),
+        (false, true) if is_careful && returns_to_frame(E::ID) => Some(Context::Executing.enter()),
+        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(Context::Unmounting.enter()),
+        (false, true) if matches!(E::ID, EventId::CLASS_FILE_LOAD_HOOK | EventId::CLASS_LOAD) => {
+            Some(Context::Loading.enter())
+        }
+        (false, true) => None,
     }
 }

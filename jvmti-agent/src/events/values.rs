@@ -1,10 +1,10 @@
 //! The `jvalue` arguments, with their tags.
 
 use jni::JValue;
-use jni::objects::JObject;
 
-use super::{FieldModification, MethodExit, lend};
-use crate::{Result, sys};
+use super::{FieldModification, MethodExit};
+use crate::Result;
+use crate::env::memory::tagged;
 
 impl MethodExit {
     /// What the method returns, or `None` if an exception ended it.
@@ -25,25 +25,5 @@ impl FieldModification {
     pub fn new_value(&self) -> JValue<'_> {
         // SAFETY: the JVM passes the first character of the field's descriptor with the value.
         unsafe { tagged(self.args.signature_type as u8, &self.args.new_value) }
-    }
-}
-
-/// # Safety
-/// `value` holds the type whose descriptor starts with `tag`, and a reference in it stays valid while borrowed.
-pub(crate) unsafe fn tagged(tag: u8, value: &sys::jvalue) -> JValue<'_> {
-    // SAFETY: each arm reads the member that the tag names. A boolean is read as a byte, which has no bad values.
-    unsafe {
-        match tag {
-            b'Z' => JValue::Bool(value.b != 0),
-            b'B' => JValue::Byte(value.b),
-            b'C' => JValue::Char(value.c),
-            b'S' => JValue::Short(value.s),
-            b'I' => JValue::Int(value.i),
-            b'J' => JValue::Long(value.j),
-            b'F' => JValue::Float(value.f),
-            b'D' => JValue::Double(value.d),
-            b'L' | b'[' => JValue::Object(lend::<JObject<'_>>(&value.l)),
-            _ => JValue::Void,
-        }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use jni::strings::JNIStr;
 use jvmti_core::__private::panics::describe;
 
-use super::memory::Memory;
+use super::blocks::Memory;
 use super::{CompiledMethod, EnvironmentId, Owner, Reference, Status, Target, ThreadId, Vm, lock};
 use crate::report::report;
 use crate::{ErrorCode, EventId, sys};

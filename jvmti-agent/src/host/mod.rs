@@ -2,8 +2,10 @@
 //!
 //! A VM implements [`Vm`], keeps one [`Host`], and posts its events through [`Host::events`].
 
+mod agent_thread;
 mod agents;
 mod arguments;
+mod blocks;
 mod capabilities;
 mod classes;
 mod environment;
@@ -22,13 +24,13 @@ use std::{fmt, ptr};
 pub use jvmti_core::EventMask;
 pub use jvmti_core::vm::*;
 
+pub use self::agent_thread::AgentThread;
 pub use self::agents::{OnLoad, OnUnload};
 pub use self::arguments::Reference;
 use self::environment::Environment;
 pub use self::hosted::Hosted;
 use self::invocation::Invocation;
 use self::monitors::Monitors;
-pub use self::threads::AgentThread;
 pub use self::vm::{FieldDescription, MethodDescription, ThreadDescription, Vm};
 use crate::sys;
 

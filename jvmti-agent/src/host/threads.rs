@@ -1,39 +1,14 @@
 //! Threads, their storage and their stacks.
 
 use std::ffi::c_void;
-use std::{fmt, ptr};
+use std::ptr;
 
+use super::agent_thread::AgentThread;
 use super::arguments::{Out, Thread, count};
 use super::environment::Environment;
 use super::{Reference, Shared, Status, ThreadId, Vm, lock};
 use crate::sys::{self, jint, jthread};
 use crate::{ErrorCode, Frame};
-
-/// The work of a thread that an agent starts. It keeps the host alive.
-pub struct AgentThread {
-    priority: jint,
-    body: Box<dyn FnOnce() -> Status + Send>,
-}
-
-impl AgentThread {
-    /// The priority that the agent asked for, from 1 to 10.
-    pub fn priority(&self) -> jint {
-        self.priority
-    }
-
-    /// Dispatches ThreadStart, runs the agent's function, and dispatches ThreadEnd.
-    ///
-    /// Call it on the new thread, once [`Vm::current_thread`] knows that. Otherwise it is `UNATTACHED_THREAD`.
-    pub fn run(self) -> Status {
-        (self.body)()
-    }
-}
-
-impl fmt::Debug for AgentThread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AgentThread").field("priority", &self.priority).finish_non_exhaustive()
-    }
-}
 
 impl<V: Vm> Shared<V> {
     pub(super) fn current_reference(&self) -> Status<jthread> {

@@ -1,24 +1,18 @@
-//! The back end: it records what is asked for, and leaves the JVM to `settling`.
+//! The back end's state: what is asked for. `reconcile` brings the JVM in line with it.
 #![forbid(unsafe_code)]
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use arc_swap::ArcSwap;
-use jni::objects::JThrowable;
-use jvmti_core::instrumentation::{Backend, Level};
 
-use super::call::Call;
-use super::classes::set_breakpoints;
-use super::constructors::Open;
-use super::interpreter;
-use super::reconcile::Applied;
-use super::selection::Selection;
-use super::sites::Sites;
+use super::hooks::selection::Selection;
+use super::hooks::sites::Sites;
+use super::hooks::thread_state::ThreadState;
 use crate::report::report;
-use crate::{Capabilities, Error, ErrorCode, EventId, Jvmti, MethodId, PerThread, Result, WeakRef};
+use crate::{Jvmti, MethodId, PerThread, Result};
 
 /// Instrumentation on a real JVM, through JVMTI alone.
 ///
@@ -39,15 +33,6 @@ pub struct HotSpot {
     /// A test's VM has no code to change: the test posts what that code would.
     pub(super) is_scripted: AtomicBool,
     threads: OnceLock<PerThread<ThreadState>>,
-    /// Held over retransformations. No event's path takes it.
-    pub(super) applied: Mutex<Applied>,
-}
-
-#[derive(Default)]
-pub(super) struct ThreadState {
-    pub(super) calls: interpreter::Calls,
-    pub(super) thrown: Option<Arc<WeakRef<JThrowable<'static>>>>,
-    pub(super) constructors: Vec<Open>,
 }
 
 impl HotSpot {
@@ -64,7 +49,6 @@ impl HotSpot {
             with_breakpoints: Mutex::default(),
             is_scripted: false.into(),
             threads: OnceLock::new(),
-            applied: Mutex::default(),
         }
     }
 
@@ -119,49 +103,6 @@ impl HotSpot {
                 "not watched, because they could not be rewritten: {methods} methods and {classes} classes"
             ));
         }
-    }
-}
-
-impl Backend for HotSpot {
-    type Call<'a> = Call<'a>;
-
-    fn set_level(&self, level: Level) -> Result<()> {
-        if level != Level::Interpreter {
-            return Ok(());
-        }
-        let taken = self.jvmti.add_capabilities(interpreter::CAPABILITIES);
-        taken.map_err(|error| error.context("the interpreter level is not possible"))
-    }
-
-    fn set_deoptimized(&self, method: MethodId, is_deoptimized: bool) -> Result<()> {
-        self.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
-        let mut methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
-        set_breakpoints(&self.jvmti, method, is_deoptimized)?;
-        _ = if is_deoptimized { methods.insert(method) } else { methods.remove(&method) };
-        Ok(())
-    }
-
-    fn set_allocations_instrumented(&self, _: bool) -> Result<()> {
-        Err(Error::msg(format_args!(
-            "HotSpot cannot report every allocation: {}; handle `SampledObjectAlloc`",
-            ErrorCode::NOT_AVAILABLE
-        )))
-    }
-
-    fn first_listener(&self, kind: EventId) -> Result<()> {
-        match kind {
-            EventId::FIELD_READ => self.jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS),
-            EventId::FIELD_WRITTEN => {
-                self.jvmti.add_capabilities(Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS)
-            }
-            // Another listener may raise the level later, when this can no longer be had.
-            EventId::LOCATION_MOVED => self.jvmti.add_capabilities(Capabilities::GENERATE_SINGLE_STEP_EVENTS),
-            _ => Ok(()),
-        }
-    }
-
-    fn settle(&self) -> Result<()> {
-        self.batch(&mut || Ok(()))
     }
 }
 

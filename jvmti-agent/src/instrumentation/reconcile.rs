@@ -7,18 +7,19 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError};
 
-use jvmti_core::instrumentation::Level;
+use jvmti_core::instrumentation::{Backend, Level};
 
-use super::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
-use super::interpreter::{self, Feed};
-use super::selection::Selection;
-use super::weaver::Weaver;
-use super::{Engine, HotSpot, instrumentation};
+use super::hooks::call::Call;
+use super::hooks::selection::Selection;
+use super::interpreted::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
+use super::interpreted::sources::{self, Feed};
+use super::woven::weaver::Weaver;
+use super::{Engine, HotSpot, Stored};
 use crate::env::life::{Life, life};
 use crate::env::slow_path;
 use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
-use crate::{Capabilities, Error, ErrorCode, EventId, Result, Subscription};
+use crate::{Capabilities, Error, ErrorCode, EventId, MethodId, Result, Subscription};
 
 thread_local! {
     /// Whether this thread will settle when its batch ends, and whether it must then look again.
@@ -59,8 +60,8 @@ impl HotSpot {
             let changed = changes();
             // Before the live phase there are no classes; `VmLive` settles again.
             while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
-                let engine = instrumentation(&self.jvmti)?;
-                let mut applied = self.applied.lock().unwrap_or_else(PoisonError::into_inner);
+                let Stored { engine, applied } = self.jvmti.local_storage()?;
+                let mut applied = applied.lock().unwrap_or_else(PoisonError::into_inner);
                 let _guard = slow_path::SlowPathGuard::begin();
                 self.apply(engine, &mut applied)?;
             }
@@ -73,7 +74,7 @@ impl HotSpot {
     fn apply(&self, engine: &'static Engine, applied: &mut Applied) -> Result<()> {
         let (selections, is_interpreted) =
             (self.selections.load_full(), engine.level() == Level::Interpreter);
-        if (is_interpreted || !selections.is_empty()) && self.has_no_jvm() {
+        if (is_interpreted || !selections.is_empty()) && self.jvmti.is_scripted() {
             self.is_scripted.store(true, Relaxed);
         }
         if self.is_scripted.load(Relaxed) {
@@ -91,7 +92,7 @@ impl HotSpot {
                 !is_interpreted && engine.has_listeners(EventId::LOCATION_MOVED) && self.can_break(),
             ),
         ];
-        let follows_calls = interpreter::CALL_KINDS.into_iter().any(interpreted);
+        let follows_calls = sources::CALL_KINDS.into_iter().any(interpreted);
         if follows_calls && !applied.follows_calls {
             self.period.fetch_add(1, Relaxed);
         }
@@ -138,11 +139,50 @@ impl HotSpot {
         Ok(())
     }
 
-    fn has_no_jvm(&self) -> bool {
-        self.jvmti.with_jni(|_| Ok(())).is_err_and(|error| error.code() == Some(ErrorCode::NOT_AVAILABLE))
-    }
-
     fn can_break(&self) -> bool {
         self.jvmti.capabilities().is_ok_and(|held| held.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS))
+    }
+}
+
+impl Backend for HotSpot {
+    type Call<'a> = Call<'a>;
+
+    fn set_level(&self, level: Level) -> Result<()> {
+        if level != Level::Interpreter {
+            return Ok(());
+        }
+        let taken = self.jvmti.add_capabilities(sources::CAPABILITIES);
+        taken.map_err(|error| error.context("the interpreter level is not possible"))
+    }
+
+    fn set_deoptimized(&self, method: MethodId, is_deoptimized: bool) -> Result<()> {
+        self.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
+        let mut methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
+        set_breakpoints(&self.jvmti, method, is_deoptimized)?;
+        _ = if is_deoptimized { methods.insert(method) } else { methods.remove(&method) };
+        Ok(())
+    }
+
+    fn set_allocations_instrumented(&self, _: bool) -> Result<()> {
+        Err(Error::msg(format_args!(
+            "HotSpot cannot report every allocation: {}; handle `SampledObjectAlloc`",
+            ErrorCode::NOT_AVAILABLE
+        )))
+    }
+
+    fn first_listener(&self, kind: EventId) -> Result<()> {
+        match kind {
+            EventId::FIELD_READ => self.jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS),
+            EventId::FIELD_WRITTEN => {
+                self.jvmti.add_capabilities(Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS)
+            }
+            // Another listener may raise the level later, when this can no longer be had.
+            EventId::LOCATION_MOVED => self.jvmti.add_capabilities(Capabilities::GENERATE_SINGLE_STEP_EVENTS),
+            _ => Ok(()),
+        }
+    }
+
+    fn settle(&self) -> Result<()> {
+        self.batch(&mut || Ok(()))
     }
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use jni::objects::{JObject, JThread};
 
-use super::call::{Call, Source, Timing};
-use super::{Happening, Stored, weaver};
+use super::hooks::call::{Call, Source, Timing};
+use super::hooks::watchable;
+use super::{Happening, Stored};
 use crate::{Frame, Jvmti, MethodId, Result};
 
 /// Tells the environment's listeners, if it has any and a JVM would.
@@ -18,12 +19,12 @@ pub(crate) fn notify(
     elapsed: Duration,
     happening: &Happening<'_>,
 ) -> Result<()> {
-    let Ok(Stored(engine)) = jvmti.local_storage() else { return Ok(()) };
+    let Ok(Stored { engine, .. }) = jvmti.local_storage() else { return Ok(()) };
     let name = jvmti.method_name(method)?;
-    if weaver::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
+    if watchable::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
         let source = Source::Event { frame: Frame::new(method, 0), this: &this.into() };
-        super::selection::notify(
+        super::hooks::selection::notify(
             engine,
             &Call { jvmti, thread, method: &name, timing: Timing { start: 0, elapsed }, source },
             happening,

@@ -1,13 +1,9 @@
-//! A loaded agent, and the turns of its life.
+//! A listener together with the state of its handlers.
 
 use super::delivery::{Delivery, Path};
 use super::handlers::Handlers;
-use super::replay;
-use crate::env::thread_flags::Context;
-use crate::events::{AgentUnload, Reattach, VmLive};
-use crate::notification::subscribers::{is_on, send_to_receivers, was_subscribed};
-use crate::subscriptions::deferred;
-use crate::{Error, Event, Listener, Options, Result};
+use crate::notification::subscribers::{send_to_receivers, was_subscribed};
+use crate::{Event, Listener, Result};
 
 /// A loaded agent, which is never freed since nothing waits for running callbacks; or a subscribed listener.
 #[derive(Debug)]
@@ -33,45 +29,5 @@ impl<A: Listener> Instance<A> {
             send_to_receivers(&self.handlers.jvmti, event);
         }
         Ok(())
-    }
-
-    /// Tells the agent, and then its subscriptions, that the JVM is live. At start-up nothing can fail the load any more.
-    pub(crate) fn announce_live(&self, is_attach: bool) -> Result<()> {
-        deferred::release(&self.handlers.jvmti);
-        let event = VmLive { jvmti: self.handlers.jvmti.clone(), is_attach };
-        self.go_live(&event, if is_attach { Path::Fallible } else { Path::Careful })?;
-        if was_subscribed(&self.handlers.jvmti, VmLive::ID) {
-            send_to_receivers(&self.handlers.jvmti, &event);
-        }
-        Ok(())
-    }
-
-    /// Delivers `event` and replays what came before, the first time.
-    pub(crate) fn go_live(&self, event: &VmLive, path: Path) -> Result<()> {
-        if !self.handlers.begin_life() {
-            return Ok(());
-        }
-        self.deliver(event, path)?;
-        replay::run(self, event.is_attach)
-    }
-
-    pub(crate) fn reattach(&self, options: &[u8]) -> Result<()> {
-        let jvmti = &self.handlers.jvmti;
-        let is_subscribed = is_on(jvmti, Reattach::ID);
-        if !is_subscribed && !self.handlers.has_admitted(Reattach::ID) {
-            return Err(Error::msg("it is already running in this JVM, and has no handler for `Reattach`"));
-        }
-        if !is_subscribed && !self.handlers.has_active(Reattach::ID) {
-            return Err(Error::msg("its handler for `Reattach` is switched off after a panic"));
-        }
-        let event = Reattach { jvmti: jvmti.clone(), options: Options::from_bytes(options)? };
-        self.deliver_to_all(&event, Path::Fallible)?;
-        event.options.finish()
-    }
-
-    pub(crate) fn unload(&self) {
-        let _no_jni = Context::NoJni.enter();
-        // The careful path reports for itself.
-        let _ = self.deliver_to_all(&AgentUnload(()), Path::Careful);
     }
 }

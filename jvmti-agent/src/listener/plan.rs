@@ -1,51 +1,11 @@
-//! Listeners, and what they say about their handlers.
+//! What a listener says about its handlers.
 
-use std::any::Any;
-use std::sync::Arc;
 use std::time::Duration;
 
 use jvmti_core::instrumentation::KINDS;
 
-use super::delivery::Delivery;
 use crate::syntax::pattern::pattern_fault;
 use crate::{Event, EventId, EventInfo};
-
-/// Something with handlers.
-///
-/// Three macros implement it: `#[jvmti_event]` for a free function, `#[jvmti_listener]` for a type with handler
-/// methods, and `#[derive(Listener)]` for a struct of listeners. An `Option`, `Box` or `Arc` of a listener is one
-/// too. It is not meant to be implemented by hand.
-///
-/// Events arrive on many threads at once, so `export_agent!` accepts only listeners that are `Send + Sync`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a listener",
-    label = "has no handlers",
-    note = "put `#[jvmti_listener]` on its `impl` block, or `#[listener(skip)]` on a field that is plain data"
-)]
-pub trait Listener: Sized + 'static {
-    /// Every handler that a value of this type can have, in order.
-    #[doc(hidden)]
-    const PLAN: Plan;
-
-    /// Says which handlers of the plan this value has.
-    #[doc(hidden)]
-    fn roster(&self, roster: &mut Roster) {
-        roster.add(&Self::PLAN, true);
-    }
-
-    /// Adds this listener and those within it.
-    #[doc(hidden)]
-    fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
-        parts.push(self);
-    }
-
-    /// Runs or skips each handler of the plan.
-    #[doc(hidden)]
-    fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>);
-}
-
-/// Listeners of any type.
-pub type Parts<'a> = Vec<&'a dyn Any>;
 
 /// One `#[jvmti_event]`.
 #[derive(Clone, Copy, Debug)]
@@ -93,10 +53,7 @@ impl HandlerInfo {
     /// `#[jvmti_event(replay)]`
     #[track_caller]
     pub const fn replay(self) -> Self {
-        assert!(
-            super::replay::is_possible(self.event.id()),
-            "`replay` is for ClassLoad, ClassPrepare and ThreadStart"
-        );
+        assert!(can_replay(self.event.id()), "`replay` is for ClassLoad, ClassPrepare and ThreadStart");
         Self { replay: true, ..self }
     }
 
@@ -210,7 +167,7 @@ impl Roster {
         self.0.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler)
     }
 
-    fn add(&mut self, plan: &Plan, present: bool) {
+    pub(super) fn add(&mut self, plan: &Plan, present: bool) {
         match plan {
             Plan::Handlers(handlers) => self.0.extend(handlers.iter().map(|&handler| (handler, present))),
             Plan::Group(plans) => plans.iter().for_each(|plan| self.add(plan, present)),
@@ -218,50 +175,7 @@ impl Roster {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<L: Listener> Listener for Option<L> {
-    const PLAN: Plan = L::PLAN;
-
-    fn roster(&self, roster: &mut Roster) {
-        match self {
-            Some(listener) => listener.roster(roster),
-            None => roster.add(&L::PLAN, false),
-        }
-    }
-
-    fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
-        self.iter().for_each(|listener| listener.parts(parts));
-    }
-
-    #[inline(always)]
-    fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>) {
-        match self {
-            Some(listener) => listener.dispatch(delivery),
-            None => delivery.skip(const { L::PLAN.len() }),
-        }
-    }
+/// Whether there is a way to list what `event` has already been sent for.
+pub(crate) const fn can_replay(event: EventId) -> bool {
+    matches!(event, EventId::CLASS_LOAD | EventId::CLASS_PREPARE | EventId::THREAD_START)
 }
-
-macro_rules! through_pointer {
-    ($($pointer:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<L: Listener> Listener for $pointer<L> {
-            const PLAN: Plan = L::PLAN;
-
-            fn roster(&self, roster: &mut Roster) {
-                L::roster(self, roster);
-            }
-
-            fn parts<'a>(&'a self, parts: &mut Parts<'a>) {
-                L::parts(self, parts);
-            }
-
-            #[inline(always)]
-            fn dispatch<E: Event>(&self, delivery: &mut Delivery<'_, E>) {
-                L::dispatch(self, delivery);
-            }
-        }
-    )*};
-}
-
-through_pointer!(Box Arc);

@@ -5,16 +5,22 @@ use jvmti_core::raw;
 use super::delivery::Path;
 use super::instance::Instance;
 use crate::events::sealed::View;
-use crate::events::{ClassLoad, ClassPrepare, ThreadStart};
-use crate::{Event, EventId, Listener, Result};
+use crate::events::{ClassLoad, ClassPrepare, ThreadStart, VmLive};
+use crate::{Event, Listener, Result};
 
-/// Whether there is a way to list what `event` has already been sent for.
-pub(crate) const fn is_possible(event: EventId) -> bool {
-    matches!(event, EventId::CLASS_LOAD | EventId::CLASS_PREPARE | EventId::THREAD_START)
+impl<A: Listener> Instance<A> {
+    /// Delivers `event` and replays what came before, the first time.
+    pub(crate) fn go_live(&self, event: &VmLive, path: Path) -> Result<()> {
+        if !self.handlers.begin_life() {
+            return Ok(());
+        }
+        self.deliver(event, path)?;
+        run(self, event.is_attach)
+    }
 }
 
 /// The handlers are switched on before the lists are taken, so that nothing falls between the two.
-pub(crate) fn run<A: Listener>(instance: &Instance<A>, is_attach: bool) -> Result<()> {
+fn run<A: Listener>(instance: &Instance<A>, is_attach: bool) -> Result<()> {
     if !const { A::PLAN.has_replay() } {
         return Ok(());
     }

@@ -6,23 +6,21 @@
 pub(crate) mod per_thread;
 mod sources;
 pub(crate) mod subscribers;
-mod threads;
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{MutexGuard, PoisonError};
 
 use jni::objects::JThread;
 
-use self::sources::{JvmSources, Wiring};
+use self::sources::JvmSources;
+use crate::env::notification_state::{Switches, Wiring};
 
-pub(crate) use self::sources::{Trampolines, check_available, enable_deferred, update_trampolines};
-use self::threads::KnownThreads;
+pub(crate) use self::sources::{check_available, enable_deferred, update_trampolines};
 use crate::env::Jvmti;
 use crate::env::life::Life;
 use crate::env::slow_path;
 use crate::env::thread_flags::Context;
 use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
-use jvmti_core::__private::AtomicMask;
-use jvmti_core::__private::{Router, SubscriberId, Target};
+use jvmti_core::__private::{SubscriberId, Target};
 
 /// HotSpot serves these from the interpreter. Turned on late, they miss virtual threads that are parked just then,
 /// unless VirtualThreadMount is on too.
@@ -33,44 +31,6 @@ const NEED_MOUNTS: [EventId; 5] = [
     EventId::FIELD_ACCESS,
     EventId::FIELD_MODIFICATION,
 ];
-
-/// The three subscribers in [`Switches`] have none.
-type Payload = Option<Box<dyn subscribers::Receiver>>;
-
-pub(crate) struct Switches {
-    router: Router<Payload>,
-
-    /// Plain handlers, and this crate's own needs.
-    always: SubscriberId,
-    manual: SubscriberId,
-    mounts: SubscriberId,
-    /// The events that have a `manual` handler. It is unknown during `Agent::load`.
-    has_manual: OnceLock<EventMask>,
-    manual_global: AtomicMask,
-    /// The events that have ever had a subscription.
-    subscribed: AtomicMask,
-    threads: KnownThreads,
-    /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
-    wiring: Mutex<Wiring>,
-}
-
-impl Default for Switches {
-    fn default() -> Self {
-        let router = Router::default();
-        Self {
-            always: router.add(None),
-            manual: router.add(None),
-            mounts: router.add(None),
-            router,
-
-            has_manual: OnceLock::new(),
-            manual_global: AtomicMask::new(),
-            subscribed: AtomicMask::new(),
-            threads: KnownThreads::default(),
-            wiring: Mutex::default(),
-        }
-    }
-}
 
 impl Jvmti {
     /// Turns on the `manual` handlers of an event, for one thread or for all.

@@ -177,3 +177,8 @@ pub(crate) fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl Fn
     let forgotten = jvmti.forget_masks(event.raw_thread());
     jvmti.let_end(event.raw_thread()).and(forgotten)
 }
+
+/// Call it before any handler can run: a thread that is past its `ThreadEnd` would be missed.
+pub(crate) fn guard_thread_ends(jvmti: &Jvmti) -> Result<()> {
+    if jvmti.frees_threads_in_use() { jvmti.watch_thread_ends() } else { Ok(()) }
+}

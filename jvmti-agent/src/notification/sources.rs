@@ -1,35 +1,15 @@
 //! The JVM's own switches and callbacks.
 
 use std::cell::{Ref, RefCell};
-use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::{mem, ptr};
 
 use jvmti_core::__private::{Sources, Target};
 use jvmti_core::EventCallbacks;
 
+use crate::env::notification_state::{Trampolines, Wiring};
 use crate::env::slow_path;
-use crate::{Capabilities, Error, ErrorCode, EventId, EventInfo, EventMask, Jvmti, Phase, Result, sys};
-
-/// The callbacks of an environment.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Trampolines {
-    /// Those of the standard events.
-    pub table: EventCallbacks,
-    /// For each extension event, the address of one for each of its signatures in the spec.
-    pub extensions: BTreeMap<EventId, Vec<usize>>,
-    /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
-    pub handled: EventMask,
-    /// The events that have been prepared for subscriptions.
-    pub subscribed: EventMask,
-}
-
-#[derive(Default)]
-pub(super) struct Wiring {
-    trampolines: Trampolines,
-    /// Whether SingleStep is to be enabled at VMInit.
-    steps_deferred: bool,
-}
+use crate::{Capabilities, Error, ErrorCode, EventId, EventInfo, Jvmti, Phase, Result, sys};
 
 /// The right to change the JVM's switches.
 pub(super) struct JvmSources<'a> {

@@ -1,28 +1,15 @@
 //! Listeners that come and go. `jvmti-agent` builds its subscriptions on this; it is not public API.
 
-use std::any::Any;
-
 use jni::objects::JThread;
 
 use crate::env::life::Life;
+use crate::env::notification_state::Receiver;
 use crate::env::thread_flags::Context;
 use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, sys};
 
 pub(crate) use jvmti_core::__private::SubscriberId;
 use jvmti_core::__private::Target;
 use jvmti_core::__private::panics;
-
-/// A listener of any type.
-pub(crate) trait Receiver: Any + Send + Sync {
-    /// Takes an event. A checked downcast would add a seventh to the cost of delivery.
-    ///
-    /// # Safety
-    /// `event` is a reference to the event type whose id is `id`.
-    unsafe fn receive(&self, id: EventId, event: *const ());
-
-    /// The one thread that it listened to has ended. It is removed, and kept until `drop_receivers`.
-    fn thread_ended(&self);
-}
 
 /// Whether this thread can subscribe and unsubscribe now, and run any destructor.
 pub(crate) fn can_subscribe_here(jvmti: &Jvmti) -> bool {

@@ -1,39 +1,33 @@
 //! Wires a listener to its events. What does not depend on its type is in functions that are compiled once.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use jni::objects::JThread;
 use jvmti_core::EventMask;
+use jvmti_core::instrumentation::KINDS;
 
 use super::receiver::Subscribed;
-use super::{Ticket, registry, worker};
-use crate::agent::install::{admit, blame};
-use crate::agent::trampolines::fill_subscribed;
+use super::trampolines::fill_subscribed;
+use super::{Stop, Ticket, registry};
 use crate::env::life::{Life, life};
+use crate::env::notification_state::Trampolines;
 use crate::events::VmLive;
-use crate::instrumentation::selection::Selected;
-use crate::instrumentation::{KINDS, Methods};
+use crate::listener::admission::{admit, blame};
 use crate::listener::delivery::Path;
 use crate::listener::handlers::Handlers;
 use crate::listener::instance::Instance;
 use crate::listener::plan::Roster;
 use crate::notification::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
-use crate::notification::{Trampolines, attached, update_trampolines};
-use crate::report::report;
-use crate::{Error, Event, Jvmti, Listener, Result};
+use crate::notification::{attached, update_trampolines};
+use crate::{Event, Jvmti, Listener, Result};
 
 /// After an error, the ticket must be disconnected.
 pub(super) fn connect<L: Listener + Send + Sync>(
     ticket: &Arc<Ticket>,
     listener: L,
     thread: Option<&JThread<'_>>,
-    methods: Option<Methods>,
+    start: impl FnOnce(&Arc<Instance<L>>, &Roster) -> Result<Option<Stop>>,
 ) -> Result<()> {
-    if thread.is_some() && const { L::PLAN.has_instrumentation() } {
-        return Err(Error::msg(
-            "`MethodEntered` and its kin come from all threads; test `thread()` in the handler",
-        ));
-    }
     let jvmti = &ticket.jvmti;
     let connect = || {
         let mut roster = Roster::default();
@@ -43,13 +37,8 @@ pub(super) fn connect<L: Listener + Send + Sync>(
         let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
         // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
-        if const { L::PLAN.has_instrumentation() }
-            && let Some(selected) = Selected::start(Arc::clone(&instance), &roster, methods.as_ref(), false)?
-        {
-            let jvmti = jvmti.clone();
-            let stop = Box::new(move || stop_instrumentation(&jvmti, selected));
-            *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = Some(stop);
-        }
+        let stop = start(&instance, &roster)?;
+        *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = stop;
         route_all(jvmti, id, &roster, thread)?;
         if const { L::PLAN.waits_for_life() } {
             route_to(jvmti, id, VmLive::INFO, None)?;
@@ -60,18 +49,6 @@ pub(super) fn connect<L: Listener + Send + Sync>(
         Ok(())
     };
     attached(jvmti, Box::new(connect))
-}
-
-fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
-    if let (Err(error), Life::Live) = (selected.stop(), life(jvmti)) {
-        report(format_args!("the methods of a subscription were not restored: {error}"));
-    }
-    if selected.drop_idle() {
-        let selected = Box::new(Mutex::new(selected));
-        worker::tidy(std::ptr::from_ref(&*selected).addr(), move || {
-            selected.lock().unwrap_or_else(PoisonError::into_inner).drop_idle()
-        });
-    }
 }
 
 fn route_all(jvmti: &Jvmti, id: SubscriberId, roster: &Roster, thread: Option<&JThread<'_>>) -> Result<()> {

@@ -4,6 +4,7 @@ mod connect;
 pub(crate) mod deferred;
 pub(crate) mod receiver;
 pub(crate) mod registry;
+mod trampolines;
 pub(crate) mod worker;
 
 use std::fmt;
@@ -15,73 +16,48 @@ use jvmti_core::__private::panics;
 
 use self::connect::connect;
 use crate::env::life::{Life, life};
-use crate::notification::subscribers::{
-    SubscriberId, can_subscribe_here, drop_receivers, remove_receiver, unrestricted,
-};
+use crate::listener::instance::Instance;
+use crate::listener::plan::Roster;
+use crate::notification::subscribers::{SubscriberId, can_subscribe_here, drop_receivers, remove_receiver};
 
 pub use self::receiver::IntoListener;
-use crate::instrumentation::Methods;
-use crate::instrumentation::selection::NO_METHOD_HANDLER;
 use crate::report::report;
-use crate::{Error, Jvmti, Listener, RestrictedJvmti, Result};
+use crate::{Error, Jvmti, Listener, Result};
 
-/// Adds listeners at run time, to a [`Jvmti`] or a [`RestrictedJvmti`].
-///
-/// The first subscriber of an event turns it on in the JVM, and the last to leave turns it off, unless the agent has
-/// a handler for it. Subscribers get an event after the agent's handlers, in the order in which they subscribed.
-///
-/// Subscribing takes the events' capabilities, and keeps them. Those that the JVM grants only at start-up, such as
-/// `MethodEntry`'s, must be added in `Agent::load`.
-pub trait Subscribe: sealed::Sealed {
-    /// Subscribes for all threads. A `manual` handler is on while it is subscribed.
-    ///
-    /// In an event without JNI, this is done a moment later by another thread, which prints any failure. So it is
-    /// between `Agent::load` and `VmInit`, when the JVM lets no event be switched.
-    fn subscribe<Kind>(&self, listener: impl IntoListener<Kind>) -> Result<Subscription> {
-        subscribe(self.environment(), listener.into_listener(), None)
-    }
+/// Ends what a subscription has besides its events.
+pub(crate) type Stop = Box<dyn FnOnce() + Send>;
 
-    /// As [`subscribe`](Self::subscribe), and gives `methods` to each handler for [`MethodEntered`] and its kin that
-    /// has no pattern of its own. When the last listener of a method leaves, the method gets its own code back.
-    ///
-    /// [`MethodEntered`]: crate::events::MethodEntered
-    fn subscribe_methods<Kind>(
-        &self,
-        methods: Methods,
-        listener: impl IntoListener<Kind>,
-    ) -> Result<Subscription> {
-        subscribe(self.environment(), listener.into_listener(), Some(methods))
-    }
-
-    /// Subscribes for one platform or virtual thread, until it ends. The listener is then dropped, even if the
-    /// subscription is kept. The other threads are not slowed.
-    ///
-    /// It is an error for an event that the JVM sends for all threads or none, in an event without JNI, and before
-    /// `VmInit`.
-    fn subscribe_thread<Kind>(
-        &self,
-        thread: &JThread<'_>,
-        listener: impl IntoListener<Kind>,
-    ) -> Result<Subscription> {
-        if !can_subscribe_here(self.environment()) {
-            return Err(Error::msg(
-                "a subscription for one thread cannot begin in an event without JNI, or before `VmInit`",
-            ));
-        }
-        let subscription = Subscription::new(self.environment());
-        connect(&subscription.ticket, listener.into_listener(), Some(thread), None).map(|()| subscription)
-    }
-}
-
-fn subscribe<L: Listener + Send + Sync>(
+/// `start` begins the listener's handlers for methods, before its events are turned on.
+pub(crate) fn subscribe<L: Listener + Send + Sync>(
     jvmti: &Jvmti,
     listener: L,
-    methods: Option<Methods>,
+    start: impl FnOnce(&Arc<Instance<L>>, &Roster) -> Result<Option<Stop>> + Send + 'static,
 ) -> Result<Subscription> {
-    if methods.is_some() && !const { L::PLAN.has_instrumentation() } {
-        return Err(Error::msg(NO_METHOD_HANDLER));
+    connect_soon(jvmti, Box::new(move |ticket| connect(ticket, listener, None, start)))
+}
+
+/// Subscribes a listener that has no handler for methods.
+pub(crate) fn listen<Kind>(jvmti: &Jvmti, listener: impl IntoListener<Kind>) -> Result<Subscription> {
+    subscribe(jvmti, listener.into_listener(), |_, _| Ok(None))
+}
+
+pub(crate) fn subscribe_thread<L: Listener + Send + Sync>(
+    jvmti: &Jvmti,
+    thread: &JThread<'_>,
+    listener: L,
+) -> Result<Subscription> {
+    if !can_subscribe_here(jvmti) {
+        return Err(Error::msg(
+            "a subscription for one thread cannot begin in an event without JNI, or before `VmInit`",
+        ));
     }
-    connect_soon(jvmti, Box::new(move |ticket| connect(ticket, listener, None, methods)))
+    if const { L::PLAN.has_instrumentation() } {
+        return Err(Error::msg(
+            "`MethodEntered` and its kin come from all threads; test `thread()` in the handler",
+        ));
+    }
+    let subscription = Subscription::new(jvmti);
+    connect(&subscription.ticket, listener, Some(thread), |_, _| Ok(None)).map(|()| subscription)
 }
 
 type Connect = Box<dyn FnOnce(&Arc<Ticket>) -> Result<()> + Send>;
@@ -106,27 +82,6 @@ fn connect_soon(jvmti: &Jvmti, connect: Connect) -> Result<Subscription> {
     Ok(subscription)
 }
 
-impl Subscribe for Jvmti {}
-impl Subscribe for RestrictedJvmti {}
-
-mod sealed {
-    pub trait Sealed {
-        fn environment(&self) -> &crate::Jvmti;
-    }
-}
-
-impl sealed::Sealed for Jvmti {
-    fn environment(&self) -> &Jvmti {
-        self
-    }
-}
-
-impl sealed::Sealed for RestrictedJvmti {
-    fn environment(&self) -> &Jvmti {
-        unrestricted(self)
-    }
-}
-
 /// A subscribed listener. Dropping this unsubscribes it, which is safe anywhere, its own handlers included.
 ///
 /// Events that are on their way may still reach the listener. It is dropped when the last of them is done: at once
@@ -144,8 +99,8 @@ struct Ticket {
     id: OnceLock<SubscriberId>,
     /// Silences the listener until a deferred removal is done.
     is_cancelled: AtomicBool,
-    /// Stops the handlers that follow methods. As a closure, it links instrumentation only where there are any.
-    stop_instrumentation: Mutex<Option<Box<dyn FnOnce() + Send>>>,
+    /// Stops the handlers that follow methods.
+    stop_instrumentation: Mutex<Option<Stop>>,
 }
 
 impl fmt::Debug for Ticket {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Ticket;
+use crate::env::notification_state::Receiver;
 use crate::env::slow_path;
 use crate::events::{self, AgentUnload, Reattach, VmLive};
 use crate::listener::delivery::{Delivery, Outcome, Path};
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, Plan};
-use crate::notification::subscribers::Receiver;
 use crate::{Event, EventId, Listener, for_each_event};
 
 /// What can be subscribed: a [`Listener`], or a closure that takes one event by reference and returns nothing or

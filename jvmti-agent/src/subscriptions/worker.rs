@@ -37,7 +37,7 @@ pub(super) fn defer(job: impl FnOnce() + Send + 'static) {
 }
 
 /// Drops the removed listeners of the list at `address`, each when its last call has returned.
-pub(super) fn tidy(address: usize, drop_some: impl Fn() -> bool + Send + 'static) {
+pub(crate) fn tidy(address: usize, drop_some: impl Fn() -> bool + Send + 'static) {
     let mut chores = lock();
     if !chores.untidy.iter().any(|other| other.0 == address) {
         let sink = sink();

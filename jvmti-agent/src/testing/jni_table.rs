@@ -3,21 +3,13 @@
 use std::sync::{LazyLock, MutexGuard};
 use std::{process, ptr};
 
-use super::script::Script;
+use super::script::{Script, Table};
 use super::world::{World, new_id, pointer};
 use crate::env::jni_scope::NO_JAVA;
 use crate::report::{report, with_sink};
 use crate::sys::{self, JNIEnv, jint, jobject};
 
 const SLOTS: usize = size_of::<sys::JNINativeInterface_>() / size_of::<*const ()>();
-
-#[repr(transparent)]
-pub(super) struct Table(sys::JNINativeInterface_);
-
-// SAFETY: it holds only functions, and is never changed.
-unsafe impl Send for Table {}
-// SAFETY: as above.
-unsafe impl Sync for Table {}
 
 pub(super) fn table() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {

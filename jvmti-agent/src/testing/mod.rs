@@ -119,8 +119,10 @@ impl TestVm {
     pub fn posing_as(kind: VmKind) -> Self {
         /// Being reachable, they are no leak to valgrind or LeakSanitizer.
         static KEPT: Mutex<Vec<(&Host<Script>, Sink)>> = Mutex::new(Vec::new());
-        let (host, reports): (&_, Sink) =
-            (Box::leak(Box::new(Host::new(Script::new(kind)))), Box::leak(Box::default()));
+        let (host, reports): (&_, Sink) = (
+            Box::leak(Box::new(Host::new(Script::new(kind, jni_table::table())))),
+            Box::leak(Box::default()),
+        );
         lock(&KEPT).push((host, reports));
         Self { host, reports, agents: RefCell::default() }
     }

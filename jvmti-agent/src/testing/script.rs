@@ -6,13 +6,21 @@ use std::{ptr, thread};
 
 use jvmti_core::__private::grantable_capabilities;
 
-use super::jni_table::{self, Table};
 use super::lock;
 use super::world::{Id, Member, World, pointer};
 use crate::host::{
     FieldDescription, MethodDescription, Reference, Request, Status, ThreadDescription, ThreadId, Vm,
 };
 use crate::{Capabilities, ErrorCode, FieldId, Frame, MethodId, Phase, VmKind, sys};
+
+#[repr(transparent)]
+pub(super) struct Table(pub(super) sys::JNINativeInterface_);
+
+// SAFETY: it holds only functions, and is never changed.
+unsafe impl Send for Table {}
+
+// SAFETY: as above.
+unsafe impl Sync for Table {}
 
 /// Its address is also its `JNIEnv`, on every thread.
 #[repr(C)]
@@ -25,8 +33,8 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub(super) fn new(kind: VmKind) -> Self {
-        Self { jni: jni_table::table(), world: Mutex::new(World::new()), owner: thread::current().id(), kind }
+    pub(super) fn new(kind: VmKind, jni: &'static Table) -> Self {
+        Self { jni, world: Mutex::new(World::new()), owner: thread::current().id(), kind }
     }
 
     pub(super) fn world(&self) -> MutexGuard<'_, World> {

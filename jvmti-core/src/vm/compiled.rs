@@ -3,86 +3,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr};
 
+use super::compiled_method::{CompiledMethod, count};
 use super::dispatch::Origin;
 use super::{EnvironmentId, EventHandler, Owner, Status};
 use crate::events::{CompiledMethodLoad, CompiledMethodUnload, DynamicCodeGenerated};
-use crate::{Capabilities, ErrorCode, EventId, Frame, MethodId, raw, sys};
-
-/// A method's machine code, from which the map and the `compile_info` of CompiledMethodLoad are made.
-#[derive(Clone, Debug)]
-pub struct CompiledMethod {
-    method: MethodId,
-    address: usize,
-    size: usize,
-    records: Vec<Record>,
-}
-
-#[derive(Clone, Debug)]
-struct Record {
-    pc: usize,
-    methods: Vec<MethodId>,
-    locations: Vec<sys::jint>,
-}
-
-impl CompiledMethod {
-    /// The `size` bytes of code at `address`.
-    pub fn new(method: MethodId, address: usize, size: usize) -> Self {
-        Self { method, address, size, records: Vec::new() }
-    }
-
-    /// Adds the frames that `pc` stands for: innermost first, and the compiled method last. The last one's
-    /// location also goes into the map. A record without frames is left out.
-    #[must_use]
-    pub fn record(mut self, pc: usize, frames: &[Frame]) -> Self {
-        if !frames.is_empty() {
-            let methods = frames.iter().map(Frame::method).collect();
-            let locations = frames.iter().map(|frame| frame.location().try_into().unwrap_or(-1)).collect();
-            self.records.insert(
-                self.records.partition_point(|record| record.pc <= pc),
-                Record { pc, methods, locations },
-            );
-        }
-        self
-    }
-
-    /// Lends the event's arguments.
-    fn with_args(&self, f: impl FnOnce(raw::CompiledMethodLoad)) {
-        let entry = |record: &Record| sys::jvmtiAddrLocationMap {
-            start_address: ptr::with_exposed_provenance(record.pc),
-            location: record.locations.last().copied().unwrap_or(-1).into(),
-        };
-        let stack = |record: &Record| sys::PCStackInfo {
-            pc: ptr::with_exposed_provenance_mut(record.pc),
-            numstackframes: count(record.methods.len()),
-            methods: record.methods.as_ptr().cast_mut().cast(),
-            bcis: record.locations.as_ptr().cast_mut(),
-        };
-        let map: Vec<_> = self.records.iter().map(entry).filter(|entry| entry.location >= 0).collect();
-        let mut stacks: Vec<_> = self.records.iter().map(stack).collect();
-        let inline = sys::jvmtiCompiledMethodLoadInlineRecord {
-            header: sys::jvmtiCompiledMethodLoadRecordHeader {
-                kind: sys::JVMTI_CMLR_INLINE_INFO,
-                majorinfoversion: 1,
-                minorinfoversion: 0,
-                next: ptr::null_mut(),
-            },
-            numpcs: count(stacks.len()),
-            pcinfo: stacks.as_mut_ptr(),
-        };
-        f(raw::CompiledMethodLoad {
-            method: self.method.as_raw(),
-            code_size: count(self.size),
-            code_address: ptr::with_exposed_provenance(self.address),
-            map_length: count(map.len()),
-            map: if map.is_empty() { ptr::null() } else { map.as_ptr() },
-            compile_info: (&raw const inline).cast(),
-        });
-    }
-}
-
-fn count(length: usize) -> sys::jint {
-    length.try_into().unwrap_or(sys::jint::MAX)
-}
+use crate::{Capabilities, ErrorCode, EventId, MethodId, raw};
 
 #[derive(Default)]
 pub(super) struct PendingUnloads(Mutex<Vec<(MethodId, usize)>>);

@@ -5,6 +5,7 @@
 
 mod chains;
 mod compiled;
+mod compiled_method;
 mod dispatch;
 mod filters;
 mod owner;
@@ -12,8 +13,9 @@ mod owner;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering, fence};
 use std::{fmt, ptr};
 
-pub use self::compiled::CompiledMethod;
 use self::compiled::PendingUnloads;
+
+pub use self::compiled_method::CompiledMethod;
 use self::filters::Filters;
 pub use self::filters::Request;
 pub use self::owner::Owner;

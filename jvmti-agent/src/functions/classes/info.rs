@@ -4,7 +4,6 @@ use std::ptr;
 
 use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject};
-use jvmti_classfile::java_name;
 use jvmti_core::__private::none_on;
 
 use super::modifiers::Modifiers;
@@ -60,27 +59,6 @@ impl Jvmti {
     pub fn class_status(&self, class: &JClass<'_>) -> Result<ClassStatus> {
         // SAFETY: the reference is valid.
         unsafe { get!(self, GetClassStatus, class.as_raw()) }.map(ClassStatus)
-    }
-
-    /// The name as `Class.getTypeName` gives it: `java.util.Map$Entry`, `int[]`, or `Main$$Lambda/0x1234`.
-    ///
-    /// Before JDK 15, the number after a lambda's slash may differ from Java's, and an array of lambdas has none.
-    pub fn class_name(&self, class: &JClass<'_>) -> Result<String> {
-        Ok(java_name(&self.raw_class_signature(class)?.to_str()))
-    }
-
-    /// The type descriptor: `Ljava/util/Map$Entry;`, `[I` or `I`.
-    pub fn class_signature(&self, class: &JClass<'_>) -> Result<String> {
-        Ok(self.raw_class_signature(class)?.to_string())
-    }
-
-    fn raw_class_signature(&self, class: &JClass<'_>) -> Result<Text<'_>> {
-        let mut signature = ptr::null_mut();
-        // SAFETY: the reference is valid, the generic signature may be left out, and the result is ours to free.
-        unsafe {
-            call!(self, GetClassSignature, class.as_raw(), &raw mut signature, ptr::null_mut())?;
-            Ok(Text::new(self, signature))
-        }
     }
 
     /// The type parameters and generic supertypes, as in `<T:Ljava/lang/Object;>Ljava/lang/Object;`, if it has any.
@@ -188,24 +166,6 @@ impl Jvmti {
             Temporary::new(self, raw_jni!(jni, GetSuperclass, class.as_raw()))
         })?;
         Ok((!parent.as_raw().is_null()).then_some(parent))
-    }
-
-    /// The [name](Self::class_name) of the object's class. No Java runs.
-    pub fn object_class_name(&self, object: &JObject<'_>) -> Result<String> {
-        let class = self.class_of(object)?;
-        // SAFETY: it is a class.
-        self.class_name(unsafe { class.view() })
-    }
-
-    pub(crate) fn class_of(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
-        if object.is_null() {
-            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "null has no class"));
-        }
-        let object = self.hold_non_null(object)?;
-        // SAFETY: the object is valid and not null, and the result is a new local reference.
-        self.with_quiet_jni(|jni| unsafe {
-            Temporary::new(self, raw_jni!(jni, GetObjectClass, object.as_raw()))
-        })
     }
 
     /// The name of the source file, if the class file records it.

@@ -3,41 +3,16 @@
 //! OpenJ9 and ART follow an id as a pointer, free its memory with its class, and may use that for another method. So
 //! an id is passed on only once it is found in the current thread's stack, or in a class that is being held.
 
-use std::collections::HashMap;
-use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use jni::objects::{JClass, JThread};
 
 use crate::env::Jvmti;
 use crate::env::memory::{Temporary, get_array};
-use crate::env::references::WeakRef;
 use crate::{Error, ErrorCode, MethodId, Phase, Result};
 
 /// ART aborts when its table of weak references is full.
 const MAX_CLASSES: usize = 4096;
-
-/// The ids that were found. An entry is right for as long as its class lives.
-#[derive(Default)]
-pub(crate) struct MethodOwners(Mutex<Known>);
-
-#[derive(Default)]
-struct Known {
-    owners: HashMap<MethodId, Arc<WeakRef<JClass<'static>>>>,
-    classes: usize,
-}
-
-impl MethodOwners {
-    fn lock(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The references are dropped after the lock.
-    pub(crate) fn forget(&self) {
-        let known = mem::take(&mut *self.lock());
-        drop(known);
-    }
-}
 
 impl Jvmti {
     /// The method's class, which keeps the id valid, or `INVALID_METHODID`.

@@ -6,64 +6,54 @@
 //! It does not while it remembers an exception that no Java code has caught, since it then takes each exit for an
 //! unwinding. That state cannot be asked for, and a callback cannot change it.
 
-use std::sync::OnceLock;
-
 use jni::objects::JThread;
-use jvmti_core::EventCallbacks;
+use jvmti_core::{EventCallbacks, events};
 
+use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
-use crate::env::{Jvmti, life};
-use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, events, sys};
+use crate::functions::system::environments::release;
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, sys};
 
-#[derive(Default)]
-pub(crate) struct ResultKeeper(OnceLock<Jvmti>);
-
-impl ResultKeeper {
+impl Jvmti {
     /// Call this along with taking `FORCE_EARLY_RETURN`: both capabilities are granted only at start-up.
-    pub(crate) fn prepare(&self, owner: &Jvmti) {
-        if self.0.get().is_some() || owner.vm_kind() != VmKind::HotSpot || owner.version().jdk() < 17 {
+    pub(crate) fn prepare_result_keeper(&self) {
+        if self.0.result_keeper.get().is_some()
+            || self.vm_kind() != VmKind::HotSpot
+            || self.version().jdk() < 17
+        {
             return;
         }
-        let Ok(own) = owner.side_environment(Capabilities::GENERATE_METHOD_EXIT_EVENTS) else { return };
+        let Ok(own) = self.side_environment(Capabilities::GENERATE_METHOD_EXIT_EVENTS) else { return };
         let mut callbacks = EventCallbacks::default();
         callbacks.set::<events::MethodExit>(Some(exited));
         let size = size_of::<EventCallbacks>() as sys::jint;
         // SAFETY: the JVM copies the table.
         let set = unsafe { call!(&own, SetEventCallbacks, (&raw const callbacks).cast(), size) };
-        if set.is_err() || self.0.set(own.clone()).is_err() {
-            life::dispose(&own);
+        if set.is_err() || self.0.result_keeper.set(own.clone()).is_err() {
+            release(&own);
         }
     }
 
     /// Runs `force`, which makes `thread` return an object where its operand stack has no reference.
-    pub(crate) fn keep(
-        &self,
-        owner: &Jvmti,
-        thread: &JThread<'_>,
-        force: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        let Some(own) = self.0.get() else {
+    pub(crate) fn keep_result(&self, thread: &JThread<'_>, force: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some(own) = self.0.result_keeper.get() else {
             let message = "on this JVM a collection would lose an object that is returned here; return it at a \
                 return instruction";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         };
-        let outermost = owner.frame(thread, owner.frame_count(thread)?.saturating_sub(1))?.method();
-        if owner.method_name(outermost)?.to_string() == "java.lang.Thread.dispatchUncaughtException" {
+        let outermost = self.frame(thread, self.frame_count(thread)?.saturating_sub(1))?.method();
+        if self.method_name(outermost)?.to_string() == "java.lang.Thread.dispatchUncaughtException" {
             let message = "in the handler of an uncaught exception a collection would lose an object that is \
                 returned here; return it at a return instruction";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }
-        let thread = owner.resolve_thread(thread)?;
+        let thread = self.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
         let switch = |mode| unsafe {
             call!(own, SetEventNotificationMode, mode, EventId::METHOD_EXIT.as_raw(), thread.as_raw())
         };
         switch(sys::JVMTI_ENABLE)?;
         force().inspect_err(|_| _ = switch(sys::JVMTI_DISABLE))
-    }
-
-    pub(crate) fn dispose(&self) {
-        self.0.get().inspect(|own| life::dispose(own));
     }
 }
 

@@ -99,7 +99,7 @@ impl Jvmti {
                 };
                 let needs_keeper = self.check_result(frame, &value)?;
                 self.check_unchanged(thread, 0, frame)?;
-                if needs_keeper { self.0.result_keeper.keep(self, thread, force) } else { force() }
+                if needs_keeper { self.keep_result(thread, force) } else { force() }
             };
             attempt().map_err(|error| error.context(format_args!("cannot return from {name}")))
         })

@@ -9,8 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::JObject;
 
+use crate::env::Jvmti;
 use crate::env::memory::{Temporary, get_array};
-use crate::env::{Jvmti, life};
+use crate::functions::system::environments::release;
 use crate::{Capabilities, HeapItem, HeapQuery, Result, VmKind, Walk, sys};
 
 /// A local reference, and its object's tag.
@@ -94,7 +95,7 @@ impl Jvmti {
             reached.map(|(object, _)| self.tag(unsafe { object.view() }).map(|tag| (object, tag))).collect()
         };
         let found = search();
-        life::dispose(&own);
+        release(&own);
         found
     }
 

@@ -9,8 +9,7 @@ use super::items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind}
 use super::walker::{Walk, Walker};
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
-use crate::env::memory::{Temporary, slice};
-use crate::events::tagged;
+use crate::env::memory::{Temporary, slice, tagged};
 use crate::sys::{jint, jlong};
 use crate::{Error, ErrorCode, Result, sys};
 

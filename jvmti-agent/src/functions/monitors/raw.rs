@@ -10,7 +10,7 @@ use jni::strings::JNIString;
 
 use super::condition::Condition;
 use crate::env::Jvmti;
-use crate::env::jni_scope::current_jni;
+use crate::env::attach_guard::current_jni;
 use crate::env::life::Life;
 use crate::env::release_queue::Leftover;
 use crate::env::thread_flags::Context;

@@ -1,5 +1,7 @@
 //! The JVM as a whole: properties, settings, extensions and the JNI table.
 
+pub(crate) mod capabilities;
+pub(crate) mod environments;
 pub(crate) mod extensions;
 pub(crate) mod jni_table;
 pub(crate) mod properties;

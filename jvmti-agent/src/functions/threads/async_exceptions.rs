@@ -11,14 +11,13 @@ use jvmti_classfile::may_hold_lock;
 use jvmti_core::__private::report::report;
 
 use crate::env::Jvmti;
-use crate::env::jni_scope::set_aside;
+use crate::env::jni_scope::{has_rethrown, set_aside};
 use crate::env::memory::Temporary;
 use crate::env::thread_flags::{Context, returns_to_frame};
 use crate::functions::frames::guards::{Mark, marks};
 use crate::{Capabilities, Error, ErrorCode, EventId, Frame, Result, VmKind};
 
 thread_local! {
-    static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
     /// The frame that the thread last left, if that may have been inside a `synchronized` block.
     static LEFT_BLOCK: Cell<Option<Frame>> = const { Cell::new(None) };
 }
@@ -26,12 +25,6 @@ thread_local! {
 /// Lets the current exit throw, wherever it is.
 pub(crate) fn forget_block() {
     LEFT_BLOCK.set(None);
-}
-
-/// Notes that an exception was put back on this thread.
-#[cold]
-pub(crate) fn note_rethrow() {
-    HAS_RETHROWN.set(true);
 }
 
 /// The events in the middle of a thread's life that must not return with an exception. None is pending when they
@@ -72,7 +65,7 @@ pub(crate) fn settle_stop(jvmti: &Jvmti, event: EventId, is_careful: bool) {
             event,
             EventId::VM_INIT | EventId::VM_DEATH | EventId::THREAD_END | EventId::VIRTUAL_THREAD_END
         );
-    if is_fragile && HAS_RETHROWN.take() {
+    if is_fragile && has_rethrown() {
         take_stop(jvmti, event);
     }
     if event == EventId::VM_INIT {

@@ -155,33 +155,6 @@ impl Jvmti {
         Ok(thread)
     }
 
-    /// A strong reference, which is null for a weak one that was cleared.
-    pub(crate) fn hold(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
-        // SAFETY: the reference is valid, and the result is null or a new local reference.
-        self.with_quiet_jni(|jni| unsafe {
-            Temporary::new(self, raw_jni!(jni, NewLocalRef, object.as_raw()))
-        })
-    }
-
-    /// For JNI, which unlike JVMTI crashes on a weak reference that was cleared.
-    pub(crate) fn hold_non_null(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
-        self.hold_or(object, ErrorCode::INVALID_OBJECT, "the object is null, or was garbage collected")
-    }
-
-    /// As [`hold`](Self::hold), with this error in place of null.
-    pub(crate) fn hold_or(
-        &self,
-        object: &JObject<'_>,
-        code: ErrorCode,
-        message: &str,
-    ) -> Result<Temporary<'_>> {
-        let held = self.hold(object)?;
-        if held.as_raw().is_null() {
-            return Err(Error::with_code(code, message));
-        }
-        Ok(held)
-    }
-
     /// A list of threads as JVMTI takes it: the length and the references.
     pub(crate) fn thread_list(&self, threads: &[&JThread<'_>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
         let list: Vec<_> =

@@ -2,6 +2,7 @@
 
 pub(crate) mod agent_threads;
 pub(crate) mod async_exceptions;
+pub(crate) mod attached;
 pub(crate) mod carriers;
 pub(crate) mod groups;
 pub(crate) mod info;

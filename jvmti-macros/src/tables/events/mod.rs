@@ -14,8 +14,13 @@ use proc_macro2::Ident;
 use quote::format_ident;
 
 pub(crate) use self::{
-    callbacks::callbacks, dispatch::dispatch, ids::ids, keys::keys, posting::posting,
-    trampolines::trampolines, types::types,
+    callbacks::callbacks,
+    dispatch::dispatch,
+    ids::ids,
+    keys::keys,
+    posting::posting,
+    trampolines::{routed_trampolines, trampolines},
+    types::types,
 };
 
 /// `VmInit`

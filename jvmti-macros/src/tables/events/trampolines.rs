@@ -8,7 +8,7 @@ use super::{abi, callback_ident, params, snake_ident, type_ident};
 
 pub(crate) fn trampolines(spec: &Events) -> TokenStream {
     let choices = spec.all().map(choice);
-    let subscribed = spec.all().map(subscribed_choice);
+
     let functions = spec.all().map(trampoline);
     quote! {
         /// Sets the trampolines that the roster needs. Those that `L` can never need are not compiled.
@@ -16,6 +16,14 @@ pub(crate) fn trampolines(spec: &Events) -> TokenStream {
             #(#choices)*
         }
 
+        #(#functions)*
+    }
+}
+
+pub(crate) fn routed_trampolines(spec: &Events) -> TokenStream {
+    let subscribed = spec.all().map(subscribed_choice);
+    let functions = spec.all().map(routed_trampoline);
+    quote! {
         /// Sets the trampolines that a subscription of `L` needs, where the agent has none.
         pub(crate) fn fill_subscribed<L: Listener>(trampolines: &mut Trampolines, missing: EventMask) {
             #(#subscribed)*
@@ -88,11 +96,11 @@ fn older(
 }
 
 fn trampoline(event: &Event) -> TokenStream {
-    let (ty, fast, routed) = (type_ident(event), snake_ident(event), routed_ident(event));
+    let (ty, fast) = (type_ident(event), snake_ident(event));
     let slow = format_ident!("{fast}_slowly");
     let (names, declarations) = (params::names(event), params::declarations(event));
     let abi = abi(event);
-    let older_routed = older(event, &routed, &quote!(R: Find), &quote!(R));
+
     let older = older(event, &fast, &quote!(L: Locate), &quote!(L));
     // The slow twin has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
@@ -115,6 +123,15 @@ fn trampoline(event: &Event) -> TokenStream {
             unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, path) }
         }
 
+        #older
+    }
+}
+
+fn routed_trampoline(event: &Event) -> TokenStream {
+    let (ty, routed, abi) = (type_ident(event), routed_ident(event), abi(event));
+    let (names, declarations) = (params::names(event), params::declarations(event));
+    let older = older(event, &routed, &quote!(R: Find), &quote!(R));
+    quote! {
         unsafe extern #abi fn #routed<R: Find>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
             let _aligned = AlignedStack::HERE;
             // SAFETY: the JVM calls this with the event's arguments.
@@ -122,6 +139,5 @@ fn trampoline(event: &Event) -> TokenStream {
         }
 
         #older
-        #older_routed
     }
 }

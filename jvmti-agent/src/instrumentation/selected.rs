@@ -1,89 +1,20 @@
-//! One handler, the methods that it is for, and its place among the instrumentation's listeners.
+//! Starts and stops the handlers of one listener that follow methods.
 #![forbid(unsafe_code)]
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
-use jvmti_core::instrumentation::{Happening, KINDS, Level, ObserverId};
+use jvmti_core::instrumentation::{KINDS, Level, ObserverId};
 
-use super::call::Call;
-use super::{Engine, Methods, events, instrumentation};
-use crate::agent::install::blame;
+use super::hooks::selection::{Handler, Selection};
+use super::{Engine, Methods, instrumentation};
+use crate::listener::admission::blame;
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, Roster};
-use crate::{Capabilities, Error, EventId, EventMask, Listener, MethodName, Result};
+use crate::{Capabilities, Error, EventMask, Listener, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
     "methods are selected, but the listener has no handler for `MethodEntered`, `MethodExited` or their kin";
-
-pub(super) struct Selection {
-    pub(super) methods: Methods,
-    pub(super) kind: EventId,
-    pub(super) has_matched: AtomicBool,
-    is_exported: bool,
-    /// [`Selected`] keeps a clone, so that the listener's destructor never runs on a thread of the application.
-    handler: Arc<dyn Handler>,
-}
-
-impl Selection {
-    pub(super) fn note_match(&self) {
-        if !self.has_matched.load(Relaxed) {
-            self.has_matched.store(true, Relaxed);
-        }
-    }
-
-    pub(super) fn matches(&self, method: &MethodName) -> bool {
-        self.methods.matches(method.class(), method.name())
-    }
-
-    /// Adds it to a list in the order of delivery, in which the exported agent comes first.
-    pub(super) fn join(self: &Arc<Self>, list: &mut Vec<Arc<Self>>) {
-        let place = list.partition_point(|other| other.is_exported || !self.is_exported);
-        list.insert(place, Arc::clone(self));
-    }
-
-    #[inline(always)]
-    pub(super) fn deliver(&self, call: &Call<'_>, happening: &Happening<'_>) {
-        self.handler.handle(&self.methods.min_duration, call, happening);
-    }
-
-    /// The cheapest level that serves it. For locations, its methods are deoptimized one by one.
-    fn level(&self) -> Level {
-        match self.kind {
-            _ if self.methods.is_interpreted => Level::Interpreter,
-            EventId::METHOD_ENTERED | EventId::METHOD_EXITED | EventId::METHOD_UNWOUND => Level::Stubs,
-            EventId::LOCATION_MOVED => Level::Nothing,
-            _ => Level::Interpreter,
-        }
-    }
-
-    /// Whether it is served by woven code, unless something else needs the interpreter.
-    pub(super) fn is_woven(&self) -> bool {
-        self.level() == Level::Stubs
-    }
-
-    /// Whether it is served by breakpoints, unless something else needs the interpreter.
-    pub(super) fn is_deoptimized(&self) -> bool {
-        self.level() == Level::Nothing
-    }
-
-    fn key(&self) -> String {
-        format!("selection {self:p}")
-    }
-}
-
-trait Handler: Send + Sync {
-    fn handle(&self, min: &Duration, call: &Call<'_>, happening: &Happening<'_>);
-}
-
-/// A listener, and the index of one of its handlers.
-impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, usize) {
-    fn handle(&self, min: &Duration, call: &Call<'_>, happening: &Happening<'_>) {
-        events::deliver(&self.0, self.1, min, call, happening);
-    }
-}
 
 /// The handlers of one listener that follow methods.
 pub(crate) struct Selected {
@@ -191,15 +122,4 @@ fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods>
         }
     };
     Ok(handler.min_duration.into_iter().fold(methods, Methods::min_duration))
-}
-
-/// Tells of something that no woven code reported, so each selection is matched by name.
-pub(super) fn notify(engine: &Engine, call: &Call<'_>, happening: &Happening<'_>) {
-    for selection in engine.backend().selections.load().iter() {
-        if selection.kind == happening.kind() && selection.matches(call.method) {
-            selection.note_match();
-            selection.deliver(call, happening);
-        }
-    }
-    engine.notify(call, happening);
 }

@@ -4,39 +4,22 @@
 //! and ends instead, and one that began and whose frame is gone was unwound.
 #![forbid(unsafe_code)]
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::{JObject, JThrowable};
 use jvmti_core::instrumentation::Happening;
 
-use super::call::{PROBE_FRAMES, Timing};
-use super::probes::Stub;
-use super::sites::Site;
-use crate::Frame;
-
-/// How many there are, on all threads. While it is zero, no stub looks at its thread's state.
-static OPEN: AtomicUsize = AtomicUsize::new(0);
-
-/// A constructor that is inside its `super(..)` or `this(..)`.
-pub(super) struct Open {
-    site: &'static Site,
-    frame: Frame,
-    height: usize,
-    start: i64,
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        OPEN.fetch_sub(1, Relaxed);
-    }
-}
+use crate::instrumentation::hooks::call::{PROBE_FRAMES, Timing};
+use crate::instrumentation::hooks::sites::Site;
+use crate::instrumentation::hooks::stub::Stub;
+use crate::instrumentation::hooks::thread_state::{OPEN, Open};
 
 #[inline(always)]
 fn none_is_open() -> bool {
     OPEN.load(Relaxed) == 0
 }
 
-pub(super) fn begin(stub: Stub<'_>, site: &'static Site, start: i64) {
+pub(crate) fn begin(stub: Stub<'_>, site: &'static Site, start: i64) {
     let backend = stub.engine.backend();
     if let (Some(height), Ok(frame)) = (height(stub), backend.jvmti.frame(stub.thread, PROBE_FRAMES)) {
         OPEN.fetch_add(1, Relaxed);
@@ -45,7 +28,7 @@ pub(super) fn begin(stub: Stub<'_>, site: &'static Site, start: i64) {
     }
 }
 
-pub(super) fn end(stub: Stub<'_>) {
+pub(crate) fn end(stub: Stub<'_>) {
     let Some(height) = height(stub) else { return };
     unwind_while(stub, None, |open| open.height > height);
     stub.engine.backend().with_thread(|thread| thread.constructors.pop_if(|open| open.height == height));
@@ -53,14 +36,14 @@ pub(super) fn end(stub: Stub<'_>) {
 
 /// Reports those that have ended since this thread's last stub, before that of a method which is not in the call.
 #[inline(always)]
-pub(super) fn catch_up(stub: Stub<'_>) {
+pub(crate) fn catch_up(stub: Stub<'_>) {
     if !none_is_open() {
         unwind_while(stub, None, |open| is_gone(stub, open));
     }
 }
 
 /// A constructor is being unwound, and with it each that called it as its `super(..)` or `this(..)`.
-pub(super) fn unwind_callers(stub: Stub<'_>, exception: Option<&JThrowable<'_>>) {
+pub(crate) fn unwind_callers(stub: Stub<'_>, exception: Option<&JThrowable<'_>>) {
     if !none_is_open()
         && let Some(mut height) = height(stub)
     {
@@ -72,7 +55,7 @@ pub(super) fn unwind_callers(stub: Stub<'_>, exception: Option<&JThrowable<'_>>)
 }
 
 /// The thread is ending.
-pub(super) fn unwind_all(stub: Stub<'_>) {
+pub(crate) fn unwind_all(stub: Stub<'_>) {
     if !none_is_open() {
         unwind_while(stub, None, |_| true);
     }
@@ -106,6 +89,6 @@ fn is_gone(stub: Stub<'_>, open: &Open) -> bool {
 }
 
 /// The height of the woven method's frame.
-pub(super) fn height(stub: Stub<'_>) -> Option<usize> {
+pub(crate) fn height(stub: Stub<'_>) -> Option<usize> {
     stub.engine.backend().jvmti.frame_count(stub.thread).ok()?.checked_sub(PROBE_FRAMES)
 }

@@ -1,6 +1,7 @@
 //! Taking and giving up capabilities.
 
-use super::{Jvmti, Life};
+use crate::env::Jvmti;
+use crate::env::life::Life;
 use crate::{Capabilities, Error, ErrorCode, Result};
 
 impl Jvmti {
@@ -27,12 +28,12 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
         }
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
-            super::slow_path::follow_execution();
+            crate::env::slow_path::follow_execution();
         }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }?;
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
-            self.0.result_keeper.prepare(self);
+            self.prepare_result_keeper();
         }
         Ok(())
     }

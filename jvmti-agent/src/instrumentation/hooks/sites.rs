@@ -16,15 +16,15 @@ const CHUNK: usize = 512;
 const CHUNKS: usize = 512;
 const CAPACITY: usize = CHUNK * CHUNKS;
 
-pub(super) struct Site {
-    pub(super) method: MethodName,
-    pub(super) is_in_jdk: bool,
+pub(crate) struct Site {
+    pub(crate) method: MethodName,
+    pub(crate) is_in_jdk: bool,
     /// Those whose pattern matches, in the order of delivery.
-    pub(super) selections: ArcSwap<Vec<Arc<Selection>>>,
+    pub(crate) selections: ArcSwap<Vec<Arc<Selection>>>,
 }
 
 /// Reading a site takes no lock.
-pub(super) struct Sites {
+pub(crate) struct Sites {
     /// The first site's number. What a failed attach has woven stays, and its numbers must mean nothing to the next.
     first: usize,
     chunks: [OnceLock<Box<[OnceLock<Site>; CHUNK]>>; CHUNKS],
@@ -38,7 +38,7 @@ struct Index {
 }
 
 impl Sites {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         static MADE: AtomicUsize = AtomicUsize::new(0);
 
         let first = MADE.fetch_add(CAPACITY, Ordering::Relaxed) & i32::MAX as usize;
@@ -46,13 +46,13 @@ impl Sites {
     }
 
     #[inline]
-    pub(super) fn get(&self, number: usize) -> Option<&Site> {
+    pub(crate) fn get(&self, number: usize) -> Option<&Site> {
         let place = number.wrapping_sub(self.first);
         self.chunks.get(place / CHUNK)?.get()?[place % CHUNK].get()
     }
 
     /// The number of a method's site, unless there is no room for another.
-    pub(super) fn number(&self, method: MethodName) -> Option<usize> {
+    pub(crate) fn number(&self, method: MethodName) -> Option<usize> {
         let mut index = self.lock();
         if let Some(&number) = index.numbers.get(&method) {
             return Some(number);
@@ -71,11 +71,11 @@ impl Sites {
     }
 
     /// Gives a selection to the sites that it matches, now and later.
-    pub(super) fn add(&self, selection: &Arc<Selection>) {
+    pub(crate) fn add(&self, selection: &Arc<Selection>) {
         self.edit(selection, &|list| selection.join(list));
     }
 
-    pub(super) fn remove(&self, selection: &Arc<Selection>) {
+    pub(crate) fn remove(&self, selection: &Arc<Selection>) {
         self.edit(selection, &|list| list.retain(|other| !Arc::ptr_eq(other, selection)));
     }
 

@@ -8,19 +8,19 @@ use jni::objects::JClass;
 use jni::strings::JNIStr;
 use jvmti_classfile::{MethodInfo, Probes};
 
-use super::probes::{self, Stub};
-use super::selection::Selection;
-use super::{Engine, carriers, constructors};
+use super::{constructors, probes};
+use crate::env::method_name::unloaded_method_name;
 use crate::events::{ClassFileLoadHook, ThreadEnd, VirtualThreadEnd};
-use crate::functions::classes::methods::unloaded_method_name;
-use crate::{EventId, Result, Subscribe, Subscription};
-
-/// These run while a virtual thread changes carrier, when the current thread is neither; or they are the stubs.
-const NEVER_WOVEN: [&str; 4] =
-    ["java.lang.VirtualThread", "jdk.internal.vm.", probes::CLASS_PREFIX, probes::BINDER_PREFIX];
+use crate::instrumentation::Engine;
+use crate::instrumentation::hooks::carriers;
+use crate::instrumentation::hooks::selection::Selection;
+use crate::instrumentation::hooks::stub::Stub;
+use crate::instrumentation::hooks::watchable::concerns;
+use crate::subscriptions::listen;
+use crate::{EventId, Result, Subscription};
 
 #[derive(Default)]
-pub(super) struct Weaver {
+pub(crate) struct Weaver {
     probe_class: Option<Arc<str>>,
     hook: Option<Subscription>,
     thread_ends: Vec<Subscription>,
@@ -29,7 +29,7 @@ pub(super) struct Weaver {
 
 impl Weaver {
     /// Makes the loaded classes, and those to come, have the stubs that `wanted` needs and no others.
-    pub(super) fn apply(&mut self, engine: &'static Engine, wanted: Vec<Arc<Selection>>) -> Result<()> {
+    pub(crate) fn apply(&mut self, engine: &'static Engine, wanted: Vec<Arc<Selection>>) -> Result<()> {
         let backend = engine.backend();
         let old = backend.woven.load_full();
         let lacking = |these: &[Arc<Selection>], other: &Arc<Selection>| {
@@ -45,11 +45,9 @@ impl Weaver {
                 Some(name) => Arc::clone(name),
                 None => Arc::clone(self.probe_class.insert(probes::define(engine)?.into())),
             };
-            self.hook = Some(
-                backend
-                    .jvmti
-                    .subscribe(move |event: &ClassFileLoadHook| weave(engine, &probe_class, event))?,
-            );
+            self.hook = Some(listen(&backend.jvmti, move |event: &ClassFileLoadHook| {
+                weave(engine, &probe_class, event)
+            })?);
         }
         if self.thread_ends.is_empty()
             && wanted.iter().any(|selection| selection.kind == EventId::METHOD_UNWOUND)
@@ -76,25 +74,15 @@ impl Weaver {
         engine.backend().keep_thread_state()?;
         let ended =
             move |event: &ThreadEnd| constructors::unwind_all(Stub { engine, thread: event.thread() });
-        self.thread_ends.push(jvmti.subscribe(ended)?);
+        self.thread_ends.push(listen(jvmti, ended)?);
         if jvmti.version().jdk() >= 21 {
             let ended = move |event: &VirtualThreadEnd| {
                 constructors::unwind_all(Stub { engine, thread: event.thread() })
             };
-            self.thread_ends.push(jvmti.subscribe(ended)?);
+            self.thread_ends.push(listen(jvmti, ended)?);
         }
         Ok(())
     }
-}
-
-/// Whether any method of `class` could be selected. A hidden class, which has a slash, never reaches the hook.
-pub(super) fn concerns<'a>(mut selections: impl Iterator<Item = &'a Arc<Selection>>, class: &str) -> bool {
-    is_watchable(class) && selections.any(|selection| selection.methods.may_match_in(class))
-}
-
-/// Both levels leave out the same classes.
-pub(super) fn is_watchable(class: &str) -> bool {
-    !class.contains(['/', '[']) && !NEVER_WOVEN.iter().any(|prefix| class.starts_with(prefix))
 }
 
 fn retransform(engine: &Engine, changed: &[Arc<Selection>]) -> Result<()> {

@@ -10,36 +10,36 @@ use jvmti_core::instrumentation::Activation;
 use crate::{Frame, GlobalRef, Jvmti, MethodName, Result};
 
 /// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
-pub(super) const PROBE_FRAMES: usize = 2;
+pub(crate) const PROBE_FRAMES: usize = 2;
 
-/// The activation that a listener of [`HotSpot`](super::HotSpot) is told of.
+/// The activation that a listener of [`HotSpot`](crate::instrumentation::HotSpot) is told of.
 #[derive(Debug)]
 pub struct Call<'a> {
-    pub(super) jvmti: &'a Jvmti,
-    pub(super) thread: &'a JThread<'a>,
-    pub(super) method: &'a MethodName,
+    pub(crate) jvmti: &'a Jvmti,
+    pub(crate) thread: &'a JThread<'a>,
+    pub(crate) method: &'a MethodName,
     /// Zero, but for an exit or an unwind.
-    pub(super) timing: Timing,
-    pub(super) source: Source<'a>,
+    pub(crate) timing: Timing,
+    pub(crate) source: Source<'a>,
 }
 
 /// When a call began, by the clock of `System.nanoTime`, and how long it took.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Timing {
-    pub(super) start: i64,
-    pub(super) elapsed: Duration,
+pub(crate) struct Timing {
+    pub(crate) start: i64,
+    pub(crate) elapsed: Duration,
 }
 
 impl Timing {
     #[inline]
-    pub(super) fn new(start: i64, nanos: i64) -> Self {
+    pub(crate) fn new(start: i64, nanos: i64) -> Self {
         Self { start, elapsed: Duration::from_nanos(nanos.max(0) as u64) }
     }
 }
 
 /// It owns nothing, so a stub has nothing to drop.
 #[derive(Debug)]
-pub(super) enum Source<'a> {
+pub(crate) enum Source<'a> {
     /// Woven code.  The frame is known if it is gone.
     Stub { this: &'a JObject<'a>, frame: Option<Frame> },
     /// A JVMTI event. `this` is a global reference, because it may be asked for inside a local frame.

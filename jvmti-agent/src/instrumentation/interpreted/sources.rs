@@ -5,43 +5,27 @@ use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::JThread;
-use jvmti_core::instrumentation::{FieldRef, Happening, ShadowStack};
+use jvmti_core::instrumentation::{FieldRef, Happening};
 
-use super::call::{Call, PROBE_FRAMES, Source, Timing};
-use super::probes::Stub;
-use super::{Engine, HotSpot, constructors, weaver};
 use crate::events::{
     Breakpoint, Exception, ExceptionCatch, FieldAccess, FieldModification, MethodEntry, MethodExit,
     SingleStep,
 };
-use crate::{
-    Capabilities, ErrorCode, EventId, Frame, Jvmti, MethodId, MethodName, Result, Subscribe, Subscription,
-};
+use crate::instrumentation::hooks::call::{Call, Source, Timing};
+use crate::instrumentation::hooks::thread_state::{Calls, Entry, Stack};
+use crate::instrumentation::hooks::watchable;
+use crate::instrumentation::{Engine, HotSpot};
+use crate::subscriptions::listen;
+use crate::{Capabilities, EventId, Frame, Jvmti, MethodId, MethodName, Result, Subscription};
 
 /// What the level needs for methods, with their `this` and the exception that unwinds them.
-pub(super) const CAPABILITIES: Capabilities = Capabilities::GENERATE_METHOD_ENTRY_EVENTS
+pub(crate) const CAPABILITIES: Capabilities = Capabilities::GENERATE_METHOD_ENTRY_EVENTS
     .union(Capabilities::GENERATE_METHOD_EXIT_EVENTS)
     .union(Capabilities::GENERATE_EXCEPTION_EVENTS)
     .union(Capabilities::ACCESS_LOCAL_VARIABLES);
 
-pub(super) const CALL_KINDS: [EventId; 3] =
+pub(crate) const CALL_KINDS: [EventId; 3] =
     [EventId::METHOD_ENTERED, EventId::METHOD_EXITED, EventId::METHOD_UNWOUND];
-
-/// By name, because a retransformation gives a running frame another id.
-type Stack = ShadowStack<Entry, MethodName>;
-
-struct Entry {
-    start: i64,
-    /// Tells woven code from the method's own.
-    length: Option<i64>,
-}
-
-/// One thread's calls whose entry the interpreter has reported.
-#[derive(Default)]
-pub(super) struct Calls {
-    stack: Stack,
-    period: usize,
-}
 
 fn with_calls<T>(backend: &HotSpot, f: impl FnOnce(&mut Stack) -> T) -> Option<T> {
     let period = backend.period.load(Relaxed);
@@ -55,7 +39,7 @@ fn with_calls<T>(backend: &HotSpot, f: impl FnOnce(&mut Stack) -> T) -> Option<T
 
 /// One of the JVM's events, or a group of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Feed {
+pub(crate) enum Feed {
     Methods,
     Steps,
     Breakpoints,
@@ -65,12 +49,12 @@ pub(super) enum Feed {
 }
 
 impl Feed {
-    pub(super) fn subscribe(self, engine: &'static Engine) -> Result<Vec<Subscription>> {
+    pub(crate) fn subscribe(self, engine: &'static Engine) -> Result<Vec<Subscription>> {
         let jvmti = &engine.backend().jvmti;
         let is_interpreting = move || engine.backend().is_interpreting.load(Relaxed);
         macro_rules! feed {
             (|$event:ident: $ty:ty| $happening:expr) => {
-                jvmti.subscribe(move |$event: &$ty| {
+                listen(jvmti, move |$event: &$ty| {
                     let frame = Frame::new($event.method(), $event.location());
                     $happening.map_or(Ok(()), |happening| {
                         notify(engine, $event.thread(), frame, Timing::default(), &happening)
@@ -83,9 +67,9 @@ impl Feed {
                 engine.backend().keep_thread_state()?;
                 // Exits first, so that no entry is reported whose exit would be missed.
                 vec![
-                    jvmti.subscribe(move |event: &Exception| thrown(engine, event))?,
-                    jvmti.subscribe(move |event: &MethodExit| left(engine, event))?,
-                    jvmti.subscribe(move |event: &MethodEntry| entered(engine, event))?,
+                    listen(jvmti, move |event: &Exception| thrown(engine, event))?,
+                    listen(jvmti, move |event: &MethodExit| left(engine, event))?,
+                    listen(jvmti, move |event: &MethodEntry| entered(engine, event))?,
                 ]
             }
             // Both are on while the level changes, and only one may speak.
@@ -115,7 +99,11 @@ fn notify(
     let jvmti = &engine.backend().jvmti;
     let method = jvmti.method_name(frame.method())?;
     let source = Source::Event { frame, this: &OnceCell::new() };
-    super::selection::notify(engine, &Call { jvmti, thread, method: &method, timing, source }, happening);
+    crate::instrumentation::hooks::selection::notify(
+        engine,
+        &Call { jvmti, thread, method: &method, timing, source },
+        happening,
+    );
     Ok(())
 }
 
@@ -123,7 +111,7 @@ fn notify(
 fn is_watched(engine: &Engine, method: MethodId) -> Result<bool> {
     let jvmti = &engine.backend().jvmti;
     Ok(CALL_KINDS.into_iter().any(|kind| engine.has_listeners(kind))
-        && weaver::is_watchable(jvmti.method_name(method)?.class())
+        && watchable::is_watchable(jvmti.method_name(method)?.class())
         && !jvmti.is_method_native(method)?)
 }
 
@@ -173,39 +161,12 @@ fn thrown(engine: &Engine, event: &Exception) -> Result<()> {
     Ok(())
 }
 
-/// While the level changes, a woven method has JVMTI's events too. If its entry was reported from there, this says so,
-/// and leaves its end to the stubs. Each stub calls it, since a method may have only some of them.
-#[inline(always)]
-pub(super) fn hand_over(stub: Stub<'_>) -> bool {
-    #[inline(never)]
-    fn take(stub: Stub<'_>) -> Option<bool> {
-        let backend = stub.engine.backend();
-        // The level may have dropped between JVMTI's event and the stub, so only the thread knows.
-        backend.with_thread(|thread| thread.calls.stack.is_empty()).filter(|is_empty| !is_empty)?;
-        let (height, (method, length)) =
-            (constructors::height(stub)?, running_code(&backend.jvmti, stub.thread, PROBE_FRAMES).ok()?);
-        // Not `with_calls`: a new period may have begun since the event too.
-        backend.with_thread(|thread| {
-            let calls = &mut thread.calls.stack;
-            let entry = calls.pop(height, method);
-            // Spares the thread's later stubs this look at its stack.
-            if !backend.is_interpreting.load(Relaxed) {
-                *calls = Stack::default();
-            }
-            // An entry with other code is that of an earlier call, whose end was missed.
-            entry.is_some_and(|entry| entry.length == length)
-        })
-    }
-    has_followed_calls(stub.engine) && take(stub) == Some(true)
-}
-
-#[inline(always)]
-fn has_followed_calls(engine: &Engine) -> bool {
-    engine.backend().period.load(Relaxed) > 0
-}
-
 /// A frame's method, and the length of its code.
-fn running_code(jvmti: &Jvmti, thread: &JThread<'_>, depth: usize) -> Result<(MethodName, Option<i64>)> {
+pub(crate) fn running_code(
+    jvmti: &Jvmti,
+    thread: &JThread<'_>,
+    depth: usize,
+) -> Result<(MethodName, Option<i64>)> {
     loop {
         let method = jvmti.frame(thread, depth)?.method();
         let length = jvmti.method_location(method)?.map(|code| *code.end());
@@ -214,9 +175,4 @@ fn running_code(jvmti: &Jvmti, thread: &JThread<'_>, depth: usize) -> Result<(Me
             return Ok((jvmti.method_name(method)?, length));
         }
     }
-}
-
-/// Whether an error only says that a breakpoint or a watch is as it should be already, or that its class is gone.
-pub(super) fn is_harmless(error: &crate::Error) -> bool {
-    matches!(error.code(), Some(ErrorCode::DUPLICATE | ErrorCode::NOT_FOUND | ErrorCode::INVALID_METHODID))
 }

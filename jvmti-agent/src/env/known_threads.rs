@@ -17,7 +17,7 @@ type Known = (ThreadId, Arc<GlobalRef<JThread<'static>>>);
 /// By hash. An id is the hash, under a number that tells apart the threads that share it.
 /// Writers hold the wiring's lock.
 #[derive(Default)]
-pub(super) struct KnownThreads(ArcSwap<ShardedMap<Vec<Known>>>);
+pub(crate) struct KnownThreads(ArcSwap<ShardedMap<Vec<Known>>>);
 
 fn hash_of(id: ThreadId) -> u64 {
     id.0 & u64::from(u32::MAX)
@@ -25,7 +25,7 @@ fn hash_of(id: ThreadId) -> u64 {
 
 impl KnownThreads {
     /// `thread` is null, which finds nothing, or a valid reference.
-    pub(super) fn find(&self, jvmti: &Jvmti, thread: sys::jthread) -> Option<ThreadId> {
+    pub(crate) fn find(&self, jvmti: &Jvmti, thread: sys::jthread) -> Option<ThreadId> {
         let known = self.0.load();
         if known.is_empty() || thread.is_null() {
             return None;
@@ -39,7 +39,7 @@ impl KnownThreads {
             .ok()?
     }
 
-    pub(super) fn register(&self, jvmti: &Jvmti, thread: &JThread<'_>) -> Result<ThreadId> {
+    pub(crate) fn register(&self, jvmti: &Jvmti, thread: &JThread<'_>) -> Result<ThreadId> {
         if thread.is_null() {
             // SAFETY: the result is a new local reference to a thread, or null before there is one.
             let current = unsafe { Temporary::new(jvmti, get!(jvmti, GetCurrentThread)?) };
@@ -59,7 +59,7 @@ impl KnownThreads {
         Ok(id)
     }
 
-    pub(super) fn get(&self, id: ThreadId) -> Option<Arc<GlobalRef<JThread<'static>>>> {
+    pub(crate) fn get(&self, id: ThreadId) -> Option<Arc<GlobalRef<JThread<'static>>>> {
         self.0
             .load()
             .get(hash_of(id))?
@@ -68,11 +68,11 @@ impl KnownThreads {
             .map(|(_, thread)| Arc::clone(thread))
     }
 
-    pub(super) fn remove(&self, id: ThreadId) {
+    pub(crate) fn remove(&self, id: ThreadId) {
         self.edit(hash_of(id), |known| known.retain(|(other, _)| *other != id));
     }
 
-    pub(super) fn clear(&self) {
+    pub(crate) fn clear(&self) {
         self.0.store(Arc::default());
     }
 

@@ -10,9 +10,10 @@ use std::sync::OnceLock;
 
 use jni::objects::{JClass, JThread};
 
-use super::Methods;
 use crate::events::{VirtualThreadMount, VirtualThreadUnmount};
-use crate::{Event, GlobalRef, Jvmti, Result, Subscribe};
+use crate::instrumentation::Methods;
+use crate::subscriptions::listen;
+use crate::{Event, GlobalRef, Jvmti, Result};
 
 const JDK_PACKAGES: [&str; 3] = ["java.", "jdk.", "sun."];
 
@@ -32,21 +33,21 @@ thread_local! {
 /// Taken from the first mount. Looking it up would initialize it, and start the scheduler.
 static VIRTUAL_THREAD: OnceLock<GlobalRef<JClass<'static>>> = OnceLock::new();
 
-pub(super) fn is_jdk_class(class: &str) -> bool {
+pub(crate) fn is_jdk_class(class: &str) -> bool {
     JDK_PACKAGES.iter().any(|package| class.starts_with(package))
 }
 
 /// Whether `methods` needs [`follow`] in this JVM.
-pub(super) fn concern(jvmti: &Jvmti, methods: &Methods) -> bool {
+pub(crate) fn concern(jvmti: &Jvmti, methods: &Methods) -> bool {
     let start = methods.pattern().split('*').next().unwrap_or_default();
     jvmti.version() >= VirtualThreadMount::INFO.since()
         && (is_jdk_class(start) || JDK_PACKAGES.iter().any(|package| package.starts_with(start)))
 }
 
 /// Follows the mounts for good, since woven code may outlive its listeners.
-pub(super) fn follow(jvmti: &Jvmti) -> Result<()> {
-    jvmti.subscribe(|_: &VirtualThreadUnmount| RUNNING.set(Running::Between))?.keep();
-    jvmti.subscribe(mounted)?.keep();
+pub(crate) fn follow(jvmti: &Jvmti) -> Result<()> {
+    listen(jvmti, |_: &VirtualThreadUnmount| RUNNING.set(Running::Between))?.keep();
+    listen(jvmti, mounted)?.keep();
     Ok(())
 }
 
@@ -61,7 +62,7 @@ fn mounted(event: &VirtualThreadMount) -> Result<()> {
 
 /// Whether a method of the JDK may be reported now.
 #[inline(never)]
-pub(super) fn is_settled(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
+pub(crate) fn is_settled(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
     if let Running::Unknown = RUNNING.get() {
         RUNNING.set(match jvmti.object_class_name(thread).as_deref() {
             // It was mounted before the mounts were followed, or is being mounted now.
@@ -74,7 +75,7 @@ pub(super) fn is_settled(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
 }
 
 /// Whether the thread is known to be changing.
-pub(super) fn is_changing(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
+pub(crate) fn is_changing(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
     match (RUNNING.get(), VIRTUAL_THREAD.get()) {
         (Running::Unknown | Running::Platform, _) => false,
         (Running::Mounted, Some(class)) => {

@@ -7,8 +7,8 @@ use jni::JValue;
 use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
-use super::Call;
 use crate::events::sealed::Sealed;
+use crate::instrumentation::Call;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::{Event, EventId, EventInfo, Frame, Jvmti, Listener, MethodName, Result};
@@ -92,7 +92,7 @@ macro_rules! events {
 
         /// Gives a notification to the one handler at `index`, unless it ends a call that was shorter than `min`.
         #[inline(always)]
-        pub(super) fn deliver<L: Listener>(
+        pub(crate) fn deliver<L: Listener>(
             instance: &Instance<L>,
             index: usize,
             min: &Duration,

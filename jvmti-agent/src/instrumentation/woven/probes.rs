@@ -11,13 +11,17 @@ use jni::strings::JNIString;
 use jni::{JValue, jni_sig, jni_str};
 use jvmti_core::instrumentation::Happening;
 
-use super::call::{Call, Source, Timing};
-use super::sites::Site;
-use super::{Engine, carriers, constructors, interpreter};
+use super::constructors;
+use super::hand_over::hand_over;
 use crate::env::life::{Life, life};
-use crate::functions::classes::methods::return_tag_of;
+use crate::instrumentation::Engine;
+use crate::instrumentation::hooks::call::Timing;
+use crate::instrumentation::hooks::carriers;
+use crate::instrumentation::hooks::sites::Site;
+use crate::instrumentation::hooks::stub::Stub;
+use crate::instrumentation::hooks::watchable::{BINDER_PREFIX, CLASS_PREFIX};
 use crate::sys::{JNIEnv, jclass, jint, jlong};
-use crate::{Error, Frame, Result};
+use crate::{Error, Result};
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
@@ -30,7 +34,7 @@ thread_local! {
 /// Defines the class, and gives its internal name.
 ///
 /// In `java.lang` it is visible to every module and through every class loader, since none may define that package.
-pub(super) fn define(engine: &'static Engine) -> Result<String> {
+pub(crate) fn define(engine: &'static Engine) -> Result<String> {
     ENGINE.store(ptr::from_ref(engine).cast_mut(), Ordering::Release);
     let (name, binder) = (class_name(CLASS_PREFIX, engine), class_name(BINDER_PREFIX, engine));
     engine.backend().jvmti.with_jni(|env| {
@@ -101,16 +105,6 @@ fn engine() -> Option<&'static Engine> {
     unsafe { ENGINE.load(Ordering::Acquire).as_ref() }
 }
 
-pub(super) const BINDER_PREFIX: &str = "JvmtiProbe$";
-pub(super) const CLASS_PREFIX: &str = "java.lang.JvmtiProbe$";
-
-/// One call from woven code.
-#[derive(Clone, Copy)]
-pub(super) struct Stub<'a> {
-    pub(super) engine: &'static Engine,
-    pub(super) thread: &'a JThread<'a>,
-}
-
 impl<'a> Stub<'a> {
     /// Woven code goes on running after VMDeath and after a failed load, when no handler may.
     #[inline(always)]
@@ -126,29 +120,6 @@ impl<'a> Stub<'a> {
         let site = backend.sites.get(number as usize)?;
         (!site.is_in_jdk || carriers::is_settled(&backend.jvmti, self.thread)).then_some(site)
     }
-
-    #[inline(always)]
-    pub(super) fn notify(
-        self,
-        site: &Site,
-        this: &JObject<'_>,
-        timing: Timing,
-        frame: Option<Frame>,
-        happening: &Happening<'_>,
-    ) {
-        let call = Call {
-            jvmti: &self.engine.backend().jvmti,
-            thread: self.thread,
-            method: &site.method,
-            timing,
-            source: Source::Stub { this, frame },
-        };
-        for selection in site.selections.load().iter().filter(|selection| selection.kind == happening.kind())
-        {
-            selection.deliver(&call, happening);
-        }
-        self.engine.notify(&call, happening);
-    }
 }
 
 // The references are the JVM's arguments to a native method, which last until it returns. Nothing here panics:
@@ -158,7 +129,7 @@ extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this:
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = stub.site(site) else { return };
     constructors::catch_up(stub);
-    if !interpreter::hand_over(stub) {
+    if !hand_over(stub) {
         stub.notify(site, &this, Timing::default(), None, &Happening::Entered);
     }
 }
@@ -176,7 +147,7 @@ extern "system" fn exited(
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = stub.site(site) else { return };
-    let value = match return_tag_of(&site.method) {
+    let value = match site.method.return_tag() {
         b'Z' => JValue::Bool(bits & 1 != 0),
         b'B' => JValue::Byte(bits as i8),
         b'C' => JValue::Char(bits as u16),
@@ -189,7 +160,7 @@ extern "system" fn exited(
         _ => JValue::Object(&object),
     };
     constructors::catch_up(stub);
-    interpreter::hand_over(stub);
+    hand_over(stub);
     stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Exited(value));
 }
 
@@ -207,7 +178,7 @@ extern "system" fn unwound(
     let Some(site) = stub.site(site) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
     constructors::catch_up(stub);
-    interpreter::hand_over(stub);
+    hand_over(stub);
     stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Unwound(exception));
     if site.method.name() == "<init>" {
         constructors::unwind_callers(stub, exception);

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use jni::objects::JClass;
 use jvmti_classfile::instruction_starts;
 
-use super::interpreter::is_harmless;
-use super::selection::Selection;
-use super::{Engine, weaver};
 use crate::events::ClassPrepare;
-use crate::{ErrorCode, EventId, Jvmti, MethodId, Result, Subscribe, Subscription};
+use crate::instrumentation::Engine;
+use crate::instrumentation::hooks::selection::Selection;
+use crate::instrumentation::hooks::watchable;
+use crate::subscriptions::listen;
+use crate::{ErrorCode, EventId, Jvmti, MethodId, Result, Subscription};
 
 /// Runs `each` for every prepared class, now and until the subscription is dropped. It may see a class twice.
 fn follow(
@@ -19,7 +20,7 @@ fn follow(
 ) -> Result<Subscription> {
     let each = Arc::new(each);
     let later = Arc::clone(&each);
-    let subscription = jvmti.subscribe(move |event: &ClassPrepare| later(event.jvmti(), event.class()))?;
+    let subscription = listen(jvmti, move |event: &ClassPrepare| later(event.jvmti(), event.class()))?;
     for_each_prepared(jvmti, &*each).map(|()| subscription)
 }
 
@@ -34,12 +35,12 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
     })
 }
 
-pub(super) fn unless_harmless(result: Result<()>) -> Result<()> {
+pub(crate) fn unless_harmless(result: Result<()>) -> Result<()> {
     result.or_else(|error| if is_harmless(&error) { Ok(()) } else { Err(error) })
 }
 
 /// Sets or clears a breakpoint at each instruction. HotSpot then interprets this method, and no other.
-pub(super) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Result<()> {
+pub(crate) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Result<()> {
     let code = match jvmti.bytecodes(method) {
         Err(error) if !on && is_harmless(&error) => return Ok(()),
         code => code?,
@@ -57,18 +58,18 @@ pub(super) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Resu
 }
 
 /// A watch on every field, for reads or for writes.
-pub(super) struct Watches {
+pub(crate) struct Watches {
     kind: EventId,
     subscription: Subscription,
 }
 
 impl Watches {
-    pub(super) fn set(jvmti: &Jvmti, kind: EventId) -> Result<Self> {
+    pub(crate) fn set(jvmti: &Jvmti, kind: EventId) -> Result<Self> {
         let subscription = follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, true));
         Ok(Self { kind, subscription: subscription.inspect_err(|_| _ = unwatch_all(jvmti, kind))? })
     }
 
-    pub(super) fn clear(self, jvmti: &Jvmti) -> Result<()> {
+    pub(crate) fn clear(self, jvmti: &Jvmti) -> Result<()> {
         drop(self.subscription);
         unwatch_all(jvmti, self.kind)
     }
@@ -89,18 +90,18 @@ fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, on: bool) -> Result<(
 }
 
 /// The methods of one selection, each deoptimized by itself.
-pub(super) struct Deoptimized {
+pub(crate) struct Deoptimized {
     /// `None` once they are released, so that a class which is prepared just then is left out.
     methods: Arc<Mutex<Option<Vec<MethodId>>>>,
     subscription: Subscription,
 }
 
 impl Deoptimized {
-    pub(super) fn new(engine: &'static Engine, selection: Arc<Selection>) -> Result<Self> {
+    pub(crate) fn new(engine: &'static Engine, selection: Arc<Selection>) -> Result<Self> {
         let methods = Arc::new(Mutex::new(Some(Vec::new())));
         let found = Arc::clone(&methods);
         let subscription = follow(&engine.backend().jvmti, move |jvmti, class| {
-            if !weaver::concerns([&selection].into_iter(), &jvmti.class_name(class)?) {
+            if !watchable::concerns([&selection].into_iter(), &jvmti.class_name(class)?) {
                 return Ok(());
             }
             for method in jvmti.class_methods(class)? {
@@ -120,7 +121,7 @@ impl Deoptimized {
         Ok(Self { methods, subscription })
     }
 
-    pub(super) fn release(self, engine: &Engine) -> Result<()> {
+    pub(crate) fn release(self, engine: &Engine) -> Result<()> {
         drop(self.subscription);
         release(engine, &self.methods)
     }
@@ -129,4 +130,9 @@ impl Deoptimized {
 fn release(engine: &Engine, methods: &Mutex<Option<Vec<MethodId>>>) -> Result<()> {
     let methods = methods.lock().unwrap_or_else(PoisonError::into_inner).take();
     methods.into_iter().flatten().map(|method| engine.undeoptimize(method)).fold(Ok(()), Result::and)
+}
+
+/// Whether an error only says that a breakpoint or a watch is as it should be already, or that its class is gone.
+pub(crate) fn is_harmless(error: &crate::Error) -> bool {
+    matches!(error.code(), Some(ErrorCode::DUPLICATE | ErrorCode::NOT_FOUND | ErrorCode::INVALID_METHODID))
 }

@@ -1,0 +1,81 @@
+//! What an environment keeps for `notification`: who has which event on, and the JVM's callbacks.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock};
+
+use jvmti_core::__private::{AtomicMask, Router, SubscriberId};
+use jvmti_core::EventCallbacks;
+
+use super::known_threads::KnownThreads;
+use crate::{EventId, EventMask};
+
+/// A listener of any type.
+pub(crate) trait Receiver: Any + Send + Sync {
+    /// Takes an event. A checked downcast would add a seventh to the cost of delivery.
+    ///
+    /// # Safety
+    /// `event` is a reference to the event type whose id is `id`.
+    unsafe fn receive(&self, id: EventId, event: *const ());
+
+    /// The one thread that it listened to has ended. It is removed, and kept until `drop_receivers`.
+    fn thread_ended(&self);
+}
+
+/// The three subscribers in [`Switches`] have none.
+pub(crate) type Payload = Option<Box<dyn Receiver>>;
+
+pub(crate) struct Switches {
+    pub(crate) router: Router<Payload>,
+
+    /// Plain handlers, and this crate's own needs.
+    pub(crate) always: SubscriberId,
+    pub(crate) manual: SubscriberId,
+    pub(crate) mounts: SubscriberId,
+    /// The events that have a `manual` handler. It is unknown during `Agent::load`.
+    pub(crate) has_manual: OnceLock<EventMask>,
+    pub(crate) manual_global: AtomicMask,
+    /// The events that have ever had a subscription.
+    pub(crate) subscribed: AtomicMask,
+    pub(crate) threads: KnownThreads,
+    /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
+    pub(crate) wiring: Mutex<Wiring>,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        let router = Router::default();
+        Self {
+            always: router.add(None),
+            manual: router.add(None),
+            mounts: router.add(None),
+            router,
+
+            has_manual: OnceLock::new(),
+            manual_global: AtomicMask::new(),
+            subscribed: AtomicMask::new(),
+            threads: KnownThreads::default(),
+            wiring: Mutex::default(),
+        }
+    }
+}
+
+/// The callbacks of an environment.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trampolines {
+    /// Those of the standard events.
+    pub table: EventCallbacks,
+    /// For each extension event, the address of one for each of its signatures in the spec.
+    pub extensions: BTreeMap<EventId, Vec<usize>>,
+    /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
+    pub handled: EventMask,
+    /// The events that have been prepared for subscriptions.
+    pub subscribed: EventMask,
+}
+
+#[derive(Default)]
+pub(crate) struct Wiring {
+    pub(crate) trampolines: Trampolines,
+    /// Whether SingleStep is to be enabled at VMInit.
+    pub(crate) steps_deferred: bool,
+}

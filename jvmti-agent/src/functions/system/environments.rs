@@ -1,0 +1,98 @@
+//! Creating and ending environments.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use crate::env::life::Life;
+use crate::env::start_up::Loading;
+use crate::env::vm_kind::VM_NAME;
+use crate::env::{Environment, Jvmti};
+use crate::{Error, Result, Version, VmKind, sys};
+
+/// JVMTI 1.2, which every JDK since 7 grants, with all of its newer functions and events.
+const REQUESTED_VERSION: sys::jint = 0x3001_0200;
+
+/// What ART grants in its place to an app that is not debuggable. The functions are the same.
+const ART_VERSION: sys::jint = 0x7001_0200;
+
+impl Jvmti {
+    /// Another environment, for work that the agent's tags and events must not show. [`release`] ends it.
+    pub(crate) fn side_environment(&self, capabilities: crate::Capabilities) -> Result<Self> {
+        // SAFETY: it is the same VM, which outlives both.
+        let side = unsafe { create(self.0.vm, self.life()) }?;
+        side.add_capabilities(capabilities).inspect_err(|_| release(&side))?;
+        Ok(side)
+    }
+
+    pub(crate) fn ask_vm_kind(&self) -> VmKind {
+        let _loading = Loading::begin();
+        let name = self.system_property(VM_NAME).ok().flatten().unwrap_or_default();
+        VmKind::from_name(&String::from_utf8_lossy(&name))
+    }
+}
+
+/// Creates an environment.
+///
+/// # Safety
+/// `vm` is a `JavaVM` that outlives every use of the environment, and that is as far as `life` says.
+pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
+    let mut raw = ptr::null_mut();
+    // SAFETY: the caller vouches for `vm`.
+    let mut ask = |version| unsafe { ((**vm).v1_2.GetEnv)(vm, &raw mut raw, version) };
+    let status = match ask(REQUESTED_VERSION) {
+        sys::JNI_EVERSION => ask(ART_VERSION),
+        status => status,
+    };
+    if status != sys::JNI_OK || raw.is_null() {
+        return Err(Error::msg(format_args!("this JVM does not offer JVMTI 1.2: GetEnv gave {status}")));
+    }
+    let environment = |version, vm_kind| {
+        let (has_started, life) = ((life != Life::Starting).into(), AtomicU8::new(life as u8));
+        Jvmti(Arc::new(Environment {
+            raw: raw.cast(),
+            vm,
+            version,
+            vm_kind,
+            life,
+            has_started,
+            is_dying: false.into(),
+            switches: Default::default(),
+            methods: Default::default(),
+            method_owners: Default::default(),
+            leftovers: Default::default(),
+            watches_thread_ends: false.into(),
+            endings: Default::default(),
+            storage: Default::default(),
+            has_iterated: false.into(),
+            result_keeper: Default::default(),
+        }))
+    };
+    let unknown = environment(Version::from_raw(REQUESTED_VERSION), VmKind::Other);
+    // SAFETY: the only argument is the result.
+    let version = unsafe { get!(&unknown, GetVersionNumber) }?;
+    Ok(environment(Version::from_raw(version), unknown.ask_vm_kind()))
+}
+
+/// Ends an environment. Every later call through any clone of `jvmti` gives an error.
+///
+/// The JVM frees a disposed environment, so while the agent keeps a clone, which another thread may be using
+/// this instant, the environment is only emptied. So it is on a VM that may free it under a running callback,
+/// as ART does.
+pub(crate) fn release(jvmti: &Jvmti) {
+    // Nothing is left to do about a failure here.
+    // SAFETY: a null table clears the callbacks.
+    let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
+    let _ = jvmti.capabilities().and_then(|held| jvmti.relinquish_capabilities(held));
+    jvmti.0.method_owners.forget();
+    jvmti.0.result_keeper.get().inspect(|side| release(side));
+    // SAFETY: JNI is usable on this thread.
+    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_leftovers(jni) });
+    jvmti.0.life.store(Life::Disposed as u8, Ordering::SeqCst);
+    if Arc::strong_count(&jvmti.0) == 1 && jvmti.vm_kind().is_like_hotspot() {
+        let env = jvmti.as_raw();
+        // SAFETY: only a callback that is already running can still reach the environment, and this VM does not
+        // free one while a thread is in a callback.
+        unsafe { (**env).DisposeEnvironment.map(|dispose| dispose(env)) };
+    }
+}

@@ -1,0 +1,34 @@
+//! Threads that `with_jni` attached, as the subject of a call.
+
+use jni::objects::JThread;
+
+use crate::env::Jvmti;
+use crate::env::attaching::VISITOR;
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
+
+impl Jvmti {
+    /// Refuses a thread for which HotSpot would make a second state.
+    pub(crate) fn check_state_is_found(&self, thread: &JThread<'_>) -> Result<()> {
+        const SAMPLING: Capabilities = Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
+        if self.vm_kind() != VmKind::HotSpot || !(19..=21).contains(&self.version().jdk()) {
+            return Ok(());
+        }
+        // Only one agent can have it.
+        let is_sampling =
+            self.capabilities()?.contains(SAMPLING) || !self.potential_capabilities()?.contains(SAMPLING);
+        let is_visitor = |name: String| match name.as_bytes() {
+            // The thread's constructor may be running.
+            b"" => {
+                self.is_virtual(thread).is_ok_and(|is_virtual| !is_virtual)
+                    && self.thread_state(thread).is_ok_and(|state| !state.is_alive())
+            }
+            name => name == VISITOR.to_bytes(),
+        };
+        if is_sampling && self.thread_name(thread).is_ok_and(is_visitor) {
+            let message = "while an agent can sample allocations, this JDK cannot follow a thread that `with_jni` \
+                attached; use one from `spawn_thread`";
+            return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));
+        }
+        Ok(())
+    }
+}

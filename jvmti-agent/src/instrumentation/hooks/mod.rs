@@ -1,0 +1,10 @@
+//! What both levels share: handlers on Java code, and what they are told.
+
+pub(crate) mod call;
+pub(crate) mod carriers;
+pub(crate) mod events;
+pub(crate) mod selection;
+pub(crate) mod sites;
+pub(crate) mod stub;
+pub(crate) mod thread_state;
+pub(crate) mod watchable;
