@@ -98,11 +98,11 @@ pub mod __private {
 
     pub use crate::agent::export::{Entry, Export, Pair, Slot, load, unload};
     pub use crate::agent::install::dispose;
-    pub use crate::env::life::Life;
+    pub use crate::env::state::EnvState;
     pub use crate::events::sealed::View;
     pub use crate::functions::system::environments::create;
     pub use crate::listener::delivery::{Delivery, Outcome};
-    pub use crate::listener::plan::{HandlerInfo, Plan, Roster};
+    pub use crate::listener::plan::{HandlerInfo, HandlerSet, Plan};
     pub use crate::listener::{Listener, Parts};
     pub use crate::syntax::options::read_options;
     pub use crate::{Agent, Event, Load, Result};

@@ -13,7 +13,7 @@ use crate::env::panic_hook;
 use crate::listener::Parts;
 use crate::listener::delivery::Delivery;
 use crate::listener::instance::Instance;
-use crate::listener::plan::{Plan, Roster};
+use crate::listener::plan::{HandlerSet, Plan};
 use crate::report::{report, set_agent_name};
 use crate::{Agent, Error, Event, Listener, Load, Result, sys};
 
@@ -193,9 +193,9 @@ impl<A: Agent, B: Agent> Agent for Pair<A, B> {
 impl<A: Listener, B: Listener> Listener for Pair<A, B> {
     const PLAN: Plan = Plan::Group(&[A::PLAN, B::PLAN]);
 
-    fn roster(&self, roster: &mut Roster) {
-        self.0.roster(roster);
-        self.1.roster(roster);
+    fn handler_set(&self, handler_set: &mut HandlerSet) {
+        self.0.handler_set(handler_set);
+        self.1.handler_set(handler_set);
     }
 
     fn parts<'a>(&'a self, parts: &mut Parts<'a>) {

@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use jni::{jni_sig, jni_str};
 
 use crate::agent::install::dispose;
-use crate::env::life::Life;
+use crate::env::state::EnvState;
 use crate::functions::system::environments::create;
 use crate::{Error, sys};
 
@@ -22,7 +22,7 @@ const PROPERTY: &str = "jvmti-agent.failure";
 /// `vm` is a `JavaVM` that is calling `Agent_OnAttach` on this thread.
 pub(crate) unsafe fn publish(vm: *mut sys::JavaVM, error: &Error) {
     // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
-    let Ok(jvmti) = (unsafe { create(vm, Life::Live) }) else { return };
+    let Ok(jvmti) = (unsafe { create(vm, EnvState::Live) }) else { return };
     let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
     for class in [jni_str!("jdk/internal/vm/VMSupport"), jni_str!("sun/misc/VMSupport")] {
         let published = jvmti.with_jni(|env| {

@@ -1,6 +1,6 @@
 //! The turns of the exported agent's life.
 
-use crate::env::thread_flags::Context;
+use crate::env::thread_flags::ThreadFlag;
 use crate::events::{AgentUnload, Reattach, VmLive};
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
@@ -13,7 +13,7 @@ impl<A: Listener> Instance<A> {
     pub(crate) fn announce_live(&self, is_attach: bool) -> Result<()> {
         deferred::release(&self.handlers.jvmti);
         let event = VmLive { jvmti: self.handlers.jvmti.clone(), is_attach };
-        self.go_live(&event, if is_attach { Path::Fallible } else { Path::Careful })?;
+        self.go_live(&event, if is_attach { Path::Fallible } else { Path::Slow })?;
         if was_subscribed(&self.handlers.jvmti, VmLive::ID) {
             send_to_receivers(&self.handlers.jvmti, &event);
         }
@@ -35,8 +35,8 @@ impl<A: Listener> Instance<A> {
     }
 
     pub(crate) fn unload(&self) {
-        let _no_jni = Context::NoJni.enter();
-        // The careful path reports for itself.
-        let _ = self.deliver_to_all(&AgentUnload(()), Path::Careful);
+        let _no_jni = ThreadFlag::NoJni.enter();
+        // The slow path reports for itself.
+        let _ = self.deliver_to_all(&AgentUnload(()), Path::Slow);
     }
 }

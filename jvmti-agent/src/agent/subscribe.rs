@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jni::objects::JThread;
 
-use crate::env::life::{Life, life};
+use crate::env::state::{EnvState, env_state};
 use crate::instrumentation::Methods;
 use crate::instrumentation::selected::{NO_METHOD_HANDLER, Selected};
 use crate::notification::subscribers::unrestricted;
@@ -62,10 +62,11 @@ fn subscribe<L: Listener + Send + Sync>(
     if methods.is_some() && !const { L::PLAN.has_instrumentation() } {
         return Err(Error::msg(NO_METHOD_HANDLER));
     }
-    subscriptions::subscribe(jvmti, listener, move |instance, roster| {
+    subscriptions::subscribe(jvmti, listener, move |instance, handler_set| {
         // As a constant, the condition links instrumentation only where there are such handlers.
         if const { L::PLAN.has_instrumentation() }
-            && let Some(selected) = Selected::start(Arc::clone(instance), roster, methods.as_ref(), false)?
+            && let Some(selected) =
+                Selected::start(Arc::clone(instance), handler_set, methods.as_ref(), false)?
         {
             let jvmti = instance.handlers.jvmti.clone();
             return Ok(Some(Box::new(move || stop_instrumentation(&jvmti, selected))));
@@ -75,7 +76,7 @@ fn subscribe<L: Listener + Send + Sync>(
 }
 
 fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
-    if let (Err(error), Life::Live) = (selected.stop(), life(jvmti)) {
+    if let (Err(error), EnvState::Live) = (selected.stop(), env_state(jvmti)) {
         report(format_args!("the methods of a subscription were not restored: {error}"));
     }
     if selected.drop_idle() {

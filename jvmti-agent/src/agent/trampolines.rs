@@ -4,17 +4,17 @@ use jvmti_core::__private::panics;
 use jvmti_core::{EventMask, raw};
 
 use crate::env::aligned_stack::AlignedStack;
-use crate::env::life::{Life, advance, begin_death};
-use crate::env::notification_state::Trampolines;
+use crate::env::notification_state::Callbacks;
 use crate::env::slow_path;
+use crate::env::state::{EnvState, advance, begin_death};
 use crate::env::warm_up::warm_up;
 use crate::events::enter;
 use crate::events::sealed::View;
-use crate::functions::threads::async_exceptions::settle_stop;
+use crate::functions::threads::async_exceptions::defer_stop;
 use crate::listener::admission::OWN_EVENTS;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
-use crate::listener::plan::Roster;
+use crate::listener::plan::HandlerSet;
 use crate::notification::enable_deferred;
 use crate::notification::per_thread::end_thread;
 use crate::report::report;
@@ -36,8 +36,8 @@ const fn can_want<L: Locate>(event: EventId) -> bool {
     L::Agent::PLAN.position(event, 0).is_some() || OWN_EVENTS.contains(event)
 }
 
-fn wants(roster: &Roster, event: EventId) -> bool {
-    roster.active().any(|handler| handler.event.id() == event) || OWN_EVENTS.contains(event)
+fn wants(handler_set: &HandlerSet, event: EventId) -> bool {
+    handler_set.active().any(|handler| handler.event.id() == event) || OWN_EVENTS.contains(event)
 }
 
 jvmti_macros::event_trampolines!();
@@ -51,11 +51,11 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
     let handlers = &instance.handlers;
     // SAFETY: the caller vouches for `args`, the event ends with this function, and the instance never does.
     let Some(event) = (unsafe { E::receive(&handlers.jvmti, args) }) else { return };
-    let is_careful = matches!(path, Path::Careful);
-    let _context = enter::<E>(is_careful);
+    let is_slow = matches!(path, Path::Slow);
+    let _context = enter::<E>(is_slow);
     if E::ID == EventId::VM_INIT {
         // SAFETY: the phase is live during VMInit.
-        unsafe { advance(&handlers.jvmti, Life::Live) };
+        unsafe { advance(&handlers.jvmti, EnvState::Live) };
         if let Err(error) = enable_deferred(&handlers.jvmti) {
             report(format_args!("cannot enable SingleStep: {error}"));
         }
@@ -65,7 +65,7 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
         begin_death(&handlers.jvmti);
     }
     let mut result =
-        if is_careful { instance.deliver_to_all(&event, path) } else { instance.deliver(&event, path) };
+        if is_slow { instance.deliver_to_all(&event, path) } else { instance.deliver(&event, path) };
     result = result.and_then(|()| event.finish());
     if const { E::INFO.is(events::VmInit::INFO) } {
         result = instance.announce_live(false);
@@ -83,9 +83,9 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
     if let Err(error) = result {
         handlers.report_own(E::ID, &error);
     }
-    settle_stop(&handlers.jvmti, E::ID, is_careful);
+    defer_stop(&handlers.jvmti, E::ID, is_slow);
     if E::ID == EventId::VM_DEATH {
         // SAFETY: the JVM dies when the last agent returns from VMDeath.
-        unsafe { advance(&handlers.jvmti, Life::Dead) };
+        unsafe { advance(&handlers.jvmti, EnvState::Dead) };
     }
 }

@@ -2,31 +2,31 @@
 
 use std::ptr;
 
-use super::attaching::VISITOR;
+use super::attaching::ATTACHED_NAME;
 use super::stack_room::check_stack;
-use super::thread_flags::{Context, ContextGuard};
-use super::{Jvmti, Life, VmKind};
+use super::thread_flags::{FlagGuard, ThreadFlag};
+use super::{EnvState, Jvmti, VmKind};
 use crate::{Error, ErrorCode, Result, sys};
 
 /// The current thread, attached until this is dropped.
-pub(crate) struct Visit {
+pub(crate) struct Attachment {
     vm: *mut sys::JavaVM,
     pub(crate) jni: *mut sys::JNIEnv,
     /// `None` on a thread that was attached already, and stays so.
-    visiting: Option<ContextGuard>,
+    attached: Option<FlagGuard>,
 }
 
-impl Visit {
+impl Attachment {
     #[inline]
     pub(crate) fn begin(jvmti: &Jvmti) -> Result<Self> {
         // SAFETY: the `JavaVM` outlives the environment.
         let jni = unsafe { current_jni(jvmti.0.vm) };
-        if jni.is_null() { Self::attach(jvmti) } else { Ok(Self { vm: jvmti.0.vm, jni, visiting: None }) }
+        if jni.is_null() { Self::attach(jvmti) } else { Ok(Self { vm: jvmti.0.vm, jni, attached: None }) }
     }
 
     #[inline(never)]
     fn attach(jvmti: &Jvmti) -> Result<Self> {
-        if jvmti.life() != Life::Live {
+        if jvmti.env_state() != EnvState::Live {
             let message = "a thread can attach to the JVM only in the live phase";
             return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
         }
@@ -34,7 +34,7 @@ impl Visit {
         // HotSpot writes to the pages that it expects to be there, and attaching runs Java.
         check_stack("cannot attach this thread to the JVM", "give it a larger `stack_size`")?;
         let (vm, mut jni) = (jvmti.0.vm, ptr::null_mut());
-        let (name, group) = (VISITOR.as_ptr().cast_mut(), ptr::null_mut());
+        let (name, group) = (ATTACHED_NAME.as_ptr().cast_mut(), ptr::null_mut());
         let mut named = jni::sys::JavaVMAttachArgs { version: sys::JNI_VERSION_1_6, name, group };
         let args = if jvmti.vm_kind() == VmKind::HotSpot { (&raw mut named).cast() } else { ptr::null_mut() };
         let _turn = jvmti.turn_to_attach()?;
@@ -48,13 +48,13 @@ impl Visit {
                 "the JVM refused to attach this thread: JNI error {status}"
             )));
         }
-        Ok(Self { vm, jni: jni.cast(), visiting: Some(Context::Visiting.enter()) })
+        Ok(Self { vm, jni: jni.cast(), attached: Some(ThreadFlag::Attached.enter()) })
     }
 }
 
-impl Drop for Visit {
+impl Drop for Attachment {
     fn drop(&mut self) {
-        if self.visiting.take().is_some() {
+        if self.attached.take().is_some() {
             // SAFETY: `attach` attached this thread, and every use of its `JNIEnv` has ended.
             unsafe { ((**self.vm).v1_1.DetachCurrentThread)(self.vm) };
         }

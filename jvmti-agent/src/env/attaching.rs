@@ -15,7 +15,7 @@ use super::{Jvmti, VmKind};
 use crate::{Error, Result};
 
 /// What an attached thread is called, by which every agent knows it.
-pub(crate) const VISITOR: &CStr = c"Attached Rust thread";
+pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
 
 /// The other side may be suspended, or in a handler that waits for this one.
 const PATIENCE: Duration = Duration::from_secs(1);

@@ -1,7 +1,7 @@
 //! The one way into the JVMTI function table, and the errors that come back.
 
-use super::thread_flags::Context;
-use super::{Jvmti, Life};
+use super::thread_flags::ThreadFlag;
+use super::{EnvState, Jvmti};
 use crate::sys::functions::FunctionInfo;
 use crate::{Capabilities, Error, ErrorCode, Phase, Result, Version, sys};
 
@@ -27,7 +27,7 @@ macro_rules! get {
     }};
 }
 
-/// As `call!`, for a function that may run Java in the live phase, and so needs the care of `with_jni`.
+/// As `call!`, for a function that may run Java in the live phase, and so needs the guards of `with_jni`.
 macro_rules! call_java {
     ($jvmti:expr, $function:ident $(, $arg:expr)* $(,)?) => {
         $jvmti.running_java(&$crate::sys::functions::$function, || call!($jvmti, $function $(, $arg)*))
@@ -47,9 +47,9 @@ impl Jvmti {
     #[inline]
     pub(crate) fn admit(&self, function: &FunctionInfo) -> Result<*mut sys::jvmtiEnv> {
         if self.version() < since(function)
-            || self.life() == Life::Disposed
-            || (!function.callback_safe && Context::Restricted.is_current())
-            || (can_run_java(function) && Context::Leaving.is_current())
+            || self.env_state() == EnvState::Disposed
+            || (!function.callback_safe && ThreadFlag::Restricted.is_current())
+            || (can_run_java(function) && ThreadFlag::Leaving.is_current())
         {
             return Err(self.refusal(function));
         }
@@ -86,12 +86,12 @@ impl Jvmti {
                 ErrorCode::NOT_AVAILABLE,
                 format_args!("{name} needs JDK {needed} or later, and this is JDK {running}"),
             )
-        } else if self.life() == Life::Disposed {
+        } else if self.env_state() == EnvState::Disposed {
             Error::with_code(
                 ErrorCode::INVALID_ENVIRONMENT,
                 format_args!("{name} was called after the agent failed to load"),
             )
-        } else if can_run_java(function) && Context::Leaving.is_current() {
+        } else if can_run_java(function) && ThreadFlag::Leaving.is_current() {
             Error::msg(format_args!("{name} cannot be called while the thread is about to leave its frame"))
         } else {
             Error::msg(format_args!("{name} cannot be called in a restricted event or a heap walk"))

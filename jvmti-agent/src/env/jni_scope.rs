@@ -7,10 +7,10 @@ use jni::objects::JObject;
 use jni::strings::JNIStr;
 use jni::{AttachGuard, Env};
 
-use super::attach_guard::Visit;
+use super::attach_guard::Attachment;
 use super::memory::Temporary;
-use super::thread_flags::Context;
-use super::{Jvmti, Life};
+use super::thread_flags::ThreadFlag;
+use super::{EnvState, Jvmti};
 use crate::env::attach_guard::current_jni;
 use crate::{Error, ErrorCode, Phase, Result, sys};
 
@@ -56,9 +56,9 @@ impl Jvmti {
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, and in
     /// `VirtualThreadUnmount`.
     pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>) -> Result<T> {
-        let visit = Visit::begin(self)?;
-        // SAFETY: it is this thread's `JNIEnv` until `visit` is dropped.
-        unsafe { self.with_raw_jni(visit.jni, f) }
+        let attachment = Attachment::begin(self)?;
+        // SAFETY: it is this thread's `JNIEnv` until `attachment` is dropped.
+        unsafe { self.with_raw_jni(attachment.jni, f) }
     }
 
     /// # Safety
@@ -93,7 +93,7 @@ impl Jvmti {
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
         // SAFETY: `open` found JNI usable.
-        unsafe { self.release_leftovers(jni) };
+        unsafe { self.release_queued(jni) };
         // SAFETY: `open` found JNI usable. The guard stays in this function and is dropped before the scope's
         // frame is popped, and `f` takes any lifetime, which keeps the frame's references inside it.
         let mut guard = unsafe { AttachGuard::from_unowned(jni) };
@@ -132,13 +132,13 @@ impl Jvmti {
 
     /// Refuses JNI where it would crash or hang.
     pub(crate) fn admit_jni(&self) -> Result<()> {
-        if Context::NoJni.is_current() || Context::Restricted.is_current() {
+        if ThreadFlag::NoJni.is_current() || ThreadFlag::Restricted.is_current() {
             return Err(Error::msg("JNI cannot be used during this event or in a heap walk"));
         }
-        let phase = match self.life() {
-            Life::Live => return Ok(()),
-            Life::Starting | Life::Disposed => self.phase()?,
-            Life::Dead => Phase::DEAD,
+        let phase = match self.env_state() {
+            EnvState::Live => return Ok(()),
+            EnvState::Starting | EnvState::Disposed => self.phase()?,
+            EnvState::Dead => Phase::DEAD,
         };
         match phase {
             Phase::START | Phase::LIVE => Ok(()),
@@ -162,10 +162,10 @@ impl<'a> Scope<'a> {
     /// `jni` is null or the current thread's `JNIEnv`.
     unsafe fn open(jvmti: &'a Jvmti, jni: *mut sys::JNIEnv) -> Result<Self> {
         jvmti.admit_jni()?;
-        if Context::Leaving.is_current() {
+        if ThreadFlag::Leaving.is_current() {
             return Err(Error::msg("JNI cannot be used while the thread is about to leave its frame"));
         }
-        if Context::Unmounting.is_current() {
+        if ThreadFlag::Unmounting.is_current() {
             return Err(Error::msg(
                 "JNI cannot be used in VirtualThreadUnmount, where Java that parks never wakes",
             ));

@@ -15,7 +15,7 @@ use crate::{GlobalRef, Jvmti, Result, sys};
 type Known = (ThreadId, Arc<GlobalRef<JThread<'static>>>);
 
 /// By hash. An id is the hash, under a number that tells apart the threads that share it.
-/// Writers hold the wiring's lock.
+/// Writers hold the installed's lock.
 #[derive(Default)]
 pub(crate) struct KnownThreads(ArcSwap<ShardedMap<Vec<Known>>>);
 

@@ -120,7 +120,7 @@ impl<'a> Temporary<'a> {
     /// The object is a `T`, and `T`'s lifetime is no longer than the borrow.
     pub(crate) unsafe fn view<T: TransparentReference>(&self) -> &T {
         // SAFETY: the caller vouches for the type, and `new` was promised a valid reference.
-        unsafe { lend(&self.raw) }
+        unsafe { view(&self.raw) }
     }
 }
 
@@ -194,7 +194,7 @@ impl Jvmti {
 /// # Safety
 /// `raw` is null or a reference to a `T`, and stays valid while it is borrowed.
 #[inline]
-pub(crate) unsafe fn lend<T: TransparentReference>(raw: &sys::jobject) -> &T {
+pub(crate) unsafe fn view<T: TransparentReference>(raw: &sys::jobject) -> &T {
     // SAFETY: a `TransparentReference` has the layout of a `jobject`.
     unsafe { &*std::ptr::from_ref(raw).cast() }
 }
@@ -213,7 +213,7 @@ pub(crate) unsafe fn tagged(tag: u8, value: &sys::jvalue) -> JValue<'_> {
             b'J' => JValue::Long(value.j),
             b'F' => JValue::Float(value.f),
             b'D' => JValue::Double(value.d),
-            b'L' | b'[' => JValue::Object(lend::<JObject<'_>>(&value.l)),
+            b'L' | b'[' => JValue::Object(view::<JObject<'_>>(&value.l)),
             _ => JValue::Void,
         }
     }

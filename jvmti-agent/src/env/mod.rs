@@ -13,7 +13,6 @@ pub(crate) mod exports;
 pub(crate) mod growing;
 pub(crate) mod jni_scope;
 pub(crate) mod known_threads;
-pub(crate) mod life;
 pub(crate) mod local_storage;
 pub(crate) mod memory;
 pub(crate) mod method_cache;
@@ -27,6 +26,7 @@ pub(crate) mod release_queue;
 pub(crate) mod slow_path;
 pub(crate) mod stack_room;
 pub(crate) mod start_up;
+pub(crate) mod state;
 pub(crate) mod thread_flags;
 pub(crate) mod unconstructed;
 pub(crate) mod vm_flags;
@@ -37,8 +37,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
-use self::life::Life;
 use self::method_cache::MethodCache;
+use self::state::EnvState;
 use self::vm_kind::VmKind;
 use crate::{Phase, Result, Version, sys};
 
@@ -58,10 +58,10 @@ pub(crate) struct Environment {
     pub(crate) has_started: AtomicBool,
     /// Whether VMDeath has begun.
     pub(crate) is_dying: AtomicBool,
-    pub(crate) switches: notification_state::Switches,
+    pub(crate) modes: notification_state::NotificationModes,
     pub(crate) methods: MethodCache,
     pub(crate) method_owners: method_owners::MethodOwners,
-    pub(crate) leftovers: release_queue::Leftovers,
+    pub(crate) releases: release_queue::ReleaseQueue,
     pub(crate) watches_thread_ends: AtomicBool,
     pub(crate) endings: Arc<endings::Endings>,
     pub(crate) storage: local_storage::Storage,

@@ -22,10 +22,10 @@ pub(crate) trait Receiver: Any + Send + Sync {
     fn thread_ended(&self);
 }
 
-/// The three subscribers in [`Switches`] have none.
+/// The three subscribers in [`NotificationModes`] have none.
 pub(crate) type Payload = Option<Box<dyn Receiver>>;
 
-pub(crate) struct Switches {
+pub(crate) struct NotificationModes {
     pub(crate) router: Router<Payload>,
 
     /// Plain handlers, and this crate's own needs.
@@ -39,10 +39,10 @@ pub(crate) struct Switches {
     pub(crate) subscribed: AtomicMask,
     pub(crate) threads: KnownThreads,
     /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
-    pub(crate) wiring: Mutex<Wiring>,
+    pub(crate) installed: Mutex<Installed>,
 }
 
-impl Default for Switches {
+impl Default for NotificationModes {
     fn default() -> Self {
         let router = Router::default();
         Self {
@@ -55,14 +55,14 @@ impl Default for Switches {
             manual_global: AtomicMask::new(),
             subscribed: AtomicMask::new(),
             threads: KnownThreads::default(),
-            wiring: Mutex::default(),
+            installed: Mutex::default(),
         }
     }
 }
 
 /// The callbacks of an environment.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Trampolines {
+pub(crate) struct Callbacks {
     /// Those of the standard events.
     pub table: EventCallbacks,
     /// For each extension event, the address of one for each of its signatures in the spec.
@@ -74,8 +74,8 @@ pub(crate) struct Trampolines {
 }
 
 #[derive(Default)]
-pub(crate) struct Wiring {
-    pub(crate) trampolines: Trampolines,
+pub(crate) struct Installed {
+    pub(crate) trampolines: Callbacks,
     /// Whether SingleStep is to be enabled at VMInit.
     pub(crate) steps_deferred: bool,
 }

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use jvmti_core::__private::panics::{is_catching, note_panic};
 
-use crate::env::life::is_attached;
-use crate::env::thread_flags::Context;
+use super::state::is_attached;
+use crate::env::thread_flags::ThreadFlag;
 use crate::sys;
 
 /// Keeps the panics of the JVM's threads for `describe`. Those of Rust's own threads are printed as usual.
@@ -24,9 +24,9 @@ pub(crate) unsafe fn install_hook(vm: *mut sys::JavaVM) {
     INSTALL.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            let is_ours = is_catching() || [Context::Restricted, Context::NoJni].into_iter().any(Context::is_current)
+            let is_ours = is_catching() || [ThreadFlag::Restricted, ThreadFlag::NoJni].into_iter().any(ThreadFlag::is_current)
                 // SAFETY: `VM` was set above to the caller's `JavaVM`.
-                || (!Context::Visiting.is_current() && unsafe { is_attached(VM.load(Relaxed)) });
+                || (!ThreadFlag::Attached.is_current() && unsafe { is_attached(VM.load(Relaxed)) });
             if is_ours {
                 note_panic(info);
             } else {

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use jni::refs::Reference;
 
 use super::Jvmti;
-use super::release_queue::Leftover;
+use super::release_queue::Dropped;
 use crate::{Error, ErrorCode, Result, sys};
 
 /// Keeps a Java object alive, and derefs to its `jni` type, as in `GlobalRef<JThread<'static>>`.
@@ -55,7 +55,7 @@ impl Jvmti {
     fn new_reference(&self, make: impl FnOnce(*mut sys::JNIEnv) -> sys::jobject) -> Result<sys::jobject> {
         self.with_quiet_jni(|jni| {
             // SAFETY: JNI is usable on this thread.
-            unsafe { self.release_leftovers(jni) };
+            unsafe { self.release_queued(jni) };
             make(jni)
         })
     }
@@ -66,7 +66,7 @@ impl Jvmti {
         }
         let raw = object.as_raw();
         // SAFETY: the reference is valid, and any object is a `JObject`.
-        self.hold_non_null(unsafe { super::memory::lend(&raw) })?;
+        self.hold_non_null(unsafe { super::memory::view(&raw) })?;
         Err(Error::with_code(ErrorCode::OUT_OF_MEMORY, "the JVM has no memory for a reference"))
     }
 }
@@ -110,7 +110,7 @@ impl<T: Reference> Drop for GlobalRef<T> {
     fn drop(&mut self) {
         if !self.object.is_null() {
             // SAFETY: we own the reference, and nothing borrows it any more.
-            unsafe { self.jvmti.leave(Leftover::Global(self.object.as_raw())) };
+            unsafe { self.jvmti.release_later(Dropped::Global(self.object.as_raw())) };
         }
     }
 }
@@ -119,7 +119,7 @@ impl<T> Drop for WeakRef<T> {
     fn drop(&mut self) {
         if !self.raw.is_null() {
             // SAFETY: we own the reference.
-            unsafe { self.jvmti.leave(Leftover::Weak(self.raw)) };
+            unsafe { self.jvmti.release_later(Dropped::Weak(self.raw)) };
         }
     }
 }

@@ -6,60 +6,60 @@ use std::sync::{Mutex, PoisonError};
 use super::Jvmti;
 use crate::sys;
 
-pub(crate) enum Leftover {
+pub(crate) enum Dropped {
     Global(sys::jobject),
     Weak(sys::jweak),
     Monitor(sys::jrawMonitorID),
 }
 
 // SAFETY: each can be released on any thread of the JVM.
-unsafe impl Send for Leftover {}
+unsafe impl Send for Dropped {}
 
 #[derive(Default)]
-pub(crate) struct Leftovers {
+pub(crate) struct ReleaseQueue {
     /// Restricted events take this lock, so it is never held over a call into the JVM.
-    queue: Mutex<Vec<Leftover>>,
+    queue: Mutex<Vec<Dropped>>,
     /// Written under the lock, and read without it.
     has_any: AtomicBool,
 }
 
 impl Jvmti {
-    /// Queues `leftover`. This works anywhere.
+    /// Queues `dropped`. This works anywhere.
     ///
     /// # Safety
     /// It is valid in this JVM, and nothing uses it again.
-    pub(crate) unsafe fn leave(&self, leftover: Leftover) {
-        let leftovers = &self.0.leftovers;
-        let mut queue = leftovers.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        queue.push(leftover);
-        leftovers.has_any.store(true, Relaxed);
+    pub(crate) unsafe fn release_later(&self, dropped: Dropped) {
+        let releases = &self.0.releases;
+        let mut queue = releases.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        queue.push(dropped);
+        releases.has_any.store(true, Relaxed);
     }
 
     /// # Safety
     /// `jni` is the current thread's, and usable.
     #[inline]
-    pub(crate) unsafe fn release_leftovers(&self, jni: *mut sys::JNIEnv) {
-        if self.0.leftovers.has_any.load(Relaxed) {
+    pub(crate) unsafe fn release_queued(&self, jni: *mut sys::JNIEnv) {
+        if self.0.releases.has_any.load(Relaxed) {
             // SAFETY: the caller vouches for `jni`.
-            unsafe { self.release_queue(jni) };
+            unsafe { self.release_all(jni) };
         }
     }
 
     #[cold]
-    unsafe fn release_queue(&self, jni: *mut sys::JNIEnv) {
-        let leftovers = &self.0.leftovers;
+    unsafe fn release_all(&self, jni: *mut sys::JNIEnv) {
+        let releases = &self.0.releases;
         let taken = {
-            let mut queue = leftovers.queue.lock().unwrap_or_else(PoisonError::into_inner);
-            leftovers.has_any.store(false, Relaxed);
+            let mut queue = releases.queue.lock().unwrap_or_else(PoisonError::into_inner);
+            releases.has_any.store(false, Relaxed);
             std::mem::take(&mut *queue)
         };
-        for leftover in taken {
-            // SAFETY: JNI is usable, and `leave` was promised that each is valid and ours.
+        for dropped in taken {
+            // SAFETY: JNI is usable, and `release_later` was promised that each is valid and ours.
             unsafe {
-                match leftover {
-                    Leftover::Global(raw) => raw_jni!(jni, DeleteGlobalRef, raw),
-                    Leftover::Weak(raw) => raw_jni!(jni, DeleteWeakGlobalRef, raw),
-                    Leftover::Monitor(id) => drop(call!(self, DestroyRawMonitor, id)),
+                match dropped {
+                    Dropped::Global(raw) => raw_jni!(jni, DeleteGlobalRef, raw),
+                    Dropped::Weak(raw) => raw_jni!(jni, DeleteWeakGlobalRef, raw),
+                    Dropped::Monitor(id) => drop(call!(self, DestroyRawMonitor, id)),
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use jvmti_core::__private::AtomicMask;
 
-use super::thread_flags::{Context, ContextGuard};
+use super::thread_flags::{FlagGuard, ThreadFlag};
 use crate::{EventId, EventInfo, EventMask};
 
 /// The events for which [`is_needed`] may hold.
@@ -38,7 +38,7 @@ pub(crate) fn is_possible(event: EventId) -> bool {
 /// Whether this delivery must ask each handler if it is off, `manual` or re-entered, and then go on to subscribers.
 #[inline(always)]
 pub(crate) fn is_needed(event: EventId) -> bool {
-    is_possible(event) && (REQUIRED.load().contains(event) || Context::OwnJni.is_current())
+    is_possible(event) && (REQUIRED.load().contains(event) || ThreadFlag::OwnJni.is_current())
 }
 
 /// Sends `events` down the slow path from now on.
@@ -56,25 +56,25 @@ pub(crate) fn follow_execution() {
 
 /// Marks the current thread as inside `with_jni`. Until the first call no event could be a re-entry.
 #[inline]
-pub(crate) fn enter_own_jni() -> ContextGuard {
-    if !SUPPRESSED_ON_REENTRY.without(LASTING.load()).is_empty() && !Context::Guarded.is_current() {
+pub(crate) fn enter_own_jni() -> FlagGuard {
+    if !SUPPRESSED_ON_REENTRY.without(LASTING.load()).is_empty() && !ThreadFlag::Guarded.is_current() {
         update(EventMask::NONE, SUPPRESSED_ON_REENTRY, 0);
     }
-    Context::OwnJni.enter()
+    ThreadFlag::OwnJni.enter()
 }
 
 /// While this lives, its thread's `with_jni` is guarded against re-entry as usual, but does not slow later events.
 #[derive(Debug)]
 #[must_use]
 pub(crate) struct SlowPathGuard {
-    _state: ContextGuard,
+    _state: FlagGuard,
 }
 
 impl SlowPathGuard {
     /// Begins it on the current thread.
     pub(crate) fn begin() -> Self {
         update(EventMask::NONE, EventMask::NONE, 1);
-        Self { _state: Context::Guarded.enter() }
+        Self { _state: ThreadFlag::Guarded.enter() }
     }
 }
 

@@ -13,7 +13,7 @@ thread_local! {
 
 /// A state of the current thread. States nest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Context {
+pub(crate) enum ThreadFlag {
     /// Inside the agent's own `with_jni`.
     OwnJni = 1,
     /// In an event without a `JNIEnv`. The thread may be a compiler's, where calling Java aborts the JVM.
@@ -21,13 +21,13 @@ pub(crate) enum Context {
     /// In a restricted event or a heap walk: only the callback-safe functions may be called.
     Restricted = 4,
     /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
-    Visiting = 16,
+    Attached = 16,
     /// On the slow path of an event that [`returns_to_frame`].
     Executing = 32,
     /// In an event after which the thread leaves its frame. Any Java method that ran first would be left instead.
     Leaving = 64,
     /// Holding the lock on the event switches, which an event that the change causes must not take again.
-    Rewiring = 128,
+    UpdatingModes = 128,
     /// Holding a `SlowPathGuard`.
     Guarded = 256,
     /// In `VirtualThreadUnmount`. Java that parked now would undo the state that the scheduler is about to read.
@@ -39,12 +39,12 @@ pub(crate) enum Context {
 /// Restores the previous state when dropped.
 #[derive(Debug)]
 #[must_use]
-pub(crate) struct ContextGuard {
+pub(crate) struct FlagGuard {
     previous: u16,
     not_send: PhantomData<*const ()>,
 }
 
-impl Context {
+impl ThreadFlag {
     /// Whether the current thread is in this state.
     #[inline]
     pub(crate) fn is_current(self) -> bool {
@@ -58,12 +58,12 @@ impl Context {
 
     /// Puts the current thread into this state.
     #[inline]
-    pub(crate) fn enter(self) -> ContextGuard {
-        ContextGuard { previous: CURRENT.replace(CURRENT.get() | self as u16), not_send: PhantomData }
+    pub(crate) fn enter(self) -> FlagGuard {
+        FlagGuard { previous: CURRENT.replace(CURRENT.get() | self as u16), not_send: PhantomData }
     }
 }
 
-impl Drop for ContextGuard {
+impl Drop for FlagGuard {
     #[inline]
     fn drop(&mut self) {
         CURRENT.set(self.previous);
@@ -86,6 +86,6 @@ pub(crate) const fn returns_to_frame(event: EventId) -> bool {
 /// Whether the current thread can be kept from running Java until it is back in its innermost frame.
 pub(crate) fn can_leave_frame() -> bool {
     // `Leaving` would end with any state that was entered after `Executing`, such as that of a nested event.
-    let barred = [Context::OwnJni, Context::NoJni, Context::Restricted, Context::Leaving];
-    Context::Executing.is_current() && !barred.into_iter().any(Context::is_current)
+    let barred = [ThreadFlag::OwnJni, ThreadFlag::NoJni, ThreadFlag::Restricted, ThreadFlag::Leaving];
+    ThreadFlag::Executing.is_current() && !barred.into_iter().any(ThreadFlag::is_current)
 }

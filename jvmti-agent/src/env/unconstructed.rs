@@ -6,8 +6,8 @@ use std::ffi::CStr;
 use jni::objects::JThread;
 
 use super::memory::Temporary;
-use super::thread_flags::Context;
-use super::{Jvmti, Life};
+use super::thread_flags::ThreadFlag;
+use super::{EnvState, Jvmti};
 use crate::{Error, ErrorCode, Result, VmKind, sys};
 
 impl Jvmti {
@@ -22,7 +22,9 @@ impl Jvmti {
 
     fn is_unconstructed_thread(&self, thread: &JThread<'_>) -> Result<bool> {
         // In each of these cases the call itself is refused, or there is no virtual thread.
-        if self.vm_kind() != VmKind::HotSpot || self.life() != Life::Live || Context::Restricted.is_current()
+        if self.vm_kind() != VmKind::HotSpot
+            || self.env_state() != EnvState::Live
+            || ThreadFlag::Restricted.is_current()
         {
             return Ok(false);
         }
@@ -45,7 +47,7 @@ impl Jvmti {
                 Ok(self.class_signature(class.view())? == "Ljava/lang/VirtualThread;"
                     && self.is_field_null(jni, &held, &class, field))
             };
-            if Context::NoJni.is_current() { ask(jni) } else { self.with_quiet_jni(ask)? }
+            if ThreadFlag::NoJni.is_current() { ask(jni) } else { self.with_quiet_jni(ask)? }
         }
     }
 

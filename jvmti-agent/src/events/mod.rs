@@ -15,8 +15,8 @@ use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIStr;
 
-use crate::env::memory::lend;
-use crate::env::thread_flags::{Context, ContextGuard, returns_to_frame};
+use crate::env::memory::view;
+use crate::env::thread_flags::{FlagGuard, ThreadFlag, returns_to_frame};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Reattach, VmLive};
@@ -74,7 +74,7 @@ pub(crate) mod sealed {
         }
 
         /// Keeps or drops what the last handler set.
-        fn settle(&self, _keep: bool) {}
+        fn commit(&self, _keep: bool) {}
 
         /// Hands what was kept to the JVM.
         fn finish(&self) -> crate::Result<()> {
@@ -104,14 +104,14 @@ impl ResourceExhausted {
 
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
-pub(crate) fn enter<E: Event>(is_careful: bool) -> Option<ContextGuard> {
+pub(crate) fn enter<E: Event>(is_slow: bool) -> Option<FlagGuard> {
     match (E::INFO.is_restricted(), E::INFO.has_jni()) {
-        (true, _) => Some(Context::Restricted.enter()),
-        (false, false) => Some(Context::NoJni.enter()),
-        (false, true) if is_careful && returns_to_frame(E::ID) => Some(Context::Executing.enter()),
-        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(Context::Unmounting.enter()),
+        (true, _) => Some(ThreadFlag::Restricted.enter()),
+        (false, false) => Some(ThreadFlag::NoJni.enter()),
+        (false, true) if is_slow && returns_to_frame(E::ID) => Some(ThreadFlag::Executing.enter()),
+        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting.enter()),
         (false, true) if matches!(E::ID, EventId::CLASS_FILE_LOAD_HOOK | EventId::CLASS_LOAD) => {
-            Some(Context::Loading.enter())
+            Some(ThreadFlag::Loading.enter())
         }
         (false, true) => None,
     }

@@ -11,7 +11,7 @@ use crate::functions::classes::verification::Unverified;
 use crate::{Error, Jvmti, NativeMethod, Result, VmKind, sys};
 
 pub(super) trait Outputs<Args> {
-    fn settle(&self, keep: bool);
+    fn commit(&self, keep: bool);
 
     /// # Safety
     /// `args` are those of the running callback.
@@ -20,7 +20,7 @@ pub(super) trait Outputs<Args> {
 
 impl<Args> Outputs<Args> for () {
     #[inline(always)]
-    fn settle(&self, _: bool) {}
+    fn commit(&self, _: bool) {}
 
     #[inline(always)]
     unsafe fn publish(&self, _: &Jvmti, _: &Args) -> Result<()> {
@@ -40,7 +40,7 @@ impl<T: Copy> Chain<T> {
         self.proposed.get().or(self.kept.get())
     }
 
-    fn settle(&self, keep: bool) {
+    fn commit(&self, keep: bool) {
         if keep {
             self.kept.set(self.current());
         }
@@ -120,8 +120,8 @@ impl super::ClassFileLoadHook {
 }
 
 impl Outputs<raw::ClassFileLoadHook> for ClassFileLoadHook {
-    fn settle(&self, keep: bool) {
-        self.index.settle(keep);
+    fn commit(&self, keep: bool) {
+        self.index.commit(keep);
     }
 
     unsafe fn publish(&self, jvmti: &Jvmti, args: &raw::ClassFileLoadHook) -> Result<()> {
@@ -178,8 +178,8 @@ impl super::NativeMethodBind {
 }
 
 impl Outputs<raw::NativeMethodBind> for NativeMethodBind {
-    fn settle(&self, keep: bool) {
-        self.0.settle(keep);
+    fn commit(&self, keep: bool) {
+        self.0.commit(keep);
     }
 
     unsafe fn publish(&self, _: &Jvmti, args: &raw::NativeMethodBind) -> Result<()> {

@@ -24,7 +24,7 @@ pub use crate::syntax::pattern::Methods;
 
 type Engine = Instrumentation<HotSpot>;
 
-struct Stored {
+struct EngineState {
     engine: &'static Engine,
     /// Held over retransformations. No event's path takes it.
     applied: std::sync::Mutex<reconcile::Applied>,
@@ -32,13 +32,13 @@ struct Stored {
 
 /// The environment's instrumentation, which is made on first use and lasts as long as the process.
 pub fn instrumentation(jvmti: &Jvmti) -> Result<&'static Instrumentation<HotSpot>> {
-    if let Ok(Stored { engine, .. }) = jvmti.local_storage() {
+    if let Ok(EngineState { engine, .. }) = jvmti.local_storage() {
         return Ok(engine);
     }
     let engine: &'static _ = Box::leak(Box::new(Engine::new(HotSpot::new(jvmti.clone()))));
-    if let Err(error) = jvmti.set_local_storage(Stored { engine, applied: Default::default() }) {
+    if let Err(error) = jvmti.set_local_storage(EngineState { engine, applied: Default::default() }) {
         // Another thread may have come first.
-        return jvmti.local_storage().map(|first: &Stored| first.engine).map_err(|_| error);
+        return jvmti.local_storage().map(|first: &EngineState| first.engine).map_err(|_| error);
     }
     listen(jvmti, |_: &VmLive| engine.backend().settle())?.keep();
     listen(jvmti, |_: &VmDeath| engine.backend().report_at_exit())?.keep();

@@ -12,11 +12,11 @@ use jvmti_core::instrumentation::{Backend, Level};
 use super::hooks::call::Call;
 use super::hooks::selection::Selection;
 use super::interpreted::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
-use super::interpreted::sources::{self, Feed};
+use super::interpreted::sources::{self, EventSource};
 use super::woven::weaver::Weaver;
-use super::{Engine, HotSpot, Stored};
-use crate::env::life::{Life, life};
+use super::{Engine, EngineState, HotSpot};
 use crate::env::slow_path;
+use crate::env::state::{EnvState, env_state};
 use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
 use crate::{Capabilities, Error, ErrorCode, EventId, MethodId, Result, Subscription};
@@ -31,7 +31,7 @@ thread_local! {
 pub(super) struct Applied {
     weaver: Weaver,
     follows_calls: bool,
-    feeds: HashMap<Feed, Vec<Subscription>>,
+    event_sources: HashMap<EventSource, Vec<Subscription>>,
     watches: HashMap<EventId, Watches>,
     deoptimized: Vec<(Arc<Selection>, Deoptimized)>,
 }
@@ -59,8 +59,8 @@ impl HotSpot {
             // Changes that fail half-way have still changed something.
             let changed = changes();
             // Before the live phase there are no classes; `VmLive` settles again.
-            while BATCH.replace(Some(false)) == Some(true) && life(&self.jvmti) == Life::Live {
-                let Stored { engine, applied } = self.jvmti.local_storage()?;
+            while BATCH.replace(Some(false)) == Some(true) && env_state(&self.jvmti) == EnvState::Live {
+                let EngineState { engine, applied } = self.jvmti.local_storage()?;
                 let mut applied = applied.lock().unwrap_or_else(PoisonError::into_inner);
                 let _guard = slow_path::SlowPathGuard::begin();
                 self.apply(engine, &mut applied)?;
@@ -81,14 +81,14 @@ impl HotSpot {
             return Ok(());
         }
         let interpreted = |kind| is_interpreted && engine.has_listeners(kind);
-        let feeds = [
-            (Feed::Methods, is_interpreted),
-            (Feed::Steps, interpreted(EventId::LOCATION_MOVED)),
-            (Feed::Reads, interpreted(EventId::FIELD_READ)),
-            (Feed::Writes, interpreted(EventId::FIELD_WRITTEN)),
-            (Feed::Catches, interpreted(EventId::EXCEPTION_CAUGHT)),
+        let event_sources = [
+            (EventSource::Methods, is_interpreted),
+            (EventSource::Steps, interpreted(EventId::LOCATION_MOVED)),
+            (EventSource::Reads, interpreted(EventId::FIELD_READ)),
+            (EventSource::Writes, interpreted(EventId::FIELD_WRITTEN)),
+            (EventSource::Catches, interpreted(EventId::EXCEPTION_CAUGHT)),
             (
-                Feed::Breakpoints,
+                EventSource::Breakpoints,
                 !is_interpreted && engine.has_listeners(EventId::LOCATION_MOVED) && self.can_break(),
             ),
         ];
@@ -97,9 +97,9 @@ impl HotSpot {
             self.period.fetch_add(1, Relaxed);
         }
         applied.follows_calls = follows_calls;
-        for (feed, _) in feeds.into_iter().filter(|(_, is_wanted)| *is_wanted) {
-            if let Entry::Vacant(entry) = applied.feeds.entry(feed) {
-                entry.insert(feed.subscribe(engine)?);
+        for (source, _) in event_sources.into_iter().filter(|(_, is_wanted)| *is_wanted) {
+            if let Entry::Vacant(entry) = applied.event_sources.entry(source) {
+                entry.insert(source.subscribe(engine)?);
             }
         }
         self.is_interpreting.fetch_or(is_interpreted, Relaxed);
@@ -135,7 +135,7 @@ impl HotSpot {
             }
         }
         self.is_interpreting.store(is_interpreted, Relaxed);
-        applied.feeds.retain(|feed, _| feeds.contains(&(*feed, true)));
+        applied.event_sources.retain(|source, _| event_sources.contains(&(*source, true)));
         Ok(())
     }
 

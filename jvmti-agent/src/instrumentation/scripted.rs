@@ -7,7 +7,7 @@ use jni::objects::{JObject, JThread};
 
 use super::hooks::call::{Call, Source, Timing};
 use super::hooks::watchable;
-use super::{Happening, Stored};
+use super::{EngineState, Happening};
 use crate::{Frame, Jvmti, MethodId, Result};
 
 /// Tells the environment's listeners, if it has any and a JVM would.
@@ -19,7 +19,7 @@ pub(crate) fn notify(
     elapsed: Duration,
     happening: &Happening<'_>,
 ) -> Result<()> {
-    let Ok(Stored { engine, .. }) = jvmti.local_storage() else { return Ok(()) };
+    let Ok(EngineState { engine, .. }) = jvmti.local_storage() else { return Ok(()) };
     let name = jvmti.method_name(method)?;
     if watchable::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;

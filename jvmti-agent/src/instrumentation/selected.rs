@@ -10,7 +10,7 @@ use super::hooks::selection::{Handler, Selection};
 use super::{Engine, Methods, instrumentation};
 use crate::listener::admission::blame;
 use crate::listener::instance::Instance;
-use crate::listener::plan::{HandlerInfo, Roster};
+use crate::listener::plan::{HandlerInfo, HandlerSet};
 use crate::{Capabilities, Error, EventMask, Listener, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
@@ -28,7 +28,7 @@ impl Selected {
 
     pub(crate) fn start<L, I>(
         instance: I,
-        roster: &Roster,
+        handler_set: &HandlerSet,
         methods: Option<&Methods>,
         is_exported: bool,
     ) -> Result<Option<Self>>
@@ -36,7 +36,7 @@ impl Selected {
         L: Listener,
         I: Deref<Target = Instance<L>> + Clone + Send + Sync + 'static,
     {
-        let all = roster.0.iter().enumerate();
+        let all = handler_set.0.iter().enumerate();
         let wanted: Vec<_> =
             all.filter(|(_, (handler, is_on))| *is_on && KINDS.contains(handler.event.id())).collect();
         if wanted.is_empty() {

@@ -1,6 +1,6 @@
 //! Which of a listener's handlers this JVM can serve.
 
-use super::plan::{HandlerInfo, Roster};
+use super::plan::{HandlerInfo, HandlerSet};
 use crate::env::slow_path;
 use crate::notification::check_available;
 use crate::{Capabilities, Error, EventId, EventMask, Jvmti, Result};
@@ -14,9 +14,9 @@ pub(crate) const OWN_EVENTS: EventMask =
     LIFE_EVENTS.union(EventMask::of(EventId::THREAD_END)).union(EventMask::of(EventId::VIRTUAL_THREAD_END));
 
 /// Takes the handlers' capabilities, and strikes off those that are skipped, or optional and impossible.
-pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> Result<()> {
+pub(crate) fn admit(jvmti: &Jvmti, handler_set: &mut HandlerSet, skipped: EventMask) -> Result<()> {
     let mut held = Capabilities::NONE;
-    for (handler, is_on) in roster.0.iter_mut().filter(|(_, is_present)| *is_present) {
+    for (handler, is_on) in handler_set.0.iter_mut().filter(|(_, is_present)| *is_present) {
         let event = handler.event;
         if skipped.contains(event.id()) {
             *is_on = false;
@@ -36,7 +36,7 @@ pub(crate) fn admit(jvmti: &Jvmti, roster: &mut Roster, skipped: EventMask) -> R
         }
     }
     // These events are delivered whether or not a handler wants them, so one that is off must be seen to be.
-    let struck_off = roster.0.iter().filter(|(_, is_on)| !is_on).map(|(handler, _)| handler.event.id());
+    let struck_off = handler_set.0.iter().filter(|(_, is_on)| !is_on).map(|(handler, _)| handler.event.id());
     slow_path::require(struck_off.filter(|&event| OWN_EVENTS.contains(event)).collect());
     Ok(())
 }

@@ -40,12 +40,12 @@ pub(crate) enum Path {
     All,
 
     /// Each is asked first, because it may be off or the event a re-entry.
-    Careful,
-    /// As `Careful`, and only the one at this index.
+    Slow,
+    /// As `Slow`, and only the one at this index.
     Picked(usize),
-    /// As `Careful`, and only those marked `replay`.
+    /// As `Slow`, and only those marked `replay`.
     Replay,
-    /// As `Careful`, up to the first that fails, whose error is returned and not reported.
+    /// As `Slow`, up to the first that fails, whose error is returned and not reported.
     Fallible,
 }
 
@@ -85,7 +85,7 @@ impl<'a, E: Event> Delivery<'a, E> {
         let is_admitted = match self.path {
             Path::All => true,
 
-            Path::Careful => handlers.admits(self.event, index, false),
+            Path::Slow => handlers.admits(self.event, index, false),
             Path::Picked(picked) => index == picked && handlers.admits(self.event, index, false),
             Path::Replay => handlers.admits(self.event, index, true),
             Path::Fallible => self.error.is_none() && handlers.admits(self.event, index, false),
@@ -95,7 +95,7 @@ impl<'a, E: Event> Delivery<'a, E> {
         }
         // A handler that panicked never runs again, so it cannot see what it left half done.
         let outcome = catch_unwind(AssertUnwindSafe(|| handler(event)));
-        self.event.settle(matches!(outcome, Ok(Ok(()))));
+        self.event.commit(matches!(outcome, Ok(Ok(()))));
         match (outcome, self.path) {
             (Ok(Ok(())), _) => {}
             (Ok(Err(error)), Path::Fallible) => self.error = Some(handlers.blame(index, error)),

@@ -9,10 +9,10 @@ use std::sync::atomic::{
 use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
 
-use super::plan::{HandlerInfo, Roster};
-use crate::env::life::{Life, life};
+use super::plan::{HandlerInfo, HandlerSet};
 use crate::env::slow_path;
-use crate::env::thread_flags::Context;
+use crate::env::state::{EnvState, env_state};
+use crate::env::thread_flags::ThreadFlag;
 use crate::notification::is_manually_enabled;
 use crate::report::report;
 use crate::{Error, ErrorCode, Event, EventId, Jvmti};
@@ -38,20 +38,20 @@ impl HandlerState {
     /// Out of line, or the compiler finds the thread-local's address before it knows that it is needed.
     #[inline(never)]
     fn is_kept_from_reentry(&self) -> bool {
-        !self.info.reentrant && Context::OwnJni.is_current()
+        !self.info.reentrant && ThreadFlag::OwnJni.is_current()
     }
 }
 
 impl Handlers {
     /// A `replay` handler starts off, or it would hear twice of what comes before the live phase.
-    pub(crate) fn new(jvmti: Jvmti, roster: &Roster) -> Self {
+    pub(crate) fn new(jvmti: Jvmti, handler_set: &HandlerSet) -> Self {
         let state = |&(info, is_admitted): &(HandlerInfo, bool)| {
             if info.replay {
                 slow_path::require(EventMask::of(info.event.id()));
             }
             HandlerState { info, is_admitted, is_on: (is_admitted && !info.replay).into(), errors: 0.into() }
         };
-        Self { jvmti, states: roster.0.iter().map(state).collect(), is_live: false.into() }
+        Self { jvmti, states: handler_set.0.iter().map(state).collect(), is_live: false.into() }
     }
 
     /// True the first time.
@@ -68,7 +68,7 @@ impl Handlers {
         self.states.iter().any(|state| state.info.event.id() == event && state.is_admitted)
     }
 
-    /// Switches the `replay` handlers on, and gives their events.
+    /// NotificationModes the `replay` handlers on, and gives their events.
     pub(crate) fn start_replay(&self) -> EventMask {
         let waiting = self.states.iter().filter(|state| state.is_admitted && state.info.replay);
         waiting.inspect(|state| state.is_on.store(true, SeqCst)).map(|state| state.info.event.id()).collect()
@@ -92,7 +92,7 @@ impl Handlers {
     }
 
     fn is_shutdown_noise(&self, error: &Error) -> bool {
-        error.code() == Some(ErrorCode::WRONG_PHASE) && life(&self.jvmti) == Life::Dead
+        error.code() == Some(ErrorCode::WRONG_PHASE) && env_state(&self.jvmti) == EnvState::Dead
     }
 
     /// Reports a failure of what follows the handlers of an event.

@@ -11,7 +11,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use self::delivery::Delivery;
-use self::plan::{Plan, Roster};
+use self::plan::{HandlerSet, Plan};
 use crate::Event;
 
 /// Something with handlers.
@@ -33,8 +33,8 @@ pub trait Listener: Sized + 'static {
 
     /// Says which handlers of the plan this value has.
     #[doc(hidden)]
-    fn roster(&self, roster: &mut Roster) {
-        roster.add(&Self::PLAN, true);
+    fn handler_set(&self, handler_set: &mut HandlerSet) {
+        handler_set.add(&Self::PLAN, true);
     }
 
     /// Adds this listener and those within it.
@@ -55,10 +55,10 @@ pub type Parts<'a> = Vec<&'a dyn Any>;
 impl<L: Listener> Listener for Option<L> {
     const PLAN: Plan = L::PLAN;
 
-    fn roster(&self, roster: &mut Roster) {
+    fn handler_set(&self, handler_set: &mut HandlerSet) {
         match self {
-            Some(listener) => listener.roster(roster),
-            None => roster.add(&L::PLAN, false),
+            Some(listener) => listener.handler_set(handler_set),
+            None => handler_set.add(&L::PLAN, false),
         }
     }
 
@@ -81,8 +81,8 @@ macro_rules! through_pointer {
         impl<L: Listener> Listener for $pointer<L> {
             const PLAN: Plan = L::PLAN;
 
-            fn roster(&self, roster: &mut Roster) {
-                L::roster(self, roster);
+            fn handler_set(&self, handler_set: &mut HandlerSet) {
+                L::handler_set(self, handler_set);
             }
 
             fn parts<'a>(&'a self, parts: &mut Parts<'a>) {

@@ -160,9 +160,9 @@ impl Plan {
 
 /// Each handler of a plan, and whether one listener value has it.
 #[derive(Debug, Default)]
-pub struct Roster(pub(crate) Vec<(HandlerInfo, bool)>);
+pub struct HandlerSet(pub(crate) Vec<(HandlerInfo, bool)>);
 
-impl Roster {
+impl HandlerSet {
     pub(crate) fn active(&self) -> impl Iterator<Item = &HandlerInfo> {
         self.0.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler)
     }

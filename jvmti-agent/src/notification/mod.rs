@@ -12,13 +12,13 @@ use std::sync::{MutexGuard, PoisonError};
 use jni::objects::JThread;
 
 use self::sources::JvmSources;
-use crate::env::notification_state::{Switches, Wiring};
+use crate::env::notification_state::{Installed, NotificationModes};
 
-pub(crate) use self::sources::{check_available, enable_deferred, update_trampolines};
+pub(crate) use self::sources::{check_available, enable_deferred, update_callbacks};
 use crate::env::Jvmti;
-use crate::env::life::Life;
 use crate::env::slow_path;
-use crate::env::thread_flags::Context;
+use crate::env::state::EnvState;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
 use jvmti_core::__private::{SubscriberId, Target};
 
@@ -46,15 +46,15 @@ impl Jvmti {
     }
 
     fn switch_manual(&self, event: EventId, thread: Option<&JThread<'_>>, on: bool) -> Result<()> {
-        let switches = &self.0.switches;
-        if event.info().is_none() || switches.has_manual.get().is_some_and(|manual| !manual.contains(event)) {
+        let modes = &self.0.modes;
+        if event.info().is_none() || modes.has_manual.get().is_some_and(|manual| !manual.contains(event)) {
             let message = format_args!("the agent has no `manual` handler for {event} in this JVM");
             return Err(Error::with_code(ErrorCode::INVALID_EVENT_TYPE, message));
         }
-        self.rewire_for(thread, &|sources, target| {
-            self.switch(sources, switches.manual, event, target, on)?;
+        self.update_modes_for(thread, &|sources, target| {
+            self.switch(sources, modes.manual, event, target, on)?;
             if target == Target::Global {
-                switches.manual_global.set(event, on);
+                modes.manual_global.set(event, on);
             }
             Ok(())
         })
@@ -72,38 +72,40 @@ impl Jvmti {
             let message = format_args!("the JVM sends {event} for all threads or for none");
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
         }
-        let is_late =
-            on && target == Target::Global && NEED_MOUNTS.contains(&event) && self.life() == Life::Live;
+        let is_late = on
+            && target == Target::Global
+            && NEED_MOUNTS.contains(&event)
+            && self.env_state() == EnvState::Live;
         if is_late && self.version() >= events::VirtualThreadMount::INFO.since() {
             // A JVM without the extension does not have the fault either.
             let _ = self.set_mounts(sources, true);
         }
-        self.0.switches.router.set(id, event, target, on, sources)
+        self.0.modes.router.set(id, event, target, on, sources)
     }
 
     fn set_mounts(&self, sources: &JvmSources<'_>, on: bool) -> Result<()> {
-        let Switches { router, mounts, .. } = &self.0.switches;
+        let NotificationModes { router, mounts, .. } = &self.0.modes;
         router.set(*mounts, EventId::VIRTUAL_THREAD_MOUNT, Target::Global, on, sources)
     }
 
     /// Whether this thread can change the switches now.
-    fn can_rewire() -> bool {
-        !Context::Restricted.is_current() && !Context::Rewiring.is_current()
+    fn can_update_modes() -> bool {
+        !ThreadFlag::Restricted.is_current() && !ThreadFlag::UpdatingModes.is_current()
     }
 
     /// Runs `f` as the only writer. A thread of Rust's own is attached for it.
     #[inline(never)]
-    fn rewire(&self, f: &mut dyn FnMut(&JvmSources<'_>) -> Result<()>) -> Result<()> {
-        if !Self::can_rewire() {
+    fn update_modes(&self, f: &mut dyn FnMut(&JvmSources<'_>) -> Result<()>) -> Result<()> {
+        if !Self::can_update_modes() {
             return Err(Error::msg(
                 "events cannot be switched in a restricted event, a heap walk, or an event that a switch causes",
             ));
         }
         let locked = || {
-            let _rewiring = Context::Rewiring.enter();
-            let sources = JvmSources::new(self, self.0.switches.lock());
+            let _updating = ThreadFlag::UpdatingModes.enter();
+            let sources = JvmSources::new(self, self.0.modes.lock());
             let result = f(&sources);
-            let router = &self.0.switches.router;
+            let router = &self.0.modes.router;
             let are_mounts_idle = router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
                 && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global));
             let unmounted = if are_mounts_idle { self.set_mounts(&sources, false) } else { Ok(()) };
@@ -113,17 +115,19 @@ impl Jvmti {
         attached(self, Box::new(locked))
     }
 
-    /// As `rewire`, and gives `f` the target for `thread`.
-    fn rewire_for(
+    /// As `update_modes`, and gives `f` the target for `thread`.
+    fn update_modes_for(
         &self,
         thread: Option<&JThread<'_>>,
         f: &dyn Fn(&JvmSources<'_>, Target) -> Result<()>,
     ) -> Result<()> {
-        let Some(thread) = thread else { return self.rewire(&mut |sources| f(sources, Target::Global)) };
+        let Some(thread) = thread else {
+            return self.update_modes(&mut |sources| f(sources, Target::Global));
+        };
         self.watch_thread_ends()?;
         let _alive = self.keep_alive(thread)?;
-        let Switches { router, threads, .. } = &self.0.switches;
-        self.rewire(&mut |sources| {
+        let NotificationModes { router, threads, .. } = &self.0.modes;
+        self.update_modes(&mut |sources| {
             self.check_state_is_found(thread)?;
             let id = threads.register(self, thread)?;
             // Registered first, so a thread that ends later finds its entry, and one that ended before is seen here.
@@ -137,9 +141,9 @@ impl Jvmti {
 
     /// Drops the masks of a thread that is ending, and removes the receivers that were for it alone.
     pub(crate) fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
-        let Switches { router, threads, .. } = &self.0.switches;
+        let NotificationModes { router, threads, .. } = &self.0.modes;
         let Some(id) = threads.find(self, thread) else { return Ok(()) };
-        self.rewire(&mut |sources| {
+        self.update_modes(&mut |sources| {
             // Removed first, so that the JVM is not asked to switch off what it is about to discard.
             threads.remove(id);
             for subscriber in router.of_thread(id) {
@@ -154,26 +158,27 @@ impl Jvmti {
     }
 }
 
-impl Switches {
-    fn lock(&self) -> MutexGuard<'_, Wiring> {
-        self.wiring.lock().unwrap_or_else(PoisonError::into_inner)
+impl NotificationModes {
+    fn lock(&self) -> MutexGuard<'_, Installed> {
+        self.installed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Turns an event on for all threads, for good.
 pub(crate) fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
-    jvmti.rewire(&mut |sources| jvmti.switch(sources, jvmti.0.switches.always, event, Target::Global, true))
+    jvmti
+        .update_modes(&mut |sources| jvmti.switch(sources, jvmti.0.modes.always, event, Target::Global, true))
 }
 
 /// Says which events have a `manual` handler.
 pub(crate) fn declare_manual(jvmti: &Jvmti, events: EventMask) {
-    jvmti.0.switches.has_manual.get_or_init(|| events);
+    jvmti.0.modes.has_manual.get_or_init(|| events);
 }
 
 /// Whether `event` is for `manual` handlers too, and did not come only because another part wants it.
 #[inline]
 pub(crate) fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
-    let Switches { router, threads, manual, manual_global, .. } = &jvmti.0.switches;
+    let NotificationModes { router, threads, manual, manual_global, .. } = &jvmti.0.modes;
     let mut is_enabled = manual_global.load().contains(E::ID);
     if !is_enabled {
         router.for_each(
@@ -187,11 +192,11 @@ pub(crate) fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
 
 /// Turns off all that the agent has turned on.
 pub(crate) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
-    jvmti.rewire(&mut |sources| {
-        for id in jvmti.0.switches.router.ids() {
-            jvmti.0.switches.router.remove(id, sources)?;
+    jvmti.update_modes(&mut |sources| {
+        for id in jvmti.0.modes.router.ids() {
+            jvmti.0.modes.router.remove(id, sources)?;
         }
-        jvmti.0.switches.threads.clear();
+        jvmti.0.modes.threads.clear();
         Ok(())
     })
 }
@@ -200,7 +205,7 @@ pub(crate) fn switch_all_off(jvmti: &Jvmti) -> Result<()> {
 #[inline(never)]
 pub(crate) fn attached(jvmti: &Jvmti, f: Box<dyn FnOnce() -> Result<()> + '_>) -> Result<()> {
     // SAFETY: the `JavaVM` outlives the environment.
-    if jvmti.life() == Life::Live && !unsafe { crate::env::life::is_attached(jvmti.0.vm) } {
+    if jvmti.env_state() == EnvState::Live && !unsafe { crate::env::state::is_attached(jvmti.0.vm) } {
         // Attaching is no reason to slow the execution events for good.
         let _guard = slow_path::SlowPathGuard::begin();
         jvmti.with_jni(|_| f())

@@ -7,23 +7,23 @@ use std::{mem, ptr};
 use jvmti_core::__private::{Sources, Target};
 use jvmti_core::EventCallbacks;
 
-use crate::env::notification_state::{Trampolines, Wiring};
+use crate::env::notification_state::{Callbacks, Installed};
 use crate::env::slow_path;
 use crate::{Capabilities, Error, ErrorCode, EventId, EventInfo, Jvmti, Phase, Result, sys};
 
 /// The right to change the JVM's switches.
 pub(super) struct JvmSources<'a> {
     jvmti: &'a Jvmti,
-    wiring: RefCell<MutexGuard<'a, Wiring>>,
+    installed: RefCell<MutexGuard<'a, Installed>>,
 }
 
 impl<'a> JvmSources<'a> {
-    pub(super) fn new(jvmti: &'a Jvmti, wiring: MutexGuard<'a, Wiring>) -> Self {
-        Self { jvmti, wiring: RefCell::new(wiring) }
+    pub(super) fn new(jvmti: &'a Jvmti, installed: MutexGuard<'a, Installed>) -> Self {
+        Self { jvmti, installed: RefCell::new(installed) }
     }
 
-    pub(super) fn trampolines(&self) -> Ref<'_, Trampolines> {
-        Ref::map(self.wiring.borrow(), |wiring| &wiring.trampolines)
+    pub(super) fn trampolines(&self) -> Ref<'_, Callbacks> {
+        Ref::map(self.installed.borrow(), |installed| &installed.trampolines)
     }
 
     fn set(&self, event: EventId, target: Target, on: bool) -> Result<()> {
@@ -32,7 +32,7 @@ impl<'a> JvmSources<'a> {
         let Some(info) = event.info() else { return Ok(()) };
         let thread = match target {
             Target::Global => None,
-            Target::Thread(id) => match jvmti.0.switches.threads.get(id) {
+            Target::Thread(id) => match jvmti.0.modes.threads.get(id) {
                 Some(thread) => Some(thread),
                 None => return Ok(()),
             },
@@ -43,11 +43,11 @@ impl<'a> JvmSources<'a> {
             && jvmti.phase().is_ok_and(|phase| phase == Phase::ONLOAD)
             && jvmti.capabilities()?.contains(Capabilities::GENERATE_SINGLE_STEP_EVENTS)
         {
-            self.wiring.borrow_mut().steps_deferred = on;
+            self.installed.borrow_mut().steps_deferred = on;
             return Ok(());
         }
         let number = match info.extension_id() {
-            Some(_) => self.wire_extension(info, on)?,
+            Some(_) => self.install_extension(info, on)?,
             None => event.as_raw(),
         };
         let thread = thread.as_ref().map_or(ptr::null_mut(), |thread| thread.as_raw());
@@ -57,13 +57,13 @@ impl<'a> JvmSources<'a> {
     }
 
     /// Gives the event's number in this JVM. Up to JDK 17 setting a callback enables it, so that waits until now.
-    fn wire_extension(&self, event: &EventInfo, on: bool) -> Result<u32> {
+    fn install_extension(&self, event: &EventInfo, on: bool) -> Result<u32> {
         extern "C" fn ignore(_: *mut sys::jvmtiEnv) {}
 
         let (number, signature) = find_extension(self.jvmti, event)?;
         if on {
             let address = self
-                .wiring
+                .installed
                 .borrow()
                 .trampolines
                 .extensions
@@ -122,34 +122,31 @@ pub(crate) fn check_available(jvmti: &Jvmti, event: &EventInfo) -> Result<()> {
 ///
 /// # Safety
 /// Each callback must be fit to run on any thread from now on.
-pub(crate) unsafe fn update_trampolines(
-    jvmti: &Jvmti,
-    edit: &dyn Fn(&mut Trampolines) -> bool,
-) -> Result<()> {
-    jvmti.rewire(&mut |sources| {
+pub(crate) unsafe fn update_callbacks(jvmti: &Jvmti, edit: &dyn Fn(&mut Callbacks) -> bool) -> Result<()> {
+    jvmti.update_modes(&mut |sources| {
         let mut trampolines = sources.trampolines().clone();
         if !edit(&mut trampolines) {
             return Ok(());
         }
-        // Only the careful path of the agent's own callbacks looks for subscriptions.
+        // Only the slow path of the agent's own callbacks looks for subscriptions.
         slow_path::require(
             trampolines.handled.iter().filter(|&event| trampolines.subscribed.contains(event)).collect(),
         );
         let table = ptr::from_ref(&trampolines.table).cast();
         // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
         unsafe { call!(jvmti, SetEventCallbacks, table, size_of::<EventCallbacks>() as sys::jint) }?;
-        sources.wiring.borrow_mut().trampolines = trampolines;
-        let enabled = jvmti.0.switches.router.anywhere().iter().filter_map(EventId::info);
+        sources.installed.borrow_mut().trampolines = trampolines;
+        let enabled = jvmti.0.modes.router.anywhere().iter().filter_map(EventId::info);
         enabled
             .filter(|event| event.extension_id().is_some())
-            .try_for_each(|event| sources.wire_extension(event, true).map(drop))
+            .try_for_each(|event| sources.install_extension(event, true).map(drop))
     })
 }
 
 /// Turns on what had to wait for VMInit.
 pub(crate) fn enable_deferred(jvmti: &Jvmti) -> Result<()> {
-    jvmti.rewire(&mut |sources| {
-        let is_wanted = mem::take(&mut sources.wiring.borrow_mut().steps_deferred);
+    jvmti.update_modes(&mut |sources| {
+        let is_wanted = mem::take(&mut sources.installed.borrow_mut().steps_deferred);
         if is_wanted { sources.turn_on(EventId::SINGLE_STEP, Target::Global) } else { Ok(()) }
     })
 }

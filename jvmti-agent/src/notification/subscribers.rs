@@ -2,9 +2,9 @@
 
 use jni::objects::JThread;
 
-use crate::env::life::Life;
 use crate::env::notification_state::Receiver;
-use crate::env::thread_flags::Context;
+use crate::env::state::EnvState;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Event, EventId, EventInfo, Jvmti, Phase, RestrictedJvmti, Result, sys};
 
 pub(crate) use jvmti_core::__private::SubscriberId;
@@ -14,14 +14,15 @@ use jvmti_core::__private::panics;
 /// Whether this thread can subscribe and unsubscribe now, and run any destructor.
 pub(crate) fn can_subscribe_here(jvmti: &Jvmti) -> bool {
     // Between the load and the live phase, the JVM refuses to switch events.
-    let is_too_early =
-        || jvmti.life() == Life::Starting && !jvmti.phase().is_ok_and(|phase| phase == Phase::ONLOAD);
-    Jvmti::can_rewire() && !Context::NoJni.is_current() && !is_too_early()
+    let is_too_early = || {
+        jvmti.env_state() == EnvState::Starting && !jvmti.phase().is_ok_and(|phase| phase == Phase::ONLOAD)
+    };
+    Jvmti::can_update_modes() && !ThreadFlag::NoJni.is_current() && !is_too_early()
 }
 
 /// Adds a receiver that gets nothing yet.
 pub(crate) fn add_receiver(jvmti: &Jvmti, receiver: Box<dyn Receiver>) -> SubscriberId {
-    jvmti.0.switches.router.add(Some(receiver))
+    jvmti.0.modes.router.add(Some(receiver))
 }
 
 /// Sends `event` to a receiver from now on.
@@ -31,19 +32,19 @@ pub(crate) fn route_to(
     event: &EventInfo,
     thread: Option<&JThread<'_>>,
 ) -> Result<()> {
-    jvmti.0.switches.subscribed.set(event.id(), true);
-    jvmti.rewire_for(thread, &|sources, target| {
+    jvmti.0.modes.subscribed.set(event.id(), true);
+    jvmti.update_modes_for(thread, &|sources, target| {
         jvmti.switch(sources, id, event.id(), if event.is_hook() { Target::Global } else { target }, true)
     })
 }
 
 /// Stops all of a receiver's events. It is kept until `drop_receivers`.
 pub(crate) fn remove_receiver(jvmti: &Jvmti, id: SubscriberId) -> Result<()> {
-    let switches = &jvmti.0.switches;
-    jvmti.rewire(&mut |sources| {
-        for thread in switches.router.remove(id, sources)? {
-            if !switches.router.has_masks(thread) {
-                switches.threads.remove(thread);
+    let modes = &jvmti.0.modes;
+    jvmti.update_modes(&mut |sources| {
+        for thread in modes.router.remove(id, sources)? {
+            if !modes.router.has_masks(thread) {
+                modes.threads.remove(thread);
             }
         }
         Ok(())
@@ -52,7 +53,7 @@ pub(crate) fn remove_receiver(jvmti: &Jvmti, id: SubscriberId) -> Result<()> {
 
 /// Drops one removed receiver, or all, unless a dispatch still has it. Says whether any is left for later.
 pub(crate) fn drop_receivers(jvmti: &Jvmti, only: Option<SubscriberId>) -> bool {
-    let (free, is_any_left) = jvmti.0.switches.router.collect(|id| only.is_none_or(|only| id == only));
+    let (free, is_any_left) = jvmti.0.modes.router.collect(|id| only.is_none_or(|only| id == only));
     for receiver in free {
         panics::catch_drop("a subscribed listener's destructor", || drop(receiver));
     }
@@ -62,12 +63,12 @@ pub(crate) fn drop_receivers(jvmti: &Jvmti, only: Option<SubscriberId>) -> bool 
 /// Whether `event` has ever had a subscription.
 #[inline(always)]
 pub(crate) fn was_subscribed(jvmti: &Jvmti, event: EventId) -> bool {
-    jvmti.0.switches.subscribed.load().contains(event)
+    jvmti.0.modes.subscribed.load().contains(event)
 }
 
 /// Whether anything has `event` on now.
 pub(crate) fn is_on(jvmti: &Jvmti, event: EventId) -> bool {
-    jvmti.0.switches.router.anywhere().contains(event)
+    jvmti.0.modes.router.anywhere().contains(event)
 }
 
 /// Gives `event` to its receivers, in the order in which they were added.
@@ -90,9 +91,9 @@ unsafe fn send_out_of_line(jvmti: &Jvmti, id: EventId, thread: sys::jthread, eve
 /// `event` is a reference to the event type whose id is `id`, and `thread` is its thread or null.
 #[inline(always)]
 unsafe fn send_inline(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
-    jvmti.0.switches.router.for_each(
+    jvmti.0.modes.router.for_each(
         id,
-        move || jvmti.0.switches.threads.find(jvmti, thread),
+        move || jvmti.0.modes.threads.find(jvmti, thread),
         move |subscriber| {
             if let Some(receiver) = &subscriber.payload {
                 // SAFETY: the caller vouches for `event`.

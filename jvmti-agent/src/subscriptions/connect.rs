@@ -1,4 +1,4 @@
-//! Wires a listener to its events. What does not depend on its type is in functions that are compiled once.
+//! Connects a listener to its events. What does not depend on its type is in functions that are compiled once.
 
 use std::sync::{Arc, PoisonError};
 
@@ -9,16 +9,16 @@ use jvmti_core::instrumentation::KINDS;
 use super::receiver::Subscribed;
 use super::trampolines::fill_subscribed;
 use super::{Stop, Ticket, registry};
-use crate::env::life::{Life, life};
-use crate::env::notification_state::Trampolines;
+use crate::env::notification_state::Callbacks;
+use crate::env::state::{EnvState, env_state};
 use crate::events::VmLive;
 use crate::listener::admission::{admit, blame};
 use crate::listener::delivery::Path;
 use crate::listener::handlers::Handlers;
 use crate::listener::instance::Instance;
-use crate::listener::plan::Roster;
+use crate::listener::plan::HandlerSet;
 use crate::notification::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
-use crate::notification::{attached, update_trampolines};
+use crate::notification::{attached, update_callbacks};
 use crate::{Event, Jvmti, Listener, Result};
 
 /// After an error, the ticket must be disconnected.
@@ -26,23 +26,23 @@ pub(super) fn connect<L: Listener + Send + Sync>(
     ticket: &Arc<Ticket>,
     listener: L,
     thread: Option<&JThread<'_>>,
-    start: impl FnOnce(&Arc<Instance<L>>, &Roster) -> Result<Option<Stop>>,
+    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Stop>>,
 ) -> Result<()> {
     let jvmti = &ticket.jvmti;
     let connect = || {
-        let mut roster = Roster::default();
-        listener.roster(&mut roster);
-        let handlers = prepare(jvmti, &mut roster, fill_subscribed::<L>)?;
+        let mut handler_set = HandlerSet::default();
+        listener.handler_set(&mut handler_set);
+        let handlers = prepare(jvmti, &mut handler_set, fill_subscribed::<L>)?;
         let instance = Arc::new(Instance { agent: listener, handlers });
         let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
         // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
-        let stop = start(&instance, &roster)?;
+        let stop = start(&instance, &handler_set)?;
         *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = stop;
-        route_all(jvmti, id, &roster, thread)?;
+        route_all(jvmti, id, &handler_set, thread)?;
         if const { L::PLAN.waits_for_life() } {
             route_to(jvmti, id, VmLive::INFO, None)?;
-            if life(jvmti) == Life::Live {
+            if env_state(jvmti) == EnvState::Live {
                 instance.go_live(&VmLive { jvmti: jvmti.clone(), is_attach: true }, Path::Fallible)?;
             }
         }
@@ -51,21 +51,30 @@ pub(super) fn connect<L: Listener + Send + Sync>(
     attached(jvmti, Box::new(connect))
 }
 
-fn route_all(jvmti: &Jvmti, id: SubscriberId, roster: &Roster, thread: Option<&JThread<'_>>) -> Result<()> {
-    let mut handlers = roster.active().filter(|handler| !KINDS.contains(handler.event.id()));
+fn route_all(
+    jvmti: &Jvmti,
+    id: SubscriberId,
+    handler_set: &HandlerSet,
+    thread: Option<&JThread<'_>>,
+) -> Result<()> {
+    let mut handlers = handler_set.active().filter(|handler| !KINDS.contains(handler.event.id()));
     handlers.try_for_each(|handler| {
         route_to(jvmti, id, handler.event, thread).map_err(|error| blame(handler, error))
     })
 }
 
 /// Admits the handlers, and makes sure that the JVM has a callback for each of their events.
-fn prepare(jvmti: &Jvmti, roster: &mut Roster, fill: fn(&mut Trampolines, EventMask)) -> Result<Handlers> {
-    roster.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
-    admit(jvmti, roster, EventMask::NONE)?;
-    let events: EventMask = roster.active().map(|handler| handler.event.id()).collect();
+fn prepare(
+    jvmti: &Jvmti,
+    handler_set: &mut HandlerSet,
+    fill: fn(&mut Callbacks, EventMask),
+) -> Result<Handlers> {
+    handler_set.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
+    admit(jvmti, handler_set, EventMask::NONE)?;
+    let events: EventMask = handler_set.active().map(|handler| handler.event.id()).collect();
     if !events.iter().all(|event| was_subscribed(jvmti, event)) {
         registry::register(jvmti);
-        let edit = |trampolines: &mut Trampolines| {
+        let edit = |trampolines: &mut Callbacks| {
             let new = events.without(trampolines.subscribed);
             trampolines.subscribed = trampolines.subscribed.union(new);
             let missing = new.without(trampolines.handled);
@@ -74,7 +83,7 @@ fn prepare(jvmti: &Jvmti, roster: &mut Roster, fill: fn(&mut Trampolines, EventM
             !new.is_empty()
         };
         // SAFETY: these callbacks find the environment in the registry, where it stays.
-        unsafe { update_trampolines(jvmti, &edit) }?;
+        unsafe { update_callbacks(jvmti, &edit) }?;
     }
-    Ok(Handlers::new(jvmti.clone(), roster))
+    Ok(Handlers::new(jvmti.clone(), handler_set))
 }

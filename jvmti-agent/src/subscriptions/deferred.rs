@@ -4,9 +4,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::worker;
 use crate::Jvmti;
-use crate::env::life::{Life, life};
+use crate::env::state::{EnvState, env_state};
 
-/// Each closure hands its job to the thread for chores. So an agent without subscriptions does not link that.
+/// Each closure hands its job to the thread for work. So an agent without subscriptions does not link that.
 type Waiting = Vec<(Jvmti, Box<dyn FnOnce() + Send>)>;
 
 /// Restricted events take this lock, so it is never held over a call into the JVM.
@@ -19,7 +19,9 @@ fn lock() -> MutexGuard<'static, Waiting> {
 /// Has another thread run `job` once the JVM is live, after those that came before it.
 pub(super) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
     let mut waiting = lock();
-    if life(jvmti) == Life::Starting || waiting.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw()) {
+    if env_state(jvmti) == EnvState::Starting
+        || waiting.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw())
+    {
         waiting.push((jvmti.clone(), Box::new(|| worker::defer(job))));
     } else {
         worker::defer(job);

@@ -15,9 +15,9 @@ use jni::objects::JThread;
 use jvmti_core::__private::panics;
 
 use self::connect::connect;
-use crate::env::life::{Life, life};
+use crate::env::state::{EnvState, env_state};
 use crate::listener::instance::Instance;
-use crate::listener::plan::Roster;
+use crate::listener::plan::HandlerSet;
 use crate::notification::subscribers::{SubscriberId, can_subscribe_here, drop_receivers, remove_receiver};
 
 pub use self::receiver::IntoListener;
@@ -31,7 +31,7 @@ pub(crate) type Stop = Box<dyn FnOnce() + Send>;
 pub(crate) fn subscribe<L: Listener + Send + Sync>(
     jvmti: &Jvmti,
     listener: L,
-    start: impl FnOnce(&Arc<Instance<L>>, &Roster) -> Result<Option<Stop>> + Send + 'static,
+    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Stop>> + Send + 'static,
 ) -> Result<Subscription> {
     connect_soon(jvmti, Box::new(move |ticket| connect(ticket, listener, None, start)))
 }
@@ -71,7 +71,7 @@ fn connect_soon(jvmti: &Jvmti, connect: Connect) -> Result<Subscription> {
     let ticket = Arc::clone(&subscription.ticket);
     deferred::run(jvmti, move || {
         let connected = panics::catch("it", || connect(&ticket));
-        if let (Err(error), Life::Starting | Life::Live) = (connected, life(&ticket.jvmti)) {
+        if let (Err(error), EnvState::Starting | EnvState::Live) = (connected, env_state(&ticket.jvmti)) {
             // One that is dropped while it is being made fails for that reason.
             if !ticket.is_cancelled.load(Relaxed) {
                 report(format_args!("a deferred subscription failed: {error}"));

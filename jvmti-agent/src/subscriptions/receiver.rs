@@ -66,15 +66,15 @@ impl<L: Listener> Subscribed<L> {
     #[inline(always)]
     fn deliver<E: Event>(&self, event: &E) {
         if slow_path::is_needed(E::ID) {
-            return self.deliver_carefully(event);
+            return self.deliver_slowly(event);
         }
         // Only the fallible path returns an error.
         let _ = self.instance.deliver(event, Path::All);
     }
 
     #[inline(never)]
-    fn deliver_carefully<E: Event>(&self, event: &E) {
-        let _ = self.instance.deliver(event, Path::Careful);
+    fn deliver_slowly<E: Event>(&self, event: &E) {
+        let _ = self.instance.deliver(event, Path::Slow);
     }
 }
 
@@ -105,7 +105,7 @@ impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
         if const { L::PLAN.waits_for_life() }
             && id == VmLive::ID
  // SAFETY: as above.
- && let Err(error) = self.instance.go_live(unsafe { &*event.cast::<VmLive>() }, Path::Careful)
+ && let Err(error) = self.instance.go_live(unsafe { &*event.cast::<VmLive>() }, Path::Slow)
         {
             self.instance.handlers.report_own(VmLive::ID, &error);
         }

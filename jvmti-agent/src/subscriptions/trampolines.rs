@@ -4,11 +4,11 @@ use jvmti_core::raw;
 
 use super::registry::{Find, Registry};
 use crate::env::aligned_stack::AlignedStack;
-use crate::env::notification_state::Trampolines;
+use crate::env::notification_state::Callbacks;
 use crate::env::slow_path;
 use crate::events::enter;
 use crate::events::sealed::View;
-use crate::functions::threads::async_exceptions::settle_stop;
+use crate::functions::threads::async_exceptions::defer_stop;
 use crate::notification::subscribers::send_to_receivers;
 use crate::report::report;
 use crate::{Event, EventMask, Listener, events, sys};
@@ -22,11 +22,11 @@ unsafe fn deliver_routed<R: Find, E: View>(env: *mut sys::jvmtiEnv, args: E::Arg
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    let is_careful = slow_path::is_needed(E::ID);
-    let _context = enter::<E>(is_careful);
+    let is_slow = slow_path::is_needed(E::ID);
+    let _context = enter::<E>(is_slow);
     send_to_receivers(jvmti, &event);
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }
-    settle_stop(jvmti, E::ID, is_careful);
+    defer_stop(jvmti, E::ID, is_slow);
 }

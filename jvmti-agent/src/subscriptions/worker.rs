@@ -17,32 +17,31 @@ type Job = Box<dyn FnOnce() + Send>;
 /// The address of a list of removed listeners, and what drops those that it can and says whether any are left.
 type Untidy = (usize, Box<dyn Fn() -> bool + Send>);
 
-/// Each chore reports to where the thread that left it would.
-struct Chores {
+/// Each job reports to where the thread that left it would.
+struct Work {
     jobs: VecDeque<(Job, Option<Sink>)>,
     untidy: Vec<Untidy>,
     has_thread: bool,
 }
 
 /// Restricted events take this lock, so it is never held over a call into the JVM.
-static CHORES: Mutex<Chores> =
-    Mutex::new(Chores { jobs: VecDeque::new(), untidy: Vec::new(), has_thread: false });
+static WORK: Mutex<Work> = Mutex::new(Work { jobs: VecDeque::new(), untidy: Vec::new(), has_thread: false });
 static WAKE: Condvar = Condvar::new();
 
 /// Runs `job` soon, after those that came before it.
 pub(super) fn defer(job: impl FnOnce() + Send + 'static) {
-    let mut chores = lock();
-    chores.jobs.push_back((Box::new(job), sink()));
-    wake(chores);
+    let mut work = lock();
+    work.jobs.push_back((Box::new(job), sink()));
+    wake(work);
 }
 
 /// Drops the removed listeners of the list at `address`, each when its last call has returned.
 pub(crate) fn tidy(address: usize, drop_some: impl Fn() -> bool + Send + 'static) {
-    let mut chores = lock();
-    if !chores.untidy.iter().any(|other| other.0 == address) {
+    let mut work = lock();
+    if !work.untidy.iter().any(|other| other.0 == address) {
         let sink = sink();
-        chores.untidy.push((address, Box::new(move || with_sink(sink, &drop_some))));
-        wake(chores);
+        work.untidy.push((address, Box::new(move || with_sink(sink, &drop_some))));
+        wake(work);
     }
 }
 
@@ -69,35 +68,35 @@ pub(crate) fn finish(own: Sink, environments: &[crate::Jvmti]) {
     }
 }
 
-fn lock() -> MutexGuard<'static, Chores> {
-    CHORES.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock() -> MutexGuard<'static, Work> {
+    WORK.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn wake(mut chores: MutexGuard<'_, Chores>) {
-    if chores.has_thread {
+fn wake(mut work: MutexGuard<'_, Work>) {
+    if work.has_thread {
         return WAKE.notify_one();
     }
-    match thread::Builder::new().name("jvmti-chores".to_owned()).spawn(work) {
-        Ok(_) => chores.has_thread = true,
+    match thread::Builder::new().name("jvmti-worker".to_owned()).spawn(run) {
+        Ok(_) => work.has_thread = true,
         Err(error) => {
             report(format_args!("a change of subscriptions waits for the next one: no thread: {error}"))
         }
     }
 }
 
-fn work() {
+fn run() {
     let mut busy = Vec::<Untidy>::new();
     loop {
-        let is_idle = |chores: &mut Chores| chores.jobs.is_empty() && chores.untidy.is_empty();
+        let is_idle = |work: &mut Work| work.jobs.is_empty() && work.untidy.is_empty();
         let patience = if busy.is_empty() { LINGER } else { POLL };
-        let (mut chores, _) =
+        let (mut work, _) =
             WAKE.wait_timeout_while(lock(), patience, is_idle).unwrap_or_else(PoisonError::into_inner);
-        if is_idle(&mut chores) && busy.is_empty() {
-            chores.has_thread = false;
+        if is_idle(&mut work) && busy.is_empty() {
+            work.has_thread = false;
             return;
         }
-        let (jobs, untidy) = (mem::take(&mut chores.jobs), mem::take(&mut chores.untidy));
-        drop(chores);
+        let (jobs, untidy) = (mem::take(&mut work.jobs), mem::take(&mut work.untidy));
+        drop(work);
         jobs.into_iter().for_each(|(job, sink)| with_sink(sink, job));
         busy.retain(|old| untidy.iter().all(|new| new.0 != old.0));
         busy.extend(untidy);

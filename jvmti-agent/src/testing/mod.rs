@@ -49,7 +49,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, mem, thread};
 
-use crate::env::life::release_dropped;
+use crate::env::state::release_dropped;
 
 pub use self::handles::{Class, Object, Thread};
 pub use self::loaded::Loaded;

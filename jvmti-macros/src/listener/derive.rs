@@ -67,8 +67,8 @@ fn expand(input: &DeriveInput, fields: &[(Member, &Type)]) -> TokenStream {
         impl #impl_generics #private::Listener for #name #type_generics #where_clause {
             const PLAN: #private::Plan = #private::Plan::Group(&[#(#listeners::PLAN),*]);
 
-            fn roster(&self, __roster: &mut #private::Roster) {
-                #(#listeners::roster(&self.#members, __roster);)*
+            fn handler_set(&self, __handlers: &mut #private::HandlerSet) {
+                #(#listeners::handler_set(&self.#members, __handlers);)*
             }
 
             fn parts<'__a>(&'__a self, __parts: &mut #private::Parts<'__a>) {

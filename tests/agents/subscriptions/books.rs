@@ -68,7 +68,7 @@ impl Probe {
 
 impl Drop for Probe {
     fn drop(&mut self) {
-        if !IS_UNSUBSCRIBING.get() && std::thread::current().name() != Some("jvmti-chores") {
+        if !IS_UNSUBSCRIBING.get() && std::thread::current().name() != Some("jvmti-worker") {
             STRAYS.fetch_add(1, SeqCst);
         }
         LISTENERS.fetch_sub(1, SeqCst);

@@ -92,13 +92,13 @@ impl Jvmti {
         change: impl FnOnce(&[sys::jclass]) -> Result<()>,
     ) -> Result<()> {
         self.check_modifiable(classes)?;
-        let _claim = self.claim(Purpose::Redefinition, classes)?;
+        let _lock = self.lock_redefinition(Purpose::Redefinition, classes)?;
         // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
         let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
         let result = held
             .and_then(|held| alone(|| change(&held.iter().map(|class| class.as_raw()).collect::<Vec<_>>())));
         // SAFETY: JNI is usable on this thread.
-        let _ = self.with_quiet_jni(|jni| unsafe { self.release_leftovers(jni) });
+        let _ = self.with_quiet_jni(|jni| unsafe { self.release_queued(jni) });
         result
     }
 

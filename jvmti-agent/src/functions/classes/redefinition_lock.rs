@@ -43,11 +43,15 @@ fn current_thread() -> usize {
 }
 
 /// The current thread's latest entry, which goes when this is dropped.
-pub(crate) struct Claim(());
+pub(crate) struct RedefinitionLock(());
 
 impl Jvmti {
     /// A thread is not in its own way: its redefinition takes effect after the handlers that it calls.
-    pub(crate) fn claim(&self, purpose: Purpose, classes: &[&JClass<'_>]) -> Result<Claim> {
+    pub(crate) fn lock_redefinition(
+        &self,
+        purpose: Purpose,
+        classes: &[&JClass<'_>],
+    ) -> Result<RedefinitionLock> {
         let classes = classes.iter().map(|class| self.object_hash_code(class).unwrap_or(0)).collect();
         let own = Entry { thread: current_thread(), purpose, classes };
         let is_rival = |other: &Entry| {
@@ -63,11 +67,11 @@ impl Jvmti {
             }));
         }
         entries.push(own);
-        Ok(Claim(()))
+        Ok(RedefinitionLock(()))
     }
 }
 
-impl Drop for Claim {
+impl Drop for RedefinitionLock {
     fn drop(&mut self) {
         let (mut entries, thread) = (entries(), current_thread());
         if let Some(index) = entries.iter().rposition(|entry| entry.thread == thread) {

@@ -9,7 +9,7 @@ use crate::env::memory::Temporary;
 use crate::{Error, ErrorCode, MethodId, Result};
 
 /// A value as a frame holds it.
-pub(crate) enum Stored<'a> {
+pub(crate) enum SlotValue<'a> {
     Int(i32),
     Long(i64),
     Float(f32),
@@ -20,7 +20,7 @@ pub(crate) enum Stored<'a> {
 
 impl Jvmti {
     /// Checks `value` against a type, as the class of `method` understands its `descriptor`.
-    pub(crate) fn fit(&self, value: JValue<'_>, descriptor: &str, method: MethodId) -> Result<Stored<'_>> {
+    pub(crate) fn fit(&self, value: JValue<'_>, descriptor: &str, method: MethodId) -> Result<SlotValue<'_>> {
         let mismatch = |what: &str| {
             Error::with_code(
                 ErrorCode::TYPE_MISMATCH,
@@ -28,18 +28,18 @@ impl Jvmti {
             )
         };
         Ok(match (descriptor.as_bytes(), value) {
-            (b"Z", JValue::Bool(value)) => Stored::Int(value.into()),
-            (b"B", JValue::Byte(value)) => Stored::Int(value.into()),
-            (b"C", JValue::Char(value)) => Stored::Int(value.into()),
-            (b"S", JValue::Short(value)) => Stored::Int(value.into()),
+            (b"Z", JValue::Bool(value)) => SlotValue::Int(value.into()),
+            (b"B", JValue::Byte(value)) => SlotValue::Int(value.into()),
+            (b"C", JValue::Char(value)) => SlotValue::Int(value.into()),
+            (b"S", JValue::Short(value)) => SlotValue::Int(value.into()),
             (b"B", JValue::Int(value @ -0x80..=0x7f))
             | (b"C", JValue::Int(value @ 0..=0xffff))
             | (b"S", JValue::Int(value @ -0x8000..=0x7fff))
-            | (b"I", JValue::Int(value)) => Stored::Int(value),
-            (b"J", JValue::Long(value)) => Stored::Long(value),
-            (b"F", JValue::Float(value)) => Stored::Float(value),
-            (b"D", JValue::Double(value)) => Stored::Double(value),
-            (b"V", JValue::Void) => Stored::Void,
+            | (b"I", JValue::Int(value)) => SlotValue::Int(value),
+            (b"J", JValue::Long(value)) => SlotValue::Long(value),
+            (b"F", JValue::Float(value)) => SlotValue::Float(value),
+            (b"D", JValue::Double(value)) => SlotValue::Double(value),
+            (b"V", JValue::Void) => SlotValue::Void,
             ([b'L' | b'[', ..], JValue::Object(object)) => {
                 let held = self.hold(object)?;
                 // SAFETY: any object is a `JObject`.
@@ -49,7 +49,7 @@ impl Jvmti {
                     let twin = if name == java_name(descriptor) { " of another class loader" } else { "" };
                     return Err(mismatch(&format!("a {name}{twin}")));
                 }
-                Stored::Object(held)
+                SlotValue::Object(held)
             }
             (_, JValue::Object(_)) => return Err(mismatch("an object")),
             (_, value) => return Err(mismatch(&format!("{value:?}"))),

@@ -17,7 +17,7 @@ impl Jvmti {
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
-        let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
+        let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         self.check_breakable(method)?;
         // ART has dex, and overwrites nothing. The first instruction cannot use a field of an object.
         if location != 0 && self.vm_kind() != VmKind::Art {
@@ -31,7 +31,7 @@ impl Jvmti {
     pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
-        let _unchanged = self.claim(Purpose::Breakpoint, &[unsafe { class.view() }])?;
+        let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
         unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
     }

@@ -4,7 +4,7 @@ use jni::JValue;
 use jni::objects::{JObject, JThread};
 use jvmti_classfile::{Body, Operands, java_name, split_descriptor, stores};
 
-use super::assignment::Stored;
+use super::assignment::SlotValue;
 use super::stacks::raw_depth;
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
@@ -59,12 +59,12 @@ impl Jvmti {
     /// that stack as the current instruction would have left it, and at a call looks for arguments at its top.
     ///
     /// Says whether the result is an object that such a collection would miss.
-    pub(crate) fn check_result(&self, frame: Frame, value: &Stored<'_>) -> Result<bool> {
+    pub(crate) fn check_result(&self, frame: Frame, value: &SlotValue<'_>) -> Result<bool> {
         let (slots, is_object) = match value {
-            Stored::Void => return Ok(false),
-            Stored::Int(_) | Stored::Float(_) => (1, false),
-            Stored::Long(_) | Stored::Double(_) => (2, false),
-            Stored::Object(object) => (0, !object.as_raw().is_null()),
+            SlotValue::Void => return Ok(false),
+            SlotValue::Int(_) | SlotValue::Float(_) => (1, false),
+            SlotValue::Long(_) | SlotValue::Double(_) => (2, false),
+            SlotValue::Object(object) => (0, !object.as_raw().is_null()),
         };
         let Operands { references, is_call } = match frame.location() {
             0 => return Ok(is_object),

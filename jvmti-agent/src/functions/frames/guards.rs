@@ -1,6 +1,6 @@
 //! What is being done to which thread, so that a frame that was checked is still there when it is used.
 //!
-//! Nothing waits for a mark to go: the thread that made it may itself be suspended.
+//! Nothing waits for a use to go: the thread that made it may itself be suspended.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -14,7 +14,7 @@ use crate::{Error, ErrorCode, Result, sys};
 pub(crate) struct ThreadKey(sys::jint);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mark {
+pub(crate) enum FrameUse {
     /// Another thread is working on its frames.
     Inspected(ThreadKey),
     /// It is being resumed.
@@ -33,7 +33,7 @@ pub(crate) enum Mark {
     },
 }
 
-impl Mark {
+impl FrameUse {
     fn excludes(self, other: Self) -> bool {
         match (self, other) {
             (Self::Inspected(one), Self::Resuming(other)) => one == other,
@@ -44,34 +44,34 @@ impl Mark {
 }
 
 /// Never held over a call to the JVM.
-pub(crate) fn marks() -> MutexGuard<'static, Vec<Mark>> {
-    static MARKS: Mutex<Vec<Mark>> = Mutex::new(Vec::new());
-    MARKS.lock().unwrap_or_else(PoisonError::into_inner)
+pub(crate) fn frame_uses() -> MutexGuard<'static, Vec<FrameUse>> {
+    static USES: Mutex<Vec<FrameUse>> = Mutex::new(Vec::new());
+    USES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Removes one such mark, and says whether there was one.
-pub(crate) fn unmark(mark: Mark) -> bool {
-    let mut marks = marks();
-    marks.iter().position(|&found| found == mark).map(|index| marks.swap_remove(index)).is_some()
+/// Removes one such use, and says whether there was one.
+pub(crate) fn end_use(used: FrameUse) -> bool {
+    let mut uses = frame_uses();
+    uses.iter().position(|&found| found == used).map(|index| uses.swap_remove(index)).is_some()
 }
 
-/// A mark that goes when this is dropped.
-pub(crate) struct Marked(Mark);
+/// A use that goes when this is dropped.
+pub(crate) struct FrameGuard(FrameUse);
 
-impl Marked {
-    pub(crate) fn new(mark: Mark) -> Result<Self> {
-        let mut marks = marks();
-        if marks.iter().any(|&other| mark.excludes(other) || other.excludes(mark)) {
+impl FrameGuard {
+    pub(crate) fn new(used: FrameUse) -> Result<Self> {
+        let mut uses = frame_uses();
+        if uses.iter().any(|&other| used.excludes(other) || other.excludes(used)) {
             return Err(Error::msg("one thread is resuming a thread whose frames another is using"));
         }
-        marks.push(mark);
-        Ok(Self(mark))
+        uses.push(used);
+        Ok(Self(used))
     }
 }
 
-impl Drop for Marked {
+impl Drop for FrameGuard {
     fn drop(&mut self) {
-        unmark(self.0);
+        end_use(self.0);
     }
 }
 
@@ -82,14 +82,14 @@ impl Jvmti {
         unsafe { get!(self, GetObjectHashCode, thread.as_raw()) }.map(ThreadKey)
     }
 
-    /// Keeps a suspended thread from being resumed. The current thread needs no mark.
-    pub(crate) fn keep_still(&self, thread: &JThread<'_>) -> Result<Option<Marked>> {
+    /// Keeps a suspended thread from being resumed. The current thread needs no use.
+    pub(crate) fn keep_still(&self, thread: &JThread<'_>) -> Result<Option<FrameGuard>> {
         if self.is_current_thread(thread)? {
             return Ok(None);
         }
-        let mark = Marked::new(Mark::Inspected(self.thread_key(thread)?))?;
+        let used = FrameGuard::new(FrameUse::Inspected(self.thread_key(thread)?))?;
         match self.thread_state(thread)? {
-            state if state.is_suspended() => Ok(Some(mark)),
+            state if state.is_suspended() => Ok(Some(used)),
             state if state.is_alive() => Err(Error::with_code(
                 ErrorCode::THREAD_NOT_SUSPENDED,
                 "the thread is neither suspended nor the current one",
@@ -106,12 +106,12 @@ mod tests {
     #[test]
     fn a_thread_is_not_resumed_while_it_is_inspected() {
         let (one, other) = (ThreadKey(1), ThreadKey(2));
-        let inspection = Marked::new(Mark::Inspected(one)).unwrap();
-        assert!(Marked::new(Mark::Resuming(one)).is_err());
-        assert!(Marked::new(Mark::ResumingAllVirtual).is_err());
-        assert!(Marked::new(Mark::Resuming(other)).is_ok());
+        let inspection = FrameGuard::new(FrameUse::Inspected(one)).unwrap();
+        assert!(FrameGuard::new(FrameUse::Resuming(one)).is_err());
+        assert!(FrameGuard::new(FrameUse::ResumingAllVirtual).is_err());
+        assert!(FrameGuard::new(FrameUse::Resuming(other)).is_ok());
         drop(inspection);
-        let _resuming = Marked::new(Mark::Resuming(one)).unwrap();
-        assert!(Marked::new(Mark::Inspected(one)).is_err());
+        let _resuming = FrameGuard::new(FrameUse::Resuming(one)).unwrap();
+        assert!(FrameGuard::new(FrameUse::Inspected(one)).is_err());
     }
 }

@@ -4,10 +4,10 @@ use jni::JValue;
 use jni::objects::JThread;
 use jvmti_classfile::split_descriptor;
 
-use super::assignment::Stored;
-use super::guards::{Mark, marks, unmark};
+use super::assignment::SlotValue;
+use super::guards::{FrameUse, end_use, frame_uses};
 use crate::env::Jvmti;
-use crate::env::thread_flags::{self, Context};
+use crate::env::thread_flags::{self, ThreadFlag};
 use crate::{Error, ErrorCode, Result};
 
 /// Who answers for a change to a frame being harmless.
@@ -89,12 +89,12 @@ impl Jvmti {
                 // SAFETY: the references are valid, the frame stays, and the value has the method's return type.
                 let force = || unsafe {
                     match &value {
-                        Stored::Int(value) => call!(self, ForceEarlyReturnInt, raw, *value),
-                        Stored::Long(value) => call!(self, ForceEarlyReturnLong, raw, *value),
-                        Stored::Float(value) => call!(self, ForceEarlyReturnFloat, raw, *value),
-                        Stored::Double(value) => call!(self, ForceEarlyReturnDouble, raw, *value),
-                        Stored::Object(value) => call!(self, ForceEarlyReturnObject, raw, value.as_raw()),
-                        Stored::Void => call!(self, ForceEarlyReturnVoid, raw),
+                        SlotValue::Int(value) => call!(self, ForceEarlyReturnInt, raw, *value),
+                        SlotValue::Long(value) => call!(self, ForceEarlyReturnLong, raw, *value),
+                        SlotValue::Float(value) => call!(self, ForceEarlyReturnFloat, raw, *value),
+                        SlotValue::Double(value) => call!(self, ForceEarlyReturnDouble, raw, *value),
+                        SlotValue::Object(value) => call!(self, ForceEarlyReturnObject, raw, value.as_raw()),
+                        SlotValue::Void => call!(self, ForceEarlyReturnVoid, raw),
                     }
                 };
                 let needs_keeper = self.check_result(frame, &value)?;
@@ -141,20 +141,20 @@ impl Jvmti {
             MethodEntry or a field event, outside `with_jni`";
         let Some(_still) = self.keep_still(thread)? else {
             if !thread_flags::can_leave_frame() {
-                return refuse(if Context::Leaving.is_current() { twice } else { pinned });
+                return refuse(if ThreadFlag::Leaving.is_current() { twice } else { pinned });
             } else if self.is_about_to_throw()? {
                 return refuse("the thread is about to throw an exception");
             }
-            return request().map(|()| Context::Leaving.enter_for_event());
+            return request().map(|()| ThreadFlag::Leaving.enter_for_event());
         };
         let key = self.thread_key(thread)?;
-        let leaving = Mark::Leaving { thread: key, is_virtual: self.is_virtual(thread)? };
+        let leaving = FrameUse::Leaving { thread: key, is_virtual: self.is_virtual(thread)? };
         let is_in_native = self.thread_state(thread)?.is_in_native();
-        let mut found = marks();
-        let is_parked = found.contains(&Mark::Parked(key));
+        let mut found = frame_uses();
+        let is_parked = found.contains(&FrameUse::Parked(key));
         if found.contains(&leaving) {
             return refuse(twice);
-        } else if found.contains(&Mark::Pinned(key)) {
+        } else if found.contains(&FrameUse::Pinned(key)) {
             return refuse(pinned);
         } else if is_in_native && !is_parked {
             return refuse("the thread was suspended in native code");
@@ -168,9 +168,9 @@ impl Jvmti {
         drop(found);
         let result = request();
         if result.is_err() {
-            unmark(leaving);
+            end_use(leaving);
         } else if is_parked {
-            marks().push(Mark::Warned(key));
+            frame_uses().push(FrameUse::Warned(key));
         }
         result
     }

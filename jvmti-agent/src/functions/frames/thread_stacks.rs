@@ -8,7 +8,7 @@ use jni::objects::JThread;
 use super::stacks::SHALLOW;
 use crate::env::Jvmti;
 use crate::env::memory::{Array, Locals, Temporary, slice};
-use crate::functions::threads::info::settled;
+use crate::functions::threads::info::resolved;
 use crate::functions::threads::state::ThreadState;
 use crate::{ErrorCode, Frame, MethodId, Result, sys};
 
@@ -85,7 +85,7 @@ impl Jvmti {
         threads: &[impl AsRef<JThread<'l>>],
         max_depth: usize,
     ) -> Result<Vec<ThreadStack>> {
-        let threads = &settled(threads);
+        let threads = &resolved(threads);
         let (count, list) = self.thread_list(threads)?;
         if count == 0 {
             return Ok(Vec::new());

@@ -5,7 +5,7 @@ use jni::{Env, JValue, JValueOwned};
 use jvmti_classfile::{java_name, split_descriptor, stores};
 use jvmti_core::__private::none_on;
 
-use super::assignment::Stored;
+use super::assignment::SlotValue;
 use super::returns::Trust;
 use super::stacks::raw_depth;
 use crate::env::Jvmti;
@@ -163,7 +163,7 @@ impl Jvmti {
             let name = self.method_name(frame.method())?;
             let blame = |error: Error| error.context(format_args!("cannot change slot {slot} of {name}"));
             self.check_not_jdk(frame.method()).map_err(blame)?;
-            if let Stored::Object(object) = &value {
+            if let SlotValue::Object(object) = &value {
                 // SAFETY: any object is a `JObject`.
                 self.check_uses((thread, depth, frame), (slot, &descriptor), unsafe { object.view() })
                     .map_err(blame)?;
@@ -174,12 +174,14 @@ impl Jvmti {
         // SAFETY: the references are valid, the frame stays, and the value has the slot's type.
         unsafe {
             match value {
-                Stored::Int(value) => call!(self, SetLocalInt, thread, depth, slot, value),
-                Stored::Long(value) => call!(self, SetLocalLong, thread, depth, slot, value),
-                Stored::Float(value) => call!(self, SetLocalFloat, thread, depth, slot, value),
-                Stored::Double(value) => call!(self, SetLocalDouble, thread, depth, slot, value),
-                Stored::Object(value) => call!(self, SetLocalObject, thread, depth, slot, value.as_raw()),
-                Stored::Void => Err(Error::with_code(ErrorCode::TYPE_MISMATCH, "a variable cannot be void")),
+                SlotValue::Int(value) => call!(self, SetLocalInt, thread, depth, slot, value),
+                SlotValue::Long(value) => call!(self, SetLocalLong, thread, depth, slot, value),
+                SlotValue::Float(value) => call!(self, SetLocalFloat, thread, depth, slot, value),
+                SlotValue::Double(value) => call!(self, SetLocalDouble, thread, depth, slot, value),
+                SlotValue::Object(value) => call!(self, SetLocalObject, thread, depth, slot, value.as_raw()),
+                SlotValue::Void => {
+                    Err(Error::with_code(ErrorCode::TYPE_MISMATCH, "a variable cannot be void"))
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use jvmti_core::__private::panics::describe;
 
-use crate::env::thread_flags::Context;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, Result};
 
 /// How a heap walk goes on.
@@ -50,7 +50,7 @@ impl<F: Send> Walker<F> {
         if state.is_over {
             return Walk::Abort;
         }
-        let _restricted = Context::Restricted.enter();
+        let _restricted = ThreadFlag::Restricted.enter();
         let next = catch_unwind(AssertUnwindSafe(|| call(&mut state.closure))).unwrap_or_else(|payload| {
             // Only this thread knows the place of the panic.
             state.panic = Some(describe(payload));
@@ -82,7 +82,7 @@ mod tests {
     fn parallel_calls_are_restricted_and_end_at_an_abort_or_a_panic() {
         let mut calls = 0;
         let counted = walk_in_parallel(|| {
-            assert!(Context::Restricted.is_current());
+            assert!(ThreadFlag::Restricted.is_current());
             calls += 1;
             if calls == 3000 { Walk::Abort } else { Walk::Continue }
         });

@@ -11,9 +11,9 @@ use jni::strings::JNIString;
 use super::condition::Condition;
 use crate::env::Jvmti;
 use crate::env::attach_guard::current_jni;
-use crate::env::life::Life;
-use crate::env::release_queue::Leftover;
-use crate::env::thread_flags::Context;
+use crate::env::release_queue::Dropped;
+use crate::env::state::EnvState;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, Phase, Result, sys};
 
 /// A value behind a JVMTI raw monitor: a `Mutex` and a `Condvar` in one, without poisoning.
@@ -75,7 +75,7 @@ impl Jvmti {
         unsafe {
             match self.monitor_caller() {
                 Ok(Caller::Jvm(_)) => drop(call!(self, DestroyRawMonitor, id)),
-                _ => self.leave(Leftover::Monitor(id)),
+                _ => self.release_later(Dropped::Monitor(id)),
             }
         }
     }
@@ -84,15 +84,15 @@ impl Jvmti {
     fn monitor_caller(&self) -> Result<Caller> {
         // SAFETY: the `JavaVM` outlives the environment.
         let jni = unsafe { current_jni(self.0.vm) };
-        if !jni.is_null() || Context::Restricted.is_current() || Context::NoJni.is_current() {
+        if !jni.is_null() || ThreadFlag::Restricted.is_current() || ThreadFlag::NoJni.is_current() {
             return Ok(Caller::Jvm(jni));
         }
         // SAFETY: as above. This is a thread of a VM that has no JNI.
-        if unsafe { crate::env::life::is_attached(self.0.vm) } {
+        if unsafe { crate::env::state::is_attached(self.0.vm) } {
             return Ok(Caller::Jvm(jni));
         }
         if jvmti_core::__private::panics::is_catching()
-            && self.life() == Life::Starting
+            && self.env_state() == EnvState::Starting
             && self.phase()? == Phase::ONLOAD
         {
             return Ok(Caller::Loading);
@@ -140,7 +140,7 @@ impl<T> RawMonitorGuard<'_, T> {
             let message = "a raw monitor cannot be waited on before the JVM has threads";
             return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
         }
-        if Context::Restricted.is_current() {
+        if ThreadFlag::Restricted.is_current() {
             return Err(Error::msg("a raw monitor cannot be waited on in a restricted event or a heap walk"));
         }
         // To the JVM, 0 is for ever. The upper limit keeps its arithmetic from overflowing.

@@ -1,7 +1,7 @@
 //! Taking and giving up capabilities.
 
 use crate::env::Jvmti;
-use crate::env::life::Life;
+use crate::env::state::EnvState;
 use crate::{Capabilities, Error, ErrorCode, Result};
 
 impl Jvmti {
@@ -24,7 +24,7 @@ impl Jvmti {
         // An old JVM silently accepts some bits that it does not know.
         let missing = wanted.without(self.potential_capabilities()?);
         if !missing.is_empty() {
-            let reason = missing.explain_absence(self.version(), self.life() != Life::Starting);
+            let reason = missing.explain_absence(self.version(), self.env_state() != EnvState::Starting);
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
         }
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {

@@ -4,8 +4,8 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use crate::env::life::Life;
 use crate::env::start_up::Loading;
+use crate::env::state::EnvState;
 use crate::env::vm_kind::VM_NAME;
 use crate::env::{Environment, Jvmti};
 use crate::{Error, Result, Version, VmKind, sys};
@@ -20,7 +20,7 @@ impl Jvmti {
     /// Another environment, for work that the agent's tags and events must not show. [`release`] ends it.
     pub(crate) fn side_environment(&self, capabilities: crate::Capabilities) -> Result<Self> {
         // SAFETY: it is the same VM, which outlives both.
-        let side = unsafe { create(self.0.vm, self.life()) }?;
+        let side = unsafe { create(self.0.vm, self.env_state()) }?;
         side.add_capabilities(capabilities).inspect_err(|_| release(&side))?;
         Ok(side)
     }
@@ -36,7 +36,7 @@ impl Jvmti {
 ///
 /// # Safety
 /// `vm` is a `JavaVM` that outlives every use of the environment, and that is as far as `life` says.
-pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
+pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
     let mut raw = ptr::null_mut();
     // SAFETY: the caller vouches for `vm`.
     let mut ask = |version| unsafe { ((**vm).v1_2.GetEnv)(vm, &raw mut raw, version) };
@@ -48,7 +48,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
         return Err(Error::msg(format_args!("this JVM does not offer JVMTI 1.2: GetEnv gave {status}")));
     }
     let environment = |version, vm_kind| {
-        let (has_started, life) = ((life != Life::Starting).into(), AtomicU8::new(life as u8));
+        let (has_started, life) = ((life != EnvState::Starting).into(), AtomicU8::new(life as u8));
         Jvmti(Arc::new(Environment {
             raw: raw.cast(),
             vm,
@@ -57,10 +57,10 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: Life) -> Result<Jvmti> {
             life,
             has_started,
             is_dying: false.into(),
-            switches: Default::default(),
+            modes: Default::default(),
             methods: Default::default(),
             method_owners: Default::default(),
-            leftovers: Default::default(),
+            releases: Default::default(),
             watches_thread_ends: false.into(),
             endings: Default::default(),
             storage: Default::default(),
@@ -87,8 +87,8 @@ pub(crate) fn release(jvmti: &Jvmti) {
     jvmti.0.method_owners.forget();
     jvmti.0.result_keeper.get().inspect(|side| release(side));
     // SAFETY: JNI is usable on this thread.
-    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_leftovers(jni) });
-    jvmti.0.life.store(Life::Disposed as u8, Ordering::SeqCst);
+    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_queued(jni) });
+    jvmti.0.life.store(EnvState::Disposed as u8, Ordering::SeqCst);
     if Arc::strong_count(&jvmti.0) == 1 && jvmti.vm_kind().is_like_hotspot() {
         let env = jvmti.as_raw();
         // SAFETY: only a callback that is already running can still reach the environment, and this VM does not

@@ -9,7 +9,7 @@ use jvmti_core::__private::none_on;
 use crate::env::Jvmti;
 use crate::env::arguments::platform_string;
 use crate::env::memory::{Array, get_array};
-use crate::env::thread_flags::Context;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, Result};
 
 /// Where the JDK's classes, libraries and data are, how their names are encoded, and which JVM this is.
@@ -141,7 +141,7 @@ impl Jvmti {
     /// Whether this thread is in an event of a class that no Java loader is defining.
     fn is_loading_for_the_jvm(&self) -> bool {
         let innermost = || self.method_name(self.frame(&Default::default(), 0)?.method());
-        Context::Loading.is_current()
+        ThreadFlag::Loading.is_current()
             && !innermost().is_ok_and(|method| method.name().starts_with("defineClass"))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::env::Jvmti;
 use crate::env::memory::Text;
-use crate::env::thread_flags::Context;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, EventId, Result, sys};
 
 /// A kind of logging, as `-verbose:` names it.
@@ -68,7 +68,7 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
         }
         // It would call the running handler without end, or wait for a lock that the JVM holds around it.
-        if Context::NoJni.is_current() {
+        if ThreadFlag::NoJni.is_current() {
             return Err(Error::msg("GenerateEvents cannot be called during an event that has no JNI"));
         }
         // SAFETY: the argument is a number.

@@ -9,8 +9,8 @@ use jvmti_core::__private::report::report;
 
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
-use crate::env::life::Life;
 use crate::env::references::GlobalRef;
+use crate::env::state::EnvState;
 use crate::{Error, ErrorCode, Result, sys};
 
 struct Start<F> {
@@ -28,7 +28,7 @@ impl Jvmti {
         F: FnOnce(&Jvmti) -> Result<()> + Send + 'static,
     {
         let blame = |error: Error| error.context(format_args!("cannot start thread `{name}`"));
-        if self.life() != Life::Live {
+        if self.env_state() != EnvState::Live {
             return Err(blame(Error::with_code(
                 ErrorCode::WRONG_PHASE,
                 "the JVM is not live; start it in `VmInit`",
@@ -70,10 +70,10 @@ unsafe extern "system" fn run<F: FnOnce(&Jvmti) -> Result<()>>(
 
 fn report_failure(jvmti: &Jvmti, name: &str, error: &Error) {
     // A daemon thread runs into the JVM's end, and one that a failed load started, into that.
-    let is_expected = match jvmti.life() {
-        Life::Dead => error.code() == Some(ErrorCode::WRONG_PHASE),
-        Life::Disposed => error.code() == Some(ErrorCode::INVALID_ENVIRONMENT),
-        Life::Starting | Life::Live => false,
+    let is_expected = match jvmti.env_state() {
+        EnvState::Dead => error.code() == Some(ErrorCode::WRONG_PHASE),
+        EnvState::Disposed => error.code() == Some(ErrorCode::INVALID_ENVIRONMENT),
+        EnvState::Starting | EnvState::Live => false,
     };
     if !is_expected {
         report(format_args!("thread `{name}` failed: {error}"));

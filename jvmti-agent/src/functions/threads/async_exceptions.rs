@@ -13,8 +13,8 @@ use jvmti_core::__private::report::report;
 use crate::env::Jvmti;
 use crate::env::jni_scope::{has_rethrown, set_aside};
 use crate::env::memory::Temporary;
-use crate::env::thread_flags::{Context, returns_to_frame};
-use crate::functions::frames::guards::{Mark, marks};
+use crate::env::thread_flags::{ThreadFlag, returns_to_frame};
+use crate::functions::frames::guards::{FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, Frame, Result, VmKind};
 
 thread_local! {
@@ -48,16 +48,16 @@ const fn is_exit(event: EventId) -> bool {
 /// Call this last in a callback. With an exception pending, HotSpot also aborts after `VMInit`, and JDK 25 never lets
 /// the thread be joined after `ThreadEnd`.
 ///
-/// Only on the careful path can a thread be about to leave its frame. The exception would then stay pending in the
+/// Only on the slow path can a thread be about to leave its frame. The exception would then stay pending in the
 /// caller, whose compiled code has no handler for it.
 #[inline(always)]
-pub(crate) fn settle_stop(jvmti: &Jvmti, event: EventId, is_careful: bool) {
-    if is_careful && returns_to_frame(event) && Context::Leaving.is_current() {
+pub(crate) fn defer_stop(jvmti: &Jvmti, event: EventId, is_slow: bool) {
+    if is_slow && returns_to_frame(event) && ThreadFlag::Leaving.is_current() {
         LEFT_BLOCK.set(jvmti.frame_in_block());
         take_stop(jvmti, event);
-    } else if is_careful && returns_to_frame(event) && !Context::OwnJni.is_current() {
+    } else if is_slow && returns_to_frame(event) && !ThreadFlag::OwnJni.is_current() {
         forget_block();
-    } else if is_careful && is_exit(event) && !Context::OwnJni.is_current() && jvmti.is_leaving_block() {
+    } else if is_slow && is_exit(event) && !ThreadFlag::OwnJni.is_current() && jvmti.is_leaving_block() {
         take_stop(jvmti, event);
     }
     let is_fragile = defers_stop(event)
@@ -147,10 +147,10 @@ impl Jvmti {
 
     fn is_leaving(&self, thread: &JThread<'_>) -> Result<bool> {
         if self.is_current_thread(thread)? {
-            return Ok(Context::Leaving.is_current() || self.is_leaving_block());
+            return Ok(ThreadFlag::Leaving.is_current() || self.is_leaving_block());
         }
         let key = self.thread_key(thread)?;
-        Ok(marks().iter().any(|mark| matches!(*mark, Mark::Leaving { thread, .. } if thread == key)))
+        Ok(frame_uses().iter().any(|mark| matches!(*mark, FrameUse::Leaving { thread, .. } if thread == key)))
     }
 
     /// Whether the current thread has an exception pending, or a stop on its way.

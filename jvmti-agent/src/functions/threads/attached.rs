@@ -3,7 +3,7 @@
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
-use crate::env::attaching::VISITOR;
+use crate::env::attaching::ATTACHED_NAME;
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
 impl Jvmti {
@@ -16,15 +16,15 @@ impl Jvmti {
         // Only one agent can have it.
         let is_sampling =
             self.capabilities()?.contains(SAMPLING) || !self.potential_capabilities()?.contains(SAMPLING);
-        let is_visitor = |name: String| match name.as_bytes() {
+        let is_attached = |name: String| match name.as_bytes() {
             // The thread's constructor may be running.
             b"" => {
                 self.is_virtual(thread).is_ok_and(|is_virtual| !is_virtual)
                     && self.thread_state(thread).is_ok_and(|state| !state.is_alive())
             }
-            name => name == VISITOR.to_bytes(),
+            name => name == ATTACHED_NAME.to_bytes(),
         };
-        if is_sampling && self.thread_name(thread).is_ok_and(is_visitor) {
+        if is_sampling && self.thread_name(thread).is_ok_and(is_attached) {
             let message = "while an agent can sample allocations, this JDK cannot follow a thread that `with_jni` \
                 attached; use one from `spawn_thread`";
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));

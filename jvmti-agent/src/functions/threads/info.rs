@@ -179,6 +179,6 @@ impl Jvmti {
 }
 
 /// Asks each item once: the agent's `AsRef` could name one thread for a check, and another for the call.
-pub(crate) fn settled<'a, 'l>(threads: &'a [impl AsRef<JThread<'l>>]) -> Vec<&'a JThread<'l>> {
+pub(crate) fn resolved<'a, 'l>(threads: &'a [impl AsRef<JThread<'l>>]) -> Vec<&'a JThread<'l>> {
     threads.iter().map(AsRef::as_ref).collect()
 }

@@ -2,11 +2,11 @@
 
 use jni::objects::JThread;
 
-use super::info::settled;
+use super::info::resolved;
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
-use crate::env::thread_flags::{self, Context};
-use crate::functions::frames::guards::{Mark, Marked, marks, unmark};
+use crate::env::thread_flags::{self, ThreadFlag};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, end_use, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
@@ -26,12 +26,15 @@ impl Jvmti {
         // SAFETY: it is a thread.
         drop(self.keep_alive_to_suspend(unsafe { own.view() })?);
         let key = self.thread_key(thread)?;
-        let _mark =
-            Marked::new(if thread_flags::can_leave_frame() { Mark::Parked(key) } else { Mark::Pinned(key) })?;
+        let _mark = FrameGuard::new(if thread_flags::can_leave_frame() {
+            FrameUse::Parked(key)
+        } else {
+            FrameUse::Pinned(key)
+        })?;
         // On JDK 8 and 11 the thread stops only when it next enters the JVM.
         let result = suspend().and_then(|()| self.thread_state(&JThread::null()).map(drop));
-        if unmark(Mark::Warned(key)) {
-            Context::Leaving.enter_for_event();
+        if end_use(FrameUse::Warned(key)) {
+            ThreadFlag::Leaving.enter_for_event();
         }
         result
     }
@@ -47,7 +50,7 @@ impl Jvmti {
 
     /// Suspends several other threads, and gives the outcome for each.
     pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
-        let threads = &settled(threads);
+        let threads = &resolved(threads);
         self.thread_list(threads)?;
         if self.has_current_thread(threads)? {
             let message = "the list has the current thread; suspend that with `suspend_thread`";
@@ -62,7 +65,7 @@ impl Jvmti {
 
     /// Resumes several threads, and gives the outcome for each.
     pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
-        let threads = &settled(threads);
+        let threads = &resolved(threads);
         self.thread_list(threads)?;
         let _resuming: Vec<_> =
             threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
@@ -88,12 +91,12 @@ impl Jvmti {
     pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
         let (count, list) = self.thread_list(except)?;
         let kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
-        let _resuming = Marked::new(Mark::ResumingAllVirtual)?;
+        let _resuming = FrameGuard::new(FrameUse::ResumingAllVirtual)?;
         // SAFETY: the list has `count` valid references.
         unsafe { call!(self, ResumeAllVirtualThreads, count, list.as_ptr()) }
             .map_err(name_both_capabilities)?;
-        marks().retain(
-            |mark| !matches!(mark, Mark::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
+        frame_uses().retain(
+            |mark| !matches!(mark, FrameUse::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
         );
         Ok(())
     }
@@ -115,10 +118,10 @@ impl Jvmti {
         Ok(passes.into_iter().map(|pass| pass.and_then(|_| outcomes.next().unwrap_or(Ok(())))).collect())
     }
 
-    fn begin_resuming(&self, thread: &JThread<'_>) -> Result<Marked> {
+    fn begin_resuming(&self, thread: &JThread<'_>) -> Result<FrameGuard> {
         let key = self.thread_key(thread)?;
-        let resuming = Marked::new(Mark::Resuming(key))?;
-        marks().retain(|mark| !matches!(mark, Mark::Leaving { thread, .. } if *thread == key));
+        let resuming = FrameGuard::new(FrameUse::Resuming(key))?;
+        frame_uses().retain(|mark| !matches!(mark, FrameUse::Leaving { thread, .. } if *thread == key));
         Ok(resuming)
     }
 

@@ -5,7 +5,7 @@ use jni::objects::JThrowable;
 use jni::strings::{JNIStr, JNIString};
 
 use crate::env::Jvmti;
-use crate::env::life::Life;
+use crate::env::state::EnvState;
 use crate::{Error, ErrorCode, Result, sys};
 
 impl Jvmti {
@@ -19,7 +19,7 @@ impl Jvmti {
         class: &JNIStr,
         message: &str,
     ) -> Result<()> {
-        if self.life() != Life::Live {
+        if self.env_state() != EnvState::Live {
             return Err(Error::with_code(
                 ErrorCode::WRONG_PHASE,
                 "an agent can throw only in the live phase",

@@ -62,7 +62,7 @@ fn mounted(event: &VirtualThreadMount) -> Result<()> {
 
 /// Whether a method of the JDK may be reported now.
 #[inline(never)]
-pub(crate) fn is_settled(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
+pub(crate) fn is_reportable(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
     if let Running::Unknown = RUNNING.get() {
         RUNNING.set(match jvmti.object_class_name(thread).as_deref() {
             // It was mounted before the mounts were followed, or is being mounted now.

@@ -14,15 +14,15 @@ use crate::listener::instance::Instance;
 use crate::{Event, EventId, EventInfo, Frame, Jvmti, Listener, MethodName, Result};
 
 /// The borrows of one notification, without their lifetimes: an event's type has none.
-struct Lent {
+struct Borrowed {
     call: *const Call<'static>,
     happening: *const Happening<'static>,
 }
 
-impl Lent {
+impl Borrowed {
     #[inline]
     fn call(&self) -> &Call<'_> {
-        // SAFETY: only `deliver` makes a `Lent`, and drops it before the borrow that it was made from ends.
+        // SAFETY: only `deliver` makes a `Borrowed`, and drops it before the borrow that it was made from ends.
         unsafe { &*self.call.cast() }
     }
 
@@ -39,7 +39,7 @@ macro_rules! events {
             $(#[$doc])*
             ///
             /// It comes for the methods that `#[jvmti_event(methods = "..")]` or `subscribe_methods` selects.
-            pub struct $event(Lent);
+            pub struct $event(Borrowed);
 
             impl Sealed for $event {}
 
@@ -99,13 +99,13 @@ macro_rules! events {
             call: &Call<'_>,
             happening: &Happening<'_>,
         ) {
-            let lent = Lent { call: std::ptr::from_ref(call).cast(), happening: std::ptr::from_ref(happening).cast() };
+            let borrowed = Borrowed { call: std::ptr::from_ref(call).cast(), happening: std::ptr::from_ref(happening).cast() };
             $(
                 if const { L::PLAN.position(EventId::$id, 0).is_some() } && happening.kind() == EventId::$id {
                     let is_timed = matches!(EventId::$id, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
                     if !is_timed || call.timing.elapsed >= *min {
                         // Only the fallible path returns an error.
-                        let _ = instance.deliver(&$event(lent), Path::Picked(index));
+                        let _ = instance.deliver(&$event(borrowed), Path::Picked(index));
                     }
                     return;
                 }

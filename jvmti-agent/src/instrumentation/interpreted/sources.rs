@@ -39,7 +39,7 @@ fn with_calls<T>(backend: &HotSpot, f: impl FnOnce(&mut Stack) -> T) -> Option<T
 
 /// One of the JVM's events, or a group of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Feed {
+pub(crate) enum EventSource {
     Methods,
     Steps,
     Breakpoints,
@@ -48,11 +48,11 @@ pub(crate) enum Feed {
     Catches,
 }
 
-impl Feed {
+impl EventSource {
     pub(crate) fn subscribe(self, engine: &'static Engine) -> Result<Vec<Subscription>> {
         let jvmti = &engine.backend().jvmti;
         let is_interpreting = move || engine.backend().is_interpreting.load(Relaxed);
-        macro_rules! feed {
+        macro_rules! source {
             (|$event:ident: $ty:ty| $happening:expr) => {
                 listen(jvmti, move |$event: &$ty| {
                     let frame = Frame::new($event.method(), $event.location());
@@ -73,18 +73,18 @@ impl Feed {
                 ]
             }
             // Both are on while the level changes, and only one may speak.
-            Self::Steps => vec![feed!(|event: SingleStep| is_interpreting().then_some(Happening::Moved))],
+            Self::Steps => vec![source!(|event: SingleStep| is_interpreting().then_some(Happening::Moved))],
             Self::Breakpoints => {
-                vec![feed!(|event: Breakpoint| (!is_interpreting()).then_some(Happening::Moved))]
+                vec![source!(|event: Breakpoint| (!is_interpreting()).then_some(Happening::Moved))]
             }
-            Self::Reads => vec![feed!(|event: FieldAccess| {
+            Self::Reads => vec![source!(|event: FieldAccess| {
                 Some(Happening::FieldRead(FieldRef::new(event.field_class(), event.object(), event.field())))
             })],
-            Self::Writes => vec![feed!(|event: FieldModification| {
+            Self::Writes => vec![source!(|event: FieldModification| {
                 let field = FieldRef::new(event.field_class(), event.object(), event.field());
                 Some(Happening::FieldWritten(field, event.new_value()))
             })],
-            Self::Catches => vec![feed!(|event: ExceptionCatch| event.exception().map(Happening::Caught))],
+            Self::Catches => vec![source!(|event: ExceptionCatch| event.exception().map(Happening::Caught))],
         })
     }
 }

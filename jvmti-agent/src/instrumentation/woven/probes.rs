@@ -13,7 +13,7 @@ use jvmti_core::instrumentation::Happening;
 
 use super::constructors;
 use super::hand_over::hand_over;
-use crate::env::life::{Life, life};
+use crate::env::state::{EnvState, env_state};
 use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::call::Timing;
 use crate::instrumentation::hooks::carriers;
@@ -110,7 +110,7 @@ impl<'a> Stub<'a> {
     #[inline(always)]
     fn new(thread: &'a JThread<'a>) -> Option<Self> {
         let engine = engine()?;
-        (life(&engine.backend().jvmti) == Life::Live).then_some(Self { engine, thread })
+        (env_state(&engine.backend().jvmti) == EnvState::Live).then_some(Self { engine, thread })
     }
 
     /// Any Java code can call the wrappers, so the number is not trusted.
@@ -118,7 +118,7 @@ impl<'a> Stub<'a> {
     fn site(self, number: jint) -> Option<&'static Site> {
         let backend = self.engine.backend();
         let site = backend.sites.get(number as usize)?;
-        (!site.is_in_jdk || carriers::is_settled(&backend.jvmti, self.thread)).then_some(site)
+        (!site.is_in_jdk || carriers::is_reportable(&backend.jvmti, self.thread)).then_some(site)
     }
 }
 

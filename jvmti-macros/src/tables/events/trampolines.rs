@@ -11,8 +11,8 @@ pub(crate) fn trampolines(spec: &Events) -> TokenStream {
 
     let functions = spec.all().map(trampoline);
     quote! {
-        /// Sets the trampolines that the roster needs. Those that `L` can never need are not compiled.
-        pub(crate) fn fill<L: Locate>(trampolines: &mut Trampolines, roster: &Roster) {
+        /// Sets the trampolines that the handler set needs. Those that `L` can never need are not compiled.
+        pub(crate) fn fill<L: Locate>(trampolines: &mut Callbacks, handler_set: &HandlerSet) {
             #(#choices)*
         }
 
@@ -25,7 +25,7 @@ pub(crate) fn routed_trampolines(spec: &Events) -> TokenStream {
     let functions = spec.all().map(routed_trampoline);
     quote! {
         /// Sets the trampolines that a subscription of `L` needs, where the agent has none.
-        pub(crate) fn fill_subscribed<L: Listener>(trampolines: &mut Trampolines, missing: EventMask) {
+        pub(crate) fn fill_subscribed<L: Listener>(trampolines: &mut Callbacks, missing: EventMask) {
             #(#subscribed)*
         }
 
@@ -39,7 +39,7 @@ fn choice(event: &Event) -> TokenStream {
     let set = set(event, &name, &quote!(L));
     quote! {
         if const { can_want::<L>(#id) } {
-            if wants(roster, #id) {
+            if wants(handler_set, #id) {
                 trampolines.handled = trampolines.handled.union(EventMask::of(#id));
                 #set
 
@@ -118,7 +118,7 @@ fn trampoline(event: &Event) -> TokenStream {
 
         #[inline(never)]
         unsafe extern #abi fn #slow<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
-            let path = if slow_path::is_needed(events::#ty::ID) { Path::Careful } else { Path::All };
+            let path = if slow_path::is_needed(events::#ty::ID) { Path::Slow } else { Path::All };
             // SAFETY: as above.
             unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, path) }
         }

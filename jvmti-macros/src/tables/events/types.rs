@@ -106,7 +106,7 @@ fn event_type(event: &Event) -> TokenStream {
             #raw_thread
 
             #[inline(always)]
-            fn settle(&self, keep: bool) { Outputs::<raw::#ty>::settle(&self.outputs, keep) }
+            fn commit(&self, keep: bool) { Outputs::<raw::#ty>::commit(&self.outputs, keep) }
 
             #[inline(always)]
             fn finish(&self) -> Result<()> {
@@ -215,7 +215,7 @@ fn accessor(param: &EventParam) -> TokenStream {
     let raw = quote!(self.args.#name);
     let reference = |default: &str| {
         let ty = format_ident!("{}", param.view.as_deref().unwrap_or(default));
-        (quote!(&#ty<'_>), quote!(unsafe { lend::<#ty<'_>>(&#raw) }))
+        (quote!(&#ty<'_>), quote!(unsafe { view::<#ty<'_>>(&#raw) }))
     };
     let (ty, value) = match param.ty {
         ParamType::Thread => reference("JThread"),

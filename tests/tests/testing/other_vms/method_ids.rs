@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvmti_agent::__private::View;
-use jvmti_agent::__private::{Life, create, dispose};
+use jvmti_agent::__private::{EnvState, create, dispose};
 use jvmti_agent::host::{Host, Vm};
 use jvmti_agent::prelude::*;
 use jvmti_agent::{ErrorCode, Frame, VmKind, sys};
@@ -19,7 +19,7 @@ fn on(kind: VmKind, test: impl FnOnce(&UnloadingVm, &Jvmti) -> Result<()>) -> Re
     host.start()?;
     host.initialize()?;
     // SAFETY: the host is live, and outlives the environment.
-    let jvmti = unsafe { create(host.java_vm(), Life::Live) }?;
+    let jvmti = unsafe { create(host.java_vm(), EnvState::Live) }?;
     test(host.vm(), &jvmti)?;
     dispose(&jvmti);
     assert_eq!((host.vm().stale_uses.load(Relaxed), host.vm().kept_references.load(Relaxed)), (0, 0));

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use jvmti_agent::__private::View;
-use jvmti_agent::__private::{Life, create, dispose};
+use jvmti_agent::__private::{EnvState, create, dispose};
 use jvmti_agent::host::Host;
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
@@ -71,7 +71,7 @@ fn a_failed_load_frees_its_environment_only_where_a_callback_survives_that() {
     for (kind, left) in [(VmKind::Host, 0), (VmKind::HotSpot, 0), (VmKind::Art, 1), (VmKind::Other, 1)] {
         let host = Host::new(UnloadingVm::new(kind));
         // SAFETY: the host outlives the environment, and has not started.
-        dispose(&unsafe { create(host.java_vm(), Life::Starting) }.unwrap());
+        dispose(&unsafe { create(host.java_vm(), EnvState::Starting) }.unwrap());
         assert_eq!(host.environments().len(), left, "{kind:?}");
     }
 }
@@ -98,7 +98,7 @@ fn an_android_app_that_is_not_debuggable_grants_a_version_of_its_own() -> Result
         let mut table = (*host.java_vm()).read();
         table.v1_2.GetEnv = get_env;
         let mut android = Android(&raw const table, host.java_vm());
-        assert_eq!(create((&raw mut android).cast(), Life::Starting)?.vm_kind(), VmKind::Art);
+        assert_eq!(create((&raw mut android).cast(), EnvState::Starting)?.vm_kind(), VmKind::Art);
     }
     Ok(())
 }

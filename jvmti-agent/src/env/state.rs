@@ -8,7 +8,7 @@ use crate::sys;
 
 /// How far the JVM is, as the agent has seen it. Unlike `GetPhase`, this can be read on any thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Life {
+pub enum EnvState {
     /// Before VMInit.
     Starting,
     /// From VMInit or the attach, up to the end of VMDeath.
@@ -21,27 +21,27 @@ pub enum Life {
 
 impl Jvmti {
     #[inline]
-    pub(crate) fn life(&self) -> Life {
+    pub(crate) fn env_state(&self) -> EnvState {
         match self.0.life.load(Ordering::Acquire) {
-            0 => Life::Starting,
-            1 => Life::Live,
-            2 => Life::Dead,
-            _ => Life::Disposed,
+            0 => EnvState::Starting,
+            1 => EnvState::Live,
+            2 => EnvState::Dead,
+            _ => EnvState::Disposed,
         }
     }
 }
 
 /// How far the JVM is.
 #[inline]
-pub(crate) fn life(jvmti: &Jvmti) -> Life {
-    jvmti.life()
+pub(crate) fn env_state(jvmti: &Jvmti) -> EnvState {
+    jvmti.env_state()
 }
 
 /// Records how far the JVM is. It never goes back.
 ///
 /// # Safety
 /// The JVM is that far: `with_jni` attaches threads on this word.
-pub(crate) unsafe fn advance(jvmti: &Jvmti, life: Life) {
+pub(crate) unsafe fn advance(jvmti: &Jvmti, life: EnvState) {
     jvmti.0.life.fetch_max(life as u8, Ordering::AcqRel);
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn begin_death(jvmti: &Jvmti) {
 #[cfg(feature = "testing")]
 pub(crate) unsafe fn release_dropped(jvmti: &Jvmti, jni: *mut sys::JNIEnv) {
     // SAFETY: the caller vouches for `jni`.
-    unsafe { jvmti.release_leftovers(jni) }
+    unsafe { jvmti.release_queued(jni) }
 }
 
 /// Whether the current thread is attached to `vm`.
