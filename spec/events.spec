@@ -11,6 +11,13 @@
 #   calls       What a handler may call: jni (everything), no-jni, or restricted.
 #   re-entry    Whether an agent gets the events that its own JNI calls cause: delivered or suppressed.
 #   may-throw   yes, if the JVM survives a handler that throws into the application.
+#   traits      What an agent's run time must know of it:
+#                 returns-to-frame  the JVM runs no Java between it and the innermost frame's next instruction
+#                 ends-frame        it is sent while a frame is being left
+#                 resends-stop      it must not return with an exception, so a stop is sent again afterwards
+#                 drops-stop        likewise, but the thread or the JVM begins or ends, so a stop is dropped
+#                 needs-mounts      turned on late, it misses parked virtual threads unless mounts are on too
+#                 replayable        what it was sent for can be listed later
 #   param       name | C type | flags | doc, for each parameter after the jvmtiEnv*. The flags:
 #                 nullable   may be null; without it, an event with a null reference or string is dropped
 #                 len=NAME   a slice, whose length is the parameter NAME
@@ -34,6 +41,7 @@ extension 47 VirtualThreadUnmount
     per-thread  yes
     calls       jni
     re-entry    delivered
+    traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread | | The virtual thread.
 
@@ -45,6 +53,7 @@ extension 48 VirtualThreadMount
     per-thread  yes
     calls       jni
     re-entry    delivered
+    traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread | | The virtual thread.
 
@@ -67,6 +76,7 @@ event 50 VMInit
     per-thread  no
     calls       jni
     re-entry    delivered
+    traits      drops-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The main thread.
 
@@ -77,6 +87,7 @@ event 51 VMDeath
     per-thread  no
     calls       jni
     re-entry    delivered
+    traits      drops-stop
     param       jni_env | JNIEnv*
 
 event 52 ThreadStart
@@ -86,6 +97,7 @@ event 52 ThreadStart
     per-thread  no
     calls       jni
     re-entry    delivered
+    traits      replayable
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The new thread, which is the current one.
 
@@ -96,6 +108,7 @@ event 53 ThreadEnd
     per-thread  yes
     calls       jni
     re-entry    delivered
+    traits      drops-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The ending thread, which is the current one.
 
@@ -124,6 +137,7 @@ event 55 ClassLoad
     per-thread  yes
     calls       jni
     re-entry    delivered
+    traits      replayable
     param       jni_env | JNIEnv*
     param       thread  | jthread | nullable | The current thread, or `None` early in start-up.
     param       class   | jclass  |          | The class.
@@ -135,6 +149,7 @@ event 56 ClassPrepare
     per-thread  yes
     calls       jni
     re-entry    delivered
+    traits      replayable
     param       jni_env | JNIEnv*
     param       thread  | jthread | nullable | The current thread, or `None` early in start-up.
     param       class   | jclass  |          | The class.
@@ -157,6 +172,7 @@ event 58 Exception
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      resends-stop
     param       jni_env        | JNIEnv*
     param       thread         | jthread   |                 | The thread that raised the event.
     param       method         | jmethodID |                 | The method that is running.
@@ -187,6 +203,7 @@ event 60 SingleStep
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      returns-to-frame needs-mounts
     param       jni_env  | JNIEnv*
     param       thread   | jthread   |  | The thread that raised the event.
     param       method   | jmethodID |  | The method that is running.
@@ -200,6 +217,7 @@ event 61 FramePop
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      ends-frame
     param       jni_env                 | JNIEnv*
     param       thread                  | jthread   |  | The thread that raised the event.
     param       method                  | jmethodID |  | The method that is running.
@@ -213,6 +231,7 @@ event 62 Breakpoint
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      returns-to-frame
     param       jni_env  | JNIEnv*
     param       thread   | jthread   |  | The thread that raised the event.
     param       method   | jmethodID |  | The method that is running.
@@ -226,6 +245,7 @@ event 63 FieldAccess
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      returns-to-frame needs-mounts
     param       jni_env     | JNIEnv*
     param       thread      | jthread   |          | The thread that raised the event.
     param       method      | jmethodID |          | The method that is running.
@@ -242,6 +262,7 @@ event 64 FieldModification
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      returns-to-frame needs-mounts
     param       jni_env        | JNIEnv*
     param       thread         | jthread   |          | The thread that raised the event.
     param       method         | jmethodID |          | The method that is running.
@@ -260,6 +281,7 @@ event 65 MethodEntry
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      returns-to-frame needs-mounts
     may-throw   yes
     param       jni_env | JNIEnv*
     param       thread  | jthread   |  | The thread that raised the event.
@@ -273,6 +295,7 @@ event 66 MethodExit
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      ends-frame needs-mounts
     may-throw   yes
     param       jni_env                 | JNIEnv*
     param       thread                  | jthread   |        | The thread that raised the event.
@@ -375,6 +398,7 @@ event 75 MonitorContendedEnter
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The thread that raised the event.
     param       object  | jobject |  | The object whose monitor it is.
@@ -387,6 +411,7 @@ event 76 MonitorContendedEntered
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The thread that raised the event.
     param       object  | jobject |  | The object whose monitor it is.
@@ -474,6 +499,7 @@ event 87 VirtualThreadStart
     per-thread  no
     calls       jni
     re-entry    delivered
+    traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The virtual thread.
 
@@ -485,5 +511,6 @@ event 88 VirtualThreadEnd
     per-thread  yes
     calls       jni
     re-entry    delivered
+    traits      drops-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The virtual thread.

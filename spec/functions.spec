@@ -5,6 +5,7 @@
 #     phases PHASE...       When it may be called: onload, primordial, start, live, dead; or `any`.
 #     capability can_xxx    What the environment must hold. Left out if nothing.
 #     callback-safe yes     It may be called while the world is stopped. Left out if not.
+#     runs-java yes         HotSpot may call a Java method on the caller's thread. Left out if not.
 #     param C-TYPE name     One line per parameter, in order.
 #     variadic yes          The parameters end in `...`.
 # reserved SLOT             Holds no function.
@@ -54,6 +55,7 @@ function 8 InterruptThread
     since 1.0
     phases live
     capability can_signal_thread
+    runs-java yes
     param jthread thread
 
 function 9 GetThreadInfo
@@ -100,6 +102,7 @@ function 14 GetThreadGroupInfo
 function 15 GetThreadGroupChildren
     since 1.0
     phases live
+    runs-java yes
     param jthreadGroup group
     param jint* thread_count_ptr
     param jthread** threads_ptr
@@ -608,6 +611,7 @@ function 87 RedefineClasses
     since 1.0
     phases live
     capability can_redefine_classes
+    runs-java yes
     param jint class_count
     param const jvmtiClassDefinition* class_definitions
 
@@ -653,12 +657,14 @@ function 93 ResumeThreadList
 function 94 AddModuleReads
     since 9
     phases live
+    runs-java yes
     param jobject module
     param jobject to_module
 
 function 95 AddModuleExports
     since 9
     phases live
+    runs-java yes
     param jobject module
     param const char* pkg_name
     param jobject to_module
@@ -666,6 +672,7 @@ function 95 AddModuleExports
 function 96 AddModuleOpens
     since 9
     phases live
+    runs-java yes
     param jobject module
     param const char* pkg_name
     param jobject to_module
@@ -673,12 +680,14 @@ function 96 AddModuleOpens
 function 97 AddModuleUses
     since 9
     phases live
+    runs-java yes
     param jobject module
     param jclass service
 
 function 98 AddModuleProvides
     since 9
     phases live
+    runs-java yes
     param jobject module
     param jclass service
     param jclass impl_class
@@ -1006,12 +1015,14 @@ function 150 SetVerboseFlag
 function 151 AddToSystemClassLoaderSearch
     since 1.1
     phases onload live
+    runs-java yes
     param const char* segment
 
 function 152 RetransformClasses
     since 1.1
     phases live
     capability can_retransform_classes
+    runs-java yes
     param jint class_count
     param const jclass* classes
 

@@ -3,16 +3,13 @@
 use std::array;
 
 use anyhow::{Result, bail};
-use jvmti_spec::{Constants, Event, constants, events};
+use jvmti_spec::{Constants, Event, Synthetic, constants, events, synthetic};
 
 const COLUMNS: usize = 6;
 const HEADINGS: [&str; COLUMNS] = ["Event", "Capability", "Phases", "First JDK", "On attach", "Signature"];
 
 /// These need no capability, but have passed by the time of an attach.
 const START_UP: [&str; 2] = ["VMStart", "VMInit"];
-
-const OWN_EVENTS: &str = "Those that the framework adds, such as VmLive and MethodExited, are not JVMTI's: \
-    see `jvmti_agent::events` in `cargo doc --open`";
 
 const INTRODUCTION: &str = "\
 # Events
@@ -24,7 +21,8 @@ the C callback, after its `jvmtiEnv*`. \"On attach\" says whether HotSpot gives 
 into a running JVM. `cargo jvmti events NAME` describes one event, and `cargo doc --open` shows the Rust types of
 its arguments.
 
-The framework adds [hooks](life-cycle.md#hooks) and [instrumentation](instrumentation.md).
+The synthetic events are the framework's own: those of [an agent's life](life-cycle.md#hooks), and those of
+[instrumentation](instrumentation.md).
 ";
 
 /// The cells of an event's row. `mark` goes around what is code.
@@ -48,6 +46,20 @@ fn row(event: &Event, constants: &Constants, mark: &str) -> [String; COLUMNS] {
     ]
 }
 
+/// It has no C callback. What serves it decides what it needs.
+fn synthetic_row(event: &Synthetic, mark: &str) -> [String; COLUMNS] {
+    let by_level =
+        |otherwise: &str| if event.happening.is_some() { "by level" } else { otherwise }.to_owned();
+    [
+        format!("{mark}{}{mark} (synthetic)", event.name),
+        by_level("none"),
+        list(event.phases.iter().map(|phase| phase.word().to_owned())),
+        "any".to_owned(),
+        by_level("yes"),
+        "none".to_owned(),
+    ]
+}
+
 fn list(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
 }
@@ -60,7 +72,9 @@ fn all() -> Result<Vec<Event>> {
 
 fn rows(mark: &str) -> Result<Vec<[String; COLUMNS]>> {
     let constants = constants()?;
-    Ok(all()?.iter().map(|event| row(event, &constants, mark)).collect())
+    let own = synthetic()?;
+    let own = own.iter().map(|event| synthetic_row(event, mark));
+    Ok(all()?.iter().map(|event| row(event, &constants, mark)).chain(own).collect())
 }
 
 pub(crate) fn table() -> Result<String> {
@@ -82,15 +96,18 @@ pub(crate) fn markdown() -> Result<String> {
 /// Describes the event, whose name may be written as `VmInit`, `VMInit` or `vm_init`.
 pub(crate) fn describe(name: &str) -> Result<String> {
     let (all, plain) = (all()?, name.replace(['_', '-'], ""));
+    let (own, fact) = (synthetic()?, |(heading, cell): (&str, String)| format!("{heading:12}{cell}\n"));
+    if let Some(event) = own.iter().find(|event| event.name.eq_ignore_ascii_case(&plain)) {
+        let facts: String = HEADINGS.into_iter().zip(synthetic_row(event, "")).map(fact).collect();
+        return Ok(format!("{facts}\n{}\n", event.doc));
+    }
     let Some(event) = all.iter().find(|event| event.name.eq_ignore_ascii_case(&plain)) else {
-        bail!(
-            "unknown event `{name}`; the events are {}. {OWN_EVENTS}",
-            list(all.iter().map(Event::type_name))
-        );
+        let names = all.iter().map(Event::type_name).chain(own.into_iter().map(|event| event.name));
+        bail!("unknown event `{name}`; the events are {}", list(names));
     };
     let cells = HEADINGS.into_iter().zip(row(event, &constants()?, ""));
     let id = event.extension.iter().map(|extension| ("Id", extension.id.clone()));
-    let facts: String = cells.chain(id).map(|(heading, cell)| format!("{heading:12}{cell}\n")).collect();
+    let facts: String = cells.chain(id).map(fact).collect();
     let documented = event.params.iter().filter(|param| !param.doc.is_empty());
     let params: String = documented.map(|param| format!("  {}: {}\n", param.name, param.doc)).collect();
     Ok(format!("{facts}\n{}\n{params}", event.doc))

@@ -4,6 +4,7 @@
 //! before it: `sys`, `types`, `diagnostics`, `events`, `listeners`, and then `vm` and `instrumentation`.
 
 mod diagnostics;
+#[macro_use]
 pub mod events;
 pub mod instrumentation;
 mod listeners;

@@ -1,8 +1,10 @@
 //! The procedural macros behind `jvmti-core` and `jvmti-agent`.
 #![forbid(unsafe_code)]
 
-mod listener;
-mod tables;
+mod attributes;
+mod generate;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 
@@ -23,7 +25,7 @@ use proc_macro::TokenStream;
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
 #[proc_macro_attribute]
 pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
-    listener::event(options.into(), item.into()).into()
+    attributes::event(options.into(), item.into()).into()
 }
 
 /// Makes a type a listener, whose handlers are the `#[jvmti_event]` methods of this `impl` block.
@@ -31,7 +33,7 @@ pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Handlers of the same event run in the order in which they are written.
 #[proc_macro_attribute]
 pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
-    listener::listener(options.into(), item.into()).into()
+    attributes::listener(options.into(), item.into()).into()
 }
 
 /// Makes a struct of listeners a listener, which gives each event to its fields in order.
@@ -40,103 +42,124 @@ pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
 /// with `#[listener(skip)]`.
 #[proc_macro_derive(Listener, attributes(listener))]
 pub fn derive_listener(input: TokenStream) -> TokenStream {
-    listener::derive(input.into()).into()
+    attributes::derive(input.into()).into()
 }
 
 /// The constants of `EventId`, the table of `EventInfo`, and `for_each_event!`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_ids(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::ids(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::ids(&spec)))
+}
+
+/// The constants of `EventMask` that follow from the spec.
+#[doc(hidden)]
+#[proc_macro]
+pub fn event_masks(_: TokenStream) -> TokenStream {
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::masks(&spec)))
+}
+
+/// The ids and facts of the events that `jvmti-agent` raises itself.
+#[doc(hidden)]
+#[proc_macro]
+pub fn synthetic_ids(_: TokenStream) -> TokenStream {
+    generate::emit(jvmti_spec::synthetic().map(|spec| generate::events::synthetic_ids(&spec)))
+}
+
+/// `Event` for each of those.
+#[doc(hidden)]
+#[proc_macro]
+pub fn synthetic_events(_: TokenStream) -> TokenStream {
+    generate::emit(jvmti_spec::synthetic().map(|spec| generate::events::synthetic_events(&spec)))
 }
 
 /// The key of each event, and the dispatch functions of `EventCallbacks`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_keys(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::keys(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::keys(&spec)))
 }
 
 /// `EventCallbacks`, and the module `raw`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_callbacks(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::callbacks(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::callbacks(&spec)))
 }
 
 /// The safe type of each event.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_types(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::types(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::types(&spec)))
 }
 
 /// An agent's C callbacks.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_trampolines(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::trampolines(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::trampolines(&spec)))
 }
 
 /// The C callbacks that serve subscriptions alone.
 #[doc(hidden)]
 #[proc_macro]
 pub fn routed_trampolines(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::routed_trampolines(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::routed_trampolines(&spec)))
 }
 
 /// A constant per capability and their `TABLE`, inside `impl Capabilities`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn capability_constants(_: TokenStream) -> TokenStream {
-    tables::emit(tables::constants::capability_constants())
+    generate::emit(generate::constants::capability_constants())
 }
 
 /// A constant per error code and their `TABLE`, inside `impl ErrorCode`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn error_constants(_: TokenStream) -> TokenStream {
-    tables::emit(tables::constants::error_constants())
+    generate::emit(generate::constants::error_constants())
 }
 
 /// The `JVMTI_ERROR_*` constants of `sys`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn raw_error_constants(_: TokenStream) -> TokenStream {
-    tables::emit(tables::constants::raw_error_constants())
+    generate::emit(generate::constants::raw_error_constants())
 }
 
 /// The struct `sys::jvmtiInterface_1`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn function_table(_: TokenStream) -> TokenStream {
-    tables::emit(tables::functions::function_table())
+    generate::emit(generate::functions::function_table())
 }
 
 /// The constants of `sys::functions`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn function_infos(_: TokenStream) -> TokenStream {
-    tables::emit(tables::functions::function_infos())
+    generate::emit(generate::functions::function_infos())
 }
 
 /// Calls a macro with the name of every function in `sys::jvmtiInterface_1`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn for_each_function(callback: TokenStream) -> TokenStream {
-    tables::emit(tables::functions::for_each_function(callback.into()))
+    generate::emit(generate::functions::for_each_function(callback.into()))
 }
 
 /// The dispatch functions of `EventHandler`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_dispatch(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::dispatch(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::dispatch(&spec)))
 }
 
 /// The posting functions of `TestVm`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn event_posting(_: TokenStream) -> TokenStream {
-    tables::emit(jvmti_spec::events().map(|spec| tables::events::posting(&spec)))
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::posting(&spec)))
 }

@@ -35,6 +35,8 @@ pub struct Function {
     pub capability: Option<Capability>,
     /// Whether heap callbacks and restricted events may call it.
     pub callback_safe: bool,
+    /// Whether HotSpot may call a Java method on the caller's thread.
+    pub runs_java: bool,
 }
 
 /// A parameter of a function, with its C type taken apart.
@@ -110,7 +112,7 @@ fn reserved(block: &Block<'_>) -> Result<u32> {
 
 fn function(block: &Block<'_>, constants: &Constants) -> Result<Function> {
     let (slot, name) = block.number_and_name()?;
-    block.allow(&["since", "phases", "capability", "callback-safe", "param", "variadic"])?;
+    block.allow(&["since", "phases", "capability", "callback-safe", "runs-java", "param", "variadic"])?;
     let flag = |key| block.optional(key)?.map_or(Ok(false), |line| line.choice(YES_NO));
     let capability = block.optional("capability")?.map(|line| {
         let unknown = || line.at.error(format!("unknown capability `{}`", line.value));
@@ -133,6 +135,7 @@ fn function(block: &Block<'_>, constants: &Constants) -> Result<Function> {
         phases: Phase::parse_list(block.required("phases")?)?,
         capability: capability.transpose()?,
         callback_safe: flag("callback-safe")?,
+        runs_java: flag("runs-java")?,
     })
 }
 

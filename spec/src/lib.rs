@@ -9,11 +9,14 @@ mod common;
 mod constants;
 mod events;
 mod functions;
+mod synthetic;
 
 pub use blocks::SpecError;
 pub use common::{Phase, Version, snake_case};
 pub use constants::{Capability, Constants, ErrorCode, constants};
 pub use events::{
-    Accessor, Calls, Event, EventParam, Events, Extension, FIRST_EVENT, ParamType, PerThread, events,
+    Accessor, Calls, Event, EventParam, Events, Extension, FIRST_EVENT, ParamType, PerThread, TRAITS, events,
+    parse_events,
 };
 pub use functions::{Function, FunctionParam, Functions, functions};
+pub use synthetic::{Synthetic, synthetic};

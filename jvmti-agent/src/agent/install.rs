@@ -93,7 +93,7 @@ fn with_selected_methods<A: Listener + Sync>(
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {
     LIFE_EVENTS.iter().try_for_each(|event| enable(jvmti, event))?;
     guard_thread_ends(jvmti)?;
-    for handler in handlers.filter(|handler| !handler.manual && !handler.event.is_hook()) {
+    for handler in handlers.filter(|handler| !handler.manual && !handler.event.is_synthetic()) {
         enable(jvmti, handler.event.id()).map_err(|error| blame(handler, error))?;
     }
     Ok(())

@@ -49,7 +49,7 @@ impl Jvmti {
         if self.version() < since(function)
             || self.env_state() == EnvState::Disposed
             || (!function.callback_safe && ThreadFlag::Restricted.is_current())
-            || (can_run_java(function) && ThreadFlag::Leaving.is_current())
+            || (function.runs_java && ThreadFlag::Leaving.is_current())
         {
             return Err(self.refusal(function));
         }
@@ -91,7 +91,7 @@ impl Jvmti {
                 ErrorCode::INVALID_ENVIRONMENT,
                 format_args!("{name} was called after the agent failed to load"),
             )
-        } else if can_run_java(function) && ThreadFlag::Leaving.is_current() {
+        } else if function.runs_java && ThreadFlag::Leaving.is_current() {
             Error::msg(format_args!("{name} cannot be called while the thread is about to leave its frame"))
         } else {
             Error::msg(format_args!("{name} cannot be called in a restricted event or a heap walk"))
@@ -117,22 +117,4 @@ impl Jvmti {
 #[inline]
 fn since(function: &FunctionInfo) -> Version {
     Version::new(function.since_major, function.since_minor)
-}
-
-/// Whether HotSpot may call a Java method on the caller's thread.
-#[inline(always)]
-fn can_run_java(function: &FunctionInfo) -> bool {
-    matches!(
-        function.name,
-        "InterruptThread"
-            | "GetThreadGroupChildren"
-            | "RedefineClasses"
-            | "RetransformClasses"
-            | "AddToSystemClassLoaderSearch"
-            | "AddModuleReads"
-            | "AddModuleExports"
-            | "AddModuleOpens"
-            | "AddModuleUses"
-            | "AddModuleProvides"
-    )
 }

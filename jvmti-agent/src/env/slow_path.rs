@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use jvmti_core::__private::AtomicMask;
 
 use super::thread_flags::{FlagGuard, ThreadFlag};
-use crate::{EventId, EventInfo, EventMask};
+use crate::{EventId, EventMask};
 
 /// The events for which [`is_needed`] may hold.
 static POSSIBLE: AtomicMask = AtomicMask::new();
@@ -17,17 +17,6 @@ static REQUIRED: AtomicMask = AtomicMask::new();
 static LASTING: AtomicMask = AtomicMask::new();
 /// How many threads have a [`SlowPathGuard`]. The lock covers writes to the masks, and nothing else.
 static GUARDS: Mutex<usize> = Mutex::new(0);
-
-const SUPPRESSED_ON_REENTRY: EventMask = {
-    let (mut mask, mut rest) = (EventMask::NONE, EventInfo::ALL);
-    while let [info, others @ ..] = rest {
-        if info.is_suppressed_on_reentry() {
-            mask = mask.union(EventMask::of(info.id()));
-        }
-        rest = others;
-    }
-    mask
-};
 
 /// Whether [`is_needed`] has to be asked. It is one load, and all that the fast path pays.
 #[inline(always)]
@@ -51,14 +40,16 @@ pub(crate) fn require(events: EventMask) {
 
 /// Makes execution events enter `Executing`, for an agent that may make threads leave their frames.
 pub(crate) fn follow_execution() {
-    require(SUPPRESSED_ON_REENTRY);
+    require(EventMask::SUPPRESSED_ON_REENTRY);
 }
 
 /// Marks the current thread as inside `with_jni`. Until the first call no event could be a re-entry.
 #[inline]
 pub(crate) fn enter_own_jni() -> FlagGuard {
-    if !SUPPRESSED_ON_REENTRY.without(LASTING.load()).is_empty() && !ThreadFlag::Guarded.is_current() {
-        update(EventMask::NONE, SUPPRESSED_ON_REENTRY, 0);
+    if !EventMask::SUPPRESSED_ON_REENTRY.without(LASTING.load()).is_empty()
+        && !ThreadFlag::Guarded.is_current()
+    {
+        update(EventMask::NONE, EventMask::SUPPRESSED_ON_REENTRY, 0);
     }
     ThreadFlag::OwnJni.enter()
 }
@@ -90,7 +81,7 @@ fn update(required: EventMask, lasting: EventMask, more_guards: isize) {
     let mut guards = GUARDS.lock().unwrap_or_else(PoisonError::into_inner);
     *guards = guards.saturating_add_signed(more_guards);
     let lasting = LASTING.load().union(lasting);
-    POSSIBLE.store(if *guards > 0 { lasting.union(SUPPRESSED_ON_REENTRY) } else { lasting });
+    POSSIBLE.store(if *guards > 0 { lasting.union(EventMask::SUPPRESSED_ON_REENTRY) } else { lasting });
     LASTING.store(lasting);
     REQUIRED.store(REQUIRED.load().union(required));
 }

@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use crate::EventId;
-
 thread_local! {
     // No destructor: events arrive while a thread's locals are being torn down. An OS thread-local is right
     // even for virtual threads, which keep their carrier for as long as native code is on their stack.
@@ -22,7 +20,7 @@ pub(crate) enum ThreadFlag {
     Restricted = 4,
     /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
     Attached = 16,
-    /// On the slow path of an event that [`returns_to_frame`].
+    /// On the slow path of an event after which the JVM goes straight back to the innermost frame.
     Executing = 32,
     /// In an event after which the thread leaves its frame. Any Java method that ran first would be left instead.
     Leaving = 64,
@@ -68,19 +66,6 @@ impl Drop for FlagGuard {
     fn drop(&mut self) {
         CURRENT.set(self.previous);
     }
-}
-
-/// Whether the JVM goes straight back to the innermost frame after `event`. After an allocation or a monitor event
-/// it may call a class loader first, `FramePop` follows `MethodExit`, and `ExceptionCatch` follows `Exception`.
-pub(crate) const fn returns_to_frame(event: EventId) -> bool {
-    matches!(
-        event,
-        EventId::BREAKPOINT
-            | EventId::SINGLE_STEP
-            | EventId::METHOD_ENTRY
-            | EventId::FIELD_ACCESS
-            | EventId::FIELD_MODIFICATION
-    )
 }
 
 /// Whether the current thread can be kept from running Java until it is back in its innermost frame.

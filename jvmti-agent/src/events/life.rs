@@ -1,7 +1,6 @@
 //! The events of the agent's own life.
 
-use super::sealed::Sealed;
-use crate::{Event, EventInfo, Jvmti, Options, Phase, Result};
+use crate::{Jvmti, Options, Result};
 
 /// The JVM is live: once, at `VmInit` or at the end of an attach, whichever way the agent came.
 ///
@@ -26,26 +25,9 @@ pub struct Reattach {
 #[derive(Debug)]
 pub struct AgentUnload(pub(crate) ());
 
-macro_rules! hooks {
-    ($($index:literal $hook:ident $phase:ident $has_jni:literal;)*) => {$(
-        impl Sealed for $hook {}
-
-        #[diagnostic::do_not_recommend]
-        impl Event for $hook {
-            const INFO: &'static EventInfo = &EventInfo::hook($index, stringify!($hook), &[Phase::$phase], $has_jni);
-        }
-    )*};
-}
-
-hooks! {
-    0 VmLive LIVE true;
-    1 Reattach LIVE true;
-    2 AgentUnload DEAD false;
-}
-
 macro_rules! live_services {
-    ($($hook:ident)*) => {$(
-        impl $hook {
+    ($($event:ident)*) => {$(
+        impl $event {
             /// The agent's JVMTI environment.
             pub fn jvmti(&self) -> &Jvmti {
                 &self.jvmti

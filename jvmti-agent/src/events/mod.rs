@@ -15,8 +15,9 @@ use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIStr;
 
+use crate::EventMask;
 use crate::env::memory::view;
-use crate::env::thread_flags::{FlagGuard, ThreadFlag, returns_to_frame};
+use crate::env::thread_flags::{FlagGuard, ThreadFlag};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Reattach, VmLive};
@@ -84,6 +85,7 @@ pub(crate) mod sealed {
 }
 
 jvmti_macros::event_types!();
+jvmti_macros::synthetic_events!();
 
 impl ResourceExhausted {
     /// Whether the JVM throws `OutOfMemoryError` after the event.
@@ -108,7 +110,9 @@ pub(crate) fn enter<E: Event>(is_slow: bool) -> Option<FlagGuard> {
     match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(ThreadFlag::Restricted.enter()),
         (false, false) => Some(ThreadFlag::NoJni.enter()),
-        (false, true) if is_slow && returns_to_frame(E::ID) => Some(ThreadFlag::Executing.enter()),
+        (false, true) if is_slow && EventMask::RETURNS_TO_FRAME.contains(E::ID) => {
+            Some(ThreadFlag::Executing.enter())
+        }
         (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting.enter()),
         (false, true) if matches!(E::ID, EventId::CLASS_FILE_LOAD_HOOK | EventId::CLASS_LOAD) => {
             Some(ThreadFlag::Loading.enter())

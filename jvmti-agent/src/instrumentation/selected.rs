@@ -25,7 +25,6 @@ pub(crate) struct Selected {
 
 impl Selected {
     /// Starts them, or on an error none. `methods` is for those whose attribute has no pattern.
-
     pub(crate) fn start<L, I>(
         instance: I,
         handler_set: &HandlerSet,

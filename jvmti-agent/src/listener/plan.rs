@@ -53,7 +53,10 @@ impl HandlerInfo {
     /// `#[jvmti_event(replay)]`
     #[track_caller]
     pub const fn replay(self) -> Self {
-        assert!(can_replay(self.event.id()), "`replay` is for ClassLoad, ClassPrepare and ThreadStart");
+        assert!(
+            crate::EventMask::REPLAYABLE.contains(self.event.id()),
+            "`replay` is for ClassLoad, ClassPrepare and ThreadStart"
+        );
         Self { replay: true, ..self }
     }
 
@@ -173,9 +176,4 @@ impl HandlerSet {
             Plan::Group(plans) => plans.iter().for_each(|plan| self.add(plan, present)),
         }
     }
-}
-
-/// Whether there is a way to list what `event` has already been sent for.
-pub(crate) const fn can_replay(event: EventId) -> bool {
-    matches!(event, EventId::CLASS_LOAD | EventId::CLASS_PREPARE | EventId::THREAD_START)
 }

@@ -22,16 +22,6 @@ use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
 use jvmti_core::__private::{SubscriberId, Target};
 
-/// HotSpot serves these from the interpreter. Turned on late, they miss virtual threads that are parked just then,
-/// unless VirtualThreadMount is on too.
-const NEED_MOUNTS: [EventId; 5] = [
-    EventId::METHOD_ENTRY,
-    EventId::METHOD_EXIT,
-    EventId::SINGLE_STEP,
-    EventId::FIELD_ACCESS,
-    EventId::FIELD_MODIFICATION,
-];
-
 impl Jvmti {
     /// Turns on the `manual` handlers of an event, for one thread or for all.
     ///
@@ -74,7 +64,7 @@ impl Jvmti {
         }
         let is_late = on
             && target == Target::Global
-            && NEED_MOUNTS.contains(&event)
+            && EventMask::NEEDS_MOUNTS.contains(event)
             && self.env_state() == EnvState::Live;
         if is_late && self.version() >= events::VirtualThreadMount::INFO.since() {
             // A JVM without the extension does not have the fault either.
@@ -107,7 +97,7 @@ impl Jvmti {
             let result = f(&sources);
             let router = &self.0.modes.router;
             let are_mounts_idle = router.anywhere().contains(EventId::VIRTUAL_THREAD_MOUNT)
-                && !NEED_MOUNTS.iter().any(|&event| router.is_on(event, Target::Global));
+                && !EventMask::NEEDS_MOUNTS.iter().any(|event| router.is_on(event, Target::Global));
             let unmounted = if are_mounts_idle { self.set_mounts(&sources, false) } else { Ok(()) };
 
             unmounted.and(result)

@@ -34,7 +34,13 @@ pub(crate) fn route_to(
 ) -> Result<()> {
     jvmti.0.modes.subscribed.set(event.id(), true);
     jvmti.update_modes_for(thread, &|sources, target| {
-        jvmti.switch(sources, id, event.id(), if event.is_hook() { Target::Global } else { target }, true)
+        jvmti.switch(
+            sources,
+            id,
+            event.id(),
+            if event.is_synthetic() { Target::Global } else { target },
+            true,
+        )
     })
 }
 

@@ -4,10 +4,6 @@ use std::fmt;
 
 use crate::{Capabilities, Phase, Version};
 
-/// The lowest number that a mask holds. It leaves room below JVMTI's, where extension events count down from 49.
-pub(crate) const FIRST_HOOK: u32 = 32;
-const HOOKS: u32 = 10;
-
 /// A `jvmtiEvent`. Numbers that have no constant here are kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EventId(u32);
@@ -31,6 +27,7 @@ pub struct EventInfo {
 }
 
 jvmti_macros::event_ids!();
+jvmti_macros::synthetic_ids!();
 
 impl EventId {
     /// The event with this number.
@@ -124,12 +121,19 @@ impl EventInfo {
         self.extension_signatures
     }
 
-    /// An event that `jvmti-agent` raises itself. `index` counts from 0, and stays clear of JVMTI's numbers.
+    /// The events that `jvmti-agent` raises itself, by number.
     #[doc(hidden)]
-    pub const fn hook(index: u32, name: &'static str, phases: &'static [Phase], has_jni: bool) -> Self {
-        assert!(index < HOOKS);
+    pub const SYNTHETIC: &'static [Self] = SYNTHETIC_INFOS;
+
+    const fn synthetic(
+        id: EventId,
+        name: &'static str,
+        phases: &'static [Phase],
+        has_jni: bool,
+        suppressed_on_reentry: bool,
+    ) -> Self {
         Self {
-            id: EventId(FIRST_HOOK + index),
+            id,
             name,
             capabilities: Capabilities::NONE,
             required: Capabilities::NONE,
@@ -138,22 +142,16 @@ impl EventInfo {
             per_thread: false,
             has_jni,
             restricted: false,
-            suppressed_on_reentry: false,
+            suppressed_on_reentry,
             extension_id: None,
             extension_signatures: &[],
         }
     }
 
-    /// One of instrumentation's events, which is a hook too.
-    #[doc(hidden)]
-    pub const fn instrumented(id: EventId, name: &'static str) -> Self {
-        Self { suppressed_on_reentry: true, ..Self::hook(id.0 - FIRST_HOOK, name, &[Phase::LIVE], true) }
-    }
-
     /// Whether the JVM knows nothing of this event.
     #[doc(hidden)]
-    pub const fn is_hook(&self) -> bool {
-        self.id.0 < FIRST_HOOK + HOOKS
+    pub const fn is_synthetic(&self) -> bool {
+        self.id.0 < Self::ALL[0].id.0
     }
 
     /// `==`, for constant expressions.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::{EventId, EventInfo};
 
 /// The number of the event in bit 0.
-const BASE: u32 = super::id::FIRST_HOOK;
+const BASE: u32 = EventInfo::SYNTHETIC[0].id().as_raw();
 
 /// How many events a mask can hold.
 pub(crate) const CAPACITY: usize = u64::BITS as usize;
@@ -17,21 +17,11 @@ const _: () = assert!(EventInfo::ALL[EventInfo::ALL.len() - 1].id().as_raw() < B
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct EventMask(u64);
 
+jvmti_macros::event_masks!();
+
 impl EventMask {
     /// The empty set.
     pub const NONE: Self = Self(0);
-
-    /// The events for which [`EventInfo::is_restricted`] holds.
-    pub(crate) const RESTRICTED: Self = {
-        let (mut mask, mut rest) = (Self::NONE, EventInfo::ALL);
-        while let [info, others @ ..] = rest {
-            if info.is_restricted() {
-                mask = mask.union(Self::of(info.id()));
-            }
-            rest = others;
-        }
-        mask
-    };
 
     /// The set of `event` alone. It is empty for a number far from any event's.
     pub const fn of(event: EventId) -> Self {

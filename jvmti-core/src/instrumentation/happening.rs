@@ -56,12 +56,7 @@ impl<'a> FieldRef<'a> {
 }
 
 macro_rules! kinds {
-    ($($constant:ident = $number:literal for $variant:ident,)*) => {
-        impl EventId {$(
-            #[doc = concat!("The kind of [`Happening::", stringify!($variant), "`]. It is not a JVMTI event.")]
-            pub const $constant: Self = Self::from_raw(crate::events::id::FIRST_HOOK + $number);
-        )*}
-
+    ($($doc:literal $event:ident $constant:ident $variant:ident;)*) => {
         /// Every kind of [`Happening`].
         pub const KINDS: EventMask = EventMask::NONE$(.union(EventMask::of(EventId::$constant)))*;
 
@@ -77,13 +72,4 @@ macro_rules! kinds {
     };
 }
 
-// The first three numbers are the hooks of an agent's life.
-kinds! {
-    METHOD_ENTERED = 3 for Entered,
-    METHOD_EXITED = 4 for Exited,
-    METHOD_UNWOUND = 5 for Unwound,
-    LOCATION_MOVED = 6 for Moved,
-    FIELD_READ = 7 for FieldRead,
-    FIELD_WRITTEN = 8 for FieldWritten,
-    EXCEPTION_CAUGHT = 9 for Caught,
-}
+for_each_kind!(kinds);

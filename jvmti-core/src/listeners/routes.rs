@@ -8,13 +8,10 @@ use super::route::Route;
 use crate::events::mask::CAPACITY;
 use crate::{EventId, EventMask};
 
-/// A thread's first use of arc-swap registers a destructor, which waits for any running `dlopen`. That must not
-/// happen while the collector has the application stopped, so these events have a lock instead.
-const RESTRICTED: EventMask = EventMask::RESTRICTED;
-
 pub(super) struct Routes<S> {
     swapped: [ArcSwapOption<Route<S>>; CAPACITY],
-    /// Held over one clone or one swap.
+    /// A thread's first use of arc-swap registers a destructor, which waits for any running `dlopen`. That must not
+    /// happen while the collector has the application stopped, so these events have a lock instead. It is held over one clone or one swap.
     restricted: Mutex<[Option<Arc<Route<S>>>; CAPACITY]>,
 }
 
@@ -31,7 +28,7 @@ impl<S> Routes<S> {
     /// Lends the route to `f`, which may take any time, and may change any route.
     #[inline(always)]
     pub(super) fn with<R>(&self, event: EventId, f: impl FnOnce(&Route<S>) -> R) -> Option<R> {
-        let route = if RESTRICTED.contains(event) {
+        let route = if EventMask::RESTRICTED.contains(event) {
             arc_swap::Guard::from_inner(self.get(event))
         } else {
             self.swapped[EventMask::index(event)].load()
@@ -41,7 +38,7 @@ impl<S> Routes<S> {
 
     pub(super) fn get(&self, event: EventId) -> Option<Arc<Route<S>>> {
         let index = EventMask::index(event);
-        if RESTRICTED.contains(event) {
+        if EventMask::RESTRICTED.contains(event) {
             return self.restricted.lock().unwrap_or_else(PoisonError::into_inner)[index].clone();
         }
         self.swapped[index].load_full()
@@ -49,7 +46,7 @@ impl<S> Routes<S> {
 
     pub(super) fn set(&self, event: EventId, mut route: Option<Arc<Route<S>>>) {
         let index = EventMask::index(event);
-        if RESTRICTED.contains(event) {
+        if EventMask::RESTRICTED.contains(event) {
             std::mem::swap(
                 &mut self.restricted.lock().unwrap_or_else(PoisonError::into_inner)[index],
                 &mut route,

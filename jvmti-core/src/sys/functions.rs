@@ -20,6 +20,8 @@ pub struct FunctionInfo {
     pub capability: Option<u32>,
     /// Whether heap callbacks and restricted events may call it.
     pub callback_safe: bool,
+    /// Whether HotSpot may call a Java method on the caller's thread.
+    pub runs_java: bool,
 }
 
 jvmti_macros::function_infos!();

@@ -16,7 +16,11 @@ const TEXT: &str = include_str!("../../events.spec");
 pub const FIRST_EVENT: u32 = 50;
 
 /// Lower numbers are kept for the events that `jvmti-agent` raises itself.
-const FIRST_EXTENSION: u32 = 42;
+pub(crate) const FIRST_EXTENSION: u32 = 42;
+
+/// The words that `traits` takes. The head of `events.spec` explains them.
+pub const TRAITS: [&str; 6] =
+    ["returns-to-frame", "ends-frame", "resends-stop", "drops-stop", "needs-mounts", "replayable"];
 
 /// Everything in `events.spec`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,6 +76,8 @@ pub struct Event {
     pub suppressed_on_reentry: bool,
     /// Whether a handler may throw into the application.
     pub may_throw: bool,
+    /// Those of [`TRAITS`] that it has.
+    pub traits: Vec<String>,
     /// The callback's parameters after the `jvmtiEnv*`.
     pub params: Vec<EventParam>,
     /// What a vendor's event has in place of a slot.
@@ -102,7 +108,12 @@ pub enum Calls {
 
 /// Parses `events.spec`.
 pub fn events() -> Result<Events> {
-    parse(TEXT, &crate::constants()?)
+    parse_events(TEXT)
+}
+
+/// Parses text in the format of `events.spec`.
+pub fn parse_events(text: &str) -> Result<Events> {
+    parse(text, &crate::constants()?)
 }
 
 impl Event {
@@ -133,6 +144,7 @@ impl Event {
             "calls",
             "re-entry",
             "may-throw",
+            "traits",
             "param",
         ];
         keys.extend(is_extension.then_some(["id", "older"]).into_iter().flatten());
@@ -158,6 +170,12 @@ impl Event {
         if (calls == Calls::Jni) != has_jni_env && !(is_extension && has_jni_env) {
             return Err(calls_line.at.error("`calls jni` and a `JNIEnv*` parameter go together"));
         }
+        let traits = block.optional("traits")?.into_iter().flat_map(|line| {
+            line.value.split_whitespace().map(move |word| match TRAITS.contains(&word) {
+                true => Ok(word.to_owned()),
+                false => Err(line.at.error(format!("a trait is one of {}, not `{word}`", TRAITS.join(", ")))),
+            })
+        });
         let may_throw = block.optional("may-throw")?;
         Ok(Self {
             number,
@@ -179,6 +197,7 @@ impl Event {
                 .required("re-entry")?
                 .choice(&[("suppressed", true), ("delivered", false)])?,
             may_throw: may_throw.map_or(Ok(false), |line| line.choice(&[("yes", true), ("no", false)]))?,
+            traits: traits.collect::<Result<_>>()?,
             params,
         })
     }

@@ -49,6 +49,7 @@ fn reads_every_column() {
         phases: vec![Phase::OnLoad, Phase::Live],
         capability: constants().unwrap().capability("can_suspend").cloned(),
         callback_safe: true,
+        runs_java: false,
     };
     assert_eq!(second, &expected);
     assert!(!second.params[0].is_callback() && second.params[1].is_callback());

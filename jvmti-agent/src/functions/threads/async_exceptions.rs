@@ -13,9 +13,9 @@ use jvmti_core::__private::report::report;
 use crate::env::Jvmti;
 use crate::env::jni_scope::{has_rethrown, set_aside};
 use crate::env::memory::Temporary;
-use crate::env::thread_flags::{ThreadFlag, returns_to_frame};
+use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameUse, frame_uses};
-use crate::{Capabilities, Error, ErrorCode, EventId, Frame, Result, VmKind};
+use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
 
 thread_local! {
     /// The frame that the thread last left, if that may have been inside a `synchronized` block.
@@ -27,44 +27,27 @@ pub(crate) fn forget_block() {
     LEFT_BLOCK.set(None);
 }
 
-/// The events in the middle of a thread's life that must not return with an exception. None is pending when they
-/// begin. HotSpot aborts after the first three, and after the others the JDK loses track of a virtual thread.
-const fn defers_stop(event: EventId) -> bool {
-    matches!(
-        event,
-        EventId::EXCEPTION
-            | EventId::MONITOR_CONTENDED_ENTER
-            | EventId::MONITOR_CONTENDED_ENTERED
-            | EventId::VIRTUAL_THREAD_START
-            | EventId::VIRTUAL_THREAD_MOUNT
-            | EventId::VIRTUAL_THREAD_UNMOUNT
-    )
-}
-
-const fn is_exit(event: EventId) -> bool {
-    matches!(event, EventId::METHOD_EXIT | EventId::FRAME_POP)
-}
-
-/// Call this last in a callback. With an exception pending, HotSpot also aborts after `VMInit`, and JDK 25 never lets
+/// Call this last in a callback. With an exception pending, HotSpot aborts after `Exception`, `VMInit` or a contended
+/// monitor, the JDK loses track of a virtual thread that changes carrier, and JDK 25 never lets
 /// the thread be joined after `ThreadEnd`.
 ///
 /// Only on the slow path can a thread be about to leave its frame. The exception would then stay pending in the
 /// caller, whose compiled code has no handler for it.
 #[inline(always)]
 pub(crate) fn defer_stop(jvmti: &Jvmti, event: EventId, is_slow: bool) {
-    if is_slow && returns_to_frame(event) && ThreadFlag::Leaving.is_current() {
+    if is_slow && EventMask::RETURNS_TO_FRAME.contains(event) && ThreadFlag::Leaving.is_current() {
         LEFT_BLOCK.set(jvmti.frame_in_block());
         take_stop(jvmti, event);
-    } else if is_slow && returns_to_frame(event) && !ThreadFlag::OwnJni.is_current() {
+    } else if is_slow && EventMask::RETURNS_TO_FRAME.contains(event) && !ThreadFlag::OwnJni.is_current() {
         forget_block();
-    } else if is_slow && is_exit(event) && !ThreadFlag::OwnJni.is_current() && jvmti.is_leaving_block() {
+    } else if is_slow
+        && EventMask::ENDS_FRAME.contains(event)
+        && !ThreadFlag::OwnJni.is_current()
+        && jvmti.is_leaving_block()
+    {
         take_stop(jvmti, event);
     }
-    let is_fragile = defers_stop(event)
-        || matches!(
-            event,
-            EventId::VM_INIT | EventId::VM_DEATH | EventId::THREAD_END | EventId::VIRTUAL_THREAD_END
-        );
+    let is_fragile = EventMask::RESENDS_STOP.contains(event) || EventMask::DROPS_STOP.contains(event);
     if is_fragile && has_rethrown() {
         take_stop(jvmti, event);
     }
@@ -171,7 +154,7 @@ fn take_stop(jvmti: &Jvmti, event: EventId) {
         return;
     }
     match event {
-        _ if defers_stop(event) => {
+        _ if EventMask::RESENDS_STOP.contains(event) => {
             // No JNI call that looks for exceptions follows, so this time it waits for Java code.
             let send = || {
                 let thread = jvmti.resolve_thread(&Default::default())?;
@@ -183,7 +166,7 @@ fn take_stop(jvmti: &Jvmti, event: EventId) {
             }
         }
         EventId::VM_INIT => report(format_args!("a thread was stopped during {event}, and goes on")),
-        _ if returns_to_frame(event) || is_exit(event) => {
+        _ if EventMask::RETURNS_TO_FRAME.contains(event) || EventMask::ENDS_FRAME.contains(event) => {
             report(format_args!("a thread leaves its frame after {event}, and does not get its exception"));
         }
         // The thread or the JVM is ending anyway.

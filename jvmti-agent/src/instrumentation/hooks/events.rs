@@ -7,11 +7,10 @@ use jni::JValue;
 use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
-use crate::events::sealed::Sealed;
 use crate::instrumentation::Call;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
-use crate::{Event, EventId, EventInfo, Frame, Jvmti, Listener, MethodName, Result};
+use crate::{EventId, Frame, Jvmti, Listener, MethodName, Result};
 
 /// The borrows of one notification, without their lifetimes: an event's type has none.
 struct Borrowed {
@@ -34,19 +33,12 @@ impl Borrowed {
 }
 
 macro_rules! events {
-    ($($(#[$doc:meta])* $event:ident = $id:ident;)*) => {
+    ($($doc:literal $event:ident $id:ident $variant:ident;)*) => {
         $(
-            $(#[$doc])*
+            #[doc = $doc]
             ///
             /// It comes for the methods that `#[jvmti_event(methods = "..")]` or `subscribe_methods` selects.
             pub struct $event(Borrowed);
-
-            impl Sealed for $event {}
-
-            #[diagnostic::do_not_recommend]
-            impl Event for $event {
-                const INFO: &'static EventInfo = &EventInfo::instrumented(EventId::$id, stringify!($event));
-            }
 
             impl $event {
                 /// The running method.
@@ -114,22 +106,7 @@ macro_rules! events {
     };
 }
 
-events! {
-    /// A selected method was entered. The method stays compiled.
-    MethodEntered = METHOD_ENTERED;
-    /// A selected method returns. The method stays compiled.
-    MethodExited = METHOD_EXITED;
-    /// An exception ends a selected method. The method stays compiled.
-    MethodUnwound = METHOD_UNWOUND;
-    /// A selected method is about to run an instruction. Only the selected methods are interpreted.
-    LocationMoved = LOCATION_MOVED;
-    /// A selected method reads a field. The whole program is interpreted.
-    FieldRead = FIELD_READ;
-    /// A selected method writes a field. The whole program is interpreted.
-    FieldWritten = FIELD_WRITTEN;
-    /// A selected method caught an exception. The whole program is interpreted.
-    ExceptionCaught = EXCEPTION_CAUGHT;
-}
+jvmti_core::for_each_kind!(events);
 
 /// An accessor for a part of the happening, whose variant `deliver` has matched with the event's type.
 macro_rules! part {

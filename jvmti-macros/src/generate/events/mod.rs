@@ -4,8 +4,10 @@ mod callbacks;
 mod dispatch;
 mod ids;
 mod keys;
+mod masks;
 mod params;
 mod posting;
+mod synthetic;
 mod trampolines;
 mod types;
 
@@ -18,7 +20,9 @@ pub(crate) use self::{
     dispatch::dispatch,
     ids::ids,
     keys::keys,
+    masks::masks,
     posting::posting,
+    synthetic::{synthetic_events, synthetic_ids},
     trampolines::{routed_trampolines, trampolines},
     types::types,
 };
