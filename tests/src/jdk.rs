@@ -102,3 +102,14 @@ fn clean_command(program: &Path) -> Command {
     }
     command
 }
+
+/// Whether the JDK is older than `version`. If so, it says past the capture of output that the test is skipped.
+pub fn is_skipped_before(version: u32) -> bool {
+    let is_skipped = jdk().version() < version;
+    if is_skipped {
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        let line = format!("SKIPPED {test}: it needs JDK {version}\n");
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).expect("standard error is open");
+    }
+    is_skipped
+}

@@ -19,7 +19,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "frames" => frames::arm(jvmti, env),
         "describe" => frames::describe(env, &subject),
         "exits" => frames::throw_at_exit(jvmti, env),
-        "mirrors" => heap::mirrors(jvmti, env),
+        "crowd" => crowd(jvmti),
+"mirrors" => heap::mirrors(jvmti, env),
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
         "contention" => threads::profile_contention(jvmti),
@@ -29,6 +30,15 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "unmount" => threads::unmount(jvmti),
         other => Err(Error::msg(format!("there is no step {other}"))),
     }
+}
+
+/// Each of many handlers for one method says its number.
+fn crowd(jvmti: &Jvmti) -> Result<()> {
+    for number in 0..100 {
+        let say = move |_: &MethodEntered| println!("handler {number}");
+        jvmti.subscribe_methods(Methods::matching("Guards.work")?, say)?.keep();
+    }
+    Ok(())
 }
 
 fn show(what: &str, result: Result<impl Debug>) {

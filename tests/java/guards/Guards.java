@@ -160,6 +160,7 @@ public class Guards {
             case "frames": frames(); break;
             case "contention": contention(); break;
             case "states": states(); break;
+            case "crowd": run("crowd", null); work(); break;
             case "newborn": case "unmount": nap(args[0]); break;
             case "fillers":
                 kept = new int[20_000];

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, jdk};
+use jvmti_tests::{is_skipped_before, Java, Output, jdk};
 
 fn run(case: &str, options: &[&str]) -> Output {
     let agent = if case == "frames" { "frames" } else { "" };
@@ -124,8 +124,8 @@ fn a_patched_constant_pool_is_refused() {
 
 #[test]
 fn a_virtual_thread_is_refused_until_it_is_constructed() {
-    if jdk().version() < 21 {
-        return eprintln!("skipped: virtual threads need JDK 21");
+    if is_skipped_before(21) {
+return;
     }
     let output = run("newborn", &["-XX:-UseTLAB"]);
     for what in ["state: ", "stacks: ", "subscription: "] {
@@ -138,8 +138,8 @@ fn a_virtual_thread_is_refused_until_it_is_constructed() {
 
 #[test]
 fn java_does_not_run_while_a_virtual_thread_unmounts() {
-    if jdk().version() < 21 {
-        return eprintln!("skipped: virtual threads need JDK 21");
+    if is_skipped_before(21) {
+return;
     }
     run("unmount", &[])
         .assert_line("class: \"java.lang.VirtualThread\"")

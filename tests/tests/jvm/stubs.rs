@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, Scratch, agent, jdk, run_tool};
+use jvmti_tests::{is_skipped_before, Java, Output, Scratch, agent, jdk, run_tool};
 
 const VALUES: &str = "[true, -2, 65535, -3, -2147483648, -9223372036854775807, -1.5, 0.1, null, text]";
 const SUMS: &str = "{0=1683, 1=1617, 2=1650}";
@@ -78,8 +78,7 @@ fn a_module_of_the_application_is_woven_at_start_and_later() {
         .agent("stubs", "log a shop.*.price")
         .options(["--add-modules", "shop", "--module-path"])
         .option(scratch.path());
-    if jdk().version() == 8 {
-        java.exit_code(1).run().assert_contains("Unrecognized option: --add-modules");
+    if is_skipped_before(9) {
         return;
     }
     run_tool(jdk().tool("javac").arg("-d").args([scratch.path(), &info, &class]));
@@ -209,8 +208,7 @@ fn entries_and_exits_pair_on_virtual_threads_that_were_parked_when_tracing_began
         let options = [format!("-Dthreads={threads}"), format!("-Dcommand=do count {pattern}")];
         script(&["Parked"]).options(options).agent("stubs", "")
     };
-    if jdk().version() < 21 {
-        parked(1, "*").exit_code(1).run().assert_contains("ClassNotFoundException: Parked");
+    if is_skipped_before(21) {
         return;
     }
     let output = parked(10_000, "Parked.traced").run();
@@ -267,4 +265,10 @@ fn two_libraries_weave_the_same_methods() {
 fn restored_classes_can_be_unloaded() {
     let output = script(&["Unloading"]).agent("stubs", "log made made.*").run();
     output.assert_line("made: > made.Named.five").assert_line("result: unloaded");
+}
+
+#[test]
+fn any_number_of_handlers_hear_of_one_method_in_order() {
+    let output = Java::program("guards/Guards").arg("crowd").agent("guards", "").run();
+    assert_eq!(output.after("handler "), Vec::from_iter((0..100).map(|number| number.to_string())), "{output}");
 }

@@ -1,9 +1,9 @@
-//! Modules, from JDK 9 on. The JVM itself refuses an object that is not a `java.lang.Module`.
+//! Modules, from JDK 9 on.
 
 use jni::Env;
 use jni::objects::{JClass, JObject};
 
-use crate::Result;
+use crate::{Error, ErrorCode, Result, sys};
 use crate::env::Jvmti;
 use crate::env::arguments::java_string;
 use crate::env::memory::{Locals, get_array};
@@ -36,36 +36,36 @@ impl Jvmti {
 
     /// Whether the `add_module_` functions can change the module.
     pub fn is_modifiable_module(&self, module: &JObject<'_>) -> Result<bool> {
-        // SAFETY: the reference is valid, and the JVM checks its type.
-        unsafe { get!(self, IsModifiableModule, module.as_raw()) }
+        // SAFETY: the reference is valid, and each module is checked.
+        unsafe { get!(self, IsModifiableModule, self.module_argument(module)?) }
     }
 
     /// Lets `module` read `other`.
     pub fn add_module_reads(&self, module: &JObject<'_>, other: &JObject<'_>) -> Result<()> {
-        // SAFETY: the references are valid, and the JVM checks their types.
-        unsafe { call_java!(self, AddModuleReads, module.as_raw(), other.as_raw()) }
+        // SAFETY: the references are valid, and each module is checked.
+        unsafe { call_java!(self, AddModuleReads, self.module_argument(module)?, self.module_argument(other)?) }
     }
 
     /// Exports a package of `module`, given as `java.lang` or `java/lang`, to the module `to`.
     pub fn add_module_exports(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
         let name = java_string("package", &package.replace('/', "."))?;
-        // SAFETY: the references are valid, and the JVM checks their types.
-        unsafe { call_java!(self, AddModuleExports, module.as_raw(), name.as_ptr(), to.as_raw()) }
+        // SAFETY: the references are valid, and each module is checked.
+        unsafe { call_java!(self, AddModuleExports, self.module_argument(module)?, name.as_ptr(), self.module_argument(to)?) }
             .map_err(|error| error.context(format_args!("cannot export `{package}`")))
     }
 
     /// Opens a package of `module`, given as `java.lang` or `java/lang`, to reflection by the module `to`.
     pub fn add_module_opens(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
         let name = java_string("package", &package.replace('/', "."))?;
-        // SAFETY: the references are valid, and the JVM checks their types.
-        unsafe { call_java!(self, AddModuleOpens, module.as_raw(), name.as_ptr(), to.as_raw()) }
+        // SAFETY: the references are valid, and each module is checked.
+        unsafe { call_java!(self, AddModuleOpens, self.module_argument(module)?, name.as_ptr(), self.module_argument(to)?) }
             .map_err(|error| error.context(format_args!("cannot open `{package}`")))
     }
 
     /// Lets `module` load a service.
     pub fn add_module_uses(&self, module: &JObject<'_>, service: &JClass<'_>) -> Result<()> {
-        // SAFETY: the references are valid, and the JVM checks their types.
-        unsafe { call_java!(self, AddModuleUses, module.as_raw(), service.as_raw()) }
+        // SAFETY: the references are valid, and each module is checked.
+        unsafe { call_java!(self, AddModuleUses, self.module_argument(module)?, service.as_raw()) }
     }
 
     /// Makes `module` provide a service.
@@ -75,7 +75,16 @@ impl Jvmti {
         service: &JClass<'_>,
         provider: &JClass<'_>,
     ) -> Result<()> {
-        // SAFETY: the references are valid, and the JVM checks their types.
-        unsafe { call_java!(self, AddModuleProvides, module.as_raw(), service.as_raw(), provider.as_raw()) }
+        // SAFETY: the references are valid, and each module is checked.
+        unsafe { call_java!(self, AddModuleProvides, self.module_argument(module)?, service.as_raw(), provider.as_raw()) }
     }
+
+/// HotSpot refuses an object that is not a module. OpenJ9 reads from it first.
+fn module_argument(&self, module: &JObject<'_>) -> Result<sys::jobject> {
+    if !self.vm_kind().is_like_hotspot() && !self.extends_core_class(module, "java.lang.Module")? {
+        let message = format!("a {} is not a module", self.object_class_name(module)?);
+        return Err(Error::with_code(ErrorCode::INVALID_MODULE, message));
+    }
+    Ok(module.as_raw())
+}
 }

@@ -133,3 +133,15 @@ fn new_class_data_is_dex_on_art_and_only_there() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_object_that_is_no_module_is_refused() -> Result<()> {
+    let vm = TestVm::posing_as(VmKind::OpenJ9);
+    let agent = vm.attach::<Idle>("")?;
+    let (sender, answers) = std::sync::mpsc::channel();
+    let ask = move |event: &ThreadStart| _ = sender.send(event.jvmti().is_modifiable_module(event.thread()));
+    let _subscription = agent.jvmti().subscribe(ask)?;
+    vm.thread_start(vm.thread("worker"));
+    assert_eq!(answers.try_recv()?.unwrap_err().to_string(), "a java.lang.Thread is not a module");
+    Ok(())
+}
