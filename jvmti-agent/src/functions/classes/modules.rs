@@ -3,10 +3,10 @@
 use jni::Env;
 use jni::objects::{JClass, JObject};
 
-use crate::{Error, ErrorCode, Result, sys};
 use crate::env::Jvmti;
 use crate::env::arguments::java_string;
 use crate::env::memory::{Locals, get_array};
+use crate::{Error, ErrorCode, Result, sys};
 
 impl Jvmti {
     /// Every module, the unnamed ones included. Like all module functions, it needs JDK 9.
@@ -43,23 +43,41 @@ impl Jvmti {
     /// Lets `module` read `other`.
     pub fn add_module_reads(&self, module: &JObject<'_>, other: &JObject<'_>) -> Result<()> {
         // SAFETY: the references are valid, and each module is checked.
-        unsafe { call_java!(self, AddModuleReads, self.module_argument(module)?, self.module_argument(other)?) }
+        unsafe {
+            call_java!(self, AddModuleReads, self.module_argument(module)?, self.module_argument(other)?)
+        }
     }
 
     /// Exports a package of `module`, given as `java.lang` or `java/lang`, to the module `to`.
     pub fn add_module_exports(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
         let name = java_string("package", &package.replace('/', "."))?;
         // SAFETY: the references are valid, and each module is checked.
-        unsafe { call_java!(self, AddModuleExports, self.module_argument(module)?, name.as_ptr(), self.module_argument(to)?) }
-            .map_err(|error| error.context(format_args!("cannot export `{package}`")))
+        unsafe {
+            call_java!(
+                self,
+                AddModuleExports,
+                self.module_argument(module)?,
+                name.as_ptr(),
+                self.module_argument(to)?
+            )
+        }
+        .map_err(|error| error.context(format_args!("cannot export `{package}`")))
     }
 
     /// Opens a package of `module`, given as `java.lang` or `java/lang`, to reflection by the module `to`.
     pub fn add_module_opens(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
         let name = java_string("package", &package.replace('/', "."))?;
         // SAFETY: the references are valid, and each module is checked.
-        unsafe { call_java!(self, AddModuleOpens, self.module_argument(module)?, name.as_ptr(), self.module_argument(to)?) }
-            .map_err(|error| error.context(format_args!("cannot open `{package}`")))
+        unsafe {
+            call_java!(
+                self,
+                AddModuleOpens,
+                self.module_argument(module)?,
+                name.as_ptr(),
+                self.module_argument(to)?
+            )
+        }
+        .map_err(|error| error.context(format_args!("cannot open `{package}`")))
     }
 
     /// Lets `module` load a service.
@@ -76,15 +94,23 @@ impl Jvmti {
         provider: &JClass<'_>,
     ) -> Result<()> {
         // SAFETY: the references are valid, and each module is checked.
-        unsafe { call_java!(self, AddModuleProvides, self.module_argument(module)?, service.as_raw(), provider.as_raw()) }
+        unsafe {
+            call_java!(
+                self,
+                AddModuleProvides,
+                self.module_argument(module)?,
+                service.as_raw(),
+                provider.as_raw()
+            )
+        }
     }
 
-/// HotSpot refuses an object that is not a module. OpenJ9 reads from it first.
-fn module_argument(&self, module: &JObject<'_>) -> Result<sys::jobject> {
-    if !self.vm_kind().is_like_hotspot() && !self.extends_core_class(module, "java.lang.Module")? {
-        let message = format!("a {} is not a module", self.object_class_name(module)?);
-        return Err(Error::with_code(ErrorCode::INVALID_MODULE, message));
+    /// HotSpot refuses an object that is not a module. OpenJ9 reads from it first.
+    fn module_argument(&self, module: &JObject<'_>) -> Result<sys::jobject> {
+        if !self.vm_kind().is_like_hotspot() && !self.extends_core_class(module, "java.lang.Module")? {
+            let message = format!("a {} is not a module", self.object_class_name(module)?);
+            return Err(Error::with_code(ErrorCode::INVALID_MODULE, message));
+        }
+        Ok(module.as_raw())
     }
-    Ok(module.as_raw())
-}
 }
