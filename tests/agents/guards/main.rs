@@ -20,7 +20,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "describe" => frames::describe(env, &subject),
         "exits" => frames::throw_at_exit(jvmti, env),
         "crowd" => crowd(jvmti),
-"mirrors" => heap::mirrors(jvmti, env),
+        "mirrors" => heap::mirrors(jvmti, env),
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
         "contention" => threads::profile_contention(jvmti),

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{is_skipped_before, Java, Output, jdk};
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("edges/Edges")
@@ -58,8 +58,10 @@ fn an_exception_outlasts_a_forced_return() {
 
 #[test]
 fn interrupting_a_virtual_thread_does_not_reenter_the_handler() {
-    if is_skipped_before(21) { return; }
-RUN.assert_line("interrupt gave 1").assert_lacks("handler `");
+    if is_skipped_before(21) {
+        return;
+    }
+    RUN.assert_line("interrupt gave 1").assert_lacks("handler `");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{is_skipped_before, Java, Output, jdk};
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
 
 fn run(case: &str, options: &[&str]) -> Output {
     let agent = if case == "frames" { "frames" } else { "" };
@@ -125,7 +125,7 @@ fn a_patched_constant_pool_is_refused() {
 #[test]
 fn a_virtual_thread_is_refused_until_it_is_constructed() {
     if is_skipped_before(21) {
-return;
+        return;
     }
     let output = run("newborn", &["-XX:-UseTLAB"]);
     for what in ["state: ", "stacks: ", "subscription: "] {
@@ -139,7 +139,7 @@ return;
 #[test]
 fn java_does_not_run_while_a_virtual_thread_unmounts() {
     if is_skipped_before(21) {
-return;
+        return;
     }
     run("unmount", &[])
         .assert_line("class: \"java.lang.VirtualThread\"")

@@ -98,7 +98,10 @@ fn only_safe_public_functions_need_a_row() {
 
 #[test]
 fn every_safe_function_has_a_row() {
-    let api: BTreeSet<_> = API.iter().flat_map(|path| functions_in(&workspace_dir().join("jvmti-agent/src").join(path))).collect();
+    let api: BTreeSet<_> = API
+        .iter()
+        .flat_map(|path| functions_in(&workspace_dir().join("jvmti-agent/src").join(path)))
+        .collect();
     assert!(api.contains("Jvmti::class_name") && api.contains("Subscribe::subscribe"), "{api:?}");
     let is_plain = |name: &str| PLAIN_DATA.contains(&name.split_once("::").unwrap().0);
     let missing = names(api.iter().map(|name| (name, !is_plain(name) && !SLICE.rows.contains_key(name))));

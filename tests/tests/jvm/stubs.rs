@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use jvmti_tests::{is_skipped_before, Java, Output, Scratch, agent, jdk, run_tool};
+use jvmti_tests::{Java, Output, Scratch, agent, is_skipped_before, jdk, run_tool};
 
 const VALUES: &str = "[true, -2, 65535, -3, -2147483648, -9223372036854775807, -1.5, 0.1, null, text]";
 const SUMS: &str = "{0=1683, 1=1617, 2=1650}";
@@ -270,5 +270,9 @@ fn restored_classes_can_be_unloaded() {
 #[test]
 fn any_number_of_handlers_hear_of_one_method_in_order() {
     let output = Java::program("guards/Guards").arg("crowd").agent("guards", "").run();
-    assert_eq!(output.after("handler "), Vec::from_iter((0..100).map(|number| number.to_string())), "{output}");
+    assert_eq!(
+        output.after("handler "),
+        Vec::from_iter((0..100).map(|number| number.to_string())),
+        "{output}"
+    );
 }
