@@ -99,7 +99,7 @@ impl Jvmti {
     }
 
     #[cold]
-    fn failure(&self, function: &FunctionInfo, code: ErrorCode) -> Error {
+    pub(super) fn failure(&self, function: &FunctionInfo, code: ErrorCode) -> Error {
         let advice = match (code, function.capability) {
             (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => Capabilities::from_bit(bit).advice(),
             (ErrorCode::WRONG_PHASE, _) => {

@@ -1,11 +1,14 @@
-//! Keeps a thread from ending while a call uses it.
+//! Keeps a call on a thread apart from that thread's end and from other calls on it, where HotSpot does not.
 //!
-//! Before JDK 10, HotSpot finds a thread's own structure at the start of a call, and frees it when the thread ends,
-//! whoever is using it. There a thread waits in `ThreadEnd` for the calls on it, and later ones are refused.
+//! - Before JDK 10, it finds a thread's own structure at the start of a call, and frees it when the thread ends,
+//!   whoever is using it. There a thread waits in `ThreadEnd` for the calls on it, and later ones are refused.
+//! - Before JDK 17, a call that waits for a thread's suspension may stop for a pause with that thread's lock. Other
+//!   calls wait for the lock in a state that keeps the pause from beginning. There the calls on a thread take turns.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use jni::objects::JThread;
 
@@ -15,7 +18,12 @@ use crate::{Error, ErrorCode, Result, sys};
 /// A thread's identity hash.
 type Key = sys::jint;
 
+/// A thread that keeps its pass for this long has been suspended itself, and holds no such lock.
+const PATIENCE: Duration = Duration::from_secs(1);
+
 thread_local! {
+    /// How many passes this thread has. It does not wait for more, because it might wait for itself.
+    static HELD: Cell<usize> = const { Cell::new(0) };
     /// The JVM has let go of a thread by the time that its destructors run.
     static OWN_ENDS: RefCell<Vec<Pass>> = const { RefCell::new(Vec::new()) };
 }
@@ -29,7 +37,8 @@ pub(super) struct Endings {
 
 #[derive(Default)]
 struct State {
-    passes: BTreeMap<(Key, Purpose), usize>,
+    /// How many there are of each, and when the latest was given.
+    passes: BTreeMap<(Key, Purpose), (usize, Instant)>,
     /// How many suspensions have been completed, of any thread.
     suspensions: u64,
 }
@@ -45,13 +54,22 @@ enum Purpose {
 /// While this lives, its thread does not end.
 pub(super) struct Pass(Arc<Endings>, (Key, Purpose));
 
+impl State {
+    fn time_to_wait(&self, key: Key) -> Option<Duration> {
+        let held = self.passes.range((key, Purpose::Call)..=(key, Purpose::Suspension));
+        held.filter_map(|(_, (_, given))| PATIENCE.checked_sub(given.elapsed())).max()
+    }
+}
+
 impl Endings {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn give(self: &Arc<Self>, state: &mut State, pass: (Key, Purpose)) -> Pass {
-        *state.passes.entry(pass).or_default() += 1;
+        HELD.set(HELD.get() + usize::from(pass.1 != Purpose::End));
+        let count = state.passes.get(&pass).map_or(0, |&(count, _)| count);
+        state.passes.insert(pass, (count + 1, Instant::now()));
         Pass(Arc::clone(self), pass)
     }
 }
@@ -59,9 +77,10 @@ impl Endings {
 impl Drop for Pass {
     fn drop(&mut self) {
         let mut state = self.0.state();
+        HELD.set(HELD.get() - usize::from(self.1.1 != Purpose::End));
         state.suspensions += u64::from(self.1.1 == Purpose::Suspension);
         match state.passes.get_mut(&self.1) {
-            Some(count @ 2..) => *count -= 1,
+            Some((count @ 2.., _)) => *count -= 1,
             _ => _ = state.passes.remove(&self.1),
         }
         self.0.returned.notify_all();
@@ -90,21 +109,32 @@ impl Jvmti {
     }
 
     fn pass(&self, thread: &JThread<'_>, purpose: Purpose) -> Result<Option<Pass>> {
-        if thread.is_null() || !self.frees_threads_in_use() {
+        if thread.is_null() || self.version().jdk() >= 17 || self.vm_kind() != VmKind::HotSpot {
+            return Ok(None);
+        }
+        // It would keep the others waiting if it were suspended with a pass for itself.
+        if purpose == Purpose::Call && self.is_surely_current(thread) {
             return Ok(None);
         }
         // Whatever keeps the hash from us makes the call itself fail, with the better error.
         let Ok(key) = self.object_hash_code(thread) else { return Ok(None) };
-        let mut state = self.0.endings.state();
-        if !state.passes.contains_key(&(key, Purpose::End)) {
-            return Ok(Some(self.0.endings.give(&mut state, (key, purpose))));
+        let endings = &self.0.endings;
+        let mut state = endings.state();
+        while let Some(left) = state.time_to_wait(key).filter(|_| HELD.get() == 0) {
+            state = endings.returned.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0;
         }
-        drop(state);
-        let is_own = OWN_ENDS.try_with(|ends| ends.borrow().iter().any(|end| end.1.0 == key));
-        if purpose == Purpose::Call && is_own == Ok(true) {
-            return Ok(None);
+        if state.passes.contains_key(&(key, Purpose::End)) {
+            return Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"));
         }
-        Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"))
+        Ok(Some(endings.give(&mut state, (key, purpose))))
+    }
+
+    fn is_surely_current(&self, thread: &JThread<'_>) -> bool {
+        let (Ok(current), Ok(jni)) = (self.resolve_thread(&JThread::null()), self.attached_jni()) else {
+            return false;
+        };
+        // SAFETY: both references are valid. This runs no Java, and is allowed while an exception is pending.
+        unsafe { raw_jni!(jni, IsSameObject, current.as_raw(), thread.as_raw()) }
     }
 
     /// Waits for the calls on the current thread, and has later ones refused. It is the last step of `ThreadEnd`.

@@ -240,7 +240,7 @@ pub(super) unsafe fn set_aside(jni: *mut sys::JNIEnv) -> sys::jthrowable {
 ///
 /// # Safety
 /// JNI is usable, and `pending` is null or a local reference to a `Throwable`, which this deletes.
-unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
+pub(super) unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
     // SAFETY: the caller vouches for both.
     unsafe {
         // Clearing when nothing is pending would tell HotSpot that the application's exception was caught.

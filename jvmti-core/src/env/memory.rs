@@ -8,6 +8,7 @@ use jni::refs::{Reference, TransparentReference};
 use jni::strings::JNIStr;
 
 use super::Jvmti;
+use super::jni_scope::{restore, set_aside};
 use crate::{Error, Result, sys};
 
 /// A pointer and a length as a slice. Null, or a length below 1, is an empty one.
@@ -133,13 +134,25 @@ impl Drop for Temporary<'_> {
 }
 
 /// The top JNI frame, which receives the local references that a JVMTI function returns.
-pub(crate) struct Locals<'e, 'l>(&'e Env<'l>);
+///
+/// A stop that has become pending is set aside while this lives, since JNI could not be told of the references.
+pub(crate) struct Locals<'e, 'l>(&'e Env<'l>, sys::jthrowable);
+
+impl Drop for Locals<'_, '_> {
+    fn drop(&mut self) {
+        if !self.1.is_null() {
+            // SAFETY: it is this thread's `JNIEnv`, and the reference comes from `set_aside`.
+            unsafe { restore(self.0.get_raw(), self.1) };
+        }
+    }
+}
 
 impl<'e, 'l> Locals<'e, 'l> {
     /// Call this before the JVMTI function: `'l` is the life of its references only if `env` is the top frame.
     pub(crate) fn new(env: &'e mut Env<'l>) -> Self {
         env.assert_top();
-        Self(env)
+        // SAFETY: whoever has an `Env` may use JNI.
+        Self(env, unsafe { set_aside(env.get_raw()) })
     }
 
     /// # Safety

@@ -159,7 +159,8 @@ impl Jvmti {
                 checked.push(native.raw);
             }
             // HotSpot crashes on a primitive class, which declares nothing and so gets only this far.
-            if checked.is_empty() {
+            // A stop that the checks have made pending becomes the error.
+            if checked.is_empty() || env.exception_check() {
                 return Ok(());
             }
             let count = sys::jint::try_from(checked.len())?;

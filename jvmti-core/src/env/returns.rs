@@ -139,6 +139,7 @@ impl Jvmti {
         let twice = "the thread is already about to leave its frame";
         let pinned = "a thread in the agent's code can leave its frame only in Breakpoint, SingleStep, \
             MethodEntry or a field event, outside `with_jni`";
+        let _turn = self.keep_alive(thread)?;
         let Some(_still) = self.keep_still(thread)? else {
             if !context::can_leave_frame() {
                 return refuse(if Context::Leaving.is_current() { twice } else { pinned });

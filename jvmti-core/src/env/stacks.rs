@@ -5,7 +5,9 @@ use std::fmt;
 use jni::objects::JThread;
 
 use super::Jvmti;
-use crate::{MethodId, MethodName, Result, sys};
+use super::endings::Pass;
+use super::thread_state::ThreadState;
+use crate::{ErrorCode, MethodId, MethodName, Result, sys};
 
 /// Up to this depth, a buffer is simply as large as was asked for.
 pub(super) const SHALLOW: usize = 1024;
@@ -107,7 +109,10 @@ impl Jvmti {
 
     /// The innermost `max_depth` frames of a thread, as ids. This is much cheaper than a `stack_trace`.
     pub fn frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
-        let _alive = self.keep_alive(thread)?;
+        let pass = self.keep_alive(thread)?;
+        if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, max_depth)? {
+            return Ok(frames);
+        }
         let room =
             if max_depth <= SHALLOW { max_depth } else { max_depth.min(self.frame_count(thread)? + SHALLOW) };
         let mut frames = Vec::<Frame>::with_capacity(room);
@@ -129,7 +134,11 @@ impl Jvmti {
 
     /// The frame at `depth`, where 0 is the innermost.
     pub fn frame(&self, thread: &JThread<'_>, depth: usize) -> Result<Frame> {
-        let _alive = self.keep_alive(thread)?;
+        let pass = self.keep_alive(thread)?;
+        if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, depth.saturating_add(1))? {
+            let missing = || self.failure(&sys::functions::GetFrameLocation, ErrorCode::NO_MORE_FRAMES);
+            return frames.get(depth).copied().ok_or_else(missing);
+        }
         let mut method = std::ptr::null_mut();
         // SAFETY: the reference is valid, and the JVM checks the depth.
         let location = unsafe {
@@ -140,10 +149,29 @@ impl Jvmti {
 
     /// How many frames a thread has.
     pub fn frame_count(&self, thread: &JThread<'_>) -> Result<usize> {
-        let _alive = self.keep_alive(thread)?;
+        let pass = self.keep_alive(thread)?;
+        if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, usize::MAX)? {
+            return Ok(frames.len());
+        }
         // SAFETY: the reference is valid.
         unsafe { get!(self, GetFrameCount, self.thread_argument(thread)?) }
             .map(|count: sys::jint| count.max(0) as usize)
+    }
+
+    /// Where calls need a pass, HotSpot's wait for a suspension to take effect can deadlock with the thread itself.
+    /// A pause needs no such wait.
+    fn frames_if_suspending(
+        &self,
+        pass: Option<&Pass>,
+        thread: &JThread<'_>,
+        max_depth: usize,
+    ) -> Result<Option<Vec<Frame>>> {
+        // SAFETY: the reference is valid, and the pass keeps the thread.
+        let state = pass.and_then(|_| unsafe { get!(self, GetThreadState, thread.as_raw()) }.ok());
+        if !state.is_some_and(|state| ThreadState::from_raw(state).is_suspended()) {
+            return Ok(None);
+        }
+        Ok(self.stacks(&[thread], max_depth)?.first().map(|stack| stack.frames().to_vec()))
     }
 
     /// Looks up the names and the line of a frame, whose class must still be loaded.

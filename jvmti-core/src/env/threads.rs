@@ -1,13 +1,13 @@
 //! Threads.
 
-use jni::Env;
 use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
+use jni::{Env, jni_sig, jni_str};
 
 use super::Jvmti;
 use super::arguments::length;
 use super::memory::{Array, Locals, Temporary, Text, get_array};
 use super::thread_state::ThreadState;
-use crate::{Error, ErrorCode, Result, VmKind, sys};
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind, sys};
 
 /// What a thread says about itself.
 #[derive(Debug)]
@@ -89,6 +89,8 @@ impl Jvmti {
 
     /// What the thread is doing. On JDK 8, asking about another thread pauses them all.
     pub fn thread_state(&self, thread: &JThread<'_>) -> Result<ThreadState> {
+        // A thread that has ended has a state too.
+        let _turn = self.keep_alive(thread);
         let thread = self.thread_argument(thread)?;
         // SAFETY: the reference is valid. The list's result is one allocation, which repeats that reference.
         unsafe {
@@ -136,9 +138,27 @@ impl Jvmti {
     /// Interrupts a thread, as `Thread.interrupt` does.
     pub fn interrupt_thread(&self, thread: &JThread<'_>) -> Result<()> {
         let _alive = self.keep_alive(thread)?;
-        let thread = self.resolve_thread(thread)?;
+        let held = self.resolve_thread(thread)?;
+        // SAFETY: it is a thread.
+        let thread = unsafe { held.view::<JThread<'_>>() };
+        if self.interrupts_in_java(thread) {
+            let interrupt = |env: &mut Env<'_>| {
+                Ok(env.call_method(thread, jni_str!("interrupt"), jni_sig!("()V"), &[]).map(drop)?)
+            };
+            return self.running_java(&sys::functions::InterruptThread, || self.with_jni(interrupt));
+        }
         // SAFETY: the reference is valid.
         unsafe { call_java!(self, InterruptThread, thread.as_raw()) }
+    }
+
+    /// For a virtual thread HotSpot calls `interrupt` too, and keeps all threads from being resumed meanwhile. If the
+    /// caller is suspended there, that is for ever. What is to be refused is left to the JVM.
+    fn interrupts_in_java(&self, thread: &JThread<'_>) -> bool {
+        self.vm_kind() == VmKind::HotSpot
+            && self.version().jdk() >= 19
+            && self.capabilities().is_ok_and(|held| held.contains(Capabilities::SIGNAL_THREAD))
+            && self.is_virtual(thread).unwrap_or(false)
+            && self.thread_state(thread).is_ok_and(ThreadState::is_alive)
     }
 
     /// The thread itself, or the current one for null, which not every function accepts.

@@ -89,7 +89,7 @@ impl Jvmti {
         depth: usize,
         slot: u16,
     ) -> Result<JValueOwned<'l>> {
-        let _still = self.keep_still(thread)?;
+        let (_turn, _still) = (self.keep_alive(thread)?, self.keep_still(thread)?);
         let (_, descriptor) = self.typed_slot(thread, depth, slot)?;
         let locals = Locals::new(env);
         let (thread, depth, slot) = (thread.as_raw(), raw_depth(depth), slot.into());
@@ -154,7 +154,7 @@ impl Jvmti {
         value: JValue<'_>,
         trust: Trust,
     ) -> Result<()> {
-        let _still = self.keep_still(thread)?;
+        let (_turn, _still) = (self.keep_alive(thread)?, self.keep_still(thread)?);
         let (frame, descriptor) = self.typed_slot(thread, depth, slot)?;
         if slot == 0 && self.has_this(frame.method())? {
             return Err(Error::with_code(ErrorCode::INVALID_SLOT, "`this` cannot be changed"));
@@ -192,7 +192,7 @@ impl Jvmti {
         thread: &JThread<'_>,
         depth: usize,
     ) -> Result<Option<JObject<'l>>> {
-        let _still = self.keep_still(thread)?;
+        let (_turn, _still) = (self.keep_alive(thread)?, self.keep_still(thread)?);
         if !self.has_this(self.frame(thread, depth)?.method())? {
             return Ok(None);
         }
