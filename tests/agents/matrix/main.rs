@@ -9,6 +9,7 @@ mod dice;
 mod events;
 mod journal;
 mod plan;
+mod redefinition;
 mod rows;
 mod subjects;
 mod suspension;

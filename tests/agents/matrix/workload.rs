@@ -205,16 +205,17 @@ fn note_running_methods(jvmti: &Jvmti) {
 fn fetch(jvmti: &Jvmti, env: &mut Env<'_>, dice: &Dice) -> Result<()> {
     for name in [jni_str!("java/lang/Class"), jni_str!("[I")] {
         let class = env.find_class(name)?;
-        let (mut seen, chosen) = (0, dice.below(16));
+        let (mut seen, mut left, chosen) = (0, 100, dice.below(16));
         jvmti.iterate_through_heap(HeapQuery::new().class(&class), |item| {
             seen += 1;
             if let HeapItem::Object(object) = item
                 && object.tag() == 0
                 && (seen % 16 == chosen || object.size() > 4096)
             {
+                left -= 1;
                 object.set_tag(FETCHED);
             }
-            Walk::Continue
+            if left > 0 { Walk::Continue } else { Walk::Abort }
         })?;
         let mut found = jvmti.objects_with_tags(env, &[FETCHED])?;
         found.iter().try_for_each(|(object, _)| jvmti.set_tag(object, 0))?;

@@ -1,9 +1,8 @@
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Array;
-import java.net.URISyntaxException;
-import java.nio.file.Files;
-import java.nio.file.Paths;
 
 /** Causes the events that plain computing does not. */
 class VictimProvoker {
@@ -17,10 +16,12 @@ class VictimProvoker {
     }
 
     static byte[] read(String name) {
-        try {
-            return Files.readAllBytes(Paths.get(VictimProvoker.class.getResource(name).toURI()));
-        } catch (IOException | URISyntaxException e) {
-            throw new UncheckedIOException(new IOException(e));
+        try (InputStream in = VictimProvoker.class.getResourceAsStream(name)) {
+            byte[] bytes = new byte[in.available()];
+            new DataInputStream(in).readFully(bytes);
+            return bytes;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

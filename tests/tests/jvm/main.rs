@@ -19,6 +19,8 @@ mod host;
 mod levels;
 mod life;
 mod listeners;
+#[cfg(unix)]
+mod matrix;
 mod patcher;
 #[cfg(target_os = "linux")]
 mod perf;

@@ -5,6 +5,7 @@ use jvmti_agent::{HeapQuery, Walk};
 
 use super::objects::glance;
 use crate::cell::Cell;
+use crate::redefinition::alone;
 use crate::subjects::VICTIM_FILE;
 use crate::workload::IDLE;
 
@@ -27,8 +28,8 @@ rows! {
     source_file_name(class);
     source_debug_extension(class);
     register_natives(class, &[IDLE][..cell.dice.below(2)]);
-    retransform_classes(&[class]);
-    redefine_classes(&[(class, &next_edition(cell)?)]);
+    retransform_classes { alone(|| jvmti.retransform_classes(&[class]))? };
+    redefine_classes { next_edition(cell).and_then(|file| alone(|| jvmti.redefine_classes(&[(class, &file)])))? };
     iterate_through_heap(HeapQuery::new().class(class).fields().arrays().strings(), glance());
     iterate_over_instances_of_class(class, None, |_| Walk::Abort);
     add_module_uses { cell.with_object(module(cell), |module| Some(jvmti.add_module_uses(module, class)))? };

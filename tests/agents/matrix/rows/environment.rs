@@ -7,6 +7,8 @@ use std::time::Duration;
 use jvmti_agent::prelude::*;
 use jvmti_agent::{ErrorCode, EventId, RawMonitorGuard, VerboseFlag, Walk};
 
+use crate::redefinition::alone;
+
 /// No other row needs it in order to be answered.
 const SPARE: Capabilities = Capabilities::MAINTAIN_ORIGINAL_METHOD_ORDER;
 
@@ -43,7 +45,7 @@ rows! {
     system_property(cell.dice.among(["java.home", "matrix", ""]));
     set_system_property(cell.dice.among(["matrix", "no.such"]), "value");
     add_to_bootstrap_class_loader_search(&*JAR);
-    add_to_system_class_loader_search(&*JAR);
+    add_to_system_class_loader_search { alone(|| jvmti.add_to_system_class_loader_search(&*JAR))? };
     set_native_method_prefix(cell.dice.among([None, Some("wrapped_")]));
     set_native_method_prefixes(&["one_", ""][..cell.dice.below(3)]);
     generate_events(cell.dice.among([EventId::COMPILED_METHOD_LOAD, EventId::DYNAMIC_CODE_GENERATED]));
@@ -77,7 +79,8 @@ rows! {
         }
     };
     Subscribe::subscribe_methods {
-        Methods::matching("VictimWoven.*").and_then(|methods| jvmti.subscribe_methods(methods, |_: &MethodEntered| {}))
+        let methods = Methods::matching("VictimWoven.*").unwrap();
+        alone(|| jvmti.subscribe_methods(methods, |_: &MethodEntered| {}).map(drop))?
     };
 }
 

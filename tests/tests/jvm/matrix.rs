@@ -1,0 +1,146 @@
+//! A slice of the safety matrix, and the checks that the matrix has all of the API and all events.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use jvmti_tests::{Matrix, Tally, agent, jdk, workspace_dir};
+
+/// For each column. The first cells of a column are one of each row.
+const CELLS: u64 = 200;
+
+/// Where the public functions are that can reach the JVM.
+const API: [&str; 3] = ["jvmti-core/src/env", "jvmti-core/src/events", "jvmti-agent/src/subscriptions"];
+
+/// The types whose public functions only read or build a value in Rust's memory.
+#[rustfmt::skip]
+const PLAIN_DATA: &[&str] = &[
+    "AddressLocation", "ClassStatus", "ClassVersion", "ConstantPool", "ExtensionEventInfo", "ExtensionFunctionInfo",
+    "ExtensionParam", "Frame", "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
+    "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
+    "StackRoot", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
+    "TimerInfo",
+];
+
+/// Public only for `jvmti-agent`.
+const HIDDEN: &[&str] = &["Loading"];
+
+/// What a restricted event may get an answer to: the JVM allows it there, it comes from a cache, or it is deferred.
+#[rustfmt::skip]
+const CALLBACK_SAFE: &[&str] = &[
+    "Jvmti::as_raw", "Jvmti::current_thread_cpu_time", "Jvmti::current_thread_cpu_timer_info", "Jvmti::line_number",
+    "Jvmti::local_storage", "Jvmti::method_name", "Jvmti::raw_monitor", "Jvmti::set_local_storage", "Jvmti::time",
+    "Jvmti::timer_info", "Jvmti::version", "Jvmti::vm_kind", "PerThread::new", "Subscribe::subscribe",
+    "Subscribe::subscribe_methods",
+];
+
+static SLICE: LazyLock<Tally> = LazyLock::new(|| {
+    // The JDKs share the collectors and both kinds of seed between them.
+    let (collector, seed) = match jdk().version() {
+        ..11 => ("Serial", 0),
+        11..17 => ("G1", 1),
+        17..21 => ("G1", 2),
+        21..25 => ("Z", 3),
+        25.. => ("G1", 4),
+    };
+    let seed = std::env::var("JVMTI_SEED").map_or(seed, |seed| seed.parse().expect("a number as the seed"));
+    let options = vec![("cells".to_owned(), CELLS.to_string())];
+    let time_limit = Duration::from_secs(180);
+    Matrix { collector: collector.to_owned(), checks_jni: true, seed, options, time_limit }
+        .run(&agent("matrix"))
+});
+
+/// Each safe public function of an `impl` or a public trait, as `Type::name`. It relies on rustfmt.
+fn functions(source: &str) -> Vec<String> {
+    let word = |text: &str| text.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect::<String>();
+    let (mut found, mut owner) = (Vec::new(), None);
+    for line in source.lines().take_while(|line| *line != "#[cfg(test)]") {
+        if let Some(rest) = line.strip_prefix("impl") {
+            let mut depth = 0;
+            let name = rest.trim_start_matches(|c| {
+                depth += i32::from(c == '<') - i32::from(c == '>');
+                depth > 0 || c == '>' || c == ' '
+            });
+            owner = Some((word(name.trim_start_matches("super::")), ["    pub fn ", "    pub const fn "]));
+        } else if let Some(name) = line.strip_prefix("pub trait ").filter(|name| name.contains("Sealed")) {
+            owner = Some((word(name), ["    fn "; 2]));
+        } else if line == "}" {
+            owner = None;
+        } else if let Some((owner, prefixes)) = &owner
+            && let Some(rest) = prefixes.iter().find_map(|prefix| line.strip_prefix(prefix))
+        {
+            found.push(format!("{owner}::{}", word(rest)));
+        }
+    }
+    found
+}
+
+fn functions_in(path: &Path) -> Vec<String> {
+    if path.is_dir() {
+        fs::read_dir(path).unwrap().flat_map(|entry| functions_in(&entry.unwrap().path())).collect()
+    } else {
+        functions(&fs::read_to_string(path).unwrap())
+    }
+}
+
+fn names<'a>(all: impl IntoIterator<Item = (&'a String, bool)>) -> Vec<&'a str> {
+    all.into_iter().filter(|(_, is_kept)| *is_kept).map(|(name, _)| name.as_str()).collect()
+}
+
+#[test]
+fn only_safe_public_functions_need_a_row() {
+    let source = [
+        "impl<T: Into<u8>> Kept<T> {\n    pub fn open() {}\n    pub const fn fixed() {}",
+        "    pub unsafe fn closed() {}\n    pub(crate) fn inner() {}\n    fn private() {}\n}",
+        "pub fn free() {}\npub trait Extra: Sealed {\n    fn provided() {}\n}",
+    ];
+    assert_eq!(functions(&source.join("\n")), ["Kept::open", "Kept::fixed", "Extra::provided"]);
+}
+
+#[test]
+fn every_safe_function_has_a_row() {
+    let api: BTreeSet<_> = API.iter().flat_map(|path| functions_in(&workspace_dir().join(path))).collect();
+    assert!(api.contains("Jvmti::class_name") && api.contains("Subscribe::subscribe"), "{api:?}");
+    let is_plain = |name: &str| [PLAIN_DATA, HIDDEN].concat().contains(&name.split_once("::").unwrap().0);
+    let missing = names(api.iter().map(|name| (name, !is_plain(name) && !SLICE.rows.contains_key(name))));
+    assert!(missing.is_empty(), "add a row in tests/agents/matrix/rows for each of {missing:?}");
+}
+
+#[test]
+fn every_event_has_a_column_that_ran() {
+    for event in jvmti_spec::events().unwrap().all() {
+        let name = event.type_name();
+        let column = SLICE.columns.get(&name);
+        let column = column.unwrap_or_else(|| panic!("add {name} to tests/agents/matrix/events.rs"));
+        let is_sent = u32::from(event.since.major) <= jdk().version();
+        assert_eq!(column.calls > 0, is_sent, "{name}");
+    }
+}
+
+#[test]
+fn the_jvm_survives_every_row_and_subject() {
+    let uncalled = names(SLICE.rows.iter().map(|(name, count)| (name, count.calls == 0)));
+    assert!(uncalled.is_empty(), "{uncalled:?}");
+    for (name, count) in &SLICE.subjects {
+        let needs = [("virtual", 21), ("module", 9)].into_iter().find(|(word, _)| name.contains(word));
+        assert_eq!(count.calls > 0, needs.is_none_or(|(_, since)| jdk().version() >= since), "{name}");
+    }
+    let columns = SLICE.columns.values().filter(|count| count.calls > 0).count() as u64;
+    assert!(SLICE.cells > columns * CELLS / 2, "{} cells in {columns} columns", SLICE.cells);
+    let answered: u64 = SLICE.rows.values().map(|count| count.answered).sum();
+    assert!(answered > SLICE.calls() / 3, "{answered} of {} calls were answered", SLICE.calls());
+}
+
+#[test]
+fn restricted_events_refuse_all_but_a_few() {
+    let answered = names(SLICE.rows.iter().map(|(name, count)| (name, count.answered_restricted > 0)));
+    let is_allowed = |name: &&str| {
+        let families = ["RestrictedJvmti::", "RawMonitor"];
+        CALLBACK_SAFE.contains(name) || families.iter().any(|family| name.starts_with(family))
+    };
+    let others: Vec<_> = answered.iter().copied().filter(|name| !is_allowed(name)).collect();
+    assert!(others.is_empty(), "{others:?}");
+    assert!(answered.contains(&"RawMonitor::lock"), "{answered:?}");
+}
