@@ -28,7 +28,7 @@ pub struct Java {
 }
 
 impl Java {
-    /// A program in `tests/java`, as `Name` or `folder/Name`. It is compiled if need be.
+    /// A program in `tests/java` as `Name`, or in a topic's `java` folder as `topic/Name`. It is compiled if need be.
     pub fn program(name: &str) -> Self {
         let (folder, main_class) = name.rsplit_once('/').unwrap_or(("", name));
         Self {

@@ -1,4 +1,4 @@
-//! Compiles the programs in `tests/java`.
+//! Compiles the tests' Java programs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,12 +13,14 @@ const FLAGS: &[&str] = &["-g", "-encoding", "UTF-8", "-Xlint:all", "-Werror"];
 /// These write a line in several pieces, and an agent's line can come between them.
 const PIECEMEAL: &[&str] = &[".println(", "::println", ".printf("];
 
-/// The compiled classes of one folder of `tests/java`; `""` is `tests/java` itself.
+/// The compiled classes of a topic's `java` folder; `""` is the shared `tests/java`.
 ///
 /// A folder's files are compiled together, in one run of javac. Those in its subfolder `sinceN`
 /// join them on JDK N and later.
 pub fn classes(folder: &str) -> PathBuf {
-    let dir = tests_dir().join("java").join(folder);
+    let dir =
+        if folder.is_empty() { tests_dir().to_owned() } else { tests_dir().join("topics").join(folder) }
+            .join("java");
     let mut sources = files_in(&dir, "java");
     for version in 9..=jdk().version() {
         let newer = dir.join(format!("since{version}"));

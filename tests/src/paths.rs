@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{env, fs, process, thread};
 
-/// The folder of this crate, which holds `java/`, `c/` and `agents/`.
+/// The folder of this crate, which holds `topics/`, `java/` and `c/`.
 pub fn tests_dir() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }

@@ -62,7 +62,7 @@ fn the_map_blames_an_inlined_leaf() {
 fn the_jitdump_blames_the_line_of_an_inlined_leaf() {
     let dir = Scratch::new();
     let pid = record(&dir, "jitdump");
-    let source = fs::read_to_string(tests_dir().join("java/perf/HotLeaf.java")).unwrap();
+    let source = fs::read_to_string(tests_dir().join("topics/perf/java/HotLeaf.java")).unwrap();
     let line = 1 + source.lines().position(|line| line.contains("Arrays.equals")).unwrap();
     whole_and_cut(&dir.path().join(format!("jit-{pid}.dump")), 40, [9, 50], || {
         run_tool(&mut perf(&dir, "inject --jit -i perf.data -o jit.data"));

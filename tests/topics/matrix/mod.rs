@@ -105,7 +105,7 @@ fn every_safe_function_has_a_row() {
     assert!(api.contains("Jvmti::class_name") && api.contains("Subscribe::subscribe"), "{api:?}");
     let is_plain = |name: &str| PLAIN_DATA.contains(&name.split_once("::").unwrap().0);
     let missing = names(api.iter().map(|name| (name, !is_plain(name) && !SLICE.rows.contains_key(name))));
-    assert!(missing.is_empty(), "add a row in tests/agents/matrix/rows for each of {missing:?}");
+    assert!(missing.is_empty(), "add a row in tests/topics/matrix/agent/rows for each of {missing:?}");
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn every_event_has_a_column_that_ran() {
     for event in jvmti_spec::events().unwrap().all() {
         let name = event.type_name();
         let column = SLICE.columns.get(&name);
-        let column = column.unwrap_or_else(|| panic!("add {name} to tests/agents/matrix/events.rs"));
+        let column = column.unwrap_or_else(|| panic!("add {name} to tests/topics/matrix/agent/events.rs"));
         let is_sent = u32::from(event.since.major) <= jdk().version();
         assert_eq!(column.calls > 0, is_sent, "{name}");
     }

@@ -17,7 +17,7 @@ pub(crate) fn methods(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     assert_eq!(jvmti.bytecodes(big)?, [0x11, 0x03, 0xe8, 0xac]);
     assert_eq!(jvmti.method_location(big)?, Some(0..=3));
 
-    let source = include_str!("../../java/classes/Subjects.java");
+    let source = include_str!("../java/Subjects.java");
     let line = source.lines().position(|line| line.contains("int local")).unwrap() as u32 + 1;
     let table: Vec<_> =
         jvmti.line_number_table(pick)?.iter().map(|start| (start.location(), start.line())).collect();

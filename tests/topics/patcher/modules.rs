@@ -85,8 +85,8 @@ fn woven_modules_verify_and_their_javac_gives_the_same_bytes() {
     fs::write(path("names"), names.join("\n") + "\nSubject").unwrap();
     java = java.option(format!("-Xbootclasspath/a:{}", path("control").display()));
 
-    let sources =
-        ["Drive", "Subject", "SubjectFace"].map(|name| tests_dir().join(format!("java/patcher/{name}.java")));
+    let sources = ["Drive", "Subject", "SubjectFace"]
+        .map(|name| tests_dir().join(format!("topics/patcher/java/{name}.java")));
     for folder in ["plain", "woven"] {
         fs::create_dir(path(folder)).unwrap();
     }
