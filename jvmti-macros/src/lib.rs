@@ -38,7 +38,7 @@ pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a struct of listeners a listener, which gives each event to its fields in order.
 ///
-/// An `Option` field that is `None` takes no capability and enables nothing. FrameUse a field that is not a listener
+/// An `Option` field that is `None` takes no capability and enables nothing. Mark a field that is not a listener
 /// with `#[listener(skip)]`.
 #[proc_macro_derive(Listener, attributes(listener))]
 pub fn derive_listener(input: TokenStream) -> TokenStream {

@@ -4,14 +4,14 @@ mod alloc;
 mod cargo_jvmti;
 mod classes;
 mod differential;
-mod edges;
+mod event_values;
 mod events;
 mod examples;
 mod extension_events;
-mod faults;
-mod guards;
+mod failures;
+mod forced_events;
+mod frames;
 mod harness;
-mod hazards;
 mod heap;
 mod host;
 mod levels;
@@ -22,15 +22,19 @@ mod matrix;
 mod patcher;
 #[cfg(target_os = "linux")]
 mod perf;
+mod redefinition;
 mod stacks;
 mod state;
+mod stops;
 mod stubs;
+mod subjects;
 mod subscriptions;
 mod threads;
 #[cfg(target_os = "linux")]
 mod tools_exit;
 mod trace;
 mod trust;
+mod with_jni;
 
 /// How many JVMs a test of a busy exit starts.
 fn exit_runs() -> usize {

@@ -68,7 +68,7 @@ impl Handlers {
         self.states.iter().any(|state| state.info.event.id() == event && state.is_admitted)
     }
 
-    /// NotificationModes the `replay` handlers on, and gives their events.
+    /// Switches the `replay` handlers on, and gives their events.
     pub(crate) fn start_replay(&self) -> EventMask {
         let waiting = self.states.iter().filter(|state| state.is_admitted && state.info.replay);
         waiting.inspect(|state| state.is_on.store(true, SeqCst)).map(|state| state.info.event.id()).collect()

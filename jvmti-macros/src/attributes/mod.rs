@@ -62,7 +62,7 @@ pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
         }
     }
     if block.trait_.is_some() {
-        // Without their frame_uses, the methods add no errors of their own.
+        // Without their marks, the methods add no errors of their own.
         return with_error(quote!(#block), misplaced());
     }
     if handlers.is_empty() && errors.is_empty() {

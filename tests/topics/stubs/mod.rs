@@ -266,13 +266,3 @@ fn restored_classes_can_be_unloaded() {
     let output = script(&["Unloading"]).agent("stubs", "log made made.*").run();
     output.assert_line("made: > made.Named.five").assert_line("result: unloaded");
 }
-
-#[test]
-fn any_number_of_handlers_hear_of_one_method_in_order() {
-    let output = Java::program("guards/Guards").arg("crowd").agent("guards", "").run();
-    assert_eq!(
-        output.after("handler "),
-        Vec::from_iter((0..100).map(|number| number.to_string())),
-        "{output}"
-    );
-}

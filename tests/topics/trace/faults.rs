@@ -14,7 +14,7 @@ use super::{program, rows, scratch, traced, work};
 
 #[test]
 fn odd_names_are_escaped() {
-    let (output, trace) = traced(Java::program("faults/OddNames"), "odd.*");
+    let (output, trace) = traced(Java::program("OddNames"), "odd.*");
     let names: Vec<_> = trace.calls().iter().map(|span| &*span.name).collect();
     assert_eq!(names.len(), 8, "{names:?}");
     for name in ["a\u{1f600}b", "a\0b", "a\"b", "a b", "a\nb"] {

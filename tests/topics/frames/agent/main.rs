@@ -1,0 +1,48 @@
+//! Changes to frames that HotSpot does not survive, beside their harmless neighbours.
+#![forbid(unsafe_code)]
+
+mod moments;
+mod places;
+#[path = "../../steps.rs"]
+mod steps;
+
+use std::fmt::Debug;
+
+use jvmti_agent::jni::Env;
+use jvmti_agent::prelude::*;
+use jvmti_agent::running;
+
+const PROGRAM: &str = "Places";
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let jvmti = &running::jvmti()?;
+    match step.try_to_string(env)?.as_str() {
+        "frames" => places::arm(jvmti, env),
+        "describe" => places::describe(env, &subject),
+        "exits" => places::throw_at_exit(jvmti, env),
+        other => Err(Error::msg(format!("there is no step {other}"))),
+    }
+}
+
+fn show(what: &str, result: Result<impl Debug>) {
+    match result {
+        Ok(value) => println!("{what}: {value:?}"),
+        Err(error) => println!("{what}: {error}"),
+    }
+}
+
+#[derive(Listener)]
+struct Frames(Option<moments::Moments>);
+
+impl Agent for Frames {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        if vm.options().flag("moments") {
+            return Ok(Self(Some(Agent::load(vm)?)));
+        }
+        vm.jvmti().subscribe(places::patch)?.keep();
+        vm.jvmti().add_capabilities(places::NEEDED | Capabilities::SIGNAL_THREAD)?;
+        Ok(Self(None))
+    }
+}
+
+export_agent!(steps::bind, Frames);

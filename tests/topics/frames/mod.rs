@@ -1,0 +1,4 @@
+//! Forced returns, popped frames and changed locals: what HotSpot does not survive is refused.
+
+mod moments;
+mod places;

@@ -1,0 +1,58 @@
+/** Runs the cases that are named. */
+public class Redefined {
+    static final class Late {}
+
+    static final class Shifting {
+        static int get() {
+            return 1;
+        }
+    }
+
+    static native void run(String step, Object subject);
+
+    static int unwatched() {
+        return 1;
+    }
+
+    static class Quickened {
+        int value = 21;
+
+        int read(boolean isFirst) {
+            int found = value;
+            if (isFirst) {
+                run("quickened", Quickened.class);
+                found += read(false);
+            }
+            return found;
+        }
+    }
+
+    static Object call(String name) throws Exception {
+        switch (name) {
+            case "shifting":
+                Shifting.get();
+                run(name, Shifting.class);
+                return Shifting.get();
+            case "quickened":
+                return new Quickened().read(true);
+            case "loading":
+                run(name, null);
+                return new java.util.zip.Adler32().equals(new Late());
+            default:
+                run(name, null);
+                return "done";
+        }
+    }
+
+    public static void main(String[] names) {
+        for (String name : names) {
+            Object outcome;
+            try {
+                outcome = call(name);
+            } catch (Throwable e) {
+                outcome = e.getMessage();
+            }
+            System.out.print(name + " gave " + outcome + "\n");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Stops and interrupts threads at awkward moments.
+#![forbid(unsafe_code)]
+
+mod in_handlers;
+#[path = "../../steps.rs"]
+mod steps;
+
+use std::fmt::Debug;
+use std::sync::Mutex;
+
+use jvmti_agent::EventId;
+use jvmti_agent::jni::Env;
+use jvmti_agent::jni::objects::JThrowable;
+use jvmti_agent::prelude::*;
+use jvmti_agent::running;
+
+const PROGRAM: &str = "Stops";
+
+static INTERRUPTS: Mutex<Option<Subscription>> = Mutex::new(None);
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let jvmti = &running::jvmti()?;
+    match step.try_to_string(env)?.as_str() {
+        "stopped" => in_handlers::in_exception(jvmti),
+        "ending" => in_handlers::in_thread_end(jvmti),
+        "service" => in_handlers::without_jni(jvmti),
+        "contention" => profile_contention(jvmti),
+        "stop" => stop(jvmti, env, subject),
+        "interrupt" => interrupt_at_each_entry(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+        "interrupted" => {
+            drop(INTERRUPTS.lock()?.take());
+            Ok(())
+        }
+        other => Err(Error::msg(format!("there is no step {other}"))),
+    }
+}
+
+fn show(what: &str, result: Result<impl Debug>) {
+    match result {
+        Ok(value) => println!("{what}: {value:?}"),
+        Err(error) => println!("{what}: {error}"),
+    }
+}
+
+fn profile_contention(jvmti: &Jvmti) -> Result<()> {
+    let name =
+        |event: &MonitorContendedEntered| show("waited", event.jvmti().object_class_name(event.object()));
+    jvmti.subscribe(name)?.keep();
+    Ok(())
+}
+
+fn stop<'l>(jvmti: &Jvmti, env: &mut Env<'l>, thread: JObject<'l>) -> Result<()> {
+    let stop = env.new_object(jni_str!("java/lang/RuntimeException"), jni_sig!("()V"), &[])?;
+    let (stop, thread) = (env.cast_local::<JThrowable<'_>>(stop)?, env.cast_local::<JThread<'_>>(thread)?);
+    show(&format!("stop {}", jvmti.thread_name(&thread)?), jvmti.stop_thread(&thread, &stop));
+    Ok(())
+}
+
+/// For a virtual thread the JVM calls `interrupt`, whose entry must not come back to the handler.
+fn interrupt_at_each_entry(jvmti: &Jvmti, sleeper: &JThread<'_>) -> Result<()> {
+    let sleeper = jvmti.global_ref(sleeper)?;
+    let interrupt = move |event: &MethodEntry| event.jvmti().interrupt_thread(&sleeper);
+    let subscription = jvmti.subscribe_thread(&JThread::null(), interrupt)?;
+    *INTERRUPTS.lock()? = Some(subscription);
+    Ok(())
+}
+
+#[derive(Listener)]
+struct Stops;
+
+impl Agent for Stops {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let jvmti = vm.jvmti();
+        jvmti.add_capabilities(
+            in_handlers::NEEDED | Capabilities::TAG_OBJECTS | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
+        )?;
+        if jvmti.version().jdk() >= 21 {
+            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
+        }
+        Ok(Self)
+    }
+}
+
+#[jvmti_event]
+fn started(event: &VmInit) {
+    println!("starting: {:?}", in_handlers::stop_self(event.jvmti()));
+}
+
+#[jvmti_event]
+fn died(event: &VmDeath) -> Result<()> {
+    in_handlers::stop_self(event.jvmti())
+}
+
+export_agent!(steps::bind, Stops, started, died);

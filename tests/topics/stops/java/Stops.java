@@ -1,0 +1,109 @@
+/** Runs the cases that are named. */
+public class Stops {
+    static final Object LOCK = new Object();
+    static int calls;
+
+    static native void run(String step, Object subject);
+
+    static void say(Object line) {
+        System.out.print(line + "\n");
+    }
+
+    static void raise() {
+        throw new IllegalStateException("the application's");
+    }
+
+    static Thread ended(Runnable body) throws Exception {
+        Thread thread = new Thread(body);
+        thread.start();
+        thread.join();
+        return thread;
+    }
+
+    static void work() {
+        synchronized (LOCK) {
+            calls++;
+        }
+    }
+
+    static void contention() throws Exception {
+        run("contention", null);
+        for (int i = 0; i < 50_000; i++) work();
+        Thread worker = new Thread(() -> {
+            try {
+                work();
+                while (true) Thread.yield();
+            } catch (RuntimeException e) {
+                say("the worker got " + e);
+            }
+        }, "worker");
+        synchronized (LOCK) {
+            worker.start();
+            while (worker.getState() != Thread.State.BLOCKED) Thread.sleep(10);
+            run("stop", worker);
+        }
+        worker.join();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (thread.getName().equals("Finalizer")) run("stop", thread);
+        }
+    }
+
+    /** Virtual where there are such threads. */
+    static Object sleeper() throws Exception {
+        Runnable body = () -> {
+            while (true) {
+                Thread.interrupted();
+                java.util.concurrent.locks.LockSupport.park();
+            }
+        };
+        try {
+            return Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
+        } catch (NoSuchMethodException absent) {
+            Thread thread = new Thread(body);
+            thread.setDaemon(true);
+            thread.start();
+            return thread;
+        }
+    }
+
+    static Object call(String name) throws Exception {
+        switch (name) {
+            case "stopped":
+                run(name, null);
+                try {
+                    raise();
+                } catch (IllegalStateException e) {
+                    // Up to JDK 11 a stop takes its time.
+                    while (true) {
+                        Thread.yield();
+                    }
+                }
+                return "no stop";
+            case "ending":
+                return ended(() -> run(name, null)).getState();
+            case "contention":
+                contention();
+                return "done";
+            case "interrupt":
+                run(name, sleeper());
+                work();
+                run("interrupted", null);
+                return 1;
+            default:
+                run(name, null);
+                return "done";
+        }
+    }
+
+    public static void main(String[] names) {
+        for (String name : names) {
+            Object outcome;
+            try {
+                outcome = call(name);
+            } catch (Throwable e) {
+                outcome = e.getMessage();
+            }
+            System.out.print(name + " gave " + outcome + "\n");
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Stopping and interrupting threads.
+
+use std::sync::LazyLock;
+
+use jvmti_tests::{Java, Output, is_skipped_before};
+
+static RUN: LazyLock<Output> = LazyLock::new(|| {
+    Java::program("stops/Stops").args(["interrupt", "ending", "service", "stopped"]).agent("stops", "").run()
+});
+
+#[test]
+fn a_stop_in_a_handler_is_not_left_pending() {
+    RUN.assert_line("stopped gave the agent's").assert_line("ending gave TERMINATED");
+    RUN.assert_lacks("handler `");
+}
+
+#[test]
+fn no_stop_is_sent_into_the_code_of_the_jvm() {
+    RUN.assert_line("starting: Err(Error(\"no thread can be stopped until `VmInit` is over\"))");
+    RUN.assert_contains("service: Err(Error(\"JNI cannot be used during this event");
+}
+
+#[test]
+fn a_stop_waits_until_a_contended_monitor_is_entered_and_spares_the_threads_of_the_jvm() {
+    Java::program("stops/Stops")
+        .option("-Xbatch")
+        .arg("contention")
+        .agent("stops", "")
+        .run()
+        .assert_line("contention gave done")
+        .assert_line("waited: \"java.lang.Object\"")
+        .assert_line("the worker got java.lang.RuntimeException")
+        .assert_contains("stop Finalizer: the thread cannot be stopped");
+}
+
+#[test]
+fn interrupting_a_virtual_thread_does_not_reenter_the_handler() {
+    if is_skipped_before(21) {
+        return;
+    }
+    RUN.assert_line("interrupt gave 1").assert_lacks("handler `");
+}

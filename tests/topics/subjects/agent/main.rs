@@ -1,0 +1,84 @@
+//! Asks about classes, threads and objects that are unfinished, gone, or never meant to be seen.
+#![forbid(unsafe_code)]
+
+mod attaching;
+mod heap;
+mod odd;
+mod races;
+#[path = "../../steps.rs"]
+mod steps;
+mod threads;
+mod weak;
+
+use std::fmt::Debug;
+
+use jvmti_agent::EventId;
+use jvmti_agent::jni::Env;
+use jvmti_agent::prelude::*;
+use jvmti_agent::running;
+
+const PROGRAM: &str = "Subjects";
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let (jvmti, step) = (&running::jvmti()?, step.try_to_string(env)?);
+    match step.as_str() {
+        "mirrors" => heap::mirrors(jvmti, env),
+        "fillers" => heap::fillers(jvmti, env),
+        "pools" => heap::pools(jvmti, env),
+        "states" => threads::states(jvmti, env),
+        "newborn" => threads::newborn(jvmti),
+        "unmount" => threads::unmount(jvmti),
+        _ => jvmti.with_jni(|env| match step.as_str() {
+            "weak" => weak::cleared(jvmti, env),
+            "midway" => weak::cleared_midway(jvmti, env),
+            "attaching" => attaching::visit(jvmti),
+            "local" => races::local(jvmti, env),
+            "redefine" => races::redefine(jvmti, env, subject),
+            "instances" | "heap" | "references" => races::walk(jvmti, env, &step),
+            "frames" => races::frames(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+            "fickle" => odd::fickle(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+            "threads" => {
+                let thread = env.cast_local::<JThread<'_>>(subject)?;
+                odd::thread(jvmti, env, &thread)
+            }
+            "classes" => {
+                let class = env.cast_local::<JClass<'_>>(subject)?;
+                odd::class(jvmti, env, &class)
+            }
+            other => Err(Error::msg(format!("there is no step {other}"))),
+        }),
+    }
+}
+
+fn show(what: &str, result: Result<impl Debug>) {
+    match result {
+        Ok(value) => println!("{what}: {value:?}"),
+        Err(error) => println!("{what}: {error}"),
+    }
+}
+
+#[jvmti_event(manual)]
+fn hooked(event: &ClassFileLoadHook) -> Result<()> {
+    weak::let_go(event)
+}
+
+#[derive(Listener)]
+struct Subjects(Option<hooked>);
+
+impl Agent for Subjects {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let jvmti = vm.jvmti();
+        jvmti.add_capabilities(Capabilities::TAG_OBJECTS)?;
+        // Anything more switches the archived heap off.
+        if vm.options().flag("least") {
+            return Ok(Self(None));
+        }
+        jvmti.add_capabilities(attaching::NEEDED | odd::NEEDED | races::NEEDED | weak::NEEDED)?;
+        if jvmti.version().jdk() >= 21 {
+            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
+        }
+        Ok(Self(Some(hooked {})))
+    }
+}
+
+export_agent!(steps::bind, Subjects);

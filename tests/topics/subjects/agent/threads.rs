@@ -1,0 +1,46 @@
+//! Threads at awkward moments: ending, unconstructed and unmounting.
+
+use super::*;
+
+pub(crate) fn states(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let states: Vec<_> =
+        jvmti.all_threads(env)?.iter().map(|thread| jvmti.thread_state(thread)).collect::<Result<_>>()?;
+    assert!(states.iter().any(|state| state.is_runnable()), "{states:?}");
+    Ok(())
+}
+
+pub(crate) fn newborn(jvmti: &Jvmti) -> Result<()> {
+    let ask = |event: &SampledObjectAlloc| -> Result<()> {
+        let jvmti = event.jvmti();
+        if jvmti.object_class_name(event.object())? != "java.lang.VirtualThread" {
+            return Ok(());
+        }
+        event.with_jni(|env| {
+            let thread = env.as_cast::<JThread<'_>>(event.object())?;
+            show("state", jvmti.thread_state(&thread));
+            show("stacks", jvmti.stacks(&[&*thread], 8));
+            show("subscription", jvmti.subscribe_thread(&thread, |_: &ThreadEnd| {}).map(drop));
+            Ok(())
+        })
+    };
+    jvmti.subscribe(ask)?.keep();
+    jvmti.set_heap_sampling_interval(0)
+}
+
+pub(crate) fn unmount(jvmti: &Jvmti) -> Result<()> {
+    let sleep = |event: &VirtualThreadUnmount| {
+        show("class", event.jvmti().object_class_name(event.thread()));
+        let slept = event.with_jni(|env| {
+            env.call_static_method(
+                jni_str!("java/lang/Thread"),
+                jni_str!("sleep"),
+                jni_sig!("(J)V"),
+                &[1_i64.into()],
+            )?;
+            Ok(())
+        });
+        show("sleep", slept);
+    };
+    jvmti.subscribe(sleep)?.keep();
+    Ok(())
+}

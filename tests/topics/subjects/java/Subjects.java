@@ -1,0 +1,128 @@
+import java.io.DataInputStream;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+
+/** Runs the cases that are named. */
+public class Subjects {
+    static final class Unprepared {}
+
+    static final class Narrow {}
+
+    static final class Doomed {}
+
+    static final class Loader extends ClassLoader {
+        Class<?> define(byte[] bytes) {
+            return defineClass(null, bytes, 0, bytes.length);
+        }
+    }
+
+    static Object kept;
+
+    static native void run(String step, Object subject);
+
+    static Object doomedClass() throws Exception {
+        try (InputStream in = Subjects.class.getResourceAsStream("Subjects$Doomed.class")) {
+            byte[] bytes = new byte[in.available()];
+            new DataInputStream(in).readFully(bytes);
+            return new Loader().define(bytes);
+        }
+    }
+
+    static Object doomedThread() {
+        return new Thread();
+    }
+
+    static Object doomedThrowable() {
+        return new Error();
+    }
+
+    static Object doomedLoader() {
+        return new Loader();
+    }
+
+    static Thread ended(Runnable body) throws Exception {
+        Thread thread = new Thread(body);
+        thread.start();
+        thread.join();
+        return thread;
+    }
+
+    static void states() throws Exception {
+        Thread churn = new Thread(() -> {
+            for (int i = 0; i < 3000; i++) new Thread(Thread::yield).start();
+        });
+        churn.start();
+        while (churn.isAlive()) run("states", null);
+    }
+
+    static void nap(String step) throws Exception {
+        run(step, null);
+        // A thread takes up a new sampling interval after its next sample.
+        for (int i = 0; i < 200; i++) kept = new int[100_000];
+        Runnable nap = () -> java.util.concurrent.locks.LockSupport.parkNanos(5_000_000);
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, nap)).join();
+    }
+
+    static long five() {
+        return 5;
+    }
+
+    /** Has the JVM generate a lambda's class and a `LambdaForm`. */
+    static void generate() throws Throwable {
+        Runnable lambda = () -> {};
+        kept = new Object[] {lambda, Narrow.class};
+        MethodType type = MethodType.methodType(long.class);
+        MethodHandles.dropArguments(MethodHandles.lookup().findStatic(Subjects.class, "five", type), 0,
+                float.class, long.class, double.class).invoke(1f, 2L, 3d);
+    }
+
+    static Object call(String name) throws Throwable {
+        switch (name) {
+            case "classes":
+                Class<?> unprepared = Class.forName("Subjects$Unprepared", false, Subjects.class.getClassLoader());
+                for (Object odd : new Object[] {int.class, void.class, int[].class, String[][].class, unprepared, null}) {
+                    run(name, odd);
+                }
+                return "done";
+            case "threads":
+                run(name, new Thread());
+                run(name, ended(() -> {}));
+                return "done";
+            case "fickle":
+                run(name, new Thread());
+                return "done";
+            case "states":
+                states();
+                return "done";
+            case "newborn":
+            case "unmount":
+                nap(name);
+                return "done";
+            case "fillers":
+                kept = new int[20_000];
+                run(name, null);
+                return "done";
+            case "mirrors":
+            case "pools":
+                generate();
+                run(name, null);
+                return "done";
+            default:
+                run(name, null);
+                return "done";
+        }
+    }
+
+    public static void main(String[] names) {
+        for (String name : names) {
+            Object outcome;
+            try {
+                outcome = call(name);
+            } catch (Throwable e) {
+                outcome = e.getMessage();
+            }
+            System.out.print(name + " gave " + outcome + "\n");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Functions on classes, threads and objects that are unfinished, gone, or never meant to be seen.
+
+use std::sync::LazyLock;
+
+use jvmti_tests::{Java, Output, c_agent, is_skipped_before, jdk};
+
+static RUN: LazyLock<Output> = LazyLock::new(|| {
+    Java::program("subjects/Subjects")
+        .args(["classes", "threads", "fickle", "weak", "midway"])
+        .agent("subjects", "")
+        .run()
+});
+
+fn run(case: &str, options: &[&str]) -> Output {
+    let output =
+        Java::program("subjects/Subjects").options(options).arg(case).agent("subjects", "least").run();
+    output.assert_line(&format!("{case} gave done"));
+    output
+}
+
+#[test]
+fn a_primitive_array_unprepared_or_null_class_is_survived() {
+    RUN.assert_line("classes gave done");
+}
+
+#[test]
+fn a_thread_that_is_not_alive_is_refused() {
+    RUN.assert_line("threads gave done");
+}
+
+#[test]
+fn each_thread_of_a_list_is_asked_for_once() {
+    RUN.assert_line("asked [1, 1, 1]");
+}
+
+#[test]
+fn an_attached_thread_is_refused_only_where_the_jdk_would_crash() {
+    let output = Java::program("subjects/Subjects").arg("attaching").agent("subjects", "").run();
+    output.assert_line(&format!("usage of Attached Rust thread: {}", jdk().version() < 23));
+    output.assert_line(&format!("followed: {}", !(19..=21).contains(&jdk().version())));
+}
+
+#[test]
+fn a_cleared_weak_reference_is_refused() {
+    RUN.assert_line("weak gave done");
+    for what in ["global", "weak", "class name", "loader"] {
+        RUN.assert_line(&format!(
+            "{what}: Some(INVALID_OBJECT) the object is null, or was garbage collected"
+        ));
+    }
+}
+
+#[test]
+fn a_weakly_referenced_class_outlasts_its_retransformation() {
+    RUN.assert_line("midway: true").assert_line("let go: true");
+}
+
+#[test]
+fn only_classes_that_are_loaded_come_out_of_a_heap_walk() {
+    run("mirrors", &[]).assert_line("found [true, true, true, true]");
+}
+
+#[test]
+fn the_filler_of_an_allocation_buffer_is_not_handed_out() {
+    let output = run("fillers", &["-XX:+UseSerialGC", "-XX:TLABSize=1m", "-XX:-ResizeTLAB"]);
+    output.assert_line("fetched [\"int[]\"]");
+    assert_eq!(output.number("seen") > 1, jdk().version() < 19, "{output}");
+}
+
+#[test]
+fn the_state_of_a_thread_that_ends_can_be_asked_for() {
+    run("states", &[]).assert_lacks("Exception");
+}
+
+#[test]
+fn a_patched_constant_pool_is_refused() {
+    let form = if jdk().version() < 11 { "LambdaForm$MH refused" } else { "LambdaForm$MH read" };
+    run("pools", &[]).assert_line(form).assert_line("Subjects$$Lambda read");
+}
+
+#[test]
+fn a_virtual_thread_is_refused_until_it_is_constructed() {
+    if is_skipped_before(21) {
+        return;
+    }
+    let output = run("newborn", &["-XX:-UseTLAB"]);
+    for what in ["state: ", "stacks: ", "subscription: "] {
+        assert!(
+            matches!(output.after(what)[..], [answer] if answer.contains("constructor has not run")),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn java_does_not_run_while_a_virtual_thread_unmounts() {
+    if is_skipped_before(21) {
+        return;
+    }
+    run("unmount", &[])
+        .assert_line("class: \"java.lang.VirtualThread\"")
+        .assert_contains("sleep: JNI cannot be used in VirtualThreadUnmount");
+}
+
+static RACES: LazyLock<Output> = LazyLock::new(|| {
+    Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
+});
+
+#[test]
+fn a_local_keeps_its_type_when_its_class_is_redefined_in_the_middle_of_a_read() {
+    RACES.assert_line("redefined: Ok(())").assert_line("local: Ok(Long(1234567890123))");
+}
+
+#[test]
+fn a_weakly_referenced_class_outlasts_a_walk_of_its_objects_and_no_longer() {
+    for walk in ["instances", "heap", "references"] {
+        RACES.assert_line(&format!("{walk} during: loaded true")).assert_line(&format!("{walk}: Ok(())"));
+        RACES.assert_line(&format!("{walk} after: loaded false"));
+    }
+}
+
+#[test]
+fn a_thread_outlasts_a_call_on_it_where_the_jvm_does_not_see_to_that() {
+    if jdk().version() == 8 {
+        RACES.assert_line("frames during: alive true").assert_line("frames: Ok(())");
+    } else {
+        RACES.assert_line("frames during: alive false").assert_contains("frames: Err(Some(");
+    }
+}
