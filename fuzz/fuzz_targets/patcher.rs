@@ -13,14 +13,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         entry: choice & 1 == 0,
         exit: choice & 2 == 0,
         unwind: choice & 4 == 0,
-        min_nanos: (choice & 16) as i64,
+        keeps_this: choice & 16 == 0,
+        min_nanos: [0, 0, 1, 1_000_000][choice >> 5 & 3],
     };
     let Ok(first) = weave(bytes, "Probe", &mut |_| Some(probes)) else { return };
     assert_eq!(first.woven == 0, matches!(first.bytes, Cow::Borrowed(_)));
     assert_eq!(class_name(&first.bytes).unwrap(), class_name(bytes).unwrap());
     // The rest of a method that is left alone may be malformed.
-    if first.left_alone == 0 {
+    if first.left_alone.is_empty() {
         let second = weave(&first.bytes, "Probe", &mut |_| Some(probes)).unwrap();
-        assert_eq!(second.woven + second.left_alone, first.woven);
+        assert_eq!(second.woven + second.left_alone.len(), first.woven);
     }
 });

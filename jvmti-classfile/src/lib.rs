@@ -13,4 +13,5 @@ pub use parse::instructions::{instruction_starts, may_hold_lock, stores};
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, PUTFIELD};
 pub use weave::class::{MethodInfo, Woven, weave};
-pub use weave::probe::{Probes, probe_class};
+pub use weave::probe::{Probes, classes_needed, probe_class};
+pub use weave::reason::{LeftAlone, Reason};

@@ -120,5 +120,6 @@ fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods>
             ));
         }
     };
+    let methods = if handler.reads_this { methods.with_this() } else { methods };
     Ok(handler.min_duration.into_iter().fold(methods, Methods::min_duration))
 }

@@ -18,6 +18,7 @@ pub struct HandlerInfo {
     pub(crate) replay: bool,
     pub(crate) methods: Option<&'static str>,
     pub(crate) min_duration: Option<Duration>,
+    pub(crate) reads_this: bool,
 }
 
 impl HandlerInfo {
@@ -32,6 +33,7 @@ impl HandlerInfo {
             replay: false,
             methods: None,
             min_duration: None,
+            reads_this: false,
         }
     }
 
@@ -71,6 +73,11 @@ impl HandlerInfo {
             panic!("{}", fault);
         }
         Self { methods: Some(pattern), ..self }
+    }
+
+    /// The handler's body calls `this()`.
+    pub const fn reads_this(self) -> Self {
+        Self { reads_this: true, ..self }
     }
 
     /// `#[jvmti_event(min = "..")]`

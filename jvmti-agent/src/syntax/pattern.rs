@@ -13,6 +13,7 @@ pub struct Methods {
     pattern: Box<str>,
     pub(crate) min_duration: Duration,
     pub(crate) is_interpreted: bool,
+    pub(crate) keeps_this: bool,
 }
 
 impl Methods {
@@ -24,13 +25,25 @@ impl Methods {
             let start: String = pattern.chars().take(80).collect();
             return Err(Error::msg(format_args!("bad pattern `{}`: {fault}", start.escape_debug())));
         }
-        Ok(Self { pattern: pattern.into(), min_duration: Duration::ZERO, is_interpreted: false })
+        Ok(Self {
+            pattern: pattern.into(),
+            min_duration: Duration::ZERO,
+            is_interpreted: false,
+            keeps_this: false,
+        })
     }
 
     /// Leaves out the exits and unwinds of shorter calls, which then never leave Java. Entries are not affected.
     #[must_use]
     pub fn min_duration(self, min_duration: Duration) -> Self {
         Self { min_duration, ..self }
+    }
+
+    /// Keeps each call's `this` for `MethodExited` and `MethodUnwound`, so that it cannot be collected before the call
+    /// ends. A `#[jvmti_event]` that calls `this()` in its own body asks for this by itself.
+    #[must_use]
+    pub fn with_this(self) -> Self {
+        Self { keeps_this: true, ..self }
     }
 
     /// Asks for the interpreter level, which changes no bytecode and slows the whole program.

@@ -8,6 +8,7 @@ use super::pool::Pool;
 
 pub(crate) const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 pub(crate) const ACC_STATIC: u16 = 0x8;
+const ACC_BRIDGE: u16 = 0x40;
 pub(crate) const OBJECT: &[u8] = b"java/lang/Object";
 /// Where the constant pool's count is.
 pub(crate) const POOL_START: usize = 8;
@@ -28,6 +29,7 @@ pub(crate) struct Class<'a> {
 /// A method that has code.
 pub(crate) struct Method<'a> {
     pub(crate) is_static: bool,
+    pub(crate) is_bridge: bool,
     pub(crate) name: &'a [u8],
     pub(crate) descriptor: &'a [u8],
     /// The contents of the `Code` attribute.
@@ -54,8 +56,13 @@ impl<'a> Class<'a> {
     }
 
     /// Whether the layout of its code is known. JVMs disagree about it below 45.3.
-    pub(crate) fn has_known_version(&self) -> bool {
-        ((45, 3)..(70, 0)).contains(&self.version)
+    pub(crate) fn has_known_layout(&self) -> bool {
+        self.version >= (45, 3)
+    }
+
+    /// Whether it is newer than JDK 25's, so that what this crate does not know may mean something to the JVM.
+    pub(crate) fn is_newer(&self) -> bool {
+        self.version.0 > 69
     }
 
     pub(crate) fn uses_stack_maps(&self) -> bool {
@@ -83,6 +90,7 @@ impl<'a> Class<'a> {
         let (name, descriptor) = (self.pool.utf8(reader.u16()?)?, self.pool.utf8(reader.u16()?)?);
         // Before version 51, an initializer is static whatever its flags say.
         let is_static = flags & ACC_STATIC != 0 || name == b"<clinit>";
+        let is_bridge = flags & ACC_BRIDGE != 0;
         let mut method = None;
         for _ in 0..reader.u16()? {
             let attribute = self.pool.utf8(reader.u16()?)?;
@@ -90,7 +98,7 @@ impl<'a> Class<'a> {
             let code = reader.block()?;
             let span = start..self.length - reader.0.len();
             if attribute == b"Code"
-                && method.replace(Method { is_static, name, descriptor, code, span }).is_some()
+                && method.replace(Method { is_static, is_bridge, name, descriptor, code, span }).is_some()
             {
                 return Err(Stop::Malformed("a method has two Code attributes"));
             }

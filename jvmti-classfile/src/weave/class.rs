@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::method::Weaver;
+use super::method::{Outcome, Weaver};
 use super::probe::{self, Probes};
+use super::reason::{LeftAlone, Reason};
 use crate::parse::bytes::Write;
 use crate::parse::class::{Class, Method, POOL_START};
 use crate::parse::error::{Error, Result};
@@ -28,19 +29,13 @@ pub struct Woven<'a> {
     pub bytes: Cow<'a, [u8]>,
     /// How many methods are woven.
     pub woven: usize,
-    /// How many methods are selected, but not woven.
-    pub left_alone: usize,
+    /// The methods that are selected, but cannot be woven without harm.
+    pub left_alone: Vec<LeftAlone<'a>>,
 }
 
 /// Weaves calls to the [`probe_class`](crate::probe_class) of that internal name into the selected methods.
 ///
-/// `select` is asked once for each method that has code. A selected method is left alone if:
-///
-/// - it would outgrow a limit of the format, or a conditional jump would no longer reach its target;
-/// - it is a constructor with `unwind`, and its code does not divide into before and after `super(..)`;
-/// - a table of its lines or variables points into an instruction;
-/// - its class needs work or memory out of all proportion to its size;
-/// - its class is the probe class, has a version outside 45.3 to 69, or has no room for the new constants.
+/// `select` is asked once for each method that has code, except a bridge, which only passes its call on.
 ///
 /// # Errors
 ///
@@ -55,36 +50,45 @@ pub fn weave<'a>(
     let methods = class.methods()?;
     let selected: Vec<_> = methods
         .iter()
+        .filter(|method| !method.is_bridge)
         .filter_map(|method| {
             let probes =
                 select(&MethodInfo { class: class.name, name: method.name, descriptor: method.descriptor })?;
             (probes.entry || probes.exit || probes.unwind).then_some((method, probes))
         })
         .collect();
-    let unchanged = Woven { bytes: Cow::Borrowed(bytes), woven: 0, left_alone: selected.len() };
+    let leave =
+        |method: &Method<'a>, reason| LeftAlone { name: method.name, descriptor: method.descriptor, reason };
+    let unchanged = |reason| {
+        let left_alone = selected.iter().map(|(method, _)| leave(method, reason)).collect();
+        Ok(Woven { bytes: Cow::Borrowed(bytes), woven: 0, left_alone })
+    };
     let probe_class = &probe::encode(probe_class)[..];
-    if selected.is_empty() || !class.has_known_version() || class.name == probe_class {
-        return Ok(unchanged);
+    if class.name == probe_class {
+        return unchanged(Reason::Probe);
+    }
+    if !class.has_known_layout() {
+        return unchanged(Reason::Unknown);
     }
     let pool = Additions::after(class.pool.count())?;
     let mut weaver = Weaver { class: &class, probe_class, pool, budget: Budget::for_class(bytes.len()) };
-    let mut patches = Vec::new();
+    let (mut patches, mut left_alone) = (Vec::new(), Vec::new());
     for &(method, probes) in &selected {
         match weaver.weave(method, probes) {
-            Ok(code) => patches.push((method, code)),
-            Err(Stop::Unfit) if weaver.pool.overflowed() => return Ok(unchanged),
-            Err(Stop::Unfit) => {}
+            Ok(Outcome::Woven(code)) => patches.push((method, code)),
+            Ok(Outcome::LeftAlone(reason)) => left_alone.push(leave(method, reason)),
+            Err(Stop::Unfit) if weaver.pool.overflowed() => return unchanged(Reason::FullPool),
+            Err(Stop::Unfit) => left_alone.push(leave(method, Reason::TooLarge)),
+            Err(Stop::Malformed(_)) if class.is_newer() => left_alone.push(leave(method, Reason::Unknown)),
             Err(stop) => {
                 let [class, name] = [class.name, method.name].map(String::from_utf8_lossy);
                 return Err(Error(format!("{class}.{name}: {}", Error::from(stop))));
             }
         }
     }
-    if patches.is_empty() {
-        return Ok(unchanged);
-    }
-    let bytes = splice(bytes, &class, &weaver.pool, &patches)?.into();
-    Ok(Woven { bytes, woven: patches.len(), left_alone: selected.len() - patches.len() })
+    let bytes =
+        if patches.is_empty() { bytes.into() } else { splice(bytes, &class, &weaver.pool, &patches)?.into() };
+    Ok(Woven { bytes, woven: patches.len(), left_alone })
 }
 
 fn splice(

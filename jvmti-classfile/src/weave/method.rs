@@ -5,16 +5,36 @@ use std::ops::Range;
 use super::frames::{self, Frames};
 use super::layout::{Around, Layout};
 use super::probe::Probes;
+use super::reason::Reason;
 use super::stubs::{Receiver, Stubs};
 use crate::analyze::constructor::{self, Stage};
 use crate::parse::bytes::{Reader, Write};
 use crate::parse::class::{Class, Method, OBJECT};
 use crate::parse::code::Code;
 use crate::parse::limits::{Budget, Step, Stop, fit};
-use crate::parse::opcodes::{ATHROW, IRETURN};
+use crate::parse::opcodes::{ATHROW, IRETURN, RETURN};
 use crate::parse::pool::Additions;
 
 const STACK_MAP: &[u8] = b"StackMapTable";
+
+/// The attributes of code that are moved with it, and those that no JVM reads.
+const KNOWN_ATTRIBUTES: [&[u8]; 6] = [
+    STACK_MAP,
+    b"LineNumberTable",
+    b"LocalVariableTable",
+    b"LocalVariableTypeTable",
+    b"RuntimeVisibleTypeAnnotations",
+    b"RuntimeInvisibleTypeAnnotations",
+];
+
+/// HotSpot's `HugeMethodLimit`.
+const COMPILE_LIMIT: usize = 8000;
+
+pub(crate) enum Outcome {
+    /// The new contents of the method's `Code` attribute.
+    Woven(Vec<u8>),
+    LeftAlone(Reason),
+}
 
 /// What the methods of one class share.
 pub(crate) struct Weaver<'a> {
@@ -25,10 +45,20 @@ pub(crate) struct Weaver<'a> {
 }
 
 impl Weaver<'_> {
-    /// The new contents of the method's `Code` attribute.
-    pub(crate) fn weave(&mut self, method: &Method<'_>, probes: Probes) -> Step<Vec<u8>> {
+    pub(crate) fn weave(&mut self, method: &Method<'_>, probes: Probes) -> Step<Outcome> {
         let Self { class, probe_class, ref mut pool, ref mut budget } = *self;
         let code = Code::read(method.code, &class.pool)?;
+        if class.is_newer()
+            && code.attributes.iter().any(|attribute| !KNOWN_ATTRIBUTES.contains(&attribute.name))
+        {
+            return Ok(Outcome::LeftAlone(Reason::Unknown));
+        }
+        if (method.name, method.descriptor) == (b"finalize", b"()V")
+            && code.length == 1
+            && code.instructions[0].opcode() == RETURN
+        {
+            return Ok(Outcome::LeftAlone(Reason::EmptyFinalizer));
+        }
         let receiver = match method.name {
             _ if method.is_static => Receiver::None,
             b"<init>" if class.name == OBJECT => Receiver::None,
@@ -39,7 +69,10 @@ impl Weaver<'_> {
         budget.spend(method.descriptor.len())?;
         let parameters = frames::parameters(class, method, constructs)?;
         let stages = if constructs && probes.unwind {
-            constructor::stages(&code, &class.pool, budget)?
+            match constructor::stages(&code, &class.pool, budget) {
+                Err(Stop::Unfit) => return Ok(Outcome::LeftAlone(Reason::Constructor)),
+                stages => stages?,
+            }
         } else {
             vec![Stage::After; code.instructions.len()]
         };
@@ -62,6 +95,9 @@ impl Weaver<'_> {
             }
         }
         fit::<u16>(bytecode.len())?;
+        if code.length <= COMPILE_LIMIT && bytecode.len() > COMPILE_LIMIT {
+            return Ok(Outcome::LeftAlone(Reason::CompileLimit));
+        }
 
         let mut out = Vec::new();
         out.u16(stubs.max_stack(code.max_stack)?);
@@ -93,7 +129,7 @@ impl Weaver<'_> {
             out.u16(name);
             out.block(&contents)?;
         }
-        Ok(out)
+        Ok(Outcome::Woven(out))
     }
 }
 

@@ -8,4 +8,5 @@ pub(crate) mod frames;
 pub(crate) mod layout;
 pub(crate) mod method;
 pub(crate) mod probe;
+pub(crate) mod reason;
 pub(crate) mod stubs;

@@ -18,6 +18,8 @@ pub struct Probes {
     pub exit: bool,
     /// Whether to call `unwound`.
     pub unwind: bool,
+    /// Whether `exited` and `unwound` are given `this`, which then stays reachable for the whole call.
+    pub keeps_this: bool,
     /// A call that is shorter than this reaches neither `exited` nor `unwound`.
     pub min_nanos: i64,
 }
@@ -53,6 +55,14 @@ pub(crate) fn leaving(opcode: u8) -> (Signature, u16) {
         ATHROW => (("unwind", "(Ljava/lang/Throwable;Ljava/lang/Object;IJJ)V"), 1),
         _ => (("exit", "(Ljava/lang/Object;IJJ)V"), 0),
     }
+}
+
+pub(crate) const THROWABLE: &str = "java/lang/Throwable";
+pub(crate) const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
+
+/// The internal names of the classes that woven code makes the JVM ask its class loader for.
+pub fn classes_needed(probe_class: &str) -> [&str; 3] {
+    [probe_class, THROWABLE, STACK_OVERFLOW]
 }
 
 /// `name` in modified UTF-8.

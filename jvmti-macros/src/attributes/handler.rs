@@ -1,11 +1,12 @@
 //! Reads and checks one handler. Types are left to the compiler.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Error, FnArg, GenericParam, Ident, ImplItemFn, LitStr, Meta, ReceiverKind, Result, ReturnType,
-    Safety, Signature, Type,
+    Attribute, Block, Error, FnArg, GenericParam, Ident, ImplItemFn, LitStr, Meta, ReceiverKind, Result,
+    ReturnType, Safety, Signature, Type,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,17 +35,20 @@ impl Handler {
             Meta::Path(_) => TokenStream::new(),
             meta => meta.require_list()?.tokens.clone(),
         };
-        Self::parse(options, &method.sig, &method.attrs, Kind::Method)
+        Self::parse(options, &method.sig, &method.attrs, &method.block, Kind::Method)
     }
 
     pub(super) fn parse(
         options: TokenStream,
         signature: &Signature,
         attrs: &[Attribute],
+        body: &Block,
         kind: Kind,
     ) -> Result<Self> {
         check_receiver(signature, kind)?;
         check_qualifiers(signature)?;
+        let reads_this =
+            calls_this(body.to_token_stream()).then(|| (Ident::new("reads_this", Span::call_site()), None));
         Ok(Self {
             name: signature.ident.clone(),
             event: event_type(signature)?,
@@ -53,7 +57,7 @@ impl Handler {
                 ReturnType::Default => signature.ident.span(),
                 ReturnType::Type(_, ty) => ty.span(),
             },
-            options: parse_options(options)?,
+            options: parse_options(options)?.into_iter().chain(reads_this).collect(),
             cfgs: attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect(),
         })
     }
@@ -87,6 +91,19 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<LitStr>)>> {
     });
     parser.parse2(tokens)?;
     Ok(options)
+}
+
+/// Whether `.this` or `::this` is among the tokens. Woven code keeps `this` only for a handler that needs it.
+fn calls_this(tokens: TokenStream) -> bool {
+    let mut is_member = false;
+    tokens.into_iter().any(|token| {
+        let is_separator = matches!(&token, TokenTree::Punct(punct) if matches!(punct.as_char(), '.' | ':'));
+        match (std::mem::replace(&mut is_member, is_separator), token) {
+            (_, TokenTree::Group(group)) => calls_this(group.stream()),
+            (true, TokenTree::Ident(name)) => name == "this",
+            _ => false,
+        }
+    })
 }
 
 fn check_receiver(signature: &Signature, kind: Kind) -> Result<()> {

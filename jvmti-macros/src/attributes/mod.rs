@@ -28,7 +28,7 @@ pub(crate) fn event(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
         return with_error(item, Error::new(Span::call_site(), "`#[jvmti_event]` goes on a function"));
     };
-    match Handler::parse(options, &function.sig, &function.attrs, Kind::Function) {
+    match Handler::parse(options, &function.sig, &function.attrs, &function.block, Kind::Function) {
         Ok(handler) => expand::function(&function, &[handler]),
         Err(error) if function.sig.receiver().is_some() => with_error(item, error),
         Err(error) => with_error(expand::function(&function, &[]), error),

@@ -17,7 +17,7 @@ fn small_classes() -> Vec<Vec<u8>> {
 fn counts(bytes: &[u8], probes: Probes) -> (usize, usize) {
     let woven = weave_all(bytes, probes).unwrap();
     assert_eq!(woven.woven == 0, matches!(woven.bytes, Cow::Borrowed(same) if same == bytes));
-    (woven.woven, woven.left_alone)
+    (woven.woven, woven.left_alone.len())
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_mutated_class_is_an_error_or_can_be_woven_twice() {
         }
         let probes = Probes { exit: below(4) > 0, unwind: below(4) > 0, ..ALL };
         match weave_all(&class, probes) {
-            Ok(first) if first.left_alone == 0 => {
+            Ok(first) if first.left_alone.is_empty() => {
                 assert_eq!(class_name(&first.bytes).unwrap(), class_name(&class).unwrap(), "round {round}");
                 let (woven, left_alone) = counts(&first.bytes, probes);
                 assert_eq!(woven + left_alone, first.woven, "round {round}");
@@ -75,12 +75,11 @@ fn an_error_in_code_names_the_method() {
 }
 
 #[test]
-fn an_unknown_version_and_the_probe_class_are_left_alone() {
+fn any_version_is_woven_but_not_the_probe_class() {
     let class = |major| Class::with_run(major, Code::default().bytes(IDENTITY)).bytes();
-    for major in 45..=69 {
+    for major in 45..=90 {
         assert_eq!(counts(&class(major), ALL), (1, 0));
     }
-    assert_eq!(counts(&class(70), ALL), (0, 1));
     assert!(weave_all(&class(44), ALL).is_err());
     assert!(matches!(counts(&probe_class(PROBE), ALL), (0, 1..)));
 }

@@ -13,7 +13,7 @@ use jvmti_classfile::{Probes, Woven, class_name, probe_class, weave};
 use jvmti_tests::{Java, Scratch, c_agent, classes};
 
 const PROBE: &str = "probe/Probe";
-const ALL: Probes = Probes { id: 0, entry: true, exit: true, unwind: true, min_nanos: 0 };
+const ALL: Probes = Probes { id: 0, entry: true, exit: true, unwind: true, keeps_this: true, min_nanos: 0 };
 const NONE: Probes = Probes { entry: false, exit: false, unwind: false, ..ALL };
 
 /// Weaves every method. Its id is Java's hash code of its name.

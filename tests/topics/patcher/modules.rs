@@ -45,7 +45,7 @@ fn with_nothing_selected_java_base_comes_back_as_it_is() {
         });
         let woven = woven.unwrap_or_else(|error| panic!("{name}: {error}"));
         assert!(matches!(woven.bytes, Cow::Borrowed(same) if same == bytes), "{name}");
-        assert_eq!((woven.woven, woven.left_alone), (0, 0), "{name}");
+        assert_eq!((woven.woven, woven.left_alone.len()), (0, 0), "{name}");
         // Only a parser that gets to the end misses the last byte.
         assert!(weave(&bytes[..bytes.len() - 1], PROBE, &mut |_| None).is_err(), "{name}");
         classes += 1;
@@ -62,7 +62,7 @@ fn woven_modules_verify_and_their_javac_gives_the_same_bytes() {
     for name in ["jdk.compiler", "java.sql"] {
         for (class, bytes) in module(name) {
             let woven = weave_all(bytes, ALL).unwrap_or_else(|error| panic!("{class}: {error}"));
-            assert_eq!(woven.left_alone, 0, "{class}");
+            assert_eq!(woven.left_alone.len(), 0, "{class}");
             write_class(&path(name), &woven.bytes);
             names.push(class);
             methods += woven.woven;

@@ -31,7 +31,11 @@ fn drive(cases: &[Case], modes: &[(&str, Probes)], options: &[&str]) -> Output {
             let folder = format!("{}/{mode}", case.name);
             for class in &case.classes {
                 let woven = weave_all(class, probes).unwrap_or_else(|error| panic!("{folder}: {error}"));
-                assert_eq!(woven.left_alone, unfit_method(case, mode, probes).iter().count(), "{folder}");
+                assert_eq!(
+                    woven.left_alone.len(),
+                    unfit_method(case, mode, probes).iter().count(),
+                    "{folder}"
+                );
                 write_class(&scratch.path().join(&folder), &woven.bytes);
             }
             folders.push(folder);

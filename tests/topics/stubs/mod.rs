@@ -148,7 +148,11 @@ fn wide_patterns_leave_the_results_alone() {
         assert_eq!(output.after("result: "), [SUMS, VALUES, "thrown"], "{output}");
         assert!(output.number("entries") > 200 && output.number("ends") > 200, "{output}");
         assert_eq!([output.number("unpaired"), output.number("hidden")], [0, 0], "{output}");
-        assert_quiet(&output);
+        // The JDK has empty finalizers.
+        assert!(
+            output.stderr.lines().all(|line| options == "count *" && line.contains("not watched")),
+            "{output}"
+        );
     }
 }
 
@@ -223,7 +227,8 @@ fn entries_and_exits_pair_on_virtual_threads_that_were_parked_when_tracing_began
     let output = parked(50, "*").run();
     assert!(output.number("entries") > 50, "{output}");
     assert_eq!(output.number("unpaired"), 0, "{output}");
-    assert_quiet(output.assert_line("result: 0"));
+    output.assert_line("result: 0");
+    assert!(output.stderr.lines().all(|line| line.contains("not watched")), "{output}");
 }
 
 #[test]
@@ -242,7 +247,7 @@ fn other_agents_transform_before_and_after() {
     assert_eq!(output.after("a: "), ["> Shared.words", "< Shared.words early later"].repeat(2), "{output}");
     assert_eq!(output.after("early sees stubs: "), ["false"; 3], "{output}");
     assert_eq!(output.after("later sees stubs: "), ["true", "true", "false"], "{output}");
-    output.assert_contains(ONE_LEFT_ALONE).assert_lacks("future: ");
+    assert_eq!(output.after("future: < "), ["SharedFuture.number Int(7)"; 3], "{output}");
 }
 
 #[test]

@@ -7,15 +7,17 @@ use jni::JValue;
 use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
-use crate::instrumentation::Call;
+use crate::instrumentation::{Call, Methods};
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
-use crate::{EventId, Frame, Jvmti, Listener, MethodName, Result};
+use crate::{Error, EventId, Frame, Jvmti, Listener, MethodName, Result};
 
 /// The borrows of one notification, without their lifetimes: an event's type has none.
 struct Borrowed {
     call: *const Call<'static>,
     happening: *const Happening<'static>,
+    /// Whether the handler has asked for `this` at the end of a call.
+    keeps_this: bool,
 }
 
 impl Borrowed {
@@ -31,6 +33,13 @@ impl Borrowed {
         unsafe { *self.happening.cast() }
     }
 }
+
+const fn is_end(event: EventId) -> bool {
+    matches!(event, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND)
+}
+
+const THIS_NOT_ASKED: &str = "`this` is kept until a call's end only on request: call `this()` in the body of the \
+    `#[jvmti_event]` itself, or select the methods with `Methods::with_this`";
 
 macro_rules! events {
     ($($doc:literal $event:ident $id:ident $variant:ident;)*) => {
@@ -59,7 +68,12 @@ macro_rules! events {
                 }
 
                 /// The method's `this`, or `None` in a static method or a constructor.
+                ///
+                /// At the end of a call, it is an error without [`Methods::with_this`].
                 pub fn this(&self) -> Result<Option<&JObject<'_>>> {
+                    if is_end(EventId::$id) && !self.0.keeps_this {
+                        return Err(Error::msg(THIS_NOT_ASKED));
+                    }
                     self.0.call().this()
                 }
 
@@ -82,20 +96,23 @@ macro_rules! events {
             }
         )*
 
-        /// Gives a notification to the one handler at `index`, unless it ends a call that was shorter than `min`.
+        /// Gives a notification to the one handler at `index`, unless it ends a call that was shorter than its minimum.
         #[inline(always)]
         pub(crate) fn deliver<L: Listener>(
             instance: &Instance<L>,
             index: usize,
-            min: &Duration,
+            methods: &Methods,
             call: &Call<'_>,
             happening: &Happening<'_>,
         ) {
-            let borrowed = Borrowed { call: std::ptr::from_ref(call).cast(), happening: std::ptr::from_ref(happening).cast() };
+            let borrowed = Borrowed {
+                call: std::ptr::from_ref(call).cast(),
+                happening: std::ptr::from_ref(happening).cast(),
+                keeps_this: methods.keeps_this,
+            };
             $(
                 if const { L::PLAN.position(EventId::$id, 0).is_some() } && happening.kind() == EventId::$id {
-                    let is_timed = matches!(EventId::$id, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND);
-                    if !is_timed || call.timing.elapsed >= *min {
+                    if !is_end(EventId::$id) || call.timing.elapsed >= methods.min_duration {
                         // Only the fallible path returns an error.
                         let _ = instance.deliver(&$event(borrowed), Path::Picked(index));
                     }

@@ -4,7 +4,6 @@
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
 use jvmti_core::instrumentation::{Happening, Level};
 
@@ -42,7 +41,7 @@ impl Selection {
 
     #[inline(always)]
     pub(crate) fn deliver(&self, call: &Call<'_>, happening: &Happening<'_>) {
-        self.handler.handle(&self.methods.min_duration, call, happening);
+        self.handler.handle(&self.methods, call, happening);
     }
 
     /// The cheapest level that serves it. For locations, its methods are deoptimized one by one.
@@ -71,13 +70,13 @@ impl Selection {
 }
 
 pub(crate) trait Handler: Send + Sync {
-    fn handle(&self, min: &Duration, call: &Call<'_>, happening: &Happening<'_>);
+    fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>);
 }
 
 /// A listener, and the index of one of its handlers.
 impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, usize) {
-    fn handle(&self, min: &Duration, call: &Call<'_>, happening: &Happening<'_>) {
-        events::deliver(&self.0, self.1, min, call, happening);
+    fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>) {
+        events::deliver(&self.0, self.1, methods, call, happening);
     }
 }
 

@@ -3,4 +3,5 @@
 pub(crate) mod constructors;
 pub(crate) mod hand_over;
 pub(crate) mod probes;
+pub(crate) mod visibility;
 pub(crate) mod weaver;

@@ -8,7 +8,7 @@ use jni::objects::JClass;
 use jni::strings::JNIStr;
 use jvmti_classfile::{MethodInfo, Probes};
 
-use super::{constructors, probes};
+use super::{constructors, probes, visibility};
 use crate::env::method_name::unloaded_method_name;
 use crate::events::{ClassFileLoadHook, ThreadEnd, VirtualThreadEnd};
 use crate::instrumentation::Engine;
@@ -145,12 +145,14 @@ fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Resul
         };
         let has = |kind| matching.iter().any(|selection| selection.kind == kind);
         let ends = matching.iter().filter(|selection| selection.kind != EventId::METHOD_ENTERED);
+        let keeps_this = ends.clone().any(|selection| selection.methods.keeps_this);
         let min = ends.map(|selection| selection.methods.min_duration).min().unwrap_or_default();
         Some(Probes {
             id: site as i32,
             entry: has(EventId::METHOD_ENTERED),
             exit: has(EventId::METHOD_EXITED),
             unwind: has(EventId::METHOD_UNWOUND),
+            keeps_this,
             min_nanos: min.as_nanos().try_into().unwrap_or(i64::MAX),
         })
     };
@@ -159,8 +161,12 @@ fn weave(engine: &Engine, probe_class: &str, event: &ClassFileLoadHook) -> Resul
         backend.classes_left_alone.fetch_add(1, Relaxed);
         return Ok(());
     };
-    backend.methods_left_alone.fetch_add(woven.left_alone, Relaxed);
+    backend.methods_left_alone.fetch_add(woven.left_alone.len(), Relaxed);
     if woven.woven == 0 {
+        return Ok(());
+    }
+    if !visibility::sees_probes(event, probe_class) {
+        backend.methods_left_alone.fetch_add(woven.woven, Relaxed);
         return Ok(());
     }
     // SAFETY: the patcher keeps each member and what it does, and a class that would pass verification still would.
