@@ -31,6 +31,7 @@
 #
 # extension NUMBER Name   A vendor's event, which has no slot. It has the keys of an event, and these:
 #   id          The id that the JVM lists it under. NUMBER only names it here: the JVM is asked for its own.
+#   param       Not of the types char, jvalue and void*, and neither a slice nor `out`.
 #   older       The C types, with commas between, that an older JVM passes instead. They reach handlers as nulls.
 
 extension 47 VirtualThreadUnmount

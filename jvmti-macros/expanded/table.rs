@@ -224,3 +224,4 @@ impl<O: Owner> EventHandler<O> {
         }
     }
 }
+pub(super) const EXTENSIONS: &[ExtensionEvent] = &[];

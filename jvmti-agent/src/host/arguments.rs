@@ -96,6 +96,7 @@ arguments! {
     *const sys::jvmtiEventCallbacks: |raw: *const sys::jvmtiEventCallbacks| Ok(raw);
     sys::jrawMonitorID: |raw: sys::jrawMonitorID| Ok(raw);
     sys::jvmtiStartFunction: |raw: Option<sys::jvmtiStartFunction>| raw.ok_or(ErrorCode::NULL_POINTER);
+    Option<sys::jvmtiExtensionEvent>: |raw: Option<sys::jvmtiExtensionEvent>| Ok(raw);
     EventId: |raw: sys::jvmtiEvent| Ok(EventId::from_raw(raw));
     Name: |raw: *const c_char| (!raw.is_null()).then_some(Name).ok_or(ErrorCode::NULL_POINTER);
     &CStr: |raw: *const c_char| (!raw.is_null()).then(|| CStr::from_ptr(raw)).ok_or(ErrorCode::NULL_POINTER);

@@ -40,6 +40,10 @@ impl<V: Vm> Owner for Hosted<V> {
         let _ = self.memory.release(memory);
     }
 
+    fn posts_extension_event(&self, event: EventId) -> bool {
+        self.vm.posts_extension_event(event)
+    }
+
     fn first_enable(&self, event: EventId, target: Target) -> Status {
         contain("first_enable", || self.vm.first_enable(event, target)).unwrap_or(Err(ErrorCode::INTERNAL))
     }

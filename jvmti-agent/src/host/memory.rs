@@ -38,7 +38,7 @@ impl<V: Vm> Environment<V> {
         out.put(self.copy(values)?)
     }
 
-    fn copy<T: Copy>(&self, values: &[T]) -> Status<*mut T> {
+    pub(super) fn copy<T: Copy>(&self, values: &[T]) -> Status<*mut T> {
         const { assert!(align_of::<T>() <= align_of::<Unit>()) };
         let copy = self.events().owner().memory.allocate(size_of_val(values))?.cast::<T>();
         if !copy.is_null() {

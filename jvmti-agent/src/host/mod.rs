@@ -9,6 +9,7 @@ mod blocks;
 mod capabilities;
 mod classes;
 mod environment;
+mod extensions;
 mod hosted;
 mod invocation;
 mod memory;

@@ -50,6 +50,8 @@ pub(super) fn new<V: Vm>() -> jvmtiInterface_1 {
 
         SetEventCallbacks: set_callbacks(callbacks: *const jvmtiEventCallbacks, size: jint);
         GenerateEvents: generate_events(event: EventId);
+        GetExtensionEvents: extension_events(length: Out<jint>, out: Out<*mut jvmtiExtensionEventInfo>);
+        SetExtensionEventCallback: set_extension_callback(index: jint, callback: Option<jvmtiExtensionEvent>);
         SetBreakpoint: set_breakpoint(method: MethodId, location: jlocation);
         ClearBreakpoint: clear_breakpoint(method: MethodId, location: jlocation);
         SetFieldAccessWatch: watch_access(class: Class, field: FieldId);

@@ -167,6 +167,11 @@ pub unsafe trait Vm: Send + Sync + 'static {
         Ok(())
     }
 
+    /// As [`Owner::posts_extension_event`](super::Owner::posts_extension_event).
+    fn posts_extension_event(&self, event: EventId) -> bool {
+        false
+    }
+
     /// As [`Owner::first_enable`](super::Owner::first_enable).
     fn first_enable(&self, event: EventId, target: Target) -> Status {
         Ok(())

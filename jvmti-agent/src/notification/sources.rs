@@ -105,6 +105,7 @@ fn find_extension(jvmti: &Jvmti, event: &EventInfo) -> Result<(sys::jint, usize)
     let offered = offered.ok_or_else(|| refuse("is not offered by this JVM"))?;
     let types: Vec<_> = offered.params().iter().map(|param| param.base_type().as_raw()).collect();
     let signature = event.extension_signatures().iter().position(|signature| **signature == types);
+    let signature = signature.filter(|_| offered.params().iter().all(|param| param.has_usual_kind()));
     Ok((offered.index(), signature.ok_or_else(|| refuse("has unknown parameters in this JVM"))?))
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::handles::Handle;
 use super::script::{field_id, method_id};
-use super::world::{Id, Member, new_id, pointer};
+use super::world::{Id, Life, Member, new_id, pointer};
 use super::{Class, Object, TestVm, Thread};
 use crate::{FieldId, Frame, MethodId, sys};
 
@@ -17,7 +17,7 @@ impl TestVm {
 
     /// Declares a thread, which is alive until its end is posted.
     pub fn thread(&self, name: &str) -> Thread {
-        Thread(self.world().add_thread(name))
+        Thread(self.world().add_thread(name, Life::Alive))
     }
 
     /// Declares or finds a class, by a name such as `java.util.Map$Entry` or `int[]`.

@@ -1,10 +1,13 @@
-//! The part of JNI that runs no Java: references, and an exception that is never pending.
+//! The part of JNI that runs no Java: references, an exception that is never pending, and `new Thread(name)`.
 
+use std::ffi::{CStr, c_char};
 use std::sync::{LazyLock, MutexGuard};
 use std::{process, ptr};
 
+use jni::strings::JNIStr;
+
 use super::script::{Script, Table};
-use super::world::{World, new_id, pointer};
+use super::world::{Life, World, new_id, pointer};
 use crate::env::jni_scope::NO_JAVA;
 use crate::report::{report, with_sink};
 use crate::sys::{self, JNIEnv, jint, jobject};
@@ -31,6 +34,10 @@ pub(super) fn table() -> &'static Table {
         table.v1_6.IsSameObject = is_same;
         table.v1_6.GetObjectClass = class_of;
         table.v1_6.GetSuperclass = superclass;
+        table.v1_6.FindClass = find_class;
+        table.v1_6.GetMethodID = find_method;
+        table.v1_6.NewStringUTF = new_string;
+        table.v1_6.NewObjectA = new_thread;
         Table(table)
     });
     &TABLE
@@ -105,4 +112,57 @@ unsafe extern "system" fn class_of(env: *mut JNIEnv, object: jobject) -> jobject
     // SAFETY: only a `Script` has this table.
     let world = unsafe { world(env) };
     pointer(world.resolve(object).map_or(0, |id| world.objects[&id]))
+}
+
+const THREAD: &str = "Ljava/lang/Thread;";
+/// The id of `Thread(String)`. It is below every id of a world.
+const CONSTRUCTOR: usize = 1;
+
+unsafe extern "system" fn find_class(env: *mut JNIEnv, name: *const c_char) -> jobject {
+    // SAFETY: only a `Script` has this table, and JNI asks for a string.
+    let (mut world, name) = unsafe { (world(env), CStr::from_ptr(name)) };
+    if name == c"java/lang/Thread" { pointer(world.class(THREAD)) } else { missing() }
+}
+
+unsafe extern "system" fn find_method(
+    env: *mut JNIEnv,
+    class: jobject,
+    name: *const c_char,
+    descriptor: *const c_char,
+) -> sys::jmethodID {
+    // SAFETY: only a `Script` has this table, and JNI asks for two strings.
+    let (mut world, method) = unsafe { (world(env), [name, descriptor].map(|text| CStr::from_ptr(text))) };
+    let is_thread = world.resolve(class) == Some(world.class(THREAD));
+    if is_thread && method == [c"<init>", c"(Ljava/lang/String;)V"] {
+        pointer(CONSTRUCTOR)
+    } else {
+        missing()
+    }
+}
+
+unsafe extern "system" fn new_string(env: *mut JNIEnv, text: *const c_char) -> jobject {
+    if text.is_null() {
+        return ptr::null_mut();
+    }
+    // SAFETY: only a `Script` has this table, and JNI asks for modified UTF-8.
+    let (mut world, text) = unsafe { (world(env), JNIStr::from_ptr(text).to_string()) };
+    let class = world.class("Ljava/lang/String;");
+    let id = world.add_object(class);
+    world.strings.insert(id, text);
+    pointer(id)
+}
+
+unsafe extern "system" fn new_thread(
+    env: *mut JNIEnv,
+    _: jobject,
+    constructor: sys::jmethodID,
+    arguments: *const sys::jvalue,
+) -> jobject {
+    if constructor.addr() != CONSTRUCTOR {
+        missing();
+    }
+    // SAFETY: only a `Script` has this table, and the constructor takes one reference.
+    let (mut world, name) = unsafe { (world(env), (*arguments).l) };
+    let Some(name) = world.resolve(name).and_then(|id| world.strings.get(&id)).cloned() else { missing() };
+    pointer(world.add_thread(&name, Life::Unstarted))
 }

@@ -35,6 +35,7 @@
 //! # }
 //! ```
 
+mod agent_threads;
 mod calls;
 mod declaring;
 mod handles;
@@ -119,10 +120,8 @@ impl TestVm {
     pub fn posing_as(kind: VmKind) -> Self {
         /// Being reachable, they are no leak to valgrind or LeakSanitizer.
         static KEPT: Mutex<Vec<(&Host<Script>, Sink)>> = Mutex::new(Vec::new());
-        let (host, reports): (&_, Sink) = (
-            Box::leak(Box::new(Host::new(Script::new(kind, jni_table::table())))),
-            Box::leak(Box::default()),
-        );
+        let reports: Sink = Box::leak(Box::default());
+        let host: &_ = Box::leak(Box::new(Host::new(Script::new(kind, jni_table::table(), reports))));
         lock(&KEPT).push((host, reports));
         Self { host, reports, agents: RefCell::default() }
     }

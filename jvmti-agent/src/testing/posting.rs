@@ -1,4 +1,4 @@
-//! One function for each event of the callback table.
+//! One function for each event of the spec.
 
 use std::ffi::c_char;
 use std::{mem, ptr, slice};
@@ -8,7 +8,7 @@ use jni::strings::JNIString;
 
 use super::declaring::result_of;
 use super::script::Script;
-use super::world::pointer;
+use super::world::{Life, pointer};
 use super::{Class, Object, TestVm, Thread};
 use crate::host::{EventHandler, Hosted};
 use crate::{Event, EventId, FieldId, MethodId, Phase, events, sys};
@@ -28,14 +28,14 @@ impl TestVm {
             let mut world = self.world();
             let current = if thread.is_null() { world.main } else { thread.addr() };
             let data = &world.threads[&current];
-            assert!(thread.is_null() || !data.has_ended, "thread `{}` has ended", data.name);
+            assert!(thread.is_null() || data.life == Life::Alive, "thread `{}` has ended", data.name);
             (current, mem::replace(&mut world.current, current))
         };
         self.act(|| dispatch(self.host.events()));
         let mut world = self.world();
         world.current = previous;
         if matches!(E::ID, EventId::THREAD_END | EventId::VIRTUAL_THREAD_END) {
-            world.threads.entry(current).and_modify(|thread| thread.has_ended = true);
+            world.threads.entry(current).and_modify(|thread| thread.life = Life::Ended);
         }
     }
 

@@ -1,17 +1,19 @@
 //! The host's questions, answered from what the test has declared.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{ptr, thread};
 
 use jvmti_core::__private::grantable_capabilities;
 
-use super::lock;
-use super::world::{Id, Member, World, pointer};
+use super::world::{Id, Life, Member, World, pointer};
+use super::{agent_threads, lock};
 use crate::host::{
-    FieldDescription, MethodDescription, Reference, Request, Status, ThreadDescription, ThreadId, Vm,
+    AgentThread, FieldDescription, MethodDescription, Reference, Request, Status, ThreadDescription,
+    ThreadId, Vm,
 };
-use crate::{Capabilities, ErrorCode, FieldId, Frame, MethodId, Phase, VmKind, sys};
+use crate::report::Sink;
+use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, VmKind, sys};
 
 #[repr(transparent)]
 pub(super) struct Table(pub(super) sys::JNINativeInterface_);
@@ -26,15 +28,16 @@ unsafe impl Sync for Table {}
 #[repr(C)]
 pub(super) struct Script {
     jni: &'static Table,
-    world: Mutex<World>,
-    /// Only this thread is ever a Java thread, which `PerThread` relies on.
+    world: Arc<Mutex<World>>,
+    reports: Sink,
+    /// Only this thread ever stands for a thread that the test has declared, which `PerThread` relies on.
     owner: thread::ThreadId,
     kind: VmKind,
 }
 
 impl Script {
-    pub(super) fn new(kind: VmKind, jni: &'static Table) -> Self {
-        Self { jni, world: Mutex::new(World::new()), owner: thread::current().id(), kind }
+    pub(super) fn new(kind: VmKind, jni: &'static Table, reports: Sink) -> Self {
+        Self { jni, world: Arc::new(Mutex::new(World::new())), reports, owner: thread::current().id(), kind }
     }
 
     pub(super) fn world(&self) -> MutexGuard<'_, World> {
@@ -87,14 +90,16 @@ unsafe impl Vm for Script {
     }
 
     fn current_thread(&self) -> Option<ThreadId> {
-        let world = self.world();
-        let is_java = thread::current().id() == self.owner && !world.threads[&world.current].has_ended;
-        is_java.then_some(ThreadId(world.current as u64))
+        let (world, here) = (self.world(), thread::current().id());
+        let id = if here == self.owner { world.current } else { *world.running.get(&here)? };
+        (world.threads[&id].life == Life::Alive).then_some(ThreadId(id as u64))
     }
 
     fn thread_id(&self, thread: Reference<'_>) -> Status<ThreadId> {
         let (world, id) = self.thread(thread)?;
-        if world.threads[&id].has_ended { Err(ErrorCode::THREAD_NOT_ALIVE) } else { Ok(ThreadId(id as u64)) }
+        (world.threads[&id].life == Life::Alive)
+            .then_some(ThreadId(id as u64))
+            .ok_or(ErrorCode::THREAD_NOT_ALIVE)
     }
 
     fn thread_reference(&self, thread: ThreadId) -> Status<sys::jthread> {
@@ -102,13 +107,19 @@ unsafe impl Vm for Script {
     }
 
     fn thread_info(&self, thread: Reference<'_>) -> Status<ThreadDescription> {
-        self.thread(thread).map(|(world, id)| ThreadDescription::new(&world.threads[&id].name))
+        let (world, id) = self.thread(thread)?;
+        let (data, priority) = (&world.threads[&id], world.threads[&id].agent_priority);
+        let description = ThreadDescription::new(&data.name).daemon(priority.is_some());
+        Ok(description.priority(priority.unwrap_or(sys::JVMTI_THREAD_NORM_PRIORITY)))
     }
 
     fn thread_state(&self, thread: Reference<'_>) -> Status<sys::jint> {
-        let running = sys::JVMTI_THREAD_STATE_ALIVE | sys::JVMTI_THREAD_STATE_RUNNABLE;
         let (world, id) = self.thread(thread)?;
-        Ok(if world.threads[&id].has_ended { sys::JVMTI_THREAD_STATE_TERMINATED } else { running })
+        Ok(match world.threads[&id].life {
+            Life::Unstarted => 0,
+            Life::Alive => sys::JVMTI_THREAD_STATE_ALIVE | sys::JVMTI_THREAD_STATE_RUNNABLE,
+            Life::Ended => sys::JVMTI_THREAD_STATE_TERMINATED,
+        })
     }
 
     fn all_threads(&self) -> Status<Vec<sys::jthread>> {
@@ -116,9 +127,14 @@ unsafe impl Vm for Script {
             .world()
             .threads
             .iter()
-            .filter(|(_, data)| !data.has_ended)
+            .filter(|(_, data)| data.life == Life::Alive)
             .map(|(&id, _)| pointer(id))
             .collect())
+    }
+
+    fn start_thread(&self, thread: Reference<'_>, body: AgentThread) -> Status {
+        let id = self.thread(thread)?.1;
+        agent_threads::start(&self.world, self.reports, id, body)
     }
 
     fn stack(&self, thread: ThreadId) -> Status<Vec<Frame>> {
@@ -196,6 +212,10 @@ unsafe impl Vm for Script {
 
     fn hash_code(&self, object: Reference<'_>) -> Status<sys::jint> {
         self.world().resolve(object.as_raw()).map(|id| id as sys::jint).ok_or(ErrorCode::INVALID_OBJECT)
+    }
+
+    fn posts_extension_event(&self, _: EventId) -> bool {
+        true
     }
 
     fn check_request(&self, request: Request) -> Status {

@@ -1,9 +1,9 @@
 //! All that a test has declared.
 #![forbid(unsafe_code)]
 
-use std::collections::BTreeMap;
-use std::ptr;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{ptr, thread};
 
 use crate::{Frame, sys};
 
@@ -33,6 +33,12 @@ pub(super) struct World {
     pub(super) main: Id,
     /// The thread that the test's own stands for now.
     pub(super) current: Id,
+    /// The agents' running threads, each of which is a thread of the system.
+    pub(super) running: HashMap<thread::ThreadId, Id>,
+    /// The name of each thread that an agent has started, and its handle until it is joined.
+    pub(super) started: Vec<(String, Option<thread::JoinHandle<()>>)>,
+    /// What agents have made with `NewStringUTF`.
+    pub(super) strings: BTreeMap<Id, String>,
     pub(super) has_unloaded: bool,
     by_signature: BTreeMap<String, Id>,
 }
@@ -40,7 +46,16 @@ pub(super) struct World {
 pub(super) struct ThreadData {
     pub(super) name: String,
     pub(super) stack: Vec<Frame>,
-    pub(super) has_ended: bool,
+    pub(super) life: Life,
+    /// The priority of a thread that an agent has started.
+    pub(super) agent_priority: Option<sys::jint>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Life {
+    Unstarted,
+    Alive,
+    Ended,
 }
 
 pub(super) struct ClassData {
@@ -60,7 +75,7 @@ pub(super) struct Member {
 impl World {
     pub(super) fn new() -> Self {
         let mut world = Self::default();
-        world.main = world.add_thread("main");
+        world.main = world.add_thread("main", Life::Alive);
         world.current = world.main;
         world
     }
@@ -77,10 +92,11 @@ impl World {
         id
     }
 
-    pub(super) fn add_thread(&mut self, name: &str) -> Id {
+    pub(super) fn add_thread(&mut self, name: &str, life: Life) -> Id {
         let class = self.class("Ljava/lang/Thread;");
         let id = self.add_object(class);
-        self.threads.insert(id, ThreadData { name: name.to_owned(), stack: Vec::new(), has_ended: false });
+        self.threads
+            .insert(id, ThreadData { name: name.to_owned(), stack: Vec::new(), life, agent_priority: None });
         id
     }
 

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::ptr;
 
-use super::{Client, EnvironmentId, EventHandler, Owner, Request, ThreadId};
-use crate::{EventId, FieldId, Frame, MethodId, Phase, RawEvent, events, raw, sys};
+use super::{Client, EnvironmentId, EventHandler, ExtensionEvent, Owner, Request, ThreadId};
+use crate::{EventId, FieldId, Frame, JvmEvent, MethodId, Phase, RawEvent, events, raw, sys};
 
 /// An event's `JNIEnv` and thread. Either may be null.
 #[derive(Clone, Copy)]
@@ -17,12 +17,38 @@ impl Origin {
     pub(super) const NONE: Self = Self { jni: ptr::null_mut(), thread: ptr::null_mut() };
 }
 
+/// How an event reaches an environment: through its slot, or as an extension.
+pub(super) trait Deliver: JvmEvent {
+    type Callback: Copy;
+
+    fn callback(client: &Client) -> Option<Self::Callback>;
+
+    /// # Safety
+    /// The arguments are what JVMTI promises the callback, and it is fit to run now.
+    unsafe fn call(callback: Self::Callback, env: *mut sys::jvmtiEnv, args: &Self::Args);
+}
+
+impl<E: RawEvent> Deliver for E {
+    type Callback = <E as RawEvent>::Callback;
+
+    #[inline(always)]
+    fn callback(client: &Client) -> Option<Self::Callback> {
+        client.callbacks.get::<E>()
+    }
+
+    #[inline(always)]
+    unsafe fn call(callback: Self::Callback, env: *mut sys::jvmtiEnv, args: &Self::Args) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { <E as RawEvent>::call(callback, env, args) }
+    }
+}
+
 jvmti_macros::event_dispatch!();
 
 impl<O: Owner> EventHandler<O> {
     /// Whether there is anything to do. Some events change the handler even when nobody gets them.
     #[inline(always)]
-    fn is_due<E: RawEvent>(&self) -> bool {
+    fn is_due<E: Deliver>(&self) -> bool {
         match E::ID {
             EventId::VM_START | EventId::VM_INIT | EventId::VM_DEATH => true,
             EventId::THREAD_END | EventId::VIRTUAL_THREAD_END => true,
@@ -36,7 +62,7 @@ impl<O: Owner> EventHandler<O> {
     }
 
     #[inline(always)]
-    pub(super) fn is_in_phase<E: RawEvent>(&self) -> bool {
+    pub(super) fn is_in_phase<E: Deliver>(&self) -> bool {
         E::INFO.phases().contains(&self.phase())
     }
 
@@ -45,7 +71,7 @@ impl<O: Owner> EventHandler<O> {
     /// # Safety
     /// `args` are what JVMTI promises a callback of `E` on this thread, and `origin` is taken from them.
     #[inline(never)]
-    unsafe fn post<E: RawEvent>(&self, origin: Origin, args: E::Args) {
+    unsafe fn post<E: Deliver>(&self, origin: Origin, args: E::Args) {
         match E::ID {
             _ if self.phase() == Phase::DEAD => {}
             EventId::VM_START if self.phase() != Phase::LIVE => self.set_phase(Phase::START),
@@ -98,7 +124,7 @@ impl<O: Owner> EventHandler<O> {
     /// # Safety
     /// As for `post`.
     #[inline(always)]
-    pub(super) unsafe fn send<E: RawEvent>(
+    pub(super) unsafe fn send<E: Deliver>(
         &self,
         origin: Origin,
         args: &E::Args,
@@ -117,7 +143,7 @@ impl<O: Owner> EventHandler<O> {
     /// # Safety
     /// `thread` is null or the event's.
     #[inline(always)]
-    pub(super) unsafe fn for_each_client<E: RawEvent>(
+    pub(super) unsafe fn for_each_client<E: Deliver>(
         &self,
         thread: sys::jthread,
         mut f: impl FnMut(EnvironmentId, &Client),
@@ -133,9 +159,9 @@ impl<O: Owner> EventHandler<O> {
     /// # Safety
     /// As for `post`.
     #[inline(always)]
-    pub(super) unsafe fn call<E: RawEvent>(&self, client: &Client, jni: *mut sys::JNIEnv, args: &E::Args) {
+    pub(super) unsafe fn call<E: Deliver>(&self, client: &Client, jni: *mut sys::JNIEnv, args: &E::Args) {
         // The VM may have died while an earlier environment's callback ran.
-        if let Some(callback) = client.callbacks.get::<E>()
+        if let Some(callback) = E::callback(client)
             && self.phase() != Phase::DEAD
         {
             let env = ptr::with_exposed_provenance_mut(client.env);

@@ -7,6 +7,7 @@ mod chains;
 mod compiled;
 mod compiled_method;
 mod dispatch;
+mod extensions;
 mod filters;
 mod owner;
 
@@ -16,12 +17,16 @@ use std::{fmt, ptr};
 use self::compiled::PendingUnloads;
 
 pub use self::compiled_method::CompiledMethod;
+use self::extensions::ExtensionCallbacks;
+pub use self::extensions::{ExtensionEvent, ExtensionParam};
 use self::filters::Filters;
 pub use self::filters::Request;
 pub use self::owner::Owner;
 use crate::listeners::{Router, Sources, SubscriberId};
 pub use crate::listeners::{Target, ThreadId};
-use crate::{Capabilities, Error, ErrorCode, Event, EventCallbacks, EventId, EventMask, Phase, sys};
+use crate::{
+    Capabilities, Error, ErrorCode, Event, EventCallbacks, EventId, EventInfo, EventMask, Phase, sys,
+};
 
 /// A result with JVMTI's error code.
 pub type Status<T = ()> = Result<T, ErrorCode>;
@@ -52,6 +57,7 @@ struct Client {
     env: usize,
     capabilities: Capabilities,
     callbacks: EventCallbacks,
+    extensions: ExtensionCallbacks,
 }
 
 impl<O: Owner> EventHandler<O> {
@@ -104,8 +110,13 @@ impl<O: Owner> EventHandler<O> {
     ///
     /// Its callbacks get `env`, even those that are running when it is disposed of, so do not free it then.
     pub fn add_environment(&self, env: *mut sys::jvmtiEnv) -> EnvironmentId {
-        let (capabilities, callbacks) = Default::default();
-        EnvironmentId(self.router.add(Client { env: env.expose_provenance(), capabilities, callbacks }))
+        let (capabilities, callbacks, extensions) = Default::default();
+        EnvironmentId(self.router.add(Client {
+            env: env.expose_provenance(),
+            capabilities,
+            callbacks,
+            extensions,
+        }))
     }
 
     /// Disables all of an environment's events, with the hooks that this causes, and drops its requests.
@@ -167,8 +178,9 @@ impl<O: Owner> EventHandler<O> {
             sys::JVMTI_DISABLE => false,
             _ => return Err(ErrorCode::ILLEGAL_ARGUMENT),
         };
-        let info =
-            event.info().filter(|info| info.extension_id().is_none()).ok_or(ErrorCode::INVALID_EVENT_TYPE)?;
+        let exists =
+            |info: &&EventInfo| info.extension_id().is_none() || self.owner.posts_extension_event(event);
+        let info = event.info().filter(exists).ok_or(ErrorCode::INVALID_EVENT_TYPE)?;
         if on && !client.capabilities.contains(info.required) {
             return Err(ErrorCode::MUST_POSSESS_CAPABILITY);
         }

@@ -24,6 +24,11 @@ pub trait Owner {
     /// `memory` came from `Allocate`, and nothing uses it again.
     unsafe fn deallocate(&self, memory: *mut u8);
 
+    /// Whether this VM dispatches an extension event of the spec, such as `ClassUnload`. Agents see no others.
+    fn posts_extension_event(&self, event: EventId) -> bool {
+        false
+    }
+
     /// Hook: `event` has gone from nobody to somebody for `target`, and the masks already say so. Install its source.
     /// An error undoes the enabling, and is what the agent gets.
     fn first_enable(&self, event: EventId, target: Target) -> Status {

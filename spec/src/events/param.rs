@@ -89,9 +89,23 @@ impl ParamType {
             Self::Thread => "JVMTI_TYPE_JTHREAD",
             Self::Class => "JVMTI_TYPE_JCLASS",
             Self::Object => "JVMTI_TYPE_JOBJECT",
+            Self::Method => "JVMTI_TYPE_JMETHODID",
+            Self::Field => "JVMTI_TYPE_JFIELDID",
+            Self::Int => "JVMTI_TYPE_JINT",
+            Self::Location | Self::Long => "JVMTI_TYPE_JLONG",
+            Self::Boolean => "JVMTI_TYPE_JBOOLEAN",
             Self::Text => "JVMTI_TYPE_CCHAR",
+            Self::Address => "JVMTI_TYPE_CVOID",
             _ => return None,
         })
+    }
+
+    /// The `jvmtiParamKind` constant that goes with [`extension_constant`](Self::extension_constant).
+    pub fn extension_kind(self) -> &'static str {
+        match self {
+            Self::JniEnv | Self::Text | Self::Address => "JVMTI_KIND_IN_PTR",
+            _ => "JVMTI_KIND_IN",
+        }
     }
 
     fn parse(name: &str, line: Line<'_>) -> Result<Self> {

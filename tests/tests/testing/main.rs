@@ -12,12 +12,14 @@ macro_rules! default_agent {
 }
 
 mod events;
+mod extensions;
 mod life;
 mod methods;
 mod misuse;
 mod other_vms;
 mod raw;
 mod state;
+mod threads;
 
 use std::sync::{Arc, Mutex};
 

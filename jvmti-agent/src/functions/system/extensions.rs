@@ -98,6 +98,14 @@ impl ExtensionParam {
     pub fn is_nullable(&self) -> bool {
         self.is_nullable
     }
+
+    /// Whether a callback gets it in the form that an event of the spec has for its type. Vendors disagree on the kind
+    /// of a reference, a string or a `JNIEnv`, so only that of a number or an id counts.
+    pub(crate) fn has_usual_kind(&self) -> bool {
+        use ParamType as T;
+        self.kind == ParamKind::IN
+            || ![T::JINT, T::JLONG, T::JBOOLEAN, T::JMETHODID, T::JFIELDID].contains(&self.base_type)
+    }
 }
 
 /// A function that this JVM adds to JVMTI.

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 
 use jni::objects::JThread;
-use jni::{JValue, jni_sig, jni_str};
 use jvmti_core::__private::panics;
 use jvmti_core::__private::report::report;
 
@@ -34,12 +33,7 @@ impl Jvmti {
                 "the JVM is not live; start it in `VmInit`",
             )));
         }
-        self.with_jni(|env| {
-            let text = env.new_string(name)?;
-            let arguments = [JValue::Object(&text)];
-            let thread =
-                env.new_object(jni_str!("java/lang/Thread"), jni_sig!((JString) -> void), &arguments)?;
-            let thread = self.global_ref(&env.cast_local::<JThread<'_>>(thread)?)?;
+        self.with_new_thread(name, |thread| {
             let start = Box::into_raw(Box::new(Start { jvmti: self.clone(), name: name.to_owned(), body }));
             // SAFETY: the thread is new. If it starts, `run` takes `start`; otherwise nothing else has it.
             unsafe {

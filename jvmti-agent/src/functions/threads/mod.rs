@@ -10,3 +10,4 @@ pub(crate) mod state;
 pub(crate) mod suspension;
 pub(crate) mod throwing;
 pub(crate) mod timers;
+mod unstarted;

@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 use super::{params, snake_ident, type_ident};
 
 pub(crate) fn posting(spec: &Events) -> TokenStream {
-    let functions = spec.events.iter().map(function);
+    let functions = spec.all().map(function);
     quote!(impl TestVm { #(#functions)* })
 }
 
