@@ -22,6 +22,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The rest of a method that is left alone may be malformed.
     if first.left_alone.is_empty() {
         let second = weave(&first.bytes, "Probe", &mut |_| Some(probes)).unwrap();
-        assert_eq!(second.woven + second.left_alone.len(), first.woven);
+        assert!(second.woven + second.left_alone.len() >= first.woven);
     }
 });

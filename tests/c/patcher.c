@@ -38,26 +38,31 @@ JNIEXPORT void JNICALL Java_probe_Probe_entered(JNIEnv *jni, jclass class, jobje
     note(jni, ENTERED, thread, self, id, 0, 0, 0, NULL);
 }
 
-JNIEXPORT void JNICALL Java_probe_Probe_exited(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id,
-                                               jlong start, jlong elapsed, jlong bits, jobject result) {
-    (void)class;
+JNIEXPORT void JNICALL Java_probe_Probe_exited(JNIEnv *jni, jclass class, jobject thread, jobject self, jboolean kept,
+                                               jint id, jlong start, jlong elapsed, jlong bits, jobject result) {
+    (void)class, (void)kept;
     note(jni, EXITED, thread, self, id, start, elapsed, bits, result);
 }
 
-JNIEXPORT void JNICALL Java_probe_Probe_unwound(JNIEnv *jni, jclass class, jobject thread, jobject self, jint id,
-                                                jlong start, jlong elapsed, jobject exception) {
-    (void)class;
+JNIEXPORT void JNICALL Java_probe_Probe_unwound(JNIEnv *jni, jclass class, jobject thread, jobject self, jboolean kept,
+                                                jint id, jlong start, jlong elapsed, jobject exception) {
+    (void)class, (void)kept;
     note(jni, UNWOUND, thread, self, id, start, elapsed, 0, exception);
 }
 
-JNIEXPORT void JNICALL Java_probe_Probe_initializing(JNIEnv *jni, jclass class, jobject thread, jint id, jlong start) {
+JNIEXPORT void JNICALL Java_probe_Probe_initializing(JNIEnv *jni, jclass class, jobject thread, jint id, jlong start,
+                                                     jint location) {
     (void)class;
+    jmethodID method;
+    jlocation at;
+    /* The call of super(..) follows the three bytes of the wrapper's. */
+    if (event && ((*jvmti)->GetFrameLocation(jvmti, NULL, 2, &method, &at) || at + 3 != (location & 0xffff))) id = -1;
     note(jni, INITIALIZING, thread, NULL, id, start, 0, 0, NULL);
 }
 
-JNIEXPORT void JNICALL Java_probe_Probe_initialized(JNIEnv *jni, jclass class, jobject thread) {
+JNIEXPORT void JNICALL Java_probe_Probe_initialized(JNIEnv *jni, jclass class, jobject thread, jint id, jlong start) {
     (void)class;
-    note(jni, INITIALIZED, thread, NULL, 0, 0, 0, 0, NULL);
+    note(jni, INITIALIZED, thread, NULL, id, start, 0, 0, NULL);
 }
 
 JNIEXPORT void JNICALL Java_Drive_listen(JNIEnv *jni, jclass class) {

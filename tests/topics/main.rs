@@ -35,6 +35,7 @@ mod tools_exit;
 mod trace;
 mod trust;
 mod with_jni;
+mod woven_code;
 
 /// How many JVMs a test of a busy exit starts.
 fn exit_runs() -> usize {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jni::objects::{JObject, JThread};
 
-use super::hooks::call::{Call, Source, Timing};
+use super::hooks::call::{Call, Place, Source, Timing};
 use super::hooks::watchable;
 use super::{EngineState, Happening};
 use crate::{Frame, Jvmti, MethodId, Result};
@@ -23,7 +23,7 @@ pub(crate) fn notify(
     let name = jvmti.method_name(method)?;
     if watchable::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
-        let source = Source::Event { frame: Frame::new(method, 0), this: &this.into() };
+        let source = Source::Event { place: Place::Known(Frame::new(method, 0)), this: &this.into() };
         super::hooks::selection::notify(
             engine,
             &Call { jvmti, thread, method: &name, timing: Timing { start: 0, elapsed }, source },

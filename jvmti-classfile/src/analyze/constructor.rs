@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::depth::member_effect;
 use crate::parse::class::OBJECT;
 use crate::parse::code::Code;
-use crate::parse::descriptor;
 use crate::parse::instructions::{Instruction, loaded, stack_effect, stored};
 use crate::parse::limits::{Budget, Step, Stop};
 use crate::parse::opcodes::*;
-use crate::parse::pool::{Member, Pool};
+use crate::parse::pool::Pool;
 
 /// Where an instruction stands in the construction of `this`.
 #[derive(Clone, Copy, PartialEq)]
@@ -155,20 +155,4 @@ impl Holders {
         }
         Ok(Stage::Before)
     }
-}
-
-/// The slots that a field access or a call pops and pushes.
-fn member_effect(opcode: u8, member: &Member<'_>) -> Step<(usize, usize)> {
-    let receiver = usize::from(!matches!(opcode, GETSTATIC | PUTSTATIC | INVOKESTATIC | INVOKEDYNAMIC));
-    Ok(match opcode {
-        GETSTATIC | GETFIELD => (receiver, descriptor::slots(member.descriptor)),
-        PUTSTATIC | PUTFIELD => (receiver + descriptor::slots(member.descriptor), 0),
-        _ => {
-            let (parameters, result) = descriptor::split(member.descriptor)?;
-            (
-                receiver + parameters.into_iter().map(descriptor::slots).sum::<usize>(),
-                descriptor::slots(result),
-            )
-        }
-    })
 }

@@ -1,4 +1,6 @@
 //! Follows values through a method's code.
 
 pub(crate) mod constructor;
+pub(crate) mod depth;
 pub(crate) mod flow;
+pub(crate) mod timing;

@@ -8,6 +8,9 @@ use super::pool::Pool;
 
 pub(crate) const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 pub(crate) const ACC_STATIC: u16 = 0x8;
+const ACC_PRIVATE: u16 = 0x2;
+const ACC_FINAL: u16 = 0x10;
+const ACC_SYNCHRONIZED: u16 = 0x20;
 const ACC_BRIDGE: u16 = 0x40;
 pub(crate) const OBJECT: &[u8] = b"java/lang/Object";
 /// Where the constant pool's count is.
@@ -22,6 +25,7 @@ pub(crate) struct Class<'a> {
     /// The constant of the class itself.
     pub(crate) index: u16,
     pub(crate) name: &'a [u8],
+    pub(crate) is_final: bool,
     rest: &'a [u8],
     length: usize,
 }
@@ -30,6 +34,9 @@ pub(crate) struct Class<'a> {
 pub(crate) struct Method<'a> {
     pub(crate) is_static: bool,
     pub(crate) is_bridge: bool,
+    /// It is final or private.
+    pub(crate) is_final: bool,
+    pub(crate) is_synchronized: bool,
     pub(crate) name: &'a [u8],
     pub(crate) descriptor: &'a [u8],
     /// The contents of the `Code` attribute.
@@ -50,9 +57,18 @@ impl<'a> Class<'a> {
         }
         let pool = Pool::read(&mut reader)?;
         let pool_end = bytes.len() - reader.0.len();
-        let (_flags, index) = (reader.u16()?, reader.u16()?);
+        let (flags, index) = (reader.u16()?, reader.u16()?);
         let name = pool.class_name(index)?;
-        Ok(Self { version: (major, minor), pool, pool_end, index, name, rest: reader.0, length: bytes.len() })
+        Ok(Self {
+            version: (major, minor),
+            pool,
+            pool_end,
+            index,
+            name,
+            is_final: flags & ACC_FINAL != 0,
+            rest: reader.0,
+            length: bytes.len(),
+        })
     }
 
     /// Whether the layout of its code is known. JVMs disagree about it below 45.3.
@@ -65,20 +81,35 @@ impl<'a> Class<'a> {
         self.version.0 > 69
     }
 
+    /// Whether the JVM never falls back on inferring types.
+    pub(crate) fn needs_stack_maps(&self) -> bool {
+        self.version.0 > 50
+    }
+
     pub(crate) fn uses_stack_maps(&self) -> bool {
         self.version.0 >= 50
+    }
+
+    /// The name and descriptor of each field.
+    pub(crate) fn fields(&self) -> Step<Vec<(&'a [u8], &'a [u8])>> {
+        self.read_fields(&mut Reader(self.rest))
+    }
+
+    fn read_fields(&self, reader: &mut Reader<'a>) -> Step<Vec<(&'a [u8], &'a [u8])>> {
+        let _superclass = reader.u16()?;
+        let interfaces = reader.size()?;
+        reader.take(2 * interfaces)?;
+        reader.list(|reader| {
+            let (_flags, name, descriptor) = (reader.u16()?, reader.u16()?, reader.u16()?);
+            skip_attributes(reader)?;
+            Ok((self.pool.utf8(name)?, self.pool.utf8(descriptor)?))
+        })
     }
 
     /// Reads the rest of the file.
     pub(crate) fn methods(&self) -> Step<Vec<Method<'a>>> {
         let mut reader = Reader(self.rest);
-        let _superclass = reader.u16()?;
-        let interfaces = reader.size()?;
-        reader.take(2 * interfaces)?;
-        for _field in 0..reader.u16()? {
-            reader.take(6)?;
-            skip_attributes(&mut reader)?;
-        }
+        self.read_fields(&mut reader)?;
         let methods = reader.list(|reader| self.method(reader))?;
         skip_attributes(&mut reader)?;
         reader.finish()?;
@@ -91,6 +122,8 @@ impl<'a> Class<'a> {
         // Before version 51, an initializer is static whatever its flags say.
         let is_static = flags & ACC_STATIC != 0 || name == b"<clinit>";
         let is_bridge = flags & ACC_BRIDGE != 0;
+        let (is_final, is_synchronized) =
+            (flags & (ACC_FINAL | ACC_PRIVATE) != 0, flags & ACC_SYNCHRONIZED != 0);
         let mut method = None;
         for _ in 0..reader.u16()? {
             let attribute = self.pool.utf8(reader.u16()?)?;
@@ -98,7 +131,18 @@ impl<'a> Class<'a> {
             let code = reader.block()?;
             let span = start..self.length - reader.0.len();
             if attribute == b"Code"
-                && method.replace(Method { is_static, is_bridge, name, descriptor, code, span }).is_some()
+                && method
+                    .replace(Method {
+                        is_static,
+                        is_bridge,
+                        is_final,
+                        is_synchronized,
+                        name,
+                        descriptor,
+                        code,
+                        span,
+                    })
+                    .is_some()
             {
                 return Err(Stop::Malformed("a method has two Code attributes"));
             }

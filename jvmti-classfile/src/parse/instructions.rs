@@ -92,6 +92,12 @@ impl<'a> Instruction<'a> {
         matches!(self.opcode(), IRETURN..=RETURN)
     }
 
+    /// Whether executing it can throw, apart from an exception that another thread sends.
+    pub(crate) fn can_throw(self) -> bool {
+        // Constants, array elements, integer division, and all from fields to `multianewarray` but `wide`.
+        matches!(self.opcode(), LDC..=LDC2_W | IALOAD..=0x35 | IASTORE..=0x56 | 0x6c | 0x6d | 0x70 | 0x71 | GETSTATIC..=MONITOREXIT | MULTIANEWARRAY)
+    }
+
     /// Whether it is a jump with a two-byte offset.
     pub(crate) fn is_short_jump(self) -> bool {
         matches!(self.opcode(), 0x99..=JSR | 0xc6 | 0xc7)

@@ -15,6 +15,8 @@ const FIELD: u8 = 9;
 const METHOD: u8 = 10;
 const INTERFACE_METHOD: u8 = 11;
 const NAME_AND_TYPE: u8 = 12;
+const METHOD_HANDLE: u8 = 15;
+const METHOD_TYPE: u8 = 16;
 const DYNAMIC: u8 = 17;
 const INVOKE_DYNAMIC: u8 = 18;
 
@@ -39,8 +41,8 @@ impl<'a> Pool<'a> {
             let tag = reader.u8()?;
             let length = match tag {
                 UTF8 => reader.size()?,
-                CLASS | 8 | 16 | 19 | 20 => 2,
-                15 => 3,
+                CLASS | 8 | METHOD_TYPE | 19 | 20 => 2,
+                METHOD_HANDLE => 3,
                 INTEGER | FLOAT | FIELD..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => 4,
                 LONG | DOUBLE => 8,
                 _ => return Err(Stop::Malformed("a constant has an unknown tag")),
@@ -84,6 +86,11 @@ impl<'a> Pool<'a> {
         }
     }
 
+    /// Whether loading the constant runs Java code.
+    pub(crate) fn is_computed(&self, index: u16) -> bool {
+        matches!(self.0.get(usize::from(index)), Some((METHOD_HANDLE | METHOD_TYPE | DYNAMIC, _)))
+    }
+
     pub(crate) fn member(&self, index: u16) -> Step<Member<'a>> {
         let mut member = self.constant(index, &[FIELD, METHOD, INTERFACE_METHOD, DYNAMIC, INVOKE_DYNAMIC])?;
         let class = member.u16()?;
@@ -125,7 +132,7 @@ impl Additions {
             return Ok(index);
         }
         let index = self.count;
-        let Some(count) = index.checked_add(1 + u16::from(tag == LONG)) else {
+        let Some(count) = index.checked_add(1) else {
             self.overflowed = true;
             return Err(Stop::Unfit);
         };
@@ -141,10 +148,6 @@ impl Additions {
 
     pub(crate) fn integer(&mut self, value: i32) -> Step<u16> {
         self.add(INTEGER, [&value.to_be_bytes(), &[]])
-    }
-
-    pub(crate) fn long(&mut self, value: i64) -> Step<u16> {
-        self.add(LONG, [&value.to_be_bytes(), &[]])
     }
 
     pub(crate) fn class(&mut self, name: &[u8]) -> Step<u16> {

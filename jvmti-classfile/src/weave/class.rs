@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::method::{Outcome, Weaver};
 use super::probe::{self, Probes};
 use super::reason::{LeftAlone, Reason};
+use crate::analyze::timing::Members;
 use crate::parse::bytes::Write;
 use crate::parse::class::{Class, Method, POOL_START};
 use crate::parse::error::{Error, Result};
@@ -27,7 +28,7 @@ pub struct MethodInfo<'a> {
 pub struct Woven<'a> {
     /// The class file. It is the input, borrowed, if no method is woven.
     pub bytes: Cow<'a, [u8]>,
-    /// How many methods are woven.
+    /// How many methods are woven. One that cannot take as long as its minimum may need no probes, and is not counted.
     pub woven: usize,
     /// The methods that are selected, but cannot be woven without harm.
     pub left_alone: Vec<LeftAlone<'a>>,
@@ -71,11 +72,18 @@ pub fn weave<'a>(
         return unchanged(Reason::Unknown);
     }
     let pool = Additions::after(class.pool.count())?;
-    let mut weaver = Weaver { class: &class, probe_class, pool, budget: Budget::for_class(bytes.len()) };
+    let mut weaver = Weaver {
+        class: &class,
+        members: Members::new(&class, &methods)?,
+        probe_class,
+        pool,
+        budget: Budget::for_class(bytes.len()),
+    };
     let (mut patches, mut left_alone) = (Vec::new(), Vec::new());
     for &(method, probes) in &selected {
         match weaver.weave(method, probes) {
             Ok(Outcome::Woven(code)) => patches.push((method, code)),
+            Ok(Outcome::Needless) => {}
             Ok(Outcome::LeftAlone(reason)) => left_alone.push(leave(method, reason)),
             Err(Stop::Unfit) if weaver.pool.overflowed() => return unchanged(Reason::FullPool),
             Err(Stop::Unfit) => left_alone.push(leave(method, Reason::TooLarge)),

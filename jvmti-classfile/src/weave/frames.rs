@@ -27,27 +27,28 @@ pub(crate) enum Type<'a> {
 
 impl<'a> Type<'a> {
     pub(crate) const TOP: Self = Self::Plain(0);
+    pub(crate) const INT: Self = Self::Plain(1);
     const DOUBLE: Self = Self::Plain(3);
-    const LONG: Self = Self::Plain(4);
+    pub(crate) const LONG: Self = Self::Plain(4);
     pub(crate) const UNINITIALIZED_THIS: Self = Self::Plain(6);
 
     fn read(reader: &mut Reader<'_>, layout: &Layout<'_>) -> Step<Self> {
         match reader.u8()? {
             tag @ 0..=6 => Ok(Self::Plain(tag)),
             7 => Ok(Self::Class(reader.u16()?)),
-            8 => Ok(Self::Uninitialized(fit(layout.moved(reader.size()?)?)?)),
+            8 => Ok(Self::Uninitialized(fit(layout.moved_start(reader.size()?)?)?)),
             _ => Err(Stop::Malformed("a stack map has an unknown type")),
         }
     }
 
-    fn of(descriptor: &'a [u8]) -> Self {
+    pub(crate) fn of(descriptor: &'a [u8]) -> Self {
         match descriptor {
             [b'L', name @ .., b';'] => Self::Named(name),
             [b'[', ..] => Self::Named(descriptor),
             b"F" => Self::Plain(2),
             b"D" => Self::DOUBLE,
             b"J" => Self::LONG,
-            _ => Self::Plain(1),
+            _ => Self::INT,
         }
     }
 
@@ -127,8 +128,11 @@ impl<'a, 'b> Frames<'a, 'b> {
             }
             let offset = layout.moved(next_offset + delta)?;
             next_offset += delta + 1;
+            if let Some(added) = self.added {
+                self.push(offset, &locals, &stack, added)?;
+                continue;
+            }
             match tag {
-                _ if self.added.is_some() => self.push(offset, &locals, &stack)?,
                 FULL => self.write_full(offset, &locals, &stack)?,
                 248..FULL if tag != SAME_EXTENDED => {
                     let delta = self.advance(offset)?;
@@ -142,37 +146,34 @@ impl<'a, 'b> Frames<'a, 'b> {
     }
 
     /// Appends a frame, with the added locals above `locals`.
-    pub(crate) fn push(&mut self, offset: usize, locals: &[Type<'a>], stack: &[Type<'a>]) -> Step<()> {
+    fn push(&mut self, offset: usize, locals: &[Type<'a>], stack: &[Type<'a>], added: Added) -> Step<()> {
+        // A constructor has no use for its copy once it is initialized.
+        let copy = added.copy.filter(|copy| *copy != Type::UNINITIALIZED_THIS || locals.contains(copy));
+        let above: Vec<_> = [Type::LONG].into_iter().chain(copy).collect();
+        self.push_with(offset, locals, &above, stack)
+    }
+
+    /// Appends a frame that has `above` from the first added slot on.
+    pub(crate) fn push_with(
+        &mut self,
+        offset: usize,
+        locals: &[Type<'a>],
+        above: &[Type<'a>],
+        stack: &[Type<'a>],
+    ) -> Step<()> {
+        let first_slot = self.added.map_or(0, |added| usize::from(added.first_slot));
+        let unused = first_slot.checked_sub(locals.iter().map(|local| local.slots()).sum());
+        let unused = unused.ok_or(Stop::Malformed("a stack map has more locals than its method"))?;
+        self.budget.spend(first_slot)?;
         let mut all = locals.to_vec();
-        if let Some(Added { first_slot, copy }) = self.added {
-            let used: usize = locals.iter().map(|local| local.slots()).sum();
-            let unused = usize::from(first_slot).checked_sub(used);
-            let unused = unused.ok_or(Stop::Malformed("a stack map has more locals than its method"))?;
-            self.budget.spend(first_slot.into())?;
-            all.resize(locals.len() + unused, Type::TOP);
-            all.push(Type::LONG);
-            // A constructor has no use for its copy once it is initialized.
-            all.extend(copy.filter(|copy| *copy != Type::UNINITIALIZED_THIS || locals.contains(copy)));
-        }
+        all.resize(locals.len() + unused, Type::TOP);
+        all.extend(above);
         if stack.len() <= 1 && self.written.as_ref() == Some(&all) {
             return self.write_same(offset, stack);
         }
         self.write_full(offset, &all, stack)?;
         self.written = Some(all);
         Ok(())
-    }
-
-    /// Appends the frame of a catch-all, which relies on no local of the method.
-    pub(crate) fn push_catch_all(&mut self, offset: usize, is_uninitialized: bool) -> Step<()> {
-        let stack = [Type::Named(b"java/lang/Throwable")];
-        let Some(added) = self.added.filter(|_| is_uninitialized) else {
-            return self.push(offset, &[], &stack);
-        };
-        let mut locals = vec![Type::TOP; added.first_slot.into()];
-        self.budget.spend(locals.len())?;
-        locals.extend([Type::LONG, Type::UNINITIALIZED_THIS]);
-        self.written = None;
-        self.write_full(offset, &locals, &stack)
     }
 
     /// The contents of the attribute, unless there is no frame.

@@ -11,6 +11,8 @@ use crate::parse::opcodes::*;
 pub(crate) struct Around<'a> {
     pub(crate) before: &'a [u8],
     pub(crate) after: &'a [u8],
+    /// Whether the stubs take the instruction's place.
+    pub(crate) replaces: bool,
 }
 
 pub(crate) struct Layout<'a> {
@@ -50,6 +52,7 @@ impl<'a> Layout<'a> {
             self.labels.push(offset);
             offset += stubs.before.len();
             offset += match instruction.opcode() {
+                _ if stubs.replaces => 0,
                 TABLESWITCH | LOOKUPSWITCH => instruction.bytes.len() + instruction.start % 4 - offset % 4,
                 _ if widened => 5,
                 _ => instruction.bytes.len(),
@@ -98,7 +101,12 @@ impl<'a> Layout<'a> {
         Ok(self.labels[self.code.number(offset)?])
     }
 
-    /// The same for a table of lines or variables, whose first entries also describe the entry stub.
+    /// The new offset of the instruction itself that was at `offset`.
+    pub(crate) fn moved_start(&self, offset: usize) -> Step<usize> {
+        Ok(self.start(self.code.number(offset)?))
+    }
+
+    /// Like [`moved`](Self::moved), for a table of lines or variables, whose first entries also describe the entry stub.
     pub(crate) fn moved_in_table(&self, offset: usize) -> Step<usize> {
         // A JVM accepts such a table with offsets inside instructions.
         let number = self.code.boundary(offset).map_err(|_| Stop::Unfit)?;
@@ -109,7 +117,9 @@ impl<'a> Layout<'a> {
         let mut out = self.entry.to_vec();
         for (number, (&instruction, stubs)) in self.code.instructions.iter().zip(self.stubs).enumerate() {
             out.extend(stubs.before);
-            self.write(&mut out, number, instruction)?;
+            if !stubs.replaces {
+                self.write(&mut out, number, instruction)?;
+            }
             out.extend(stubs.after);
             debug_assert_eq!(out.len(), self.labels[number + 1]);
         }

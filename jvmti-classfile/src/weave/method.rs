@@ -1,18 +1,22 @@
-//! Weaves one method: puts the stubs into its code, and brings its tables up to date.
+//! Weaves one method: decides what it needs, puts the stubs into its code, and brings its tables up to date.
 
-use std::ops::Range;
-
-use super::frames::{self, Frames};
+use super::ends::Ends;
+use super::frames::{self, Frames, Type};
 use super::layout::{Around, Layout};
-use super::probe::Probes;
+use super::plan::{Plan, Sharing};
+use super::probe::{Operand, Probes};
 use super::reason::Reason;
-use super::stubs::{Receiver, Stubs};
+use super::stubs::{LOCATION_OPERAND, Receiver, Stubs};
+use super::tables::{self, LINES};
 use crate::analyze::constructor::{self, Stage};
-use crate::parse::bytes::{Reader, Write};
+use crate::analyze::depth::depths;
+use crate::analyze::timing::{self, Clock, Members};
+use crate::parse::bytes::Write;
 use crate::parse::class::{Class, Method, OBJECT};
-use crate::parse::code::Code;
+use crate::parse::code::{Attribute, Code};
+use crate::parse::descriptor;
 use crate::parse::limits::{Budget, Step, Stop, fit};
-use crate::parse::opcodes::{ATHROW, IRETURN, RETURN};
+use crate::parse::opcodes::*;
 use crate::parse::pool::Additions;
 
 const STACK_MAP: &[u8] = b"StackMapTable";
@@ -20,7 +24,7 @@ const STACK_MAP: &[u8] = b"StackMapTable";
 /// The attributes of code that are moved with it, and those that no JVM reads.
 const KNOWN_ATTRIBUTES: [&[u8]; 6] = [
     STACK_MAP,
-    b"LineNumberTable",
+    LINES,
     b"LocalVariableTable",
     b"LocalVariableTypeTable",
     b"RuntimeVisibleTypeAnnotations",
@@ -33,92 +37,145 @@ const COMPILE_LIMIT: usize = 8000;
 pub(crate) enum Outcome {
     /// The new contents of the method's `Code` attribute.
     Woven(Vec<u8>),
+    /// No call can take as long as the minimum.
+    Needless,
     LeftAlone(Reason),
 }
 
 /// What the methods of one class share.
 pub(crate) struct Weaver<'a> {
     pub(crate) class: &'a Class<'a>,
+    pub(crate) members: Members<'a>,
     pub(crate) probe_class: &'a [u8],
     pub(crate) pool: Additions,
     pub(crate) budget: Budget,
 }
 
 impl Weaver<'_> {
-    pub(crate) fn weave(&mut self, method: &Method<'_>, probes: Probes) -> Step<Outcome> {
-        let Self { class, probe_class, ref mut pool, ref mut budget } = *self;
+    pub(crate) fn weave(&mut self, method: &Method<'_>, mut probes: Probes) -> Step<Outcome> {
+        let class = self.class;
         let code = Code::read(method.code, &class.pool)?;
         if class.is_newer()
             && code.attributes.iter().any(|attribute| !KNOWN_ATTRIBUTES.contains(&attribute.name))
         {
             return Ok(Outcome::LeftAlone(Reason::Unknown));
         }
-        if (method.name, method.descriptor) == (b"finalize", b"()V")
-            && code.length == 1
-            && code.instructions[0].opcode() == RETURN
-        {
+        let is_long = probes.min_nanos >= timing::MIN_NANOS && (probes.exit || probes.unwind);
+        let clocks = is_long.then(|| self.members.clocks(&code, &mut self.budget)).flatten();
+        let starts =
+            |clocks: &Vec<Clock>| clocks.iter().any(|clock| matches!(clock, Clock::Starts | Clock::MayStart));
+        if clocks.as_ref().is_some_and(|clocks| !starts(clocks)) {
+            if !probes.entry {
+                return Ok(Outcome::Needless);
+            }
+            (probes.exit, probes.unwind) = (false, false);
+        }
+        let is_empty = code.length == 1 && code.instructions[0].opcode() == RETURN;
+        if is_empty && (method.name, method.descriptor) == (b"finalize", b"()V") {
             return Ok(Outcome::LeftAlone(Reason::EmptyFinalizer));
         }
-        let receiver = match method.name {
-            _ if method.is_static => Receiver::None,
-            b"<init>" if class.name == OBJECT => Receiver::None,
-            b"<init>" => Receiver::Uninitialized,
-            _ => Receiver::Instance,
-        };
-        let constructs = receiver == Receiver::Uninitialized;
-        budget.spend(method.descriptor.len())?;
-        let parameters = frames::parameters(class, method, constructs)?;
-        let stages = if constructs && probes.unwind {
-            match constructor::stages(&code, &class.pool, budget) {
+        let stages = if receiver(class, method) == Receiver::Uninitialized && probes.unwind {
+            match constructor::stages(&code, &class.pool, &mut self.budget) {
                 Err(Stop::Unfit) => return Ok(Outcome::LeftAlone(Reason::Constructor)),
                 stages => stages?,
             }
         } else {
             vec![Stage::After; code.instructions.len()]
         };
-
-        let mut stubs = Stubs { pool, probe_class, probes, receiver, first_slot: code.max_locals };
-        let entry = stubs.entry()?;
-        let inner = InnerStubs::new(&mut stubs, &code, &stages)?;
-        let around = inner.around(&code, &stages);
-        let layout = Layout::new(&code, &entry, &around, budget)?;
-        let mut bytecode = layout.bytecode()?;
-        let mut handlers = own_handlers(&code, &layout, probes.exit, budget)?;
-        let mut catch_alls = Vec::new();
-        for stage in [Stage::Before, Stage::After].into_iter().filter(|_| probes.unwind) {
-            let ranges = catch_all_ranges(&code, &layout, &stages, stage);
-            if !ranges.is_empty() {
-                catch_alls.push((bytecode.len(), stage));
-                handlers.extend(ranges.into_iter().map(|range| [range.start, range.end, bytecode.len(), 0]));
-                bytecode.extend(stubs.leaving(ATHROW)?);
-                bytecode.push(ATHROW);
+        self.budget.spend(method.descriptor.len())?;
+        let plan = Plan {
+            code: &code,
+            probes,
+            result: descriptor::split(method.descriptor)?.1,
+            has_frames: class.needs_stack_maps() || class.uses_stack_maps() && stack_map(&code)?.is_some(),
+            clocks,
+            stages,
+            depths: depths(&code, &class.pool, &mut self.budget),
+            lines: tables::lines(&code)?,
+        };
+        let mut outcome = Err(Stop::Unfit);
+        for sharing in [Sharing::Nothing, Sharing::Returns, Sharing::Everything] {
+            outcome = self.rewrite(method, &plan, sharing);
+            if !matches!(outcome, Err(Stop::Unfit) | Ok(Outcome::LeftAlone(_))) {
+                break;
             }
         }
-        fit::<u16>(bytecode.len())?;
-        if code.length <= COMPILE_LIMIT && bytecode.len() > COMPILE_LIMIT {
+        outcome
+    }
+
+    fn rewrite(&mut self, method: &Method<'_>, plan: &Plan<'_>, sharing: Sharing) -> Step<Outcome> {
+        let Self { class, probe_class, ref mut pool, ref mut budget, .. } = *self;
+        let (code, receiver) = (plan.code, receiver(class, method));
+        let mut stubs =
+            Stubs { pool, probe_class, probes: plan.probes, receiver, first_slot: code.max_locals };
+        let opcode = return_opcode(plan)?;
+        let (result, result_slots) =
+            ((opcode != RETURN).then(|| Type::of(plan.result)), Operand::of(opcode).slots);
+        // A return with more on the stack than its result cannot meet the others.
+        let (mut shared, mut own): (Vec<_>, Vec<_>) = plan.exits().partition(|&number| {
+            sharing >= Sharing::Returns && plan.has_frames && plan.depths[number] == Some(result_slots)
+        });
+        if shared.len() == 1 {
+            (shared, own) = (Vec::new(), plan.exits().collect());
+        }
+
+        let entry = stubs.entry(plan.clocks.is_none())?;
+        let exit = plan.exits().next().map(|_| stubs.leaving(opcode)).transpose()?;
+        let inner = InnerStubs::new(&mut stubs, plan)?;
+        let jump: &[u8] = if code.length <= COMPILE_LIMIT { &[GOTO, 0, 0] } else { &[GOTO_W, 0, 0, 0, 0] };
+        let mut around = inner.around(plan);
+        for (&number, exit) in own.iter().zip(exit.iter().cycle()) {
+            around[number].before = &exit.code;
+        }
+        for &number in &shared {
+            around[number] = Around { before: jump, after: &[], replaces: true };
+        }
+        let layout = Layout::new(code, &entry, &around, budget)?;
+
+        let handlers = tables::own_handlers(code, &layout, &own, budget)?;
+        let mut ends = Ends { bytecode: layout.bytecode()?, handlers, ..Ends::default() };
+        for number in (0..around.len()).filter(|&number| plan.is_announced(number)) {
+            let location = layout.start(number);
+            ends.bytecode[location - LOCATION_OPERAND..][..2]
+                .copy_from_slice(&fit::<u16>(location)?.to_be_bytes());
+        }
+        if let Some(exit) = &exit {
+            let mut calls: Vec<_> = own.iter().map(|&number| exit.call_at(layout.label(number))).collect();
+            for &number in &shared {
+                let distance = fit::<i32>(ends.bytecode.len() - layout.label(number))?.to_be_bytes();
+                ends.bytecode[layout.label(number) + 1..layout.start(number)]
+                    .copy_from_slice(&distance[5 - jump.len()..]);
+            }
+            calls.extend((!shared.is_empty()).then(|| ends.shared_exit(&stubs, exit, result)));
+            for calls in calls.chunks(if plan.has_frames { calls.len() } else { 1 }) {
+                ends.guard(&mut stubs, Stage::After, exit, result, calls)?;
+            }
+        }
+        for stage in [Stage::Before, Stage::After] {
+            ends.catch_alls(&mut stubs, plan, &layout, stage, sharing)?;
+        }
+        fit::<u16>(ends.bytecode.len())?;
+        if code.length <= COMPILE_LIMIT && ends.bytecode.len() > COMPILE_LIMIT {
             return Ok(Outcome::LeftAlone(Reason::CompileLimit));
         }
 
         let mut out = Vec::new();
-        out.u16(stubs.max_stack(code.max_stack)?);
-        out.u16(stubs.max_locals()?);
-        out.block(&bytecode)?;
-        out.size(handlers.len())?;
-        handlers.into_iter().flatten().try_for_each(|value| out.size(value))?;
+        out.size(max_stack(plan, &stubs, ends.has_switch))?;
+        out.u16(stubs.max_locals(if ends.has_switch { 2 } else { result_slots })?);
+        out.block(&ends.bytecode)?;
+        out.size(ends.handlers.len())?;
+        ends.handlers.iter().flatten().try_for_each(|&value| out.size(value))?;
 
-        let mut attributes = debug_tables(&code, &layout)?;
+        let mut attributes = tables::debug_tables(code, &layout, &ends.lines)?;
         if class.uses_stack_maps() {
             let mut frames = Frames::new(stubs.added(), pool, budget);
-            let mut tables = code.attributes.iter().filter(|attribute| attribute.name == STACK_MAP);
-            let own = tables.next();
-            if tables.next().is_some() {
-                return Err(Stop::Malformed("a method has two stack maps"));
-            }
+            let own = stack_map(code)?;
             if let Some(own) = own {
+                let parameters = frames::parameters(class, method, receiver == Receiver::Uninitialized)?;
                 frames.copy(own.contents, parameters, &layout)?;
             }
-            for (offset, stage) in catch_alls {
-                frames.push_catch_all(offset, stage == Stage::Before)?;
+            for frame in &ends.frames {
+                frames.push_with(frame.offset, &[], &frame.locals, &frame.stack)?;
             }
             if let Some(table) = frames.finish()? {
                 attributes.push((own.map_or_else(|| pool.utf8(STACK_MAP), |own| Ok(own.name_index))?, table));
@@ -133,122 +190,81 @@ impl Weaver<'_> {
     }
 }
 
-/// The stubs that go around instructions. One that the method does not need is empty.
+fn receiver(class: &Class<'_>, method: &Method<'_>) -> Receiver {
+    match method.name {
+        _ if method.is_static => Receiver::None,
+        b"<init>" if class.name == OBJECT => Receiver::None,
+        b"<init>" => Receiver::Uninitialized,
+        _ => Receiver::Instance,
+    }
+}
+
+fn stack_map<'a>(code: &'a Code<'a>) -> Step<Option<&'a Attribute<'a>>> {
+    let mut tables = code.attributes.iter().filter(|attribute| attribute.name == STACK_MAP);
+    match (tables.next(), tables.next()) {
+        (table, None) => Ok(table),
+        _ => Err(Stop::Malformed("a method has two stack maps")),
+    }
+}
+
+fn return_opcode(plan: &Plan<'_>) -> Step<u8> {
+    let opcode = match plan.result {
+        b"V" => RETURN,
+        b"J" => LRETURN,
+        b"F" => FRETURN,
+        b"D" => DRETURN,
+        [b'L' | b'[', ..] => ARETURN,
+        _ => IRETURN,
+    };
+    // Only dead code in an old class can have another and still verify.
+    let is_usual = plan.exits().all(|number| plan.code.instructions[number].opcode() == opcode);
+    if is_usual { Ok(opcode) } else { Err(Stop::Unfit) }
+}
+
+fn max_stack(plan: &Plan<'_>, stubs: &Stubs<'_>, has_switch: bool) -> usize {
+    let own = usize::from(plan.code.max_stack);
+    let depth = |number: usize| plan.depths[number].unwrap_or(own);
+    let inner = (0..plan.depths.len()).filter_map(|number| match plan.clock(number) {
+        _ if plan.is_announced(number) => Some(depth(number) + 4),
+        Clock::Starts | Clock::MayStart => Some(depth(number) + 2),
+        Clock::Off | Clock::On => None,
+    });
+    let ends = plan.exits().map(depth).chain(plan.probes.unwind.then_some(1 + usize::from(has_switch)));
+    inner.chain(ends.map(|depth| depth + stubs.leaving_slots())).fold(own.max(2), usize::max)
+}
+
+/// The stubs that go around other instructions than returns. One that the method does not need is empty.
 #[derive(Default)]
 struct InnerStubs {
-    /// By return opcode.
-    exits: [Vec<u8>; 6],
+    start: Vec<u8>,
+    start_once: Vec<u8>,
     init: (Vec<u8>, Vec<u8>),
 }
 
 impl InnerStubs {
-    fn new(stubs: &mut Stubs<'_>, code: &Code<'_>, stages: &[Stage]) -> Step<Self> {
-        let mut inner = Self::default();
-        for instruction in code.instructions.iter().filter(|instruction| instruction.is_return()) {
-            let exit = &mut inner.exits[usize::from(instruction.opcode() - IRETURN)];
-            if stubs.probes.exit && exit.is_empty() {
-                *exit = stubs.leaving(instruction.opcode())?;
-            }
+    fn new(stubs: &mut Stubs<'_>, plan: &Plan<'_>) -> Step<Self> {
+        let (mut inner, clocks) = (Self::default(), plan.clocks.as_deref().unwrap_or_default());
+        if clocks.contains(&Clock::Starts) {
+            inner.start = stubs.start()?;
         }
-        if stages.contains(&Stage::Call { trivial: false }) {
+        if clocks.contains(&Clock::MayStart) {
+            inner.start_once = stubs.start_once()?;
+        }
+        if (0..plan.stages.len()).any(|number| plan.is_announced(number)) {
             inner.init = stubs.around_init()?;
         }
         Ok(inner)
     }
 
-    fn around(&self, code: &Code<'_>, stages: &[Stage]) -> Vec<Around<'_>> {
-        let around = code.instructions.iter().zip(stages).map(|(instruction, stage)| match stage {
-            Stage::Call { trivial: false } => Around { before: &self.init.0, after: &self.init.1 },
-            _ if instruction.is_return() => {
-                Around { before: &self.exits[usize::from(instruction.opcode() - IRETURN)], after: &[] }
+    fn around(&self, plan: &Plan<'_>) -> Vec<Around<'_>> {
+        let around = (0..plan.stages.len()).map(|number| match plan.clock(number) {
+            _ if plan.is_announced(number) => {
+                Around { before: &self.init.0, after: &self.init.1, replaces: false }
             }
-            _ => Around::default(),
+            Clock::Starts => Around { before: &self.start, ..Around::default() },
+            Clock::MayStart => Around { before: &self.start_once, ..Around::default() },
+            Clock::Off | Clock::On => Around::default(),
         });
         around.collect()
     }
-}
-
-/// The method's own exception table, with a gap at each exit stub.
-///
-/// A handler that covers a return may release a monitor that is no longer held there. If the stub could throw to
-/// it, the JIT compilers would find the monitors unbalanced and refuse the method.
-fn own_handlers(
-    code: &Code<'_>,
-    layout: &Layout<'_>,
-    exits: bool,
-    budget: &mut Budget,
-) -> Step<Vec<[usize; 4]>> {
-    let gaps: Vec<_> = (0..code.instructions.len())
-        .filter(|&number| exits && code.instructions[number].is_return())
-        .collect();
-    let mut table = Vec::new();
-    for handler in &code.handlers {
-        let [first, last] =
-            [handler.covers.start, handler.covers.end].map(|n| gaps.partition_point(|&gap| gap < n));
-        budget.spend((last - first) * size_of::<[usize; 4]>())?;
-        let entry = |start, end| [start, end, layout.label(handler.target), handler.catches.into()];
-        let mut start = layout.label(handler.covers.start);
-        for &gap in &gaps[first..last] {
-            if start < layout.label(gap) {
-                table.push(entry(start, layout.label(gap)));
-            }
-            start = layout.start(gap);
-        }
-        table.push(entry(start, layout.label(handler.covers.end)));
-    }
-    Ok(table)
-}
-
-/// What the catch-all of one stage covers: never a return or its stub, so no activation ends twice.
-fn catch_all_ranges(
-    code: &Code<'_>,
-    layout: &Layout<'_>,
-    stages: &[Stage],
-    stage: Stage,
-) -> Vec<Range<usize>> {
-    let mut ranges = Vec::<Range<usize>>::new();
-    for (number, instruction) in code.instructions.iter().enumerate() {
-        let range = match stages[number] {
-            // If the stub before the call throws, nobody was told of the call. If the one after does, it is open.
-            Stage::Call { trivial: false } if stage == Stage::Before => {
-                layout.label(number)..layout.start(number)
-            }
-            own if own == stage && !instruction.is_return() => layout.label(number)..layout.label(number + 1),
-            _ => continue,
-        };
-        match ranges.last_mut() {
-            Some(last) if last.end == range.start => last.end = range.end,
-            _ => ranges.push(range),
-        }
-    }
-    ranges
-}
-
-/// The tables of lines and variables, each with the index of its name.
-///
-/// Other attributes, such as type annotations, are dropped: their offsets would be wrong, and no JVM reads them.
-fn debug_tables(code: &Code<'_>, layout: &Layout<'_>) -> Step<Vec<(u16, Vec<u8>)>> {
-    let mut tables = Vec::new();
-    for attribute in &code.attributes {
-        let has_ranges = match attribute.name {
-            b"LineNumberTable" => false,
-            b"LocalVariableTable" | b"LocalVariableTypeTable" => true,
-            _ => continue,
-        };
-        let (mut reader, mut out) = (Reader(attribute.contents), Vec::new());
-        let count = reader.u16()?;
-        out.u16(count);
-        for _ in 0..count {
-            let start = reader.size()?;
-            let moved = layout.moved_in_table(start)?;
-            out.size(moved)?;
-            if has_ranges {
-                out.size(layout.moved_in_table(start + reader.size()?)? - moved)?;
-            }
-            out.extend(reader.take(if has_ranges { 6 } else { 2 })?);
-        }
-        reader.finish()?;
-        tables.push((attribute.name_index, out));
-    }
-    Ok(tables)
 }

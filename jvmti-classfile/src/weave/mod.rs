@@ -4,9 +4,12 @@
 //! copied, and no member is added, so the result is fit for `RetransformClasses`.
 
 pub(crate) mod class;
+pub(crate) mod ends;
 pub(crate) mod frames;
 pub(crate) mod layout;
 pub(crate) mod method;
+pub(crate) mod plan;
 pub(crate) mod probe;
 pub(crate) mod reason;
 pub(crate) mod stubs;
+pub(crate) mod tables;

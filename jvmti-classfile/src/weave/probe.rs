@@ -20,49 +20,89 @@ pub struct Probes {
     pub unwind: bool,
     /// Whether `exited` and `unwound` are given `this`, which then stays reachable for the whole call.
     pub keeps_this: bool,
-    /// A call that is shorter than this reaches neither `exited` nor `unwound`.
+    /// A call that is shorter than this, less 0.4%, reaches neither `exited` nor `unwound`. From a millisecond on, the clock starts
+    /// at the first instruction that may be slow.
     pub min_nanos: i64,
 }
 
 /// A static method's name and descriptor.
-pub(crate) type Signature = (&'static str, &'static str);
+pub(crate) type Signature<'a> = (&'a str, &'a str);
 
-const ENTERED: Signature = ("entered", "(Ljava/lang/Thread;Ljava/lang/Object;I)V");
-const EXITED: Signature = ("exited", "(Ljava/lang/Thread;Ljava/lang/Object;IJJJLjava/lang/Object;)V");
-const UNWOUND: Signature = ("unwound", "(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Throwable;)V");
-const INITIALIZING: Signature = ("initializing", "(Ljava/lang/Thread;IJ)V");
-const INITIALIZED: Signature = ("initialized", "(Ljava/lang/Thread;)V");
+const ENTERED: Signature<'_> = ("entered", "(Ljava/lang/Thread;Ljava/lang/Object;I)V");
+const EXITED: Signature<'_> = ("exited", "(Ljava/lang/Thread;Ljava/lang/Object;ZIJJJLjava/lang/Object;)V");
+const UNWOUND: Signature<'_> =
+    ("unwound", "(Ljava/lang/Thread;Ljava/lang/Object;ZIJJLjava/lang/Throwable;)V");
+const INITIALIZING: Signature<'_> = ("initializing", "(Ljava/lang/Thread;IJI)V");
+const INITIALIZED: Signature<'_> = ("initialized", "(Ljava/lang/Thread;IJ)V");
 
 /// Takes `this` and the id.
-pub(crate) const ENTER: Signature = ("enter", "(Ljava/lang/Object;I)V");
-/// The same, and returns the start time.
-pub(crate) const ENTER_TIMED: Signature = ("enterTimed", "(Ljava/lang/Object;I)J");
-pub(crate) const NOW: Signature = ("now", "()J");
+pub(crate) const ENTER: Signature<'_> = ("enter", "(Ljava/lang/Object;I)V");
+/// Returns the start time that it is given, or the time now for 0.
+pub(crate) const START_ONCE: Signature<'_> = ("startOnce", "(J)J");
+/// Takes the id, the start time and the location of the call.
+pub(crate) const BEFORE_INIT: Signature<'_> = ("beforeInit", "(IJI)V");
 /// Takes the id and the start time.
-pub(crate) const BEFORE_INIT: Signature = ("beforeInit", "(IJ)V");
-pub(crate) const AFTER_INIT: Signature = ("afterInit", "()V");
+pub(crate) const AFTER_INIT: Signature<'_> = ("afterInit", "(IJ)V");
+pub(crate) const NANO_TIME: Signature<'_> = ("nanoTime", "()J");
 
-/// The wrapper to call before a return or `athrow`, and the slots of that instruction's operand.
-///
-/// It takes the operand, `this`, the id, the start time and the minimum duration.
-pub(crate) fn leaving(opcode: u8) -> (Signature, u16) {
-    match opcode {
-        IRETURN => (("exit", "(ILjava/lang/Object;IJJ)V"), 1),
-        LRETURN => (("exit", "(JLjava/lang/Object;IJJ)V"), 2),
-        FRETURN => (("exit", "(FLjava/lang/Object;IJJ)V"), 1),
-        DRETURN => (("exit", "(DLjava/lang/Object;IJJ)V"), 2),
-        ARETURN => (("exit", "(Ljava/lang/Object;Ljava/lang/Object;IJJ)V"), 1),
-        ATHROW => (("unwind", "(Ljava/lang/Throwable;Ljava/lang/Object;IJJ)V"), 1),
-        _ => (("exit", "(Ljava/lang/Object;IJJ)V"), 0),
+/// HotSpot's first compiler inlines no longer method. What it inlines enlarges each frame of the caller, and so
+/// shortens a recursion. The second compiler still inlines a hot call.
+const INLINE_LIMIT: usize = 35;
+
+/// What a return or `athrow` takes from the stack.
+pub(crate) struct Operand {
+    descriptor: &'static str,
+    pub(crate) slots: usize,
+    /// The opcode that loads it.
+    pub(crate) load: Option<u8>,
+}
+
+impl Operand {
+    pub(crate) fn of(opcode: u8) -> Self {
+        let (descriptor, slots, load) = match opcode {
+            IRETURN => ("I", 1, Some(ILOAD)),
+            LRETURN => ("J", 2, Some(LLOAD)),
+            FRETURN => ("F", 1, Some(FLOAD)),
+            DRETURN => ("D", 2, Some(DLOAD)),
+            ARETURN => ("Ljava/lang/Object;", 1, Some(ALOAD)),
+            ATHROW => ("Ljava/lang/Throwable;", 1, Some(ALOAD)),
+            _ => ("", 0, None),
+        };
+        Self { descriptor, slots, load }
     }
 }
 
+/// The wrapper to call before a return or `athrow`.
+///
+/// It takes the operand, perhaps `this`, the start time, the [`packed`] minimum and the id. A start time of 0 says that
+/// the clock has not started.
+pub(crate) fn leaving(opcode: u8, with_this: bool) -> (&'static str, String) {
+    let name = match (opcode == ATHROW, with_this) {
+        (false, false) => "exit",
+        (false, true) => "exitWithThis",
+        (true, false) => "unwind",
+        (true, true) => "unwindWithThis",
+    };
+    let this = if with_this { "Ljava/lang/Object;" } else { "" };
+    (name, format!("({}{this}JII)V", Operand::of(opcode).descriptor))
+}
+
+/// A duration in fifteen bits, rounded down: nine are a number, and the low six say how far to shift it.
+pub(crate) fn packed(nanos: i64) -> u16 {
+    let nanos = nanos.max(0);
+    let shift = (i64::BITS - nanos.leading_zeros()).saturating_sub(9);
+    ((nanos >> shift) as u16) << SHIFT_BITS | shift as u16
+}
+
+const SHIFT_BITS: u8 = 6;
+
+pub(crate) const SYSTEM: &str = "java/lang/System";
 pub(crate) const THROWABLE: &str = "java/lang/Throwable";
 pub(crate) const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
 
 /// The internal names of the classes that woven code makes the JVM ask its class loader for.
-pub fn classes_needed(probe_class: &str) -> [&str; 3] {
-    [probe_class, THROWABLE, STACK_OVERFLOW]
+pub fn classes_needed(probe_class: &str) -> [&str; 4] {
+    [probe_class, SYSTEM, THROWABLE, STACK_OVERFLOW]
 }
 
 /// `name` in modified UTF-8.
@@ -77,15 +117,17 @@ pub(crate) fn encode(name: &str) -> Vec<u8> {
 ///
 /// ```java
 /// void entered(Thread thread, Object self, int id)
-/// void exited(Thread thread, Object self, int id, long startNanoTime, long elapsedNanos, long bits, Object reference)
-/// void unwound(Thread thread, Object self, int id, long startNanoTime, long elapsedNanos, Throwable exception)
-/// void initializing(Thread thread, int id, long startNanoTime)
-/// void initialized(Thread thread)
+/// void exited(Thread thread, Object self, boolean kept, int id, long start, long elapsed, long bits, Object reference)
+/// void unwound(Thread thread, Object self, boolean kept, int id, long start, long elapsed, Throwable exception)
+/// void initializing(Thread thread, int id, long start, int location)
+/// void initialized(Thread thread, int id, long start)
 /// ```
 ///
-/// `self` is null in static methods and constructors. `bits` holds a primitive result, sign-extended from 32 bits
-/// unless it is a `long` or `double`. The last two surround a constructor's call to `super(..)` or `this(..)`,
-/// which no handler may cover, if [`Probes::unwind`](crate::Probes::unwind) is set and the callee is not `Object`'s.
+/// `self` is null in static methods and constructors, and unless `kept`, which is [`Probes::keeps_this`]. The times
+/// are those of `System.nanoTime`. `bits` holds a primitive result, sign-extended from 32 bits unless it is a `long`
+/// or `double`. The last two surround a constructor's call to `super(..)` or `this(..)`, which no handler may cover,
+/// if [`Probes::unwind`] is set without a minimum and the callee is not `Object`'s. The low 16 bits of `location` say
+/// where that call is.
 ///
 /// # Panics
 ///
@@ -102,7 +144,8 @@ fn build(name: &[u8]) -> Step<Vec<u8>> {
     }
     class.entering_wrappers()?;
     for opcode in (IRETURN..=RETURN).chain([ATHROW]) {
-        class.leaving_wrapper(opcode)?;
+        class.leaving_wrapper(opcode, false)?;
+        class.leaving_wrapper(opcode, true)?;
     }
     let (this, superclass) = (class.pool.class(name)?, class.pool.class(OBJECT)?);
     let mut out = MAGIC.to_vec();
@@ -126,37 +169,60 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn entering_wrappers(&mut self) -> Step<()> {
         self.forward(ENTERED, [(ALOAD, 0), (ILOAD, 1)])?;
-        self.wrapper(ENTER, 2, RETURN, None)?;
-        // The clock is read last, so a listener's time does not count as the method's.
-        self.forward(ENTERED, [(ALOAD, 0), (ILOAD, 1)])?;
+        self.wrapper(ENTER, 2, &[RETURN], &[])?;
+        self.forward(INITIALIZING, [(ILOAD, 0), (LLOAD, 1), (ILOAD, 3)])?;
+        self.wrapper(BEFORE_INIT, 4, &[RETURN], &[])?;
+        self.forward(INITIALIZED, [(ILOAD, 0), (LLOAD, 1)])?;
+        self.wrapper(AFTER_INIT, 3, &[RETURN], &[])?;
+
+        let has_started = self.compare_start(0, IFNE);
         self.nano_time()?;
-        self.wrapper(ENTER_TIMED, 2, LRETURN, None)?;
-        self.nano_time()?;
-        self.wrapper(NOW, 0, LRETURN, None)?;
-        self.forward(INITIALIZING, [(ILOAD, 0), (LLOAD, 1)])?;
-        self.wrapper(BEFORE_INIT, 3, RETURN, None)?;
-        self.forward(INITIALIZED, [])?;
-        self.wrapper(AFTER_INIT, 0, RETURN, None)
+        self.access([(LSTORE, 0)]);
+        let mut end = Vec::new();
+        write_access(&mut end, LLOAD, 0);
+        end.push(LRETURN);
+        self.wrapper(START_ONCE, 2, &end, &[has_started])
     }
 
-    /// Stays within the 35 bytes that HotSpot inlines at any call site.
-    fn leaving_wrapper(&mut self, opcode: u8) -> Step<()> {
-        let (signature, this) = leaving(opcode);
-        let (id, time, minimum, elapsed) = (this + 1, this + 2, this + 4, this + 6);
+    fn leaving_wrapper(&mut self, opcode: u8, with_this: bool) -> Step<()> {
+        let this = Operand::of(opcode).slots as u16;
+        let time = this + u16::from(with_this);
+        let (minimum, id, elapsed) = (time + 2, time + 3, time + 4);
+        let has_not_started = self.compare_start(time, IFEQ);
         self.nano_time()?;
         self.access([(LLOAD, time)]);
         self.code.extend([LSUB, DUP2]);
-        self.access([(LSTORE, elapsed), (LLOAD, minimum)]);
-        self.code.push(LCMP);
-        let jump = self.code.len();
-        self.code.tagged(IFLT, 0);
+        self.access([(LSTORE, elapsed), (ILOAD, minimum)]);
+        self.code.extend([BIPUSH, SHIFT_BITS, ISHR, I2L]);
+        // A shift looks only at the low six bits of its distance.
+        self.access([(ILOAD, minimum)]);
+        self.code.extend([LSHL, LCMP]);
+        let is_short = self.jump(IFLT);
         self.current_thread()?;
-        self.access([(ALOAD, this), (ILOAD, id), (LLOAD, time), (LLOAD, elapsed)]);
+        if with_this {
+            self.access([(ALOAD, this)]);
+        } else {
+            self.code.push(ACONST_NULL);
+        }
+        self.code.push(ICONST_0 + u8::from(with_this));
+        self.access([(ILOAD, id), (LLOAD, time), (LLOAD, elapsed)]);
         self.outcome(opcode)?;
         self.call(self.name, if opcode == ATHROW { UNWOUND } else { EXITED })?;
-        let end = self.code.len() as u8;
-        self.code[jump + 2] = end - jump as u8;
-        self.wrapper(signature, elapsed + 2, RETURN, Some(end))
+        let (name, descriptor) = leaving(opcode, with_this);
+        self.wrapper((name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
+    }
+
+    /// Compares the start time with 0, and jumps.
+    fn compare_start(&mut self, slot: u16, condition: u8) -> usize {
+        self.access([(LLOAD, slot)]);
+        self.code.extend([LCONST_0, LCMP]);
+        self.jump(condition)
+    }
+
+    /// Writes a jump to the wrapper's end, and gives where it is.
+    fn jump(&mut self, condition: u8) -> usize {
+        self.code.tagged(condition, 0);
+        self.code.len() - 3
     }
 
     /// Pushes the exception, or the bits and the reference of the result.
@@ -190,43 +256,50 @@ impl Builder<'_> {
         }
     }
 
-    fn call(&mut self, class: &[u8], (name, descriptor): Signature) -> Step<()> {
+    fn call(&mut self, class: &[u8], (name, descriptor): Signature<'_>) -> Step<()> {
         self.code.tagged(INVOKESTATIC, self.pool.method(class, name, descriptor)?);
         Ok(())
     }
 
     fn nano_time(&mut self) -> Step<()> {
-        self.call(b"java/lang/System", ("nanoTime", "()J"))
+        self.call(SYSTEM.as_bytes(), NANO_TIME)
     }
 
     fn current_thread(&mut self) -> Step<()> {
         self.call(b"java/lang/Thread", ("currentThread", "()Ljava/lang/Thread;"))
     }
 
-    fn forward<const N: usize>(&mut self, native: Signature, loads: [(u8, u16); N]) -> Step<()> {
+    fn forward<const N: usize>(&mut self, native: Signature<'_>, loads: [(u8, u16); N]) -> Step<()> {
         self.current_thread()?;
         self.access(loads);
         self.call(self.name, native)
     }
 
-    fn header(&mut self, flags: u16, (name, descriptor): Signature, attributes: u16) -> Step<Vec<u8>> {
+    fn header(&mut self, flags: u16, (name, descriptor): Signature<'_>, attributes: u16) -> Step<Vec<u8>> {
         let (name, descriptor) = (self.pool.utf8(name.as_bytes())?, self.pool.utf8(descriptor.as_bytes())?);
         Ok([flags | ACC_STATIC, name, descriptor, attributes].map(u16::to_be_bytes).concat())
     }
 
-    fn native(&mut self, signature: Signature) -> Step<()> {
+    fn native(&mut self, signature: Signature<'_>) -> Step<()> {
         const PRIVATE_NATIVE: u16 = 0x102;
         let method = self.header(PRIVATE_NATIVE, signature, 0)?;
         self.methods.push(method);
         Ok(())
     }
 
-    /// Ends the code with `last`, and makes it a method. `target` is where its one jump leads, if it has one.
-    fn wrapper(&mut self, signature: Signature, locals: u16, last: u8, target: Option<u8>) -> Step<()> {
+    /// Appends `end` to the code, and makes it a method. `jumps` lead to that end.
+    fn wrapper(&mut self, signature: Signature<'_>, locals: u16, end: &[u8], jumps: &[usize]) -> Step<()> {
         const PUBLIC: u16 = 0x1;
-        let max_stack = if target.is_some() { 10 } else { 4 };
-        self.code.push(last);
-        let mut code = [max_stack, locals].map(u16::to_be_bytes).concat();
+        const MAX_STACK: u16 = 11;
+        self.code.resize(self.code.len().max(INLINE_LIMIT), NOP);
+        let target = self.code.len() as u8;
+        assert!(target < 64, "the shortest kind of frame reaches it");
+        for &jump in jumps {
+            self.code[jump + 2] = target - jump as u8;
+        }
+        let target = (!jumps.is_empty()).then_some(target);
+        self.code.extend(end);
+        let mut code = [MAX_STACK, locals].map(u16::to_be_bytes).concat();
         code.block(&std::mem::take(&mut self.code))?;
         code.u16(0);
         code.u16(target.is_some().into());
@@ -237,5 +310,17 @@ impl Builder<'_> {
         self.pool.attribute(&mut method, b"Code", &code)?;
         self.methods.push(method);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_packed_minimum_is_never_more_and_hardly_less() {
+        for nanos in [0, 1, 511, 512, 1_023, 1_000_000, 999_999_999, 3_600_000_000_000, i64::MAX] {
+            let packed = i16::try_from(super::packed(nanos)).unwrap();
+            let unpacked = i64::from(packed >> 6) << (packed & 63);
+            assert!((nanos - nanos / 256..=nanos).contains(&unpacked), "{nanos} became {unpacked}");
+        }
     }
 }

@@ -1,7 +1,13 @@
 //! The instructions that are woven into one method.
+//!
+//! Above the method's own locals they keep the start time, perhaps a copy of `this`, and at an end its outcome. They
+//! ask for no more stack than they use, because HotSpot's first compiler sizes each frame by `max_stack`.
+
+use std::ops::Range;
 
 use super::frames::{Added, Type};
-use super::probe::{self, Probes, Signature};
+use super::probe::{self, Operand, Probes, Signature};
+use crate::analyze::constructor::Stage;
 use crate::parse::bytes::Write;
 use crate::parse::class::OBJECT;
 use crate::parse::instructions::write_access;
@@ -18,51 +24,118 @@ pub(crate) enum Receiver {
     Uninitialized,
 }
 
+/// What reports one kind of end.
+pub(crate) struct Leaving {
+    /// A return, or `athrow`.
+    pub(crate) opcode: u8,
+    /// What goes before that.
+    pub(crate) code: Vec<u8>,
+    /// What goes on from a failed call.
+    pub(crate) guard: Vec<u8>,
+    /// Where in the code the call is. Before it are its arguments, and after it the outcome is loaded again.
+    pub(crate) call: Range<usize>,
+}
+
+impl Leaving {
+    /// Where the call is, if the code is at `offset`.
+    pub(crate) fn call_at(&self, offset: usize) -> Range<usize> {
+        offset + self.call.start..offset + self.call.end
+    }
+}
+
+/// How far before a call of `super(..)` the operand is that must be given that call's location.
+pub(crate) const LOCATION_OPERAND: usize = 5;
+
 pub(crate) struct Stubs<'a> {
     pub(crate) pool: &'a mut Additions,
     pub(crate) probe_class: &'a [u8],
     pub(crate) probes: Probes,
     pub(crate) receiver: Receiver,
-    /// The method's own `max_locals`, and so the slot of the start time. The copy of `this` follows it.
+    /// The method's own `max_locals`, and so the slot of the start time.
     pub(crate) first_slot: u16,
 }
 
 impl Stubs<'_> {
     pub(crate) fn added(&self) -> Option<Added> {
-        let copy = match self.receiver {
-            Receiver::Instance => Some(Type::Named(OBJECT)),
+        (self.probes.exit || self.probes.unwind)
+            .then_some(Added { first_slot: self.first_slot, copy: self.copy() })
+    }
+
+    fn copy(&self) -> Option<Type<'static>> {
+        match self.receiver {
+            Receiver::Instance if self.probes.keeps_this => Some(Type::Named(OBJECT)),
             // The catch-all before `super(..)` verifies only if some local is sure to hold the uninitialized `this`.
             Receiver::Uninitialized if self.probes.unwind => Some(Type::UNINITIALIZED_THIS),
             _ => None,
-        };
-        (self.probes.exit || self.probes.unwind).then_some(Added { first_slot: self.first_slot, copy })
+        }
     }
 
-    pub(crate) fn max_locals(&self) -> Step<u16> {
-        let added = self.added().map_or(0, |added| 2 + usize::from(added.copy.is_some()));
-        fit(usize::from(self.first_slot) + added)
+    /// The added locals on the way into an end.
+    pub(crate) fn locals<'t>(&self, stage: Stage) -> Vec<Type<'t>> {
+        let is_gone = self.receiver == Receiver::Uninitialized && stage != Stage::Before;
+        [Type::LONG]
+            .into_iter()
+            .chain(self.copy().map(|copy| if is_gone { Type::TOP } else { copy }))
+            .collect()
     }
 
-    pub(crate) fn max_stack(&self, own: u16) -> Step<u16> {
-        // A copy of the result, `this`, the id and two times; or just `this` and the id on an empty stack.
-        if self.added().is_some() { fit(usize::from(own) + 8) } else { Ok(own.max(2)) }
+    /// The same once the outcome is stored.
+    pub(crate) fn locals_with<'t>(&self, stage: Stage, outcome: Option<Type<'t>>) -> Vec<Type<'t>> {
+        self.locals(stage).into_iter().chain(outcome).collect()
     }
 
     fn copy_slot(&self) -> Step<u16> {
         fit(usize::from(self.first_slot) + 2)
     }
 
-    pub(crate) fn entry(&mut self) -> Step<Vec<u8>> {
+    fn outcome_slot(&self) -> usize {
+        usize::from(self.first_slot) + 2 + usize::from(self.copy().is_some())
+    }
+
+    /// Where a catch-all keeps the number of its line, beside the exception.
+    pub(crate) fn line_slot(&self) -> Step<u16> {
+        fit(self.outcome_slot() + 1)
+    }
+
+    /// What the call that reports an exception takes from the stack.
+    pub(crate) fn unwind_arguments<'t>(&self) -> Vec<Type<'t>> {
+        let this = self.probes.keeps_this.then_some(Type::Named(OBJECT));
+        [Type::Named(probe::THROWABLE.as_bytes())]
+            .into_iter()
+            .chain(this)
+            .chain([Type::LONG, Type::INT, Type::INT])
+            .collect()
+    }
+
+    pub(crate) fn max_locals(&self, outcome_slots: usize) -> Step<u16> {
+        if self.added().is_some() {
+            fit(self.outcome_slot() + outcome_slots.max(1))
+        } else {
+            Ok(self.first_slot)
+        }
+    }
+
+    /// The slots that the stub of an end pushes, besides its outcome.
+    pub(crate) fn leaving_slots(&self) -> usize {
+        4 + usize::from(self.probes.keeps_this)
+    }
+
+    /// It takes two slots of stack. Without `starts`, the start time is 0 until another stub reads the clock.
+    pub(crate) fn entry(&mut self, starts: bool) -> Step<Vec<u8>> {
         let mut out = Vec::new();
         if self.probes.entry {
-            self.this_and_id(&mut out, 0)?;
-        }
-        let Some(added) = self.added() else {
+            self.this(&mut out, 0);
+            self.id(&mut out)?;
             self.call(&mut out, probe::ENTER)?;
-            return Ok(out);
-        };
-        self.call(&mut out, if self.probes.entry { probe::ENTER_TIMED } else { probe::NOW })?;
-        write_access(&mut out, LSTORE, self.first_slot);
+        }
+        let Some(added) = self.added() else { return Ok(out) };
+        // The clock is read last, so a listener's time does not count as the method's.
+        if starts {
+            out.extend(self.start()?);
+        } else {
+            out.push(LCONST_0);
+            write_access(&mut out, LSTORE, self.first_slot);
+        }
         if added.copy.is_some() {
             write_access(&mut out, ALOAD, 0);
             write_access(&mut out, ASTORE, self.copy_slot()?);
@@ -70,40 +143,62 @@ impl Stubs<'_> {
         Ok(out)
     }
 
-    /// What goes before a return, or before the `athrow` of a catch-all.
-    pub(crate) fn leaving(&mut self, opcode: u8) -> Step<Vec<u8>> {
-        let (wrapper, operand_slots) = probe::leaving(opcode);
-        let mut out = match operand_slots {
-            0 => Vec::new(),
-            1 => vec![DUP],
-            _ => vec![DUP2],
-        };
-        self.this_and_id(&mut out, self.copy_slot()?)?;
-        write_access(&mut out, LLOAD, self.first_slot);
-        match self.probes.min_nanos {
-            0 => out.push(LCONST_0),
-            minimum => out.tagged(LDC2_W, self.pool.long(minimum)?),
-        }
-        self.call(&mut out, wrapper)?;
+    /// Starts the clock. It takes two slots of stack.
+    pub(crate) fn start(&mut self) -> Step<Vec<u8>> {
+        let (mut out, (name, descriptor)) = (Vec::new(), probe::NANO_TIME);
+        out.tagged(INVOKESTATIC, self.pool.method(probe::SYSTEM.as_bytes(), name, descriptor)?);
+        write_access(&mut out, LSTORE, self.first_slot);
         Ok(out)
     }
 
-    /// What goes before and after a call to `super(..)` or `this(..)`.
+    /// The same, unless it has started.
+    pub(crate) fn start_once(&mut self) -> Step<Vec<u8>> {
+        let mut out = Vec::new();
+        write_access(&mut out, LLOAD, self.first_slot);
+        self.call(&mut out, probe::START_ONCE)?;
+        write_access(&mut out, LSTORE, self.first_slot);
+        Ok(out)
+    }
+
+    pub(crate) fn leaving(&mut self, opcode: u8) -> Step<Leaving> {
+        let (operand, slot) = (Operand::of(opcode), fit(self.outcome_slot())?);
+        let (mut code, mut reload) = (Vec::new(), Vec::new());
+        if let Some(load) = operand.load {
+            code.push(if operand.slots == 2 { DUP2 } else { DUP });
+            write_access(&mut code, load - ILOAD + ISTORE, slot);
+            write_access(&mut reload, load, slot);
+        }
+        if self.probes.keeps_this {
+            self.this(&mut code, self.copy_slot()?);
+        }
+        write_access(&mut code, LLOAD, self.first_slot);
+        code.tagged(SIPUSH, probe::packed(self.probes.min_nanos));
+        self.id(&mut code)?;
+        let (name, descriptor) = probe::leaving(opcode, self.probes.keeps_this);
+        let start = code.len();
+        self.call(&mut code, (name, &descriptor))?;
+        let call = start..code.len();
+        code.extend(&reload);
+        Ok(Leaving { opcode, code, guard: [&[POP][..], &reload, &[opcode]].concat(), call })
+    }
+
+    /// What goes before and after a call to `super(..)` or `this(..)`. It takes four slots of stack.
     pub(crate) fn around_init(&mut self) -> Step<(Vec<u8>, Vec<u8>)> {
-        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let mut before = Vec::new();
         self.id(&mut before)?;
         write_access(&mut before, LLOAD, self.first_slot);
+        let mut after = before.clone();
+        before.tagged(SIPUSH, 0);
         self.call(&mut before, probe::BEFORE_INIT)?;
         self.call(&mut after, probe::AFTER_INIT)?;
         Ok((before, after))
     }
 
-    fn this_and_id(&mut self, out: &mut Vec<u8>, slot: u16) -> Step<()> {
+    fn this(&self, out: &mut Vec<u8>, slot: u16) {
         match self.receiver {
             Receiver::Instance => write_access(out, ALOAD, slot),
             _ => out.push(ACONST_NULL),
         }
-        self.id(out)
     }
 
     fn id(&mut self, out: &mut Vec<u8>) -> Step<()> {
@@ -114,7 +209,7 @@ impl Stubs<'_> {
         Ok(())
     }
 
-    fn call(&mut self, out: &mut Vec<u8>, (name, descriptor): Signature) -> Step<()> {
+    fn call(&mut self, out: &mut Vec<u8>, (name, descriptor): Signature<'_>) -> Step<()> {
         out.tagged(INVOKESTATIC, self.pool.method(self.probe_class, name, descriptor)?);
         Ok(())
     }

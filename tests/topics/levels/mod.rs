@@ -67,14 +67,20 @@ fn both_levels_report_the_same_constructors() {
         > Child; > Parent; ! Parent SecurityException; ! Child SecurityException
         > Child; > Parent; < Parent Void; ! Child IllegalStateException
         > Child; > Child; > Parent; ! Parent SecurityException; ! Child SecurityException; ! Child SecurityException
-        > List; ! List UNSELECTED; > List; ! List UNSELECTED; > List; < List Void
-        > List; ! List UNSELECTED";
-    let expected = ["Child", "Parent", "List"]
-        .into_iter()
-        .fold(expected.to_owned(), |text, class| text.replace(class, &format!("Subject{class}.<init>")));
-    // Woven code cannot see what an unselected superclass throws.
-    assert_section("stubs-new", &expected.replace("UNSELECTED", "-"));
-    assert_section("interpreter-new", &expected.replace("UNSELECTED", "IllegalArgumentException"));
+        LISTS; > List; ! List UNSELECTED";
+    let expected = |lists, unselected| {
+        let text = expected.replace("LISTS", lists).replace("UNSELECTED", unselected);
+        ["Child", "Parent", "List"]
+            .into_iter()
+            .fold(text, |text, class| text.replace(class, &format!("Subject{class}.<init>")))
+    };
+    // Woven code cannot see what an unselected superclass throws, and learns of it when an earlier call ends.
+    let late =
+        "> Subject.lists; > List; > List; > List; < List Void; ! List -; ! List -; < Subject.lists Void";
+    assert_section("stubs-new", &expected(late, "-"));
+    let prompt = "> Subject.lists; > List; ! List UNSELECTED; > List; ! List UNSELECTED; > List; < List Void
+        < Subject.lists Void";
+    assert_section("interpreter-new", &expected(prompt, "IllegalArgumentException"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::assembler::*;
 use super::compiled_subject;
 
 const ACONST_NULL: u8 = 0x01;
+const ICONST_0: u8 = 0x03;
 const ICONST_1: u8 = 0x04;
 const ICONST_2: u8 = 0x05;
 const ILOAD_0: u8 = 0x1a;
@@ -75,6 +76,7 @@ pub(super) fn all() -> Vec<Case> {
     // The old verifier, and the newest version that this JVM takes.
     for major in [49, 44 + jdk().version().min(25) as usize] {
         cases.extend(switches(major).chain(jumps(major)).chain(long_methods(major)));
+        cases.extend(many_returns(major));
         cases.extend(constructors(major).chain(instance_methods(major)));
     }
     cases.extend(subroutines());
@@ -119,11 +121,13 @@ fn jumps(major: usize) -> [Case; 4] {
     };
     let condition = class(middle(code().bytes(&[ILOAD_0]).jump(IFEQ, 'f')).bytes(&[ICONST_2, IRETURN]));
     let events = ["<run=2", "<run=1", "<run=2"];
+    // With stack maps, the returns can jump to one exit, and the condition still reaches.
     [
         Case::new("to-start", &to_start, ["<run=1"; 3]),
         Case::new("far-goto", &far(GOTO), events),
         Case::new("goto-w", &far(GOTO_W), events),
-        Case::new("far-condition", &condition, events).unfit("run", |probes| probes.exit),
+        Case::new("far-condition", &condition, events)
+            .unfit("run", if major < 50 { |probes| probes.exit } else { |_| false }),
     ]
 }
 
@@ -135,9 +139,31 @@ fn long_methods(major: usize) -> [Case; 4] {
     // An entry stub alone takes 7 bytes.
     [
         case("many-locals", 4, 300),
-        case("long", 65_480, 4),
+        case("long", 65_470, 4),
         case("longer", 65_528, 4).unfit("run", |probes| probes.exit || probes.unwind),
         case("longest", 65_529, 4).unfit("run", |_| true),
+    ]
+}
+
+/// Near the compile limit, where returns share their exit. One has more on the stack than its result.
+fn many_returns(major: usize) -> [Case; 2] {
+    let case = |name, length: usize| {
+        let run = code().bytes(&[ILOAD_0]).jump(IFNE, 'a').bytes(&[ACONST_NULL, ICONST_2, IRETURN]).frame(
+            'a',
+            &[INT],
+            &[],
+        );
+        let run = run.bytes(&[IINC, 0, 0xff, ILOAD_0]).jump(IFNE, 'b').bytes(&[ICONST_1, IRETURN]);
+        let run = ('b'..'z').zip('c'..='z').fold(run, |run, (label, next)| {
+            run.frame(label, &[INT], &[]).bytes(&[ILOAD_0]).jump(IFNE, next).bytes(&[ICONST_2, IRETURN])
+        });
+        let run =
+            run.frame('z', &[INT], &[]).nops_until(length - 4).bytes(&[ICONST_1, ICONST_0, IDIV, IRETURN]);
+        Case::new(name, &Class::with_run(major, run), ["<run=2", "<run=1", "!run=Arithmetic"])
+    };
+    [
+        case("many-returns", 7_850).unfit("run", if major < 50 { |probes| probes.exit } else { |_| false }),
+        case("compile-limit", 7_993).unfit("run", |probes| probes.exit || probes.unwind),
     ]
 }
 

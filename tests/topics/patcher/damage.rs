@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use jvmti_classfile::{Probes, class_name, probe_class};
+use jvmti_classfile::{Probes, Reason, class_name, probe_class};
 
 use super::assembler::{Class, Code, INT};
 use super::{ALL, NONE, PROBE, cases, compiled_subject, weave_all};
@@ -110,4 +110,45 @@ fn a_method_that_would_outgrow_a_limit_or_all_proportion_is_left_alone() {
         assert_eq!(counts(&class, ALL), (1, 1));
         assert_eq!(counts(&class, Probes { entry: true, ..NONE }), (2, 0));
     }
+}
+
+fn reasons(bytes: &[u8]) -> Vec<(&[u8], Reason)> {
+    weave_all(bytes, ALL).unwrap().left_alone.iter().map(|method| (method.name, method.reason)).collect()
+}
+
+#[test]
+fn only_a_method_that_would_cross_the_compile_limit_is_left_alone_for_it() {
+    let class =
+        |length: usize| Class::with_run(52, Code::default().nops_until(length - 2).bytes(IDENTITY)).bytes();
+    assert_eq!(reasons(&class(7_900)), []);
+    assert_eq!(reasons(&class(8_000)), [(&b"run"[..], Reason::CompileLimit)]);
+    assert_eq!(reasons(&class(8_001)), []);
+}
+
+#[test]
+fn a_newer_class_is_refused_only_where_something_is_unknown() {
+    let identity = Code::default().bytes(IDENTITY);
+    let class = Class::with_run(71, identity.clone()).method(Code::default().bytes(&[0xd0, 0xac])).bytes();
+    assert_eq!(reasons(&class), [(&b"m"[..], Reason::Unknown)]);
+    assert_eq!(counts(&class, ALL), (1, 1));
+
+    // An attribute of the code that is not known may hold offsets.
+    let with_attribute = |major| {
+        let mut class =
+            Class::with_run(major, Code::default().frame('f', &[INT], &[]).bytes(IDENTITY)).bytes();
+        let name = class.windows(8).position(|text| text == b"StackMap").unwrap();
+        class[name] = b'X';
+        class
+    };
+    assert_eq!(reasons(&with_attribute(69)), []);
+    assert_eq!(reasons(&with_attribute(70)), [(&b"run"[..], Reason::Unknown)]);
+}
+
+#[test]
+fn a_method_that_cannot_be_slow_is_not_timed_from_a_millisecond_on() {
+    let class = Class::with_run(52, Code::default().bytes(IDENTITY)).bytes();
+    let ends = |min_nanos| Probes { entry: false, min_nanos, ..ALL };
+    assert_eq!(counts(&class, ends(999_999)), (1, 0));
+    assert_eq!(counts(&class, ends(1_000_000)), (0, 0));
+    assert_eq!(counts(&class, Probes { entry: true, ..ends(1_000_000) }), (1, 0));
 }

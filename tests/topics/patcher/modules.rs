@@ -7,8 +7,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use jvmti_classfile::{class_name, weave};
-use jvmti_tests::{Java, Scratch, classes, jdk, run_tool, tests_dir};
+use jvmti_classfile::{Probes, class_name, weave};
+use jvmti_tests::{Java, Output, Scratch, classes, jdk, run_tool, tests_dir};
 
 use super::assembler::{Class, Code};
 use super::{ALL, PROBE, weave_all, with_probe, write_class};
@@ -55,13 +55,27 @@ fn with_nothing_selected_java_base_comes_back_as_it_is() {
 
 #[test]
 fn woven_modules_verify_and_their_javac_gives_the_same_bytes() {
+    let output = compile_with_woven_javac(ALL);
+    let [entered, exited, unwound] = ["entered", "exited", "unwound"].map(|key| output.number(key));
+    assert!(entered > 100_000, "{output}");
+    assert_eq!(entered, exited + unwound, "{output}");
+}
+
+#[test]
+fn so_they_do_where_the_clock_starts_late() {
+    let output =
+        compile_with_woven_javac(Probes { entry: false, keeps_this: false, min_nanos: 1_000_000, ..ALL });
+    assert!(output.number("exited") > 10 && output.number("entered") == 0, "{output}");
+}
+
+fn compile_with_woven_javac(probes: Probes) -> Output {
     let scratch = Scratch::new();
     let path = |name: &str| scratch.path().join(name);
     let mut java = with_probe("patcher/LinkAndCompile", &scratch).option("-XX:TieredStopAtLevel=1");
     let (mut names, mut methods) = (Vec::new(), 0);
     for name in ["jdk.compiler", "java.sql"] {
         for (class, bytes) in module(name) {
-            let woven = weave_all(bytes, ALL).unwrap_or_else(|error| panic!("{class}: {error}"));
+            let woven = weave_all(bytes, probes).unwrap_or_else(|error| panic!("{class}: {error}"));
             assert_eq!(woven.left_alone.len(), 0, "{class}");
             write_class(&path(name), &woven.bytes);
             names.push(class);
@@ -77,7 +91,7 @@ fn woven_modules_verify_and_their_javac_gives_the_same_bytes() {
             ]),
         };
     }
-    assert!(names.len() > 900 && methods > 7_000, "{} classes, {methods} methods", names.len());
+    assert!(names.len() > 900 && methods > 5_000, "{} classes, {methods} methods", names.len());
 
     // A class that pops an empty stack shows that linking verifies.
     write_class(&path("control"), &Class::with_run(52, Code::default().bytes(&[0xac])).bytes());
@@ -105,7 +119,5 @@ fn woven_modules_verify_and_their_javac_gives_the_same_bytes() {
     assert_eq!((output.number("linked"), output.number("javac")), (names.len() as u64, 0), "{output}");
     let plain = files(&path("plain"));
     assert!(plain.len() >= 5 && plain == files(&path("woven")));
-    let [entered, exited, unwound] = ["entered", "exited", "unwound"].map(|key| output.number(key));
-    assert!(entered > 100_000, "{output}");
-    assert_eq!(entered, exited + unwound, "{output}");
+    output
 }

@@ -14,7 +14,7 @@ const MODES: [(&str, Probes); 6] = [
     ("entry", Probes { entry: true, ..NONE }),
     ("exit", Probes { exit: true, ..NONE }),
     ("unwind", Probes { unwind: true, ..NONE }),
-    ("slow", Probes { min_nanos: i64::MAX, ..ALL }),
+    ("slow", Probes { min_nanos: i64::MAX, keeps_this: false, ..ALL }),
 ];
 
 static OUTPUT: LazyLock<Output> = LazyLock::new(|| drive(&cases::all(), &MODES, &["-Dlisten=true"]));
@@ -79,7 +79,7 @@ fn each_probe_gives_its_events_and_no_others() {
                         ">" => probes.entry,
                         "<" => probes.exit && probes.min_nanos == 0,
                         "!" => probes.unwind && probes.min_nanos == 0,
-                        _ => probes.unwind,
+                        _ => probes.unwind && probes.min_nanos == 0,
                     }
             };
             let expected = case

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jni::objects::{JObject, JThread};
 use jvmti_core::instrumentation::Activation;
 
-use crate::{Frame, GlobalRef, Jvmti, MethodName, Result};
+use crate::{Error, Frame, GlobalRef, Jvmti, MethodName, Result};
 
 /// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
 pub(crate) const PROBE_FRAMES: usize = 2;
@@ -37,13 +37,26 @@ impl Timing {
     }
 }
 
+/// Where a call's frame is. Finding it takes a call of the JVM, which is left to a handler that asks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Place {
+    Top,
+    /// Under the probe's frames.
+    Probe,
+    Known(Frame),
+    Gone,
+}
+
+pub(crate) const THIS_NOT_KEPT: &str = "`this` is kept until a call's end only on request: call `this()` in the body of the \
+    `#[jvmti_event]` itself, or select the methods with `Methods::with_this`";
+
 /// It owns nothing, so a stub has nothing to drop.
 #[derive(Debug)]
 pub(crate) enum Source<'a> {
-    /// Woven code.  The frame is known if it is gone.
-    Stub { this: &'a JObject<'a>, frame: Option<Frame> },
+    /// Woven code. `this` is `None` where it was not kept.
+    Stub { this: Option<&'a JObject<'a>>, place: Place },
     /// A JVMTI event. `this` is a global reference, because it may be asked for inside a local frame.
-    Event { frame: Frame, this: &'a OnceCell<Option<GlobalRef<JObject<'static>>>> },
+    Event { place: Place, this: &'a OnceCell<Option<GlobalRef<JObject<'static>>>> },
 }
 
 impl Call<'_> {
@@ -61,7 +74,8 @@ impl Activation for Call<'_> {
 
     fn this(&self) -> Result<Option<&JObject<'_>>> {
         let kept = match &self.source {
-            Source::Stub { this, .. } => return Ok((!this.is_null()).then_some(this)),
+            Source::Stub { this: Some(this), .. } => return Ok((!this.is_null()).then_some(this)),
+            Source::Stub { this: None, .. } => return Err(Error::msg(THIS_NOT_KEPT)),
             Source::Event { .. } if self.method.name() == "<init>" => return Ok(None),
             Source::Event { this, .. } => this,
         };
@@ -78,9 +92,12 @@ impl Activation for Call<'_> {
     }
 
     fn frame(&self) -> Result<Frame> {
-        match self.source {
-            Source::Stub { frame: Some(frame), .. } | Source::Event { frame, .. } => Ok(frame),
-            Source::Stub { frame: None, .. } => self.jvmti.frame(self.thread, PROBE_FRAMES),
+        let (Source::Stub { place, .. } | Source::Event { place, .. }) = self.source;
+        match place {
+            Place::Top => self.jvmti.frame(self.thread, 0),
+            Place::Probe => self.jvmti.frame(self.thread, PROBE_FRAMES),
+            Place::Known(frame) => Ok(frame),
+            Place::Gone => Err(Error::msg("the constructor's frame is gone: it ended in `super(..)`")),
         }
     }
 }

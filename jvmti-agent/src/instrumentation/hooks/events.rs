@@ -7,6 +7,7 @@ use jni::JValue;
 use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
+use super::call::THIS_NOT_KEPT;
 use crate::instrumentation::{Call, Methods};
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
@@ -37,9 +38,6 @@ impl Borrowed {
 const fn is_end(event: EventId) -> bool {
     matches!(event, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND)
 }
-
-const THIS_NOT_ASKED: &str = "`this` is kept until a call's end only on request: call `this()` in the body of the \
-    `#[jvmti_event]` itself, or select the methods with `Methods::with_this`";
 
 macro_rules! events {
     ($($doc:literal $event:ident $id:ident $variant:ident;)*) => {
@@ -72,7 +70,7 @@ macro_rules! events {
                 /// At the end of a call, it is an error without [`Methods::with_this`].
                 pub fn this(&self) -> Result<Option<&JObject<'_>>> {
                     if is_end(EventId::$id) && !self.0.keeps_this {
-                        return Err(Error::msg(THIS_NOT_ASKED));
+                        return Err(Error::msg(THIS_NOT_KEPT));
                     }
                     self.0.call().this()
                 }

@@ -3,9 +3,8 @@
 use jni::objects::{JObject, JThread};
 use jvmti_core::instrumentation::Happening;
 
-use super::call::{Call, Source, Timing};
+use super::call::{Call, Place, Source, Timing};
 use super::sites::Site;
-use crate::Frame;
 use crate::instrumentation::Engine;
 
 /// One call from woven code.
@@ -20,9 +19,9 @@ impl Stub<'_> {
     pub(crate) fn notify(
         self,
         site: &Site,
-        this: &JObject<'_>,
+        this: Option<&JObject<'_>>,
         timing: Timing,
-        frame: Option<Frame>,
+        place: Place,
         happening: &Happening<'_>,
     ) {
         let call = Call {
@@ -30,7 +29,7 @@ impl Stub<'_> {
             thread: self.thread,
             method: &site.method,
             timing,
-            source: Source::Stub { this, frame },
+            source: Source::Stub { this, place },
         };
         for selection in site.selections.load().iter().filter(|selection| selection.kind == happening.kind())
         {

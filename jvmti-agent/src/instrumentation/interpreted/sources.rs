@@ -11,12 +11,12 @@ use crate::events::{
     Breakpoint, Exception, ExceptionCatch, FieldAccess, FieldModification, MethodEntry, MethodExit,
     SingleStep,
 };
-use crate::instrumentation::hooks::call::{Call, Source, Timing};
-use crate::instrumentation::hooks::thread_state::{Calls, Entry, Stack};
+use crate::instrumentation::hooks::call::{Call, Place, Source, Timing};
+use crate::instrumentation::hooks::thread_state::{Calls, Entry};
 use crate::instrumentation::hooks::watchable;
 use crate::instrumentation::{Engine, HotSpot};
 use crate::subscriptions::listen;
-use crate::{Capabilities, EventId, Frame, Jvmti, MethodId, MethodName, Result, Subscription};
+use crate::{Capabilities, EventId, Frame, Jvmti, MethodId, Result, Subscription};
 
 /// What the level needs for methods, with their `this` and the exception that unwinds them.
 pub(crate) const CAPABILITIES: Capabilities = Capabilities::GENERATE_METHOD_ENTRY_EVENTS
@@ -27,11 +27,11 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities::GENERATE_METHOD_ENTR
 pub(crate) const CALL_KINDS: [EventId; 3] =
     [EventId::METHOD_ENTERED, EventId::METHOD_EXITED, EventId::METHOD_UNWOUND];
 
-fn with_calls<T>(backend: &HotSpot, f: impl FnOnce(&mut Stack) -> T) -> Option<T> {
+fn with_calls<T>(backend: &HotSpot, f: impl FnOnce(&mut Vec<Entry>) -> T) -> Option<T> {
     let period = backend.period.load(Relaxed);
     backend.with_thread(|thread| {
         if thread.calls.period != period {
-            thread.calls = Calls { stack: Stack::default(), period };
+            thread.calls = Calls { stack: Vec::new(), period };
         }
         f(&mut thread.calls.stack)
     })
@@ -57,7 +57,14 @@ impl EventSource {
                 listen(jvmti, move |$event: &$ty| {
                     let frame = Frame::new($event.method(), $event.location());
                     $happening.map_or(Ok(()), |happening| {
-                        notify(engine, $event.thread(), frame, Timing::default(), &happening)
+                        notify(
+                            engine,
+                            $event.thread(),
+                            frame.method(),
+                            Place::Known(frame),
+                            Timing::default(),
+                            &happening,
+                        )
                     })
                 })?
             };
@@ -92,13 +99,14 @@ impl EventSource {
 fn notify(
     engine: &Engine,
     thread: &JThread<'_>,
-    frame: Frame,
+    method: MethodId,
+    place: Place,
     timing: Timing,
     happening: &Happening<'_>,
 ) -> Result<()> {
     let jvmti = &engine.backend().jvmti;
-    let method = jvmti.method_name(frame.method())?;
-    let source = Source::Event { frame, this: &OnceCell::new() };
+    let method = jvmti.method_name(method)?;
+    let source = Source::Event { place, this: &OnceCell::new() };
     crate::instrumentation::hooks::selection::notify(
         engine,
         &Call { jvmti, thread, method: &method, timing, source },
@@ -109,10 +117,12 @@ fn notify(
 
 /// Whether the stubs level would report this method. With other listeners than selections, it would report any.
 fn is_watched(engine: &Engine, method: MethodId) -> Result<bool> {
+    const BRIDGE: u16 = 0x40;
+    const NATIVE: u16 = 0x100;
     let jvmti = &engine.backend().jvmti;
     Ok(CALL_KINDS.into_iter().any(|kind| engine.has_listeners(kind))
         && watchable::is_watchable(jvmti.method_name(method)?.class())
-        && !jvmti.is_method_native(method)?)
+        && jvmti.method_modifiers(method)?.as_raw() & (BRIDGE | NATIVE) == 0)
 }
 
 fn entered(engine: &Engine, event: &MethodEntry) -> Result<()> {
@@ -120,11 +130,11 @@ fn entered(engine: &Engine, event: &MethodEntry) -> Result<()> {
     if !is_watched(engine, method)? {
         return Ok(());
     }
-    let height = jvmti.frame_count(event.thread())?;
-    notify(engine, event.thread(), Frame::new(method, 0), Timing::default(), &Happening::Entered)?;
-    let (name, length) = running_code(jvmti, event.thread(), 0)?;
-    let start = jvmti.time()?;
-    with_calls(engine.backend(), |calls| calls.push(height, name, Entry { start, length }));
+    let place = Place::Known(Frame::new(method, 0));
+    notify(engine, event.thread(), method, place, Timing::default(), &Happening::Entered)?;
+    let (name, length) = (jvmti.method_name(method)?, code_length(jvmti, event.thread(), 0, Some(method))?);
+    let entry = Entry { method: name, start: jvmti.time()?, length, is_handed_over: false };
+    with_calls(engine.backend(), |calls| calls.push(entry));
     Ok(())
 }
 
@@ -133,14 +143,23 @@ fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
     if !is_watched(engine, method)? {
         return Ok(());
     }
-    let (height, now) = (jvmti.frame_count(event.thread())?, jvmti.time()?);
-    let name = jvmti.method_name(method)?;
-    let popped = with_calls(backend, |calls| calls.pop(height, name));
+    let (now, name) = (jvmti.time()?, jvmti.method_name(method)?);
+    let popped = with_calls(backend, |calls| {
+        // A frame that a debugger has popped has no end, so its entry may be in the way.
+        calls.truncate(calls.iter().rposition(|entry| entry.method == name)? + 1);
+        calls.pop()
+    });
     // Like the stubs, this says nothing of a call that was running before.
-    let Some(Entry { start, .. }) = popped.flatten() else { return Ok(()) };
-    let frame = jvmti.frame(event.thread(), 0)?;
+    let Some(Entry { start, is_handed_over: false, .. }) = popped.flatten() else { return Ok(()) };
     let tell = |happening: &Happening<'_>| {
-        notify(engine, event.thread(), frame, Timing::new(start, now.wrapping_sub(start)), happening)
+        notify(
+            engine,
+            event.thread(),
+            method,
+            Place::Top,
+            Timing::new(start, now.wrapping_sub(start)),
+            happening,
+        )
     };
     match event.return_value()? {
         Some(value) => tell(&Happening::Exited(value)),
@@ -161,18 +180,20 @@ fn thrown(engine: &Engine, event: &Exception) -> Result<()> {
     Ok(())
 }
 
-/// A frame's method, and the length of its code.
-pub(crate) fn running_code(
+/// The length of the code that a frame runs. `method` is the frame's, if that is known.
+pub(crate) fn code_length(
     jvmti: &Jvmti,
     thread: &JThread<'_>,
     depth: usize,
-) -> Result<(MethodName, Option<i64>)> {
+    method: Option<MethodId>,
+) -> Result<Option<i64>> {
+    let running = || jvmti.frame(thread, depth).map(|frame| frame.method());
+    let mut method = method.map_or_else(running, Ok)?;
     loop {
-        let method = jvmti.frame(thread, depth)?.method();
         let length = jvmti.method_location(method)?.map(|code| *code.end());
         // A retransformation gives the id to the new code, and the frame another.
-        if jvmti.frame(thread, depth)?.method() == method {
-            return Ok((jvmti.method_name(method)?, length));
+        if std::mem::replace(&mut method, running()?) == method {
+            return Ok(length);
         }
     }
 }

@@ -14,14 +14,16 @@ use jvmti_core::instrumentation::Happening;
 use super::constructors;
 use super::hand_over::hand_over;
 use crate::env::state::{EnvState, env_state};
+use crate::events::ClassFileLoadHook;
 use crate::instrumentation::Engine;
-use crate::instrumentation::hooks::call::Timing;
+use crate::instrumentation::hooks::call::{Place, Timing};
 use crate::instrumentation::hooks::carriers;
 use crate::instrumentation::hooks::sites::Site;
 use crate::instrumentation::hooks::stub::Stub;
 use crate::instrumentation::hooks::watchable::{BINDER_PREFIX, CLASS_PREFIX};
-use crate::sys::{JNIEnv, jclass, jint, jlong};
-use crate::{Error, Result};
+use crate::subscriptions::listen;
+use crate::sys::{JNIEnv, jboolean, jclass, jint, jlong};
+use crate::{Error, Result, Subscription};
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static ENGINE: AtomicPtr<Engine> = AtomicPtr::new(ptr::null_mut());
@@ -37,6 +39,7 @@ thread_local! {
 pub(crate) fn define(engine: &'static Engine) -> Result<String> {
     ENGINE.store(ptr::from_ref(engine).cast_mut(), Ordering::Release);
     let (name, binder) = (class_name(CLASS_PREFIX, engine), class_name(BINDER_PREFIX, engine));
+    let _hook = keep_out_of_archives(engine, [name.clone(), binder.clone()])?;
     engine.backend().jvmti.with_jni(|env| {
         let [probe, binder] = [&name, &binder].map(|name| {
             env.define_class(
@@ -46,18 +49,35 @@ pub(crate) fn define(engine: &'static Engine) -> Result<String> {
             )
         });
         let (_, binder) = (probe?, binder?);
-        // SAFETY: `bind` takes a class and then a thread, as this static method passes them.
+        // SAFETY: `bind` takes a class and then this static method's parameters.
         unsafe {
-            let (name, descriptor) = (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;)V"));
+            let (name, descriptor) = (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;IJ)V"));
             let native = jni::NativeMethod::from_raw_parts(name, descriptor, bind as _);
             env.register_native_methods(&binder, &[native])?;
         }
-        env.call_static_method(&binder, jni_str!("afterInit"), jni_sig!("()V"), &[])?;
+        env.call_static_method(
+            &binder,
+            jni_str!("afterInit"),
+            jni_sig!("(IJ)V"),
+            &[JValue::Int(0), JValue::Long(0)],
+        )?;
         BOUND
             .with(|bound| bound.take())
             .unwrap_or_else(|| Err(Error::msg("the probes' native methods were not registered")))
     })?;
     Ok(name)
+}
+
+/// A JVM that records its classes for an archive would list these as the boot loader's, and the JVM that builds the
+/// archive would fail to find them. It leaves out a class whose bytes have come from the load hook.
+fn keep_out_of_archives(engine: &Engine, names: [String; 2]) -> Result<Subscription> {
+    listen(&engine.backend().jvmti, move |event: &ClassFileLoadHook| {
+        if !event.name().is_some_and(|name| names.iter().any(|own| own.as_bytes() == name.to_bytes())) {
+            return Ok(());
+        }
+        // SAFETY: these are the bytes that the class has.
+        unsafe { event.set_class_data_unchecked(event.class_data().to_vec()) }
+    })
 }
 
 /// The address sets it apart from the classes of other agents, and of an earlier attach that failed.
@@ -67,7 +87,7 @@ fn class_name(prefix: &str, engine: &Engine) -> String {
 
 /// HotSpot warns on the program's standard output when natives of `java.base` are registered, unless the caller is a
 /// class of the boot loader. So a twin of the probe class, outside any named module, calls this to register them.
-extern "system" fn bind(_: *mut JNIEnv, _: jclass, _: JThread<'_>) {
+extern "system" fn bind(_: *mut JNIEnv, _: jclass, _: JThread<'_>, _: jint, _: jlong) {
     let result = engine().map(register);
     BOUND.with(|bound| bound.set(result));
 }
@@ -77,16 +97,16 @@ fn register(engine: &Engine) -> Result<()> {
         (jni_str!("entered"), jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;I)V"), entered as *mut c_void),
         (
             jni_str!("exited"),
-            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJJJLjava/lang/Object;)V"),
+            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;ZIJJJLjava/lang/Object;)V"),
             exited as _,
         ),
         (
             jni_str!("unwound"),
-            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;IJJLjava/lang/Throwable;)V"),
+            jni_str!("(Ljava/lang/Thread;Ljava/lang/Object;ZIJJLjava/lang/Throwable;)V"),
             unwound as _,
         ),
-        (jni_str!("initializing"), jni_str!("(Ljava/lang/Thread;IJ)V"), initializing as _),
-        (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;)V"), initialized as _),
+        (jni_str!("initializing"), jni_str!("(Ljava/lang/Thread;IJI)V"), initializing as _),
+        (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;IJ)V"), initialized as _),
     ];
     engine.backend().jvmti.with_jni(|env| {
         let class = env.find_class(JNIString::new(class_name(CLASS_PREFIX, engine)))?;
@@ -128,9 +148,8 @@ impl<'a> Stub<'a> {
 extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this: JObject<'_>, site: jint) {
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = stub.site(site) else { return };
-    constructors::catch_up(stub);
-    if !hand_over(stub) {
-        stub.notify(site, &this, Timing::default(), None, &Happening::Entered);
+    if !hand_over(stub, site) {
+        stub.notify(site, Some(&this), Timing::default(), Place::Probe, &Happening::Entered);
     }
 }
 
@@ -139,6 +158,7 @@ extern "system" fn exited(
     _: jclass,
     thread: JThread<'_>,
     this: JObject<'_>,
+    is_kept: jboolean,
     site: jint,
     start: jlong,
     nanos: jlong,
@@ -159,9 +179,15 @@ extern "system" fn exited(
         b'V' => JValue::Void,
         _ => JValue::Object(&object),
     };
-    constructors::catch_up(stub);
-    hand_over(stub);
-    stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Exited(value));
+    constructors::catch_up(stub, start);
+    hand_over(stub, site);
+    stub.notify(
+        site,
+        is_kept.then_some(&this),
+        Timing::new(start, nanos),
+        Place::Probe,
+        &Happening::Exited(value),
+    );
 }
 
 extern "system" fn unwound(
@@ -169,6 +195,7 @@ extern "system" fn unwound(
     _: jclass,
     thread: JThread<'_>,
     this: JObject<'_>,
+    is_kept: jboolean,
     site: jint,
     start: jlong,
     nanos: jlong,
@@ -177,25 +204,37 @@ extern "system" fn unwound(
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = stub.site(site) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
-    constructors::catch_up(stub);
-    hand_over(stub);
-    stub.notify(site, &this, Timing::new(start, nanos), None, &Happening::Unwound(exception));
+    constructors::catch_up(stub, start);
+    hand_over(stub, site);
+    stub.notify(
+        site,
+        is_kept.then_some(&this),
+        Timing::new(start, nanos),
+        Place::Probe,
+        &Happening::Unwound(exception),
+    );
     if site.method.name() == "<init>" {
         constructors::unwind_callers(stub, exception);
     }
 }
 
-extern "system" fn initializing(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, site: jint, start: jlong) {
+extern "system" fn initializing(
+    _: *mut JNIEnv,
+    _: jclass,
+    thread: JThread<'_>,
+    site: jint,
+    start: jlong,
+    location: jint,
+) {
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = stub.site(site) else { return };
-    constructors::catch_up(stub);
-    constructors::begin(stub, site, start);
+    constructors::begin(stub, site, start, location as u16);
 }
 
-extern "system" fn initialized(_: *mut JNIEnv, _: jclass, thread: JThread<'_>) {
-    if let Some(stub) =
-        Stub::new(&thread).filter(|stub| !carriers::is_changing(&stub.engine.backend().jvmti, &thread))
-    {
-        constructors::end(stub);
+extern "system" fn initialized(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, site: jint, start: jlong) {
+    let Some(stub) = Stub::new(&thread) else { return };
+    let Some(site) = stub.engine.backend().sites.get(site as usize) else { return };
+    if !carriers::is_changing(&stub.engine.backend().jvmti, &thread) {
+        constructors::end(stub, site, start);
     }
 }

@@ -20,8 +20,6 @@ pub(super) struct Recorder {
 #[derive(Default)]
 struct Thread {
     track: Option<Track>,
-    /// When its latest span ended.
-    last_end: Option<i64>,
 }
 
 /// A call that has ended.
@@ -30,8 +28,7 @@ struct Call<'a> {
     thread: &'a JThread<'a>,
     method: &'a MethodName,
     start: i64,
-    /// `None` if the end was noticed late.
-    elapsed: Option<Duration>,
+    elapsed: Duration,
     exception: Option<&'a str>,
 }
 
@@ -44,12 +41,7 @@ impl Recorder {
         let Results { file, table } = &*self.results;
         let (name, start, exception) = (call.method.to_string(), call.start, call.exception);
         self.threads.with(|thread| {
-            // A call whose end is unknown lasted as long as the calls in it. Any longer, and it might overlap others.
-            let end = match call.elapsed {
-                Some(elapsed) => start.saturating_add_unsigned(elapsed.as_nanos() as u64),
-                None => thread.last_end.map_or(start, |end| end.max(start)),
-            };
-            thread.last_end = Some(end);
+            let end = start.saturating_add_unsigned(call.elapsed.as_nanos() as u64);
             table.record(&name, end.abs_diff(start), exception.is_some());
             let track = match &mut thread.track {
                 Some(track) => track,
@@ -69,7 +61,7 @@ impl Recorder {
             thread: event.thread(),
             method: event.method(),
             start: event.start_time(),
-            elapsed: Some(event.elapsed()),
+            elapsed: event.elapsed(),
             exception: None,
         })
     }
@@ -82,8 +74,8 @@ impl Recorder {
             thread: event.thread(),
             method: event.method(),
             start: event.start_time(),
-            // Only a constructor whose `super(..)` threw has no exception, and it is reported late.
-            elapsed: class.is_some().then(|| event.elapsed()),
+            elapsed: event.elapsed(),
+            // Only a constructor whose `super(..)` threw has no exception.
             exception: Some(class.as_deref().unwrap_or("unknown")),
         })
     }

@@ -43,15 +43,19 @@ public class Levels {
         Subject.text(); Subject.nothing();
     }
 
+    static void lists() {
+        failing(() -> new SubjectList(-1));
+        failing(() -> new SubjectList(-1));
+        new SubjectList(1);
+    }
+
     static void constructors() throws InterruptedException {
         new SubjectChild(0);
         for (int where : new int[] {1, 2, 3}) {
             failing(() -> new SubjectChild(where));
         }
         failing(() -> new SubjectChild());
-        failing(() -> new SubjectList(-1));
-        failing(() -> new SubjectList(-1));
-        new SubjectList(1);
+        Subject.lists();
         Thread last = new Thread(() -> new SubjectList(-1));
         last.setUncaughtExceptionHandler((thread, exception) -> { });
         last.start();
@@ -96,6 +100,7 @@ class Subject {
     static int factorial(int n) { return n == 1 ? 1 : n * factorial(n - 1); }
     static void thrower() { throw new IllegalStateException(); }
     static void cleanUp() { }
+    static void lists() { Levels.lists(); }
     static void middle() { try { thrower(); } finally { cleanUp(); } }
     static void outer() { middle(); }
     static int catcher() { try { outer(); return 0; } catch (IllegalStateException e) { return -1; } }

@@ -26,8 +26,8 @@ public class Drive {
     static void event(int kind, Thread thread, Object self, int id, long start, long elapsed, long bits, Object object) {
         // Above the woven method are its wrapper, the native and this method.
         String method = new Throwable().getStackTrace()[3].getMethodName();
-        boolean timed = kind >= 1 && kind <= 3;
-        if (thread != Thread.currentThread() || kind != 4 && id != method.hashCode()
+        boolean timed = kind >= 1;
+        if (thread != Thread.currentThread() || id != method.hashCode()
                 || timed && (start - START < 0 || elapsed < 0 || elapsed > System.nanoTime() - start)) {
             events.append(" WRONG");
         }

@@ -1,0 +1,87 @@
+//! Follows the ends of calls. The options are a listener, a pattern, and a minimum in milliseconds, between spaces.
+#![forbid(unsafe_code)]
+
+use std::time::Duration;
+
+use jvmti_agent::Frame;
+use jvmti_agent::prelude::*;
+
+fn line(jvmti: &Jvmti, frame: Frame) -> Result<String> {
+    Ok(jvmti
+        .line_number(frame.method(), frame.location())?
+        .map_or("none".to_owned(), |line| line.to_string()))
+}
+
+/// Prints each end, with its line.
+struct Ends;
+
+#[jvmti_listener]
+impl Ends {
+    #[jvmti_event]
+    fn exited(&self, event: &MethodExited) -> Result<()> {
+        println!("end: < {} {}", event.method(), line(event.jvmti(), event.frame()?)?);
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn unwound(&self, event: &MethodUnwound) -> Result<()> {
+        let (jvmti, frame) = (event.jvmti(), event.frame()?);
+        let line_in_trace = jvmti
+            .stack_trace(event.thread(), 3)?
+            .frames()
+            .iter()
+            .find(|frame| frame.method() == event.method())
+            .and_then(|frame| frame.line());
+        assert_eq!(line_in_trace, jvmti.line_number(frame.method(), frame.location())?);
+        println!("end: ! {} {}", event.method(), line(jvmti, frame)?);
+        Ok(())
+    }
+}
+
+struct Quiet;
+
+#[jvmti_listener]
+impl Quiet {
+    #[jvmti_event]
+    fn exited(&self, _: &MethodExited) {}
+
+    #[jvmti_event]
+    fn unwound(&self, _: &MethodUnwound) {}
+}
+
+fn print_this(event: &MethodExited) {
+    let class =
+        |this: Option<&JObject<'_>>| this.map(|this| event.jvmti().object_class_name(this)).transpose();
+    match event.this().and_then(class) {
+        Ok(class) => println!("this: {class:?}"),
+        Err(error) => println!("this: {error}"),
+    }
+}
+
+#[derive(Listener)]
+struct WovenCode();
+
+impl Agent for WovenCode {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let (jvmti, options) = (vm.jvmti(), vm.options().as_str());
+        let [listener, pattern, millis] = options.split(' ').collect::<Vec<_>>()[..] else {
+            return Err(Error::msg("three options are needed"));
+        };
+        let methods = Methods::matching(pattern)?.min_duration(Duration::from_millis(millis.parse()?));
+        jvmti.add_capabilities(Capabilities::GET_LINE_NUMBERS)?;
+        let subscription = match listener {
+            "ends" => jvmti.subscribe_methods(methods, Ends),
+            "interpreted" => jvmti.subscribe_methods(methods.interpreted(), Ends),
+            "quiet" => jvmti.subscribe_methods(methods, Quiet),
+            "this" => {
+                jvmti.subscribe_methods(methods.clone().with_this(), print_this)?.keep();
+                jvmti.subscribe_methods(methods, print_this)
+            }
+            _ => Err(Error::msg("unknown listener")),
+        };
+        subscription?.keep();
+        Ok(Self())
+    }
+}
+
+export_agent!(WovenCode);

@@ -1,0 +1,106 @@
+//! Woven code reports each call once and where it ended, and does not change what the program does.
+
+use jvmti_tests::{Java, Scratch, agent, classes, is_skipped_before, jdk, run_tool};
+
+fn harmless(case: &str) -> Java {
+    Java::program("woven_code/Harmless").arg(case)
+}
+
+#[test]
+fn an_end_has_its_own_line_and_a_bridge_is_no_call_at_either_level() {
+    for level in ["ends", "interpreted"] {
+        let output = Java::program("woven_code/Lines")
+            .agent("woven_code", format!("{level} Lines.*p* 0"))
+            .jvm_leaks_local_refs()
+            .run();
+        let ends = [
+            "! Lines.pick 7",
+            "< Lines.pick 10",
+            "! Lines.pick 14",
+            "< Lines.pick 16",
+            "! Lines.pick 12",
+            "< Lines.apply 21",
+        ];
+        assert_eq!(output.after("end: "), ends, "{output}");
+    }
+}
+
+#[test]
+fn a_clock_that_starts_late_misses_no_slow_call() {
+    let output = Java::program("woven_code/Paths").agent("woven_code", "ends Paths$*.slow* 100").run();
+    let ends: Vec<_> =
+        output.after("end: ").iter().filter_map(|end| end.split_once(".slow")?.1.split(' ').next()).collect();
+    let slow = "OnOnePath FirstOfTwo SecondOfTwo InNew ThenThrows ByInitializer ByInheritedField ByOwnMethod \
+        ByOverride ByLoop ByLock";
+    assert_eq!(ends.join(" "), slow, "{output}");
+}
+
+#[test]
+fn this_is_kept_only_for_a_handler_that_asks() {
+    // Only compiled code is sure to let go of a `this` that it no longer needs.
+    let run = |listener| {
+        harmless("this")
+            .options([
+                "-Xcomp",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:CompileCommand=quiet",
+                "-XX:CompileCommand=compileonly,Harmless*::*",
+            ])
+            .agent("woven_code", format!("{listener} Harmless$Subject.isCollected 0"))
+            .run()
+    };
+    run("ends").assert_line("collected true").assert_contains("end: < ");
+    let output = run("this");
+    let this = output.assert_line("collected false").after("this: ");
+    assert!(this[0] == "Some(\"Harmless$Subject\")" && this[1].contains("`Methods::with_this`"), "{output}");
+}
+
+#[test]
+fn a_recursion_reaches_at_least_half_of_its_depth() {
+    for (mode, method) in
+        [("-Xint", "small"), ("-XX:TieredStopAtLevel=3", "small"), ("-XX:TieredStopAtLevel=3", "long")]
+    {
+        let java = harmless("recursion").arg(method).options(["-Xbatch", "-Xss1m", mode]);
+        let plain = java.clone().run().number("depth");
+        let woven = java.agent("woven_code", "quiet Harmless$Subject.down* 3600000").run().number("depth");
+        assert!(woven < plain && 2 * woven >= plain, "{woven} of {plain} with {mode}, {method}");
+    }
+}
+
+#[test]
+fn next_to_an_overflow_a_call_that_has_run_keeps_its_outcome() {
+    let output = harmless("overflow").option("-Xint").agent("woven_code", "quiet Harmless$Subject.* 0").run();
+    assert!(output.number("begun") > 1_000, "{output}");
+    assert_eq!(output.number("begun"), output.number("ended"), "{output}");
+}
+
+#[test]
+fn an_empty_finalize_makes_no_object_finalizable() {
+    let output = harmless("finalize").agent("woven_code", "quiet Harmless$Subject.* 0").run();
+    assert!(output.number("bytes") <= 16, "{output}");
+}
+
+#[test]
+fn a_class_whose_loader_hides_what_woven_code_needs_is_left_alone() {
+    let output = harmless("loaders").agent("woven_code", "ends Harmless$Subject.run 0").run();
+    let lines: Vec<_> = output.stdout.lines().map(|line| &line[..3]).collect();
+    assert_eq!(lines, ["ran", "ran", "end", "ran"], "{output}");
+}
+
+#[test]
+fn a_training_run_makes_its_aot_cache() {
+    if is_skipped_before(25) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let [jar, cache] = ["lines.jar", "lines.aot"].map(|name| scratch.path().join(name));
+    run_tool(jdk().tool("jar").arg("cf").arg(&jar).arg("-C").arg(classes("woven_code")).arg("Lines.class"));
+    let run = |option: &str| {
+        let agent = format!("-agentpath:{}=ends Lines.apply 0", agent("woven_code").display());
+        let options = [format!("-XX:{option}={}", cache.display()), agent];
+        run_tool(jdk().tool("java").args(options).arg("-cp").arg(&jar).arg("Lines"))
+    };
+    run("AOTCacheOutput").assert_line("end: < Lines.apply 21");
+    assert!(cache.exists());
+    run("AOTCache").assert_line("end: < Lines.apply 21");
+}
