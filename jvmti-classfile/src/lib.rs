@@ -7,11 +7,14 @@ mod parse;
 mod weave;
 
 pub use analyze::flow::{Body, Operands, Outlook};
+pub use analyze::same_code::{RunningMethod, has_same_code};
 pub use parse::error::{Error, Result};
+pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
 pub use parse::instructions::{instruction_starts, may_hold_lock, stores};
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, PUTFIELD};
 pub use weave::class::{MethodInfo, Woven, weave};
+pub use weave::parameter_names::{ParameterNames, with_parameter_names};
 pub use weave::probe::{Probes, classes_needed, probe_class};
 pub use weave::reason::{LeftAlone, Reason};

@@ -23,6 +23,8 @@ mod patcher;
 #[cfg(target_os = "linux")]
 mod perf;
 mod redefinition;
+mod retransform;
+mod selection;
 mod stacks;
 mod state;
 mod stops;

@@ -31,6 +31,7 @@ pub(crate) mod thread_flags;
 pub(crate) mod unconstructed;
 pub(crate) mod vm_flags;
 pub(crate) mod vm_kind;
+pub(crate) mod vm_structs;
 pub(crate) mod warm_up;
 
 use std::fmt;

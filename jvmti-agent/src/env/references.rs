@@ -81,6 +81,11 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
         Ok((!raw.is_null()).then(|| GlobalRef { object, jvmti: self.jvmti.clone() }))
     }
 
+    pub(crate) fn refers_to(&self, object: &impl Reference) -> Result<bool> {
+        // SAFETY: both references are null or valid.
+        self.jvmti.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, self.raw, object.as_raw()) })
+    }
+
     /// Whether the object was collected. Unlike [`upgrade`](Self::upgrade), asking does not keep it alive,
     /// except on JDK 8 with G1: there it survives a marking that is under way, so do not ask all the time.
     pub fn is_collected(&self) -> Result<bool> {

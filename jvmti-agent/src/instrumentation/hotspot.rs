@@ -7,12 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use arc_swap::ArcSwap;
+use jni::objects::JClass;
 
 use super::hooks::selection::Selection;
 use super::hooks::sites::Sites;
 use super::hooks::thread_state::ThreadState;
-use crate::report::report;
-use crate::{Jvmti, MethodId, PerThread, Result};
+use super::woven::ledger::Ledger;
+use super::woven::weaver::Wanted;
+use crate::{Jvmti, MethodId, PerThread, Result, WeakRef};
 
 /// Instrumentation on a real JVM, through JVMTI alone.
 ///
@@ -21,8 +23,10 @@ pub struct HotSpot {
     pub(super) jvmti: Jvmti,
     pub(super) sites: Sites,
     pub(super) selections: ArcSwap<Vec<Arc<Selection>>>,
-    /// The selections that the load hook weaves.
-    pub(super) woven: ArcSwap<Vec<Arc<Selection>>>,
+    pub(super) woven: ArcSwap<Wanted>,
+    pub(super) ledger: Ledger,
+    /// Classes that were woven in case they were subtypes, and are not. The lock is never held over a call to the JVM.
+    pub(super) wrong_guesses: Mutex<Vec<(WeakRef<JClass<'static>>, String)>>,
     pub(super) is_interpreting: AtomicBool,
     /// Counts the times that the interpreter has begun to follow calls. In between, it misses their ends.
     pub(super) period: AtomicUsize,
@@ -42,6 +46,8 @@ impl HotSpot {
             sites: Sites::new(),
             selections: ArcSwap::default(),
             woven: ArcSwap::default(),
+            ledger: Ledger::default(),
+            wrong_guesses: Mutex::default(),
             is_interpreting: false.into(),
             period: 0.into(),
             methods_left_alone: 0.into(),
@@ -52,13 +58,12 @@ impl HotSpot {
         }
     }
 
-    /// How often a selected method was not woven: it would have outgrown a limit of the class file, or its class is
-    /// of a newer version than this crate knows.
+    /// How many selected methods have been left alone. [`Subscription::left_alone`](crate::Subscription) names them.
     pub fn methods_left_alone(&self) -> usize {
         self.methods_left_alone.load(Relaxed)
     }
 
-    /// How often a class that a pattern concerns was malformed, or the JVM refused to retransform it.
+    /// How many classes have been left alone as a whole.
     pub fn classes_left_alone(&self) -> usize {
         self.classes_left_alone.load(Relaxed)
     }
@@ -81,28 +86,6 @@ impl HotSpot {
 
     pub(super) fn with_thread<T>(&self, f: impl FnOnce(&mut ThreadState) -> T) -> Option<T> {
         self.threads.get()?.with(f).ok()
-    }
-
-    /// Says what was asked for and not watched.
-    pub(super) fn report_at_exit(&self) {
-        if self.is_scripted.load(Relaxed) {
-            return;
-        }
-        let selections = self.selections.load();
-        for (index, selection) in selections.iter().enumerate() {
-            let pattern = selection.methods.pattern();
-            let mut alike =
-                selections.iter().enumerate().filter(|(_, other)| other.methods.pattern() == pattern);
-            if alike.all(|(at, other)| at >= index && !other.has_matched.load(Relaxed)) {
-                report(format_args!("the pattern `{pattern}` matched no method"));
-            }
-        }
-        let (methods, classes) = (self.methods_left_alone(), self.classes_left_alone());
-        if methods + classes > 0 {
-            report(format_args!(
-                "not watched, because they could not be rewritten: {methods} methods and {classes} classes"
-            ));
-        }
     }
 }
 

@@ -30,6 +30,11 @@ struct EngineState {
     applied: std::sync::Mutex<reconcile::Applied>,
 }
 
+/// No lock of instrumentation's leaves its value half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
 /// The environment's instrumentation, which is made on first use and lasts as long as the process.
 pub fn instrumentation(jvmti: &Jvmti) -> Result<&'static Instrumentation<HotSpot>> {
     if let Ok(EngineState { engine, .. }) = jvmti.local_storage() {
@@ -41,6 +46,7 @@ pub fn instrumentation(jvmti: &Jvmti) -> Result<&'static Instrumentation<HotSpot
         return jvmti.local_storage().map(|first: &EngineState| first.engine).map_err(|_| error);
     }
     listen(jvmti, |_: &VmLive| engine.backend().settle())?.keep();
-    listen(jvmti, |_: &VmDeath| engine.backend().report_at_exit())?.keep();
+    listen(jvmti, |_: &VmDeath| engine.backend().report_end(&engine.backend().selections.load_full()))?
+        .keep();
     Ok(engine)
 }

@@ -11,7 +11,8 @@ use jvmti_core::instrumentation::{Backend, Level};
 
 use super::hooks::call::Call;
 use super::hooks::selection::Selection;
-use super::interpreted::classes::{Deoptimized, Watches, set_breakpoints, unless_harmless};
+use super::interpreted::classes::{Deoptimized, Watches, set_breakpoints};
+use super::interpreted::keeper::keep_breakpoints;
 use super::interpreted::sources::{self, EventSource};
 use super::woven::weaver::Weaver;
 use super::{Engine, EngineState, HotSpot};
@@ -34,6 +35,7 @@ pub(super) struct Applied {
     event_sources: HashMap<EventSource, Vec<Subscription>>,
     watches: HashMap<EventId, Watches>,
     deoptimized: Vec<(Arc<Selection>, Deoptimized)>,
+    keeper: Option<Subscription>,
 }
 
 impl HotSpot {
@@ -112,21 +114,17 @@ impl HotSpot {
         }
         let woven: Vec<_> =
             selections.iter().filter(|selection| !is_interpreted && selection.is_woven()).cloned().collect();
-        let rewoven = !self.woven.load().iter().map(Arc::as_ptr).eq(woven.iter().map(Arc::as_ptr));
         let is_stale =
             |(old, _): &mut (Arc<Selection>, _)| !selections.iter().any(|new| Arc::ptr_eq(new, old));
         for (_, stale) in applied.deoptimized.extract_if(.., is_stale).collect::<Vec<_>>() {
             stale.release(engine)?;
         }
-        let weaving = applied.weaver.apply(engine, woven);
-        // A retransformation clears the breakpoints of its classes, and moves their instructions.
-        if rewoven {
-            let methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
-            methods
-                .iter()
-                .try_for_each(|&method| unless_harmless(set_breakpoints(&self.jvmti, method, true)))?;
+        applied.weaver.apply(engine, woven)?;
+        if !selections.iter().any(|selection| selection.is_deoptimized()) {
+            applied.keeper = None;
+        } else if applied.keeper.is_none() {
+            applied.keeper = Some(keep_breakpoints(engine.backend())?);
         }
-        weaving?;
         for selection in selections.iter().filter(|selection| selection.is_deoptimized()) {
             if !applied.deoptimized.iter().any(|(old, _)| Arc::ptr_eq(old, selection)) {
                 applied

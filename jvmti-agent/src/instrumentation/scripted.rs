@@ -8,6 +8,7 @@ use jni::objects::{JObject, JThread};
 use super::hooks::call::{Call, Place, Source, Timing};
 use super::hooks::watchable;
 use super::{EngineState, Happening};
+use crate::syntax::pattern::{ClassFacts, MethodFacts};
 use crate::{Frame, Jvmti, MethodId, Result};
 
 /// Tells the environment's listeners, if it has any and a JVM would.
@@ -15,6 +16,7 @@ pub(crate) fn notify(
     jvmti: &Jvmti,
     thread: &JThread<'_>,
     method: MethodId,
+    (class, annotations): (&ClassFacts, &[String]),
     this: Option<&JObject<'_>>,
     elapsed: Duration,
     happening: &Happening<'_>,
@@ -24,10 +26,12 @@ pub(crate) fn notify(
     if watchable::is_watchable(name.class()) && !jvmti.is_method_native(method)? {
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
         let source = Source::Event { place: Place::Known(Frame::new(method, 0)), this: &this.into() };
-        super::hooks::selection::notify(
+        let facts = MethodFacts { name: name.name(), descriptor: name.descriptor(), annotations };
+        super::hooks::selection::notify_matching(
             engine,
             &Call { jvmti, thread, method: &name, timing: Timing { start: 0, elapsed }, source },
             happening,
+            |selection| selection.methods.matches(class, facts) == Some(true),
         );
     }
     Ok(())

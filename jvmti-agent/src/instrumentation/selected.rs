@@ -8,10 +8,11 @@ use jvmti_core::instrumentation::{KINDS, Level, ObserverId};
 
 use super::hooks::selection::{Handler, Selection};
 use super::{Engine, Methods, instrumentation};
+use crate::env::state::{EnvState, env_state};
 use crate::listener::admission::blame;
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, HandlerSet};
-use crate::{Capabilities, Error, EventMask, Listener, Result};
+use crate::{Capabilities, Error, Listener, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
     "methods are selected, but the listener has no handler for `MethodEntered`, `MethodExited` or their kin";
@@ -48,20 +49,20 @@ impl Selected {
             for &(index, (info, _)) in &wanted {
                 let methods = methods_of(info, methods).map_err(|error| blame(info, error))?;
                 let (kind, handler) = (info.event.id(), Arc::new((instance.clone(), index)));
-                match selected.add(Selection {
-                    methods,
-                    kind,
-                    has_matched: false.into(),
-                    is_exported,
-                    handler,
-                }) {
+                let selection = Selection::new(&instance.handlers.jvmti, methods, kind, is_exported, handler);
+                match selection.and_then(|selection| selected.add(selection)) {
                     Err(error) if !info.optional => return Err(blame(info, error)),
                     _ => {}
                 }
             }
             Ok(())
         });
-        started.inspect_err(|_| _ = selected.stop()).map(|()| Some(selected))
+        started.inspect_err(|_| _ = selected.withdraw_all())?;
+        // At start-up the application's classes are still to come.
+        if is_exported && env_state(&engine.backend().jvmti) == EnvState::Live {
+            engine.backend().report_unmatched(&selected.selections(), "has so far matched no method");
+        }
+        Ok(Some(selected))
     }
 
     fn add(&mut self, selection: Selection) -> Result<()> {
@@ -78,13 +79,24 @@ impl Selected {
         backend.sites.add(&selection);
         let id = engine
             .request_level(&selection.key(), selection.level())
-            .and_then(|()| engine.add_counted_listener(EventMask::of(selection.kind)));
+            .and_then(|()| engine.add_counted_listener(selection.kinds));
         self.selections.push((selection, id.as_ref().ok().copied()));
         id.map(drop).inspect_err(|_| _ = self.selections.pop().map(|selection| withdraw(engine, selection)))
     }
 
     /// Stops them, and restores the code that nothing else watches.
     pub(crate) fn stop(&mut self) -> Result<()> {
+        if env_state(&self.engine.backend().jvmti) == EnvState::Live {
+            self.engine.backend().report_end(&self.selections());
+        }
+        self.withdraw_all()
+    }
+
+    fn selections(&self) -> Vec<Arc<Selection>> {
+        self.selections.iter().map(|(selection, _)| Arc::clone(selection)).collect()
+    }
+
+    fn withdraw_all(&mut self) -> Result<()> {
         let engine = self.engine;
         engine.backend().batch(&mut || {
             self.selections.drain(..).map(|selection| withdraw(engine, selection)).fold(Ok(()), Result::and)

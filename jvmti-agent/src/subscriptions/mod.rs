@@ -2,6 +2,7 @@
 
 mod connect;
 pub(crate) mod deferred;
+pub(crate) mod left_alone;
 pub(crate) mod receiver;
 pub(crate) mod registry;
 mod trampolines;

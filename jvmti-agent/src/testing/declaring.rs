@@ -58,6 +58,31 @@ impl TestVm {
         field_id(member(&mut self.world().fields, class, name, descriptor))
     }
 
+    /// Says what a class extends and implements, for patterns with `+`. Nothing else in the VM knows of it.
+    #[track_caller]
+    pub fn set_supertypes(&self, class: Class, supertypes: &[Class]) {
+        let (class, supertypes) =
+            (self.own(class).addr(), supertypes.iter().map(|&one| self.own(one).addr()).collect());
+        self.world().classes.entry(class).and_modify(|class| class.supertypes = supertypes);
+    }
+
+    /// Gives a class an annotation such as `jakarta.ws.rs.Path`, for patterns with `@`.
+    #[track_caller]
+    pub fn annotate_class(&self, class: Class, annotation: &str) {
+        let class = self.own(class).addr();
+        self.world().classes.entry(class).and_modify(|class| class.annotations.push(annotation.to_owned()));
+    }
+
+    /// As [`annotate_class`](Self::annotate_class), for a method.
+    #[track_caller]
+    pub fn annotate_method(&self, method: MethodId, annotation: &str) {
+        let method = self.own(method).addr();
+        self.world()
+            .methods
+            .entry(method)
+            .and_modify(|method| method.annotations.push(annotation.to_owned()));
+    }
+
     /// Names a class's source file.
     #[track_caller]
     pub fn set_source_file(&self, class: Class, file: &str) {

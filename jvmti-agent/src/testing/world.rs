@@ -58,9 +58,12 @@ pub(super) enum Life {
     Ended,
 }
 
+#[derive(Default)]
 pub(super) struct ClassData {
     pub(super) signature: String,
     pub(super) source_file: Option<String>,
+    pub(super) supertypes: Vec<Id>,
+    pub(super) annotations: Vec<String>,
 }
 
 #[derive(Default)]
@@ -69,6 +72,7 @@ pub(super) struct Member {
     pub(super) name: String,
     pub(super) descriptor: String,
     pub(super) is_native: bool,
+    pub(super) annotations: Vec<String>,
     pub(super) lines: Vec<sys::jvmtiLineNumberEntry>,
 }
 
@@ -107,7 +111,7 @@ impl World {
         }
         let id = new_id();
         self.by_signature.insert(signature.to_owned(), id);
-        self.classes.insert(id, ClassData { signature: signature.to_owned(), source_file: None });
+        self.classes.insert(id, ClassData { signature: signature.to_owned(), ..ClassData::default() });
         let class = self.class("Ljava/lang/Class;");
         self.objects.insert(id, class);
         id

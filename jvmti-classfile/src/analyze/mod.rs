@@ -3,4 +3,5 @@
 pub(crate) mod constructor;
 pub(crate) mod depth;
 pub(crate) mod flow;
+pub(crate) mod same_code;
 pub(crate) mod timing;

@@ -5,6 +5,7 @@ pub(crate) mod class;
 pub(crate) mod code;
 pub(crate) mod descriptor;
 pub(crate) mod error;
+pub(crate) mod facts;
 pub(crate) mod header;
 pub(crate) mod instructions;
 pub(crate) mod java_names;

@@ -62,6 +62,16 @@ impl<'a> Pool<'a> {
         self.0.len()
     }
 
+    /// A constant's tag and contents.
+    pub(crate) fn entry(&self, index: usize) -> Option<(u8, &'a [u8])> {
+        self.0.get(index).copied()
+    }
+
+    /// Each `Utf8` constant with its index.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (usize, &'a [u8])> {
+        self.0.iter().enumerate().filter_map(|(index, &(tag, text))| (tag == UTF8).then_some((index, text)))
+    }
+
     fn constant(&self, index: u16, tags: &[u8]) -> Step<Reader<'a>> {
         match self.0.get(usize::from(index)) {
             Some((tag, contents)) if tags.contains(tag) => Ok(Reader(contents)),

@@ -8,6 +8,7 @@ pub(crate) mod ends;
 pub(crate) mod frames;
 pub(crate) mod layout;
 pub(crate) mod method;
+pub(crate) mod parameter_names;
 pub(crate) mod plan;
 pub(crate) mod probe;
 pub(crate) mod reason;

@@ -26,7 +26,10 @@ static RUN: LazyLock<Output> = LazyLock::new(|| {
     )
     .jvm_leaks_local_refs()
     .run();
-    output.assert_lacks("[levels]");
+    // The first selections end before their classes are loaded.
+    let unmatched =
+        ["Fields.run", "Subject*", "Steps.abs"].map(|name| format!("the pattern `{name}` matched no method"));
+    assert_eq!(output.after("[levels] "), unmatched, "{output}");
     output
 });
 

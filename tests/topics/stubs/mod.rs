@@ -9,7 +9,6 @@ const VALUES: &str = "[true, -2, 65535, -3, -2147483648, -9223372036854775807, -
 const SUMS: &str = "{0=1683, 1=1617, 2=1650}";
 const OUTER: [&str; 4] =
     ["> Subject.outer", "> Subject.inner", "< Subject.inner Int(41)", "< Subject.outer Int(42)"];
-const ONE_LEFT_ALONE: &str = "could not be rewritten: 1 methods and 0 classes";
 
 fn script(steps: &[&str]) -> Java {
     Java::program("stubs/Script").args(steps)
@@ -91,9 +90,9 @@ fn a_module_of_the_application_is_woven_at_start_and_later() {
 }
 
 #[test]
-fn what_was_not_watched_is_reported_at_exit() {
+fn what_is_not_watched_is_named() {
     AT_START.assert_contains("the pattern `No.such*` matched no method");
-    AT_START.assert_contains(ONE_LEFT_ALONE).assert_lacks("made.Large");
+    AT_START.assert_contains("not watched: made.Large.five(): it would outgrow").assert_lacks("> made.Large");
     assert_eq!(AT_START.stderr.lines().count(), 2, "{}", *AT_START);
 }
 
@@ -191,7 +190,12 @@ fn attach_trace_and_remove_keep_the_results_and_the_compiled_code() {
             assert!(phase.lines().any(is_c2), "C2 did not compile {method}\n{output}");
         }
     }
-    output.assert_lacks("COMPILE SKIPPED").assert_lacks("[stubs]");
+    output.assert_lacks("COMPILE SKIPPED");
+    assert_eq!(
+        output.after("[stubs] "),
+        ["the pattern `Subject.sle*` has so far matched no method"],
+        "{output}"
+    );
 }
 
 #[test]
@@ -245,8 +249,9 @@ fn other_agents_transform_before_and_after() {
         .run();
     assert_eq!(output.after("result: "), ["early later 7"; 3], "{output}");
     assert_eq!(output.after("a: "), ["> Shared.words", "< Shared.words early later"].repeat(2), "{output}");
-    assert_eq!(output.after("early sees stubs: "), ["false"; 3], "{output}");
-    assert_eq!(output.after("later sees stubs: "), ["true", "true", "false"], "{output}");
+    // Since another agent has retransformed the class, it is read once before it is restored.
+    assert_eq!(output.after("early sees stubs: "), ["false"; 4], "{output}");
+    assert_eq!(output.after("later sees stubs: "), ["true", "true", "true", "false"], "{output}");
     assert_eq!(output.after("future: < "), ["SharedFuture.number Int(7)"; 3], "{output}");
 }
 

@@ -8,6 +8,8 @@ pub(crate) mod methods;
 pub(crate) mod modifiers;
 pub(crate) mod modules;
 pub(crate) mod natives;
+pub(crate) mod read_back;
 pub(crate) mod redefinition;
 pub(crate) mod redefinition_lock;
+pub(crate) mod reflection;
 pub(crate) mod verification;

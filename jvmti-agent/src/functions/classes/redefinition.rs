@@ -8,7 +8,7 @@ use jni::objects::JClass;
 use super::redefinition_lock::Purpose;
 use crate::env::Jvmti;
 use crate::env::arguments::{java_string, length};
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Result, VmKind, sys};
 
 thread_local! {
     static IS_REDEFINING: Cell<bool> = const { Cell::new(false) };
@@ -82,6 +82,31 @@ impl Jvmti {
         let count = length("classes", classes.len())?;
         // SAFETY: the classes are held, distinct and modifiable.
         self.changing(classes, |held| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) })
+    }
+
+    /// How often HotSpot has redefined or retransformed the class, or a superclass since the class was loaded.
+    pub(crate) fn redefinitions(&self, class: &JClass<'_>) -> Result<Option<i32>> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return Ok(None);
+        }
+        let (class, mirror) = (self.hold_non_null(class)?, self.class_of(class)?);
+        // SAFETY: the class is held, and its field is read as the `int` that it is.
+        self.with_quiet_jni(|jni| unsafe {
+            let count =
+                raw_jni!(jni, GetFieldID, mirror.as_raw(), c"classRedefinedCount".as_ptr(), c"I".as_ptr());
+            (!count.is_null()).then(|| raw_jni!(jni, GetIntField, class.as_raw(), count))
+        })
+    }
+
+    /// A number that rises by one when this class is redefined or retransformed, and not when a superclass is.
+    pub(crate) fn own_redefinitions(&self, class: &JClass<'_>) -> Result<Option<i32>> {
+        let mirror = self.class_of(class)?;
+        // SAFETY: these are classes. An interface counts with `Object`, which is the superclass of `Class` too.
+        let inherited = unsafe {
+            let parent = self.parent_class(if self.is_interface(class)? { mirror.view() } else { class })?;
+            parent.map_or(Ok(None), |parent| self.redefinitions(parent.view()))?
+        };
+        Ok(self.redefinitions(class)?.map(|count| count.wrapping_sub(inherited.unwrap_or(0))))
     }
 
     /// Checks and claims the classes, and lends `change` a strong reference to each. HotSpot reads the list again

@@ -1,20 +1,38 @@
 //! Breakpoints.
 
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use jni::objects::JClass;
+use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
 
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
+use crate::env::vm_structs::read;
 use crate::functions::classes::redefinition_lock::Purpose;
 use crate::{Error, ErrorCode, MethodId, Result, VmKind};
+
+/// Those that the agent has set itself. The lock is never held over a call to the JVM.
+#[derive(Default)]
+struct OwnBreakpoints(Mutex<HashSet<(MethodId, i64)>>);
 
 impl Jvmti {
     /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
     ///
-    /// The method must not be native, abstract or obsolete. Redefining its class removes the breakpoint.
-    /// While another thread does that, this waits for up to a second, and is then an error.
+    /// The method must not be native, abstract or obsolete. Redefining its class removes the breakpoint, so
+    /// instrumentation leaves that class alone. While another thread redefines it, this waits for up to a second, and
+    /// is then an error.
     ///
     /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        self.set_unlisted_breakpoint(method, location)?;
+        self.own_breakpoints()?.insert((method, location));
+        Ok(())
+    }
+
+    /// For a caller that sets it again after a redefinition.
+    pub(crate) fn set_unlisted_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
@@ -29,11 +47,68 @@ impl Jvmti {
 
     /// Removes a breakpoint.
     pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        self.own_breakpoints()?.remove(&(method, location));
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
         unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
+    }
+
+    fn own_breakpoints(&self) -> Result<MutexGuard<'_, HashSet<(MethodId, i64)>>> {
+        let OwnBreakpoints(all) = self.local_storage().or_else(|_| {
+            // Another thread may come first.
+            let _ = self.set_local_storage(OwnBreakpoints::default());
+            self.local_storage()
+        })?;
+        Ok(all.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Whether `set_breakpoint` has set one in a class of this name, and `clear_breakpoint` has not removed it.
+    pub(crate) fn has_own_breakpoint(&self, class: &JClass<'_>) -> Result<bool> {
+        let methods: HashSet<_> = self.own_breakpoints()?.iter().map(|&(method, _)| method).collect();
+        let name = self.class_name(class)?;
+        Ok(methods
+            .into_iter()
+            .any(|method| self.method_name(method).is_ok_and(|method| method.class() == name)))
+    }
+
+    /// Whether any agent, such as a debugger's, has one in a class that is no array. Only HotSpot shows that.
+    pub(crate) fn has_any_breakpoint(&self, class: &JClass<'_>) -> Result<Option<bool>> {
+        /// Where a `Class` object has the pointer to HotSpot's class, and where that has its list of breakpoints.
+        static OFFSETS: OnceLock<Option<(i32, usize)>> = OnceLock::new();
+
+        let find = || {
+            let in_mirror = self.vm_field(&[c"java_lang_Class"], c"_klass_offset")?.address;
+            let in_class = self.vm_field(&[c"InstanceKlass"], c"_breakpoints")?.offset;
+            // SAFETY: it is a static `int`, which is set before any class is loaded.
+            (!in_mirror.is_null()).then(|| (unsafe { read(in_mirror, 0) }, in_class))
+        };
+        if self.vm_kind() != VmKind::HotSpot || !self.is_modifiable_class(class)? {
+            return Ok(None);
+        }
+        let offsets = OFFSETS.get().copied().unwrap_or_else(find);
+        let Some((in_mirror, in_class)) = *OFFSETS.get_or_init(|| offsets) else { return Ok(None) };
+        self.with_jni(|env| {
+            let class = env.new_local_ref(class)?;
+            let (owner, signature) = match self.version().jdk() {
+                ..=8 => (jni_str!("sun/misc/Unsafe"), jni_sig!("Lsun/misc/Unsafe;")),
+                _ => (jni_str!("jdk/internal/misc/Unsafe"), jni_sig!("Ljdk/internal/misc/Unsafe;")),
+            };
+            let reader = env.get_static_field(owner, jni_str!("theUnsafe"), signature)?.l()?;
+            let place = [JValue::Object(&class), JValue::Long(in_mirror.into())];
+            let address = if size_of::<usize>() == 8 {
+                env.call_method(&reader, jni_str!("getLong"), jni_sig!("(Ljava/lang/Object;J)J"), &place)?
+                    .j()? as usize
+            } else {
+                env.call_method(&reader, jni_str!("getInt"), jni_sig!("(Ljava/lang/Object;J)I"), &place)?
+                    .i()? as usize
+            };
+            let list = std::ptr::with_exposed_provenance::<usize>(address.wrapping_add(in_class));
+            // SAFETY: a modifiable class is an `InstanceKlass`, which stays while its object is held. The JVM changes
+            // the pointer only while it has stopped the application, with one aligned store.
+            Ok((address != 0).then(|| unsafe { list.read_volatile() } != 0))
+        })
     }
 
     fn check_instruction(&self, class: &Temporary<'_>, method: MethodId, location: i64) -> Result<()> {
@@ -56,16 +131,8 @@ impl Jvmti {
 
     /// Whether any agent has redefined or retransformed the class or a superclass, on HotSpot.
     fn was_redefined(&self, class: &Temporary<'_>) -> Result<bool> {
-        if self.vm_kind() != VmKind::HotSpot {
-            return Ok(false);
-        }
-        // SAFETY: the class is held, and its field is read as the `int` that it is.
-        self.with_quiet_jni(|jni| unsafe {
-            let mirror = Temporary::new(self, raw_jni!(jni, GetObjectClass, class.as_raw()));
-            let count =
-                raw_jni!(jni, GetFieldID, mirror.as_raw(), c"classRedefinedCount".as_ptr(), c"I".as_ptr());
-            count.is_null() || raw_jni!(jni, GetIntField, class.as_raw(), count) != 0
-        })
+        // SAFETY: it is a class.
+        Ok(self.vm_kind() == VmKind::HotSpot && self.redefinitions(unsafe { class.view() })? != Some(0))
     }
 
     fn check_breakable(&self, method: MethodId) -> Result<()> {

@@ -17,6 +17,10 @@ use crate::{Event, GlobalRef, Jvmti, Result};
 
 const JDK_PACKAGES: [&str; 3] = ["java.", "jdk.", "sun."];
 
+/// Where the supertypes of the JDK's classes are.
+pub(crate) const JDK_FAMILY: [&str; 8] =
+    ["java.", "javax.", "jdk.", "sun.", "com.sun.", "org.ietf.", "org.w3c.", "org.xml."];
+
 /// What an OS thread is running.
 #[derive(Clone, Copy)]
 enum Running {
@@ -39,9 +43,8 @@ pub(crate) fn is_jdk_class(class: &str) -> bool {
 
 /// Whether `methods` needs [`follow`] in this JVM.
 pub(crate) fn concern(jvmti: &Jvmti, methods: &Methods) -> bool {
-    let start = methods.pattern().split('*').next().unwrap_or_default();
     jvmti.version() >= VirtualThreadMount::INFO.since()
-        && (is_jdk_class(start) || JDK_PACKAGES.iter().any(|package| package.starts_with(start)))
+        && JDK_PACKAGES.iter().any(|package| methods.may_match_in(package, &JDK_FAMILY))
 }
 
 /// Follows the mounts for good, since woven code may outlive its listeners.

@@ -3,6 +3,9 @@
 pub(crate) mod call;
 pub(crate) mod carriers;
 pub(crate) mod events;
+pub(crate) mod findings;
+pub(crate) mod loaded;
+pub(crate) mod nesting;
 pub(crate) mod selection;
 pub(crate) mod sites;
 pub(crate) mod stub;

@@ -1,36 +1,137 @@
 //! One handler, the methods that it is for, and the level that serves it.
 #![forbid(unsafe_code)]
 
+use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use jvmti_core::instrumentation::{Happening, Level};
+use jvmti_core::instrumentation::{Activation, Happening, Level};
 
 use super::call::Call;
-use super::events;
-use crate::instrumentation::{Engine, Methods};
+use super::findings::Findings;
+use super::nesting::Nesting;
+use super::{events, loaded};
+use crate::functions::classes::read_back::ClassReader;
+use crate::instrumentation::{Engine, Methods, lock};
 use crate::listener::instance::Instance;
-use crate::{EventId, Listener, MethodName};
+use crate::syntax::pattern::{ClassFacts, MethodFacts};
+use crate::{Error, EventId, EventMask, Jvmti, Listener, MethodId, Result};
+
+const CALLS: EventMask = EventMask::of(EventId::METHOD_ENTERED)
+    .union(EventMask::of(EventId::METHOD_EXITED))
+    .union(EventMask::of(EventId::METHOD_UNWOUND));
+
+/// How many of the interpreter's methods a selection remembers before it starts again.
+const REMEMBERED: usize = 1 << 16;
 
 pub(crate) struct Selection {
     pub(crate) methods: Methods,
     pub(crate) kind: EventId,
-    pub(crate) has_matched: AtomicBool,
-    pub(crate) is_exported: bool,
+    /// Its own kind, and those that tell which calls are outermost.
+    pub(crate) kinds: EventMask,
+    is_exported: bool,
     /// `Selected` keeps a clone, so that the listener's destructor never runs on a thread of the application.
     pub(crate) handler: Arc<dyn Handler>,
+    pub(crate) findings: Findings,
+    nesting: Option<Nesting>,
+    /// Whether it matches each method that the interpreter has run, where the names do not tell.
+    verdicts: Mutex<HashMap<MethodId, bool>>,
+}
+
+/// The stubs that a method needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Need {
+    pub(crate) entry: bool,
+    pub(crate) exit: bool,
+    pub(crate) unwind: bool,
+    pub(crate) keeps_this: bool,
+    /// The end of a shorter call stays in Java.
+    pub(crate) min: Duration,
+}
+
+impl Need {
+    /// `None` without a selection.
+    pub(crate) fn of<'a>(selections: impl Iterator<Item = &'a Arc<Selection>>) -> Option<Self> {
+        selections.map(|selection| selection.need()).reduce(Self::and)
+    }
+
+    pub(crate) fn serves(self, selection: &Selection) -> bool {
+        self.and(selection.need()) == self
+    }
+
+    fn and(self, other: Self) -> Self {
+        let mins = [self, other].into_iter().filter(|need| need.exit || need.unwind).map(|need| need.min);
+        Self {
+            entry: self.entry || other.entry,
+            exit: self.exit || other.exit,
+            unwind: self.unwind || other.unwind,
+            keeps_this: self.keeps_this || other.keeps_this,
+            min: mins.min().unwrap_or_default(),
+        }
+    }
 }
 
 impl Selection {
-    pub(crate) fn note_match(&self) {
-        if !self.has_matched.load(Relaxed) {
-            self.has_matched.store(true, Relaxed);
+    pub(crate) fn new(
+        jvmti: &Jvmti,
+        methods: Methods,
+        kind: EventId,
+        is_exported: bool,
+        handler: Arc<dyn Handler>,
+    ) -> Result<Self> {
+        if methods.is_outermost && !CALLS.contains(kind) {
+            return Err(Error::msg("`outermost` is for MethodEntered, MethodExited and MethodUnwound"));
+        }
+        let nesting = methods.is_outermost.then(|| Nesting::new(jvmti)).transpose()?;
+        let kinds = if methods.is_outermost { CALLS } else { EventMask::of(kind) };
+        let (findings, verdicts) = Default::default();
+        Ok(Self { methods, kind, kinds, is_exported, handler, findings, nesting, verdicts })
+    }
+
+    fn need(&self) -> Need {
+        let has = |kind| self.kinds.contains(kind);
+        let entry = has(EventId::METHOD_ENTERED);
+        let min = if entry { Duration::ZERO } else { self.methods.min_duration };
+        let keeps_this = self.methods.keeps_this && self.kind != EventId::METHOD_ENTERED;
+        Need {
+            entry,
+            exit: has(EventId::METHOD_EXITED),
+            unwind: has(EventId::METHOD_UNWOUND),
+            keeps_this,
+            min,
         }
     }
 
-    pub(crate) fn matches(&self, method: &MethodName) -> bool {
-        self.methods.matches(method.class(), method.name())
+    /// Whether it matches a method that has no site.
+    fn matches(self: &Arc<Self>, call: &Call<'_>) -> Result<bool> {
+        let (jvmti, method, class) = (call.jvmti, call.method, ClassFacts::named(call.method.class()));
+        let facts = MethodFacts { name: method.name(), descriptor: method.descriptor(), annotations: &[] };
+        match self.methods.matches(&class, facts) {
+            Some(verdict) if !self.methods.has_annotations() => return Ok(verdict),
+            _ if !self.methods.may_match(&class, Some(method.name())) => return Ok(false),
+            _ => {}
+        }
+        let id = call.frame()?.method();
+        if let Some(&verdict) = lock(&self.verdicts).get(&id) {
+            return Ok(verdict);
+        }
+        jvmti.with_jni(|env| {
+            let loaded = jvmti.method_declaring_class(env, id)?;
+            let selected =
+                loaded::selected_in(jvmti, &mut ClassReader::new(jvmti), (&loaded, &class.name), self)?;
+            // An obsolete method is not among its class's.
+            let all = jvmti.class_methods(&loaded)?.into_iter().chain([id]);
+            let all = all
+                .map(|id| Ok((id, selected.contains(&jvmti.method_name(id)?))))
+                .collect::<Result<Vec<_>>>()?;
+            let mut verdicts = lock(&self.verdicts);
+            if verdicts.len() > REMEMBERED {
+                verdicts.clear();
+            }
+            verdicts.extend(all);
+            Ok(selected.contains(method))
+        })
     }
 
     /// Adds it to a list in the order of delivery, in which the exported agent comes first.
@@ -39,9 +140,13 @@ impl Selection {
         list.insert(place, Arc::clone(self));
     }
 
+    /// Takes each of its `kinds` in its methods.
     #[inline(always)]
     pub(crate) fn deliver(&self, call: &Call<'_>, happening: &Happening<'_>) {
-        self.handler.handle(&self.methods, call, happening);
+        let is_wanted = self.nesting.as_ref().is_none_or(|nesting| nesting.is_outermost(call, happening));
+        if is_wanted && self.kind == happening.kind() {
+            self.handler.handle(&self.methods, call, happening);
+        }
     }
 
     /// The cheapest level that serves it. For locations, its methods are deoptimized one by one.
@@ -80,11 +185,21 @@ impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, 
     }
 }
 
-/// Tells of something that no woven code reported, so each selection is matched by name.
+/// Tells of something that no woven code reported, so each selection is asked whether it matches.
 pub(crate) fn notify(engine: &Engine, call: &Call<'_>, happening: &Happening<'_>) {
+    // Where the JVM cannot tell of the class, the next event asks again.
+    notify_matching(engine, call, happening, |selection| selection.matches(call).unwrap_or(false));
+}
+
+pub(crate) fn notify_matching(
+    engine: &Engine,
+    call: &Call<'_>,
+    happening: &Happening<'_>,
+    matches: impl Fn(&Arc<Selection>) -> bool,
+) {
     for selection in engine.backend().selections.load().iter() {
-        if selection.kind == happening.kind() && selection.matches(call.method) {
-            selection.note_match();
+        if selection.kinds.contains(happening.kind()) && matches(selection) {
+            selection.findings.note_match();
             selection.deliver(call, happening);
         }
     }

@@ -1,39 +1,82 @@
 //! The woven methods by number, each with its handlers.
 #![forbid(unsafe_code)]
 
-use std::collections::HashMap;
+use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwapOption, Guard};
 
+use super::loaded::Member;
 use super::selection::Selection;
 use crate::MethodName;
+use crate::instrumentation::lock;
+use crate::syntax::pattern::{ClassFacts, MethodFacts};
 
-const CHUNK: usize = 512;
-/// Woven code may outlive any listener, so a site is never freed. Equal names share one, which keeps an application
-/// that loads the same classes again and again from running out.
-const CHUNKS: usize = 512;
+const CHUNK: usize = 1024;
+const CHUNKS: usize = 1024;
 const CAPACITY: usize = CHUNK * CHUNKS;
 
+type Chunk = Box<[ArcSwapOption<Site>]>;
+
+/// One method of one class. Woven code may outlive any listener, so it lasts until the class is unloaded.
+#[derive(Clone)]
 pub(crate) struct Site {
+    pub(crate) number: usize,
     pub(crate) method: MethodName,
     pub(crate) is_in_jdk: bool,
+    /// Whether a selection is missing from the list only because the class's supertypes were not loaded yet.
+    pub(crate) is_undecided: bool,
     /// Those whose pattern matches, in the order of delivery.
-    pub(crate) selections: ArcSwap<Vec<Arc<Selection>>>,
+    pub(crate) selections: Vec<Arc<Selection>>,
+    pub(crate) class: Arc<ClassFacts>,
+    annotations: Vec<String>,
+}
+
+impl Site {
+    /// `None` if it depends on supertypes that are not known.
+    pub(crate) fn is_matched_by(&self, selection: &Selection) -> Option<bool> {
+        let (name, descriptor) = (self.method.name(), self.method.descriptor());
+        selection
+            .methods
+            .matches(&self.class, MethodFacts { name, descriptor, annotations: &self.annotations })
+    }
+
+    fn with_handlers_from(mut self, all: &[Arc<Selection>]) -> Self {
+        let verdicts: Vec<_> = all.iter().map(|selection| self.is_matched_by(selection)).collect();
+        let matching = all.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Some(true));
+        self.selections = matching.map(|(selection, _)| Arc::clone(selection)).collect();
+        self.selections.iter().for_each(|selection| selection.findings.note_match());
+        Self { is_undecided: verdicts.contains(&None), ..self }
+    }
+}
+
+/// A site as it was when it was looked up.
+pub(crate) struct SiteRef(Guard<Option<Arc<Site>>>);
+
+impl Deref for SiteRef {
+    type Target = Site;
+
+    #[inline(always)]
+    fn deref(&self) -> &Site {
+        self.0.as_ref().expect("only a slot with a site gives one")
+    }
 }
 
 /// Reading a site takes no lock.
 pub(crate) struct Sites {
     /// The first site's number. What a failed attach has woven stays, and its numbers must mean nothing to the next.
     first: usize,
-    chunks: [OnceLock<Box<[OnceLock<Site>; CHUNK]>>; CHUNKS],
+    chunks: Box<[OnceLock<Chunk>]>,
+    /// Covers the writes to the slots too. It is never held over a call to the JVM.
     index: Mutex<Index>,
 }
 
 #[derive(Default)]
 struct Index {
-    numbers: HashMap<MethodName, usize>,
+    /// How many places have ever been used.
+    used: usize,
+    free: Vec<usize>,
     selections: Vec<Arc<Selection>>,
 }
 
@@ -42,32 +85,75 @@ impl Sites {
         static MADE: AtomicUsize = AtomicUsize::new(0);
 
         let first = MADE.fetch_add(CAPACITY, Ordering::Relaxed) & i32::MAX as usize;
-        Self { first, chunks: [const { OnceLock::new() }; CHUNKS], index: Mutex::default() }
+        Self { first, chunks: (0..CHUNKS).map(|_| OnceLock::new()).collect(), index: Mutex::default() }
     }
 
     #[inline]
-    pub(crate) fn get(&self, number: usize) -> Option<&Site> {
-        let place = number.wrapping_sub(self.first);
-        self.chunks.get(place / CHUNK)?.get()?[place % CHUNK].get()
+    pub(crate) fn get(&self, number: usize) -> Option<SiteRef> {
+        let site = self.slot(number)?.load();
+        site.is_some().then_some(SiteRef(site))
     }
 
-    /// The number of a method's site, unless there is no room for another.
-    pub(crate) fn number(&self, method: MethodName) -> Option<usize> {
-        let mut index = self.lock();
-        if let Some(&number) = index.numbers.get(&method) {
-            return Some(number);
-        }
-        let place = index.numbers.len();
-        let number = self.first + place;
-        let chunk = self.chunks.get(place / CHUNK)?.get_or_init(new_chunk);
-        let selections = index.selections.iter().filter(|selection| selection.matches(&method)).cloned();
-        chunk[place % CHUNK].get_or_init(|| Site {
-            is_in_jdk: super::carriers::is_jdk_class(method.class()),
-            method: method.clone(),
-            selections: ArcSwap::from_pointee(selections.collect()),
-        });
-        index.numbers.insert(method, number);
+    #[inline]
+    fn slot(&self, number: usize) -> Option<&ArcSwapOption<Site>> {
+        let place = number.wrapping_sub(self.first);
+        self.chunks.get(place / CHUNK)?.get()?.get(place % CHUNK)
+    }
+
+    /// Describes the site at `number`, or else a new one, and gives its number unless there is no room.
+    pub(crate) fn put(
+        &self,
+        number: Option<usize>,
+        class: &Arc<ClassFacts>,
+        member: &Member,
+    ) -> Option<usize> {
+        let mut index = lock(&self.index);
+        let number = number.or_else(|| index.free.pop()).or_else(|| {
+            let chunk = self.chunks.get(index.used / CHUNK)?;
+            chunk.get_or_init(|| (0..CHUNK).map(|_| ArcSwapOption::empty()).collect());
+            index.used += 1;
+            Some(self.first + index.used - 1)
+        })?;
+        let site = Site {
+            number,
+            method: member.name.clone(),
+            is_in_jdk: super::carriers::is_jdk_class(&class.name),
+            is_undecided: false,
+            selections: Vec::new(),
+            class: Arc::clone(class),
+            annotations: member.annotations.clone(),
+        };
+        self.slot(number)?.store(Some(Arc::new(site.with_handlers_from(&index.selections))));
         Some(number)
+    }
+
+    /// Tells the sites of one class all its supertypes.
+    pub(crate) fn decide(&self, numbers: impl Iterator<Item = usize>, supertypes: &[String]) {
+        let (index, mut known) = (lock(&self.index), None);
+        for slot in numbers.filter_map(|number| self.slot(number)) {
+            let Some(site) = slot.load_full().filter(|site| !site.class.has_all_supertypes) else { continue };
+            let class = Arc::clone(known.get_or_insert_with(|| {
+                let supertypes = supertypes.to_vec();
+                Arc::new(ClassFacts {
+                    supertypes,
+                    has_all_supertypes: true,
+                    ..ClassFacts::clone(&site.class)
+                })
+            }));
+            slot.store(Some(Arc::new(
+                Site { class, ..Site::clone(&site) }.with_handlers_from(&index.selections),
+            )));
+        }
+    }
+
+    /// No code has these numbers any more.
+    pub(crate) fn free(&self, numbers: impl Iterator<Item = usize>) {
+        let mut index = lock(&self.index);
+        for number in numbers {
+            if self.slot(number).is_some_and(|slot| slot.swap(None).is_some()) {
+                index.free.push(number);
+            }
+        }
     }
 
     /// Gives a selection to the sites that it matches, now and later.
@@ -80,23 +166,12 @@ impl Sites {
     }
 
     fn edit(&self, selection: &Selection, edit: &dyn Fn(&mut Vec<Arc<Selection>>)) {
-        let mut index = self.lock();
+        let mut index = lock(&self.index);
         edit(&mut index.selections);
-        let matching = index.numbers.iter().filter(|(method, _)| selection.matches(method));
-        for site in matching.filter_map(|(_, &number)| self.get(number)) {
-            let mut list = Vec::clone(&site.selections.load());
-            edit(&mut list);
-            site.selections.store(Arc::new(list));
+        for slot in (self.first..self.first + index.used).filter_map(|number| self.slot(number)) {
+            if let Some(site) = slot.load_full().filter(|site| site.is_matched_by(selection) != Some(false)) {
+                slot.store(Some(Arc::new(Site::clone(&site).with_handlers_from(&index.selections))));
+            }
         }
     }
-
-    fn lock(&self) -> MutexGuard<'_, Index> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// Made on the heap: a class may be loaded where little stack is left.
-fn new_chunk() -> Box<[OnceLock<Site>; CHUNK]> {
-    let chunk: Box<[_]> = (0..CHUNK).map(|_| OnceLock::new()).collect();
-    chunk.try_into().unwrap_or_else(|_| unreachable!("it has that length"))
 }

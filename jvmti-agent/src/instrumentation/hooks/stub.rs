@@ -31,7 +31,7 @@ impl Stub<'_> {
             timing,
             source: Source::Stub { this, place },
         };
-        for selection in site.selections.load().iter().filter(|selection| selection.kind == happening.kind())
+        for selection in site.selections.iter().filter(|selection| selection.kinds.contains(happening.kind()))
         {
             selection.deliver(&call, happening);
         }

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jni::objects::JThrowable;
 
-use super::sites::Site;
 use crate::{MethodName, WeakRef};
 
 #[derive(Default)]
@@ -38,7 +37,8 @@ pub(crate) static OPEN: AtomicUsize = AtomicUsize::new(0);
 
 /// A constructor that is inside its `super(..)` or `this(..)`, or was ended by it.
 pub(crate) struct Open {
-    pub(crate) site: &'static Site,
+    /// The number of its site.
+    pub(crate) site: usize,
     /// Where that call is.
     pub(crate) location: u16,
     /// When it was made.

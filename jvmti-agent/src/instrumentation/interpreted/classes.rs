@@ -7,9 +7,10 @@ use jni::objects::JClass;
 use jvmti_classfile::instruction_starts;
 
 use crate::events::ClassPrepare;
+use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::selection::Selection;
-use crate::instrumentation::hooks::watchable;
+use crate::instrumentation::hooks::{loaded, watchable};
 use crate::subscriptions::listen;
 use crate::{ErrorCode, EventId, Jvmti, MethodId, Result, Subscription};
 
@@ -50,7 +51,7 @@ pub(crate) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Resu
     };
     let clear = || change_all(Jvmti::clear_breakpoint);
     // A field instruction of a class that was redefined cannot have one.
-    let set = |jvmti: &Jvmti, method, location| match jvmti.set_breakpoint(method, location) {
+    let set = |jvmti: &Jvmti, method, location| match jvmti.set_unlisted_breakpoint(method, location) {
         Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) => Ok(()),
         result => result,
     };
@@ -101,16 +102,19 @@ impl Deoptimized {
         let methods = Arc::new(Mutex::new(Some(Vec::new())));
         let found = Arc::clone(&methods);
         let subscription = follow(&engine.backend().jvmti, move |jvmti, class| {
-            if !watchable::concerns([&selection].into_iter(), &jvmti.class_name(class)?) {
+            let name = jvmti.class_name(class)?;
+            if !watchable::is_watchable(&name) {
+                return Ok(());
+            }
+            let selected =
+                loaded::selected_in(jvmti, &mut ClassReader::new(jvmti), (class, &name), &selection)?;
+            if selected.is_empty() {
                 return Ok(());
             }
             for method in jvmti.class_methods(class)? {
-                let name = jvmti.method_name(method)?;
-                if selection.methods.matches(name.class(), name.name())
-                    && jvmti.method_location(method)?.is_some()
+                if selected.contains(&jvmti.method_name(method)?)
                     && let Some(found) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner)
                 {
-                    selection.note_match();
                     engine.deoptimize(method)?;
                     found.push(method);
                 }

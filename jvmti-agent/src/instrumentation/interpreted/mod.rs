@@ -1,4 +1,5 @@
 //! The levels that JVMTI's own events serve.
 
 pub(crate) mod classes;
+pub(crate) mod keeper;
 pub(crate) mod sources;

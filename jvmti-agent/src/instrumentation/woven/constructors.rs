@@ -22,10 +22,10 @@ fn none_is_open() -> bool {
     OPEN.load(Relaxed) == 0
 }
 
-pub(crate) fn begin(stub: Stub<'_>, site: &'static Site, start: i64, location: u16) {
+pub(crate) fn begin(stub: Stub<'_>, site: &Site, start: i64, location: u16) {
     let backend = stub.engine.backend();
     OPEN.fetch_add(1, Relaxed);
-    let open = Open { site, location, start, called: backend.jvmti.time().unwrap_or(start) };
+    let open = Open { site: site.number, location, start, called: backend.jvmti.time().unwrap_or(start) };
     backend.with_thread(|thread| {
         if thread.constructors.len() == MOST_OPEN {
             thread.constructors.drain(..MOST_OPEN / 2);
@@ -35,7 +35,7 @@ pub(crate) fn begin(stub: Stub<'_>, site: &'static Site, start: i64, location: u
 }
 
 pub(crate) fn end(stub: Stub<'_>, site: &Site, start: i64) {
-    let is_own = |open: &Open| open.start == start && open.site.method == site.method;
+    let is_own = |open: &Open| open.start == start && open.site == site.number;
     let take = || {
         stub.engine.backend().with_thread(|thread| {
             let open = &mut thread.constructors;
@@ -68,7 +68,7 @@ pub(crate) fn unwind_callers(stub: Stub<'_>, exception: Option<&JThrowable<'_>>)
         let frame = jvmti.frame(stub.thread, depth).ok()?;
         // By name, because a retransformation gives a running frame another id.
         let is_caller = frame.location() == open.location.into()
-            && jvmti.method_name(frame.method()).ok()? == open.site.method;
+            && jvmti.method_name(frame.method()).ok()? == stub.engine.backend().sites.get(open.site)?.method;
         is_caller.then_some(Place::Known(frame))
     });
 }
@@ -98,6 +98,7 @@ fn unwind_while(
         let end =
             if let Place::Gone = place { open.called } else { backend.jvmti.time().unwrap_or(open.called) };
         let timing = Timing::new(open.start, end.wrapping_sub(open.start));
-        stub.notify(open.site, Some(&JObject::null()), timing, place, &Happening::Unwound(exception));
+        let Some(site) = &backend.sites.get(open.site) else { continue };
+        stub.notify(site, Some(&JObject::null()), timing, place, &Happening::Unwound(exception));
     }
 }

@@ -18,7 +18,7 @@ use crate::events::ClassFileLoadHook;
 use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::call::{Place, Timing};
 use crate::instrumentation::hooks::carriers;
-use crate::instrumentation::hooks::sites::Site;
+use crate::instrumentation::hooks::sites::SiteRef;
 use crate::instrumentation::hooks::stub::Stub;
 use crate::instrumentation::hooks::watchable::{BINDER_PREFIX, CLASS_PREFIX};
 use crate::subscriptions::listen;
@@ -135,10 +135,13 @@ impl<'a> Stub<'a> {
 
     /// Any Java code can call the wrappers, so the number is not trusted.
     #[inline(always)]
-    fn site(self, number: jint) -> Option<&'static Site> {
+    fn site(self, number: jint) -> Option<SiteRef> {
         let backend = self.engine.backend();
         let site = backend.sites.get(number as usize)?;
-        (!site.is_in_jdk || carriers::is_reportable(&backend.jvmti, self.thread)).then_some(site)
+        if site.is_in_jdk && !carriers::is_reportable(&backend.jvmti, self.thread) {
+            return None;
+        }
+        if site.is_undecided { super::guesses::decide_now(self, site.number) } else { Some(site) }
     }
 }
 
@@ -147,7 +150,7 @@ impl<'a> Stub<'a> {
 
 extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this: JObject<'_>, site: jint) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = stub.site(site) else { return };
+    let Some(site) = &stub.site(site) else { return };
     if !hand_over(stub, site) {
         stub.notify(site, Some(&this), Timing::default(), Place::Probe, &Happening::Entered);
     }
@@ -166,7 +169,7 @@ extern "system" fn exited(
     object: JObject<'_>,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = stub.site(site) else { return };
+    let Some(site) = &stub.site(site) else { return };
     let value = match site.method.return_tag() {
         b'Z' => JValue::Bool(bits & 1 != 0),
         b'B' => JValue::Byte(bits as i8),
@@ -202,7 +205,7 @@ extern "system" fn unwound(
     exception: JThrowable<'_>,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = stub.site(site) else { return };
+    let Some(site) = &stub.site(site) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
     constructors::catch_up(stub, start);
     hand_over(stub, site);
@@ -227,13 +230,13 @@ extern "system" fn initializing(
     location: jint,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = stub.site(site) else { return };
+    let Some(site) = &stub.site(site) else { return };
     constructors::begin(stub, site, start, location as u16);
 }
 
 extern "system" fn initialized(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, site: jint, start: jlong) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = stub.engine.backend().sites.get(site as usize) else { return };
+    let Some(site) = &stub.engine.backend().sites.get(site as usize) else { return };
     if !carriers::is_changing(&stub.engine.backend().jvmti, &thread) {
         constructors::end(stub, site, start);
     }

@@ -1,0 +1,205 @@
+//! What is woven into which class, by its loader and name: the load hook has nothing else to know a class by.
+//!
+//! No lock in here is held over a call to the JVM. A record's is taken before that of the sites.
+#![forbid(unsafe_code)]
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use jni::objects::{JClass, JObject};
+use jvmti_classfile::{ParameterNames, Reason};
+
+use crate::instrumentation::hooks::selection::{Need, Selection};
+use crate::instrumentation::hooks::sites::Sites;
+use crate::instrumentation::{HotSpot, lock};
+use crate::{Jvmti, LeftAlone, MethodName, Result, WeakRef};
+
+/// The fewest loaders and sites that are made between two looks for loaders that are gone.
+const SWEEP_AFTER: usize = 2048;
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub(super) bootstrap: Arc<Loader>,
+    /// By identity hash.
+    others: Mutex<HashMap<i32, Vec<Arc<Loader>>>>,
+    until_sweep: AtomicIsize,
+}
+
+#[derive(Default)]
+pub(super) struct Loader {
+    object: Option<WeakRef<JObject<'static>>>,
+    records: Mutex<HashMap<Box<str>, SharedRecord>>,
+    /// Its classes that are subtypes of no root, and the generation of the selections for which that holds.
+    pub(super) unrelated: Mutex<(usize, HashSet<Box<str>>)>,
+}
+
+pub(super) type SharedRecord = Arc<Mutex<Record>>;
+
+/// A class that has or has had selected methods.
+#[derive(Default)]
+pub(super) struct Record {
+    /// Each method that was ever woven: its old code may still be running.
+    pub(super) sites: HashMap<MethodName, usize>,
+    pub(super) version: Version,
+    /// What the hook last gave to a redefinition, which may yet fail.
+    pub(super) proposed: Option<Version>,
+    /// For the retransformation that is about to begin.
+    pub(super) parameter_names: Vec<ParameterNames>,
+    /// Whether it has been said that the class cannot get its own code back.
+    pub(super) is_stuck: bool,
+}
+
+/// What the load hook made of a class.
+#[derive(Clone, Default)]
+pub(super) struct Version {
+    /// The methods that were to be woven.
+    pub(super) plan: HashMap<MethodName, Need>,
+    pub(super) left_alone: Vec<(MethodName, Reason)>,
+    /// Whether any code was changed.
+    pub(super) is_woven: bool,
+    /// The [`Jvmti::own_redefinitions`] of the class while it has this version. `None` for the one it was loaded with.
+    pub(super) count: Option<i32>,
+    /// Whether it comes from a retransformation of ours.
+    pub(super) is_own: bool,
+    /// The class file of another agent's redefinition, on a JVM that would go back to an older one.
+    pub(super) redefined: Option<Arc<[u8]>>,
+}
+
+impl Record {
+    /// Takes the proposed version for the class's if the JVM has, which shows in its `count`.
+    pub(super) fn catch_up(&mut self, count: Option<i32>) {
+        if let Some(version) = self.proposed.take_if(|version| version.count <= count) {
+            self.version = version;
+        }
+    }
+
+    /// Whether these selections would have its methods woven as they are.
+    pub(super) fn is_right_for(&self, selections: &[Arc<Selection>], sites: &Sites) -> bool {
+        self.version.plan.iter().all(|(method, need)| self.need(method, selections, sites) == Some(*need))
+    }
+
+    /// Whether they would have any of those woven.
+    pub(super) fn is_selected(&self, selections: &[Arc<Selection>], sites: &Sites) -> bool {
+        self.version.plan.keys().any(|method| self.need(method, selections, sites).is_some())
+    }
+
+    fn need(&self, method: &MethodName, selections: &[Arc<Selection>], sites: &Sites) -> Option<Need> {
+        let site = sites.get(*self.sites.get(method)?)?;
+        Need::of(selections.iter().filter(|selection| site.is_matched_by(selection) != Some(false)))
+    }
+}
+
+/// Tells the selections of each method that is left alone. That waits until they are known to match it.
+pub(super) fn tell_left_alone(backend: &HotSpot, record: &SharedRecord) {
+    let record = lock(record);
+    let site = |method| backend.sites.get(*record.sites.get(method)?);
+    let all = record.version.left_alone.iter().filter_map(|(method, reason)| Some((site(method)?, *reason)));
+    let all: Vec<_> =
+        all.map(|(site, reason)| (site.method.clone(), site.selections.clone(), reason)).collect();
+    drop(record);
+    for (method, mut selections, reason) in all {
+        selections.retain(|selection| selection.is_woven());
+        let (class, reason) = (method.class().to_owned(), reason.to_string());
+        backend.leave_alone(&selections, LeftAlone { class, method: Some(method), reason });
+    }
+}
+
+impl Loader {
+    pub(super) fn find(&self, class: &str) -> Option<SharedRecord> {
+        lock(&self.records).get(class).cloned()
+    }
+
+    pub(super) fn record(&self, class: &str) -> SharedRecord {
+        Arc::clone(lock(&self.records).entry(class.into()).or_default())
+    }
+
+    fn all(&self) -> Vec<SharedRecord> {
+        lock(&self.records).values().cloned().collect()
+    }
+}
+
+impl Ledger {
+    /// `None` is the bootstrap loader.
+    pub(super) fn loader(&self, jvmti: &Jvmti, object: Option<&JObject<'_>>) -> Result<Arc<Loader>> {
+        let Some(object) = object else { return Ok(Arc::clone(&self.bootstrap)) };
+        let hash = jvmti.object_hash_code(object)?;
+        loop {
+            let alike = lock(&self.others).get(&hash).cloned().unwrap_or_default();
+            for loader in &alike {
+                if loader.object.as_ref().map(|known| known.refers_to(object)).transpose()? == Some(true) {
+                    return Ok(Arc::clone(loader));
+                }
+            }
+            let new = Arc::new(Loader { object: Some(jvmti.weak_ref(object)?), ..Loader::default() });
+            let mut others = lock(&self.others);
+            let now = others.entry(hash).or_default();
+            // Another thread may have added the same one meanwhile.
+            if now.iter().map(Arc::as_ptr).eq(alike.iter().map(Arc::as_ptr)) {
+                now.push(Arc::clone(&new));
+                self.until_sweep.fetch_sub(1, Relaxed);
+                return Ok(new);
+            }
+        }
+    }
+
+    pub(super) fn loader_of(&self, jvmti: &Jvmti, class: &JClass<'_>) -> Result<Arc<Loader>> {
+        jvmti.with_jni(|env| self.loader(jvmti, jvmti.class_loader(env, class)?.as_deref()))
+    }
+
+    pub(super) fn loaders(&self) -> Vec<Arc<Loader>> {
+        lock(&self.others).values().flatten().chain([&self.bootstrap]).cloned().collect()
+    }
+
+    /// The names of the classes that have a record, under any loader.
+    pub(super) fn names(&self) -> HashSet<Box<str>> {
+        self.loaders()
+            .iter()
+            .flat_map(|loader| Vec::from_iter(lock(&loader.records).keys().cloned()))
+            .collect()
+    }
+
+    pub(crate) fn woven_for(&self, selection: &Arc<Selection>, sites: &Sites) -> Vec<MethodName> {
+        let mut woven = Vec::new();
+        for record in self.loaders().iter().flat_map(|loader| loader.all()) {
+            let Record { sites: numbers, version, .. } = &*lock(&record);
+            let is_selected = |method: &&MethodName| {
+                let site = numbers.get(*method).and_then(|&number| sites.get(number));
+                site.is_some_and(|site| site.selections.iter().any(|other| Arc::ptr_eq(other, selection)))
+                    && version.plan[*method].serves(selection)
+                    && version.left_alone.iter().all(|(other, _)| other != *method)
+            };
+            woven.extend(version.plan.keys().filter(is_selected).cloned());
+        }
+        woven
+    }
+
+    /// Counts new sites, and sweeps when the ledger may have doubled. So the work is in proportion to the growth.
+    pub(super) fn grow(&self, new_sites: usize, sites: &Sites) {
+        if self.until_sweep.fetch_sub(new_sites as isize, Relaxed) <= new_sites as isize {
+            self.sweep(sites);
+        }
+    }
+
+    /// Forgets the loaders that were collected, and frees their sites: none of their code can run again.
+    pub(crate) fn sweep(&self, sites: &Sites) {
+        self.until_sweep.store(SWEEP_AFTER as isize, Relaxed);
+        let (mut gone, mut size) = (HashSet::new(), 0);
+        let loaders = self.loaders();
+        for loader in &loaders {
+            if loader.object.as_ref().is_some_and(|object| object.is_collected().unwrap_or(false)) {
+                gone.insert(Arc::as_ptr(loader));
+                for record in loader.all() {
+                    sites.free(std::mem::take(&mut lock(&record).sites).into_values());
+                }
+            } else {
+                size += 1 + loader.all().iter().map(|record| lock(record).sites.len()).sum::<usize>();
+            }
+        }
+        lock(&self.others).retain(|_, alike| {
+            alike.retain(|loader| !gone.contains(&Arc::as_ptr(loader)));
+            !alike.is_empty()
+        });
+        self.until_sweep.store((size / 2).max(SWEEP_AFTER) as isize, Relaxed);
+    }
+}

@@ -1,0 +1,68 @@
+//! What a retransformation would take from a class besides woven code: breakpoints, other agents' changes, and the
+//! names of parameters.
+#![forbid(unsafe_code)]
+
+use jvmti_classfile::RunningMethod;
+
+use super::load_hook::FAITHFUL_JDK;
+use super::survey::Change;
+use crate::functions::classes::read_back::ClassReader;
+use crate::instrumentation::hooks::loaded::pool_of;
+use crate::instrumentation::hooks::watchable::CLASS_PREFIX;
+use crate::instrumentation::{HotSpot, lock};
+use crate::{Error, Jvmti, Result};
+
+pub(super) const HAS_BREAKPOINTS: &str = "it has breakpoints, which a retransformation would remove";
+pub(super) const IS_CHANGED: &str = "another agent has changed it, which a retransformation would undo";
+
+/// Whether it has any that instrumentation has not set, and so cannot set again.
+pub(super) fn has_breakpoints(backend: &HotSpot, change: &Change) -> Result<bool> {
+    let jvmti = &backend.jvmti;
+    match jvmti.has_any_breakpoint(&change.class)? {
+        Some(false) => Ok(false),
+        // One environment at a time can have breakpoints, so beside instrumentation's there are only the agent's.
+        Some(true) if backend.broken_methods(&|class| class == change.name).is_empty() => Ok(true),
+        _ => jvmti.has_own_breakpoint(&change.class),
+    }
+}
+
+/// Whether the class runs other code than a retransformation would give it, woven code aside.
+///
+/// That is so after a transformer has come and gone, and before JDK 20 after a redefinition that the hook did not see.
+pub(super) fn is_changed(jvmti: &Jvmti, reader: &mut ClassReader<'_>, change: &Change) -> Result<bool> {
+    let (class, count) = (&*change.class, jvmti.own_redefinitions(&change.class)?);
+    let is_as_left = |version: &super::ledger::Version| version.is_own && version.count == count;
+    if is_as_left(&lock(&change.record).version)
+        || jvmti.redefinitions(class)?.unwrap_or(0) == 0
+        // A redefinition links the class.
+        || !jvmti.class_status(class)?.is_prepared()
+    {
+        return Ok(false);
+    }
+    let (class_file, mut running) = (reader.read(class)?, Vec::new());
+    for method in jvmti.class_methods(class)? {
+        if !jvmti.is_method_native(method)? {
+            let [name, descriptor] =
+                jvmti.method_name_and_descriptor(method)?.map(|text| text.to_bytes().to_vec());
+            running.push(RunningMethod { name, descriptor, code: jvmti.bytecodes(method)? });
+        }
+    }
+    // An agent that has gone may have left its woven code behind.
+    let probes = CLASS_PREFIX.replace('.', "/");
+    let is_probe = |text: &[u8]| text.starts_with(probes.as_bytes());
+    let is_same = jvmti_classfile::has_same_code(&class_file, &pool_of(jvmti, class)?, &running, &is_probe);
+    Ok(!is_same.map_err(Error::msg)?)
+}
+
+/// Leaves them with the record, for the hook to put back.
+pub(super) fn save_parameter_names(jvmti: &Jvmti, change: &Change) -> Result<()> {
+    if jvmti.version().jdk() >= FAITHFUL_JDK {
+        return Ok(());
+    }
+    let pool = pool_of(jvmti, &change.class)?;
+    if jvmti_classfile::pool_texts(&pool).map_err(Error::msg)?.contains(&&b"MethodParameters"[..]) {
+        let names = jvmti.parameter_names(&change.class)?;
+        lock(&change.record).parameter_names = names;
+    }
+    Ok(())
+}

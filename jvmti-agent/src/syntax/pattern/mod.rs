@@ -1,0 +1,168 @@
+//! Patterns over methods: `grammar` checks one, and `term` matches it against facts about a class.
+#![forbid(unsafe_code)]
+
+mod grammar;
+mod term;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+pub(crate) use self::grammar::pattern_fault;
+use self::term::{Term, any, is_type, may_be_in};
+use crate::{Error, Result};
+
+/// Which methods a listener is for, and how they are watched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Methods {
+    pattern: Box<str>,
+    terms: Vec<Term>,
+    pub(crate) min_duration: Duration,
+    pub(crate) is_interpreted: bool,
+    pub(crate) is_outermost: bool,
+    pub(crate) keeps_this: bool,
+}
+
+/// What is known of a class. Types are named as in `java.util.Map$Entry`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ClassFacts {
+    pub(crate) name: String,
+    pub(crate) supertypes: Vec<String>,
+    /// A class file names only the direct ones.
+    pub(crate) has_all_supertypes: bool,
+    pub(crate) annotations: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MethodFacts<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) descriptor: &'a str,
+    pub(crate) annotations: &'a [String],
+}
+
+impl ClassFacts {
+    pub(crate) fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+}
+
+impl Methods {
+    /// The methods that `pattern` selects. It has at most 1,024 bytes.
+    ///
+    /// | Pattern | Selects |
+    /// |---|---|
+    /// | `com.acme.*.handle*` | By `package.Class.method`, where `*` is any text, dots included |
+    /// | `java.util.ArrayList#add`, `ArrayList::add`, `java.util.ArrayList` | That method, or the whole class |
+    /// | `java.sql.Statement+.execute*` | In that type and its subtypes |
+    /// | `Shop.price(String, int)`, `*.execute*(String, ..)` | By parameters |
+    /// | `@jakarta.ws.rs.GET`, `@Timed com.acme.*` | By an annotation of the method or its class |
+    /// | `com.acme.*\|org.h2.*\|!*.get*` | Several, less exclusions |
+    ///
+    /// A nested class is `Outer$Inner`, and a constructor is `<init>`.
+    pub fn matching(pattern: &str) -> Result<Self> {
+        let terms = match pattern_fault(pattern) {
+            Some(fault) => Err(fault),
+            None => pattern.split('|').map(|term| grammar::parts(term).map(Term::new)).collect(),
+        };
+        let terms = terms.map_err(|fault| {
+            let start: String = pattern.chars().take(80).collect();
+            Error::msg(format_args!("bad pattern `{}`: {fault}", start.escape_debug()))
+        })?;
+        let pattern = pattern.into();
+        Ok(Self {
+            pattern,
+            terms,
+            min_duration: Duration::ZERO,
+            is_interpreted: false,
+            is_outermost: false,
+            keeps_this: false,
+        })
+    }
+
+    /// Leaves out the exits and unwinds of shorter calls, which then never leave Java. Entries are not affected.
+    #[must_use]
+    pub fn min_duration(self, min_duration: Duration) -> Self {
+        Self { min_duration, ..self }
+    }
+
+    /// Keeps each call's `this` for `MethodExited` and `MethodUnwound`, so that it cannot be collected before the call
+    /// ends. A `#[jvmti_event]` that calls `this()` in its own body asks for this by itself.
+    #[must_use]
+    pub fn with_this(self) -> Self {
+        Self { keeps_this: true, ..self }
+    }
+
+    /// Asks for the interpreter level, which changes no bytecode and slows the whole program.
+    #[must_use]
+    pub fn interpreted(self) -> Self {
+        Self { is_interpreted: true, ..self }
+    }
+
+    /// Leaves out each call that runs inside another selected call of the same thread.
+    ///
+    /// To know that, every selected call leaves Java when it begins and when it ends, whatever the minimum duration.
+    #[must_use]
+    pub fn outermost(self) -> Self {
+        Self { is_outermost: true, ..self }
+    }
+
+    /// The pattern.
+    pub fn pattern(&self) -> &str {
+        &self.pattern
+    }
+
+    /// `None` if it depends on supertypes that are not known.
+    pub(crate) fn matches(&self, class: &ClassFacts, method: MethodFacts<'_>) -> Option<bool> {
+        let by = |is_exclusion| any(self.terms(is_exclusion).map(|term| term.matches(class, method)));
+        match by(false) {
+            Some(false) => Some(false),
+            is_selected => match by(true) {
+                Some(true) => Some(false),
+                is_excluded => is_excluded.and(is_selected),
+            },
+        }
+    }
+
+    /// Whether a method of this name, or else of any, could match, whatever its parameters and the annotations.
+    pub(crate) fn may_match(&self, class: &ClassFacts, method: Option<&str>) -> bool {
+        self.terms(false).any(|term| term.matches_names(class, method) != Some(false))
+    }
+
+    /// Whether a method could match in a class that has no other annotations than these, wherever they stand.
+    pub(crate) fn may_match_with(&self, annotations: &[String]) -> bool {
+        self.terms(false).any(|term| term.is_annotated(annotations.iter()))
+    }
+
+    /// Whether it could select in a package that starts so, given that no class there has a supertype outside `family`.
+    pub(crate) fn may_match_in(&self, package: &str, family: &[&str]) -> bool {
+        self.terms(false).any(|term| term.may_name(package)) || self.may_have_root_in(family)
+    }
+
+    pub(crate) fn has_annotations(&self) -> bool {
+        self.terms.iter().any(|term| !term.annotations.is_empty())
+    }
+
+    pub(crate) fn names_annotation(&self, name: &str) -> bool {
+        self.terms.iter().flat_map(|term| &term.annotations).any(|pattern| is_type(pattern, name))
+    }
+
+    /// A root is a type whose subtypes it asks for.
+    pub(crate) fn has_roots(&self) -> bool {
+        self.terms.iter().flat_map(Term::roots).next().is_some()
+    }
+
+    pub(crate) fn is_root(&self, class: &str) -> bool {
+        self.terms.iter().flat_map(Term::roots).any(|root| is_type(root, class))
+    }
+
+    pub(crate) fn may_have_root_in(&self, packages: &[&str]) -> bool {
+        self.terms
+            .iter()
+            .flat_map(Term::roots)
+            .any(|root| packages.iter().any(|package| may_be_in(root, package)))
+    }
+
+    fn terms(&self, is_exclusion: bool) -> impl Iterator<Item = &Term> {
+        self.terms.iter().filter(move |term| term.is_exclusion == is_exclusion)
+    }
+}

@@ -1,0 +1,150 @@
+//! Which classes weaving retransforms, and what it keeps of them: others' changes, breakpoints and parameter names.
+
+use std::fs;
+
+use jvmti_tests::{Java, Output, Scratch, agent, classes, jdk, run_tool};
+
+const START: &str = "do entries a Price.version";
+const STOP: &str = "do drop a";
+const SHOW: &str = "Rival.show";
+
+fn steps(steps: &[&str]) -> Java {
+    Java::program("Steps").class_path(classes("retransform")).args(steps)
+}
+
+/// The Java agent comes after ours, as it does wherever both are loaded at start-up.
+fn with_rival(all: &[&str], options: &str) -> Output {
+    let scratch = Scratch::new();
+    let [manifest, jar] = ["manifest", "rival.jar"].map(|name| scratch.path().join(name));
+    fs::write(&manifest, "Premain-Class: Rival\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n")
+        .unwrap();
+    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
+    steps(all).agent("selection", options).option(format!("-javaagent:{}", jar.display())).run()
+}
+
+#[test]
+fn only_a_class_with_a_matching_method_is_retransformed_and_its_pool_does_not_double() {
+    let rounds = ["do entries a Herd*.work*", STOP].repeat(12);
+    let states = ["Herd.link", "do state Herd$Working", "do state Herd$Idle", "do state Herd$Calling"];
+    let all =
+        [&["Herd.few", "do pool Herd$Working"], &rounds[..], &["do pool Herd$Working"], &states].concat();
+    let output = steps(&all).agent("selection", "").run();
+    let expected = ["Herd$Working plain 24", "Herd$Idle plain 0", "Herd$Calling woven 0"];
+    assert_eq!(output.after("state: "), expected, "{output}");
+    let pools: Vec<u32> = output.after("pool: ").iter().map(|count| count.parse().unwrap()).collect();
+    assert!(pools[1] < pools[0] + 100, "{output}");
+    assert_eq!(output.stderr, "", "{output}");
+}
+
+#[test]
+fn a_class_keeps_the_names_of_its_parameters() {
+    let scratch = Scratch::new();
+    let source = scratch.path().join("Named.java");
+    let text = r#"public class Named {
+        public static class Shop { public Shop(final int größe) {} public static void find(String id, long[] since) {} }
+        public static void load() throws Exception { Class.forName("Named$Shop", false, Named.class.getClassLoader()); }
+        public static void show() throws Exception {
+            Shop.find("", null);
+            java.lang.reflect.Parameter size = Shop.class.getConstructors()[0].getParameters()[0];
+            System.out.print("names: " + size.getName().equals("größe") + " " + size.getModifiers() + " "
+                + java.util.Arrays.toString(Shop.class.getDeclaredMethods()[0].getParameters()) + "\n"); } }"#;
+    fs::write(&source, text).unwrap();
+    run_tool(jdk().tool("javac").args(["-parameters", "-encoding", "UTF-8"]).arg(&source));
+    let round = ["do entries a Shop#find", "Named.show", STOP, "Named.show"];
+    for (before, options) in [("Named.load", ""), ("Named.show", ""), ("Named.show", "entries a Shop#find")] {
+        let all = [&[before, STOP], &round[..], &round].concat();
+        let output = steps(&all).class_path(scratch.path()).agent("selection", options).run();
+        let names = output.after("names: ");
+        assert_eq!(
+            names,
+            vec!["true 16 [java.lang.String id, long[] since]"; names.len().max(4)],
+            "{output}"
+        );
+        assert_eq!(output.count("a: "), 2 + usize::from(!options.is_empty()), "{output}");
+    }
+}
+
+#[test]
+fn a_redefinition_before_or_during_a_trace_outlasts_it() {
+    let during = ["Rival.fixAgain", SHOW, "Rival.fail", "Rival.retransform", SHOW, STOP, SHOW];
+    let undone = [START, SHOW, "Rival.undo", STOP, SHOW, "do state Price"];
+    let output = with_rival(&[&["Rival.fix", START, SHOW], &during[..], &undone].concat(), "");
+    assert_eq!(output.after("price: "), ["fixed", "again", "again", "again", "again", "first"], "{output}");
+    assert_eq!((output.count("a: "), output.stderr.as_str()), (4, ""), "{output}");
+    output.assert_line("refused").assert_contains("state: Price plain");
+
+    let output = with_rival(&[SHOW, "Rival.fix", "Rival.fail", STOP, SHOW], "entries a Price.version");
+    assert_eq!((output.after("price: "), output.stderr.as_str()), (vec!["first", "fixed"], ""), "{output}");
+}
+
+#[test]
+fn a_redefinition_between_two_traces_is_kept_and_the_class_is_left_alone_where_the_jvm_has_lost_its_bytes() {
+    let output = with_rival(&[SHOW, START, STOP, "Rival.fix", START, SHOW, STOP, SHOW], "");
+    assert_eq!(output.after("price: "), ["first", "fixed", "fixed"], "{output}");
+    let is_lost = jdk().version() < 20;
+    assert_eq!(output.count("a: "), usize::from(!is_lost), "{output}");
+    assert_eq!(
+        output.count("not watched: Price: another agent has changed it"),
+        usize::from(is_lost),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_transformer_that_stays_is_no_obstacle_and_the_work_of_one_that_has_gone_is_kept() {
+    let all = [SHOW, "Rival.patch", START, SHOW, STOP, "Rival.retransform", "Rival.leave", START, SHOW];
+    let output = with_rival(&all, "entries early Rival.leave");
+    assert_eq!(output.after("price: "), ["first", "patch", "patch"], "{output}");
+    assert_eq!((output.count("a: "), output.count("not watched: Price: another agent")), (1, 1), "{output}");
+}
+
+#[test]
+fn a_class_with_breakpoints_is_left_alone_until_they_are_gone() {
+    let (scratch, library) = (Scratch::new(), agent("selection"));
+    let copy = scratch.path().join(library.file_name().unwrap());
+    fs::copy(&library, &copy).unwrap();
+    // First they are another agent's, as a debugger's are, and then the same one's.
+    for word in ["debugger", "do"] {
+        let [set, clear] = ["break", "clear"].map(|verb| format!("{word} {verb} Price call"));
+        let before = [SHOW, &set, START, SHOW, "Price.call", STOP, &clear];
+        let during = [START, SHOW, &set, STOP, SHOW, "Price.call", "do state Price"];
+        let after = [&clear, "do entries b Rival.leave", "do state Price"];
+        let java = steps(&[&before[..], &during, &after].concat());
+        let output = match word {
+            "do" => java.agent("selection", "debug"),
+            _ => java.agent("selection", "").agent_path(&copy, "as debugger;debug"),
+        }
+        .run();
+        assert_eq!((output.count("hit: Price.call"), output.count("a: ")), (2, 1), "{output}");
+        assert_eq!(output.after("state: "), ["Price woven 1", "Price plain 2"], "{output}");
+        let cause = "it has breakpoints, which a retransformation would remove";
+        let said = ["not watched: Price", "Price keeps woven code that reaches no handler"];
+        assert_eq!(output.after("[selection] "), said.map(|what| format!("{what}: {cause}")), "{output}");
+    }
+}
+
+#[test]
+fn locations_are_followed_through_anyones_retransformation() {
+    let changes = ["Rival.retransform", "Rival.fix", START, STOP, "Rival.patch"];
+    let all: Vec<_> =
+        ["Price.call"].into_iter().chain(changes.into_iter().flat_map(|step| [step, "Price.call"])).collect();
+    let output = with_rival(&all, "moves m Price.call");
+    // `new`, `dup`, `invokespecial`, `pop` and `return`.
+    assert_eq!((output.count("m: "), output.stderr.as_str()), (5 * 6, ""), "{output}");
+}
+
+#[test]
+fn classes_that_cannot_be_linked_are_named_once_and_cost_no_pause() {
+    let log = if jdk().version() == 8 { "-XX:+PrintSafepointStatistics" } else { "-Xlog:safepoint" };
+    let all = ["Herd.many", "do entries a Herd$*.work", "Herd.work", STOP, "Herd.work"];
+    let output = steps(&all).option(log).agent("selection", "").run();
+    assert_eq!(output.count("a: Herd$Sound"), 190, "{output}");
+    let mut named = output.after("[selection] ");
+    named.sort_unstable();
+    let cause = "it cannot be linked, as when a class that it needs is missing";
+    let expected = (1..=10).map(|index| format!("not watched: Herd$Needy{:04}: {cause}", 20 * index));
+    assert_eq!(named, expected.collect::<Vec<_>>(), "{output}");
+    // The start and the stop each begin with a small batch, so neither is one pause.
+    let pauses = output.count("RedefineClasses");
+    assert!((4..100).contains(&pauses), "{pauses}\n{output}");
+}

@@ -1,0 +1,148 @@
+//! What patterns select on a JVM, in classes that are loaded later, loaded already, or loaded and not yet linked.
+
+use jvmti_tests::{Java, Output, classes};
+
+const DRIVER: &str = "Jdbc$Driver.execute(Ljava/lang/String;)V";
+const KEYS: &str = "Jdbc$Driver.execute(Ljava/lang/String;[I)V";
+const PAIR: &str = "Jdbc$Driver.execute(Ljava/util/Map$Entry;)V";
+const LARGE: &str = "Jdbc$Statement.executeLarge()V";
+const POOL: &str = "Jdbc$Pool.execute(Ljava/lang/String;)V";
+const COMMAND: &str = "Jdbc$Command.execute(Ljava/lang/String;)V";
+const MARKED: &str = "Jdbc$Part.marked()V";
+
+/// Each with the entries that `Jdbc.work` gives.
+const CASES: [(&str, &str, &[&str]); 9] = [
+    ("entries", "Jdbc$Statement+.execute*", &[KEYS, PAIR, LARGE, POOL, DRIVER]),
+    ("entries-outermost", "Jdbc.Statement+#execute(String)", &[POOL]),
+    ("entries", "Jdbc*.execute*(String, ..)", &[KEYS, POOL, DRIVER, COMMAND]),
+    ("entries", "Driver.execute(Map.Entry)|Jdbc*.execute*()", &[PAIR, LARGE]),
+    ("entries", "@Jdbc$Timed", &["Jdbc$Whole.<init>()V", "Jdbc$Whole.one()V", MARKED]),
+    ("entries", "@Role Jdbc*", &[MARKED]),
+    ("entries", "Jdbc*.execute|!Prepared+", &[COMMAND]),
+    ("entries", "Jdbc$Command::execute|Jdbc$Part|!*.<init>|!@Timed", &[COMMAND, "Jdbc$Part.plain()V"]),
+    ("entries", "Jdbc$Pool", &["Jdbc$Pool.<init>()V", POOL]),
+];
+
+fn steps(steps: impl IntoIterator<Item: AsRef<std::ffi::OsStr>>) -> Java {
+    Java::program("Steps").class_path(classes("selection")).args(steps)
+}
+
+fn commands(suffix: &str) -> Vec<String> {
+    CASES
+        .iter()
+        .enumerate()
+        .map(|(label, (verb, pattern, _))| format!("{verb}{suffix} {label} {pattern}"))
+        .collect()
+}
+
+#[track_caller]
+fn assert_cases(output: &Output) {
+    for (label, (_, pattern, expected)) in CASES.iter().enumerate() {
+        assert_eq!(output.after(&format!("{label}: ")), *expected, "{pattern}\n{output}");
+    }
+    assert_eq!(output.stderr, "", "{output}");
+}
+
+#[test]
+fn each_form_selects_from_the_first_call_of_a_class_that_is_loaded_later() {
+    assert_cases(&steps(["Jdbc.work"]).agent("selection", commands("").join(";")).run());
+}
+
+#[test]
+fn each_form_selects_the_same_in_classes_that_are_loaded_already_linked_or_not() {
+    for before in ["Jdbc.work", "Jdbc.load"] {
+        let commands = commands("").into_iter().map(|command| format!("do {command}"));
+        let all = [before.to_owned()].into_iter().chain(commands).chain(["Jdbc.work".to_owned()]);
+        assert_cases(&steps(all).agent("selection", "").run());
+    }
+}
+
+#[test]
+fn the_interpreter_selects_the_same() {
+    assert_cases(&steps(["Jdbc.work"]).agent("selection", commands("-interpreted").join(";")).run());
+}
+
+#[test]
+fn locations_are_followed_by_subtype_and_annotation() {
+    let output = steps(["Jdbc.work"]).agent("selection", "moves a Prepared+.execute(*, *)|@Role").run();
+    assert_eq!(output.after("a: "), [KEYS, MARKED], "{output}");
+}
+
+#[test]
+fn finding_subtypes_loads_no_class() {
+    let loaded = |options| {
+        let output = steps(["Jdbc.load"]).option("-verbose:class").agent("selection", options).run();
+        let names = output.stdout.split_whitespace().filter(|word| word.starts_with("Jdbc"));
+        names.map(String::from).collect::<Vec<_>>()
+    };
+    let without = loaded("");
+    assert!(without.len() > 8, "{without:?}");
+    assert_eq!(loaded("entries a Jdbc$Statement+.execute*"), without);
+}
+
+#[test]
+fn a_class_that_was_woven_in_case_it_is_a_subtype_gets_its_own_code_back() {
+    let mut java = steps(["Jdbc.work", "ask", "do state Jdbc$Driver"])
+        .agent("selection", "entries a Jdbc$Statement+.execute*")
+        .spawn();
+    java.wait_for("asking");
+    loop {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        java.send("do state Jdbc$Command");
+        if java.wait_for("state: ").ends_with("plain 1") {
+            break;
+        }
+    }
+    java.send("");
+    java.finish().assert_line("state: Jdbc$Driver woven 0").assert_lacks("a: Jdbc$Command");
+}
+
+#[test]
+fn under_parallel_loading_no_call_is_missed_and_namesakes_are_told_apart() {
+    let output = steps(["Loaders.race"]).agent("selection", "entries a Loaders$Marked+.work").run();
+    assert_eq!(output.count("a: "), 50 * 4, "{}", output.stderr);
+    assert_eq!(output.stderr, "");
+}
+
+#[test]
+fn outermost_reports_one_of_nested_calls_however_they_end() {
+    let pattern = "Nested*|!*.run|!*.between|!*.exhaust|!Refusing";
+    let (leaf, built, spawn) = ("Nested.leaf()V", "Nested$Built.<init>()V", "Nested.spawn()V");
+    for level in ["", "-interpreted"] {
+        let options =
+            ["entries", "exits", "unwinds"].map(|verb| format!("{verb}-outermost{level} {verb} {pattern}"));
+        let output = steps(["Nested.run"]).agent("selection", options.join(";")).run();
+        let entries = [
+            "Nested.recurse(I)V",
+            "Nested.fail(I)V",
+            leaf,
+            "Nested$Made.<init>()V",
+            leaf,
+            built,
+            spawn,
+            leaf,
+        ];
+        assert_eq!(output.after("entries: "), entries, "{output}");
+        assert_eq!(
+            output.after("exits: "),
+            ["Nested.recurse(I)V", leaf, leaf, built, leaf, spawn],
+            "{output}"
+        );
+        assert_eq!(output.after("unwinds: "), ["Nested.fail(I)V", "Nested$Made.<init>()V"], "{output}");
+    }
+    let output = steps(["Nested.exhaust"]).agent("selection", format!("exits-outermost a {pattern}")).run();
+    assert_eq!(output.after("a: "), [leaf], "{output}");
+}
+
+#[test]
+fn a_pattern_that_has_matched_nothing_is_named_when_it_ends() {
+    let options =
+        "entries typo Jbdc.*;entries abstract Jdbc$Statement.execute;entries-interpreted quiet Jdbc.idle";
+    let output = steps(["Jdbc.work", "do drop quiet", "do drop typo"]).agent("selection", options).run();
+    let advice = "that has code; for the implementations of an abstract one, write `Type+.method`";
+    let expected = [
+        "`Jbdc.*` matched no method".to_owned(),
+        format!("`Jdbc$Statement.execute` matched no method {advice}"),
+    ];
+    assert_eq!(output.after("[selection] the pattern "), expected, "{output}");
+}
