@@ -26,6 +26,10 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    pub(crate) fn start(file: &'static str) -> Self {
+        Self { file, line: 1 }
+    }
+
     pub(crate) fn error(self, cause: impl Into<String>) -> SpecError {
         SpecError { at: self, cause: cause.into() }
     }
@@ -101,6 +105,21 @@ pub(crate) fn split_word(text: &str) -> (&str, &str) {
 pub(crate) fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Rust's keywords, and the names that generated code has for its own variables.
+const TAKEN: &str = "abstract args as async await become box break const continue crate do dyn else enum env extern \
+    false final fn for gen if impl in jvmti jvmti_env let loop macro match mod move mut override path priv pub ref return \
+    self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
+
+/// Refuses a parameter's name that would not compile.
+pub(crate) fn check_name(name: &str, line: Line<'_>) -> Result<()> {
+    if TAKEN.split(' ').any(|taken| taken == name) {
+        return Err(line
+            .at
+            .error(format!("`{name}` cannot name a parameter: the generated Rust has another use for it")));
+    }
+    Ok(())
 }
 
 /// Reads `text`, skipping blank lines and lines that start with `#`.

@@ -6,7 +6,7 @@ mod tests;
 
 pub use param::{Accessor, EventParam, ParamType};
 
-use crate::blocks::{self, Block, Result};
+use crate::blocks::{self, Block, Place, Result};
 use crate::{Constants, Phase, Version, snake_case};
 
 const FILE: &str = "spec/events.spec";
@@ -211,7 +211,7 @@ fn parse(text: &str, constants: &Constants) -> Result<Events> {
         let number = match block.head.key {
             "event" | "extension" => {
                 let event = Event::parse(&block, constants)?;
-                if spec.all().any(|other| other.name == event.name) {
+                if spec.all().any(|other| other.type_name() == event.type_name()) {
                     return Err(at.error(format!("duplicate name `{}`", event.name)));
                 }
                 if event.extension.is_some() {
@@ -249,6 +249,9 @@ fn parse(text: &str, constants: &Constants) -> Result<Events> {
             );
         }
         lines.push(at.line);
+    }
+    if spec.events.is_empty() {
+        return Err(Place::start(FILE).error("there is no `event`"));
     }
     Ok(spec)
 }

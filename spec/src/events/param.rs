@@ -1,7 +1,7 @@
 //! The `param` lines of `events.spec`.
 
 use super::Extension;
-use crate::blocks::{Block, Line, Result, is_identifier};
+use crate::blocks::{Block, Line, Result, check_name, is_identifier};
 
 /// One parameter of an event's callback.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -173,6 +173,7 @@ fn parse(line: Line<'_>) -> Result<EventParam> {
     if !is_identifier(name) || ty.is_empty() {
         return Err(line.at.error("expected `param name | C type | flags | doc`"));
     }
+    check_name(name, line)?;
     let ty = ParamType::parse(ty, line)?;
     let mut param = EventParam {
         name: name.to_owned(),

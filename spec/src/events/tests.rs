@@ -54,4 +54,13 @@ fn names_each_mistake_with_its_line() {
     refuses("extension 48", "extension 47", "at least 48");
     refuses("JNIEnv*, jthread, jclass", "JNIEnv*, thread", "unknown type `thread`");
     refuses("calls       jni", "cals jni", "unknown key `cals`");
+    refuses("event 51 VMDeath", "event 51 VmInit", "duplicate name `VmInit`");
+    refuses("tag | jlong", "type | jlong", "`type` cannot name a parameter");
+}
+
+#[test]
+fn a_spec_without_events_is_a_mistake() {
+    for text in ["", "# Nothing.", "reserved 50", &TEXT[..TEXT.find("event 50").unwrap()]] {
+        assert_eq!(parse_text(text).unwrap_err().to_string(), "spec/events.spec:1: there is no `event`");
+    }
 }
