@@ -330,7 +330,7 @@ event 68 CompiledMethodLoad
     param       code_size    | jint                        | as=usize                | The length of the code in bytes.
     param       code_address | const void*                 |                         | Where the code starts.
     param       map_length   | jint
-    param       map          | const jvmtiAddrLocationMap* | nullable len=map_length | Which bytecode index each stretch of the code belongs to. Often empty.
+    param       map          | const jvmtiAddrLocationMap* | nullable len=map_length | The JVM's own table of addresses and bytecode indexes, often empty. `location_ranges` reads it as each JVM means it.
     param       compile_info | const void*                 | nullable hidden
 
 event 69 CompiledMethodUnload

@@ -1,18 +1,20 @@
 //! What CompiledMethodLoad and DynamicCodeGenerated say about the machine code.
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::{fmt, ptr};
 
 use super::{CompiledMethodLoad, DynamicCodeGenerated};
 use crate::env::memory::slice;
-use crate::{Frame, Jvmti, MethodId, sys};
+use crate::{Frame, Jvmti, MethodId, VmKind, sys};
 
-/// The bytecode index that machine code belongs to, from an address up to the next entry's.
+/// An entry of the address map, as the JVM gave it. For the code that it stands for, see
+/// [`location_ranges`](CompiledMethodLoad::location_ranges).
 #[repr(transparent)]
 pub struct AddressLocation(sys::jvmtiAddrLocationMap);
 
 impl AddressLocation {
-    /// The first address.
+    /// Where its code starts according to JVMTI, and where it *ends* on HotSpot.
     pub fn address(&self) -> usize {
         self.0.start_address.addr()
     }
@@ -32,6 +34,7 @@ impl fmt::Debug for AddressLocation {
 /// The Java frames that one range of compiled code stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct InlineRecord<'a> {
+    start: usize,
     address: usize,
     methods: &'a [MethodId],
     locations: &'a [sys::jint],
@@ -42,6 +45,11 @@ impl<'a> InlineRecord<'a> {
     /// previous record's address, or from the method's start, up to this one; for a call it is the return address.
     pub fn address(&self) -> usize {
         self.address
+    }
+
+    /// The code that the frames stand for, which ends at [`address`](Self::address). It may be empty.
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.address
     }
 
     /// The frames, innermost first and the compiled method last. A location may be negative.
@@ -96,12 +104,47 @@ impl CompiledMethodLoad {
                     (*header).kind == sys::JVMTI_CMLR_INLINE_INFO && (*header).majorinfoversion == 1
                 })
                 .map(|header| &*header.cast::<sys::jvmtiCompiledMethodLoadInlineRecord>())
-                .flat_map(|record| slice(record.pcinfo, record.numpcs))
-                .map(|info: &sys::PCStackInfo| InlineRecord {
-                    address: info.pc.addr(),
-                    methods: slice(info.methods.cast(), info.numstackframes),
-                    locations: slice(info.bcis, info.numstackframes),
+                .flat_map(|record| {
+                    let stacks: &[sys::PCStackInfo] = slice(record.pcinfo, record.numpcs);
+                    stacks.iter().scan(self.code_address(), |previous, info| {
+                        let address = info.pc.addr();
+                        Some(InlineRecord {
+                            start: std::mem::replace(previous, address).min(address),
+                            address,
+                            methods: slice(info.methods.cast(), info.numstackframes),
+                            locations: slice(info.bcis, info.numstackframes),
+                        })
+                    })
                 })
         }
+    }
+
+    /// Each range of the machine code whose bytecode index in the compiled method is known, with that index.
+    ///
+    /// The ranges ascend, lie inside the code, and are not empty. Inlined code has the index of the outermost call.
+    pub fn location_ranges(&self) -> Vec<(Range<usize>, i64)> {
+        let (first, end) = (self.code_address(), self.code_address().saturating_add(self.code_size()));
+        // The map leaves out code that has no index, so only the records tell where the next range starts.
+        let of_record =
+            |record: InlineRecord<'_>| Some((record.range(), record.frames().next_back()?.location()));
+        let mut ranges: Vec<_> = self.inline_records().filter_map(of_record).collect();
+        if ranges.is_empty() {
+            let mut bounds: Vec<_> = self.map().iter().map(AddressLocation::address).collect();
+            if self.env().vm_kind() == VmKind::HotSpot {
+                bounds.insert(0, first)
+            } else {
+                bounds.push(end)
+            }
+            ranges.extend(
+                bounds.windows(2).zip(self.map()).map(|(pair, entry)| (pair[0]..pair[1], entry.location())),
+            );
+        }
+        let mut covered = first;
+        ranges.retain_mut(|(range, location)| {
+            *range = range.start.max(covered)..range.end.min(end);
+            covered = covered.max(range.end);
+            range.start < range.end && *location >= 0
+        });
+        ranges
     }
 }

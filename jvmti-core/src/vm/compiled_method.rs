@@ -1,6 +1,6 @@
 //! A method's machine code, as a VM describes it.
 
-use std::ptr;
+use std::{iter, ptr};
 
 use crate::{Frame, MethodId, raw, sys};
 
@@ -26,8 +26,11 @@ impl CompiledMethod {
         Self { method, address, size, records: Vec::new() }
     }
 
-    /// Adds the frames that `pc` stands for: innermost first, and the compiled method last. The last one's
-    /// location also goes into the map. A record without frames is left out.
+    /// Adds the frames of the code that *ends* at `pc`, and starts at the next lower record or else at the method's
+    /// first byte. For a call, `pc` is the return address. A record without frames is left out.
+    ///
+    /// The frames are innermost first, with the compiled method last. The inline record has `pc`, as HotSpot's does.
+    /// The map has the last frame's location and the range's start, as JVMTI specifies.
     #[must_use]
     pub fn record(mut self, pc: usize, frames: &[Frame]) -> Self {
         if !frames.is_empty() {
@@ -43,8 +46,9 @@ impl CompiledMethod {
 
     /// Lends the event's arguments.
     pub(super) fn with_args(&self, f: impl FnOnce(raw::CompiledMethodLoad)) {
-        let entry = |record: &Record| sys::jvmtiAddrLocationMap {
-            start_address: ptr::with_exposed_provenance(record.pc),
+        let starts = iter::once(self.address).chain(self.records.iter().map(|record| record.pc));
+        let entry = |(start, record): (usize, &Record)| sys::jvmtiAddrLocationMap {
+            start_address: ptr::with_exposed_provenance(start),
             location: record.locations.last().copied().unwrap_or(-1).into(),
         };
         let stack = |record: &Record| sys::PCStackInfo {
@@ -53,7 +57,7 @@ impl CompiledMethod {
             methods: record.methods.as_ptr().cast_mut().cast(),
             bcis: record.locations.as_ptr().cast_mut(),
         };
-        let map: Vec<_> = self.records.iter().map(entry).filter(|entry| entry.location >= 0).collect();
+        let map: Vec<_> = starts.zip(&self.records).map(entry).filter(|entry| entry.location >= 0).collect();
         let mut stacks: Vec<_> = self.records.iter().map(stack).collect();
         let inline = sys::jvmtiCompiledMethodLoadInlineRecord {
             header: sys::jvmtiCompiledMethodLoadRecordHeader {

@@ -86,8 +86,8 @@ fn a_load_has_the_map_and_the_inlined_stacks_by_pc() {
         notes(),
         [
             "1 load 5 at 100+50",
-            "map 110 0",
-            "map 120 3",
+            "map 100 0",
+            "map 110 3",
             "pc 100 [5] [-1]",
             "pc 110 [5] [0]",
             "pc 120 [7, 6, 5] [1, 2, 3]"

@@ -11,6 +11,7 @@ macro_rules! default_agent {
     )*};
 }
 
+mod compiled;
 mod events;
 mod extensions;
 mod life;

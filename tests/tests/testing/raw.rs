@@ -60,6 +60,7 @@ fn read_records(event: &DataDumpRequest) {
         // SAFETY: the records outlive the event, and its code is not read.
         let load = unsafe { CompiledMethodLoad::receive(event.jvmti(), args) }.unwrap();
         assert_eq!(load.inline_records().map(|record| record.address()).collect::<Vec<_>>(), expected);
+        assert!(load.location_ranges().into_iter().eq(expected.iter().map(|&end| (100..end, 3))));
     }
     HAS_READ.store(true, Relaxed);
 }

@@ -117,7 +117,7 @@ pub(super) static SCENARIOS: &[Scenario] = &[
 
     on("CompiledMethodLoad", &COMPILER, Only(
         "ProvokeCompiler$Subject.outer inlined=inner@1<middle@2<outer@4 \
-         records_in_code=true ascending=true end_in_method=true map_in_code=true map_has_call=true",
+         records_in_code=true ascending=true end_in_method=true map_in_code=true map_has_call=true range_has_call=true",
     )),
     on("CompiledMethodUnload", &COMPILER, Only("ProvokeCompiler$Subject.outer same_address=true")),
     on("DynamicCodeGenerated", &COMPILER, Only("Interpreter plausible_range=true")),

@@ -29,7 +29,7 @@ impl Compiler {
             deepest.into_iter().flat_map(|record| record.frames()).map(|frame| place(event.jvmti(), frame));
         let Ok(frames) = frames.collect::<Result<Vec<_>>>() else { return };
         say!(
-            "CompiledMethodLoad {method} inlined={} records_in_code={} ascending={} end_in_method={} map_in_code={} map_has_call={}",
+            "CompiledMethodLoad {method} inlined={} records_in_code={} ascending={} end_in_method={} map_in_code={} map_has_call={} range_has_call={}",
             frames.join("<"),
             records.iter().all(|record| code.contains(&record.address())),
             records.is_sorted_by_key(|record| record.address()),
@@ -38,6 +38,7 @@ impl Compiler {
                 .all(|record| record.frames().last().is_some_and(|frame| frame.method() == event.method())),
             event.map().iter().all(|entry| code.contains(&entry.address())),
             event.map().iter().any(|entry| entry.location() == 4),
+            range_has_call(event),
         );
     }
 
@@ -58,6 +59,25 @@ impl Compiler {
             say!("DynamicCodeGenerated {} plausible_range={plausible}", event.name());
         }
     }
+}
+
+/// Whether the call that is not inlined is the last instruction of a range that has its bytecode index, and the map
+/// has the same ends.
+fn range_has_call(event: &CompiledMethodLoad) -> bool {
+    let (code, ranges) = (event.copy_code(), event.location_ranges());
+    let ends_in_call = |bytes: &[u8]| match std::env::consts::ARCH {
+        "x86" | "x86_64" => matches!(bytes, [.., 0xe8, _, _, _, _]),
+        "aarch64" => matches!(bytes, [.., _, _, _, 0x94..=0x97]),
+        other => panic!("no call instruction is known for {other}"),
+    };
+    let bytes = |range: &std::ops::Range<usize>| {
+        &code[range.start - event.code_address()..range.end - event.code_address()]
+    };
+    let is_in_map = |end, location| {
+        event.map().iter().any(|entry| (entry.address(), entry.location()) == (end, location))
+    };
+    ranges.iter().any(|(range, location)| *location == 4 && ends_in_call(bytes(range)))
+        && ranges.iter().all(|(range, location)| is_in_map(range.end, *location))
 }
 
 fn place(jvmti: &Jvmti, frame: Frame) -> Result<String> {

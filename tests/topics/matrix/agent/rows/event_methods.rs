@@ -28,6 +28,7 @@ rows! {
         let frames: Vec<_> = records.flat_map(|record| record.frames()).take(100).collect();
         jvmti.describe_frames(&frames)
     };
+    CompiledMethodLoad::location_ranges { Ok(cell.event::<CompiledMethodLoad>()?.location_ranges()) };
     DynamicCodeGenerated::copy_code { Ok(cell.event::<DynamicCodeGenerated>()?.copy_code()) };
     MethodExit::return_value { cell.event::<MethodExit>()?.return_value() };
     FieldModification::new_value { Ok(cell.event::<FieldModification>()?.new_value()) };
