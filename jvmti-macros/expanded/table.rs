@@ -174,6 +174,7 @@ impl EventCallbacks {
         }
     }
 }
+pub(super) const NAMES_ITS_THREAD: EventMask = EventMask::NONE.union(EventMask::of(EventId::VM_INIT));
 impl<O: Owner> EventHandler<O> {
     #[doc = "Sends [`VmInit`](crate::events::VmInit) to the environments that want it."]
     #[doc = r""]

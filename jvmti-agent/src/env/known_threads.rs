@@ -39,6 +39,16 @@ impl KnownThreads {
             .ok()?
     }
 
+    /// As `find`, for an event's thread. An event that names none is the current thread's.
+    pub(crate) fn of_event(&self, jvmti: &Jvmti, thread: sys::jthread) -> Option<ThreadId> {
+        if !thread.is_null() {
+            return self.find(jvmti, thread);
+        }
+        // SAFETY: the result is a new local reference to a thread, or null before there is one.
+        let current = unsafe { Temporary::new(jvmti, get!(jvmti, GetCurrentThread).ok()?) };
+        self.find(jvmti, current.as_raw())
+    }
+
     pub(crate) fn register(&self, jvmti: &Jvmti, thread: &JThread<'_>) -> Result<ThreadId> {
         if thread.is_null() {
             // SAFETY: the result is a new local reference to a thread, or null before there is one.

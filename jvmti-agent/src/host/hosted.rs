@@ -35,6 +35,10 @@ impl<V: Vm> Owner for Hosted<V> {
         self.vm.thread_id(unsafe { Reference::new(thread) }.ok_or(ErrorCode::INVALID_THREAD)?)
     }
 
+    fn current_thread(&self) -> Status<ThreadId> {
+        self.vm.current_thread().ok_or(ErrorCode::UNATTACHED_THREAD)
+    }
+
     unsafe fn deallocate(&self, memory: *mut u8) {
         // Bytes that an agent did not get from `Allocate` are left alone.
         let _ = self.memory.release(memory);

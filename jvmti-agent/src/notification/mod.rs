@@ -58,7 +58,9 @@ impl Jvmti {
         target: Target,
         on: bool,
     ) -> Result<()> {
-        if on && target != Target::Global && event.info().is_some_and(|info| !info.is_per_thread()) {
+        // A restricted event cannot ask which thread it is on.
+        let is_global = event.info().is_some_and(|info| !info.is_per_thread() || info.is_restricted());
+        if on && target != Target::Global && is_global {
             let message = format_args!("the JVM sends {event} for all threads or for none");
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
         }
@@ -173,7 +175,7 @@ pub(crate) fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
     if !is_enabled {
         router.for_each(
             E::ID,
-            || threads.find(jvmti, event.raw_thread()),
+            || threads.of_event(jvmti, event.raw_thread()),
             |subscriber| is_enabled |= subscriber.id == *manual,
         );
     }

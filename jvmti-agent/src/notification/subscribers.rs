@@ -99,7 +99,7 @@ unsafe fn send_out_of_line(jvmti: &Jvmti, id: EventId, thread: sys::jthread, eve
 unsafe fn send_inline(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
     jvmti.0.modes.router.for_each(
         id,
-        move || jvmti.0.modes.threads.find(jvmti, thread),
+        move || jvmti.0.modes.threads.of_event(jvmti, thread),
         move |subscriber| {
             if let Some(receiver) = &subscriber.payload {
                 // SAFETY: the caller vouches for `event`.

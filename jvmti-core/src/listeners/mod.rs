@@ -93,9 +93,27 @@ impl<S> Router<S> {
         self.routes.with(event, move |route| route.for_each(thread, f));
     }
 
-    /// Lends a snapshot of the global subscribers of `event`, for a dispatch that has an order of its own.
-    pub fn with_global(&self, event: EventId, f: impl FnOnce(&[Arc<Subscriber<S>>])) {
-        self.routes.with(event, |route| f(route.of(Target::Global)));
+    /// As [`for_each`](Self::for_each), with those that `is_first` accepts before all others.
+    pub fn for_each_in_two_groups(
+        &self,
+        event: EventId,
+        thread: impl FnOnce() -> Option<ThreadId>,
+        is_first: impl Fn(&S) -> bool,
+        mut f: impl FnMut(&S),
+    ) {
+        let thread = std::cell::LazyCell::new(thread);
+        self.routes.with(event, |route| {
+            for group in [true, false] {
+                route.for_each(
+                    || *thread,
+                    |subscriber| {
+                        if is_first(&subscriber.payload) == group {
+                            f(&subscriber.payload);
+                        }
+                    },
+                );
+            }
+        });
     }
 
     /// Whether anyone has enabled `event` for exactly this target.

@@ -21,30 +21,20 @@ impl<O: Owner> EventHandler<O> {
     /// # Safety
     /// As for `dispatch_retransform`.
     pub(super) unsafe fn chain_class_bytes(&self, original: &raw::ClassFileLoadHook, is_retransform: bool) {
-        if self.is_in_phase::<ClassFileLoadHook>() {
-            self.router.with_global(EventId::CLASS_FILE_LOAD_HOOK, |subscribers| {
-                let group = |can_retransform| {
-                    subscribers.iter().map(|subscriber| &subscriber.payload).filter(move |client| {
-                        client.capabilities.contains(Capabilities::RETRANSFORM_CLASSES) == can_retransform
-                    })
-                };
-                // SAFETY: the caller's promise is the same.
-                unsafe {
-                    self.pass_along(original, group(false).filter(|_| !is_retransform).chain(group(true)))
-                }
-            });
+        if !self.is_in_phase::<ClassFileLoadHook>() {
+            return;
         }
-    }
-
-    /// # Safety
-    /// As for `dispatch_retransform`.
-    unsafe fn pass_along<'a>(
-        &self,
-        original: &raw::ClassFileLoadHook,
-        clients: impl Iterator<Item = &'a Client>,
-    ) {
+        let mut needed = if is_retransform { Capabilities::RETRANSFORM_CLASSES } else { Capabilities::NONE };
+        if self.phase() == Phase::PRIMORDIAL {
+            needed = needed
+                | Capabilities::GENERATE_EARLY_CLASS_HOOK_EVENTS
+                | Capabilities::GENERATE_ALL_CLASS_HOOK_EVENTS;
+        }
         let (mut class_data, mut class_data_len) = (original.class_data, original.class_data_len);
-        for client in clients {
+        let pass_to = |client: &Client| {
+            if !client.capabilities.contains(needed) {
+                return;
+            }
             let (mut data, mut len) = (ptr::null_mut(), 0);
             let (new_class_data, new_class_data_len) = (&raw mut data, &raw mut len);
             let args = raw::ClassFileLoadHook {
@@ -59,14 +49,20 @@ impl<O: Owner> EventHandler<O> {
             unsafe {
                 self.call::<ClassFileLoadHook>(client, original.jni_env, &args);
                 if data.is_null() || data.cast_const() == original.class_data {
-                    continue;
+                    return;
                 }
                 if class_data != original.class_data && class_data != data {
                     self.owner.deallocate(class_data.cast_mut());
                 }
             }
             (class_data, class_data_len) = (data, len);
-        }
+        };
+        self.router.for_each_in_two_groups(
+            EventId::CLASS_FILE_LOAD_HOOK,
+            || self.owner.current_thread().ok(),
+            |client| !client.capabilities.contains(Capabilities::RETRANSFORM_CLASSES),
+            pass_to,
+        );
         if class_data != original.class_data {
             // SAFETY: the caller vouches for both pointers.
             unsafe {

@@ -4,7 +4,9 @@ use std::any::Any;
 use std::ptr;
 
 use super::{Client, EnvironmentId, EventHandler, ExtensionEvent, Owner, Request, ThreadId};
-use crate::{EventId, FieldId, Frame, JvmEvent, MethodId, Phase, RawEvent, events, raw, sys};
+use crate::{
+    Capabilities, EventId, EventMask, FieldId, Frame, JvmEvent, MethodId, Phase, RawEvent, events, raw, sys,
+};
 
 /// An event's `JNIEnv` and thread. Either may be null.
 #[derive(Clone, Copy)]
@@ -90,6 +92,13 @@ impl<O: Owner> EventHandler<O> {
                 self.filters.with_requesters(request, |asked| {
                     self.send::<E>(origin, &args, |env| asked.contains(&env))
                 });
+            } else if E::ID == EventId::VM_START {
+                self.router.for_each_in_two_groups(
+                    E::ID,
+                    || None,
+                    |client| client.capabilities.contains(Capabilities::GENERATE_EARLY_VMSTART),
+                    |client| self.call::<E>(client, origin.jni, &args),
+                );
             } else if E::ID == EventId::FRAME_POP {
                 let asked = self.take_frame_pop(origin.thread).unwrap_or_default();
                 self.send::<E>(origin, &args, |env| asked.contains(&env));
@@ -170,11 +179,14 @@ impl<O: Owner> EventHandler<O> {
         }
     }
 
+    /// The thread that an event names, or else the current one.
+    ///
     /// # Safety
     /// `thread` is null or the event's.
     unsafe fn thread_of(&self, thread: sys::jthread) -> Option<ThreadId> {
         // SAFETY: the caller vouches for the thread.
-        if thread.is_null() { None } else { unsafe { self.owner.thread_id(thread) }.ok() }
+        if thread.is_null() { self.owner.current_thread() } else { unsafe { self.owner.thread_id(thread) } }
+            .ok()
     }
 }
 

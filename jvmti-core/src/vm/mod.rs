@@ -17,6 +17,7 @@ use std::{fmt, ptr};
 use self::compiled::PendingUnloads;
 
 pub use self::compiled_method::CompiledMethod;
+use self::dispatch::NAMES_ITS_THREAD;
 use self::extensions::ExtensionCallbacks;
 pub use self::extensions::{ExtensionEvent, ExtensionParam};
 use self::filters::Filters;
@@ -187,7 +188,10 @@ impl<O: Owner> EventHandler<O> {
         if thread.is_null() {
             return self.router.set(env.0, event, Target::Global, on, &Hooks(self)).map_err(code);
         }
-        if !info.is_per_thread() {
+        let knows_thread = || {
+            NAMES_ITS_THREAD.contains(event) || self.owner.current_thread() != Err(ErrorCode::NOT_AVAILABLE)
+        };
+        if !info.is_per_thread() || !knows_thread() {
             return Err(ErrorCode::ILLEGAL_ARGUMENT);
         }
         // SAFETY: the caller vouches for `thread`.

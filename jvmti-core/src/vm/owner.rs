@@ -18,6 +18,14 @@ pub trait Owner {
     /// `thread` is a reference that this VM gave out, and that is valid on the current thread.
     unsafe fn thread_id(&self, thread: sys::jthread) -> Status<ThreadId>;
 
+    /// The current thread's number, or `UNATTACHED_THREAD`. An event that names no thread, such as
+    /// ClassFileLoadHook, is this thread's. It is also asked while a collection has the application stopped.
+    ///
+    /// While it gives `NOT_AVAILABLE`, such an event cannot be enabled for one thread.
+    fn current_thread(&self) -> Status<ThreadId> {
+        Err(ErrorCode::NOT_AVAILABLE)
+    }
+
     /// Frees memory from this VM's `Allocate`: class bytes that a later environment has replaced.
     ///
     /// # Safety

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut as null;
 
+use jvmti_core::vm::ThreadId;
 use jvmti_core::{Capabilities, EventCallbacks, EventId, Phase, events, raw, sys};
 
 use crate::support::{Rig, handle, note, notes};
@@ -94,6 +95,44 @@ fn class_bytes_pass_through_both_groups_and_only_intermediate_ones_are_freed() {
     );
     assert_eq!(load(&rig, true), (7, 12, vec![1]));
     assert_eq!(notes(), ["1 sees 100 of 10", "4 sees 1 of 11", "7 sees 1 of 11"]);
+}
+
+fn transformer(rig: &Rig, number: usize, capabilities: Capabilities, thread: usize) {
+    let mut table = EventCallbacks::default();
+    table.set::<events::ClassFileLoadHook>(Some(transform));
+    let env = rig.env(number, table, &[]);
+    rig.set_capabilities(env, capabilities).unwrap();
+    rig.set(env, true, EventId::CLASS_FILE_LOAD_HOOK, thread).unwrap();
+}
+
+#[test]
+fn a_class_hook_for_one_thread_takes_its_place_in_the_chain_on_that_thread() {
+    let rig = Rig::new();
+    rig.owner().current.set(Some(Ok(ThreadId(5))));
+    transformer(&rig, 1, Capabilities::RETRANSFORM_CLASSES, 5);
+    transformer(&rig, 3, Capabilities::NONE, 5);
+    transformer(&rig, 4, Capabilities::NONE, 0);
+    assert_eq!(load(&rig, false), (1, 12, vec![3]));
+    assert_eq!(notes(), ["3 sees 100 of 10", "4 sees 3 of 11", "1 sees 3 of 11"]);
+    rig.owner().current.set(Some(Ok(ThreadId(6))));
+    load(&rig, false);
+    assert_eq!(notes(), ["4 sees 100 of 10"]);
+}
+
+#[test]
+fn a_primordial_class_hook_needs_the_early_and_the_all_classes_capability() {
+    let rig = Rig::new();
+    let (early, all) =
+        (Capabilities::GENERATE_EARLY_CLASS_HOOK_EVENTS, Capabilities::GENERATE_ALL_CLASS_HOOK_EVENTS);
+    for (number, capabilities) in [(2, Capabilities::NONE), (4, early), (6, all), (8, early | all)] {
+        transformer(&rig, number, capabilities, 0);
+    }
+    rig.set_phase(Phase::PRIMORDIAL);
+    load(&rig, false);
+    assert_eq!(notes(), ["8 sees 100 of 10"]);
+    rig.set_phase(Phase::START);
+    load(&rig, false);
+    assert_eq!(notes().len(), 4);
 }
 
 #[test]

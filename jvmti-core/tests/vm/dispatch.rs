@@ -3,9 +3,9 @@
 use std::ptr::{self, null_mut as null};
 
 use jvmti_core::vm::{Target, ThreadId};
-use jvmti_core::{Capabilities, EventCallbacks, EventId, Phase, events, sys};
+use jvmti_core::{Capabilities, ErrorCode, EventCallbacks, EventId, Phase, events, sys};
 
-use crate::support::{Hook, NOT_A_THREAD, Rig, handle, note, notes, noting};
+use crate::support::{EVERYTHING, Hook, NOT_A_THREAD, Rig, handle, note, notes, noting};
 
 const ENTRY: EventId = EventId::METHOD_ENTRY;
 
@@ -183,4 +183,39 @@ fn an_allocation_has_thread_object_class_and_a_size_of_64_bits() {
         unsafe { rig.dispatch_vm_object_alloc(null(), handle(thread), handle(2), handle(3), 5_000_000_000) };
     }
     assert_eq!(notes(), ["0 2 3 5000000000", "1 2 3 5000000000"]);
+}
+
+#[test]
+fn an_event_that_names_no_thread_is_the_current_threads() {
+    let rig = Rig::new();
+    let events = [EventId::RESOURCE_EXHAUSTED, EventId::GARBAGE_COLLECTION_START, EventId::VM_OBJECT_ALLOC];
+    let env = rig.env(1, noting(), &[]);
+    assert_eq!(rig.set(env, true, events[0], 5), Err(ErrorCode::ILLEGAL_ARGUMENT), "the VM cannot tell");
+    let raise = |current| {
+        rig.owner().current.set(Some(current));
+        // SAFETY: handles are numbers in this VM, and neither its owner nor a callback reads through one.
+        unsafe {
+            rig.dispatch_resource_exhausted(null(), 0, ptr::null(), ptr::null());
+            rig.dispatch_garbage_collection_start();
+            rig.dispatch_vm_object_alloc(null(), null(), handle(2), handle(3), 16);
+        }
+        notes()
+    };
+    assert!(raise(Err(ErrorCode::UNATTACHED_THREAD)).is_empty());
+    events.into_iter().for_each(|event| rig.set(env, true, event, 5).unwrap());
+    assert_eq!(raise(Ok(ThreadId(5))), ["1 exhausted", "1 gc", "1 alloc"]);
+    assert!(raise(Ok(ThreadId(6))).is_empty() && raise(Err(ErrorCode::UNATTACHED_THREAD)).is_empty());
+}
+
+#[test]
+fn environments_with_the_early_capability_get_vm_start_first() {
+    let rig = Rig::new();
+    let envs = [1, 2, 3, 4].map(|number| rig.env(number, noting(), &[EventId::VM_START]));
+    for late in [envs[0], envs[2]] {
+        rig.set_capabilities(late, EVERYTHING.without(Capabilities::GENERATE_EARLY_VMSTART)).unwrap();
+    }
+    rig.set_phase(Phase::PRIMORDIAL);
+    // SAFETY: no callback reads the argument.
+    unsafe { rig.dispatch_vm_start(null()) };
+    assert_eq!(notes(), ["2 start", "4 start", "1 start", "3 start"]);
 }

@@ -3,6 +3,7 @@
 mod chains;
 mod compiled;
 mod dispatch;
+mod extensions;
 mod filters;
 mod model;
 mod races;

@@ -55,6 +55,7 @@ fn run(seed: u64, [roll_backs, listeners, hooks_seen, deliveries]: &mut [usize; 
         (state >> 33) as usize % bound
     };
     let (rig, mut model, mut envs) = (Rig::new(), Model::default(), Vec::new());
+    rig.owner().current.set(Some(Err(ErrorCode::UNATTACHED_THREAD)));
     let mut threads = [0, 1, 2, 3];
     for step in 10..310 {
         let at = format!("seed {seed}, step {step}");

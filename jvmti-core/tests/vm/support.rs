@@ -8,7 +8,7 @@ use std::rc::Rc;
 use jvmti_core::jni::jni_str;
 use jvmti_core::jni::strings::JNIStr;
 use jvmti_core::vm::{CompiledMethod, EnvironmentId, EventHandler, Owner, Status, Target, ThreadId};
-use jvmti_core::{Capabilities, ErrorCode, EventCallbacks, EventId, MethodId, Phase, events, sys};
+use jvmti_core::{Capabilities, ErrorCode, EventCallbacks, EventId, EventMask, MethodId, Phase, events, sys};
 
 pub(crate) const NOT_A_THREAD: usize = 999;
 pub(crate) const EVERYTHING: Capabilities =
@@ -26,6 +26,9 @@ pub(crate) struct Vm {
     pub(crate) hooks: RefCell<Vec<Hook>>,
     pub(crate) fails: Cell<bool>,
     pub(crate) dead: RefCell<HashSet<usize>>,
+    /// `None` in a VM that cannot tell.
+    pub(crate) current: Cell<Option<Status<ThreadId>>>,
+    pub(crate) extensions: Cell<EventMask>,
     pub(crate) frames: Cell<usize>,
     pub(crate) freed: RefCell<Vec<usize>>,
     pub(crate) code: RefCell<Vec<CompiledMethod>>,
@@ -39,6 +42,14 @@ impl Owner for Vm {
             number if self.dead.borrow().contains(&number) => Err(ErrorCode::THREAD_NOT_ALIVE),
             number => Ok(ThreadId(number as u64)),
         }
+    }
+
+    fn current_thread(&self) -> Status<ThreadId> {
+        self.current.get().unwrap_or(Err(ErrorCode::NOT_AVAILABLE))
+    }
+
+    fn posts_extension_event(&self, event: EventId) -> bool {
+        self.extensions.get().contains(event)
     }
 
     unsafe fn deallocate(&self, memory: *mut u8) {
@@ -135,6 +146,7 @@ pub(crate) fn noting() -> EventCallbacks {
         MethodEntry "entry" (Jni, jobject, jmethodID)
         VmObjectAlloc "alloc" (Jni, jobject, jobject, jobject, i64)
         GarbageCollectionStart "gc" ()
+        ResourceExhausted "exhausted" (Jni, i32, *const std::ffi::c_void, *const std::ffi::c_char)
         Breakpoint "break" (Jni, jobject, jmethodID, i64)
         FieldAccess "read" (Jni, jobject, jmethodID, i64, jobject, jobject, jfieldID)
         FieldModification "write" (Jni, jobject, jmethodID, i64, jobject, jobject, jfieldID, std::ffi::c_char, sys::jvalue)

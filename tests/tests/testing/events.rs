@@ -85,8 +85,8 @@ fn every_event_arrives_with_its_arguments() -> Result<()> {
         )*};
     }
     check! {
-        class_file_load_hook(None, None, None, None, &[]) -> [0u8; 0], "false false None false []";
         vm_start(), "";
+        class_file_load_hook(None, None, None, None, &[]) -> [0u8; 0], "false false None false []";
         vm_init(main), "main";
         thread_start(worker), "wörker 🦀";
     }
@@ -164,6 +164,8 @@ fn class_bytes_pass_through_each_agent_and_come_back() -> Result<()> {
     let vm = TestVm::new();
     vm.load::<append>("")?;
     vm.load::<append>("")?;
+    assert_eq!(vm.class_file_load_hook(None, None, None, None, b"early"), b"early");
+    vm.start();
     let bytes = vm.class_file_load_hook(None, None, Some("a/B"), None, b"\xca\xfe\xba\xbe");
     assert_eq!(bytes, b"\xca\xfe\xba\xbe\x07\x07");
     assert!(vm.leaks().is_empty());
@@ -171,3 +173,20 @@ fn class_bytes_pass_through_each_agent_and_come_back() -> Result<()> {
 }
 
 default_agent!(All);
+
+#[test]
+fn an_event_that_names_no_thread_reaches_the_current_threads_subscribers() -> Result<()> {
+    let (vm, log) = (TestVm::new(), Log::default());
+    let jvmti = vm.attach::<append>("")?.jvmti().clone();
+    let subscribe = |thread, name: &'static str| {
+        let log = log.clone();
+        jvmti.subscribe_thread(thread, move |_: &ResourceExhausted| log.add(name))
+    };
+    let (main, other) = (vm.main_thread(), vm.thread("other"));
+    let _subscriptions = [subscribe(&main, "main")?, subscribe(&other, "other")?];
+    vm.resource_exhausted(1, "heap");
+    assert_eq!(log.take(), ["main"]);
+    let refusal = jvmti.subscribe_thread(&main, |_: &GarbageCollectionStart| ()).unwrap_err();
+    assert!(refusal.to_string().contains("for all threads or for none"), "{refusal}");
+    Ok(())
+}

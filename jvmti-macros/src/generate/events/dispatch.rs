@@ -10,7 +10,11 @@ pub(crate) fn dispatch(spec: &Events) -> TokenStream {
     let functions = spec.all().map(function);
     let deliveries = spec.extensions.iter().enumerate().map(|(index, event)| delivery(index, event));
     let descriptions = spec.extensions.iter().map(description);
+    let has_thread = |event: &&Event| event.params.iter().any(|param| param.ty == ParamType::Thread);
+    let with_thread = spec.all().filter(has_thread).map(const_ident);
     quote! {
+        pub(super) const NAMES_ITS_THREAD: EventMask = EventMask::NONE #(.union(EventMask::of(EventId::#with_thread)))*;
+
         impl<O: Owner> EventHandler<O> { #(#functions)* }
 
         #(#deliveries)*
