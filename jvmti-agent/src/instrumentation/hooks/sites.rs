@@ -175,3 +175,24 @@ impl Sites {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::env::method_name::unloaded_method_name;
+
+    #[test]
+    fn the_sites_of_unloaded_classes_are_used_again_and_hold_nothing_meanwhile() {
+        let (sites, class) = (Sites::new(), Arc::new(ClassFacts::named("A")));
+        let member =
+            Member { name: unloaded_method_name("A", "b", "()V"), annotations: Vec::new(), has_code: true };
+        let fill = || Vec::from_iter((0..3 * CHUNK).map(|_| sites.put(None, &class, &member).unwrap()));
+        let first = fill();
+        sites.free(first.iter().copied());
+        assert!(first.iter().all(|&number| sites.get(number).is_none()));
+        assert_eq!(Arc::strong_count(&class), 1);
+        let mut second = fill();
+        second.sort_unstable();
+        assert_eq!(first, second);
+    }
+}

@@ -10,7 +10,7 @@ use jni::objects::JClass;
 
 use super::ledger::tell_left_alone;
 use super::others_work::{HAS_BREAKPOINTS, has_breakpoints};
-use super::survey::{Change, refusal};
+use super::survey::Change;
 use crate::instrumentation::{HotSpot, lock};
 use crate::{Jvmti, Result};
 
@@ -68,7 +68,7 @@ pub(super) fn retransform(backend: &HotSpot, changes: &[Change]) -> Result<()> {
             match has_breakpoints(backend, change) {
                 Ok(false) => batch.push(change),
                 Ok(true) => change.give_up(backend, HAS_BREAKPOINTS.to_owned()),
-                Err(error) => change.give_up(backend, refusal(error)?),
+                Err(error) => change.fail(backend, error)?,
             }
         }
         // One class that the JVM refuses fails its whole batch, before any pause. The hook has had it last, unless the
@@ -85,7 +85,7 @@ pub(super) fn retransform(backend: &HotSpot, changes: &[Change]) -> Result<()> {
                     break;
                 }
                 (Err(error), [change]) => {
-                    change.give_up(backend, refusal(error)?);
+                    change.fail(backend, error)?;
                     break;
                 }
                 (Err(_), _) => {

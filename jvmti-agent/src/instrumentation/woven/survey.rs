@@ -14,7 +14,7 @@ use crate::instrumentation::hooks::loaded::{Described, facts_of};
 use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::{HotSpot, lock};
 use crate::report::report;
-use crate::{Error, ErrorCode, GlobalRef, LeftAlone, Result};
+use crate::{Error, ErrorCode, GlobalRef, Jvmti, LeftAlone, Result};
 
 /// A class to retransform.
 pub(super) struct Change {
@@ -48,7 +48,8 @@ impl Survey<'_> {
         let described = match Described::from_loaded(jvmti, &mut self.reader, (&class, facts), &selections) {
             Ok(described) => described,
             Err(error) => {
-                let item = LeftAlone { class: name.clone(), method: None, reason: refusal(error)? };
+                let item =
+                    LeftAlone { class: name.clone(), method: None, reason: refusal(jvmti, &class, error)? };
                 backend.leave_alone(&std::mem::take(&mut selections), item);
                 Described { class: Default::default(), members: Vec::new() }
             }
@@ -80,6 +81,10 @@ impl Survey<'_> {
 }
 
 impl Change {
+    pub(super) fn fail(&self, backend: &HotSpot, error: Error) -> Result<()> {
+        refusal(&backend.jvmti, &self.class, error).map(|reason| self.give_up(backend, reason))
+    }
+
     /// Says that it is not made, and why.
     pub(super) fn give_up(&self, backend: &HotSpot, reason: String) {
         let is_prepared = backend.jvmti.class_status(&self.class).is_ok_and(|status| status.is_prepared());
@@ -93,10 +98,12 @@ impl Change {
 }
 
 /// Puts the JVM's refusal of one class in words. That the JVM is ending is still an error.
-pub(super) fn refusal(error: Error) -> Result<String> {
+fn refusal(jvmti: &Jvmti, class: &JClass<'_>, error: Error) -> Result<String> {
     match error.code() {
         Some(ErrorCode::WRONG_PHASE | ErrorCode::INVALID_ENVIRONMENT) => Err(error),
-        Some(ErrorCode::INVALID_CLASS | ErrorCode::CLASS_NOT_PREPARED) => {
+        Some(ErrorCode::INVALID_CLASS | ErrorCode::CLASS_NOT_PREPARED | ErrorCode::INTERNAL)
+            if !jvmti.class_status(class)?.is_prepared() =>
+        {
             Ok("it cannot be linked, as when a class that it needs is missing".to_owned())
         }
         _ => Ok(error.to_string()),

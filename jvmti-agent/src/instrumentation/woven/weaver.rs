@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jni::objects::JClass;
 
 use super::others_work::{self, IS_CHANGED};
-use super::survey::{Survey, refusal};
+use super::survey::Survey;
 use super::{batches, constructors, guesses, load_hook, probes};
 use crate::events::{ClassFileLoadHook, ClassPrepare, ThreadEnd, VirtualThreadEnd};
 use crate::functions::classes::read_back::ClassReader;
@@ -141,7 +141,7 @@ fn update(
             match saved.and_then(|()| others_work::is_changed(jvmti, &mut survey.reader, &change)) {
                 Ok(false) => changes.push(change),
                 Ok(true) => change.give_up(backend, IS_CHANGED.to_owned()),
-                Err(error) => change.give_up(backend, refusal(error)?),
+                Err(error) => change.fail(backend, error)?,
             }
         }
         drop(survey);

@@ -1,18 +1,19 @@
-//! `cargo benchmark [events] [methods] [build]`: C, the two Rust peers and this framework in one run.
+//! `cargo benchmark [events] [methods] [subtypes] [build]`: C, the two Rust peers and this framework in one run.
 //!
-//! Without arguments it runs all three parts. It fails if a count of instructions is over its limit.
+//! Without arguments it runs all parts. It fails if a count of instructions is over its limit.
 
 mod agents;
 mod build;
 mod events;
 mod methods;
+mod subtypes;
 
 use std::env;
 use std::process::{Command, ExitCode};
 
 use jvmti_tests::jdk;
 
-const PARTS: [&str; 3] = ["events", "methods", "build"];
+const PARTS: [&str; 4] = ["events", "methods", "subtypes", "build"];
 
 fn main() -> ExitCode {
     let asked: Vec<String> = env::args().skip(1).collect();
@@ -20,7 +21,7 @@ fn main() -> ExitCode {
         eprintln!("unknown part `{unknown}`; the parts are {}", PARTS.join(", "));
         return ExitCode::FAILURE;
     }
-    let [events, methods, build] =
+    let [events, methods, subtypes, build] =
         PARTS.map(|part| asked.is_empty() || asked.iter().any(|name| name == part));
     if events && let Err(error) = Command::new("valgrind").arg("--version").output() {
         eprintln!(
@@ -32,6 +33,9 @@ fn main() -> ExitCode {
     let is_within_limits = !events || events::run();
     if methods {
         methods::run();
+    }
+    if subtypes {
+        subtypes::run();
     }
     if build {
         build::run();
