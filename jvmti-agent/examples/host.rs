@@ -22,7 +22,6 @@ fn run() -> Result<()> {
     }
     vm.start();
     play(&vm);
-    vm.thread_end(vm.main_thread());
     vm.shut_down();
     Ok(())
 }

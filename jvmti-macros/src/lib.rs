@@ -150,6 +150,20 @@ pub fn for_each_function(callback: TokenStream) -> TokenStream {
     generate::emit(generate::functions::for_each_function(callback.into()))
 }
 
+/// The method of `host::Vm` for each function, inside that trait.
+#[doc(hidden)]
+#[proc_macro]
+pub fn host_methods(_: TokenStream) -> TokenStream {
+    generate::emit(jvmti_spec::functions().map(|spec| generate::host::methods(&spec)))
+}
+
+/// The C functions of the host's table.
+#[doc(hidden)]
+#[proc_macro]
+pub fn host_slots(_: TokenStream) -> TokenStream {
+    generate::emit(jvmti_spec::functions().map(|spec| generate::host::slots(&spec)))
+}
+
 /// The dispatch functions of `EventHandler`.
 #[doc(hidden)]
 #[proc_macro]

@@ -1,8 +1,10 @@
 //! The model and parser of `functions.spec`: the function table.
 
+mod flags;
 #[cfg(test)]
 mod tests;
 
+pub use self::flags::ParamFlags;
 use crate::blocks::{self, Block, Line, Result};
 use crate::common::{Phase, Version};
 use crate::constants::{Capability, Constants, YES_NO, constants};
@@ -33,6 +35,10 @@ pub struct Function {
     pub phases: Vec<Phase>,
     /// What the environment must hold.
     pub capability: Option<Capability>,
+    /// A second capability that it must hold.
+    pub also_needs: Option<Capability>,
+    /// Whether the host answers it by default.
+    pub is_hosted: bool,
     /// Whether heap callbacks and restricted events may call it.
     pub callback_safe: bool,
     /// Whether HotSpot may call a Java method on the caller's thread.
@@ -50,12 +56,27 @@ pub struct FunctionParam {
     pub pointers: usize,
     /// Whether the innermost pointer points to `const`.
     pub is_const: bool,
+    /// What the C type does not say.
+    pub flags: ParamFlags,
 }
 
 impl FunctionParam {
     /// Whether the base type is a function pointer.
     pub fn is_callback(&self) -> bool {
         is_listed(CALLBACK_TYPES, &self.base)
+    }
+
+    /// Whether the base type is a JNI reference.
+    pub fn is_reference(&self) -> bool {
+        is_listed("jclass jobject jthread jthreadGroup", &self.base)
+    }
+
+    /// Whether C can pass null for it.
+    pub fn is_pointer(&self) -> bool {
+        self.pointers > 0
+            || self.is_callback()
+            || self.is_reference()
+            || is_listed("jfieldID jmethodID jrawMonitorID", &self.base)
     }
 }
 
@@ -112,19 +133,36 @@ fn reserved(block: &Block<'_>) -> Result<u32> {
 
 fn function(block: &Block<'_>, constants: &Constants) -> Result<Function> {
     let (slot, name) = block.number_and_name()?;
-    block.allow(&["since", "phases", "capability", "callback-safe", "runs-java", "param", "variadic"])?;
+    block.allow(&[
+        "since",
+        "phases",
+        "host",
+        "capability",
+        "also-needs",
+        "callback-safe",
+        "runs-java",
+        "param",
+        "variadic",
+    ])?;
     let flag = |key| block.optional(key)?.map_or(Ok(false), |line| line.choice(YES_NO));
-    let capability = block.optional("capability")?.map(|line| {
-        let unknown = || line.at.error(format!("unknown capability `{}`", line.value));
-        constants.capability(line.value).cloned().ok_or_else(unknown)
-    });
+    let capability = |key| {
+        let known = block.optional(key)?.map(|line| {
+            let unknown = || line.at.error(format!("unknown capability `{}`", line.value));
+            constants.capability(line.value).cloned().ok_or_else(unknown)
+        });
+        known.transpose()
+    };
     let mut params: Vec<FunctionParam> = Vec::new();
     for line in block.all("param") {
         let param = param(line)?;
         if param.name == "env" || params.iter().any(|other| other.name == param.name) {
             return Err(line.at.error(format!("there is already a parameter `{}`", param.name)));
         }
+        blocks::check_name(&param.name, line)?;
         params.push(param);
+    }
+    for (line, param) in block.all("param").zip(&params) {
+        flags::check(param, &params).map_err(|cause| line.at.error(cause))?;
     }
     Ok(Function {
         slot,
@@ -133,15 +171,18 @@ fn function(block: &Block<'_>, constants: &Constants) -> Result<Function> {
         variadic: flag("variadic")?,
         since: Version::parse(block.required("since")?)?,
         phases: Phase::parse_list(block.required("phases")?)?,
-        capability: capability.transpose()?,
+        capability: capability("capability")?,
+        also_needs: capability("also-needs")?,
+        is_hosted: flag("host")?,
         callback_safe: flag("callback-safe")?,
         runs_java: flag("runs-java")?,
     })
 }
 
 fn param(line: Line<'_>) -> Result<FunctionParam> {
-    let (c_type, name) = line
-        .value
+    let (declaration, flags) = line.value.split_once('|').unwrap_or((line.value, ""));
+    let (c_type, name) = declaration
+        .trim_end()
         .rsplit_once(char::is_whitespace)
         .filter(|(_, name)| blocks::is_identifier(name))
         .ok_or_else(|| line.at.error("expected `param C-TYPE name`"))?;
@@ -162,5 +203,6 @@ fn param(line: Line<'_>) -> Result<FunctionParam> {
         base: base.to_owned(),
         pointers,
         is_const: unqualified.is_some(),
+        flags: flags::parse(flags).map_err(|cause| line.at.error(cause))?,
     })
 }

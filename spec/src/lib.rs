@@ -18,5 +18,5 @@ pub use events::{
     Accessor, Calls, Event, EventParam, Events, Extension, FIRST_EVENT, ParamType, PerThread, TRAITS, events,
     parse_events,
 };
-pub use functions::{Function, FunctionParam, Functions, functions};
+pub use functions::{Function, FunctionParam, Functions, ParamFlags, functions};
 pub use synthetic::{Synthetic, synthetic};

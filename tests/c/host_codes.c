@@ -24,6 +24,47 @@ static jvmtiFrameInfo frames[2];
 
 static void JNICALL idle(jvmtiEnv *env, JNIEnv *jni, void *argument) { (void)env, (void)jni, (void)argument; }
 
+static void show_timer(const jvmtiTimerInfo *timer) {
+    VALUE(timer->kind);
+    VALUE(timer->max_value == -1);
+    VALUE(timer->may_skip_forward || timer->may_skip_backward);
+}
+
+static void machine(void) {
+    jvmtiTimerInfo timer = {0};
+    jvmtiJlocationFormat format;
+    jlong later;
+    char **names = NULL;
+    int has_path = 0;
+    TRY(GetTime, &wide);
+    for (later = wide; later == wide && !(*first)->GetTime(first, &later);) continue;
+    VALUE(later > wide);
+    TRY(GetTimerInfo, &timer);
+    show_timer(&timer);
+    TRY(GetCurrentThreadCpuTimerInfo, &timer);
+    show_timer(&timer);
+    TRY(GetThreadCpuTimerInfo, &timer);
+    show_timer(&timer);
+    TRY(GetAvailableProcessors, &number);
+    VALUE(number > 0);
+    TRY(GetJLocationFormat, &format);
+    VALUE(format);
+    TRY(SetVerboseFlag, JVMTI_VERBOSE_OTHER, JNI_TRUE);
+    TRY(SetVerboseFlag, 3, JNI_TRUE);
+    TRY(SetSystemProperty, "java.library.path", "/elsewhere");
+    TRY(SetSystemProperty, "java.vm.name", "Other");
+    TRY(SetSystemProperty, "no.such.property", "1");
+    TRY(GetSystemProperty, "no.such.property", &text);
+    text = NULL, number = 0;
+    TRY(GetSystemProperty, "java.library.path", &text);
+    VALUE(text && !strcmp(text, "/elsewhere"));
+    FREE(text);
+    TRY(GetSystemProperties, &number, &names);
+    for (int i = 0; i < number; i++) has_path |= !strcmp(names[i], "java.library.path"), FREE(names[i]);
+    FREE(names);
+    VALUE(has_path);
+}
+
 static void any_phase(const char *name) {
     jvmtiPhase phase;
     unsigned char *memory;
@@ -65,6 +106,7 @@ static void any_phase(const char *name) {
     TRY(SetBreakpoint, NULL, 0);
     TRY(PopFrame, NULL);
     TRY(GetTag, NULL, &wide);
+    machine();
 }
 
 static void environments(void) {
@@ -122,7 +164,7 @@ static void events(jthread main, jthread unstarted, jclass object) {
     TRY(GenerateEvents, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 }
 
-static void monitors(void) {
+static void monitors(jthread main) {
     jrawMonitorID own;
     TRY(CreateRawMonitor, "own", NULL);
     TRY(CreateRawMonitor, "own", &own);
@@ -134,6 +176,13 @@ static void monitors(void) {
     TRY(RawMonitorWait, own, 1);
     TRY(RawMonitorNotify, own);
     TRY(RawMonitorNotifyAll, own);
+    TRY(InterruptThread, main);
+    TRY(GetThreadState, main, &number);
+    VALUE(number & JVMTI_THREAD_STATE_INTERRUPTED);
+    TRY(RawMonitorWait, own, 0);
+    TRY(GetThreadState, main, &number);
+    VALUE(number & JVMTI_THREAD_STATE_INTERRUPTED);
+    TRY(RawMonitorWait, own, 1);
     TRY(RawMonitorExit, own);
     TRY(DestroyRawMonitor, own);
     TRY(DestroyRawMonitor, NULL);
@@ -170,6 +219,11 @@ static void threads(jthread main, jthread unstarted, jclass object) {
     TRY(NotifyFramePop, main, -1);
     TRY(NotifyFramePop, main, 0);
     TRY(NotifyFramePop, object, 0);
+#ifdef JNI_VERSION_21
+    TRY(AddCapabilities, CAN(.can_suspend = 1));
+    TRY(SuspendAllVirtualThreads, 0, NULL);
+    TRY(ResumeAllVirtualThreads, 0, NULL);
+#endif
 }
 
 static jclass find_class(const char *signature) {
@@ -245,7 +299,7 @@ static void JNICALL vm_init(jvmtiEnv *env, JNIEnv *jni, jthread main) {
     VALUE((*vm)->GetEnv(vm, &data, 0x00FF0000));
     VALUE((*vm)->AttachCurrentThread(vm, &data, NULL));
     events(main, unstarted, object);
-    monitors();
+    monitors(main);
     threads(main, unstarted, object);
     classes(main, object);
 }
@@ -260,6 +314,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *java, char *options, void *reserved)
     TRY(AddCapabilities, CAN(.can_generate_breakpoint_events = 1, .can_generate_frame_pop_events = 1));
     TRY(AddCapabilities, CAN(.can_generate_field_access_events = 1));
     TRY(AddCapabilities, CAN(.can_get_line_numbers = 1, .can_get_source_file_name = 1));
+    TRY(AddCapabilities, CAN(.can_get_current_thread_cpu_time = 1, .can_get_thread_cpu_time = 1, .can_signal_thread = 1));
     any_phase("onload");
     environments();
     error_names();

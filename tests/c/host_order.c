@@ -1,4 +1,4 @@
-/* Prints who runs when, if VMInit starts an agent thread and waits for it. */
+/* Prints who runs when, if VMInit starts an agent thread and waits for it, and who ends the VM. */
 #include <stdlib.h>
 
 #include "host.h"
@@ -29,7 +29,7 @@ static void record(jvmtiEnv *env, const char *what) {
     jvmtiError error = (*env)->GetThreadInfo(env, NULL, &info);
     if (error == JVMTI_ERROR_WRONG_PHASE) return;
     check(error);
-    if (!strcmp(info.name, "main") || !strcmp(info.name, AGENT_THREAD)) {
+    if (!strcmp(info.name, "main") || !strcmp(info.name, AGENT_THREAD) || !strcmp(info.name, "DestroyJavaVM")) {
         printf("%s: %s\n", what, info.name);
         fflush(stdout);
     }
@@ -50,6 +50,11 @@ static void JNICALL thread_start(jvmtiEnv *env, JNIEnv *jni, jthread thread) {
     record(env, "ThreadStart");
 }
 
+static void JNICALL vm_death(jvmtiEnv *env, JNIEnv *jni) {
+    (void)jni;
+    record(env, "VMDeath");
+}
+
 static void JNICALL vm_init(jvmtiEnv *env, JNIEnv *jni, jthread thread) {
     (void)thread;
     record(env, "VMInit");
@@ -67,11 +72,12 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     static State state;
     jvmtiEnv *env;
     if ((*vm)->GetEnv(vm, (void **)&env, JVMTI_VERSION) != JNI_OK) return JNI_ERR;
-    jvmtiEventCallbacks callbacks = {.VMInit = vm_init, .ThreadStart = thread_start};
+    jvmtiEventCallbacks callbacks = {.VMInit = vm_init, .ThreadStart = thread_start, .VMDeath = vm_death};
     check((*env)->CreateRawMonitor(env, "order", &state.monitor));
     check((*env)->SetEnvironmentLocalStorage(env, &state));
     check((*env)->SetEventCallbacks(env, &callbacks, sizeof callbacks));
     check((*env)->SetEventNotificationMode(env, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL));
     check((*env)->SetEventNotificationMode(env, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL));
+    check((*env)->SetEventNotificationMode(env, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL));
     return JNI_OK;
 }

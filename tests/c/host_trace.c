@@ -2,7 +2,6 @@
 #include "host.h"
 
 static void JNICALL vm_start(jvmtiEnv *env, JNIEnv *jni) { (void)env, (void)jni, printf(" start"); }
-static void JNICALL vm_death(jvmtiEnv *env, JNIEnv *jni) { (void)env, (void)jni, printf(" death"); }
 static void JNICALL collection(jvmtiEnv *env) { (void)env, printf(" gc"); }
 
 #define THREAD_EVENT(name)                                                 \
@@ -16,6 +15,12 @@ THREAD_EVENT(thread_end)
 static void show(jvmtiEnv *env, char *text) {
     printf(" %s", text);
     (*env)->Deallocate(env, (unsigned char *)text);
+}
+
+static void JNICALL vm_death(jvmtiEnv *env, JNIEnv *jni) {
+    (void)jni, printf(" death in");
+    jvmtiThreadInfo info;
+    if ((*env)->GetThreadInfo(env, NULL, &info) == JVMTI_ERROR_NONE) show(env, info.name);
 }
 
 static void JNICALL class_load(jvmtiEnv *env, JNIEnv *jni, jthread thread, jclass type) {

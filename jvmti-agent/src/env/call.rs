@@ -101,7 +101,11 @@ impl Jvmti {
     #[cold]
     pub(crate) fn failure(&self, function: &FunctionInfo, code: ErrorCode) -> Error {
         let advice = match (code, function.capability) {
-            (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => Capabilities::from_bit(bit).advice(),
+            (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => [bit]
+                .into_iter()
+                .chain(function.also_needs)
+                .map(|bit| Capabilities::from_bit(bit).advice())
+                .collect(),
             (ErrorCode::WRONG_PHASE, _) => {
                 let phases: Vec<_> =
                     function.phases.iter().map(|&phase| Phase::from_raw(phase).to_string()).collect();

@@ -10,6 +10,9 @@ use libloading::Library;
 use super::{Host, Vm, lock};
 use crate::{Error, Phase, Result, sys};
 
+/// HotSpot's name for the thread that ends the VM once the main one is gone.
+pub(crate) const LAST_THREAD: &str = "DestroyJavaVM";
+
 /// `Agent_OnLoad` or `Agent_OnAttach`.
 pub type OnLoad = unsafe extern "system" fn(*mut sys::JavaVM, *mut c_char, *mut c_void) -> sys::jint;
 /// `Agent_OnUnload`.
@@ -85,8 +88,15 @@ impl<V: Vm> Host<V> {
     }
 
     /// Sends VMDeath if the VM is live, and calls each `Agent_OnUnload` once, in the order of loading.
+    ///
+    /// Agents expect a current thread in VMDeath. If the caller is none of the VM's, or has had its end, it is
+    /// [attached](Vm::attach_current_thread) for this as `DestroyJavaVM`.
     pub fn shut_down(&self) {
-        if self.events().phase() == Phase::LIVE {
+        let is_live = self.events().phase() == Phase::LIVE;
+        let has_attached = is_live
+            && self.vm().current_thread().is_none()
+            && self.vm().attach_current_thread(Some(LAST_THREAD), false).is_ok();
+        if is_live {
             // SAFETY: a `Vm` vouches for its `JNIEnv`.
             unsafe { self.events().dispatch_vm_death(self.vm().jni_env()) };
         }
@@ -95,6 +105,10 @@ impl<V: Vm> Host<V> {
         for on_unload in unloads {
             // SAFETY: `load` was promised the function.
             unsafe { on_unload(self.java_vm()) };
+        }
+        if has_attached {
+            // Nothing is left that could use the thread.
+            let _ = self.vm().detach_current_thread();
         }
     }
 

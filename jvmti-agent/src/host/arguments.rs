@@ -1,8 +1,11 @@
 //! An agent's arguments, checked for null at the edge so that the functions behind it are safe code.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_char;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::slice;
+
+use jni::strings::JNIStr;
 
 use super::Status;
 use crate::{Capabilities, ErrorCode, EventId, FieldId, MethodId, sys};
@@ -24,93 +27,70 @@ impl Reference<'_> {
     }
 }
 
+/// A class and its new bytes, for [`Vm::redefine_classes`](super::Vm::redefine_classes).
+#[derive(Clone, Copy, Debug)]
+pub struct ClassDefinition<'a> {
+    /// The class.
+    pub class: Reference<'a>,
+    /// Its new class file.
+    pub bytes: &'a [u8],
+}
+
 pub(super) trait Argument: Sized {
-    type Raw;
+    type Raw: Copy;
 
+    /// A null that `Self` cannot hold gives `if_null`.
+    ///
     /// # Safety
-    /// `raw` is what JVMTI asks of such an argument, and the result does not outlive the call.
-    unsafe fn check(raw: Self::Raw) -> Status<Self>;
+    /// `raw` is null or what JVMTI asks of such an argument, and the result does not outlive the call.
+    unsafe fn read(raw: Self::Raw, if_null: ErrorCode) -> Status<Self>;
 }
-
-/// Where a result goes. It may be uninitialized.
-pub(super) struct Out<T>(NonNull<T>);
-
-impl<T> Out<T> {
-    pub(super) fn put(self, value: T) -> Status {
-        // SAFETY: `check` was promised a place for a `T`.
-        unsafe { self.0.write(value) };
-        Ok(())
-    }
-
-    /// # Safety
-    /// The place is an array with room for all of `values`.
-    pub(super) unsafe fn put_all(self, values: impl Iterator<Item = T>) {
-        // SAFETY: the caller vouches for the room.
-        values.enumerate().for_each(|(index, value)| unsafe { self.0.add(index).write(value) });
-    }
-}
-
-impl<T> Argument for Out<T> {
-    type Raw = *mut T;
-
-    unsafe fn check(raw: *mut T) -> Status<Self> {
-        NonNull::new(raw).map(Self).ok_or(ErrorCode::NULL_POINTER)
-    }
-}
-
-impl<T> Argument for Option<Out<T>> {
-    type Raw = *mut T;
-
-    unsafe fn check(raw: *mut T) -> Status<Self> {
-        Ok(NonNull::new(raw).map(Out))
-    }
-}
-
-/// A thread, or for null the current one.
-pub(super) struct Thread(pub(super) Option<Reference<'static>>);
-pub(super) struct Class(pub(super) Reference<'static>);
-pub(super) struct Object(pub(super) Reference<'static>);
-/// A string that is needed and never read.
-pub(super) struct Name;
 
 macro_rules! arguments {
-    ($($checked:ty: |$raw:ident: $from:ty| $check:expr;)*) => {$(
+    ($($checked:ty: |$raw:ident: $from:ty, $if_null:pat_param| $read:expr;)*) => {$(
         impl Argument for $checked {
             type Raw = $from;
 
-            #[allow(unused_unsafe, reason = "some checks are safe")]
-            unsafe fn check($raw: $from) -> Status<Self> {
+            #[allow(unused_unsafe, reason = "some are safe to read")]
+            unsafe fn read($raw: $from, $if_null: ErrorCode) -> Status<Self> {
                 // SAFETY: the caller says that a pointer is null or valid, and that an id is null or the VM's.
-                unsafe { $check }
+                unsafe { $read }
             }
         }
     )*};
 }
 
 arguments! {
-    i32: |raw: i32| Ok(raw);
-    u32: |raw: u32| Ok(raw);
-    i64: |raw: i64| Ok(raw);
-    *mut u8: |raw: *mut u8| Ok(raw);
-    *const c_void: |raw: *const c_void| Ok(raw);
-    *const sys::jvmtiEventCallbacks: |raw: *const sys::jvmtiEventCallbacks| Ok(raw);
-    sys::jrawMonitorID: |raw: sys::jrawMonitorID| Ok(raw);
-    sys::jvmtiStartFunction: |raw: Option<sys::jvmtiStartFunction>| raw.ok_or(ErrorCode::NULL_POINTER);
-    Option<sys::jvmtiExtensionEvent>: |raw: Option<sys::jvmtiExtensionEvent>| Ok(raw);
-    EventId: |raw: sys::jvmtiEvent| Ok(EventId::from_raw(raw));
-    Name: |raw: *const c_char| (!raw.is_null()).then_some(Name).ok_or(ErrorCode::NULL_POINTER);
-    &CStr: |raw: *const c_char| (!raw.is_null()).then(|| CStr::from_ptr(raw)).ok_or(ErrorCode::NULL_POINTER);
-    Capabilities: |raw: *const sys::jvmtiCapabilities|
-        raw.as_ref().copied().map(Capabilities::from_raw).ok_or(ErrorCode::NULL_POINTER);
-    Thread: |raw: sys::jthread| Ok(Thread(Reference::new(raw)));
-    Class: |raw: sys::jclass| Reference::new(raw).map(Class).ok_or(ErrorCode::INVALID_CLASS);
-    Object: |raw: sys::jobject| Reference::new(raw).map(Object).ok_or(ErrorCode::INVALID_OBJECT);
-    MethodId: |raw: sys::jmethodID|
-        (!raw.is_null()).then_some(MethodId::from_raw(raw)).ok_or(ErrorCode::INVALID_METHODID);
-    FieldId: |raw: sys::jfieldID|
-        (!raw.is_null()).then_some(FieldId::from_raw(raw)).ok_or(ErrorCode::INVALID_FIELDID);
+    i64: |raw: i64, _| Ok(raw);
+    usize: |raw: sys::jint, _| raw.try_into().map_err(|_| ErrorCode::ILLEGAL_ARGUMENT);
+    EventId: |raw: sys::jvmtiEvent, _| Ok(EventId::from_raw(raw));
+    ErrorCode: |raw: sys::jvmtiError, _| Ok(ErrorCode::from_raw(raw));
+    Option<String>: |raw: *const c_char, _| Ok((!raw.is_null()).then(|| JNIStr::from_ptr(raw).to_str().into_owned()));
+    String: |raw: *const c_char, code| Option::<String>::read(raw, code)?.ok_or(code);
+    Option<Reference<'_>>: |raw: sys::jobject, _| Ok(Reference::new(raw));
+    Reference<'_>: |raw: sys::jobject, code| Reference::new(raw).ok_or(code);
+    MethodId: |raw: sys::jmethodID, code| (!raw.is_null()).then_some(MethodId::from_raw(raw)).ok_or(code);
+    FieldId: |raw: sys::jfieldID, code| (!raw.is_null()).then_some(FieldId::from_raw(raw)).ok_or(code);
+    Capabilities: |raw: *const sys::jvmtiCapabilities, code| raw.as_ref().copied().map(Capabilities::from_raw).ok_or(code);
+    &sys::jvmtiHeapCallbacks: |raw: *const sys::jvmtiHeapCallbacks, code| raw.as_ref().ok_or(code);
+    ClassDefinition<'_>: |raw: sys::jvmtiClassDefinition, code| {
+        let class = Reference::read(raw.klass, ErrorCode::INVALID_CLASS)?;
+        let length = usize::read(raw.class_byte_count, code)?;
+        let bytes = (!raw.class_bytes.is_null()).then(|| slice::from_raw_parts(raw.class_bytes, length));
+        Ok(ClassDefinition { class, bytes: bytes.ok_or(code)? })
+    };
 }
 
-pub(super) fn count(length: usize) -> Status<sys::jint> {
-    length.try_into().map_err(|_| ErrorCode::OUT_OF_MEMORY)
+/// # Safety
+/// `items` is null or has `length` items, each as [`Argument::read`] asks.
+pub(super) unsafe fn read_all<T: Argument>(
+    items: *const T::Raw,
+    length: usize,
+    if_null: ErrorCode,
+) -> Status<Vec<T>> {
+    if items.is_null() && length > 0 {
+        return Err(ErrorCode::NULL_POINTER);
+    }
+    // SAFETY: the caller vouches for the items.
+    (0..length).map(|index| unsafe { T::read(items.add(index).read(), if_null) }).collect()
 }

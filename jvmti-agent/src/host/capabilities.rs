@@ -5,41 +5,38 @@ use std::sync::Arc;
 
 use jvmti_core::__private::solo_capabilities;
 
-use super::arguments::Out;
 use super::environment::Environment;
 use super::{Status, Vm, lock};
-use crate::{Capabilities, ErrorCode, sys};
+use crate::{Capabilities, ErrorCode};
 
+#[allow(missing_docs, reason = "each is the JVMTI function of its name")]
 impl<V: Vm> Environment<V> {
-    pub(super) fn capabilities(&self, out: Out<sys::jvmtiCapabilities>) -> Status {
-        out.put(self.held()?.as_raw())
+    pub fn get_capabilities(&self) -> Status<Capabilities> {
+        self.events().capabilities(self.id())
     }
 
-    pub(super) fn potential_capabilities(&self, out: Out<sys::jvmtiCapabilities>) -> Status {
-        out.put(self.potential(&lock(&self.shared().environments))?.as_raw())
+    pub fn get_potential_capabilities(&self) -> Status<Capabilities> {
+        self.potential(&lock(&self.shared().environments))
     }
 
-    pub(super) fn add_capabilities(&self, wanted: Capabilities) -> Status {
+    pub fn add_capabilities(&self, wanted: Capabilities) -> Status {
         let environments = lock(&self.shared().environments);
         if !self.potential(&environments)?.contains(wanted) {
             return Err(ErrorCode::NOT_AVAILABLE);
         }
-        self.events().set_capabilities(self.id(), self.held()? | wanted)
+        self.events().set_capabilities(self.id(), self.get_capabilities()? | wanted)
     }
 
-    pub(super) fn relinquish_capabilities(&self, unwanted: Capabilities) -> Status {
+    pub fn relinquish_capabilities(&self, unwanted: Capabilities) -> Status {
         let _environments = lock(&self.shared().environments);
-        self.events().set_capabilities(self.id(), self.held()?.without(unwanted))
-    }
-
-    fn held(&self) -> Status<Capabilities> {
-        self.events().capabilities(self.id())
+        self.events().set_capabilities(self.id(), self.get_capabilities()?.without(unwanted))
     }
 
     fn potential(&self, environments: &[Arc<Self>]) -> Status<Capabilities> {
         let valid = environments.iter().filter(|env| env.is_valid());
-        let held = valid.filter_map(|env| env.held().ok()).fold(Capabilities::NONE, Capabilities::union);
+        let held =
+            valid.filter_map(|env| env.get_capabilities().ok()).fold(Capabilities::NONE, Capabilities::union);
         let taken = held.without(held.without(solo_capabilities()));
-        Ok(self.vm().capabilities(self.events().phase()).without(taken) | self.held()?)
+        Ok(self.vm().capabilities(self.events().phase()).without(taken) | self.get_capabilities()?)
     }
 }

@@ -1,106 +1,71 @@
-//! Classes, methods and objects: the VM's answers, in C's form.
+//! Classes, methods and objects, from the VM's answers to the host's questions.
 #![forbid(unsafe_code)]
 
-use std::ffi::c_char;
-use std::ptr;
-
-use super::arguments::{Class, Object, Out};
 use super::environment::Environment;
-use super::table::OptionalText;
-use super::{Status, Vm};
-use crate::sys::{jclass, jfieldID, jint, jmethodID, jvmtiLineNumberEntry};
+use super::{Reference, Status, Vm};
+use crate::sys::{jclass, jint, jvmtiLineNumberEntry};
 use crate::{ErrorCode, FieldId, MethodId};
 
+#[allow(missing_docs, reason = "each is the JVMTI function of its name")]
 impl<V: Vm> Environment<V> {
-    pub(super) fn loaded_classes(&self, length: Out<jint>, out: Out<*mut jclass>) -> Status {
-        self.put_array(&self.vm().loaded_classes()?, length, out)
+    pub fn get_loaded_classes(&self) -> Status<Vec<jclass>> {
+        self.vm().loaded_classes()
     }
 
-    pub(super) fn class_signature(&self, class: Class, plain: OptionalText, generic: OptionalText) -> Status {
-        let signature = self.vm().class_signature(class.0)?;
-        self.put_text(self.vm().class_generic_signature(class.0)?.as_deref(), generic)?;
-        self.put_text(Some(&signature), plain)
+    pub fn get_class_signature(&self, class: Reference<'_>) -> Status<(String, Option<String>)> {
+        Ok((self.vm().class_signature(class)?, self.vm().class_generic_signature(class)?))
     }
 
-    pub(super) fn class_status(&self, class: Class, out: Out<jint>) -> Status {
-        out.put(self.vm().class_status(class.0)?)
+    pub fn get_class_status(&self, class: Reference<'_>) -> Status<jint> {
+        self.vm().class_status(class)
     }
 
-    pub(super) fn source_file(&self, class: Class, out: Out<*mut c_char>) -> Status {
-        out.put(self.text(&self.vm().source_file(class.0)?)?)
+    pub fn get_source_file_name(&self, class: Reference<'_>) -> Status<String> {
+        self.vm().source_file(class)
     }
 
-    pub(super) fn class_methods(&self, class: Class, length: Out<jint>, out: Out<*mut jmethodID>) -> Status {
-        let methods: Vec<_> = self.vm().class_methods(class.0)?.into_iter().map(MethodId::as_raw).collect();
-        self.put_array(&methods, length, out)
+    pub fn get_class_methods(&self, class: Reference<'_>) -> Status<Vec<MethodId>> {
+        self.vm().class_methods(class)
     }
 
-    pub(super) fn method_name(
-        &self,
-        method: MethodId,
-        name: OptionalText,
-        descriptor: OptionalText,
-        generic: OptionalText,
-    ) -> Status {
-        let method = self.vm().method_info(method)?;
-        self.put_text(Some(&method.name), name)?;
-        self.put_text(Some(&method.descriptor), descriptor)?;
-        self.put_text(method.generic_signature.as_deref(), generic)
+    pub fn get_method_name(&self, method: MethodId) -> Status<(String, String, Option<String>)> {
+        self.vm().method_info(method).map(|method| (method.name, method.descriptor, method.generic_signature))
     }
 
-    pub(super) fn declaring_class(&self, method: MethodId, out: Out<jclass>) -> Status {
-        out.put(self.vm().declaring_class(method)?)
+    pub fn get_method_declaring_class(&self, method: MethodId) -> Status<jclass> {
+        self.vm().declaring_class(method)
     }
 
-    pub(super) fn line_table(
-        &self,
-        method: MethodId,
-        length: Out<jint>,
-        out: Out<*mut jvmtiLineNumberEntry>,
-    ) -> Status {
-        if self.vm().method_info(method)?.is_native {
+    pub fn get_line_number_table(&self, method: MethodId) -> Status<Vec<jvmtiLineNumberEntry>> {
+        if self.vm().is_method_native(self, method)? {
             return Err(ErrorCode::NATIVE_METHOD);
         }
-        self.put_array(&self.vm().line_table(method)?, length, out)
+        self.vm().line_table(method)
     }
 
-    pub(super) fn is_native(&self, method: MethodId, out: Out<bool>) -> Status {
-        out.put(self.vm().method_info(method)?.is_native)
+    pub fn is_method_native(&self, method: MethodId) -> Status<bool> {
+        Ok(self.vm().method_info(method)?.is_native)
     }
 
-    pub(super) fn is_obsolete(&self, method: MethodId, out: Out<bool>) -> Status {
-        out.put(self.vm().is_method_obsolete(method)?)
+    pub fn get_method_modifiers(&self, method: MethodId) -> Status<jint> {
+        self.vm().method_modifiers(method)
     }
 
-    pub(super) fn method_modifiers(&self, method: MethodId, out: Out<jint>) -> Status {
-        out.put(self.vm().method_modifiers(method)?)
+    pub fn get_class_fields(&self, class: Reference<'_>) -> Status<Vec<FieldId>> {
+        self.vm().class_fields(class)
     }
 
-    pub(super) fn class_fields(&self, class: Class, length: Out<jint>, out: Out<*mut jfieldID>) -> Status {
-        let fields: Vec<_> = self.vm().class_fields(class.0)?.into_iter().map(FieldId::as_raw).collect();
-        self.put_array(&fields, length, out)
-    }
-
-    pub(super) fn field_name(
+    pub fn get_field_name(
         &self,
-        class: Class,
+        class: Reference<'_>,
         field: FieldId,
-        name: OptionalText,
-        descriptor: OptionalText,
-        generic: OptionalText,
-    ) -> Status {
-        let field = self.vm().field_info(class.0, field)?;
-        self.put_text(Some(&field.name), name)?;
-        self.put_text(Some(&field.descriptor), descriptor)?;
-        self.put_text(field.generic_signature.as_deref(), generic)
+    ) -> Status<(String, String, Option<String>)> {
+        self.vm()
+            .field_info(class, field)
+            .map(|field| (field.name, field.descriptor, field.generic_signature))
     }
 
-    pub(super) fn hash_code(&self, object: Object, out: Out<jint>) -> Status {
-        out.put(self.vm().hash_code(object.0)?)
-    }
-
-    fn put_text(&self, text: Option<&str>, out: OptionalText) -> Status {
-        let Some(out) = out else { return Ok(()) };
-        out.put(text.map_or(Ok(ptr::null_mut()), |text| self.text(text))?)
+    pub fn get_object_hash_code(&self, object: Reference<'_>) -> Status<jint> {
+        self.vm().hash_code(object)
     }
 }

@@ -1,17 +1,19 @@
 //! What a `jvmtiEnv*` points to.
 
-use std::ffi::{CStr, c_char, c_void};
-use std::ptr;
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::{Arc, Weak};
+use std::{fmt, ptr};
 
-use super::arguments::Out;
 use super::{EnvironmentId, EventHandler, Hosted, Shared, Status, Vm, lock};
-use crate::env::vm_kind::{VM_NAME, vm_name};
-use crate::{Capabilities, ErrorCode, sys};
+use crate::{Capabilities, ErrorCode, Phase, sys};
 
+/// The environment through which an agent calls one of the [`Vm`]'s functions.
+///
+/// For each function that the host answers by default, it has a method of the same name with that answer. A VM that
+/// supplies such a function can call it before or after its own work.
 #[repr(C)]
-pub(super) struct Environment<V> {
+pub struct Environment<V> {
     functions: sys::jvmtiEnv,
     pub(super) host: Weak<Shared<V>>,
     id: EnvironmentId,
@@ -44,7 +46,8 @@ impl<V: Vm> Environment<V> {
         unsafe { &*self.host.as_ptr() }
     }
 
-    pub(super) fn events(&self) -> &EventHandler<Hosted<V>> {
+    /// The VM's event handler.
+    pub fn events(&self) -> &EventHandler<Hosted<V>> {
         &self.shared().events
     }
 
@@ -52,7 +55,8 @@ impl<V: Vm> Environment<V> {
         self.shared().vm()
     }
 
-    pub(super) fn id(&self) -> EnvironmentId {
+    /// Tells environments apart, as tags must.
+    pub fn id(&self) -> EnvironmentId {
         self.id
     }
 
@@ -68,13 +72,22 @@ impl<V: Vm> Environment<V> {
         if !function.phases.contains(&self.events().phase().as_raw()) {
             return Err(ErrorCode::WRONG_PHASE);
         }
-        let Some(bit) = function.capability else { return Ok(()) };
-        let needed = Capabilities::from_raw(sys::jvmtiCapabilities::from_bits(1 << bit));
-        let is_held = self.events().capabilities(self.id)?.contains(needed);
+        let bits =
+            function.capability.into_iter().chain(function.also_needs).fold(0, |bits, bit| bits | 1 << bit);
+        let needed = Capabilities::from_raw(sys::jvmtiCapabilities::from_bits(bits));
+        let is_held = bits == 0 || self.get_capabilities()?.contains(needed);
         is_held.then_some(()).ok_or(ErrorCode::MUST_POSSESS_CAPABILITY)
     }
 
-    pub(super) fn dispose(&self) -> Status {
+    /// The `jvmtiEnv*` that the agent has.
+    pub fn as_raw(&self) -> *mut sys::jvmtiEnv {
+        ptr::from_ref(self).cast_mut().cast()
+    }
+}
+
+#[allow(missing_docs, reason = "each is the JVMTI function of its name")]
+impl<V: Vm> Environment<V> {
+    pub fn dispose_environment(&self) -> Status {
         self.is_valid.store(false, Ordering::Release);
         lock(&self.events().owner().storage).retain(|_, values| {
             values.remove(&self.id);
@@ -83,36 +96,45 @@ impl<V: Vm> Environment<V> {
         self.events().dispose_environment(self.id)
     }
 
-    pub(super) fn version(&self, out: Out<sys::jint>) -> Status {
-        out.put(sys::JVMTI_VERSION)
+    pub fn get_version_number(&self) -> Status<sys::jint> {
+        Ok(sys::JVMTI_VERSION)
     }
 
-    pub(super) fn phase(&self, out: Out<sys::jvmtiPhase>) -> Status {
-        out.put(self.events().phase().as_raw())
+    pub fn get_phase(&self) -> Status<Phase> {
+        Ok(self.events().phase())
     }
 
-    pub(super) fn property(&self, name: &CStr, out: Out<*mut c_char>) -> Status {
-        if name.to_bytes() != VM_NAME.as_bytes() {
-            return Err(ErrorCode::NOT_AVAILABLE);
-        }
-        out.put(self.text(vm_name(self.vm().poses_as()))?)
+    pub fn get_error_name(&self, error: ErrorCode) -> Status<String> {
+        error.name().map(|name| format!("JVMTI_ERROR_{name}")).ok_or(ErrorCode::ILLEGAL_ARGUMENT)
     }
 
-    pub(super) fn error_name(&self, error: sys::jvmtiError, out: Out<*mut c_char>) -> Status {
-        let name = ErrorCode::from_raw(error).name().ok_or(ErrorCode::ILLEGAL_ARGUMENT)?;
-        out.put(self.text(&format!("JVMTI_ERROR_{name}"))?)
+    pub fn get_environment_local_storage(&self) -> Status<*mut c_void> {
+        Ok(self.storage.load(Ordering::Acquire))
     }
 
-    pub(super) fn storage(&self, out: Out<*mut c_void>) -> Status {
-        out.put(self.storage.load(Ordering::Acquire))
-    }
-
-    pub(super) fn set_storage(&self, data: *const c_void) -> Status {
+    /// # Safety
+    /// As for [`Vm::set_environment_local_storage`].
+    pub unsafe fn set_environment_local_storage(&self, data: *const c_void) -> Status {
         self.storage.store(data.cast_mut(), Ordering::Release);
         Ok(())
     }
 
-    pub(super) fn as_raw(&self) -> *mut sys::jvmtiEnv {
-        ptr::from_ref(self).cast_mut().cast()
+    pub fn allocate(&self, size: sys::jlong) -> Status<*mut u8> {
+        if size < 0 {
+            return Err(ErrorCode::ILLEGAL_ARGUMENT);
+        }
+        self.events().owner().memory.allocate(size.try_into().map_err(|_| ErrorCode::OUT_OF_MEMORY)?)
+    }
+
+    /// # Safety
+    /// As for [`Vm::deallocate`].
+    pub unsafe fn deallocate(&self, memory: *mut u8) -> Status {
+        self.events().owner().memory.release(memory)
+    }
+}
+
+impl<V> fmt::Debug for Environment<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment").field("id", &self.id).finish_non_exhaustive()
     }
 }

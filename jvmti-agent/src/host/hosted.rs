@@ -3,27 +3,36 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Mutex;
+use std::sync::{Mutex, Weak};
 
 use jni::strings::JNIStr;
 use jvmti_core::__private::panics::describe;
 
 use super::blocks::Memory;
-use super::{CompiledMethod, EnvironmentId, Owner, Reference, Status, Target, ThreadId, Vm, lock};
+use super::monitors::Interrupts;
+use super::{CompiledMethod, EnvironmentId, Owner, Reference, Shared, Status, Target, ThreadId, Vm, lock};
 use crate::report::report;
 use crate::{ErrorCode, EventId, sys};
 
 /// The [`Owner`] of a host's [`EventHandler`](super::EventHandler).
 pub struct Hosted<V> {
     pub(super) vm: V,
+    host: Weak<Shared<V>>,
     pub(super) memory: Memory,
+    pub(super) interrupts: Interrupts,
     /// Thread-local storage, as exposed addresses.
     pub(super) storage: Mutex<HashMap<ThreadId, HashMap<EnvironmentId, usize>>>,
 }
 
 impl<V> Hosted<V> {
-    pub(super) fn new(vm: V) -> Self {
-        Self { vm, memory: Memory::default(), storage: Mutex::default() }
+    pub(super) fn new(vm: V, host: Weak<Shared<V>>) -> Self {
+        Self {
+            vm,
+            host,
+            memory: Memory::default(),
+            interrupts: Interrupts::default(),
+            storage: Mutex::default(),
+        }
     }
 }
 
@@ -41,7 +50,8 @@ impl<V: Vm> Owner for Hosted<V> {
 
     unsafe fn deallocate(&self, memory: *mut u8) {
         // Bytes that an agent did not get from `Allocate` are left alone.
-        let _ = self.memory.release(memory);
+        // SAFETY: the caller's promise is the same.
+        let _ = self.host.upgrade().map(|host| unsafe { host.deallocate(memory) });
     }
 
     fn posts_extension_event(&self, event: EventId) -> bool {
@@ -62,6 +72,7 @@ impl<V: Vm> Owner for Hosted<V> {
 
     fn forget_thread(&self, thread: ThreadId) {
         lock(&self.storage).remove(&thread);
+        self.interrupts.take(thread);
     }
 
     #[inline]

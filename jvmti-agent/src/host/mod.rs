@@ -1,4 +1,4 @@
-//! A real `JavaVM*` and `jvmtiEnv*` in front of a VM, so that any JVMTI agent loads into it unchanged.
+//! A real `JavaVM*` and `jvmtiEnv*` in front of a VM, so that JVMTI agents load into it unchanged.
 //!
 //! A VM implements [`Vm`], keeps one [`Host`], and posts its events through [`Host::events`].
 
@@ -8,13 +8,14 @@ mod arguments;
 mod blocks;
 mod capabilities;
 mod classes;
+mod descriptions;
 mod environment;
-mod extensions;
 mod hosted;
 mod invocation;
-mod memory;
 mod monitors;
 mod requests;
+mod results;
+mod system;
 mod table;
 mod threads;
 mod vm;
@@ -26,13 +27,17 @@ pub use jvmti_core::EventMask;
 pub use jvmti_core::vm::*;
 
 pub use self::agent_thread::AgentThread;
+#[cfg(feature = "testing")]
+pub(crate) use self::agents::LAST_THREAD;
 pub use self::agents::{OnLoad, OnUnload};
-pub use self::arguments::Reference;
-use self::environment::Environment;
+pub use self::arguments::{ClassDefinition, Reference};
+pub use self::descriptions::*;
+pub use self::environment::Environment;
 pub use self::hosted::Hosted;
 use self::invocation::Invocation;
 use self::monitors::Monitors;
-pub use self::vm::{FieldDescription, MethodDescription, ThreadDescription, Vm};
+use self::system::System;
+pub use self::vm::Vm;
 use crate::sys;
 
 /// The JVMTI of one VM. Clones share it, and hosts share nothing with each other.
@@ -48,6 +53,7 @@ struct Shared<V> {
     /// Disposed ones stay, since a callback may still hold them. The lock also covers each change of capabilities.
     environments: Mutex<Vec<Arc<Environment<V>>>>,
     monitors: Monitors,
+    system: System,
     unloads: Mutex<Vec<OnUnload>>,
 }
 
@@ -60,7 +66,8 @@ impl<V: Vm> Host<V> {
     /// A host without agents, in the onload phase.
     pub fn new(vm: V) -> Self {
         Self(Arc::new_cyclic(|host| Shared {
-            events: EventHandler::new(Hosted::new(vm)),
+            system: System::new(vm.poses_as()),
+            events: EventHandler::new(Hosted::new(vm, host.clone())),
             invocation: Invocation::new(host.clone()),
             table: table::new::<V>(),
             environments: Mutex::default(),
@@ -91,7 +98,7 @@ impl<V: Vm> Host<V> {
         lock(&self.0.environments).iter().filter(|env| env.is_valid()).map(|env| env.id()).collect()
     }
 
-    /// How many blocks agents have got from `Allocate` or as results, and not deallocated.
+    /// How many blocks agents have got from the host's `Allocate` or as results, and not deallocated.
     pub fn outstanding_allocations(&self) -> usize {
         self.events().owner().memory.outstanding()
     }
@@ -106,11 +113,36 @@ impl<V: Vm> Host<V> {
     /// # Safety
     /// Nothing uses `memory` again.
     pub unsafe fn deallocate(&self, memory: *mut u8) -> Status {
-        self.events().owner().memory.release(memory)
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.0.deallocate(memory) }
+    }
+
+    /// Ends a live thread's wait on a raw monitor with `INTERRUPT`, or else its next one. `InterruptThread` does this
+    /// by default. Call it from `Thread.interrupt` too.
+    pub fn interrupt(&self, thread: ThreadId) {
+        self.events().owner().interrupts.send(thread);
+    }
+
+    /// Takes back an interrupt that no wait has used, and says whether there was one: for `Thread.interrupted`.
+    pub fn take_interrupt(&self, thread: ThreadId) -> bool {
+        self.events().owner().interrupts.take(thread)
     }
 }
 
 impl<V: Vm> Shared<V> {
+    /// The VM may supply `Deallocate`, and all environments share one heap.
+    ///
+    /// # Safety
+    /// Nothing uses `memory` again.
+    unsafe fn deallocate(&self, memory: *mut u8) -> Status {
+        let first = lock(&self.environments).first().cloned();
+        match first {
+            // SAFETY: the caller's promise is the same.
+            Some(env) => unsafe { self.vm().deallocate(&env, memory) },
+            None => self.events.owner().memory.release(memory),
+        }
+    }
+
     #[inline]
     fn vm(&self) -> &V {
         &self.events.owner().vm

@@ -1,14 +1,13 @@
 //! Raw monitors. An id is a number that is never used again, so a stale one is refused.
 #![forbid(unsafe_code)]
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use super::arguments::{Name, Out};
 use super::environment::Environment;
 use super::{Status, Vm, lock};
 use crate::ErrorCode;
@@ -23,6 +22,33 @@ pub(super) struct Monitors {
 impl Monitors {
     pub(super) fn outstanding(&self) -> usize {
         lock(&self.by_id).len()
+    }
+}
+
+/// The VM's threads that have been interrupted. Both locks come after a monitor's.
+#[derive(Default)]
+pub(super) struct Interrupts {
+    pending: Mutex<HashSet<super::ThreadId>>,
+    waits: Mutex<HashMap<super::ThreadId, Arc<Monitor>>>,
+}
+
+impl Interrupts {
+    pub(super) fn send(&self, thread: super::ThreadId) {
+        lock(&self.pending).insert(thread);
+        let waited_on = lock(&self.waits).get(&thread).cloned();
+        if let Some(monitor) = waited_on {
+            // With this lock, the waiter is not between its test and its sleep.
+            let _state = lock(&monitor.state);
+            monitor.notified.notify_all();
+        }
+    }
+
+    pub(super) fn is_pending(&self, thread: super::ThreadId) -> bool {
+        lock(&self.pending).contains(&thread)
+    }
+
+    pub(super) fn take(&self, thread: super::ThreadId) -> bool {
+        lock(&self.pending).remove(&thread)
     }
 }
 
@@ -72,19 +98,20 @@ impl Monitor {
     }
 }
 
+#[allow(missing_docs, reason = "each is the JVMTI function of its name")]
 impl<V: Vm> Environment<V> {
     fn monitor(&self, id: jrawMonitorID) -> Status<Arc<Monitor>> {
         lock(&self.shared().monitors.by_id).get(&id.addr()).cloned().ok_or(ErrorCode::INVALID_MONITOR)
     }
 
-    pub(super) fn create_monitor(&self, _: Name, out: Out<jrawMonitorID>) -> Status {
+    pub fn create_raw_monitor(&self, _name: String) -> Status<jrawMonitorID> {
         let monitors = &self.shared().monitors;
         let id = monitors.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         lock(&monitors.by_id).insert(id, Arc::default());
-        out.put(ptr::without_provenance_mut(id))
+        Ok(ptr::without_provenance_mut(id))
     }
 
-    pub(super) fn destroy_monitor(&self, id: jrawMonitorID) -> Status {
+    pub fn destroy_raw_monitor(&self, id: jrawMonitorID) -> Status {
         let monitor = self.monitor(id)?;
         let mut state = lock(&monitor.state);
         if state.owner.is_some_and(|owner| owner != thread::current().id()) {
@@ -97,12 +124,12 @@ impl<V: Vm> Environment<V> {
         Ok(())
     }
 
-    pub(super) fn enter_monitor(&self, id: jrawMonitorID) -> Status {
+    pub fn raw_monitor_enter(&self, id: jrawMonitorID) -> Status {
         let monitor = self.monitor(id)?;
         monitor.acquire(lock(&monitor.state), 1)
     }
 
-    pub(super) fn exit_monitor(&self, id: jrawMonitorID) -> Status {
+    pub fn raw_monitor_exit(&self, id: jrawMonitorID) -> Status {
         let monitor = self.monitor(id)?;
         let mut state = monitor.owned()?;
         state.entries -= 1;
@@ -112,12 +139,16 @@ impl<V: Vm> Environment<V> {
         Ok(())
     }
 
-    pub(super) fn wait(&self, id: jrawMonitorID, millis: jlong) -> Status {
+    pub fn raw_monitor_wait(&self, id: jrawMonitorID, millis: jlong) -> Status {
         let (monitor, me) = (self.monitor(id)?, thread::current().id());
+        let (thread, interrupts) = (self.vm().current_thread(), &self.events().owner().interrupts);
         let mut state = monitor.owned()?;
+        lock(&interrupts.waits).extend(thread.map(|id| (id, Arc::clone(&monitor))));
         state.waiters.push_back(me);
         let entries = monitor.release(&mut state);
-        let is_waiting = |state: &mut State| state.waiters.contains(&me);
+        let is_waiting = |state: &mut State| {
+            state.waiters.contains(&me) && !thread.is_some_and(|id| interrupts.is_pending(id))
+        };
         let mut state = if millis > 0 {
             let limit = Duration::from_millis(millis.unsigned_abs());
             monitor
@@ -129,17 +160,19 @@ impl<V: Vm> Environment<V> {
             monitor.notified.wait_while(state, is_waiting).unwrap_or_else(PoisonError::into_inner)
         };
         state.waiters.retain(|waiter| *waiter != me);
-        monitor.acquire(state, entries)
+        thread.inspect(|id| drop(lock(&interrupts.waits).remove(id)));
+        monitor.acquire(state, entries)?;
+        if thread.is_some_and(|id| interrupts.take(id)) { Err(ErrorCode::INTERRUPT) } else { Ok(()) }
     }
 
-    pub(super) fn notify(&self, id: jrawMonitorID) -> Status {
+    pub fn raw_monitor_notify(&self, id: jrawMonitorID) -> Status {
         let monitor = self.monitor(id)?;
         monitor.owned()?.waiters.pop_front();
         monitor.notified.notify_all();
         Ok(())
     }
 
-    pub(super) fn notify_all(&self, id: jrawMonitorID) -> Status {
+    pub fn raw_monitor_notify_all(&self, id: jrawMonitorID) -> Status {
         let monitor = self.monitor(id)?;
         monitor.owned()?.waiters.clear();
         monitor.notified.notify_all();

@@ -4,11 +4,11 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::agent_thread::AgentThread;
-use super::arguments::{Out, Thread, count};
 use super::environment::Environment;
-use super::{Reference, Shared, Status, ThreadId, Vm, lock};
+use super::results::count;
+use super::{Reference, Shared, Status, ThreadDescription, ThreadId, Vm, lock};
 use crate::sys::{self, jint, jthread};
-use crate::{ErrorCode, Frame};
+use crate::{ErrorCode, Frame, MethodId};
 
 impl<V: Vm> Shared<V> {
     pub(super) fn current_reference(&self) -> Status<jthread> {
@@ -17,62 +17,77 @@ impl<V: Vm> Shared<V> {
 }
 
 impl<V: Vm> Environment<V> {
-    pub(super) fn live(&self, thread: Thread) -> Status<ThreadId> {
-        match thread.0 {
+    /// The number of a thread that is alive, or for `None` of the current one.
+    pub fn live_thread(&self, thread: Option<Reference<'_>>) -> Status<ThreadId> {
+        match thread {
             Some(thread) => self.vm().thread_id(thread),
             None => self.vm().current_thread().ok_or(ErrorCode::UNATTACHED_THREAD),
         }
     }
 
-    fn reference(&self, thread: Thread) -> Status<Reference<'_>> {
-        if let Some(thread) = thread.0 {
+    fn reference<'a>(&'a self, thread: Option<Reference<'a>>) -> Status<Reference<'a>> {
+        if let Some(thread) = thread {
             return Ok(thread);
         }
         // SAFETY: a `Vm` vouches for its references, and this one is used within the call.
         unsafe { Reference::new(self.shared().current_reference()?) }.ok_or(ErrorCode::INVALID_THREAD)
     }
+}
 
-    pub(super) fn current_thread(&self, out: Out<jthread>) -> Status {
-        out.put(self.shared().current_reference()?)
+#[allow(missing_docs, reason = "each is the JVMTI function of its name")]
+impl<V: Vm> Environment<V> {
+    pub fn get_current_thread(&self) -> Status<jthread> {
+        self.shared().current_reference()
     }
 
-    pub(super) fn all_threads(&self, length: Out<jint>, out: Out<*mut jthread>) -> Status {
-        self.put_array(&self.vm().all_threads()?, length, out)
+    pub fn get_all_threads(&self) -> Status<Vec<jthread>> {
+        self.vm().all_threads()
     }
 
-    pub(super) fn thread_info(&self, thread: Thread, out: Out<sys::jvmtiThreadInfo>) -> Status {
-        let thread = self.vm().thread_info(self.reference(thread)?)?;
-        out.put(sys::jvmtiThreadInfo { name: self.text(&thread.name)?, ..thread.info })
+    pub fn get_thread_info(&self, thread: Option<Reference<'_>>) -> Status<ThreadDescription> {
+        self.vm().thread_info(self.reference(thread)?)
     }
 
-    pub(super) fn thread_state(&self, thread: Thread, out: Out<jint>) -> Status {
-        out.put(self.vm().thread_state(self.reference(thread)?)?)
+    pub fn get_thread_state(&self, thread: Option<Reference<'_>>) -> Status<jint> {
+        let state = self.vm().thread_state(self.reference(thread)?)?;
+        let is_interrupted =
+            self.live_thread(thread).is_ok_and(|id| self.events().owner().interrupts.is_pending(id));
+        Ok(if is_interrupted { state | sys::JVMTI_THREAD_STATE_INTERRUPTED } else { state })
     }
 
-    pub(super) fn thread_storage(&self, thread: Thread, out: Out<*mut c_void>) -> Status {
-        let thread = self.live(thread)?;
+    pub fn interrupt_thread(&self, thread: Reference<'_>) -> Status {
+        self.vm().thread_id(thread).map(|id| self.events().owner().interrupts.send(id))
+    }
+
+    pub fn get_thread_local_storage(&self, thread: Option<Reference<'_>>) -> Status<*mut c_void> {
+        let thread = self.live_thread(thread)?;
         let storage = lock(&self.events().owner().storage);
         let value = storage.get(&thread).and_then(|values| values.get(&self.id()));
-        out.put(value.map_or(ptr::null_mut(), |&address| ptr::with_exposed_provenance_mut(address)))
-    }
-
-    pub(super) fn set_thread_storage(&self, thread: Thread, data: *const c_void) -> Status {
-        let (id, storage) = (self.live(Thread(thread.0))?, &self.events().owner().storage);
-        lock(storage).entry(id).or_default().insert(self.id(), data.expose_provenance());
-        // A thread that ended meanwhile has not seen this value.
-        self.live(thread).map(drop).inspect_err(|_| drop(lock(storage).remove(&id)))
+        Ok(value.map_or(ptr::null_mut(), |&address| ptr::with_exposed_provenance_mut(address)))
     }
 
     /// # Safety
-    /// `function` is fit to be called with this environment and `data`, on another thread.
-    pub(super) unsafe fn run_agent_thread(
+    /// As for [`Vm::set_thread_local_storage`].
+    pub unsafe fn set_thread_local_storage(
         &self,
-        thread: Thread,
+        thread: Option<Reference<'_>>,
+        data: *const c_void,
+    ) -> Status {
+        let (id, storage) = (self.live_thread(thread)?, &self.events().owner().storage);
+        lock(storage).entry(id).or_default().insert(self.id(), data.expose_provenance());
+        // A thread that ended meanwhile has not seen this value.
+        self.live_thread(thread).map(drop).inspect_err(|_| drop(lock(storage).remove(&id)))
+    }
+
+    /// # Safety
+    /// As for [`Vm::run_agent_thread`].
+    pub unsafe fn run_agent_thread(
+        &self,
+        thread: Reference<'_>,
         function: sys::jvmtiStartFunction,
         data: *const c_void,
         priority: jint,
     ) -> Status {
-        let thread = thread.0.ok_or(ErrorCode::INVALID_THREAD)?;
         if !(sys::JVMTI_THREAD_MIN_PRIORITY..=sys::JVMTI_THREAD_MAX_PRIORITY).contains(&priority) {
             return Err(ErrorCode::INVALID_PRIORITY);
         }
@@ -91,53 +106,31 @@ impl<V: Vm> Environment<V> {
         self.vm().start_thread(thread, AgentThread { priority, body: Box::new(body) })
     }
 
-    pub(super) fn frame_count(&self, thread: Thread, out: Out<jint>) -> Status {
-        out.put(count(self.vm().frame_count(self.live(thread)?)?)?)
+    pub fn get_frame_count(&self, thread: Option<Reference<'_>>) -> Status<jint> {
+        count(self.vm().frame_count(self.live_thread(thread)?)?)
     }
 
-    pub(super) fn frame(&self, thread: ThreadId, depth: jint) -> Status<Frame> {
-        let depth = usize::try_from(depth).map_err(|_| ErrorCode::ILLEGAL_ARGUMENT)?;
-        self.vm().stack(thread)?.get(depth).copied().ok_or(ErrorCode::NO_MORE_FRAMES)
-    }
-
-    pub(super) fn frame_location(
+    pub fn get_frame_location(
         &self,
-        thread: Thread,
-        depth: jint,
-        method: Out<sys::jmethodID>,
-        location: Out<sys::jlocation>,
-    ) -> Status {
-        let frame = self.frame(self.live(thread)?, depth)?;
-        method.put(frame.method().as_raw())?;
-        location.put(frame.location())
+        thread: Option<Reference<'_>>,
+        depth: usize,
+    ) -> Status<(MethodId, sys::jlocation)> {
+        let stack = self.vm().stack(self.live_thread(thread)?)?;
+        stack.get(depth).map(|frame| (frame.method(), frame.location())).ok_or(ErrorCode::NO_MORE_FRAMES)
     }
 
-    /// # Safety
-    /// `out` has room for `limit` frames.
-    pub(super) unsafe fn stack_trace(
+    pub fn get_stack_trace(
         &self,
-        thread: Thread,
+        thread: Option<Reference<'_>>,
         start: jint,
-        limit: jint,
-        out: Out<sys::jvmtiFrameInfo>,
-        length: Out<jint>,
-    ) -> Status {
-        let thread = self.live(thread)?;
-        let limit = usize::try_from(limit).map_err(|_| ErrorCode::ILLEGAL_ARGUMENT)?;
-        let (stack, distance) = (self.vm().stack(thread)?, start.unsigned_abs() as usize);
+        limit: usize,
+    ) -> Status<Vec<Frame>> {
+        let (stack, distance) = (self.vm().stack(self.live_thread(thread)?)?, start.unsigned_abs() as usize);
         let first = match start {
             ..0 => stack.len().checked_sub(distance),
             0 => Some(0),
             1.. => (distance < stack.len()).then_some(distance),
         };
-        let frames = stack[first.ok_or(ErrorCode::ILLEGAL_ARGUMENT)?..].iter().take(limit);
-        length.put(count(frames.len())?)?;
-        let raw = |frame: &Frame| sys::jvmtiFrameInfo {
-            method: frame.method().as_raw(),
-            location: frame.location(),
-        };
-        // SAFETY: there are at most `limit`.
-        unsafe { out.put_all(frames.map(raw)) };
-        Ok(())
+        Ok(stack.into_iter().skip(first.ok_or(ErrorCode::ILLEGAL_ARGUMENT)?).take(limit).collect())
     }
 }

@@ -4,10 +4,19 @@ use std::ptr;
 
 use jni::strings::JNIStr;
 
-use super::{AgentThread, CompiledMethod, Reference, Request, Status, Target, ThreadId};
+use super::descriptions::*;
+use super::{
+    AgentThread, ClassDefinition, CompiledMethod, Environment, ExtensionEvent, Reference, Request, Status,
+    Target, ThreadId,
+};
 use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, VmKind, sys};
 
 /// The VM behind a [`Host`](super::Host). Every method has a default, which for most is `NOT_AVAILABLE`.
+///
+/// The first methods are the host's questions, from which it answers the common functions. From
+/// [`set_event_notification_mode`](Self::set_event_notification_mode) on, there is one for each JVMTI function, with
+/// its name. Its results are what C gets through pointers, and the host allocates them. A thread that is `None` is the
+/// current one, except in that first function, where it is all.
 ///
 /// The host has checked the phase, the capability and null arguments. An error is what the agent gets, and a panic
 /// becomes `INTERNAL`. A reference or id that an agent passes may be of the wrong kind, or stale.
@@ -18,6 +27,7 @@ use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, V
 /// - Each `JNIEnv` is null or the current thread's, and each reference is a local one of the right class that is
 ///   valid on the current thread. Each piece of code can be read.
 /// - A method id is never used for another method, and its descriptor is true: agents keep it, and read results by it.
+/// - A function that it supplies does what JVMTI specifies, and `allocate` aligns as `malloc` does.
 /// - A stale id, or a reference of the wrong kind, is refused.
 /// - A [`ThreadId`] is the current one on one OS thread at a time, and a move to another is synchronized.
 #[allow(unused_variables, reason = "the names document the parameters")]
@@ -137,11 +147,6 @@ pub unsafe trait Vm: Send + Sync + 'static {
         Err(ErrorCode::NOT_AVAILABLE)
     }
 
-    /// Whether a redefinition has replaced a method.
-    fn is_method_obsolete(&self, method: MethodId) -> Status<bool> {
-        Err(ErrorCode::NOT_AVAILABLE)
-    }
-
     /// Describes a method.
     fn method_info(&self, method: MethodId) -> Status<MethodDescription> {
         Err(ErrorCode::NOT_AVAILABLE)
@@ -194,99 +199,6 @@ pub unsafe trait Vm: Send + Sync + 'static {
 
     /// As [`Owner::dynamic_code`](super::Owner::dynamic_code).
     fn dynamic_code(&self, each: &mut dyn FnMut(&JNIStr, usize, usize)) {}
-}
 
-/// What `GetThreadInfo` tells.
-#[derive(Clone, Debug)]
-pub struct ThreadDescription {
-    pub(super) name: String,
-    pub(super) info: sys::jvmtiThreadInfo,
-}
-
-impl ThreadDescription {
-    /// A thread of normal priority that is no daemon, and has no group or context class loader.
-    pub fn new(name: impl Into<String>) -> Self {
-        let info = sys::jvmtiThreadInfo { priority: sys::JVMTI_THREAD_NORM_PRIORITY, ..Default::default() };
-        Self { name: name.into(), info }
-    }
-
-    /// Sets the priority.
-    #[must_use]
-    pub fn priority(mut self, priority: sys::jint) -> Self {
-        self.info.priority = priority;
-        self
-    }
-
-    /// Says whether it is a daemon.
-    #[must_use]
-    pub fn daemon(mut self, is_daemon: bool) -> Self {
-        self.info.is_daemon = is_daemon;
-        self
-    }
-
-    /// Sets the group.
-    #[must_use]
-    pub fn group(mut self, group: sys::jthreadGroup) -> Self {
-        self.info.thread_group = group;
-        self
-    }
-
-    /// Sets the context class loader.
-    #[must_use]
-    pub fn context_class_loader(mut self, loader: sys::jobject) -> Self {
-        self.info.context_class_loader = loader;
-        self
-    }
-}
-
-/// What `GetMethodName` and `IsMethodNative` tell.
-#[derive(Clone, Debug)]
-pub struct MethodDescription {
-    pub(super) name: String,
-    pub(super) descriptor: String,
-    pub(super) generic_signature: Option<String>,
-    pub(super) is_native: bool,
-}
-
-impl MethodDescription {
-    /// A method that is neither generic nor native. A descriptor looks like `(I)V`.
-    pub fn new(name: impl Into<String>, descriptor: impl Into<String>) -> Self {
-        Self { name: name.into(), descriptor: descriptor.into(), generic_signature: None, is_native: false }
-    }
-
-    /// Sets the generic signature.
-    #[must_use]
-    pub fn generic_signature(mut self, signature: impl Into<String>) -> Self {
-        self.generic_signature = Some(signature.into());
-        self
-    }
-
-    /// Says whether it is native.
-    #[must_use]
-    pub fn native(mut self, is_native: bool) -> Self {
-        self.is_native = is_native;
-        self
-    }
-}
-
-/// What `GetFieldName` tells.
-#[derive(Clone, Debug)]
-pub struct FieldDescription {
-    pub(super) name: String,
-    pub(super) descriptor: String,
-    pub(super) generic_signature: Option<String>,
-}
-
-impl FieldDescription {
-    /// A field that is not generic. A descriptor looks like `I`.
-    pub fn new(name: impl Into<String>, descriptor: impl Into<String>) -> Self {
-        Self { name: name.into(), descriptor: descriptor.into(), generic_signature: None }
-    }
-
-    /// Sets the generic signature.
-    #[must_use]
-    pub fn generic_signature(mut self, signature: impl Into<String>) -> Self {
-        self.generic_signature = Some(signature.into());
-        self
-    }
+    jvmti_macros::host_methods!();
 }

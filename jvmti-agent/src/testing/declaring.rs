@@ -83,6 +83,11 @@ impl TestVm {
             .and_modify(|method| method.annotations.push(annotation.to_owned()));
     }
 
+    /// Defines a system property, as `-Dname=value` does.
+    pub fn set_property(&self, name: &str, value: &str) {
+        self.host.set_property(name, value);
+    }
+
     /// Names a class's source file.
     #[track_caller]
     pub fn set_source_file(&self, class: Class, file: &str) {

@@ -146,9 +146,14 @@ impl TestVm {
     }
 
     /// Posts `VmDeath` if the VM is live, and then `AgentUnload`, once.
+    ///
+    /// If the main thread has ended, a thread named `DestroyJavaVM` starts for `VmDeath`, as on HotSpot.
     pub fn shut_down(&self) {
         let has_unloaded = mem::replace(&mut self.world().has_unloaded, true);
         if !has_unloaded {
+            if self.phase() == Phase::LIVE {
+                self.vm_death();
+            }
             self.act(|| {
                 self.host.shut_down();
                 self.agents().into_iter().for_each(loaded::AnyAgent::unload);

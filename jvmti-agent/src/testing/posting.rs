@@ -10,7 +10,7 @@ use super::declaring::result_of;
 use super::script::Script;
 use super::world::{Life, pointer};
 use super::{Class, Object, TestVm, Thread};
-use crate::host::{EventHandler, Hosted};
+use crate::host::{EventHandler, Hosted, LAST_THREAD, Vm};
 use crate::{Event, EventId, FieldId, MethodId, Phase, events, sys};
 
 jvmti_macros::event_posting!();
@@ -24,6 +24,14 @@ impl TestVm {
         dispatch: impl FnOnce(&EventHandler<Hosted<Script>>),
     ) {
         self.enter_phase::<E>();
+        let has_lost_main = E::ID == EventId::VM_DEATH && self.host.vm().current_thread().is_none();
+        let thread = if has_lost_main {
+            let last = self.thread(LAST_THREAD);
+            self.thread_start(last);
+            last.as_raw()
+        } else {
+            thread
+        };
         let (current, previous) = {
             let mut world = self.world();
             let current = if thread.is_null() { world.main } else { thread.addr() };

@@ -18,6 +18,8 @@ pub struct FunctionInfo {
     pub phases: &'static [jvmtiPhase],
     /// The bit of the capability that it needs.
     pub capability: Option<u32>,
+    /// The bit of a second capability that it needs.
+    pub also_needs: Option<u32>,
     /// Whether heap callbacks and restricted events may call it.
     pub callback_safe: bool,
     /// Whether HotSpot may call a Java method on the caller's thread.

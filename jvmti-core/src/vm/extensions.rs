@@ -9,7 +9,6 @@ pub(super) type ExtensionCallbacks = [Option<sys::jvmtiExtensionEvent>; EXTENSIO
 
 /// What `GetExtensionEvents` tells of an event.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct ExtensionEvent {
     /// Its number, which is also its `extension_event_index`.
     pub event: EventId,
@@ -21,9 +20,8 @@ pub struct ExtensionEvent {
     pub params: &'static [ExtensionParam],
 }
 
-/// A parameter of an [`ExtensionEvent`].
+/// A parameter of an extension event or function.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct ExtensionParam {
     /// Its name.
     pub name: &'static str,

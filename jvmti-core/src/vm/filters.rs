@@ -94,6 +94,16 @@ impl<O: Owner> EventHandler<O> {
         self.confirm_requests(env)
     }
 
+    /// ClearAllFramePops: drops an environment's requests for one thread.
+    pub fn clear_frame_pops(&self, env: EnvironmentId, thread: ThreadId) -> Status {
+        self.require(env, Capabilities::GENERATE_FRAME_POP_EVENTS)?;
+        self.filters.edit_frame_pops(|pops| {
+            pops.entry(thread).or_default().retain(|(_, other)| *other != env);
+            pops.retain(|_, own| !own.is_empty());
+        });
+        Ok(())
+    }
+
     /// Whether any frame's pop is asked for. While one is, dispatch every pop.
     #[inline]
     pub fn has_frame_pop_requests(&self) -> bool {

@@ -41,7 +41,7 @@ fn field(function: &Function) -> TokenStream {
     }
 }
 
-fn rust_type(param: &FunctionParam) -> TokenStream {
+pub(super) fn rust_type(param: &FunctionParam) -> TokenStream {
     let base = match param.base.as_str() {
         "char" => "c_char",
         "unsigned char" => "c_uchar",
@@ -55,11 +55,11 @@ fn rust_type(param: &FunctionParam) -> TokenStream {
     })
 }
 
-fn doc(function: &Function) -> String {
+pub(super) fn doc(function: &Function) -> String {
     let phases: Vec<_> = function.phases.iter().map(|phase| phase.word()).collect();
     let (slot, jdk) = (function.slot, function.since.first_jdk());
     let mut doc = format!("Slot {slot}, since JDK {jdk}. Phases: {}.", phases.join(", "));
-    if let Some(capability) = &function.capability {
+    for capability in function.capability.iter().chain(&function.also_needs) {
         doc += &format!(" Needs `{}`.", capability.name);
     }
     if function.callback_safe {
@@ -88,8 +88,8 @@ fn info(function: &Function) -> TokenStream {
         .phases
         .iter()
         .map(|phase| format_ident!("JVMTI_PHASE_{}", phase.word().to_ascii_uppercase()));
-    let capability =
-        function.capability.as_ref().map(|c| c.bit).map_or(quote!(None), |bit| quote!(Some(#bit)));
+    let [capability, also_needs] = [&function.capability, &function.also_needs]
+        .map(|needed| needed.as_ref().map(|c| c.bit).map_or(quote!(None), |bit| quote!(Some(#bit))));
     quote! {
         FunctionInfo {
             name: #name,
@@ -98,6 +98,7 @@ fn info(function: &Function) -> TokenStream {
             since_minor: #minor,
             phases: &[#(super::#phases),*],
             capability: #capability,
+            also_needs: #also_needs,
             callback_safe: #callback_safe,
             runs_java: #runs_java,
         }

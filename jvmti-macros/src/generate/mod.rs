@@ -3,6 +3,7 @@
 pub(crate) mod constants;
 pub(crate) mod events;
 pub(crate) mod functions;
+pub(crate) mod host;
 
 use jvmti_spec::SpecError;
 use proc_macro2::TokenStream;

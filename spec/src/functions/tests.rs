@@ -11,7 +11,7 @@ function 3 Second
     capability can_suspend
     callback-safe yes
     param const unsigned char** bytes
-    param jvmtiStartFunction body
+    param jvmtiStartFunction body | nullable
     variadic yes
 ";
 
@@ -36,18 +36,27 @@ fn reads_every_column() {
         slot: 3,
         name: "Second".into(),
         params: vec![
-            FunctionParam { name: "bytes".into(), base: "unsigned char".into(), pointers: 2, is_const: true },
+            FunctionParam {
+                name: "bytes".into(),
+                base: "unsigned char".into(),
+                pointers: 2,
+                is_const: true,
+                flags: ParamFlags::default(),
+            },
             FunctionParam {
                 name: "body".into(),
                 base: "jvmtiStartFunction".into(),
                 pointers: 0,
                 is_const: false,
+                flags: ParamFlags { nullable: true, ..ParamFlags::default() },
             },
         ],
         variadic: true,
         since: Version { major: 11, minor: 0 },
         phases: vec![Phase::OnLoad, Phase::Live],
         capability: constants().unwrap().capability("can_suspend").cloned(),
+        also_needs: None,
+        is_hosted: false,
         callback_safe: true,
         runs_java: false,
     };
@@ -92,4 +101,13 @@ fn names_each_mistake_with_its_line() {
     refuses("jvmtiStartFunction", "const jint", 11, "`const jint` must be behind a pointer");
     refuses("body", "bytes", 11, "already a parameter `bytes`");
     refuses("body", "env", 11, "already a parameter `env`");
+    refuses("body", "type", 11, "`type` cannot name a parameter");
+    refuses("nullable", "maybe", 11, "unknown flag `maybe`");
+    refuses("nullable", "out", 11, "cannot be `out`");
+    refuses("nullable", "unsigned", 11, "cannot be `unsigned`");
+    refuses("nullable", "optional", 11, "cannot be `optional`");
+    refuses("nullable", "null-pointer", 11, "only for references");
+    refuses("jvmtiStartFunction", "jint", 11, "cannot be nullable");
+    refuses("bytes", "bytes | len=body", 10, "the `len=` of the array `bytes`");
+    refuses("jvmtiStartFunction body | nullable", "jint* all | out len=all", 11, "`max=` names");
 }

@@ -186,3 +186,40 @@ fn a_panic_in_a_stored_value_does_not_escape_from_a_failed_load() {
     assert_eq!(vm.load::<Failing>("").unwrap_err().to_string(), "no luck");
     assert_eq!(vm.take_reports(), ["a stored value's destructor panicked: dropped"]);
 }
+
+#[derive(Default)]
+struct Last(Log);
+
+default_agent!(Last);
+
+#[jvmti_listener]
+impl Last {
+    #[jvmti_event]
+    fn died(&self, event: &VmDeath) -> Result<()> {
+        event.jvmti().thread_name(&JThread::null()).map(|name| self.0.add(name))
+    }
+}
+
+#[test]
+fn vm_death_has_a_current_thread_even_after_the_main_one() -> Result<()> {
+    for (ends_main, name) in [(false, "main"), (true, "DestroyJavaVM")] {
+        let vm = TestVm::new();
+        let last = vm.attach::<Last>("")?;
+        if ends_main {
+            vm.thread_end(vm.main_thread());
+        }
+        vm.shut_down();
+        assert_eq!(last.0.take(), [name]);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_agent_reads_the_tests_properties_and_the_time() -> Result<()> {
+    let vm = TestVm::new();
+    vm.set_property("shop.port", "8080");
+    let jvmti = vm.attach::<Last>("")?.jvmti().clone();
+    assert_eq!(jvmti.system_property("shop.port")?, Some(b"8080".into()));
+    assert!(jvmti.time()? <= jvmti.time()?);
+    Ok(())
+}

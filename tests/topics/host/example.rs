@@ -12,8 +12,14 @@ fn it_runs_a_c_agent() {
         run_tool(Command::new(example("host")).arg(format!("{}=a=b", c_agent("host_trace").display())));
     output.assert_line(
         "a=b: start init thread_start Ljava/lang/Object; LCalls; LItem; \
-         main leaf 16 leaf 16 leaf 16 gc thread_end death unload",
+         main leaf 16 leaf 16 leaf 16 gc death in main unload",
     );
+}
+
+#[test]
+fn it_runs_a_c_agents_thread() {
+    let output = run_tool(Command::new(example("host")).arg(c_agent("host_order")));
+    output.assert_line("Test1919AgentThread: JVMTI_THREAD-Test1919");
 }
 
 #[test]
@@ -26,7 +32,7 @@ fn it_runs_our_agents_together() {
         events.dedup();
         let expected = format!(
             "VmStart VmInit ThreadStart {}MethodEntry {}GarbageCollectionStart GarbageCollectionFinish \
-             MethodExit ThreadEnd VmDeath",
+             MethodExit VmDeath",
             "ClassLoad ClassPrepare ".repeat(3),
             "VmObjectAlloc MethodExit MethodEntry ".repeat(2) + "VmObjectAlloc MethodExit ",
         );

@@ -1,12 +1,13 @@
 //! The host: agents in a child process, compared with HotSpot, and its table called directly.
 
+mod arguments;
 mod example;
 mod table;
 
 use std::ffi::OsString;
 use std::process::Command;
 
-use jvmti_tests::{Java, Output, agent, c_agent, example, run_tool, workspace_dir};
+use jvmti_tests::{Java, Output, agent, c_agent, example, is_skipped_before, run_tool, workspace_dir};
 
 fn on_small_vm(jni: &str, agents: impl IntoIterator<Item: Into<OsString>>) -> Output {
     run_tool(Command::new(example("small_vm")).arg(jni).args(agents.into_iter().map(Into::into)))
@@ -17,11 +18,12 @@ fn with_options(name: &str, options: &str) -> OsString {
 }
 
 /// What a C agent prints on HotSpot, and on the host.
-fn on_both(name: &str) -> [Vec<String>; 2] {
+fn on_both(name: &str, options: &str) -> [Vec<String>; 2] {
     // The agent keeps every loaded class in one frame, and leaves out exception checks.
     let java = Java::program("hello/Hello").without_jni_checks();
-    let hotspot = java.option(format!("-agentpath:{}", c_agent(name).display())).run();
-    let host = on_small_vm("jni", [c_agent(name)]);
+    let agent = format!("{}{}{options}", c_agent(name).display(), if options.is_empty() { "" } else { "=" });
+    let hotspot = java.option(format!("-agentpath:{agent}")).run();
+    let host = on_small_vm("jni", [agent]);
     assert_eq!(host.number("allocations"), 0, "{host}");
     [hotspot, host].map(|output| {
         output.stdout.lines().filter(|line| *line != "Hello from Java").map(str::to_owned).collect()
@@ -29,14 +31,48 @@ fn on_both(name: &str) -> [Vec<String>; 2] {
 }
 
 #[test]
-fn start_up_has_hotspots_order() {
+fn start_up_has_hotspots_order_and_vm_death_has_a_thread() {
     let expected = [
         "VMInit: main",
         "ThreadStart: JVMTI_THREAD-Test1919",
         "Test1919AgentThread: JVMTI_THREAD-Test1919",
         "ThreadStart: main",
+        "ThreadStart: DestroyJavaVM",
+        "VMDeath: DestroyJavaVM",
     ];
-    assert_eq!(on_both("host_order"), [expected, expected]);
+    assert_eq!(on_both("host_order", ""), [expected, expected]);
+}
+
+#[test]
+fn the_early_capabilities_and_class_unload_are_as_on_hotspot() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let mut java = Java::program("extension_events/Extensions").agent_path(c_agent("host_early"), "").spawn();
+    java.wait_for("> unloaded Extensions$Doomed");
+    let (hotspot, host) = (java.finish(), on_small_vm("jni", [c_agent("host_early")]));
+    let expected = [
+        "event 49 takes 2: 117, 115",
+        "callback: 0",
+        "mode: 0",
+        "callback of no extension: 103",
+        "primordial hook: both hooks",
+        "VMStart: early start",
+        "VMStart: all classes",
+        "VMStart: early hook",
+        "VMStart: both hooks",
+        "unloaded Extensions$Doomed",
+    ];
+    assert_eq!([hotspot.after("> "), host.after("> ")], [expected, expected]);
+    host.assert_line("allocations=0");
+}
+
+#[test]
+fn a_vm_supplies_a_function_of_each_topic_and_a_c_agent_calls_it() {
+    let output = run_tool(Command::new(example("supplying_vm")).arg(c_agent("host_supplied")));
+    let expected = include_str!("supplied.txt");
+    assert_eq!(output.stdout.lines().collect::<Vec<_>>(), expected.lines().collect::<Vec<_>>(), "{output}");
+    output.assert_contains("in ResumeThreadList, the VM gave an array of the wrong length");
 }
 
 /// The call, HotSpot's code, the host's, and the words for it in the manual.
@@ -49,12 +85,12 @@ const DIFFERENCES: &[(&str, i32, i32, &str)] = &[
         0,
         "with a thread",
     ),
-    ("GetClassModifiers(object, &number)", 0, 98, "does not serve"),
+    ("GetClassModifiers(object, &number)", 0, 98, "neither the host nor the VM"),
 ];
 
 #[test]
 fn error_codes_are_hotspots_but_for_the_documented_differences() {
-    let [hotspot, host] = on_both("host_codes");
+    let [hotspot, host] = on_both("host_codes", "");
     assert!(hotspot.len() > 300 && hotspot.len() == host.len(), "{hotspot:#?}\n{host:#?}");
     let pairs = hotspot.iter().zip(&host).filter(|(theirs, ours)| theirs != ours);
     let found: Vec<_> = pairs.map(|(theirs, ours)| format!("{theirs} | {ours}")).collect();

@@ -1,25 +1,28 @@
 //! A VM with threads, the class `Object`, and just enough JNI to make a thread.
 //!
-//! `small_vm jni|no-jni LIBRARY[=OPTIONS]...` loads the agents, calls one method, and prints what they leaked.
+//! `small_vm jni|no-jni LIBRARY[=OPTIONS]...` loads the agents and a class, calls one method, unloads a class, ends
+//! the main thread, and prints what the agents leaked.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::mem::offset_of;
 use std::ptr::{self, without_provenance_mut};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use std::{env, thread};
 
 use jvmti_agent::host::*;
-use jvmti_agent::sys::{self, JNINativeInterface_, jobject};
-use jvmti_agent::{Capabilities, ErrorCode, Frame, MethodId, Phase, Result};
+use jvmti_agent::sys::{self, JNINativeInterface_};
+use jvmti_agent::{Capabilities, ErrorCode, EventId, Frame, MethodId, Phase, Result};
 
 const OBJECT: usize = 1;
 const TO_STRING: usize = 2;
 const HASH_CODE: usize = 3;
 const MAIN: usize = 100;
 
-/// The name of each thread from `MAIN` on, and whether it has been started.
+/// The name of each thread from `MAIN` on, and whether it is alive.
 static THREADS: Mutex<Vec<(String, bool)>> = Mutex::new(Vec::new());
+
+static HOST: OnceLock<Host<SmallVm>> = OnceLock::new();
 
 thread_local!(static CURRENT: Cell<Option<ThreadId>> = const { Cell::new(None) });
 
@@ -30,6 +33,14 @@ struct SmallVm {
 fn with_thread<T>(thread: Reference<'_>, f: impl FnOnce(&mut (String, bool)) -> T) -> Status<T> {
     let index = thread.as_raw().addr().wrapping_sub(MAIN);
     THREADS.lock().unwrap().get_mut(index).map(f).ok_or(ErrorCode::INVALID_THREAD)
+}
+
+fn become_thread(name: &str) -> sys::jthread {
+    let mut threads = THREADS.lock().unwrap();
+    let number = MAIN + threads.len();
+    threads.push((name.into(), true));
+    CURRENT.set(Some(ThreadId(number as u64)));
+    without_provenance_mut(number)
 }
 
 fn of_object<T>(class: Reference<'_>, answer: T) -> Status<T> {
@@ -44,6 +55,26 @@ unsafe impl Vm for SmallVm {
 
     fn jni_env(&self) -> *mut sys::JNIEnv {
         if self.has_jni { ptr::with_exposed_provenance_mut(*JNI) } else { ptr::null_mut() }
+    }
+
+    fn attach_current_thread(&self, name: Option<&str>, _: bool) -> Status {
+        let thread = become_thread(name.unwrap_or("attached"));
+        // SAFETY: both are this VM's.
+        unsafe { HOST.wait().events().dispatch_thread_start(self.jni_env(), thread) };
+        Ok(())
+    }
+
+    fn detach_current_thread(&self) -> Status {
+        let thread = self.thread_reference(CURRENT.get().ok_or(ErrorCode::UNATTACHED_THREAD)?)?;
+        // SAFETY: both are this VM's.
+        unsafe { HOST.wait().events().dispatch_thread_end(self.jni_env(), thread) };
+        THREADS.lock().unwrap()[thread.addr() - MAIN].1 = false;
+        CURRENT.set(None);
+        Ok(())
+    }
+
+    fn posts_extension_event(&self, event: EventId) -> bool {
+        event == EventId::CLASS_UNLOAD
     }
 
     fn current_thread(&self) -> Option<ThreadId> {
@@ -161,9 +192,9 @@ static JNI: LazyLock<usize> = LazyLock::new(|| {
 
 fn main() -> Result<()> {
     let mut arguments = env::args().skip(1);
-    static HOST: std::sync::OnceLock<Host<SmallVm>> = std::sync::OnceLock::new();
     let host =
         HOST.get_or_init(|| Host::new(SmallVm { has_jni: arguments.next().as_deref() == Some("jni") }));
+    host.set_property("java.library.path", "/lib");
     let load = |agent: &str| {
         let (library, options) =
             agent.split_once('=').map_or((agent, None), |(library, rest)| (library, Some(rest)));
@@ -172,16 +203,34 @@ fn main() -> Result<()> {
     };
     // Those after `attach` are loaded into the live VM.
     arguments.by_ref().take_while(|agent| agent != "attach").try_for_each(|agent| load(&agent))?;
-    THREADS.lock().unwrap().push(("main".into(), true));
-    CURRENT.set(Some(ThreadId(MAIN as u64)));
+    let (main, jni) = (become_thread("main"), host.vm().jni_env());
+    host.events().set_phase(Phase::PRIMORDIAL);
+    let (none, name, bytes) = (ptr::null_mut(), c"java/lang/Object".as_ptr(), [0xca, 0xfe, 0xba, 0xbe]);
+    let (mut new_length, mut new_bytes) = (0, ptr::null_mut());
+    // SAFETY: each pointer is null where it may be, or valid for the call.
+    unsafe {
+        let (events, bytes) = (host.events(), bytes.as_ptr());
+        events.dispatch_class_file_load_hook(
+            ptr::null_mut(),
+            none,
+            none,
+            name,
+            none,
+            4,
+            bytes,
+            &mut new_length,
+            &mut new_bytes,
+        );
+    }
     host.start()?;
     host.initialize()?;
     arguments.try_for_each(|agent| load(&agent))?;
-    let main: jobject = without_provenance_mut(MAIN);
-    // SAFETY: all three are this VM's.
+    // SAFETY: the handles are this VM's, and the name is a string.
     unsafe {
-        host.events().dispatch_method_entry(host.vm().jni_env(), main, without_provenance_mut(TO_STRING))
-    };
+        host.events().dispatch_method_entry(jni, main, without_provenance_mut(TO_STRING));
+        host.events().dispatch_class_unload(jni, c"Extensions$Doomed".as_ptr());
+    }
+    host.vm().detach_current_thread().expect("the main thread is attached");
     host.shut_down();
     eprintln!("allocations={}", host.outstanding_allocations());
     Ok(())

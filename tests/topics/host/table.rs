@@ -83,7 +83,8 @@ fn no_slot_is_null_and_each_checks_the_environment_the_phase_and_the_capability(
             assert_eq!(call(slot), sys::JVMTI_ERROR_NOT_AVAILABLE, "reserved slot {slot}");
         }
     }
-    assert_eq!(call(functions::GetTag.slot), sys::JVMTI_ERROR_NOT_AVAILABLE);
+    assert_eq!(call(functions::GetTag.slot), sys::JVMTI_ERROR_INVALID_OBJECT);
+    assert_eq!(call!(env, GetTag, MAIN, &mut 0), sys::JVMTI_ERROR_NOT_AVAILABLE);
     assert_eq!(call!(env, RelinquishCapabilities, &Tiny.capabilities(Phase::LIVE).as_raw()), 0);
     for phase in [Phase::ONLOAD, Phase::PRIMORDIAL, Phase::START, Phase::LIVE, Phase::DEAD] {
         host.events().set_phase(phase);
@@ -161,6 +162,49 @@ fn frames_count_from_either_end() {
         [ErrorCode::OPAQUE_FRAME, ErrorCode::from_raw(0), ErrorCode::DUPLICATE, ErrorCode::NO_MORE_FRAMES]
     );
     assert!(host.events().has_frame_pop_requests());
+    assert_eq!(call!(env, ClearAllFramePops, MAIN), 0);
+    assert!(!host.events().has_frame_pop_requests());
+}
+
+#[test]
+fn an_interrupt_ends_a_wait_once_with_the_monitor_held_unless_it_is_taken_back() {
+    let (host, env) = live();
+    let mut monitor = null_mut();
+    assert_eq!(call!(env, CreateRawMonitor, c"sleep".as_ptr(), &raw mut monitor), 0);
+    assert_eq!(call!(env, RawMonitorEnter, monitor), 0);
+    let addresses = (env.expose_provenance(), monitor.addr());
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let env = ptr::with_exposed_provenance_mut::<sys::jvmtiEnv>(addresses.0);
+            let monitor = without_provenance_mut(addresses.1);
+            // It gets the monitor only once the other thread waits.
+            assert_eq!([call!(env, RawMonitorEnter, monitor), call!(env, RawMonitorExit, monitor)], [0, 0]);
+            host.interrupt(ThreadId(1));
+        });
+        assert_eq!(call!(env, RawMonitorWait, monitor, 0), sys::JVMTI_ERROR_INTERRUPT);
+    });
+    assert!(!host.take_interrupt(ThreadId(1)));
+    host.interrupt(ThreadId(1));
+    assert!(host.take_interrupt(ThreadId(1)));
+    assert_eq!([call!(env, RawMonitorWait, monitor, 1), call!(env, RawMonitorExit, monitor)], [0, 0]);
+}
+
+#[test]
+fn the_vm_sees_the_flags_and_properties_that_agents_set() {
+    let (host, env) = live();
+    host.events().set_phase(Phase::ONLOAD);
+    host.set_property("mode", "slow");
+    for value in [c"fast".as_ptr(), ptr::null()] {
+        assert_eq!(call!(env, SetSystemProperty, c"mode".as_ptr(), value), 0);
+        assert_eq!(host.properties()["mode"], "fast");
+    }
+    for is_on in [true, false] {
+        assert_eq!(call!(env, SetVerboseFlag, sys::JVMTI_VERBOSE_GC, is_on), 0);
+        assert_eq!(
+            [sys::JVMTI_VERBOSE_GC, sys::JVMTI_VERBOSE_JNI].map(|flag| host.is_verbose(flag)),
+            [is_on, false]
+        );
+    }
 }
 
 #[test]
