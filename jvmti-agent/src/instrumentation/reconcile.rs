@@ -10,6 +10,7 @@ use std::sync::{Arc, PoisonError};
 use jvmti_core::instrumentation::{Backend, Level};
 
 use super::hooks::call::Call;
+use super::hooks::nesting::Nesting;
 use super::hooks::selection::Selection;
 use super::interpreted::classes::{Deoptimized, Watches, set_breakpoints};
 use super::interpreted::keeper::keep_breakpoints;
@@ -98,7 +99,7 @@ impl HotSpot {
         if follows_calls && !applied.follows_calls {
             self.period.fetch_add(1, Relaxed);
         }
-        applied.follows_calls = follows_calls;
+        let stops_following = std::mem::replace(&mut applied.follows_calls, follows_calls) && !follows_calls;
         for (source, _) in event_sources.into_iter().filter(|(_, is_wanted)| *is_wanted) {
             if let Entry::Vacant(entry) = applied.event_sources.entry(source) {
                 entry.insert(source.subscribe(engine)?);
@@ -134,6 +135,9 @@ impl HotSpot {
         }
         self.is_interpreting.store(is_interpreted, Relaxed);
         applied.event_sources.retain(|source, _| event_sources.contains(&(*source, true)));
+        if stops_following {
+            selections.iter().filter_map(|selection| selection.nesting.as_ref()).for_each(Nesting::restart);
+        }
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Which classes weaving retransforms, and what it keeps of them: others' changes, breakpoints and parameter names.
 
 use std::fs;
+use std::path::PathBuf;
 
 use jvmti_tests::{Java, Output, Scratch, agent, classes, jdk, run_tool};
 
@@ -20,6 +21,13 @@ fn with_rival(all: &[&str], options: &str) -> Output {
         .unwrap();
     run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
     steps(all).agent("selection", options).option(format!("-javaagent:{}", jar.display())).run()
+}
+
+fn second_library() -> (Scratch, PathBuf) {
+    let (scratch, library) = (Scratch::new(), agent("selection"));
+    let copy = scratch.path().join(library.file_name().unwrap());
+    fs::copy(&library, &copy).unwrap();
+    (scratch, copy)
 }
 
 #[test]
@@ -99,10 +107,31 @@ fn a_transformer_that_stays_is_no_obstacle_and_the_work_of_one_that_has_gone_is_
 }
 
 #[test]
+fn what_another_library_has_woven_and_restored_is_not_taken_for_its_work() {
+    let (_scratch, copy) = second_library();
+    let pattern = "java.util.TreeMap|java.lang.Object.equals|Price";
+    let [first, second] = ["first", "do"].map(|word| format!("{word} unwinds wide {pattern}"));
+    let all = [
+        SHOW,
+        &first,
+        "first drop wide",
+        &second,
+        START,
+        SHOW,
+        &first,
+        STOP,
+        "do drop wide",
+        "first drop wide",
+    ];
+    let java = steps(&[&all[..], &["do state Price"]].concat()).agent("selection", "");
+    let output = java.agent_path(copy, "as first").run();
+    output.assert_lacks("another agent").assert_lacks("keeps woven").assert_contains("state: Price plain");
+    assert_eq!(output.count("a: "), 1, "{output}");
+}
+
+#[test]
 fn a_class_with_breakpoints_is_left_alone_until_they_are_gone() {
-    let (scratch, library) = (Scratch::new(), agent("selection"));
-    let copy = scratch.path().join(library.file_name().unwrap());
-    fs::copy(&library, &copy).unwrap();
+    let (_scratch, copy) = second_library();
     // First they are another agent's, as a debugger's are, and then the same one's.
     for word in ["debugger", "do"] {
         let [set, clear] = ["break", "clear"].map(|verb| format!("{word} {verb} Price call"));

@@ -135,6 +135,26 @@ fn outermost_reports_one_of_nested_calls_however_they_end() {
 }
 
 #[test]
+fn outermost_is_not_silenced_by_a_call_whose_end_it_cannot_hear() {
+    // The level drops inside a call that the interpreter has announced.
+    let options = "entries-outermost a Nested.change|Nested.leaf;entries-interpreted i Nested.again";
+    let java = steps(["Nested.change", "Nested.again"]).option("-Dcommand=do drop i");
+    let output = java.agent("selection", options).run();
+    assert_eq!(output.after("a: "), ["Nested.change()V", "Nested.leaf()V", "Nested.leaf()V"], "{output}");
+
+    // A breakpoint keeps the class's earlier code, which tells of entries alone.
+    let all = [
+        "Nested.again",
+        "do break Nested fail",
+        "do entries-outermost a Nested.leaf|Jdbc.idle",
+        "Nested.again",
+        "Jdbc.idle",
+    ];
+    let output = steps(all).agent("selection", "debug;entries b Nested.leaf").run();
+    assert_eq!((output.after("a: "), output.count("b: ")), (vec!["Jdbc.idle()V"], 2), "{output}");
+}
+
+#[test]
 fn a_pattern_that_has_matched_nothing_is_named_when_it_ends() {
     let options =
         "entries typo Jbdc.*;entries abstract Jdbc$Statement.execute;entries-interpreted quiet Jdbc.idle";

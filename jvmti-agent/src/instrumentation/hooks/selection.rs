@@ -34,7 +34,7 @@ pub(crate) struct Selection {
     /// `Selected` keeps a clone, so that the listener's destructor never runs on a thread of the application.
     pub(crate) handler: Arc<dyn Handler>,
     pub(crate) findings: Findings,
-    nesting: Option<Nesting>,
+    pub(crate) nesting: Option<Nesting>,
     /// Whether it matches each method that the interpreter has run, where the names do not tell.
     verdicts: Mutex<HashMap<MethodId, bool>>,
 }
@@ -58,6 +58,11 @@ impl Need {
 
     pub(crate) fn serves(self, selection: &Selection) -> bool {
         self.and(selection.need()) == self
+    }
+
+    /// Whether each call's entry and its end both leave Java.
+    pub(crate) fn is_paired(self) -> bool {
+        self.entry && self.exit && self.unwind && self.min.is_zero()
     }
 
     fn and(self, other: Self) -> Self {

@@ -31,6 +31,8 @@ pub(crate) struct Site {
     pub(crate) selections: Vec<Arc<Selection>>,
     pub(crate) class: Arc<ClassFacts>,
     annotations: Vec<String>,
+    /// Whether its code tells of each entry and each end. Only such code can show which calls are outermost.
+    is_paired: bool,
 }
 
 impl Site {
@@ -46,6 +48,7 @@ impl Site {
         let verdicts: Vec<_> = all.iter().map(|selection| self.is_matched_by(selection)).collect();
         let matching = all.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Some(true));
         self.selections = matching.map(|(selection, _)| Arc::clone(selection)).collect();
+        self.selections.retain(|selection| self.is_paired || selection.nesting.is_none());
         self.selections.iter().for_each(|selection| selection.findings.note_match());
         Self { is_undecided: verdicts.contains(&None), ..self }
     }
@@ -106,6 +109,7 @@ impl Sites {
         number: Option<usize>,
         class: &Arc<ClassFacts>,
         member: &Member,
+        is_paired: bool,
     ) -> Option<usize> {
         let mut index = lock(&self.index);
         let number = number.or_else(|| index.free.pop()).or_else(|| {
@@ -122,6 +126,7 @@ impl Sites {
             selections: Vec::new(),
             class: Arc::clone(class),
             annotations: member.annotations.clone(),
+            is_paired,
         };
         self.slot(number)?.store(Some(Arc::new(site.with_handlers_from(&index.selections))));
         Some(number)
@@ -186,7 +191,8 @@ mod tests {
         let (sites, class) = (Sites::new(), Arc::new(ClassFacts::named("A")));
         let member =
             Member { name: unloaded_method_name("A", "b", "()V"), annotations: Vec::new(), has_code: true };
-        let fill = || Vec::from_iter((0..3 * CHUNK).map(|_| sites.put(None, &class, &member).unwrap()));
+        let fill =
+            || Vec::from_iter((0..3 * CHUNK).map(|_| sites.put(None, &class, &member, false).unwrap()));
         let first = fill();
         sites.free(first.iter().copied());
         assert!(first.iter().all(|&number| sites.get(number).is_none()));

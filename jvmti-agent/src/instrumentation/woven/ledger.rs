@@ -11,7 +11,7 @@ use jni::objects::{JClass, JObject};
 use jvmti_classfile::{ParameterNames, Reason};
 
 use crate::instrumentation::hooks::selection::{Need, Selection};
-use crate::instrumentation::hooks::sites::Sites;
+use crate::instrumentation::hooks::sites::{SiteRef, Sites};
 use crate::instrumentation::{HotSpot, lock};
 use crate::{Jvmti, LeftAlone, MethodName, Result, WeakRef};
 
@@ -39,11 +39,13 @@ pub(super) type SharedRecord = Arc<Mutex<Record>>;
 /// A class that has or has had selected methods.
 #[derive(Default)]
 pub(super) struct Record {
-    /// Each method that was ever woven: its old code may still be running.
-    pub(super) sites: HashMap<MethodName, usize>,
+    /// Each method that was ever woven, since its old code may still be running, and [`Need::is_paired`].
+    pub(super) sites: HashMap<(MethodName, bool), usize>,
     pub(super) version: Version,
     /// What the hook last gave to a redefinition, which may yet fail.
     pub(super) proposed: Option<Version>,
+    /// Whether the JVM has kept the file that the class was loaded from, as it does when a hook changes that.
+    pub(super) has_class_file: bool,
     /// For the retransformation that is about to begin.
     pub(super) parameter_names: Vec<ParameterNames>,
     /// Whether it has been said that the class cannot get its own code back.
@@ -84,8 +86,13 @@ impl Record {
         self.version.plan.keys().any(|method| self.need(method, selections, sites).is_some())
     }
 
+    /// That of a method in the plan.
+    fn site(&self, method: &MethodName, sites: &Sites) -> Option<SiteRef> {
+        sites.get(*self.sites.get(&(method.clone(), self.version.plan.get(method)?.is_paired()))?)
+    }
+
     fn need(&self, method: &MethodName, selections: &[Arc<Selection>], sites: &Sites) -> Option<Need> {
-        let site = sites.get(*self.sites.get(method)?)?;
+        let site = self.site(method, sites)?;
         Need::of(selections.iter().filter(|selection| site.is_matched_by(selection) != Some(false)))
     }
 }
@@ -93,7 +100,7 @@ impl Record {
 /// Tells the selections of each method that is left alone. That waits until they are known to match it.
 pub(super) fn tell_left_alone(backend: &HotSpot, record: &SharedRecord) {
     let record = lock(record);
-    let site = |method| backend.sites.get(*record.sites.get(method)?);
+    let site = |method| record.site(method, &backend.sites);
     let all = record.version.left_alone.iter().filter_map(|(method, reason)| Some((site(method)?, *reason)));
     let all: Vec<_> =
         all.map(|(site, reason)| (site.method.clone(), site.selections.clone(), reason)).collect();
@@ -162,9 +169,10 @@ impl Ledger {
     pub(crate) fn woven_for(&self, selection: &Arc<Selection>, sites: &Sites) -> Vec<MethodName> {
         let mut woven = Vec::new();
         for record in self.loaders().iter().flat_map(|loader| loader.all()) {
-            let Record { sites: numbers, version, .. } = &*lock(&record);
+            let record = lock(&record);
+            let version = &record.version;
             let is_selected = |method: &&MethodName| {
-                let site = numbers.get(*method).and_then(|&number| sites.get(number));
+                let site = record.site(method, sites);
                 site.is_some_and(|site| site.selections.iter().any(|other| Arc::ptr_eq(other, selection)))
                     && version.plan[*method].serves(selection)
                     && version.left_alone.iter().all(|(other, _)| other != *method)

@@ -63,6 +63,7 @@ impl Hook<'_> {
         let mut locked = lock(&record);
         // A loader may try to define a name again. That fails, and the class stays as it is.
         if !locked.version.is_woven || (version.is_woven && locked.version.count.is_none()) {
+            locked.has_class_file = version.is_woven;
             locked.version = version;
         }
         drop(locked);
@@ -146,14 +147,13 @@ impl Hook<'_> {
         backend.ledger.grow(chosen.len(), &backend.sites);
         let (record, mut plan) = (loader.record(self.name), HashMap::new());
         for (member, need) in chosen {
-            let mut locked = lock(&record);
-            let Some(site) = backend.sites.put(locked.sites.get(&member.name).copied(), &class, member)
-            else {
+            let (mut locked, key) = (lock(&record), (member.name.clone(), need.is_paired()));
+            let Some(site) = backend.sites.put(locked.sites.get(&key).copied(), &class, member, key.1) else {
                 drop(locked);
                 self.leave_class("too many methods are woven already");
                 break;
             };
-            locked.sites.insert(member.name.clone(), site);
+            locked.sites.insert(key, site);
             plan.insert(member.name.clone(), need);
         }
         Ok(Some((record, plan)))
@@ -172,8 +172,8 @@ impl Hook<'_> {
         let name = |name, descriptor| unloaded_method_name(self.name, &decode(name), &decode(descriptor));
         let mut select = |method: &MethodInfo<'_>| {
             let method = unloaded_method_name(self.name, &decode(method.name), &decode(method.descriptor));
-            let Need { entry, exit, unwind, keeps_this, min } = *plan.get(&method)?;
-            let id = *lock(record).sites.get(&method)? as i32;
+            let need @ Need { entry, exit, unwind, keeps_this, min } = *plan.get(&method)?;
+            let id = *lock(record).sites.get(&(method, need.is_paired()))? as i32;
             Some(Probes {
                 id,
                 entry,

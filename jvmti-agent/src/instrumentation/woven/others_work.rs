@@ -56,7 +56,7 @@ pub(super) fn is_changed(jvmti: &Jvmti, reader: &mut ClassReader<'_>, change: &C
 
 /// Leaves them with the record, for the hook to put back.
 pub(super) fn save_parameter_names(jvmti: &Jvmti, change: &Change) -> Result<()> {
-    if jvmti.version().jdk() >= FAITHFUL_JDK {
+    if jvmti.version().jdk() >= FAITHFUL_JDK || lock(&change.record).has_class_file {
         return Ok(());
     }
     let pool = pool_of(jvmti, &change.class)?;

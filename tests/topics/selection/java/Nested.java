@@ -23,6 +23,17 @@ public class Nested {
         spawn();
     }
 
+    static void join(String command) throws InterruptedException {
+        Thread thread = new Thread(command);
+        thread.start();
+        thread.join();
+    }
+
+    /** The selection changes while a selected call runs. */
+    public static void change() throws Exception { join(System.getProperty("command")); leaf(); }
+
+    public static void again() { leaf(); }
+
     public static void exhaust() {
         try { overflow(); } catch (StackOverflowError e) { leaf(); }
     }

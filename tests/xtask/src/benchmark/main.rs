@@ -1,4 +1,4 @@
-//! `cargo benchmark [events] [methods] [subtypes] [build]`: C, the two Rust peers and this framework in one run.
+//! `cargo benchmark [events] [methods] [selection] [build]`: C, the two Rust peers and this framework in one run.
 //!
 //! Without arguments it runs all parts. It fails if a count of instructions is over its limit.
 
@@ -6,6 +6,7 @@ mod agents;
 mod build;
 mod events;
 mod methods;
+mod rounds;
 mod subtypes;
 
 use std::env;
@@ -13,7 +14,7 @@ use std::process::{Command, ExitCode};
 
 use jvmti_tests::jdk;
 
-const PARTS: [&str; 4] = ["events", "methods", "subtypes", "build"];
+const PARTS: [&str; 4] = ["events", "methods", "selection", "build"];
 
 fn main() -> ExitCode {
     let asked: Vec<String> = env::args().skip(1).collect();
@@ -21,7 +22,7 @@ fn main() -> ExitCode {
         eprintln!("unknown part `{unknown}`; the parts are {}", PARTS.join(", "));
         return ExitCode::FAILURE;
     }
-    let [events, methods, subtypes, build] =
+    let [events, methods, selection, build] =
         PARTS.map(|part| asked.is_empty() || asked.iter().any(|name| name == part));
     if events && let Err(error) = Command::new("valgrind").arg("--version").output() {
         eprintln!(
@@ -34,7 +35,8 @@ fn main() -> ExitCode {
     if methods {
         methods::run();
     }
-    if subtypes {
+    if selection {
+        rounds::run();
         subtypes::run();
     }
     if build {

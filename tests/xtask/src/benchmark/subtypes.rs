@@ -9,7 +9,7 @@ use crate::agents::built;
 
 const RUNS: usize = 31;
 const ROWS: u64 = 40_000;
-const H2: &str = "/usr/share/java/h2.jar";
+pub(crate) const H2: &str = "/usr/share/java/h2.jar";
 const BYTE_BUDDY: &str = "/usr/share/java/byte-buddy.jar";
 
 pub(crate) fn run() {
