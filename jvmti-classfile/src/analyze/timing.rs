@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::parse::class::{Class, Method, OBJECT};
+use crate::parse::class::{Class, Method};
 use crate::parse::code::Code;
 use crate::parse::instructions::Instruction;
 use crate::parse::limits::{Budget, Step};
@@ -98,7 +98,9 @@ impl<'a> Members<'a> {
                 let (owner, key) = (pool.class_name(member.class).ok()?, (member.name, member.descriptor));
                 budget.spend((owner.len() + key.0.len() + key.1.len()) / 8).ok()?;
                 match opcode {
-                    _ if owner != class.name => owner == OBJECT && member.name == b"<init>",
+                    _ if owner != class.name => {
+                        opcode >= INVOKEVIRTUAL && is_quick_in_jdk(owner, member.name)
+                    }
                     GETSTATIC | PUTSTATIC => self.fields.contains(&key),
                     _ => return self.call_cost(opcode, key, calls, budget),
                 }
@@ -128,6 +130,23 @@ impl<'a> Members<'a> {
         let cost = costs.sum::<Option<usize>>().filter(|&cost| cost <= MOST_INSTRUCTIONS);
         self.costs.insert(key, cost);
         cost
+    }
+}
+
+/// Methods of the JDK that nothing overrides, and whose overloads all take a few instructions.
+fn is_quick_in_jdk(class: &[u8], name: &[u8]) -> bool {
+    match class.strip_prefix(b"java/").unwrap_or_default() {
+        b"lang/Object" => matches!(name, b"<init>" | b"getClass"),
+        b"lang/Math" => matches!(name, b"min" | b"max" | b"abs"),
+        b"lang/Integer" | b"lang/Long" => matches!(name, b"compare" | b"signum" | b"intValue" | b"longValue"),
+        b"lang/Boolean" => name == b"booleanValue",
+        b"lang/String" => matches!(name, b"length" | b"isEmpty"),
+        b"lang/Thread" => name == b"currentThread",
+        b"util/concurrent/atomic/AtomicBoolean"
+        | b"util/concurrent/atomic/AtomicInteger"
+        | b"util/concurrent/atomic/AtomicLong"
+        | b"util/concurrent/atomic/AtomicReference" => matches!(name, b"get" | b"set" | b"compareAndSet"),
+        _ => false,
     }
 }
 

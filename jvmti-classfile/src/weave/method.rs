@@ -37,7 +37,7 @@ const COMPILE_LIMIT: usize = 8000;
 pub(crate) enum Outcome {
     /// The new contents of the method's `Code` attribute.
     Woven(Vec<u8>),
-    /// No call can take as long as the minimum.
+    /// No call can give the events that are asked for.
     Needless,
     LeftAlone(Reason),
 }
@@ -60,15 +60,16 @@ impl Weaver<'_> {
         {
             return Ok(Outcome::LeftAlone(Reason::Unknown));
         }
+        probes.unwind &= bears_handlers(class, method);
         let is_long = probes.min_nanos >= timing::MIN_NANOS && (probes.exit || probes.unwind);
         let clocks = is_long.then(|| self.members.clocks(&code, &mut self.budget)).flatten();
         let starts =
             |clocks: &Vec<Clock>| clocks.iter().any(|clock| matches!(clock, Clock::Starts | Clock::MayStart));
         if clocks.as_ref().is_some_and(|clocks| !starts(clocks)) {
-            if !probes.entry {
-                return Ok(Outcome::Needless);
-            }
             (probes.exit, probes.unwind) = (false, false);
+        }
+        if !(probes.entry || probes.exit || probes.unwind) {
+            return Ok(Outcome::Needless);
         }
         let is_empty = code.length == 1 && code.instructions[0].opcode() == RETURN;
         if is_empty && (method.name, method.descriptor) == (b"finalize", b"()V") {
@@ -147,7 +148,8 @@ impl Weaver<'_> {
                     .copy_from_slice(&distance[5 - jump.len()..]);
             }
             calls.extend((!shared.is_empty()).then(|| ends.shared_exit(&stubs, exit, result)));
-            for calls in calls.chunks(if plan.has_frames { calls.len() } else { 1 }) {
+            let guarded = calls.chunks(if plan.has_frames { calls.len() } else { 1 });
+            for calls in guarded.filter(|_| bears_handlers(class, method)) {
                 ends.guard(&mut stubs, Stage::After, exit, result, calls)?;
             }
         }
@@ -197,6 +199,11 @@ fn receiver(class: &Class<'_>, method: &Method<'_>) -> Receiver {
         b"<init>" => Receiver::Uninitialized,
         _ => Receiver::Instance,
     }
+}
+
+/// HotSpot's second compiler crashes on any handler in `Object`'s constructor, whose return registers a finalizer.
+fn bears_handlers(class: &Class<'_>, method: &Method<'_>) -> bool {
+    (class.name, method.name) != (OBJECT, b"<init>")
 }
 
 fn stack_map<'a>(code: &'a Code<'a>) -> Step<Option<&'a Attribute<'a>>> {

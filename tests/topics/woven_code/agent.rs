@@ -1,6 +1,7 @@
 //! Follows the ends of calls. The options are a listener, a pattern, and a minimum in milliseconds, between spaces.
 #![forbid(unsafe_code)]
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use jvmti_agent::Frame;
@@ -38,15 +39,27 @@ impl Ends {
     }
 }
 
+static EVENTS: AtomicU64 = AtomicU64::new(0);
+
+/// Only counts.
 struct Quiet;
 
 #[jvmti_listener]
 impl Quiet {
     #[jvmti_event]
-    fn exited(&self, _: &MethodExited) {}
+    fn exited(&self, _: &MethodExited) {
+        EVENTS.fetch_add(1, Relaxed);
+    }
 
     #[jvmti_event]
-    fn unwound(&self, _: &MethodUnwound) {}
+    fn unwound(&self, _: &MethodUnwound) {
+        EVENTS.fetch_add(1, Relaxed);
+    }
+}
+
+#[jvmti_event]
+fn report(_: &VmDeath) {
+    eprintln!("events={EVENTS:?}");
 }
 
 fn print_this(event: &MethodExited) {
@@ -73,6 +86,10 @@ impl Agent for WovenCode {
             "ends" => jvmti.subscribe_methods(methods, Ends),
             "interpreted" => jvmti.subscribe_methods(methods.interpreted(), Ends),
             "quiet" => jvmti.subscribe_methods(methods, Quiet),
+            "everything" => {
+                jvmti.subscribe_methods(methods.clone().with_this(), Quiet)?.keep();
+                jvmti.subscribe_methods(methods, |_: &MethodEntered| {})
+            }
             "this" => {
                 jvmti.subscribe_methods(methods.clone().with_this(), print_this)?.keep();
                 jvmti.subscribe_methods(methods, print_this)
@@ -84,4 +101,4 @@ impl Agent for WovenCode {
     }
 }
 
-export_agent!(WovenCode);
+export_agent!(WovenCode, report);

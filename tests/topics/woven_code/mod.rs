@@ -88,6 +88,17 @@ fn a_class_whose_loader_hides_what_woven_code_needs_is_left_alone() {
 }
 
 #[test]
+fn the_constructor_of_object_can_be_compiled() {
+    let output = harmless("finalize")
+        .options(["-Xcomp", "-XX:-TieredCompilation", "-XX:+PrintCompilation", "-XX:CompileCommand=quiet"])
+        .option("-XX:CompileCommand=compileonly,java.lang.Object::<init>")
+        .agent("woven_code", "everything java.lang.Object.<init> 0")
+        .run();
+    let is_woven = |line: &str| line.contains("java.lang.Object::<init> (") && !line.contains("(1 bytes)");
+    assert!(output.lines().any(is_woven) && output.number("events") > 10_000, "{output}");
+}
+
+#[test]
 fn a_training_run_makes_its_aot_cache() {
     if is_skipped_before(25) {
         return;
