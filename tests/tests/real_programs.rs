@@ -1,0 +1,92 @@
+//! Real programs answer as without an agent when all of their methods and the JDK's are woven and verified.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use jvmti_tests::{Java, Profile, Scratch, build_agent, is_skipped_before, tests_dir};
+
+static AGENT: LazyLock<PathBuf> = LazyLock::new(|| build_agent("woven_code", Profile::Release));
+
+fn program(package: &str, jars: &[&str], main_class: &str) -> Java {
+    let java = Java::program(&format!("woven_code/{main_class}")).without_jni_checks();
+    let java = java.options(["-Xverify:all", "-Xmx256m"]).time_limit(Duration::from_secs(900));
+    jars.iter().fold(java, |java, jar| {
+        let jar = Path::new("/usr/share/java").join(jar);
+        assert!(jar.exists(), "{} is missing: install Debian's {package}", jar.display());
+        java.class_path(jar)
+    })
+}
+
+fn input(name: &str) -> PathBuf {
+    tests_dir().join("topics/woven_code").join(name)
+}
+
+/// Runs it without an agent, with each probe, and with clocks that start late. Gives what it prints.
+///
+/// `answer` gets that, and makes of it what to compare.
+fn compare(java: Java, answer: impl Fn(String) -> String) -> String {
+    let plain = answer(java.clone().run().stdout);
+    for options in ["everything * 0", "quiet * 1"] {
+        let output = java.clone().agent_path(&*AGENT, options).run();
+        assert_eq!(answer(output.stdout.clone()), plain, "{output}");
+        assert!(output.number("events") > if options.ends_with('0') { 1_000_000 } else { 10 }, "{output}");
+        // A class that fails verification when it is retransformed keeps its own code, and the program runs on.
+        let is_expected =
+            |line: &str| ["empty `finalize`", "8,000 bytes"].iter().any(|cause| line.contains(cause));
+        assert!(output.lines().filter(|line| line.contains("not watched")).all(is_expected), "{output}");
+    }
+    plain
+}
+
+#[test]
+fn h2() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let java = program("libh2-java", &["h2.jar"], "org.h2.tools.RunScript");
+    let java = java.args(["-url", "jdbc:h2:mem:", "-showResults", "-continueOnError", "-script"]);
+    assert!(compare(java.arg(input("programs/orders.sql")), |text| text).contains("--> answer 30"));
+}
+
+#[test]
+fn rhino() {
+    let java = program("rhino", &["js.jar"], "org.mozilla.javascript.tools.shell.Main");
+    let java = java.args(["-version", "200", "-opt", "9"]).arg(input("programs/words.js"));
+    assert!(compare(java, |text| text).contains("answer 111587"));
+}
+
+#[test]
+fn ecj() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let java = program("ecj", &["eclipse-jdt-core.jar"], "org.eclipse.jdt.internal.compiler.batch.Main");
+    let java = java.args(["-8", "-proc:none", "-nowarn", "-g", "-d"]).arg(scratch.path());
+    let take_classes = |text| {
+        let mut paths: Vec<_> =
+            fs::read_dir(scratch.path()).unwrap().map(|entry| entry.unwrap().path()).collect();
+        paths.sort();
+        let classes: Vec<_> = paths.iter().map(|path| (path, fs::read(path).unwrap())).collect();
+        paths.iter().for_each(|path| fs::remove_file(path).unwrap());
+        format!("{text}{classes:?}")
+    };
+    let answer = compare(java.args(["java/Paths.java", "java/Lines.java"].map(input)), take_classes);
+    assert!(answer.contains("Paths$Subject.class"));
+}
+
+#[test]
+fn groovy() {
+    let java = program("groovy", &["groovy-all.jar"], "groovy.ui.GroovyMain");
+    assert!(
+        compare(java.arg(input("programs/shapes.groovy")), |text| text).contains("answer Square of 49 hello")
+    );
+}
+
+#[test]
+fn clojure() {
+    let java = program("clojure", &["clojure.jar", "spec.alpha.jar", "core.specs.alpha.jar"], "clojure.main");
+    assert!(compare(java.arg(input("programs/rows.clj")), |text| text).contains("answer 524288000"));
+}

@@ -1,0 +1,12 @@
+create table item (id int primary key, name varchar(40) not null, price decimal(8, 2), check (price >= 0));
+create table sale (item int references item, sold date, amount int);
+insert into item select x, 'item ' || mod(x * 7919, 101), mod(x * 31, 997) / 4.0 from system_range(1, 300);
+insert into sale select mod(x * 13, 300) + 1, dateadd(day, mod(x, 90), date '2001-02-03'), mod(x, 7) from system_range(1, 900);
+create index by_name on item (name);
+select name, sum(amount * price) total from item join sale on id = item group by name order by total desc, name limit 5;
+select month(sold), count(*), rank() over (order by count(*), month(sold)) from sale group by month(sold) order by 1;
+with recursive f(n, v) as (select 1, 1 union all select n + 1, v * (n + 1) from f where n < 10) select max(v) from f;
+insert into item values (1, 'twice', 1);
+insert into item values (1000, 'negative', -1);
+select 1 / 0;
+select 'answer', count(*) from item where regexp_like(name, '7$');
