@@ -17,8 +17,8 @@ event 33 Reattach
     calls       jni
 
 event 34 AgentUnload
-    doc         The process is about to end, after `VmDeath`. The JVM is dead, and other handlers may still be running.
-    phases      dead
+    doc         The last event: after `VmDeath`, when the JVM is dead, or after `Detach`. Other handlers may still be running.
+    phases      live dead
     calls       no-jni
 
 event 35 MethodEntered
@@ -62,3 +62,8 @@ event 41 ExceptionCaught
     phases      live
     calls       jni
     happening   Caught
+
+event 42 Detach
+    doc         The agent is being detached from a JVM that goes on. Its other handlers are off.
+    phases      live
+    calls       jni

@@ -61,6 +61,15 @@ enum Cli {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         options: Option<OsString>,
     },
+    /// End an agent in a running JVM
+    Detach {
+        /// The JVM's process id
+        #[arg(value_parser = value_parser!(i32).range(1..))]
+        pid: i32,
+        /// The agent's library, if the JVM runs several
+        #[arg(long, value_name = "FILE")]
+        library: Option<PathBuf>,
+    },
     /// List the events, or describe one
     Events {
         /// An event, such as MethodEntry
@@ -88,8 +97,10 @@ fn execute(cli: Cli) -> Result<ExitCode> {
         Cli::Attach { pid, selection, library, options } => {
             attach::attach(pid, &selection, library, &options.unwrap_or_default())?;
         }
+        #[cfg(target_os = "linux")]
+        Cli::Detach { pid, library } => attach::detach(pid, library)?,
         #[cfg(not(target_os = "linux"))]
-        Cli::Attach { .. } => anyhow::bail!("`attach` works only on Linux"),
+        Cli::Attach { .. } | Cli::Detach { .. } => anyhow::bail!("`attach` and `detach` work only on Linux"),
         Cli::Events { name: Some(name), .. } => print(&events::describe(&name)?)?,
         Cli::Events { markdown: true, .. } => print(&events::markdown()?)?,
         Cli::Events { .. } => print(&events::table()?)?,

@@ -40,6 +40,7 @@ pub use agent::load::{Agent, Load};
 pub use agent::running;
 pub use agent::subscribe::Subscribe;
 pub use env::Jvmti;
+pub use env::health::HandlerOff;
 pub use env::method_name::MethodName;
 pub use env::references::{GlobalRef, WeakRef};
 pub use env::vm_kind::VmKind;
@@ -84,6 +85,9 @@ pub mod prelude {
     pub use jni::JValue;
     pub use jni::objects::{JClass, JObject, JString, JThread};
 
+    /// The macros find the crate by this name, where it is not a dependency but comes through one.
+    #[doc(hidden)]
+    pub use crate as jvmti_agent;
     pub use crate::events::*;
     pub use crate::instrumentation::Methods;
     pub use crate::{
@@ -97,14 +101,18 @@ pub mod prelude {
 pub mod __private {
     pub use crate::functions::classes::natives::{ThrowToCaller, check_signature, native_method};
 
-    pub use crate::agent::export::{Entry, Export, Pair, Slot, load, unload};
+    pub use crate::agent::entry::{Entry, Export, Slot, load, unload};
+    pub use crate::agent::export::Absent;
     pub use crate::agent::install::dispose;
     pub use crate::env::state::EnvState;
     pub use crate::events::sealed::View;
     pub use crate::functions::system::environments::create;
+    pub use crate::listener::Listener;
     pub use crate::listener::delivery::{Delivery, Outcome};
-    pub use crate::listener::plan::{HandlerInfo, HandlerSet, Plan};
-    pub use crate::listener::{Listener, Parts};
+    pub use crate::listener::fields::{DataField, DerivedFields, Fields, TakenFields, plan_of};
+    pub use crate::listener::plan::{HandlerInfo, IsAgent, NotAgent, Plan};
+    pub use crate::listener::tree::Tree;
     pub use crate::syntax::options::read_options;
     pub use crate::{Agent, Event, Load, Result};
+    pub use jvmti_macros::agent_list;
 }

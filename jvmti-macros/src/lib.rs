@@ -11,7 +11,7 @@ use proc_macro::TokenStream;
 /// Makes a function a handler of the event that its parameter names.
 ///
 /// A handler is a free function, or a method in a `#[jvmti_listener]` block. It takes one event by reference,
-/// and returns nothing or `Result<()>`. A free function also becomes a listener type of the same name.
+/// and returns nothing or a `Result<(), E>` whose error converts into `Box<dyn Error>`. A free function also becomes a listener type of the same name.
 ///
 /// | Option | Effect |
 /// |---|---|
@@ -19,7 +19,7 @@ use proc_macro::TokenStream;
 /// | `optional` | The agent loads without this handler where the JVM lacks the event or its capability. |
 /// | `reentrant` | Also gets the events that the agent's own `with_jni` causes. |
 /// | `replay` | On `ClassLoad`, `ClassPrepare` or `ThreadStart`: also gets what existed before the agent went live. |
-/// | `methods = "com.acme.*.handle*"` | On `MethodEntered` and its kin: the methods that it is for. |
+/// | `methods = "com.acme.*.handle*"` | On `MethodEntered` and its kin: the methods that it is for. It may be a constant. |
 /// | `min = "1ms"` | On `MethodExited` or `MethodUnwound`: leaves out shorter calls. |
 ///
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
@@ -30,19 +30,31 @@ pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a type a listener, whose handlers are the `#[jvmti_event]` methods of this `impl` block.
 ///
-/// Handlers of the same event run in the order in which they are written.
+/// Handlers of the same event run in the order in which they are written. If fields of the type are listeners
+/// too, it needs `#[derive(Listener)]` and `#[listener(own_handlers)]`.
 #[proc_macro_attribute]
 pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
     attributes::listener(options.into(), item.into()).into()
 }
 
-/// Makes a struct of listeners a listener, which gives each event to its fields in order.
+/// Makes a struct or enum of listeners a listener, which gives each event to its fields in order.
 ///
-/// An `Option` field that is `None` takes no capability and enables nothing. Mark a field that is not a listener
-/// with `#[listener(skip)]`.
+/// An `Option` that is `None`, an empty `Vec` and the variants that a value is not take no capability and enable nothing.
+///
+/// | Attribute | On | Effect |
+/// |---|---|---|
+/// | `#[listener(skip)]` | A field or variant | It is data, and gets no events. |
+/// | `#[listener(own_handlers)]` | The type | It also has a `#[jvmti_listener]` block, whose handlers run after the fields'. |
 #[proc_macro_derive(Listener, attributes(listener))]
 pub fn derive_listener(input: TokenStream) -> TokenStream {
     attributes::derive(input.into()).into()
+}
+
+/// The list in `export_agent!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn agent_list(input: TokenStream) -> TokenStream {
+    attributes::agent_list(input.into()).into()
 }
 
 /// The constants of `EventId`, the table of `EventInfo`, and `for_each_event!`.

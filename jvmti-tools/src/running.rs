@@ -1,4 +1,4 @@
-//! The listener that takes any tools through their life: going live, `dump`, `stop` and the exit.
+//! The listener that takes any tools through their life: going live, `dump`, `stop`, a detach and the exit.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -74,6 +74,14 @@ impl Running {
         self.each(|slot, tool| {
             // Ending a subscription, which may restore methods' code, would only delay the exit.
             write(slot, &**tool, event.jvmti(), Command::Stop).into_iter().for_each(Subscription::keep);
+            Ok(())
+        })
+    }
+
+    #[jvmti_event]
+    fn detached(&self, event: &Detach) -> Result<()> {
+        self.each(|slot, tool| {
+            drop(write(slot, &**tool, event.jvmti(), Command::Stop));
             Ok(())
         })
     }

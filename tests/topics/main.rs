@@ -19,6 +19,8 @@ mod life;
 mod listeners;
 #[cfg(unix)]
 mod matrix;
+#[cfg(target_os = "linux")]
+mod operation;
 mod patcher;
 #[cfg(target_os = "linux")]
 mod perf;

@@ -1,16 +1,18 @@
-//! `cargo jvmti attach`.
+//! `cargo jvmti attach` and `detach`.
 
 mod cause;
+mod detach;
 mod process;
 mod protocol;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
+pub(crate) use self::detach::detach;
 use self::process::Jvm;
 use self::protocol::request;
 use crate::build::Selection;
@@ -31,24 +33,32 @@ pub(crate) fn attach(
     ensure!(library.is_file(), "{shown} is not a file");
 
     let jvm = Jvm::inspect(pid)?;
-    if jvm.has_older_copy_of(&library) {
-        note(&format!("warning: process {pid} has loaded an older build of {shown}, and keeps using that"));
-    }
+    // An agent of ours loads its own successor, or says why not.
+    ensure!(
+        !jvm.has_older_copy_of(&library) || detach::takes_commands(&library),
+        "process {pid} has loaded an older build of {shown}, and would keep using that; give the new one another name"
+    );
+    // By another spelling, a new build would be loaded beside the one that is running.
+    load(&jvm, &jvm.names_of(&library)[0], options.as_bytes())?
+        .map_err(|reason| anyhow!("process {pid} did not load {shown}: {reason}"))?;
+    note(&format!("Attached {shown} to process {pid}"));
+    Ok(())
+}
+
+/// Has the JVM call a library's `Agent_OnAttach`. The inner error says why that failed.
+fn load(jvm: &Jvm, library: &Path, options: &[u8]) -> Result<Result<(), String>> {
     let began = SystemTime::now();
-    let reply = request(&jvm, "load", [library.as_os_str().as_bytes(), b"true", options.as_bytes()])?;
+    let reply = request(jvm, "load", [library.as_os_str().as_bytes(), b"true", options])?;
     let text = reply.text.trim();
     // JDK 8 gives the bare number.
     let returned = text.strip_prefix("return code: ").unwrap_or(text).parse::<i32>();
     let reason = match returned {
-        Ok(0) if reply.is_ok => {
-            note(&format!("Attached {shown} to process {pid}"));
-            return Ok(());
-        }
-        Ok(code) => cause::fetch(&jvm, began).unwrap_or_else(|| {
+        Ok(0) if reply.is_ok => return Ok(Ok(())),
+        Ok(code) => cause::fetch(jvm, began).unwrap_or_else(|| {
             format!("Agent_OnAttach returned {code}; the JVM's standard error may say why")
         }),
         Err(_) if text.is_empty() => "the JVM cannot open it, or it has no Agent_OnAttach".to_owned(),
         Err(_) => text.to_owned(),
     };
-    bail!("process {pid} did not load {shown}: {reason}")
+    Ok(Err(reason))
 }

@@ -1,7 +1,10 @@
 //! Checks that a process is a HotSpot JVM, and reaches its attach socket.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -65,6 +68,34 @@ impl Jvm {
     /// Whether the JVM has mapped a file of this name that has since been replaced.
     pub(super) fn has_older_copy_of(&self, library: &Path) -> bool {
         self.maps.contains(&format!(" {} (deleted)\n", library.display()))
+    }
+
+    /// The files whose code the JVM has mapped, by the paths that they have or had.
+    pub(super) fn libraries(&self) -> BTreeSet<PathBuf> {
+        let code =
+            self.maps.lines().filter(|line| line.split(' ').nth(1).is_some_and(|mode| mode.contains('x')));
+        code.filter_map(|line| Some(line[line.find('/')?..].trim_end_matches(" (deleted)").into())).collect()
+    }
+
+    /// Where this process finds a path of the JVM's.
+    pub(super) fn file(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix("/") {
+            Ok(rest) => Path::new(&format!("/proc/{}/root", self.pid)).join(rest),
+            Err(_) => Path::new(&format!("/proc/{}/cwd", self.pid)).join(path),
+        }
+    }
+
+    /// How the JVM's command line spells a library, and then its path.
+    pub(super) fn names_of(&self, library: &Path) -> Vec<PathBuf> {
+        let line = fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
+        let paths = line
+            .split(|&byte| byte == 0)
+            .filter_map(|arg| arg.strip_prefix(b"-agentpath:")?.split(|&byte| byte == b'=').next());
+        let names = paths.map(|path| PathBuf::from(OsStr::from_bytes(path)));
+        names
+            .filter(|name| self.file(name).canonicalize().is_ok_and(|real| real == library))
+            .chain([library.to_owned()])
+            .collect()
     }
 
     /// Connects, after asking the JVM to listen if it does not yet.

@@ -1,22 +1,32 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
+
 use jvmti_core::__private::panics;
 
+use super::components::{self, Component};
+use super::detach;
+use super::load::Progress;
 use super::trampolines::{Locate, fill};
+use crate::env::components::Origin;
 use crate::env::slow_path;
 use crate::env::start_up::Loading;
 use crate::env::state::EnvState;
 use crate::env::warm_up::warm_up;
 use crate::functions::system::environments::{create, release};
-use crate::instrumentation::Methods;
 use crate::instrumentation::selected::{NO_METHOD_HANDLER, Selected};
 use crate::listener::admission::{LIFE_EVENTS, admit, blame};
 use crate::listener::handlers::Handlers;
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, HandlerSet};
+use crate::listener::tree::Tree;
+use crate::notification::manual::declare_manual;
 use crate::notification::per_thread::guard_thread_ends;
-use crate::notification::{declare_manual, enable, switch_all_off, update_callbacks};
-use crate::{Agent, Error, Jvmti, Listener, Load, Options, Result, sys};
+use crate::notification::subscribers::has_receivers;
+use crate::notification::{enable, switch_all_off, update_callbacks};
+use crate::report::report;
+use crate::{Agent, Error, EventId, Jvmti, Listener, Load, Options, Result, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
 ///
@@ -34,23 +44,26 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         warm_up(&jvmti);
     }
     let _loading = Loading::begin();
-    let mut load = Load::new(&jvmti, &options, is_attach);
+    let _turn = jvmti.0.detaching.turn.lock().unwrap_or_else(PoisonError::into_inner);
     let loaded = panics::catch("`Agent::load`", || {
-        let agent = L::Agent::load(&mut load)?;
-        options.finish()?;
-        let mut handler_set = HandlerSet::default();
-        agent.handler_set(&mut handler_set);
-        admit(&jvmti, &mut handler_set, load.skipped)?;
-        Ok((agent, handler_set, load.methods.take()))
+        let (agent, progress) = Load::run::<L::Agent>(&jvmti, &options, is_attach)?;
+        let tree = Tree::of(&agent);
+        let layout = jvmti.0.layout.get_or_init(|| components::lay_out(&tree, &progress.components));
+        let mut handler_set = tree.handler_set;
+        components::skip(layout, &progress.components, &mut handler_set);
+        let left_out = admit(&jvmti, &mut handler_set, &|index| origin(&jvmti, index))?;
+        if is_attach {
+            check_attach(&jvmti, &handler_set, &progress)?;
+        }
+        Ok((agent, handler_set, left_out, progress))
     });
-    let (agent, handler_set, methods) = loaded.inspect_err(|_| dispose(&jvmti))?;
+    let (agent, handler_set, left_out, progress) = loaded.inspect_err(|_| dispose(&jvmti))?;
 
-    let handlers = Handlers::new(jvmti, &handler_set);
+    let handlers = Handlers::new(jvmti.clone(), &handler_set, left_out, &|index| origin(&jvmti, index));
     let instance: &'static _ = Box::leak(Box::new(Instance { agent, handlers }));
     let jvmti = &instance.handlers.jvmti;
     let manual =
         handler_set.active().filter(|handler| handler.manual).map(|handler| handler.event.id()).collect();
-    declare_manual(jvmti, manual);
     // Another handler, or this crate, may turn such an event on, so each `manual` handler is asked first.
     slow_path::require(manual);
     L::publish(instance);
@@ -61,33 +74,75 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
             true
         })
     };
-    installed
-        .and_then(|()| {
-            with_selected_methods(instance, &handler_set, methods.as_ref(), || {
-                switch_on(jvmti, handler_set.active())?;
-                if is_attach { instance.announce_live(true) } else { Ok(()) }
-            })
+    let started = installed.and_then(|()| {
+        let unweave = start_methods(instance, &handler_set, &progress.components)?;
+        let mut has_switch = handler_set.0.iter().map(|(handler, is_on)| handler.manual && *is_on);
+        let rest = declare_manual(jvmti, &mut has_switch)
+            .and_then(|()| switch_on(jvmti, handler_set.active()))
+            .and_then(|()| if is_attach { instance.announce_live(true) } else { Ok(()) });
+        rest.inspect_err(|_| _ = unweave()).map(|()| unweave)
+    });
+    let unweave = started.inspect_err(|_| dispose(jvmti))?;
+    jvmti.0.detaching.run.get_or_init(|| {
+        Box::new(move || {
+            let detached = detach::run(instance, &*unweave);
+            L::vacate();
+            detached
         })
-        .inspect_err(|_| dispose(jvmti))?;
+    });
     Ok(instance)
 }
 
-/// Starts the handlers that follow methods, and restores the methods if the `rest` of the load fails. They come
-/// first because, once the load hook is on, retransforming cannot be had.
-fn with_selected_methods<A: Listener + Sync>(
+/// Refuses an attach after which the agent would do nothing, and names the handlers that come too late.
+fn check_attach(jvmti: &Jvmti, handler_set: &HandlerSet, progress: &Progress) -> Result<()> {
+    let has_passed =
+        |handler: &&HandlerInfo| matches!(handler.event.id(), EventId::VM_START | EventId::VM_INIT);
+    let has_work = handler_set.active().any(|handler| !has_passed(&handler)) || has_receivers(jvmti);
+    // An agent that asks how it came, or waits for `VmLive`, has its own way to start.
+    let is_prepared = progress.has_asked_how.load(Relaxed)
+        || handler_set.active().any(|handler| handler.event.id() == EventId::VM_LIVE);
+    match handler_set.active().find(has_passed).filter(|_| !is_prepared) {
+        Some(handler) => {
+            let event = if handler.event.id() == EventId::VM_INIT { "VmInit" } else { "VmStart" };
+            let message = format_args!(
+                "handler `{handler}` never runs: {event} has passed; `VmLive` also comes after an attach"
+            );
+            if has_work { report(message) } else { return Err(Error::msg(message)) }
+        }
+        None if !has_work && !progress.has_load => {
+            return Err(Error::msg("none of its handlers can run after an attach to this JVM"));
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+fn origin(jvmti: &Jvmti, handler: usize) -> Origin {
+    let component = jvmti.0.layout.get().map_or(0, |layout| layout.handlers[handler].component);
+    Origin { component, handler: Some(handler) }
+}
+
+type Unweave = Box<dyn Fn() -> Result<()> + Send + Sync>;
+
+/// Starts the handlers that follow methods, and gives what stops them. They come first because, once the load hook is
+/// on, retransforming cannot be had.
+fn start_methods<A: Listener + Sync>(
     instance: &'static Instance<A>,
     handler_set: &HandlerSet,
-    methods: Option<&Methods>,
-    rest: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    if const { A::PLAN.has_instrumentation() } {
-        let selected = Selected::start(instance, handler_set, methods, true)?;
-        return rest().inspect_err(|_| _ = selected.map(|mut selected| selected.stop()));
+    components: &[Component],
+) -> Result<Unweave> {
+    if const { A::PLAN.has_instrumentation() }
+        && let Some(layout) = instance.handlers.jvmti.0.layout.get()
+    {
+        let methods = components::select(layout, components, handler_set)?;
+        let selected = Mutex::new(Selected::start(instance, handler_set, &|index| methods[index], true)?);
+        let take = move || selected.lock().unwrap_or_else(PoisonError::into_inner).take();
+        return Ok(Box::new(move || take().map_or(Ok(()), |mut selected| selected.stop())));
     }
-    if methods.is_some() {
+    if components.iter().any(|component| component.methods.is_some()) {
         return Err(Error::msg(NO_METHOD_HANDLER));
     }
-    rest()
+    Ok(Box::new(|| Ok(())))
 }
 
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {
@@ -103,5 +158,7 @@ fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>)
 pub fn dispose(jvmti: &Jvmti) {
     // The load's own error is the one to report.
     let _ = switch_all_off(jvmti);
+    // They hold clones of the environment.
+    drop(std::mem::take(&mut *jvmti.0.modes.early_switches.lock().unwrap_or_else(PoisonError::into_inner)));
     release(jvmti);
 }

@@ -1,5 +1,8 @@
 //! The turns of the exported agent's life.
 
+use std::sync::PoisonError;
+
+use crate::env::detaching::Stage;
 use crate::env::thread_flags::ThreadFlag;
 use crate::events::{AgentUnload, Reattach, VmLive};
 use crate::listener::delivery::Path;
@@ -20,8 +23,16 @@ impl<A: Listener> Instance<A> {
         Ok(())
     }
 
+    /// A detach that a handler asks for is done when this returns.
     pub(crate) fn reattach(&self, options: &[u8]) -> Result<()> {
+        let outcome = self.take_command(options);
+        outcome.and(super::detach::finish(&self.handlers.jvmti))
+    }
+
+    fn take_command(&self, options: &[u8]) -> Result<()> {
         let jvmti = &self.handlers.jvmti;
+        let _turn = jvmti.0.detaching.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        jvmti.refuse_from(Stage::Undoing)?;
         let is_subscribed = is_on(jvmti, Reattach::ID);
         if !is_subscribed && !self.handlers.has_admitted(Reattach::ID) {
             return Err(Error::msg("it is already running in this JVM, and has no handler for `Reattach`"));
@@ -29,12 +40,16 @@ impl<A: Listener> Instance<A> {
         if !is_subscribed && !self.handlers.has_active(Reattach::ID) {
             return Err(Error::msg("its handler for `Reattach` is switched off after a panic"));
         }
-        let event = Reattach { jvmti: jvmti.clone(), options: Options::from_bytes(options)? };
+        let event = Reattach { jvmti: jvmti.clone(), options: Options::from_bytes(options)?.into() };
         self.deliver_to_all(&event, Path::Fallible)?;
+        event.options.expect_others(false);
         event.options.finish()
     }
 
     pub(crate) fn unload(&self) {
+        if !self.handlers.end_life() {
+            return;
+        }
         let _no_jni = ThreadFlag::NoJni.enter();
         // The slow path reports for itself.
         let _ = self.deliver_to_all(&AgentUnload(()), Path::Slow);

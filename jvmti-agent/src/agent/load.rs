@@ -1,11 +1,18 @@
 //! How an agent comes to be.
 
-use jvmti_core::EventMask;
+use std::any::TypeId;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::components::Component;
+use crate::env::components::Origin;
 use crate::instrumentation::Methods;
-use crate::{Error, EventId, Jvmti, Listener, Options, Result};
+use crate::listener::containers::for_each_tuple;
+use crate::listener::plan::IsAgent;
+use crate::{Error, EventId, EventMask, Jvmti, Listener, Options, Result};
 
 /// A listener that [`export_agent!`](crate::export_agent) can create.
+///
+/// A tuple of agents is one too, which loads each as a [component](Load::component).
 ///
 /// Its state is never dropped once it has loaded, because handlers may run until the process ends.
 #[diagnostic::on_unimplemented(
@@ -20,19 +27,102 @@ pub trait Agent: Listener {
     fn load(vm: &mut Load<'_>) -> Result<Self>;
 }
 
+impl<A: Agent> IsAgent<A> {
+    /// Hides `NotAgent`'s.
+    pub const YES: bool = true;
+}
+
+macro_rules! tuple {
+    ($($element:ident $index:tt)*) => {
+        impl<$($element: Agent),*> Agent for ($($element,)*) {
+            fn load(vm: &mut Load<'_>) -> Result<Self> {
+                Ok(($(vm.component::<$element>()?,)*))
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple);
+
 /// The JVM, as an agent sees it while it loads.
 #[derive(Debug)]
 pub struct Load<'a> {
+    /// Its origin is the component that is loading.
     jvmti: &'a Jvmti,
     options: &'a Options,
     is_attach: bool,
-    pub(crate) skipped: EventMask,
-    pub(crate) methods: Option<Methods>,
+    progress: &'a mut Progress,
+    /// Whether a `load` that called this one is an author's, which may read options afterwards.
+    is_nested: bool,
+    is_in_agent: bool,
+}
+
+/// What the loads of all components have asked for.
+#[derive(Debug)]
+pub(crate) struct Progress {
+    pub(crate) components: Vec<Component>,
+    /// How many agent types have not begun to load.
+    waiting: usize,
+    /// Whether any has a `load` of its own, which may be all its work.
+    pub(crate) has_load: bool,
+    /// Whether one has called `is_attach`.
+    pub(crate) has_asked_how: AtomicBool,
 }
 
 impl<'a> Load<'a> {
-    pub(crate) fn new(jvmti: &'a Jvmti, options: &'a Options, is_attach: bool) -> Self {
-        Self { jvmti, options, is_attach, skipped: EventMask::NONE, methods: None }
+    /// Loads the exported agent.
+    pub(crate) fn run<A: Agent>(jvmti: &Jvmti, options: &Options, is_attach: bool) -> Result<(A, Progress)> {
+        let (agents, is_agent) = const { (A::PLAN.agents(), A::PLAN.is_agent) };
+        let components = vec![Component::new(TypeId::of::<A>(), 0)];
+        let mut progress = Progress {
+            components,
+            waiting: agents - usize::from(is_agent),
+            has_load: agents > 0,
+            has_asked_how: false.into(),
+        };
+        let mut load = Load {
+            jvmti,
+            options,
+            is_attach,
+            progress: &mut progress,
+            is_nested: false,
+            is_in_agent: is_agent,
+        };
+        load.expect_others();
+        let agent = A::load(&mut load)?;
+        options.expect_others(false);
+        options.finish().map(|()| (agent, progress))
+    }
+
+    /// Loads another agent type, to be a field of this one.
+    ///
+    /// What a component asks of its `Load`, the `manual` handlers that it switches and the capabilities that it gives
+    /// up concern only itself. Each type in `export_agent!` is a component too. With `A::load(vm)`, `A` acts as a
+    /// part of its caller instead. Load several components of one type in the order of their fields.
+    pub fn component<A: Agent>(&mut self) -> Result<A> {
+        let (agents, is_agent) = const { (A::PLAN.agents(), A::PLAN.is_agent) };
+        if !is_agent {
+            return A::load(self);
+        }
+        let (waiting, progress) = (self.progress.waiting, &mut *self.progress);
+        let jvmti = &self.jvmti.with_origin(Origin { component: progress.components.len(), handler: None });
+        progress.components.push(Component::new(TypeId::of::<A>(), self.jvmti.1.component));
+        progress.waiting = waiting.saturating_sub(1);
+        let (options, is_attach, is_nested) = (self.options, self.is_attach, self.is_in_agent);
+        let mut load = Load { jvmti, options, is_attach, progress, is_nested, is_in_agent: true };
+        load.expect_others();
+        let agent = A::load(&mut load);
+        self.progress.waiting = waiting.saturating_sub(agents);
+        self.expect_others();
+        agent
+    }
+
+    fn expect_others(&self) {
+        self.options.expect_others(self.is_nested || self.progress.waiting > 0);
+    }
+
+    fn own(&mut self) -> &mut Component {
+        &mut self.progress.components[self.jvmti.1.component]
     }
 
     /// The text after `=` in `-agentpath:LIBRARY=OPTIONS`.
@@ -47,28 +137,33 @@ impl<'a> Load<'a> {
 
     /// Whether the JVM was already running.
     pub fn is_attach(&self) -> bool {
+        self.progress.has_asked_how.store(true, Relaxed);
         self.is_attach
     }
 
-    /// Gives `methods` to each exported handler for [`MethodEntered`] and its kin that has no pattern of its own.
+    /// Gives `methods` to each of this component's handlers for [`MethodEntered`] and its kin that has no pattern of
+    /// its own. If it has none, they go to the handler functions that are exported beside it.
     ///
-    /// A library selects once. For more patterns, or one that changes, use
+    /// A component selects once. For a pattern that changes, use
     /// [`subscribe_methods`](crate::Subscribe::subscribe_methods).
     ///
     /// [`MethodEntered`]: crate::events::MethodEntered
     pub fn select_methods(&mut self, methods: Methods) -> Result<()> {
-        if let Some(first) = &self.methods {
+        if let Some(first) = &self.own().methods {
             let first = first.pattern();
             return Err(Error::msg(format_args!(
-                "`{first}` is selected already; use `subscribe_methods` for more"
+                "`{first}` is selected already; load each agent type with `Load::component`, \
+                 or use `subscribe_methods` for more"
             )));
         }
-        self.methods = Some(methods);
+        self.own().methods = Some(methods);
         Ok(())
     }
 
-    /// Leaves out every handler of `event`, so that it takes no capability and is never enabled.
+    /// Leaves out this component's handlers of `event`, so that they take no capability and are never enabled. If it
+    /// has none, that goes for the handler functions that are exported beside it.
     pub fn skip(&mut self, event: EventId) {
-        self.skipped = self.skipped.union(EventMask::of(event));
+        let own = self.own();
+        own.skipped = own.skipped.union(EventMask::of(event));
     }
 }

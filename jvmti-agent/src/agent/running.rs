@@ -3,20 +3,19 @@
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::listener::Parts;
+use crate::listener::tree::{Part, Tree};
 use crate::{Error, Jvmti, Listener, Result};
 
 struct Running {
     jvmti: &'static Jvmti,
-    parts: Parts<'static>,
+    parts: Vec<Part<'static>>,
 }
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
 static RUNNING: AtomicPtr<Running> = AtomicPtr::new(ptr::null_mut());
 
 pub(crate) fn set(jvmti: &'static Jvmti, agent: &'static (impl Listener + Sync)) {
-    let mut parts = Parts::new();
-    agent.parts(&mut parts);
+    let parts = Tree::of(agent).parts;
     RUNNING.store(Box::into_raw(Box::new(Running { jvmti, parts })), Ordering::Release);
 }
 
@@ -38,7 +37,7 @@ pub fn jvmti() -> Result<Jvmti> {
 
 /// The agent's state: the first listener of type `L` that is exported, or is a field of a derived one.
 pub fn listener<L: Listener + Sync>() -> Result<&'static L> {
-    let found = get()?.parts.iter().find_map(|part| part.downcast_ref());
+    let found = get()?.parts.iter().find_map(|part| part.value?.downcast_ref());
     found.ok_or_else(|| {
         Error::msg(format_args!("the agent has no listener of type `{}`", std::any::type_name::<L>()))
     })

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jni::objects::JThread;
 
+use crate::env::detaching::Stage;
 use crate::env::state::{EnvState, env_state};
 use crate::instrumentation::Methods;
 use crate::instrumentation::selected::{NO_METHOD_HANDLER, Selected};
@@ -24,6 +25,7 @@ pub trait Subscribe: sealed::Sealed {
     ///
     /// In an event without JNI, this is done a moment later by another thread, which prints any failure. So it is
     /// between `Agent::load` and `VmInit`, when the JVM lets no event be switched.
+    #[track_caller]
     fn subscribe<Kind>(&self, listener: impl IntoListener<Kind>) -> Result<Subscription> {
         subscribe(self.environment(), listener.into_listener(), None)
     }
@@ -32,6 +34,7 @@ pub trait Subscribe: sealed::Sealed {
     /// has no pattern of its own. When the last listener of a method leaves, the method gets its own code back.
     ///
     /// [`MethodEntered`]: crate::events::MethodEntered
+    #[track_caller]
     fn subscribe_methods<Kind>(
         &self,
         methods: Methods,
@@ -45,6 +48,7 @@ pub trait Subscribe: sealed::Sealed {
     ///
     /// It is an error for an event that the JVM sends for all threads or none, in an event without JNI, and before
     /// `VmInit`.
+    #[track_caller]
     fn subscribe_thread<Kind>(
         &self,
         thread: &JThread<'_>,
@@ -63,10 +67,11 @@ fn subscribe<L: Listener + Send + Sync>(
         return Err(Error::msg(NO_METHOD_HANDLER));
     }
     subscriptions::subscribe(jvmti, listener, move |instance, handler_set| {
+        instance.handlers.jvmti.refuse_from(Stage::Undoing)?;
         // As a constant, the condition links instrumentation only where there are such handlers.
         if const { L::PLAN.has_instrumentation() }
             && let Some(selected) =
-                Selected::start(Arc::clone(instance), handler_set, methods.as_ref(), false)?
+                Selected::start(Arc::clone(instance), handler_set, &|_| methods.as_ref(), false)?
         {
             let jvmti = instance.handlers.jvmti.clone();
             return Ok(Some(Box::new(move || stop_instrumentation(&jvmti, selected))));

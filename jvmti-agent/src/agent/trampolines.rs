@@ -27,13 +27,16 @@ pub(crate) trait Locate {
     /// Makes `instance` the agent of its environment.
     fn publish(instance: &'static Instance<Self::Agent>);
 
+    /// The agent has been detached, and another may take its place.
+    fn vacate() {}
+
     /// # Safety
     /// The agent of `env` was published.
     unsafe fn instance(env: *mut sys::jvmtiEnv) -> &'static Instance<Self::Agent>;
 }
 
 const fn can_want<L: Locate>(event: EventId) -> bool {
-    L::Agent::PLAN.position(event, 0).is_some() || OWN_EVENTS.contains(event)
+    L::Agent::PLAN.handles(event) || OWN_EVENTS.contains(event)
 }
 
 fn wants(handler_set: &HandlerSet, event: EventId) -> bool {

@@ -30,6 +30,8 @@ impl Attachment {
             let message = "a thread can attach to the JVM only in the live phase";
             return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
         }
+        // A detached agent does not hear of the JVM's death.
+        jvmti.refuse_from(super::detaching::Stage::Detached)?;
         jvmti.admit_jni()?;
         // HotSpot writes to the pages that it expects to be there, and attaching runs Java.
         check_stack("cannot attach this thread to the JVM", "give it a larger `stack_size`")?;

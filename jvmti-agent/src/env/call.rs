@@ -1,5 +1,6 @@
 //! The one way into the JVMTI function table, and the errors that come back.
 
+use super::detaching::Stage;
 use super::thread_flags::ThreadFlag;
 use super::{EnvState, Jvmti};
 use crate::sys::functions::FunctionInfo;
@@ -98,13 +99,27 @@ impl Jvmti {
         }
     }
 
+    /// Advises adding the capability only if that can work.
+    fn capability_advice(&self, missing: Capabilities) -> String {
+        if self.has_reached(Stage::Detached) {
+            return "; the agent is detached".to_owned();
+        }
+        // SAFETY: the only argument is the result. It starts as zeros, since HotSpot writes only a part.
+        match unsafe { get!(self, GetPotentialCapabilities) }.map(Capabilities::from_raw) {
+            Ok(potential) if !potential.contains(missing) && self.0.is_attached => {
+                format!("; {}", missing.explain_absence(self.version(), true, potential))
+            }
+            _ => missing.advice(),
+        }
+    }
+
     #[cold]
     pub(crate) fn failure(&self, function: &FunctionInfo, code: ErrorCode) -> Error {
         let advice = match (code, function.capability) {
             (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => [bit]
                 .into_iter()
                 .chain(function.also_needs)
-                .map(|bit| Capabilities::from_bit(bit).advice())
+                .map(|bit| self.capability_advice(Capabilities::from_bit(bit)))
                 .collect(),
             (ErrorCode::WRONG_PHASE, _) => {
                 let phases: Vec<_> =

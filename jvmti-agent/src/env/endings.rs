@@ -124,7 +124,15 @@ impl Jvmti {
         if state.passes.contains_key(&(key, Purpose::End)) {
             return Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"));
         }
+        if self.frees_threads_in_use() {
+            self.refuse_from(super::detaching::Stage::Detached)?;
+        }
         Ok(Some(endings.give(&mut state, (key, purpose))))
+    }
+
+    pub(crate) fn has_calls_on_threads(&self) -> bool {
+        self.frees_threads_in_use()
+            && self.0.endings.state().passes.keys().any(|(_, purpose)| *purpose != Purpose::End)
     }
 
     fn is_surely_current(&self, thread: &JThread<'_>) -> bool {

@@ -16,7 +16,7 @@ const WINDOW: usize = 16;
 #[derive(Default)]
 pub(crate) struct MethodCache {
     /// Allocated on first use: an agent that never asks for a name does not pay.
-    slots: OnceLock<Slots>,
+    slots: OnceLock<Arc<Slots>>,
     evictions: AtomicUsize,
 }
 
@@ -34,11 +34,18 @@ impl MethodCache {
         slots.at(home(method.as_raw().addr()), method).or_else(|| slots.search(method))
     }
 
+    /// Uses the table of another environment of the same VM, unless this has its own.
+    pub(crate) fn share(&self, other: &Self) {
+        other.slots.get().inspect(|&slots| _ = self.slots.set(Arc::clone(slots)));
+    }
+
     /// Two writers may take the same slot; the loser's method is then looked up once more.
     pub(crate) fn insert(&self, name: &MethodName) {
-        let slots = self.slots.get_or_init(|| Slots {
-            names: (0..SLOTS + WINDOW).map(|_| RwLock::default()).collect(),
-            keys: (0..SLOTS + WINDOW).map(|_| AtomicUsize::new(0)).collect(),
+        let slots = self.slots.get_or_init(|| {
+            Arc::new(Slots {
+                names: (0..SLOTS + WINDOW).map(|_| RwLock::default()).collect(),
+                keys: (0..SLOTS + WINDOW).map(|_| AtomicUsize::new(0)).collect(),
+            })
         });
         let key = name.id().as_raw().addr();
         let index = slots

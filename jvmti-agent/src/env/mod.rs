@@ -7,10 +7,12 @@ pub(crate) mod aligned_stack;
 pub(crate) mod arguments;
 pub(crate) mod attach_guard;
 pub(crate) mod attaching;
-
+pub(crate) mod components;
+pub(crate) mod detaching;
 pub(crate) mod endings;
 pub(crate) mod exports;
 pub(crate) mod growing;
+pub(crate) mod health;
 pub(crate) mod jni_scope;
 pub(crate) mod known_threads;
 pub(crate) mod local_storage;
@@ -35,19 +37,20 @@ pub(crate) mod vm_structs;
 pub(crate) mod warm_up;
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use self::components::{Layout, Origin};
 use self::method_cache::MethodCache;
 use self::state::EnvState;
 use self::vm_kind::VmKind;
-use crate::{Phase, Result, Version, sys};
+use crate::{Capabilities, Phase, Result, Version, sys};
 
 /// An agent's JVMTI environment. Clones share it, and may be kept in the agent's state and sent to other threads.
 ///
 /// Wherever a function takes a thread, a null `JThread` stands for the current one.
 #[derive(Clone)]
-pub struct Jvmti(pub(crate) Arc<Environment>);
+pub struct Jvmti(pub(crate) Arc<Environment>, pub(crate) Origin);
 
 pub(crate) struct Environment {
     pub(crate) raw: *mut sys::jvmtiEnv,
@@ -57,6 +60,8 @@ pub(crate) struct Environment {
     pub(crate) life: AtomicU8,
     /// Whether the agent is past VMInit, or came later.
     pub(crate) has_started: AtomicBool,
+    /// Whether the agent came to a running JVM.
+    pub(crate) is_attached: bool,
     /// Whether VMDeath has begun.
     pub(crate) is_dying: AtomicBool,
     pub(crate) modes: notification_state::NotificationModes,
@@ -69,7 +74,15 @@ pub(crate) struct Environment {
     /// Whether a walk may have tagged what is no object.
     pub(crate) has_iterated: AtomicBool,
     /// The environment that keeps a forced result up to date.
-    pub(crate) result_keeper: std::sync::OnceLock<Jvmti>,
+    pub(crate) result_keeper: OnceLock<Jvmti>,
+    pub(crate) detaching: detaching::Detaching,
+    /// For each `PerThread`, what drops its values.
+    pub(crate) per_thread: Mutex<Vec<Weak<dyn Fn() + Send + Sync>>>,
+    pub(crate) health: health::Health,
+    /// It is known once the agent has loaded.
+    pub(crate) layout: OnceLock<Layout>,
+    /// What each component has added, or its handlers need.
+    pub(crate) capabilities: Mutex<Vec<Capabilities>>,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.
@@ -78,6 +91,10 @@ unsafe impl Send for Environment {}
 unsafe impl Sync for Environment {}
 
 impl Jvmti {
+    pub(crate) fn with_origin(&self, origin: Origin) -> Self {
+        Self(Arc::clone(&self.0), origin)
+    }
+
     /// The JVM's JVMTI version.
     #[inline]
     pub fn version(&self) -> Version {

@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
 
 use jvmti_core::__private::{AtomicMask, Router, SubscriberId};
 use jvmti_core::EventCallbacks;
 
 use super::known_threads::KnownThreads;
-use crate::{EventId, EventMask};
+use crate::{EventId, EventMask, Result};
 
 /// A listener of any type.
 pub(crate) trait Receiver: Any + Send + Sync {
@@ -20,21 +21,34 @@ pub(crate) trait Receiver: Any + Send + Sync {
 
     /// The one thread that it listened to has ended. It is removed, and kept until `drop_receivers`.
     fn thread_ended(&self);
+
+    /// Stops its handlers that follow methods.
+    fn stop_methods(&self);
+
+    /// Gives it no more events, although it is not yet removed.
+    fn cancel(&self);
 }
 
-/// The three subscribers in [`NotificationModes`] have none.
+/// The subscribers that [`NotificationModes`] names have none.
 pub(crate) type Payload = Option<Box<dyn Receiver>>;
+
+/// Where a `manual` handler is on.
+pub(crate) struct ManualSwitch {
+    pub(crate) id: SubscriberId,
+    pub(crate) is_global: AtomicBool,
+}
+
+pub(crate) type EarlySwitch = Box<dyn FnOnce() -> Result<()> + Send>;
 
 pub(crate) struct NotificationModes {
     pub(crate) router: Router<Payload>,
-
     /// Plain handlers, and this crate's own needs.
     pub(crate) always: SubscriberId,
-    pub(crate) manual: SubscriberId,
     pub(crate) mounts: SubscriberId,
-    /// The events that have a `manual` handler. It is unknown during `Agent::load`.
-    pub(crate) has_manual: OnceLock<EventMask>,
-    pub(crate) manual_global: AtomicMask,
+    /// By the index of the handler. They are unknown during `Agent::load`.
+    pub(crate) manual: OnceLock<Box<[Option<ManualSwitch>]>>,
+    /// What was switched before they were known.
+    pub(crate) early_switches: Mutex<Vec<EarlySwitch>>,
     /// The events that have ever had a subscription.
     pub(crate) subscribed: AtomicMask,
     pub(crate) threads: KnownThreads,
@@ -47,12 +61,10 @@ impl Default for NotificationModes {
         let router = Router::default();
         Self {
             always: router.add(None),
-            manual: router.add(None),
             mounts: router.add(None),
             router,
-
-            has_manual: OnceLock::new(),
-            manual_global: AtomicMask::new(),
+            manual: OnceLock::new(),
+            early_switches: Mutex::default(),
             subscribed: AtomicMask::new(),
             threads: KnownThreads::default(),
             installed: Mutex::default(),

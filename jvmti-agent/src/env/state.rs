@@ -20,6 +20,10 @@ pub enum EnvState {
 }
 
 impl Jvmti {
+    pub(crate) fn is_dying(&self) -> bool {
+        self.0.is_dying.load(Ordering::Acquire)
+    }
+
     #[inline]
     pub(crate) fn env_state(&self) -> EnvState {
         match self.0.life.load(Ordering::Acquire) {

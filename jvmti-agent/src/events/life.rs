@@ -1,6 +1,9 @@
 //! The events of the agent's own life.
 
-use crate::{Jvmti, Options, Result};
+use std::sync::Arc;
+
+use super::sealed::Sealed;
+use crate::{EventId, Jvmti, Options, Result};
 
 /// The JVM is live: once, at `VmInit` or at the end of an attach, whichever way the agent came.
 ///
@@ -18,12 +21,43 @@ pub struct VmLive {
 #[derive(Debug)]
 pub struct Reattach {
     pub(crate) jvmti: Jvmti,
-    pub(crate) options: Options,
+    pub(crate) options: Arc<Options>,
 }
 
-/// The process is about to end, after `VmDeath`. The JVM is dead, and other handlers may still be running.
+/// The agent is being [detached](Jvmti::detach) from a JVM that goes on: end its threads, and close its files and ports.
+///
+/// Its other handlers are off, though some may still be running. It has its capabilities until this is over.
+#[derive(Debug)]
+pub struct Detach {
+    pub(crate) jvmti: Jvmti,
+}
+
+/// The last event: after `VmDeath`, when the JVM is dead, or after `Detach`. Other handlers may still be running.
 #[derive(Debug)]
 pub struct AgentUnload(pub(crate) ());
+
+impl Sealed for VmLive {
+    fn for_handler<R>(&self, jvmti: &Jvmti, f: impl FnOnce(&Self) -> R) -> R {
+        f(&Self { jvmti: jvmti.clone(), is_attach: self.is_attach })
+    }
+}
+
+impl Sealed for Reattach {
+    fn for_handler<R>(&self, jvmti: &Jvmti, f: impl FnOnce(&Self) -> R) -> R {
+        let layout = jvmti.0.layout.get();
+        self.options
+            .expect_others(layout.is_some_and(|layout| layout.goes_on_to_others(jvmti.1, EventId::REATTACH)));
+        f(&Self { jvmti: jvmti.clone(), options: Arc::clone(&self.options) })
+    }
+}
+
+impl Sealed for Detach {
+    fn for_handler<R>(&self, jvmti: &Jvmti, f: impl FnOnce(&Self) -> R) -> R {
+        f(&Self { jvmti: jvmti.clone() })
+    }
+}
+
+impl Sealed for AgentUnload {}
 
 macro_rules! live_services {
     ($($event:ident)*) => {$(
@@ -41,7 +75,7 @@ macro_rules! live_services {
     )*};
 }
 
-live_services!(VmLive Reattach);
+live_services!(VmLive Reattach Detach);
 
 impl VmLive {
     /// Whether the JVM was already running when the agent, or the subscribed listener, came.

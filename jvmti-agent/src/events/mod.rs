@@ -1,6 +1,6 @@
 //! One type for each event. A handler borrows it, and its arguments are its methods.
 //!
-//! Most are the JVM's own. [`VmLive`], [`Reattach`] and [`AgentUnload`] follow the agent's life, and [`MethodEntered`]
+//! Most are the JVM's own. [`VmLive`], [`Reattach`], [`Detach`] and [`AgentUnload`] follow the agent's life, and [`MethodEntered`]
 //! and its kin come from [instrumentation](crate::instrumentation).
 
 mod compiled;
@@ -9,6 +9,7 @@ mod outputs;
 mod show;
 mod values;
 
+use std::cell::Cell;
 use std::fmt;
 
 use jni::Env;
@@ -20,7 +21,7 @@ use crate::env::memory::view;
 use crate::env::thread_flags::{FlagGuard, ThreadFlag};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
-pub use self::life::{AgentUnload, Reattach, VmLive};
+pub use self::life::{AgentUnload, Detach, Reattach, VmLive};
 use self::outputs::Outputs;
 use self::sealed::{Sealed, View};
 use self::show::Shown;
@@ -54,6 +55,14 @@ pub(crate) mod sealed {
     )]
     pub trait LeavesItsThread {}
 
+    /// Implemented for nothing. It gives `with_jni` a plain error where there is no JNI.
+    #[diagnostic::on_unimplemented(
+        message = "JNI cannot be used in this event",
+        label = "the JVM sends it on a thread, or at a moment, at which no Java may run",
+        note = "send what you need to a thread from `Jvmti::spawn_thread`, and call `with_jni` there"
+    )]
+    pub trait HasJni {}
+
     /// An event that the JVM sends, as a handler borrows it.
     pub trait View: super::Event + Sized {
         /// The callback's arguments after the environment.
@@ -74,6 +83,12 @@ pub(crate) mod sealed {
             std::ptr::null_mut()
         }
 
+        /// Lends the event as one handler gets it, with that handler's `jvmti`.
+        #[inline(always)]
+        fn for_handler<R>(&self, _jvmti: &crate::Jvmti, f: impl FnOnce(&Self) -> R) -> R {
+            f(self)
+        }
+
         /// Keeps or drops what the last handler set.
         fn commit(&self, _keep: bool) {}
 
@@ -83,6 +98,24 @@ pub(crate) mod sealed {
         }
     }
 }
+
+/// Gives a type a `with_jni` that cannot be called.
+macro_rules! without_jni {
+    ($ty:ident) => {
+        impl $ty {
+            #[doc(hidden)]
+            pub fn with_jni<T: sealed::HasJni>(
+                &self,
+                _: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>,
+            ) -> Result<T> {
+                unreachable!("nothing implements the bound")
+            }
+        }
+    };
+}
+
+without_jni!(AgentUnload);
+without_jni!(RestrictedJvmti);
 
 jvmti_macros::event_types!();
 jvmti_macros::synthetic_events!();

@@ -25,11 +25,11 @@ pub(crate) struct Selected {
 }
 
 impl Selected {
-    /// Starts them, or on an error none. `methods` is for those whose attribute has no pattern.
-    pub(crate) fn start<L, I>(
+    /// Starts them, or on an error none. `methods` gives, by index, those of a handler whose attribute has no pattern.
+    pub(crate) fn start<'a, L, I>(
         instance: I,
         handler_set: &HandlerSet,
-        methods: Option<&Methods>,
+        methods: &dyn Fn(usize) -> Option<&'a Methods>,
         is_exported: bool,
     ) -> Result<Option<Self>>
     where
@@ -47,7 +47,7 @@ impl Selected {
         // In one batch, each class is retransformed once, and an entry is never woven without its exit.
         let started = engine.backend().batch(&mut || {
             for &(index, (info, _)) in &wanted {
-                let methods = methods_of(info, methods).map_err(|error| blame(info, error))?;
+                let methods = methods_of(info, methods(index)).map_err(|error| blame(info, error))?;
                 let (kind, handler) = (info.event.id(), Arc::new((instance.clone(), index)));
                 let selection = Selection::new(&instance.handlers.jvmti, methods, kind, is_exported, handler);
                 match selection.and_then(|selection| selected.add(selection)) {

@@ -10,7 +10,7 @@ use crate::{Error, Event, Result};
 #[diagnostic::on_unimplemented(
     message = "a handler cannot return `{Self}`",
     label = "return nothing, or `Result<()>`",
-    note = "the error may be any `std::error::Error`, and `Error::msg` makes one from text",
+    note = "the error may be anything that converts into `Box<dyn std::error::Error>`",
     note = "to change what the JVM does, call one of the event's setters"
 )]
 pub trait Outcome {
@@ -27,10 +27,10 @@ impl Outcome for () {
 }
 
 #[diagnostic::do_not_recommend]
-impl<E: Into<Error>> Outcome for Result<(), E> {
+impl<E: Into<Box<dyn std::error::Error>>> Outcome for Result<(), E> {
     #[inline(always)]
     fn into_result(self) -> Result<()> {
-        self.map_err(Into::into)
+        self.map_err(Error::new)
     }
 }
 
@@ -38,7 +38,6 @@ impl<E: Into<Error>> Outcome for Result<(), E> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Path {
     All,
-
     /// Each is asked first, because it may be off or the event a re-entry.
     Slow,
     /// As `Slow`, and only the one at this index.
@@ -81,10 +80,11 @@ impl<'a, E: Event> Delivery<'a, E> {
     pub fn run<P: 'static>(&mut self, handler: impl FnOnce(&P) -> Result<()>) {
         let (index, handlers) = (self.next, self.handlers);
         self.next += 1;
-        let Some(event) = (self.event as &dyn Any).downcast_ref() else { return };
+        if !(self.event as &dyn Any).is::<P>() {
+            return;
+        }
         let is_admitted = match self.path {
             Path::All => true,
-
             Path::Slow => handlers.admits(self.event, index, false),
             Path::Picked(picked) => index == picked && handlers.admits(self.event, index, false),
             Path::Replay => handlers.admits(self.event, index, true),
@@ -94,7 +94,10 @@ impl<'a, E: Event> Delivery<'a, E> {
             return;
         }
         // A handler that panicked never runs again, so it cannot see what it left half done.
-        let outcome = catch_unwind(AssertUnwindSafe(|| handler(event)));
+        let outcome = self.event.for_handler(handlers.jvmti_of(index), |event| {
+            let event = (event as &dyn Any).downcast_ref();
+            catch_unwind(AssertUnwindSafe(|| event.map_or(Ok(()), handler)))
+        });
         self.event.commit(matches!(outcome, Ok(Ok(()))));
         match (outcome, self.path) {
             (Ok(Ok(())), _) => {}

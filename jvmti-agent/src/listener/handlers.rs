@@ -5,17 +5,21 @@ use std::sync::atomic::{
     AtomicBool, AtomicU64,
     Ordering::{Relaxed, SeqCst},
 };
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
 
+use super::admission::OWN_EVENTS;
 use super::plan::{HandlerInfo, HandlerSet};
+use crate::env::components::Origin;
+use crate::env::detaching::Stage;
 use crate::env::slow_path;
 use crate::env::state::{EnvState, env_state};
 use crate::env::thread_flags::ThreadFlag;
-use crate::notification::is_manually_enabled;
-use crate::report::report;
-use crate::{Error, ErrorCode, Event, EventId, Jvmti};
+use crate::notification::manual::is_manually_enabled;
+use crate::report::report_failure;
+use crate::{Error, ErrorCode, Event, EventId, HandlerOff, Jvmti};
 
 /// The handlers of one listener value, in the order of its plan, and the environment that they run in.
 #[derive(Debug)]
@@ -23,11 +27,16 @@ pub(crate) struct Handlers {
     pub(crate) jvmti: Jvmti,
     states: Box<[HandlerState]>,
     is_live: AtomicBool,
+    has_ended: AtomicBool,
+    /// Keeps its handlers in the list of those that are off.
+    off: Mutex<Vec<Arc<HandlerOff>>>,
 }
 
 #[derive(Debug)]
 struct HandlerState {
     info: HandlerInfo,
+    /// What its events give it.
+    jvmti: Jvmti,
     /// Whether the agent loaded with this handler.
     is_admitted: bool,
     is_on: AtomicBool,
@@ -44,19 +53,51 @@ impl HandlerState {
 
 impl Handlers {
     /// A `replay` handler starts off, or it would hear twice of what comes before the live phase.
-    pub(crate) fn new(jvmti: Jvmti, handler_set: &HandlerSet) -> Self {
-        let state = |&(info, is_admitted): &(HandlerInfo, bool)| {
+    pub(crate) fn new(
+        jvmti: Jvmti,
+        handler_set: &HandlerSet,
+        left_out: Vec<Arc<HandlerOff>>,
+        origin: &dyn Fn(usize) -> Origin,
+    ) -> Self {
+        let state = |(index, &(info, is_admitted)): (usize, &(HandlerInfo, bool))| {
             if info.replay {
                 slow_path::require(EventMask::of(info.event.id()));
             }
-            HandlerState { info, is_admitted, is_on: (is_admitted && !info.replay).into(), errors: 0.into() }
+            let jvmti = jvmti.with_origin(origin(index));
+            HandlerState {
+                info,
+                jvmti,
+                is_admitted,
+                is_on: (is_admitted && !info.replay).into(),
+                errors: 0.into(),
+            }
         };
-        Self { jvmti, states: handler_set.0.iter().map(state).collect(), is_live: false.into() }
+        let states = handler_set.0.iter().enumerate().map(state).collect();
+        Self { jvmti, states, is_live: false.into(), has_ended: false.into(), off: left_out.into() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn jvmti_of(&self, index: usize) -> &Jvmti {
+        self.states.get(index).map_or(&self.jvmti, |state| &state.jvmti)
     }
 
     /// True the first time.
     pub(crate) fn begin_life(&self) -> bool {
         !self.is_live.swap(true, SeqCst)
+    }
+
+    /// True the first time.
+    pub(crate) fn end_life(&self) -> bool {
+        !self.has_ended.swap(true, SeqCst)
+    }
+
+    /// Switches off the handlers of all events but `Detach` and `AgentUnload`.
+    pub(crate) fn keep_only_the_last(&self) {
+        for state in self.states.iter().filter(|state| !is_last(state.info.event.id())) {
+            state.is_on.store(false, SeqCst);
+        }
+        // The other events are about to be turned off.
+        slow_path::require(OWN_EVENTS);
     }
 
     pub(crate) fn has_active(&self, event: EventId) -> bool {
@@ -83,23 +124,25 @@ impl Handlers {
         state.is_on.load(Relaxed)
             && (state.info.replay || !is_replay)
             && !(may_be_reentry && state.is_kept_from_reentry())
-            && !(state.info.manual && self.is_manually_off(event))
+            && !(state.info.manual && self.is_manually_off(index, event))
     }
 
     #[inline(never)]
-    fn is_manually_off<E: Event>(&self, event: &E) -> bool {
-        !is_manually_enabled(&self.jvmti, event)
+    fn is_manually_off<E: Event>(&self, index: usize, event: &E) -> bool {
+        !is_manually_enabled(&self.jvmti, index, event)
     }
 
-    fn is_shutdown_noise(&self, error: &Error) -> bool {
-        error.code() == Some(ErrorCode::WRONG_PHASE) && env_state(&self.jvmti) == EnvState::Dead
+    /// Whether a handler failed only because the JVM died, or the agent was detached, while it ran.
+    fn is_shutdown_noise(&self, event: EventId, error: &Error) -> bool {
+        (error.code() == Some(ErrorCode::WRONG_PHASE) && env_state(&self.jvmti) == EnvState::Dead)
+            || (self.jvmti.has_reached(Stage::Undoing) && !is_last(event))
     }
 
     /// Reports a failure of what follows the handlers of an event.
     #[cold]
     pub(crate) fn report_own(&self, event: EventId, error: &Error) {
-        if !self.is_shutdown_noise(error) {
-            report(format_args!("after {event}: {error}"));
+        if !self.is_shutdown_noise(event, error) {
+            report_failure(format_args!("after {event}: {error}"));
         }
     }
 
@@ -107,14 +150,16 @@ impl Handlers {
     #[cold]
     pub(crate) fn failed(&self, index: usize, error: Error) {
         let Some(state) = self.states.get(index) else { return };
-        if self.is_shutdown_noise(&error) {
+        if self.is_shutdown_noise(state.info.event.id(), &error) {
             return;
         }
-        let name = state.info.name;
+        let name = state.info;
         match state.errors.fetch_add(1, Relaxed) + 1 {
-            1..=3 => report(format_args!("handler `{name}` failed: {error}")),
+            1..=3 => report_failure(format_args!("handler `{name}` failed: {error}")),
             count if 10u64.pow(count.ilog10()) == count => {
-                report(format_args!("handler `{name}` has failed {count} times, most recently: {error}"));
+                report_failure(format_args!(
+                    "handler `{name}` has failed {count} times, most recently: {error}"
+                ));
             }
             _ => {}
         }
@@ -123,7 +168,7 @@ impl Handlers {
     #[cold]
     pub(crate) fn panicked(&self, index: usize, payload: Box<dyn Any + Send>) {
         if let Some(error) = self.switch_off(index, payload) {
-            report(format_args!("{error}"));
+            report_failure(format_args!("{error}"));
         }
     }
 
@@ -133,12 +178,20 @@ impl Handlers {
         let panic = panics::describe(payload);
         let state = self.states.get(index)?;
         slow_path::require(EventMask::of(state.info.event.id()));
-        let message = format_args!("handler `{}` is switched off: it {panic}", state.info.name);
-        state.is_on.swap(false, Relaxed).then(|| Error::msg(message))
+        state.is_on.swap(false, Relaxed).then(|| {
+            let (name, cause) = (state.info.to_string(), format!("it {panic}"));
+            let off = self.jvmti.list_as_off(HandlerOff { name, cause, has_panicked: true });
+            self.off.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&off));
+            Error::msg(off)
+        })
     }
 
     #[cold]
     pub(crate) fn blame(&self, index: usize, error: Error) -> Error {
-        error.context(format_args!("handler `{}` failed", self.states[index].info.name))
+        error.context(format_args!("handler `{}` failed", self.states[index].info))
     }
+}
+
+fn is_last(event: EventId) -> bool {
+    matches!(event, EventId::DETACH | EventId::AGENT_UNLOAD)
 }

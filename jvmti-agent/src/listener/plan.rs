@@ -1,16 +1,21 @@
 //! What a listener says about its handlers.
 
+use std::fmt;
+use std::marker::PhantomData;
+use std::panic::Location;
 use std::time::Duration;
 
 use jvmti_core::instrumentation::KINDS;
 
 use crate::syntax::pattern::pattern_fault;
-use crate::{Event, EventId, EventInfo};
+use crate::{EventId, EventInfo, EventMask};
 
 /// One `#[jvmti_event]`.
 #[derive(Clone, Copy, Debug)]
 pub struct HandlerInfo {
-    pub(crate) name: &'static str,
+    name: &'static str,
+    /// Where a closure was subscribed.
+    pub(crate) place: Option<&'static Location<'static>>,
     pub(crate) event: &'static EventInfo,
     pub(crate) manual: bool,
     pub(crate) optional: bool,
@@ -26,6 +31,7 @@ impl HandlerInfo {
     pub const fn new(name: &'static str, event: &'static EventInfo) -> Self {
         Self {
             name,
+            place: None,
             event,
             manual: false,
             optional: false,
@@ -94,93 +100,101 @@ impl HandlerInfo {
     }
 }
 
-/// The handlers of a listener type. It is a tree because constants cannot be concatenated.
+impl fmt::Display for HandlerInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)?;
+        self.place.map_or(Ok(()), |place| write!(f, " at {place}"))
+    }
+}
+
+/// The handlers that a listener type can have. It is a tree because constants cannot be concatenated.
 #[derive(Debug)]
-pub enum Plan {
-    /// The type's own handlers.
-    Handlers(&'static [HandlerInfo]),
-    /// The plans of its fields.
-    Group(&'static [Plan]),
+pub struct Plan {
+    /// Those of the listeners within it, which come first.
+    pub fields: &'static [Plan],
+    /// Its own.
+    pub handlers: &'static [HandlerInfo],
+    /// Whether the type has an `Agent::load` that its author wrote.
+    pub is_agent: bool,
 }
 
 impl Plan {
+    /// That of listeners in a row.
+    pub const fn of(fields: &'static [Plan]) -> Self {
+        Self { fields, handlers: &[], is_agent: false }
+    }
+
     /// How many handlers there are.
     pub(crate) const fn len(&self) -> usize {
-        match *self {
-            Self::Handlers(handlers) => handlers.len(),
-            Self::Group(mut plans) => {
-                let mut len = 0;
-                while let [plan, rest @ ..] = plans {
-                    (len, plans) = (len + plan.len(), rest);
-                }
-                len
-            }
+        let (mut len, mut fields) = (self.handlers.len(), self.fields);
+        while let [field, rest @ ..] = fields {
+            (len, fields) = (len + field.len(), rest);
         }
+        len
     }
 
-    /// The handler at `index`, which is below `len`.
-    const fn get(&self, mut index: usize) -> &'static HandlerInfo {
-        match *self {
-            Self::Handlers(handlers) => &handlers[index],
-            Self::Group(plans) => {
-                let mut plan = 0;
-                while index >= plans[plan].len() {
-                    (index, plan) = (index - plans[plan].len(), plan + 1);
-                }
-                plans[plan].get(index)
-            }
+    /// How many of the types have a `load` of their own.
+    pub(crate) const fn agents(&self) -> usize {
+        let (mut agents, mut fields) = (self.is_agent as usize, self.fields);
+        while let [field, rest @ ..] = fields {
+            (agents, fields) = (agents + field.agents(), rest);
         }
+        agents
     }
 
-    /// The index, among all handlers, of the `nth` one for `event`.
-    pub(crate) const fn position(&self, event: EventId, mut nth: usize) -> Option<usize> {
-        let (mut index, len) = (0, self.len());
-        while index < len {
-            if self.get(index).event.id().as_raw() == event.as_raw() {
-                let Some(left) = nth.checked_sub(1) else { return Some(index) };
-                nth = left;
-            }
-            index += 1;
+    /// The events of all handlers, or of those marked `replay`.
+    const fn events(&self, only_replayed: bool) -> EventMask {
+        let (mut events, mut fields, mut handlers) = (EventMask::NONE, self.fields, self.handlers);
+        while let [field, rest @ ..] = fields {
+            (events, fields) = (events.union(field.events(only_replayed)), rest);
         }
-        None
+        while let [handler, rest @ ..] = handlers {
+            if handler.replay || !only_replayed {
+                events = events.union(EventMask::of(handler.event.id()));
+            }
+            handlers = rest;
+        }
+        events
     }
 
-    /// Whether any handler follows methods. An agent without one does not link the patcher.
+    pub(crate) const fn handles(&self, event: EventId) -> bool {
+        self.events(false).contains(event)
+    }
+
+    /// Whether any handler follows methods. An agent without one does not link the weaver.
     pub(crate) const fn has_instrumentation(&self) -> bool {
-        let mut left = self.len();
-        while left > 0 && !KINDS.contains(self.get(left - 1).event.id()) {
-            left -= 1;
-        }
-        left > 0
+        let others = self.events(false).without(KINDS);
+        !self.events(false).without(others).is_empty()
     }
 
     /// Whether anything happens when the JVM goes live.
     pub(crate) const fn waits_for_life(&self) -> bool {
-        self.has_replay() || self.position(crate::events::VmLive::ID, 0).is_some()
+        self.has_replay() || self.handles(EventId::VM_LIVE)
     }
 
     pub(crate) const fn has_replay(&self) -> bool {
-        let mut left = self.len();
-        while left > 0 && !self.get(left - 1).replay {
-            left -= 1;
-        }
-        left > 0
+        !self.events(true).is_empty()
     }
 }
 
-/// Each handler of a plan, and whether one listener value has it.
+/// `IsAgent::<T>::YES` is this constant unless `T` is an `Agent`, for which there is an inherent one.
+pub trait NotAgent {
+    /// False.
+    const YES: bool = false;
+}
+
+/// Tells a macro whether its type is an `Agent`.
+#[derive(Debug)]
+pub struct IsAgent<T>(PhantomData<T>);
+
+impl<T> NotAgent for IsAgent<T> {}
+
+/// Each handler of one listener value, and whether it is there.
 #[derive(Debug, Default)]
-pub struct HandlerSet(pub(crate) Vec<(HandlerInfo, bool)>);
+pub(crate) struct HandlerSet(pub(crate) Vec<(HandlerInfo, bool)>);
 
 impl HandlerSet {
     pub(crate) fn active(&self) -> impl Iterator<Item = &HandlerInfo> {
         self.0.iter().filter(|(_, is_on)| *is_on).map(|(handler, _)| handler)
-    }
-
-    pub(super) fn add(&mut self, plan: &Plan, present: bool) {
-        match plan {
-            Plan::Handlers(handlers) => self.0.extend(handlers.iter().map(|&handler| (handler, present))),
-            Plan::Group(plans) => plans.iter().for_each(|plan| self.add(plan, present)),
-        }
     }
 }

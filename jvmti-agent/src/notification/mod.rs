@@ -3,6 +3,7 @@
 //! The JVM has one switch for each event and target. Plain handlers, `manual` ones, subscriptions and this crate all share it, each
 //! as a subscriber of one router: the first turns it on and the last turns it off.
 
+pub(crate) mod manual;
 pub(crate) mod per_thread;
 mod sources;
 pub(crate) mod subscribers;
@@ -12,6 +13,7 @@ use std::sync::{MutexGuard, PoisonError};
 use jni::objects::JThread;
 
 use self::sources::JvmSources;
+use crate::env::detaching::Stage;
 use crate::env::notification_state::{Installed, NotificationModes};
 
 pub(crate) use self::sources::{check_available, enable_deferred, update_callbacks};
@@ -23,33 +25,6 @@ use crate::{Error, ErrorCode, Event, EventId, EventMask, Result, events, sys};
 use jvmti_core::__private::{SubscriberId, Target};
 
 impl Jvmti {
-    /// Turns on the `manual` handlers of an event, for one thread or for all.
-    ///
-    /// Enables are not counted. Those for a thread end with it, and are independent of the one for all threads.
-    pub fn enable_event(&self, event: EventId, thread: Option<&JThread<'_>>) -> Result<()> {
-        self.switch_manual(event, thread, true)
-    }
-
-    /// Undoes [`enable_event`](Self::enable_event). Handlers that are running are not waited for.
-    pub fn disable_event(&self, event: EventId, thread: Option<&JThread<'_>>) -> Result<()> {
-        self.switch_manual(event, thread, false)
-    }
-
-    fn switch_manual(&self, event: EventId, thread: Option<&JThread<'_>>, on: bool) -> Result<()> {
-        let modes = &self.0.modes;
-        if event.info().is_none() || modes.has_manual.get().is_some_and(|manual| !manual.contains(event)) {
-            let message = format_args!("the agent has no `manual` handler for {event} in this JVM");
-            return Err(Error::with_code(ErrorCode::INVALID_EVENT_TYPE, message));
-        }
-        self.update_modes_for(thread, &|sources, target| {
-            self.switch(sources, modes.manual, event, target, on)?;
-            if target == Target::Global {
-                modes.manual_global.set(event, on);
-            }
-            Ok(())
-        })
-    }
-
     fn switch(
         &self,
         sources: &JvmSources<'_>,
@@ -58,6 +33,9 @@ impl Jvmti {
         target: Target,
         on: bool,
     ) -> Result<()> {
+        if on {
+            self.refuse_from(Stage::Silent)?;
+        }
         // A restricted event cannot ask which thread it is on.
         let is_global = event.info().is_some_and(|info| !info.is_per_thread() || info.is_restricted());
         if on && target != Target::Global && is_global {
@@ -162,24 +140,17 @@ pub(crate) fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
         .update_modes(&mut |sources| jvmti.switch(sources, jvmti.0.modes.always, event, Target::Global, true))
 }
 
-/// Says which events have a `manual` handler.
-pub(crate) fn declare_manual(jvmti: &Jvmti, events: EventMask) {
-    jvmti.0.modes.has_manual.get_or_init(|| events);
-}
-
-/// Whether `event` is for `manual` handlers too, and did not come only because another part wants it.
-#[inline]
-pub(crate) fn is_manually_enabled<E: Event>(jvmti: &Jvmti, event: &E) -> bool {
-    let NotificationModes { router, threads, manual, manual_global, .. } = &jvmti.0.modes;
-    let mut is_enabled = manual_global.load().contains(E::ID);
-    if !is_enabled {
-        router.for_each(
-            E::ID,
-            || threads.of_event(jvmti, event.raw_thread()),
-            |subscriber| is_enabled |= subscriber.id == *manual,
-        );
-    }
-    is_enabled
+/// Turns off the JVM's events, but for those by which this crate follows the end of threads and of the JVM.
+pub(crate) fn silence(jvmti: &Jvmti) -> Result<()> {
+    let NotificationModes { router, always, .. } = &jvmti.0.modes;
+    let is_kept = |id, event: EventId| {
+        let is_end = matches!(event, EventId::THREAD_END | EventId::VIRTUAL_THREAD_END | EventId::VM_DEATH);
+        event.info().is_none() || (id == *always && is_end)
+    };
+    jvmti.update_modes(&mut |sources| {
+        router.retain(&is_kept, sources);
+        Ok(())
+    })
 }
 
 /// Turns off all that the agent has turned on.

@@ -17,17 +17,19 @@ use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events, noti
 /// Unlike `thread_local!`, it follows a virtual thread from carrier to carrier. A value outlasts the agent's
 /// `ThreadEnd` and `VirtualThreadEnd` handlers. Those of threads that are alive at exit are never dropped.
 ///
-/// Dropping it drops the values of all threads, on the thread that does so.
+/// Dropping it drops the values of all threads, on the thread that does so. So does a [detach](Jvmti::detach).
 pub struct PerThread<T> {
     jvmti: Jvmti,
     key: Key,
-    slots: Mutex<Vec<Weak<Slot<T>>>>,
+    slots: Arc<Mutex<Vec<Weak<Slot<T>>>>>,
+    /// The environment has a weak reference, for a detach.
+    drop_values: Arc<dyn Fn() + Send + Sync>,
 }
 
 /// Its address names a `PerThread`. It is set when that has been dropped, and all its slots are empty.
 type Key = Arc<AtomicBool>;
 
-/// Its thread owns it. The lock never waits: it is taken by that thread, or when nothing can call `with` any more.
+/// Its thread owns it. The lock never waits: it is taken by that thread, or to drop the value.
 type Slot<T> = Mutex<Option<T>>;
 
 type AnySlot = Arc<dyn Any + Send + Sync>;
@@ -43,7 +45,24 @@ impl<T: Default + Send + 'static> PerThread<T> {
     /// Makes the JVM report the end of each thread, which on JDK 21 and later takes `can_support_virtual_threads`.
     pub fn new(jvmti: &Jvmti) -> Result<Self> {
         jvmti.watch_thread_ends()?;
-        Ok(Self { jvmti: jvmti.clone(), key: Key::default(), slots: Mutex::default() })
+        let slots = Arc::<Mutex<Vec<Weak<Slot<T>>>>>::default();
+        let all = Arc::clone(&slots);
+        let drop_values: Arc<dyn Fn() + Send + Sync> = Arc::new(move || {
+            let slots = all.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            for slot in slots.iter().filter_map(Weak::upgrade) {
+                let value = match slot.try_lock() {
+                    Ok(mut value) => value.take(),
+                    Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner().take(),
+                    // At a detach, a handler may still be running.
+                    Err(TryLockError::WouldBlock) => None,
+                };
+                drop(value);
+            }
+        });
+        let mut known = jvmti.0.per_thread.lock().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|other| other.strong_count() > 0);
+        known.push(Arc::downgrade(&drop_values));
+        Ok(Self { jvmti: jvmti.clone(), key: Key::default(), slots, drop_values })
     }
 
     /// Lends the current thread's value. A thread that has already ended gets a new one each time.
@@ -96,11 +115,7 @@ impl<T: Default + Send + 'static> PerThread<T> {
 impl<T> Drop for PerThread<T> {
     fn drop(&mut self) {
         // After a panic in here, the remaining values go with their threads.
-        let slots = self.slots.get_mut().unwrap_or_else(PoisonError::into_inner);
-        for slot in slots.iter().filter_map(Weak::upgrade) {
-            let value = slot.lock().unwrap_or_else(PoisonError::into_inner).take();
-            drop(value);
-        }
+        (self.drop_values)();
         self.key.store(true, Release);
     }
 }
@@ -176,6 +191,14 @@ pub(crate) fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl Fn
     std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
     let forgotten = jvmti.forget_masks(event.raw_thread());
     jvmti.let_end(event.raw_thread()).and(forgotten)
+}
+
+/// Drops the values of every `PerThread`, since no thread's end will be heard of.
+pub(crate) fn drop_all_values(jvmti: &Jvmti) {
+    let all = std::mem::take(&mut *jvmti.0.per_thread.lock().unwrap_or_else(PoisonError::into_inner));
+    for drop_values in all.iter().filter_map(Weak::upgrade) {
+        jvmti_core::__private::panics::catch_drop("a `PerThread` value's destructor", || drop_values());
+    }
 }
 
 /// Call it before any handler can run: a thread that is past its `ThreadEnd` would be missed.

@@ -1,4 +1,4 @@
-//! Listeners that come and go. `jvmti-agent` builds its subscriptions on this; it is not public API.
+//! The router's subscribers that are listeners.
 
 use jni::objects::JThread;
 
@@ -23,6 +23,20 @@ pub(crate) fn can_subscribe_here(jvmti: &Jvmti) -> bool {
 /// Adds a receiver that gets nothing yet.
 pub(crate) fn add_receiver(jvmti: &Jvmti, receiver: Box<dyn Receiver>) -> SubscriberId {
     jvmti.0.modes.router.add(Some(receiver))
+}
+
+/// Lends each receiver, with no lock held.
+pub(crate) fn for_each_receiver(jvmti: &Jvmti, f: &dyn Fn(&dyn Receiver)) {
+    let router = &jvmti.0.modes.router;
+    for subscriber in router.ids().into_iter().filter_map(|id| router.get(id).ok()) {
+        subscriber.payload.as_deref().into_iter().for_each(f);
+    }
+}
+
+pub(crate) fn has_receivers(jvmti: &Jvmti) -> bool {
+    let has_any = std::cell::Cell::new(false);
+    for_each_receiver(jvmti, &|_| has_any.set(true));
+    has_any.get()
 }
 
 /// Sends `event` to a receiver from now on.

@@ -9,6 +9,7 @@ use jvmti_core::instrumentation::KINDS;
 use super::receiver::Subscribed;
 use super::trampolines::fill_subscribed;
 use super::{Stop, Ticket, registry};
+use crate::env::detaching::Stage;
 use crate::env::notification_state::Callbacks;
 use crate::env::state::{EnvState, env_state};
 use crate::events::VmLive;
@@ -17,6 +18,7 @@ use crate::listener::delivery::Path;
 use crate::listener::handlers::Handlers;
 use crate::listener::instance::Instance;
 use crate::listener::plan::HandlerSet;
+use crate::listener::tree::Tree;
 use crate::notification::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
 use crate::notification::{attached, update_callbacks};
 use crate::{Event, Jvmti, Listener, Result};
@@ -29,9 +31,10 @@ pub(super) fn connect<L: Listener + Send + Sync>(
     start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Stop>>,
 ) -> Result<()> {
     let jvmti = &ticket.jvmti;
+    let _change = jvmti.count_change();
+    jvmti.refuse_from(Stage::Silent)?;
     let connect = || {
-        let mut handler_set = HandlerSet::default();
-        listener.handler_set(&mut handler_set);
+        let mut handler_set = Tree::of(&listener).handler_set;
         let handlers = prepare(jvmti, &mut handler_set, fill_subscribed::<L>)?;
         let instance = Arc::new(Instance { agent: listener, handlers });
         let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
@@ -70,7 +73,7 @@ fn prepare(
     fill: fn(&mut Callbacks, EventMask),
 ) -> Result<Handlers> {
     handler_set.0.iter_mut().for_each(|(handler, _)| handler.manual = false);
-    admit(jvmti, handler_set, EventMask::NONE)?;
+    let left_out = admit(jvmti, handler_set, &|_| jvmti.1)?;
     let events: EventMask = handler_set.active().map(|handler| handler.event.id()).collect();
     if !events.iter().all(|event| was_subscribed(jvmti, event)) {
         registry::register(jvmti);
@@ -78,12 +81,11 @@ fn prepare(
             let new = events.without(trampolines.subscribed);
             trampolines.subscribed = trampolines.subscribed.union(new);
             let missing = new.without(trampolines.handled);
-
             fill(trampolines, missing);
             !new.is_empty()
         };
         // SAFETY: these callbacks find the environment in the registry, where it stays.
         unsafe { update_callbacks(jvmti, &edit) }?;
     }
-    Ok(Handlers::new(jvmti.clone(), handler_set))
+    Ok(Handlers::new(jvmti.clone(), handler_set, left_out, &|_| jvmti.1))
 }

@@ -17,7 +17,7 @@ fn lock() -> MutexGuard<'static, Waiting> {
 }
 
 /// Has another thread run `job` once the JVM is live, after those that came before it.
-pub(super) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
+pub(crate) fn run(jvmti: &Jvmti, job: impl FnOnce() + Send + 'static) {
     let mut waiting = lock();
     if env_state(jvmti) == EnvState::Starting
         || waiting.iter().any(|(other, _)| other.as_raw() == jvmti.as_raw())

@@ -22,7 +22,8 @@ use crate::listener::plan::HandlerSet;
 use crate::notification::subscribers::{SubscriberId, can_subscribe_here, drop_receivers, remove_receiver};
 
 pub use self::receiver::IntoListener;
-use crate::report::report;
+use crate::env::detaching::Stage;
+use crate::report::report_failure;
 use crate::{Error, Jvmti, Listener, Result};
 
 /// Ends what a subscription has besides its events.
@@ -74,8 +75,8 @@ fn connect_soon(jvmti: &Jvmti, connect: Connect) -> Result<Subscription> {
         let connected = panics::catch("it", || connect(&ticket));
         if let (Err(error), EnvState::Starting | EnvState::Live) = (connected, env_state(&ticket.jvmti)) {
             // One that is dropped while it is being made fails for that reason.
-            if !ticket.is_cancelled.load(Relaxed) {
-                report(format_args!("a deferred subscription failed: {error}"));
+            if !ticket.is_cancelled.load(Relaxed) && !ticket.jvmti.has_reached(Stage::Undoing) {
+                report_failure(format_args!("a deferred subscription failed: {error}"));
             }
             ticket.disconnect();
         }
@@ -144,8 +145,7 @@ impl Drop for Subscription {
 impl Ticket {
     fn disconnect(&self) {
         let Some(&id) = self.id.get() else { return };
-        let stop = self.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner).take();
-        stop.into_iter().for_each(|stop| stop());
+        self.stop_methods();
         // This fails if it was done already, or if the JVM is ending.
         if remove_receiver(&self.jvmti, id).is_err() {
             self.is_cancelled.store(true, Relaxed);
@@ -153,6 +153,12 @@ impl Ticket {
         if drop_receivers(&self.jvmti, Some(id)) {
             self.drop_receivers_later();
         }
+    }
+
+    fn stop_methods(&self) {
+        let _change = self.jvmti.count_change();
+        let stop = self.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner).take();
+        stop.into_iter().for_each(|stop| stop());
     }
 
     fn drop_receivers_later(&self) {

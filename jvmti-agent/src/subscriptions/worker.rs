@@ -29,7 +29,7 @@ static WORK: Mutex<Work> = Mutex::new(Work { jobs: VecDeque::new(), untidy: Vec:
 static WAKE: Condvar = Condvar::new();
 
 /// Runs `job` soon, after those that came before it.
-pub(super) fn defer(job: impl FnOnce() + Send + 'static) {
+pub(crate) fn defer(job: impl FnOnce() + Send + 'static) {
     let mut work = lock();
     work.jobs.push_back((Box::new(job), sink()));
     wake(work);

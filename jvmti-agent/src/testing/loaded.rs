@@ -8,8 +8,10 @@ use std::ops::Deref;
 use std::sync::Mutex;
 
 use super::{TestVm, Thread, lock};
+use crate::agent::detach;
 use crate::agent::install::install;
 use crate::agent::trampolines::Locate;
+use crate::env::detaching::Stage;
 use crate::host::{EnvironmentId, Target, ThreadId};
 use crate::listener::instance::Instance;
 use crate::{Agent, Capabilities, Error, EventId, Jvmti, Phase, Result, sys};
@@ -23,7 +25,7 @@ pub struct Loaded<'vm, A: 'static> {
 
 impl TestVm {
     /// Loads an agent as `-agentpath` does, before [`start`](Self::start). Each load makes a new `A`, with an
-    /// environment of its own.
+    /// environment of its own. For the list in `export_agent!(A, b)`, load the tuple `(A, b)`.
     pub fn load<A: Agent + Send + Sync>(&self, options: &str) -> Result<Loaded<'_, A>> {
         if self.phase() != Phase::ONLOAD {
             return Err(Error::msg("the VM has started: call `load` before the first event, or `attach`"));
@@ -69,6 +71,13 @@ impl<A: Agent> Loaded<'_, A> {
     pub fn reattach(&self, options: &str) -> Result<()> {
         self.vm.expect_live()?;
         self.vm.act(|| self.instance.reattach(options.as_bytes()))
+    }
+
+    /// Detaches the agent, as `cargo jvmti detach` does.
+    pub fn detach(&self) -> Result<()> {
+        self.vm.expect_live()?;
+        self.jvmti().reach_stage(Stage::Wanted);
+        self.vm.act(|| detach::finish(self.jvmti()))
     }
 
     /// The agent's environment. Outside an event, the test's thread is the main one.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 
-use super::report::report;
+use super::report::report_failure;
 use crate::{Error, Result};
 
 thread_local! {
@@ -50,7 +50,7 @@ pub fn catch_drop(what: &str, f: impl FnOnce()) {
         Ok(())
     });
     if let Err(error) = dropped {
-        report(format_args!("{error}"));
+        report_failure(format_args!("{error}"));
     }
 }
 

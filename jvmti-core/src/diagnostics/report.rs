@@ -40,19 +40,61 @@ pub fn set_agent_name(name: &'static str) {
     AGENT_NAME.get_or_init(|| name);
 }
 
-/// Writes one line to standard error. In a JVM it takes no lock and cannot panic, so any event may call it.
+/// Takes a message, and whether it tells of a failure. Says whether it has found a place for it.
+pub type Logger = fn(&str, bool) -> bool;
+
+static LOGGER: OnceLock<Logger> = OnceLock::new();
+
+/// Offers every later message to `logger` first.
+pub fn set_logger(logger: Logger) {
+    LOGGER.get_or_init(|| logger);
+}
+
+/// Tells of something that the agent's user should know. It cannot panic, and any event may call it.
 #[cold]
 pub fn report(message: fmt::Arguments<'_>) {
+    offer(message, false);
+}
+
+/// As [`report`], for an error or a panic.
+#[cold]
+pub fn report_failure(message: fmt::Arguments<'_>) {
+    offer(message, true);
+}
+
+/// As [`report_failure`], for one that is on standard error already.
+#[cold]
+pub fn log_failure(message: fmt::Arguments<'_>) {
+    log(message, true);
+}
+
+fn offer(message: fmt::Arguments<'_>, is_failure: bool) {
+    if !log(message, is_failure) {
+        report_to_stderr(message);
+    }
+}
+
+fn log(message: fmt::Arguments<'_>, is_failure: bool) -> bool {
+    LOGGER.get().is_some_and(|logger| logger(&escaped(&message.to_string()), is_failure))
+}
+
+/// Messages carry Java names, which may hold any character.
+fn escaped(message: &str) -> String {
+    let mut line = String::new();
+    for c in message.chars() {
+        if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
+    }
+    line
+}
+
+/// Writes one line to standard error. In a JVM it takes no lock.
+#[cold]
+pub fn report_to_stderr(message: fmt::Arguments<'_>) {
     let message = message.to_string();
     if let Some(sink) = sink() {
         return sink.lock().unwrap_or_else(PoisonError::into_inner).push(message);
     }
-    let mut line = format!("[{}] ", AGENT_NAME.get().unwrap_or(&"agent"));
-    // Messages carry Java names, which may hold any character.
-    for c in message.chars() {
-        if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
-    }
-    line.push('\n');
+    let line = format!("[{}] {}\n", AGENT_NAME.get().unwrap_or(&"agent"), escaped(&message));
     // There is nowhere to report that reporting failed.
     let _ = unlocked_stderr().write_all(line.as_bytes());
 }

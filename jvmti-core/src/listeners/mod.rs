@@ -203,6 +203,16 @@ impl<S> Router<S> {
         Ok(threads)
     }
 
+    /// Disables each event of each subscriber, unless `is_kept`.
+    pub fn retain(&self, is_kept: &dyn Fn(SubscriberId, EventId) -> bool, sources: &dyn Sources) {
+        for (&id, member) in &mut self.lock().members {
+            for (target, mask) in member.masks.clone() {
+                let unwanted = mask.iter().filter(|&event| !is_kept(id, event));
+                unwanted.for_each(|event| self.disable(member, event, target, sources));
+            }
+        }
+    }
+
     /// Disables everything that was enabled for a thread alone.
     pub fn forget_thread(&self, thread: ThreadId, sources: &dyn Sources) {
         let target = Target::Thread(thread);

@@ -54,13 +54,17 @@ impl Capabilities {
 
     /// Says why a JVM does not offer these capabilities, and what would help.
     #[doc(hidden)]
-    pub fn explain_absence(self, version: Version, is_live: bool) -> String {
+    pub fn explain_absence(self, version: Version, is_live: bool, potential: Self) -> String {
+        // HotSpot does not say which of the two it is, but a debugger holds this one too.
+        let is_debugged = !potential.contains(Self::SUSPEND);
         let known = Self::TABLE.iter().filter(|entry| self.contains(entry.0));
         let reasons: Vec<_> = known
             .map(|&(_, name, jdk, on_attach, solo)| {
                 if version.jdk() < jdk {
                     format!("{name} needs JDK {jdk} or later, and this is JDK {}", version.jdk())
-                } else if is_live && !on_attach {
+                } else if is_live && !on_attach && solo && !is_debugged {
+                    format!("{name} is held by another agent, or else is only granted at start-up: load the agent with -agentpath, and no other that needs it")
+                } else if is_live && !on_attach && !solo {
                     format!("{name} is only granted at start-up: load the agent with -agentpath")
                 } else if solo {
                     format!(

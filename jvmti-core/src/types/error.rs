@@ -7,18 +7,42 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong: a message, and JVMTI's code if the JVM gave one.
 ///
-/// `?` makes one from any [`std::error::Error`]. Only the text is kept, so an error never holds a Java reference
+/// `?` makes one from any [`std::error::Error`], and [`new`](Self::new) from a boxed one or anyhow's.
+/// [`into_std`](Self::into_std) goes the other way. Only the text is kept, so an error never holds a Java reference
 /// or a lock guard, and may be dropped anywhere.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct Details {
     code: Option<ErrorCode>,
     message: String,
 }
 
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Details {}
+
 impl Error {
+    /// Converts what `?` does not, such as a `Box<dyn Error>` or an `anyhow::Error`: `result.map_err(Error::new)?`.
+    #[cold]
+    pub fn new(error: impl Into<Box<dyn std::error::Error>>) -> Self {
+        Self::from_box(error.into())
+    }
+
+    fn from_box(error: Box<dyn std::error::Error>) -> Self {
+        error.downcast().map_or_else(|other| Self::with_causes(&*other), Self)
+    }
+
+    /// This as a [`std::error::Error`], which `?` converts into anyhow's: `result.map_err(Error::into_std)?`.
+    pub fn into_std(self) -> impl std::error::Error + Send + Sync + 'static {
+        *self.0
+    }
+
     /// An error that says `message`.
     #[cold]
     pub fn msg(message: impl fmt::Display) -> Self {
@@ -66,13 +90,13 @@ impl<E: std::error::Error> From<E> for Error {
 
 impl From<Error> for Box<dyn std::error::Error + Send + Sync> {
     fn from(error: Error) -> Self {
-        error.0.message.into()
+        error.0
     }
 }
 
 impl From<Error> for Box<dyn std::error::Error> {
     fn from(error: Error) -> Self {
-        error.0.message.into()
+        error.0
     }
 }
 
@@ -180,6 +204,15 @@ mod tests {
         let coded =
             Err::<(), _>(Error::with_code(ErrorCode::WRONG_PHASE, "inner")).context("outer").unwrap_err();
         assert_eq!(coded.code(), Some(ErrorCode::WRONG_PHASE));
+    }
+
+    #[test]
+    fn an_error_keeps_its_code_through_a_box() {
+        let coded = || Error::with_code(ErrorCode::WRONG_PHASE, "inner");
+        for back in [Error::new(coded()), Error::new(coded().into_std())] {
+            assert_eq!((back.code(), back.to_string()), (Some(ErrorCode::WRONG_PHASE), "inner".to_owned()));
+        }
+        assert_eq!(Error::new("text").to_string(), "text");
     }
 
     #[test]

@@ -10,19 +10,27 @@ use toml::de::{DeTable, DeValue};
 
 const PACKAGE: &str = "jvmti-agent";
 
-/// The name that Cargo.toml gives the dependency, if that is not its own.
-pub(super) fn renamed() -> Option<String> {
+/// What Cargo.toml says of the crate's dependencies.
+#[derive(Clone, Debug)]
+pub(super) struct Dependencies {
+    /// The name that it gives `jvmti-agent`, if that is one of them.
+    pub(super) framework: Option<String>,
+    /// The names of all, and of the package itself.
+    pub(super) names: Vec<String>,
+}
+
+pub(super) fn dependencies() -> Option<Dependencies> {
     // An editor keeps the macros loaded across crates and edits, so the answer is kept with its inputs.
-    static LAST: Mutex<Option<(PathBuf, String, Option<String>)>> = Mutex::new(None);
+    static LAST: Mutex<Option<(PathBuf, String, Option<Dependencies>)>> = Mutex::new(None);
 
     let dir = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR")?);
     let text = read(&dir)?;
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     match &*last {
-        Some((last_dir, last_text, name)) if *last_dir == dir && *last_text == text => name.clone(),
+        Some((last_dir, last_text, found)) if *last_dir == dir && *last_text == text => found.clone(),
         _ => {
-            let name = find(&dir, &text, &read);
-            last.insert((dir, text, name)).2.clone()
+            let found = find(&dir, &text, &read);
+            last.insert((dir, text, found)).2.clone()
         }
     }
 }
@@ -31,15 +39,19 @@ fn read(dir: &Path) -> Option<String> {
     fs::read_to_string(dir.join("Cargo.toml")).ok()
 }
 
-fn find(dir: &Path, text: &str, read: &dyn Fn(&Path) -> Option<String>) -> Option<String> {
+fn find(dir: &Path, text: &str, read: &dyn Fn(&Path) -> Option<String>) -> Option<Dependencies> {
     let manifest = parse(text)?;
     let scopes = [&manifest].into_iter().chain(entries(&manifest, "target").map(|(_, target)| target));
     let dependencies: Vec<_> = ["dependencies", "dev-dependencies"]
         .into_iter()
         .flat_map(|kind| scopes.clone().flat_map(move |scope| entries(scope, kind)))
         .collect();
+    let own =
+        [["package", "name"], ["lib", "name"]].into_iter().filter_map(|keys| at(&manifest, &keys)?.as_str());
+    let all: Vec<_> = dependencies.iter().map(|(name, _)| *name).chain(own).collect();
+    let names = all.iter().map(|name| name.replace('-', "_")).collect();
     if dependencies.iter().any(|(name, _)| *name == PACKAGE) {
-        return None;
+        return Some(Dependencies { framework: Some(PACKAGE.replace('-', "_")), names });
     }
 
     let root_text = workspace_manifest(dir, &manifest, read);
@@ -51,8 +63,8 @@ fn find(dir: &Path, text: &str, read: &dyn Fn(&Path) -> Option<String>) -> Optio
         };
         Some(package?.as_str()? == PACKAGE)
     };
-    let (name, _) = dependencies.iter().find(|(name, value)| is_framework(name, value) == Some(true))?;
-    Some(name.replace('-', "_"))
+    let renamed = dependencies.iter().find(|(name, value)| is_framework(name, value) == Some(true));
+    Some(Dependencies { framework: renamed.map(|(name, _)| name.replace('-', "_")), names })
 }
 
 fn workspace_manifest(
@@ -100,7 +112,8 @@ mod tests {
             _ if dir == Path::new("/beside") => Some(ROOT.replace("shared", "aside")),
             _ if dir == Path::new("/root/crates/member") => Some(text.to_owned()),
             _ => None,
-        })
+        })?
+        .framework
     }
 
     #[test]
@@ -108,6 +121,7 @@ mod tests {
         for (text, name) in [
             ("[dependencies]\nlog = '0.4'\nmy-agent = { package = 'jvmti-agent' }", "my_agent"),
             ("[dependencies.\"agent\"]\npackage = \"jvmti-agent\"", "agent"),
+            ("[dependencies]\njvmti-agent = '0.1'\nearlier = { package = 'jvmti-agent' }", "jvmti_agent"),
             ("[dev-dependencies]\nagent.package = 'jvmti-agent'", "agent"),
             ("[target.'cfg(unix)'.dependencies]\nagent.package = 'jvmti-agent'", "agent"),
             (
@@ -123,12 +137,11 @@ mod tests {
     }
 
     #[test]
-    fn anything_else_keeps_the_usual_name() {
+    fn anything_else_is_no_dependency() {
         for text in [
             "",
             "not toml",
             "package.name = 'jvmti-agent'",
-            "[dependencies]\njvmti-agent = '0.1'\nearlier = { package = 'jvmti-agent' }",
             "[dependencies]\n# agent = { package = 'jvmti-agent' }\nshared = '1'",
             "[build-dependencies]\nagent.package = 'jvmti-agent'",
         ] {

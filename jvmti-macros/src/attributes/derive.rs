@@ -1,85 +1,175 @@
 //! `#[derive(Listener)]`: every field, in order.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Field, Member, Result, Type, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Error, Member, Result, Type, parse_quote};
 
-use super::{private, with_error};
+use super::{is_agent, private, with_error};
+
+/// A struct, or one variant of an enum: its path, and its listeners.
+type Shape<'a> = (TokenStream, Vec<(Member, &'a Type)>);
 
 pub(crate) fn derive(input: TokenStream) -> TokenStream {
-    match syn::parse2::<DeriveInput>(input) {
-        Ok(input) => match listeners(&input) {
-            Ok(fields) => expand(&input, &fields),
-            Err(error) => with_error(expand(&input, &[]), error),
-        },
-        Err(error) => error.into_compile_error(),
+    let input = match syn::parse2::<DeriveInput>(input) {
+        Ok(input) => input,
+        Err(error) => return error.into_compile_error(),
+    };
+    let has_own = has_option(&input.attrs, "own_handlers", "a type");
+    let is_part = *has_own.as_ref().unwrap_or(&false);
+    match has_own.and_then(|_| shapes(&input)) {
+        Ok(shapes) => expand(&input, &shapes, is_part),
+        Err(error) => with_error(expand(&input, &[(quote!(_), Vec::new())], is_part), error),
     }
 }
 
-fn listeners(input: &DeriveInput) -> Result<Vec<(Member, &Type)>> {
-    let Data::Struct(data) = &input.data else {
-        let message = "`Listener` is derived for a struct of listeners; use `Option` fields for alternatives";
-        return Err(Error::new_spanned(&input.ident, message));
-    };
-    let mut fields = Vec::new();
-    for (member, field) in data.fields.members().zip(&data.fields) {
-        if !is_skipped(field)? {
-            fields.push((member, &field.ty));
+fn shapes(input: &DeriveInput) -> Result<Vec<Shape<'_>>> {
+    match &input.data {
+        Data::Struct(data) => Ok(vec![(quote!(Self), listeners(&data.fields, false)?)]),
+        Data::Enum(data) => (data.variants.iter())
+            .map(|variant| {
+                let (name, is_skipped) = (&variant.ident, has_option(&variant.attrs, "skip", "a variant")?);
+                Ok((quote!(Self::#name), listeners(&variant.fields, is_skipped)?))
+            })
+            .collect(),
+        Data::Union(_) => {
+            Err(Error::new_spanned(&input.ident, "`Listener` is derived for a struct or an enum"))
         }
     }
-    Ok(fields)
 }
 
-fn is_skipped(field: &Field) -> Result<bool> {
-    let mut skipped = false;
-    for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("listener")) {
+fn listeners(fields: &syn::Fields, are_all_skipped: bool) -> Result<Vec<(Member, &Type)>> {
+    let mut listeners = Vec::new();
+    for (member, field) in fields.members().zip(fields) {
+        if !has_option(&field.attrs, "skip", "a field")? && !are_all_skipped {
+            listeners.push((member, &field.ty));
+        }
+    }
+    Ok(listeners)
+}
+
+fn has_option(attributes: &[Attribute], option: &str, place: &str) -> Result<bool> {
+    let mut is_given = false;
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("listener")) {
         attribute.parse_nested_meta(|meta| {
-            skipped = meta.path.is_ident("skip");
-            if skipped { Ok(()) } else { Err(meta.error("unknown option; `#[listener]` takes `skip`")) }
+            is_given = meta.path.is_ident(option);
+            is_given.then_some(()).ok_or_else(|| {
+                meta.error(format!("unknown option; on {place}, `#[listener]` takes `{option}`"))
+            })
         })?;
     }
-    Ok(skipped)
+    Ok(is_given)
 }
 
-fn expand(input: &DeriveInput, fields: &[(Member, &Type)]) -> TokenStream {
-    let name = &input.ident;
-    let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
-    let listeners: Vec<_> = fields
-        .iter()
-        .map(|(_, ty)| {
-            let private = private(ty.span());
-            quote_spanned!(ty.span()=> <#ty as #private::Listener>)
-        })
-        .collect();
-    let private = private(Span::call_site());
+/// Whether a type names nothing but data of the standard library's, and ours. It only picks the error's advice.
+fn is_plain_data(tokens: TokenStream) -> bool {
+    const NAMES: &str = "std sync atomic collections time path fs io net static str bool char f32 f64 \
+        i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize String PathBuf Duration Instant SystemTime File BufWriter \
+        TcpListener TcpStream Condvar Option Box Arc Vec VecDeque HashMap HashSet BTreeMap BTreeSet Mutex RwLock OnceLock \
+        Jvmti MethodId MethodName PerThread Subscription";
+    tokens.into_iter().all(|token| match token {
+        TokenTree::Group(group) => is_plain_data(group.stream()),
+        TokenTree::Ident(name) => {
+            name.to_string().starts_with("Atomic") || NAMES.split(' ').any(|known| name == known)
+        }
+        TokenTree::Punct(_) | TokenTree::Literal(_) => true,
+    })
+}
+
+/// Every use of a field's type is this same path, so that a wrong type gives one error.
+fn as_listener(ty: &Type) -> TokenStream {
+    let private = private(ty.span());
+    if is_plain_data(ty.to_token_stream()) {
+        quote_spanned!(ty.span()=> <#ty as #private::DataField>)
+    } else {
+        quote_spanned!(ty.span()=> <#ty as #private::Listener>)
+    }
+}
+
+/// Calls `method` of each listener that `__owner` has.
+fn for_each_field(shapes: &[Shape<'_>], method: &TokenStream, argument: &TokenStream) -> TokenStream {
+    let arms = shapes.iter().map(|(path, fields)| {
+        if path.to_string() == "_" {
+            return quote!(_ => {});
+        }
+        let names: Vec<_> = (0..fields.len()).map(|index| format_ident!("__field{index}")).collect();
+        let (members, listeners) =
+            (fields.iter().map(|(member, _)| member), fields.iter().map(|(_, ty)| as_listener(ty)));
+        quote!(#path { #(#members: ref #names,)* .. } => { #(#listeners::#method(#names, #argument);)* })
+    });
+    quote!(match *__owner { #(#arms)* })
+}
+
+/// With `is_part`, `#[jvmti_listener]` makes the type a listener, and finds its fields here.
+fn expand(input: &DeriveInput, shapes: &[Shape<'_>], is_part: bool) -> TokenStream {
+    let (private, name) = (private(Span::call_site()), &input.ident);
+    let types: Vec<_> = shapes.iter().flat_map(|(_, fields)| fields).map(|(_, ty)| *ty).collect();
+    let (plain_generics, type_generics, plain_clause) = input.generics.split_for_impl();
+    let ty = quote!(#name #type_generics);
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
         let predicates = &mut generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(Self: 'static));
-        for (_, ty) in fields {
-            predicates.push(parse_quote!(#ty: #private::Listener));
-        }
+        predicates.push(parse_quote!(#ty: 'static));
+        predicates
+            .extend(types.iter().map::<syn::WherePredicate, _>(|ty| parse_quote!(#ty: #private::Listener)));
     }
-    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    let plans = types.iter().map(|ty| as_listener(ty));
+    let (register, dispatch) = (
+        for_each_field(shapes, &quote!(register), &quote!(__tree)),
+        for_each_field(shapes, &quote!(dispatch), &quote!(__delivery)),
+    );
+    let (tree, delivery) =
+        (quote!(__tree: &mut #private::Tree<'__a>), quote!(__delivery: &mut #private::Delivery<'_, __Event>));
+    let (marker, listener) = if is_part {
+        // The fields' types may say `Self`, so they are named only in the type's own `impl`.
+        let listener = quote! {
+            impl #impl_generics #ty #where_clause {
+                const __PLAN: #private::Plan = #private::Plan::of(&[#(#plans::PLAN),*]);
+
+                fn __register<'__a>(__owner: &'__a Self, #tree) { #register }
+
+                #[inline(always)]
+                fn __dispatch<__Event: #private::Event>(__owner: &Self, #delivery) { #dispatch }
+            }
+
+            impl #impl_generics #private::Fields<#ty> for #private::DerivedFields #where_clause {
+                const PLAN: #private::Plan = <#ty>::__PLAN;
+
+                fn register<'__a>(self, __owner: &'__a #ty, #tree) { <#ty>::__register(__owner, __tree) }
+
+                #[inline(always)]
+                fn dispatch<__Event: #private::Event>(self, __owner: &#ty, #delivery) { <#ty>::__dispatch(__owner, __delivery) }
+            }
+        };
+        (quote!(#private::DerivedFields), listener)
+    } else {
+        let is_agent = is_agent();
+        let listener = quote! {
+            #[automatically_derived]
+            impl #impl_generics #private::Listener for #ty #where_clause {
+                const PLAN: #private::Plan =
+                    #private::Plan { fields: &[#(#plans::PLAN),*], handlers: &[], is_agent: #is_agent };
+
+                fn register<'__a>(&'__a self, #tree) {
+                    let __owner = self;
+                    __tree.add(self, |__tree| #register);
+                }
+
+                #[inline(always)]
+                fn dispatch<__Event: #private::Event>(&self, #delivery) {
+                    let __owner = self;
+                    #dispatch
+                }
+            }
+        };
+        (quote!(#private::TakenFields), listener)
+    };
     quote! {
-        #[automatically_derived]
-        impl #impl_generics #private::Listener for #name #type_generics #where_clause {
-            const PLAN: #private::Plan = #private::Plan::Group(&[#(#listeners::PLAN),*]);
+        #listener
 
-            fn handler_set(&self, __handlers: &mut #private::HandlerSet) {
-                #(#listeners::handler_set(&self.#members, __handlers);)*
-            }
-
-            fn parts<'__a>(&'__a self, __parts: &mut #private::Parts<'__a>) {
-                __parts.push(self);
-                #(#listeners::parts(&self.#members, __parts);)*
-            }
-
-            #[inline(always)]
-            fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
-                #(#listeners::dispatch(&self.#members, __delivery);)*
-            }
+        impl #plain_generics #ty #plain_clause {
+            pub(crate) const __FIELDS: #marker = #marker;
         }
     }
 }

@@ -1,32 +1,39 @@
 //! Turns checked handlers into an `impl Listener`.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Generics, ItemFn, ItemImpl, Type, parse_quote};
+use syn::{ItemFn, ItemImpl, Type, parse_quote};
 
 use super::handler::Handler;
-use super::private;
+use super::{is_agent, private};
 
 /// The function, and a listener type of the same name. Types and functions have separate namespaces, so one
 /// `use` brings in both.
 pub(super) fn function(function: &ItemFn, handlers: &[Handler]) -> TokenStream {
     let (vis, name) = (&function.vis, &function.sig.ident);
     let private = private(Span::call_site());
-    // With the macro's span, the type adds no warning to that of a function that is never exported.
+    // With the macro's span, the type draws no lint: not for its name, nor because it is never exported.
     let mut ty = name.clone();
     ty.set_span(Span::call_site().located_at(name.span()));
-    let listener = listener(&ty, &Generics::default(), handlers, "", &TokenStream::new());
+    let (infos, calls) = (infos(handlers, ""), calls(handlers, &TokenStream::new()));
     quote! {
         #function
 
         #[doc(hidden)]
-        #[allow(non_camel_case_types)]
         #[derive(::core::fmt::Debug, ::core::default::Default)]
         #vis struct #ty {}
 
-        #listener
+        #[automatically_derived]
+        impl #private::Listener for #ty {
+            const PLAN: #private::Plan = #private::Plan { fields: &[], handlers: #infos, is_agent: false };
+
+            #[inline(always)]
+            fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
+                #calls
+            }
+        }
 
         impl #private::Agent for #ty {
             fn load(_: &mut #private::Load<'_>) -> #private::Result<Self> {
@@ -41,40 +48,49 @@ pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
         Type::Path(ty) => ty.path.segments.last().map(|segment| format!("{}::", segment.ident.unraw())),
         _ => None,
     };
-    listener(&block.self_ty, &block.generics, handlers, &owner.unwrap_or_default(), &quote!(Self::))
-}
-
-fn listener(
-    ty: &dyn ToTokens,
-    generics: &Generics,
-    handlers: &[Handler],
-    owner: &str,
-    path: &TokenStream,
-) -> TokenStream {
-    let private = private(Span::call_site());
-    let mut generics = generics.clone();
+    let (infos, calls) = (infos(handlers, &owner.unwrap_or_default()), calls(handlers, &quote!(Self::)));
+    let (private, is_agent, ty) = (private(Span::call_site()), is_agent(), &block.self_ty);
+    let mut generics = block.generics.clone();
     if !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
     }
     let (impl_generics, _, where_clause) = generics.split_for_impl();
+    let fields = quote!(Self::__FIELDS);
+    quote! {
+        #[automatically_derived]
+        impl #impl_generics #private::Listener for #ty #where_clause {
+            const PLAN: #private::Plan = #private::Plan {
+                fields: &[#private::plan_of::<Self, _>(#fields)],
+                handlers: #infos,
+                is_agent: #is_agent,
+            };
+
+            fn register<'__a>(&'__a self, __tree: &mut #private::Tree<'__a>) {
+                __tree.add(self, |__tree| #private::Fields::register(#fields, self, __tree));
+            }
+
+            #[inline(always)]
+            fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
+                #private::Fields::dispatch(#fields, self, __delivery);
+                #calls
+            }
+        }
+    }
+}
+
+fn infos(handlers: &[Handler], owner: &str) -> TokenStream {
+    let private = private(Span::call_site());
     let infos = handlers.iter().map(|handler| {
         let Handler { options, cfgs, .. } = handler;
         let (label, info) = (format!("{owner}{}", handler.name.unraw()), event_info(handler));
         let options = options.iter().map(|(name, value)| quote!(#name(#value)));
         quote!(#(#cfgs)* #private::HandlerInfo::new(#label, #info) #(.#options)*)
     });
-    let calls = handlers.iter().map(|handler| call(handler, path));
-    quote! {
-        #[automatically_derived]
-        impl #impl_generics #private::Listener for #ty #where_clause {
-            const PLAN: #private::Plan = #private::Plan::Handlers(&[#(#infos),*]);
+    quote!(&[#(#infos),*])
+}
 
-            #[inline(always)]
-            fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
-                #(#calls)*
-            }
-        }
-    }
+fn calls(handlers: &[Handler], path: &TokenStream) -> TokenStream {
+    handlers.iter().map(|handler| call(handler, path)).collect()
 }
 
 /// Every use of the event's type is this same expression, so that a wrong type gives one error.

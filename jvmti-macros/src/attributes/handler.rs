@@ -5,9 +5,11 @@ use quote::ToTokens;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, FnArg, GenericParam, Ident, ImplItemFn, LitStr, Meta, ReceiverKind, Result,
-    ReturnType, Safety, Signature, Type,
+    Attribute, Block, Error, Expr, ExprLit, FnArg, GenericParam, Ident, ImplItemFn, Lit, Meta, ReceiverKind,
+    Result, ReturnType, Safety, Signature, Type, parse_quote,
 };
+
+use super::marks::Mark;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -21,21 +23,19 @@ pub(super) struct Handler {
     pub(super) has_receiver: bool,
     pub(super) output: Span,
     /// The options, each of which is a method of `HandlerInfo`.
-    pub(super) options: Vec<(Ident, Option<LitStr>)>,
+    pub(super) options: Vec<(Ident, Option<Expr>)>,
     pub(super) cfgs: Vec<Attribute>,
 }
 
-pub(super) fn is_event_attribute(attribute: &Attribute) -> bool {
-    attribute.path().segments.last().is_some_and(|segment| segment.ident == "jvmti_event")
-}
-
 impl Handler {
-    pub(super) fn parse_method(mark: &Attribute, method: &ImplItemFn) -> Result<Self> {
+    pub(super) fn parse_method(mark: &Mark, method: &ImplItemFn) -> Result<Self> {
         let options = match &mark.meta {
             Meta::Path(_) => TokenStream::new(),
             meta => meta.require_list()?.tokens.clone(),
         };
-        Self::parse(options, &method.sig, &method.attrs, &method.block, Kind::Method)
+        let mut handler = Self::parse(options, &method.sig, &method.attrs, &method.block, Kind::Method)?;
+        handler.cfgs.extend(mark.conditions.iter().map(|condition| parse_quote!(#[cfg(#condition)])));
+        Ok(handler)
     }
 
     pub(super) fn parse(
@@ -63,10 +63,10 @@ impl Handler {
     }
 }
 
-fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<LitStr>)>> {
+fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
     const FLAGS: [&str; 4] = ["manual", "optional", "reentrant", "replay"];
     const VALUED: [(&str, &str); 2] = [("methods", "com.acme.*.handle*"), ("min", "1ms")];
-    let mut options: Vec<(Ident, Option<LitStr>)> = Vec::new();
+    let mut options: Vec<(Ident, Option<Expr>)> = Vec::new();
     let parser = syn::meta::parser(|meta| {
         let example =
             VALUED.iter().find(|(option, _)| meta.path.is_ident(option)).map(|(_, example)| example);
@@ -80,8 +80,9 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<LitStr>)>> {
             return Err(meta.error(format!("`{name}` is given twice")));
         }
         let value = example.map(|example| {
-            let value = meta.value().and_then(|value| value.parse());
-            value.map_err(|_| meta.error(format!("`{name}` takes a string, as in `{name} = \"{example}\"`")))
+            let value = meta.value().and_then(|value| value.parse()).ok();
+            let message = format!("`{name}` takes a string or a constant, as in `{name} = \"{example}\"`");
+            value.filter(may_be_text).ok_or_else(|| meta.error(message))
         });
         if value.is_none() && !meta.input.is_empty() && !meta.input.peek(syn::Token![,]) {
             return Err(meta.error(format!("`{name}` takes no value")));
@@ -104,6 +105,18 @@ fn calls_this(tokens: TokenStream) -> bool {
             _ => false,
         }
     })
+}
+
+/// A string, a constant or a macro. Anything else is more likely a pattern without its quotes.
+fn may_be_text(value: &Expr) -> bool {
+    match value {
+        Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) | Expr::Macro(_) | Expr::Call(_) | Expr::Const(_) => true,
+        Expr::Group(group) => may_be_text(&group.expr),
+        Expr::Path(path) => {
+            path.path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+        }
+        _ => false,
+    }
 }
 
 fn check_receiver(signature: &Signature, kind: Kind) -> Result<()> {

@@ -1,25 +1,41 @@
 //! The macros that an agent's author writes.
 
+mod agent_list;
 mod crate_name;
 mod derive;
 mod expand;
 mod handler;
+mod marks;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Error, ImplItem, ItemFn, ItemImpl};
 
+pub(crate) use self::agent_list::agent_list;
 pub(crate) use self::derive::derive;
-use self::handler::{Handler, Kind, is_event_attribute};
+use self::handler::{Handler, Kind};
 
 /// The path of `jvmti-agent`'s hidden module, reported at `span`.
 fn private(span: Span) -> TokenStream {
-    let name = match crate_name::renamed() {
-        // Cargo allows a keyword here.
-        Some(name) => Ident::new_raw(&name, span),
-        None => Ident::new("jvmti_agent", span),
-    };
-    quote_spanned!(span=> ::#name::__private)
+    match crate_name::dependencies().and_then(|dependencies| dependencies.framework) {
+        Some(name) => {
+            // Cargo allows a keyword here.
+            let name = if syn::parse_str::<Ident>(&name).is_ok() {
+                Ident::new(&name, span)
+            } else {
+                Ident::new_raw(&name, span)
+            };
+            quote_spanned!(span=> ::#name::__private)
+        }
+        // It comes through another crate, and the prelude has this name.
+        None => quote_spanned!(span=> jvmti_agent::__private),
+    }
+}
+
+/// Whether `Self` has a `load` of its own, as a constant.
+fn is_agent() -> TokenStream {
+    let private = private(Span::call_site());
+    quote!({ use #private::NotAgent as _; #private::IsAgent::<Self>::YES })
 }
 
 /// `#[jvmti_event]` on a free function. A mistake still leaves the function and its listener type, so that it
@@ -46,18 +62,20 @@ pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
     if !options.is_empty() {
         errors.push(Error::new_spanned(options, "`#[jvmti_listener]` takes no options"));
     }
-    let mut handlers = Vec::new();
+    let (mut handlers, mut clashes) = (Vec::new(), TokenStream::new());
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
-        let marks: Vec<_> = method.attrs.extract_if(.., |attribute| is_event_attribute(attribute)).collect();
-        match marks.as_slice() {
-            [] => {}
-            [mark] => match Handler::parse_method(mark, method) {
+        let marks = marks::take(&mut method.attrs);
+        for (index, mark) in marks.iter().enumerate() {
+            let twice = || Error::new_spanned(&mark.written, "a handler takes `#[jvmti_event]` once");
+            for earlier in &marks[..index] {
+                let (conditions, error) =
+                    (earlier.conditions.iter().chain(&mark.conditions), twice().into_compile_error());
+                clashes.extend(quote!(#[cfg(all(#(#conditions),*))] const _: () = { #error };));
+            }
+            match Handler::parse_method(mark, method) {
                 Ok(handler) => handlers.push(handler),
                 Err(error) => errors.push(error),
-            },
-            [_, second, ..] => {
-                errors.push(Error::new_spanned(second, "a handler takes `#[jvmti_event]` once"))
             }
         }
     }
@@ -70,7 +88,7 @@ pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
         errors.push(Error::new_spanned(&block.self_ty, message));
     }
     let listener = expand::methods(&block, &handlers);
-    errors.into_iter().fold(quote!(#block #listener), with_error)
+    errors.into_iter().fold(quote!(#block #listener #clashes), with_error)
 }
 
 fn with_error(mut tokens: TokenStream, error: Error) -> TokenStream {

@@ -12,11 +12,14 @@ macro_rules! default_agent {
 }
 
 mod compiled;
+mod components;
+mod composition;
 mod events;
 mod extensions;
 mod life;
 mod methods;
 mod misuse;
+mod operation;
 mod other_vms;
 mod raw;
 mod state;

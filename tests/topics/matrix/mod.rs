@@ -21,14 +21,14 @@ const PLAIN_DATA: &[&str] = &[
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
     "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
     "StackRoot", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
-    "TimerInfo", "Reattach", "VmLive",
+    "TimerInfo", "HandlerOff", "Reattach", "VmLive",
 ];
 
 /// What a restricted event may get an answer to: the JVM allows it there, it comes from a cache, or it is deferred.
 #[rustfmt::skip]
 const CALLBACK_SAFE: &[&str] = &[
     "Jvmti::as_raw", "Jvmti::current_thread_cpu_time", "Jvmti::current_thread_cpu_timer_info", "Jvmti::line_number",
-    "Jvmti::local_storage", "Jvmti::method_name", "Jvmti::raw_monitor", "Jvmti::set_local_storage", "Jvmti::time",
+    "Jvmti::handlers_off", "Jvmti::local_storage", "Jvmti::method_name", "Jvmti::raw_monitor", "Jvmti::set_local_storage", "Jvmti::time",
     "Jvmti::timer_info", "Jvmti::version", "Jvmti::vm_kind", "PerThread::new", "Subscribe::subscribe",
     "Subscribe::subscribe_methods",
 ];

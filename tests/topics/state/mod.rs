@@ -103,8 +103,8 @@ fn a_thread_that_fails_is_reported_once() {
         ("spawned", "\"endless\""),
         ("thread at load", "Some(WRONG_PHASE) cannot start thread `early`"),
         ("[state] thread `failing` failed", "no luck"),
-        ("[state] thread `panicking` failed", "it panicked at tests/topics/state/agent/threads.rs:"),
     ]);
+    RUN.assert_contains("[state] thread `panicking` panicked at tests/topics/state/agent/threads.rs:");
     assert_eq!((RUN.count("[state]"), RUN.count("thread trouble")), (2, 1), "{}", *RUN);
 }
 

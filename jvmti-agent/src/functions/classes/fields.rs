@@ -74,36 +74,8 @@ impl Jvmti {
         self.with_free_capability(Capabilities::GET_SYNTHETIC_ATTRIBUTE, ask)
     }
 
-    /// Asks for a `FieldAccess` event whenever the field is read.
-    pub fn set_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        self.check_field(class, field)?;
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, SetFieldAccessWatch, class.as_raw(), field.as_raw()) }
-    }
-
-    /// Asks for a `FieldModification` event whenever the field is written.
-    pub fn set_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        self.check_field(class, field)?;
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, SetFieldModificationWatch, class.as_raw(), field.as_raw()) }
-    }
-
-    /// Undoes [`set_field_access_watch`](Self::set_field_access_watch).
-    pub fn clear_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        self.check_field(class, field)?;
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, ClearFieldAccessWatch, class.as_raw(), field.as_raw()) }
-    }
-
-    /// Undoes [`set_field_modification_watch`](Self::set_field_modification_watch).
-    pub fn clear_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        self.check_field(class, field)?;
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, ClearFieldModificationWatch, class.as_raw(), field.as_raw()) }
-    }
-
     /// HotSpot follows a static field's id as a pointer, which dangles once its class is unloaded.
-    fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+    pub(super) fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
         if self.has_field(class, field)? {
             return Ok(());
         }

@@ -13,3 +13,4 @@ pub(crate) mod redefinition;
 pub(crate) mod redefinition_lock;
 pub(crate) mod reflection;
 pub(crate) mod verification;
+mod watches;

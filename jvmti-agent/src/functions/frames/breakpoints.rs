@@ -8,6 +8,7 @@ use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
 
 use crate::env::Jvmti;
+use crate::env::detaching::Request;
 use crate::env::memory::Temporary;
 use crate::env::vm_structs::read;
 use crate::functions::classes::redefinition_lock::Purpose;
@@ -33,6 +34,7 @@ impl Jvmti {
 
     /// For a caller that sets it again after a redefinition.
     pub(crate) fn set_unlisted_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        let _change = self.begin_change()?;
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
@@ -42,12 +44,15 @@ impl Jvmti {
             self.check_instruction(&class, method, location)?;
         }
         // SAFETY: the id is valid while its class is held, and the claim keeps an instruction at the location.
-        unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
+        unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }?;
+        self.requests().insert(Request::Breakpoint(method, location));
+        Ok(())
     }
 
     /// Removes a breakpoint.
     pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         self.own_breakpoints()?.remove(&(method, location));
+        self.requests().remove(&Request::Breakpoint(method, location));
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;

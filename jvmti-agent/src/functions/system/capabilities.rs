@@ -1,5 +1,7 @@
 //! Taking and giving up capabilities.
 
+use std::sync::PoisonError;
+
 use crate::env::Jvmti;
 use crate::env::state::EnvState;
 use crate::{Capabilities, Error, ErrorCode, Result};
@@ -21,10 +23,13 @@ impl Jvmti {
     ///
     /// Many are granted only at start-up, so call this in `Agent::load`.
     pub fn add_capabilities(&self, wanted: Capabilities) -> Result<()> {
+        self.refuse_from(crate::env::detaching::Stage::Detached)?;
         // An old JVM silently accepts some bits that it does not know.
-        let missing = wanted.without(self.potential_capabilities()?);
+        let potential = self.potential_capabilities()?;
+        let missing = wanted.without(potential);
         if !missing.is_empty() {
-            let reason = missing.explain_absence(self.version(), self.env_state() != EnvState::Starting);
+            let reason =
+                missing.explain_absence(self.version(), self.env_state() != EnvState::Starting, potential);
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
         }
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
@@ -32,16 +37,33 @@ impl Jvmti {
         }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }?;
+        self.edit_own_capabilities(|own| own | wanted);
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
             self.prepare_result_keeper();
         }
         Ok(())
     }
 
-    /// Gives up capabilities. Those that the agent does not have are ignored.
+    /// Gives up capabilities. Those that the agent does not have are ignored, and those that another
+    /// [component](crate::Load::component) has are kept for it.
     pub fn relinquish_capabilities(&self, unwanted: Capabilities) -> Result<()> {
+        self.give_back(unwanted.without(self.edit_own_capabilities(|own| own.without(unwanted))))
+    }
+
+    pub(crate) fn give_back(&self, unwanted: Capabilities) -> Result<()> {
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, RelinquishCapabilities, &unwanted.as_raw()) }
+    }
+
+    /// Gives what all components then have.
+    fn edit_own_capabilities(&self, edit: impl FnOnce(Capabilities) -> Capabilities) -> Capabilities {
+        let (mut all, own) =
+            (self.0.capabilities.lock().unwrap_or_else(PoisonError::into_inner), self.1.component);
+        if all.len() <= own {
+            all.resize(own + 1, Capabilities::NONE);
+        }
+        all[own] = edit(all[own]);
+        all.iter().fold(Capabilities::NONE, |union, &one| union | one)
     }
 
     /// Runs `f`, taking `capability` first if `f` turns out to lack it. This is for those capabilities that cost

@@ -48,25 +48,34 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
         return Err(Error::msg(format_args!("this JVM does not offer JVMTI 1.2: GetEnv gave {status}")));
     }
     let environment = |version, vm_kind| {
-        let (has_started, life) = ((life != EnvState::Starting).into(), AtomicU8::new(life as u8));
-        Jvmti(Arc::new(Environment {
-            raw: raw.cast(),
-            vm,
-            version,
-            vm_kind,
-            life,
-            has_started,
-            is_dying: false.into(),
-            modes: Default::default(),
-            methods: Default::default(),
-            method_owners: Default::default(),
-            releases: Default::default(),
-            watches_thread_ends: false.into(),
-            endings: Default::default(),
-            storage: Default::default(),
-            has_iterated: false.into(),
-            result_keeper: Default::default(),
-        }))
+        let (is_attached, life) = (life != EnvState::Starting, AtomicU8::new(life as u8));
+        Jvmti(
+            Arc::new(Environment {
+                raw: raw.cast(),
+                vm,
+                version,
+                vm_kind,
+                life,
+                has_started: is_attached.into(),
+                is_attached,
+                is_dying: false.into(),
+                modes: Default::default(),
+                methods: Default::default(),
+                method_owners: Default::default(),
+                releases: Default::default(),
+                watches_thread_ends: false.into(),
+                endings: Default::default(),
+                storage: Default::default(),
+                has_iterated: false.into(),
+                result_keeper: Default::default(),
+                detaching: Default::default(),
+                per_thread: Default::default(),
+                health: Default::default(),
+                layout: Default::default(),
+                capabilities: Default::default(),
+            }),
+            Default::default(),
+        )
     };
     let unknown = environment(Version::from_raw(REQUESTED_VERSION), VmKind::Other);
     // SAFETY: the only argument is the result.
@@ -80,14 +89,8 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
 /// this instant, the environment is only emptied. So it is on a VM that may free it under a running callback,
 /// as ART does.
 pub(crate) fn release(jvmti: &Jvmti) {
-    // Nothing is left to do about a failure here.
-    // SAFETY: a null table clears the callbacks.
-    let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
-    let _ = jvmti.capabilities().and_then(|held| jvmti.relinquish_capabilities(held));
-    jvmti.0.method_owners.forget();
+    empty(jvmti);
     jvmti.0.result_keeper.get().inspect(|side| release(side));
-    // SAFETY: JNI is usable on this thread.
-    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_queued(jni) });
     jvmti.0.life.store(EnvState::Disposed as u8, Ordering::SeqCst);
     if Arc::strong_count(&jvmti.0) == 1 && jvmti.vm_kind().is_like_hotspot() {
         let env = jvmti.as_raw();
@@ -95,4 +98,15 @@ pub(crate) fn release(jvmti: &Jvmti) {
         // free one while a thread is in a callback.
         unsafe { (**env).DisposeEnvironment.map(|dispose| dispose(env)) };
     }
+}
+
+/// Takes the callbacks and the capabilities from an environment, which stays usable.
+pub(crate) fn empty(jvmti: &Jvmti) {
+    // Nothing is left to do about a failure here.
+    // SAFETY: a null table clears the callbacks.
+    let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
+    let _ = jvmti.capabilities().and_then(|held| jvmti.give_back(held));
+    jvmti.0.method_owners.forget();
+    // SAFETY: JNI is usable on this thread.
+    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_queued(jni) });
 }

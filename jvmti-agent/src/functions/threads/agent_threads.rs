@@ -3,11 +3,11 @@
 use std::ffi::c_void;
 
 use jni::objects::JThread;
-use jvmti_core::__private::panics;
-use jvmti_core::__private::report::report;
+use jvmti_core::__private::report::report_failure;
 
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
+use crate::env::panic_hook::on_agent_thread;
 use crate::env::references::GlobalRef;
 use crate::env::state::EnvState;
 use crate::{Error, ErrorCode, Result, sys};
@@ -22,6 +22,7 @@ impl Jvmti {
     /// Runs `body` on a new daemon thread of the JVM, which may use all of JVMTI. It needs the live phase.
     ///
     /// Java code can join or interrupt the thread. An error or a panic ends it, with one line on standard error.
+    /// A panic that `body` catches is printed too.
     pub fn spawn_thread<F>(&self, name: &str, body: F) -> Result<GlobalRef<JThread<'static>>>
     where
         F: FnOnce(&Jvmti) -> Result<()> + Send + 'static,
@@ -57,12 +58,12 @@ unsafe extern "system" fn run<F: FnOnce(&Jvmti) -> Result<()>>(
     let _aligned = AlignedStack::HERE;
     // SAFETY: the caller vouches for `start`.
     let Start { jvmti, name, body } = *unsafe { Box::from_raw(start.cast::<Start<F>>()) };
-    if let Err(error) = panics::catch("it", || body(&jvmti)) {
-        report_failure(&jvmti, &name, &error);
+    if let Some(Err(error)) = on_agent_thread(&name, || body(&jvmti)) {
+        report_error(&jvmti, &name, &error);
     }
 }
 
-fn report_failure(jvmti: &Jvmti, name: &str, error: &Error) {
+fn report_error(jvmti: &Jvmti, name: &str, error: &Error) {
     // A daemon thread runs into the JVM's end, and one that a failed load started, into that.
     let is_expected = match jvmti.env_state() {
         EnvState::Dead => error.code() == Some(ErrorCode::WRONG_PHASE),
@@ -70,6 +71,6 @@ fn report_failure(jvmti: &Jvmti, name: &str, error: &Error) {
         EnvState::Starting | EnvState::Live => false,
     };
     if !is_expected {
-        report(format_args!("thread `{name}` failed: {error}"));
+        report_failure(format_args!("thread `{name}` failed: {error}"));
     }
 }

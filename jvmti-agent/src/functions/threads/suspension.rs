@@ -15,6 +15,7 @@ impl Jvmti {
     ///
     /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest.
     pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
+        let _change = self.begin_change()?;
         // SAFETY: the reference is valid.
         let suspend = || unsafe { call!(self, SuspendThread, self.thread_argument(thread)?) };
         if !self.is_current_thread(thread)? {
@@ -50,6 +51,7 @@ impl Jvmti {
 
     /// Suspends several other threads, and gives the outcome for each.
     pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
+        let _change = self.begin_change()?;
         let threads = &resolved(threads);
         self.thread_list(threads)?;
         if self.has_current_thread(threads)? {
@@ -78,6 +80,7 @@ impl Jvmti {
 
     /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
     pub fn suspend_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
+        let _change = self.begin_change()?;
         let (count, list) = self.thread_list(except)?;
         if self.is_virtual(&JThread::null())? && !self.has_current_thread(except)? {
             let message = "the current thread is virtual, so it must be among the exceptions";

@@ -15,6 +15,7 @@ use crate::{Error, EventId, Frame, Jvmti, Listener, MethodName, Result};
 
 /// The borrows of one notification, without their lifetimes: an event's type has none.
 struct Borrowed {
+    jvmti: *const Jvmti,
     call: *const Call<'static>,
     happening: *const Happening<'static>,
     /// Whether the handler has asked for `this` at the end of a call.
@@ -78,7 +79,8 @@ macro_rules! events {
                 /// The agent's JVMTI environment.
                 #[inline]
                 pub fn jvmti(&self) -> &Jvmti {
-                    self.0.call().jvmti
+                    // SAFETY: as in `Borrowed::call`.
+                    unsafe { &*self.0.jvmti }
                 }
 
                 /// Runs `f` with JNI, by the rules of [`Jvmti::with_jni`].
@@ -103,13 +105,13 @@ macro_rules! events {
             call: &Call<'_>,
             happening: &Happening<'_>,
         ) {
-            let borrowed = Borrowed {
-                call: std::ptr::from_ref(call).cast(),
+            let jvmti = instance.handlers.jvmti_of(index);
+            let borrowed = Borrowed { jvmti, call: std::ptr::from_ref(call).cast(),
                 happening: std::ptr::from_ref(happening).cast(),
                 keeps_this: methods.keeps_this,
             };
             $(
-                if const { L::PLAN.position(EventId::$id, 0).is_some() } && happening.kind() == EventId::$id {
+                if const { L::PLAN.handles(EventId::$id) } && happening.kind() == EventId::$id {
                     if !is_end(EventId::$id) || call.timing.elapsed >= methods.min_duration {
                         // Only the fallible path returns an error.
                         let _ = instance.deliver(&$event(borrowed), Path::Picked(index));

@@ -44,6 +44,8 @@ struct Usage {
     /// Sorted, and each once.
     asked: Vec<String>,
     has_own_syntax: bool,
+    /// Whether another part of the agent may yet ask for a key.
+    are_others_expected: bool,
     bad_flag: Option<Error>,
 }
 
@@ -123,7 +125,8 @@ impl Options {
     /// Refuses bad syntax, a bad flag, and a key that nobody has asked for.
     ///
     /// This is done for you after `load` and after the `Reattach` handlers. Call it once every option is read, to
-    /// refuse an attach before acting on it.
+    /// refuse an attach before acting on it. While another agent type has yet to read its options, an unknown key
+    /// may be that one's, and is refused only afterwards.
     pub fn finish(&self) -> Result<()> {
         let usage = self.usage();
         if let Some(error) = &usage.bad_flag {
@@ -133,7 +136,11 @@ impl Options {
             return Ok(());
         }
         self.check_syntax()?;
-        let Some(unknown) = self.items.iter().find(|item| usage.asked.binary_search(&item.key).is_err())
+        let Some(unknown) = self
+            .items
+            .iter()
+            .find(|item| usage.asked.binary_search(&item.key).is_err())
+            .filter(|_| !usage.are_others_expected)
         else {
             return Ok(());
         };
@@ -143,6 +150,10 @@ impl Options {
         } else {
             Error::msg(format_args!("unknown option {key}; the options are {}", list(&usage.asked)))
         })
+    }
+
+    pub(crate) fn expect_others(&self, are_expected: bool) {
+        self.usage().are_others_expected = are_expected;
     }
 
     fn check_syntax(&self) -> Result<()> {

@@ -44,8 +44,10 @@ pub(crate) fn synthetic_ids(spec: &[Synthetic]) -> TokenStream {
 pub(crate) fn synthetic_events(spec: &[Synthetic]) -> TokenStream {
     let event = |(index, event): (usize, &Synthetic)| {
         let ty = format_ident!("{}", event.name);
+        // The events of the agent's life have steps of their own.
+        let sealed = event.happening.as_ref().map(|_| quote!(impl Sealed for #ty {}));
         quote! {
-            impl Sealed for #ty {}
+            #sealed
 
             #[diagnostic::do_not_recommend]
             impl Event for #ty {

@@ -42,7 +42,6 @@ fn choice(event: &Event) -> TokenStream {
             if wants(handler_set, #id) {
                 trampolines.handled = trampolines.handled.union(EventMask::of(#id));
                 #set
-
             }
         }
     }
@@ -52,7 +51,7 @@ fn subscribed_choice(event: &Event) -> TokenStream {
     let ty = type_ident(event);
     let set = set(event, &routed_ident(event), &quote!(Registry));
     quote! {
-        if const { L::PLAN.position(events::#ty::ID, 0).is_some() } {
+        if const { L::PLAN.handles(events::#ty::ID) } {
             if missing.contains(events::#ty::ID) { #set }
         }
     }

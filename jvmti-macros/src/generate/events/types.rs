@@ -49,6 +49,7 @@ fn event_type(event: &Event) -> TokenStream {
         let (label, name) = (&param.name, format_ident!("{}", param.name));
         quote!(.field(#label, &Shown(&self.#name(), self.env())))
     });
+    let without_jni = jni_param(event).is_none().then(|| quote!(without_jni!(#ty);));
     let label = ty.to_string();
     let raw_thread = event.params.iter().find(|param| param.ty == ParamType::Thread).map(|param| {
         let name = format_ident!("{}", param.name);
@@ -57,7 +58,7 @@ fn event_type(event: &Event) -> TokenStream {
     quote! {
         #[doc = #doc]
         pub struct #ty {
-            jvmti: *const Jvmti,
+            jvmti: Cell<*const Jvmti>,
             args: raw::#ty,
             outputs: #outputs,
         }
@@ -78,20 +79,25 @@ fn event_type(event: &Event) -> TokenStream {
             #[inline(always)]
             unsafe fn receive(jvmti: &Jvmti, args: raw::#ty) -> Option<Self> {
                 #(if args.#promised.is_null() { return None; })*
-                Some(Self { jvmti, args, outputs: Default::default() })
+                Some(Self { jvmti: Cell::new(jvmti), args, outputs: Default::default() })
             }
         }
 
         impl #ty {
             #[inline(always)]
             fn env(&self) -> &Jvmti {
-                // SAFETY: whoever made the event keeps the environment alive for as long as the event.
-                unsafe { &*self.jvmti }
+                // SAFETY: it is `receive`'s, which outlives the event, or `for_handler`'s, which outlives the handler's borrow.
+                unsafe { &*self.jvmti.get() }
             }
 
             #services
             #(#accessors)*
         }
+
+        #without_jni
+
+        // The cell has the same value again whenever a handler looks.
+        impl std::panic::RefUnwindSafe for #ty {}
 
         // SAFETY: the condition never holds. It replaces an error for each raw pointer by one in plain words.
         #[doc(hidden)]
@@ -104,6 +110,15 @@ fn event_type(event: &Event) -> TokenStream {
 
         impl Sealed for #ty {
             #raw_thread
+
+            #[inline(always)]
+            fn for_handler<R>(&self, jvmti: &Jvmti, f: impl FnOnce(&Self) -> R) -> R {
+                // `f` catches the handler's panic.
+                let outer = self.jvmti.replace(jvmti);
+                let result = f(self);
+                self.jvmti.set(outer);
+                result
+            }
 
             #[inline(always)]
             fn commit(&self, keep: bool) { Outputs::<raw::#ty>::commit(&self.outputs, keep) }
@@ -167,6 +182,10 @@ fn doc(event: &Event) -> String {
     doc
 }
 
+fn jni_param(event: &Event) -> Option<&EventParam> {
+    event.params.iter().find(|param| param.ty == ParamType::JniEnv && event.calls == Calls::Jni)
+}
+
 /// The methods that reach JVMTI and JNI, as far as the event allows.
 fn services(event: &Event) -> TokenStream {
     let mut methods = if event.calls == Calls::Restricted {
@@ -182,9 +201,7 @@ fn services(event: &Event) -> TokenStream {
             pub fn jvmti(&self) -> &Jvmti { self.env() }
         }
     };
-    let Some(jni) =
-        event.params.iter().find(|param| param.ty == ParamType::JniEnv && event.calls == Calls::Jni)
-    else {
+    let Some(jni) = jni_param(event) else {
         return methods;
     };
     let jni = format_ident!("{}", jni.name);

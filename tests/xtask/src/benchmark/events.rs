@@ -15,6 +15,9 @@ use crate::agents::built;
 /// Each mode of the `count` example, and the most that it may cost above C's `count`.
 const LIMITS: [(&str, f64); 4] = [("count", 12.0), ("jni", 35.0), ("names", 150.0), ("dynamic", 150.0)];
 
+/// By how much two counts of the same code differ.
+const NOISE: f64 = 2.0;
+
 const SHORT_ROUNDS: u64 = 10;
 const LONG_ROUNDS: u64 = 410;
 const LEAVES_PER_ROUND: u64 = 1000;
@@ -43,6 +46,12 @@ pub(crate) fn run() -> bool {
             println!("That is over the limit of {limit:+}.");
             is_within_limits = false;
         }
+    }
+    let [listed, derived] =
+        ["listed", "derived"].map(|package| show("three handlers", &built(package), package));
+    if derived > listed + NOISE {
+        println!("A derived listener costs more than its handlers.");
+        is_within_limits = false;
     }
     is_within_limits
 }

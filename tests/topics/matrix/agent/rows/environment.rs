@@ -62,6 +62,7 @@ rows! {
     top_thread_groups(env);
     spawn_thread("spawned", |jvmti| jvmti.phase().map(drop));
     with_jni(|env| Ok(env.new_string("garbage").map(drop)?));
+    handlers_off { Ok(jvmti.handlers_off()) };
     set_local_storage(7_u8);
     local_storage { jvmti.local_storage::<u8>() };
     raw_monitor("matrix", ());

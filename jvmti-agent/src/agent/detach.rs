@@ -1,0 +1,157 @@
+//! Ending an agent in a JVM that goes on.
+
+use std::sync::PoisonError;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::env::detaching::{Request, Stage};
+use crate::env::state::EnvState;
+use crate::events::Detach;
+use crate::functions::system::environments::empty;
+use crate::listener::delivery::Path;
+use crate::listener::instance::Instance;
+use crate::notification::subscribers::{drop_receivers, for_each_receiver};
+use crate::notification::{attached, per_thread, silence, switch_all_off};
+use crate::report::report_failure;
+use crate::subscriptions::deferred;
+use crate::{Capabilities, Error, ErrorCode, Jvmti, Listener, Result};
+
+/// How long a detach waits for a call on another thread, which a debugger may have stopped.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+impl Jvmti {
+    /// Ends the agent, while the JVM goes on. It returns at once, so it works in any handler and on any thread.
+    ///
+    /// Another thread then turns all handlers and subscriptions off, gives woven methods their code back, removes
+    /// breakpoints and watches, and resumes suspended threads. It runs the [`Detach`] and
+    /// [`AgentUnload`](crate::events::AgentUnload) handlers, and gives the capabilities back. An attach that comes
+    /// meanwhile waits, and then loads the agent anew.
+    pub fn detach(&self) {
+        if self.reach_stage(Stage::Wanted) {
+            let jvmti = self.clone();
+            deferred::run(self, move || {
+                if let Err(error) = finish(&jvmti) {
+                    report_failure(format_args!("{error}"));
+                }
+            });
+        }
+    }
+}
+
+/// Does a detach that is wanted, or waits for the thread that is doing it.
+pub(crate) fn finish(jvmti: &Jvmti) -> Result<()> {
+    let detaching = &jvmti.0.detaching;
+    let _turn = detaching.turn.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_due = jvmti.has_reached(Stage::Wanted) && jvmti.env_state() == EnvState::Live && !jvmti.is_dying();
+    match detaching.run.get() {
+        Some(run) if is_due && !jvmti.has_reached(Stage::Undoing) => {
+            attached(jvmti, Box::new(run)).map_err(|error| error.context("the detach is incomplete"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Takes every step, and gives the first error. `unweave` stops the exported handlers that follow methods.
+pub(super) fn run<A: Listener>(instance: &Instance<A>, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
+    let jvmti = &instance.handlers.jvmti;
+    jvmti.reach_stage(Stage::Undoing);
+    instance.handlers.keep_only_the_last();
+    let undone = undo(jvmti, unweave);
+    let told = instance.deliver_to_all(&Detach { jvmti: jvmti.clone() }, Path::Slow);
+    instance.unload();
+    undone.and(told).and(let_go(jvmti))
+}
+
+fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
+    // A thread that suspends itself is in that call until it is resumed.
+    let mut resumed = Ok(());
+    let is_quiet = wait_until(&mut || {
+        let is_quiet = !jvmti.has_changes();
+        resumed = resume_all(jvmti);
+        is_quiet
+    });
+    let unwoven = unweave();
+    for_each_receiver(jvmti, &|receiver| receiver.stop_methods());
+    jvmti.reach_stage(Stage::Silent);
+    let silenced = silence(jvmti);
+    let cleared = clear_requests(jvmti);
+    let waited =
+        is_quiet.then_some(()).ok_or_else(|| Error::msg("another thread stays in a call of the agent's"));
+    waited.and(resumed).and(unwoven).and(silenced).and(cleared)
+}
+
+/// A single one may fail, because it has ended with its class or that class's version.
+fn clear_requests(jvmti: &Jvmti) -> Result<()> {
+    let mut watches = Vec::new();
+    let requests = std::mem::take(&mut *jvmti.requests());
+    for request in requests {
+        match request {
+            Request::Breakpoint(method, location) => _ = jvmti.clear_breakpoint(method, location),
+            Request::AccessWatch(class, field) => watches.push((class, field, true)),
+            Request::ModificationWatch(class, field) => watches.push((class, field, false)),
+        }
+    }
+    if watches.is_empty() || jvmti.is_scripted() {
+        return Ok(());
+    }
+    watches.sort_unstable_by_key(|watch| watch.0);
+    jvmti.with_jni(|env| {
+        for class in jvmti.loaded_classes(env)? {
+            let key = jvmti.object_hash_code(&class)?;
+            let own = watches[watches.partition_point(|watch| watch.0 < key)..]
+                .iter()
+                .take_while(|watch| watch.0 == key);
+            for &(_, field, is_access) in own {
+                let clear = if is_access {
+                    Jvmti::clear_field_access_watch
+                } else {
+                    Jvmti::clear_field_modification_watch
+                };
+                _ = clear(jvmti, &class, field);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Only one agent can suspend threads, so all that are suspended are this one's.
+fn resume_all(jvmti: &Jvmti) -> Result<()> {
+    let held = jvmti.capabilities()?;
+    if !held.contains(Capabilities::SUSPEND) || jvmti.is_scripted() {
+        return Ok(());
+    }
+    if held.contains(Capabilities::SUPPORT_VIRTUAL_THREADS) {
+        jvmti.resume_all_virtual_threads(&[])?;
+    }
+    jvmti.with_jni(|env| {
+        let is_harmless = |error: &Error| {
+            matches!(error.code(), Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE))
+        };
+        let outcomes = jvmti.all_threads(env)?.into_iter().map(|thread| jvmti.resume_thread(&thread));
+        outcomes.filter(|outcome| !outcome.as_ref().is_err_and(is_harmless)).fold(Ok(()), Result::and)
+    })
+}
+
+/// The environment itself stays: a handler that was running, or a thread of the agent's, may still be using it.
+fn let_go(jvmti: &Jvmti) -> Result<()> {
+    per_thread::drop_all_values(jvmti);
+    for_each_receiver(jvmti, &|receiver| receiver.cancel());
+    jvmti.reach_stage(Stage::Detached);
+    // On JDK 8, the end of a thread waits for these calls only while its event is on.
+    wait_until(&mut || !jvmti.has_calls_on_threads());
+    let switched = switch_all_off(jvmti);
+    wait_until(&mut || !drop_receivers(jvmti, None));
+    empty(jvmti);
+    switched
+}
+
+fn wait_until(is_done: &mut dyn FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !is_done() {
+        if start.elapsed() > PATIENCE {
+            return false;
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+    true
+}

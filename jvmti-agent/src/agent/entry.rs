@@ -1,0 +1,175 @@
+//! What the library's entry points do.
+
+use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+
+use super::install::install;
+use super::trampolines::Locate;
+use super::{detach, failure, pin, running, successor};
+use crate::env::aligned_stack::AlignedStack;
+use crate::env::detaching::Stage;
+use crate::env::panic_hook;
+use crate::listener::instance::Instance;
+use crate::report::{log_failure, report_failure, report_to_stderr, set_agent_name};
+use crate::{Agent, Error, Result, sys};
+
+/// The options of an attach that detaches the agent.
+const DETACH: &[u8] = b"jvmti-agent:detach";
+/// Those of one that does nothing, and succeeds if the agent is running.
+const STATUS: &[u8] = b"jvmti-agent:status";
+
+/// What `export_agent!` declares.
+pub trait Export {
+    /// The exported agent. As supertraits of `Listener`, the thread bounds would fail three times over.
+    type Agent: Agent + Send + Sync;
+    /// The module that exports it.
+    const NAME: &'static str;
+
+    /// The static that holds it.
+    fn slot() -> &'static Slot<Self::Agent>;
+}
+
+/// Where a library keeps its agent.
+#[derive(Debug)]
+pub struct Slot<A> {
+    instance: AtomicPtr<Instance<A>>,
+    is_taken: AtomicBool,
+}
+
+impl<A> Slot<A> {
+    /// An empty slot.
+    #[expect(clippy::new_without_default, reason = "only ever a static")]
+    pub const fn new() -> Self {
+        Self { instance: AtomicPtr::new(ptr::null_mut()), is_taken: AtomicBool::new(false) }
+    }
+
+    fn get(&self) -> Option<&'static Instance<A>> {
+        // SAFETY: the pointer is null, or to an instance that is never freed.
+        unsafe { self.instance.load(Ordering::Acquire).as_ref() }
+    }
+}
+
+struct InSlot<X>(PhantomData<X>);
+
+impl<X: Export> Locate for InSlot<X> {
+    type Agent = X::Agent;
+
+    fn publish(instance: &'static Instance<X::Agent>) {
+        // The names of an agent that was detached are still right, and their table is large.
+        X::slot()
+            .get()
+            .inspect(|earlier| instance.handlers.jvmti.0.methods.share(&earlier.handlers.jvmti.0.methods));
+        X::slot().instance.store(ptr::from_ref(instance).cast_mut(), Ordering::Release);
+        running::set(&instance.handlers.jvmti, &instance.agent);
+    }
+
+    fn vacate() {
+        X::slot().is_taken.store(false, Ordering::Release);
+    }
+
+    #[inline(always)]
+    unsafe fn instance(_: *mut sys::jvmtiEnv) -> &'static Instance<X::Agent> {
+        // SAFETY: the caller says that it was published, and a slot is never cleared.
+        unsafe { &*X::slot().instance.load(Ordering::Acquire) }
+    }
+}
+
+/// Which entry point the JVM called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// At start-up.
+    OnLoad,
+    /// In a running JVM.
+    OnAttach,
+}
+
+/// Does what an entry point was called for, or prints why not.
+///
+/// # Safety
+/// The arguments are those that the JVM is passing to `entry` on this thread.
+pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, entry: Entry) -> sys::jint {
+    let _aligned = AlignedStack::HERE;
+    // SAFETY: the successor is an agent, and these are the arguments of an attach.
+    let pass_on =
+        |successor: successor::Successor| unsafe { (successor.attach)(vm, raw_options, ptr::null_mut()) };
+    if let Some(successor) = successor::get() {
+        return pass_on(successor);
+    }
+    // The panic hook, a successor and whatever a failed load leaves running all need this library.
+    pin::keep_library_loaded();
+    set_agent_name(X::NAME.split("::").next().unwrap_or(X::NAME));
+    // SAFETY: a `JavaVM` lasts as long as the process.
+    unsafe { panic_hook::install_hook(vm) };
+    #[cfg(feature = "log")]
+    super::logging::install();
+    // SAFETY: the options are null or a C string that lasts for this call.
+    let options = if raw_options.is_null() { c"" } else { unsafe { CStr::from_ptr(raw_options) } }.to_bytes();
+    let slot = X::slot();
+    if let Some(Err(error)) = slot.get().map(|instance| detach::finish(&instance.handlers.jvmti)) {
+        report_failure(format_args!("{error}"));
+    }
+    let running = slot.get().filter(|_| slot.is_taken.load(Ordering::Acquire) && entry == Entry::OnAttach);
+    let done = match (options, running, successor::is_replaced()) {
+        (STATUS, Some(_), _) => Ok(()),
+        (STATUS, None, _) => return sys::JNI_ERR,
+        (DETACH, Some(instance), _) => {
+            instance.handlers.jvmti.reach_stage(Stage::Wanted);
+            detach::finish(&instance.handlers.jvmti)
+        }
+        (DETACH, None, _) => Err(Error::msg("cannot detach: the agent is not running")),
+        (_, Some(_), true) => Err(Error::msg(
+            "cannot attach: the library has been rebuilt, and its earlier build is running; \
+             end that with `cargo jvmti detach`",
+        )),
+        (_, Some(instance), false) => {
+            instance.reattach(options).map_err(|error| error.context("cannot attach again"))
+        }
+        (_, None, true) if entry == Entry::OnAttach => match successor::open() {
+            Ok(successor) => return pass_on(successor),
+            Err(error) => Err(error.context("cannot load the library's new build")),
+        },
+        (_, None, _) => {
+            // SAFETY: the caller vouches for `vm` and `entry`.
+            unsafe { load_anew::<X>(vm, options, entry) }.map_err(|error| error.context("cannot load"))
+        }
+    };
+    let Err(error) = done else { return sys::JNI_OK };
+    // The agent's logger may never get to write this.
+    report_to_stderr(format_args!("{error}"));
+    log_failure(format_args!("{error}"));
+    if entry == Entry::OnAttach {
+        // SAFETY: the caller vouches for `vm` and `entry`.
+        unsafe { failure::publish(vm, &error) };
+    }
+    sys::JNI_ERR
+}
+
+/// # Safety
+/// As for [`load`].
+unsafe fn load_anew<X: Export>(vm: *mut sys::JavaVM, options: &[u8], entry: Entry) -> Result<()> {
+    if X::slot().is_taken.swap(true, Ordering::AcqRel) {
+        return Err(Error::msg("it is already loaded in this JVM; give the library only once"));
+    }
+    // SAFETY: the caller vouches for `vm` and `entry`.
+    unsafe { install::<InSlot<X>>(vm, options, entry == Entry::OnAttach) }.map(drop).inspect_err(|_| {
+        running::clear();
+        InSlot::<X>::vacate();
+    })
+}
+
+/// Tells the agent that the process ends. The JVM calls this once for each load; the agent hears it once.
+///
+/// # Safety
+/// The JVM is passing `vm` to `Agent_OnUnload` on this thread.
+pub unsafe fn unload<X: Export>(vm: *mut sys::JavaVM) {
+    let _aligned = AlignedStack::HERE;
+    let slot = X::slot();
+    if let Some(unload) = successor::get().and_then(|successor| successor.unload) {
+        // SAFETY: the successor is an agent, for which the JVM would make this call.
+        unsafe { unload(vm) };
+    } else if let (true, Some(instance)) = (slot.is_taken.swap(false, Ordering::AcqRel), slot.get()) {
+        instance.unload();
+    }
+}

@@ -1,0 +1,86 @@
+//! How far a detach has come, as the functions that it must outlast see it.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::Jvmti;
+use crate::{Error, ErrorCode, FieldId, MethodId, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    /// Somebody has asked for it.
+    Wanted = 1,
+    /// No thread is suspended and no method selected any more.
+    Undoing,
+    /// No event is turned on any more.
+    Silent,
+    /// The last handler has run. No capability is added, and no thread attached.
+    Detached,
+}
+
+#[derive(Default)]
+pub(crate) struct Detaching {
+    stage: AtomicU8,
+    changes: AtomicUsize,
+    /// Held over the load, a `Reattach` and the detach.
+    pub(crate) turn: Mutex<()>,
+    /// Detaches the agent, once that has loaded.
+    pub(crate) run: OnceLock<Box<dyn Fn() -> Result<()> + Send + Sync>>,
+    requests: Mutex<HashSet<Request>>,
+}
+
+/// What the JVM keeps for the agent without regard to its events and capabilities. A class is known by its hash code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Request {
+    Breakpoint(MethodId, i64),
+    AccessWatch(i32, FieldId),
+    ModificationWatch(i32, FieldId),
+}
+
+/// A call that the detach waits for, so that it can undo it.
+#[must_use]
+pub(crate) struct Change<'a>(&'a AtomicUsize);
+
+impl Drop for Change<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, SeqCst);
+    }
+}
+
+impl Jvmti {
+    pub(crate) fn has_reached(&self, stage: Stage) -> bool {
+        self.0.detaching.stage.load(SeqCst) >= stage as u8
+    }
+
+    /// Says whether it had not come that far yet.
+    pub(crate) fn reach_stage(&self, stage: Stage) -> bool {
+        self.0.detaching.stage.fetch_max(stage as u8, SeqCst) < stage as u8
+    }
+
+    pub(crate) fn refuse_from(&self, stage: Stage) -> Result<()> {
+        if self.has_reached(stage) {
+            return Err(Error::with_code(ErrorCode::INVALID_ENVIRONMENT, "the agent is detached"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn count_change(&self) -> Change<'_> {
+        self.0.detaching.changes.fetch_add(1, SeqCst);
+        Change(&self.0.detaching.changes)
+    }
+
+    /// As `count_change`, for one that would come too late to be undone.
+    pub(crate) fn begin_change(&self) -> Result<Change<'_>> {
+        let change = self.count_change();
+        self.refuse_from(Stage::Undoing).map(|()| change)
+    }
+
+    pub(crate) fn has_changes(&self) -> bool {
+        self.0.detaching.changes.load(SeqCst) > 0
+    }
+
+    pub(crate) fn requests(&self) -> MutexGuard<'_, HashSet<Request>> {
+        self.0.detaching.requests.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

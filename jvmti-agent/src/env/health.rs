@@ -1,0 +1,53 @@
+//! The handlers that are off against the agent's will.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use super::Jvmti;
+
+/// A handler that does not run. It prints as the message that says so.
+#[derive(Clone, Debug)]
+pub struct HandlerOff {
+    pub(crate) name: String,
+    pub(crate) cause: String,
+    pub(crate) has_panicked: bool,
+}
+
+impl HandlerOff {
+    /// Such as `Counter::entered`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it panicked. If not, it is `optional`, and this JVM cannot serve it.
+    pub fn has_panicked(&self) -> bool {
+        self.has_panicked
+    }
+}
+
+impl fmt::Display for HandlerOff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "handler `{}` is switched off: {}", self.name, self.cause)
+    }
+}
+
+/// Each entry belongs to its listener, and goes with it. Any event may take the lock.
+#[derive(Default)]
+pub(crate) struct Health(Mutex<Vec<Weak<HandlerOff>>>);
+
+impl Jvmti {
+    /// The exported and subscribed handlers that a panic has switched off, and the `optional` ones that were left out.
+    pub fn handlers_off(&self) -> Vec<HandlerOff> {
+        let all = self.0.health.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.iter().filter_map(|off| off.upgrade().as_deref().cloned()).collect()
+    }
+
+    /// It is listed for as long as the result lives.
+    #[must_use]
+    pub(crate) fn list_as_off(&self, off: HandlerOff) -> Arc<HandlerOff> {
+        let (off, mut all) = (Arc::new(off), self.0.health.0.lock().unwrap_or_else(PoisonError::into_inner));
+        all.retain(|other| other.strong_count() > 0);
+        all.push(Arc::downgrade(&off));
+        off
+    }
+}

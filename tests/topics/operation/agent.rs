@@ -1,0 +1,187 @@
+//! An agent that is attached, watched and detached. `case=NAME` picks what it does.
+#![forbid(unsafe_code)]
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, mpsc};
+
+use jvmti_agent::prelude::*;
+use jvmti_agent::{GlobalRef, running};
+
+fn service<'l>(jvmti: &Jvmti, env: &mut jni::Env<'l>) -> Result<Option<JClass<'l>>> {
+    let is_it = |class: &JClass<'_>| jvmti.class_name(class).is_ok_and(|name| name == "Service");
+    Ok(jvmti.loaded_classes(env)?.into_iter().find(is_it))
+}
+
+fn method(jvmti: &Jvmti, class: &JClass<'_>, name: &str) -> Result<MethodId> {
+    let is_it = |&method: &MethodId| jvmti.method_name(method).is_ok_and(|found| found.name() == name);
+    jvmti.class_methods(class)?.into_iter().find(is_it).context(name)
+}
+
+/// Holds one of each thing that a detach must give back.
+struct Busy {
+    calls: AtomicU64,
+    files: PerThread<Option<File>>,
+    thread: Mutex<Option<(mpsc::Sender<()>, GlobalRef<JThread<'static>>)>>,
+}
+
+impl Agent for Busy {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let jvmti = vm.jvmti();
+        jvmti.add_capabilities(Capabilities::SUSPEND | Capabilities::GET_BYTECODES)?;
+        jvmti.with_jni(|env| {
+            let class = service(jvmti, env)?.context("Service")?;
+            let size = |name| Ok::<_, Error>(jvmti.bytecodes(method(jvmti, &class, name)?)?.len());
+            println!("code sizes {} {}", size("handle")?, size("other")?);
+            Ok(())
+        })?;
+        let file = File::open("/dev/null")?;
+        jvmti
+            .subscribe_methods(Methods::matching("Service.other")?, move |_: &MethodExited| {
+                file.metadata().map(drop)
+            })?
+            .keep();
+        jvmti.subscribe(|_: &GarbageCollectionFinish| {})?.keep();
+        let (stop, stopped) = mpsc::channel();
+        let thread = jvmti.spawn_thread("busy agent", move |_| Ok(stopped.recv()?))?;
+        Ok(Self { calls: 0.into(), files: PerThread::new(jvmti)?, thread: Some((stop, thread)).into() })
+    }
+}
+
+#[jvmti_listener]
+impl Busy {
+    #[jvmti_event(methods = "Service.handle")]
+    fn handled(&self, _: &MethodEntered) -> Result<()> {
+        self.files.with(|file| _ = file.get_or_insert_with(|| File::open("/dev/null").unwrap()))?;
+        if self.calls.fetch_add(1, SeqCst) == 0 {
+            println!("first call");
+        }
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn started(&self, event: &ThreadStart) -> Result<()> {
+        event.jvmti().thread_name(event.thread()).map(drop)
+    }
+
+    #[jvmti_event]
+    fn detached(&self, event: &Detach) -> Result<()> {
+        let (stop, thread) = self.thread.lock()?.take().context("a second detach")?;
+        stop.send(())?;
+        event.with_jni(|env| {
+            Ok(env.call_method(&*thread, jni_str!("join"), jni_sig!("()V"), &[]).map(drop)?)
+        })
+    }
+}
+
+/// Stops the worker at a breakpoint, and watches its field.
+struct Debugger;
+
+#[jvmti_listener]
+impl Debugger {
+    #[jvmti_event(replay)]
+    fn prepared(&self, event: &ClassPrepare) -> Result<()> {
+        let (jvmti, class) = (event.jvmti(), event.class());
+        if jvmti.class_name(class)? == "Service" {
+            jvmti.add_capabilities(Capabilities::SUSPEND)?;
+            jvmti.set_field_modification_watch(class, jvmti.class_fields(class)?[0])?;
+            jvmti.set_breakpoint(method(jvmti, class, "handle")?, 0)?;
+        }
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn reached(&self, event: &Breakpoint) -> Result<()> {
+        println!("at the breakpoint");
+        event.jvmti().suspend_thread(event.thread())
+    }
+
+    #[jvmti_event]
+    fn written(&self, _: &FieldModification) {}
+}
+
+/// Detaches itself during a collection.
+#[jvmti_event]
+fn collected(_: &GarbageCollectionFinish) -> Result<()> {
+    running::jvmti().map(|jvmti| jvmti.detach())
+}
+
+struct Printer;
+
+impl log::Log for Printer {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if record.target() == "jvmti_agent" {
+            println!("log {} {}", record.level(), record.args());
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Fails once in each way.
+#[derive(Default)]
+struct Failing(AtomicBool, AtomicBool);
+
+#[jvmti_listener]
+impl Failing {
+    #[jvmti_event]
+    fn live(&self, event: &VmLive) -> Result<()> {
+        event.jvmti().spawn_thread("runtime", |_| {
+            assert!(std::panic::catch_unwind(|| panic!("task died")).is_err());
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn started(&self, _: &ThreadStart) -> Result<(), &str> {
+        if self.0.swap(true, SeqCst) { Ok(()) } else { Err("no luck") }
+    }
+
+    #[jvmti_event(methods = "Service.handle")]
+    fn handled(&self, event: &MethodEntered) {
+        if !self.1.swap(true, SeqCst) {
+            let local = event.with_jni(|env| event.jvmti().local(env, event.thread(), 2, 0).map(drop));
+            println!("local: {}", local.unwrap_err());
+        }
+    }
+
+    #[jvmti_event]
+    fn collected(&self, _: &GarbageCollectionStart) {
+        panic!("in a pause");
+    }
+}
+
+#[derive(Listener)]
+enum Case {
+    Busy(Busy),
+    Debugger(Debugger),
+    Quitter(collected),
+    Failing(Failing),
+}
+
+impl Agent for Case {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        if vm.options().flag("log") {
+            log::set_logger(&Printer).map_err(Error::msg)?;
+            log::set_max_level(log::LevelFilter::Info);
+        }
+        Ok(match vm.options().get("case") {
+            Some("busy") => Self::Busy(vm.component()?),
+            Some("debugger") => Self::Debugger(Debugger),
+            Some("quitter") => Self::Quitter(collected {}),
+            _ => Self::Failing(Failing::default()),
+        })
+    }
+}
+
+#[jvmti_event]
+fn unloaded(_: &AgentUnload) {
+    println!("unloaded");
+}
+
+export_agent!(Case, unloaded);

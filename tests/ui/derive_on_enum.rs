@@ -1,9 +1,0 @@
-use jvmti_agent::prelude::*;
-
-#[derive(Listener)]
-enum Either {
-    Left,
-    Right,
-}
-
-fn main() {}

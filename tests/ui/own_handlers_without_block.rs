@@ -1,0 +1,10 @@
+use jvmti_agent::prelude::*;
+
+#[derive(Listener)]
+#[listener(own_handlers)]
+struct Inner;
+
+#[derive(Listener)]
+struct Outer(Inner);
+
+fn main() {}
