@@ -28,6 +28,7 @@ pub struct HotSpot {
     /// Classes that were woven in case they were subtypes, and are not. The lock is never held over a call to the JVM.
     pub(super) wrong_guesses: Mutex<Vec<(WeakRef<JClass<'static>>, String)>>,
     pub(super) is_interpreting: AtomicBool,
+    pub(super) reports_allocations: AtomicBool,
     /// Counts the times that the interpreter has begun to follow calls. In between, it misses their ends.
     pub(super) period: AtomicUsize,
     pub(super) methods_left_alone: AtomicUsize,
@@ -49,6 +50,7 @@ impl HotSpot {
             ledger: Ledger::default(),
             wrong_guesses: Mutex::default(),
             is_interpreting: false.into(),
+            reports_allocations: false.into(),
             period: 0.into(),
             methods_left_alone: 0.into(),
             classes_left_alone: 0.into(),

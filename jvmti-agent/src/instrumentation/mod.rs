@@ -3,6 +3,7 @@
 //! Most agents need only `#[jvmti_event(methods = "..")]` or [`subscribe_methods`](crate::Subscribe::subscribe_methods). [`instrumentation`] gives
 //! the mechanism under those: levels, deoptimizing, and listeners for all methods.
 
+mod allocations;
 pub(crate) mod hooks;
 mod hotspot;
 mod interpreted;

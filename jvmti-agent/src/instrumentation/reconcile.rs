@@ -21,7 +21,7 @@ use crate::env::slow_path;
 use crate::env::state::{EnvState, env_state};
 use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
-use crate::{Capabilities, Error, ErrorCode, EventId, MethodId, Result, Subscription};
+use crate::{Capabilities, Error, EventId, MethodId, Result, Subscription};
 
 thread_local! {
     /// Whether this thread will settle when its batch ends, and whether it must then look again.
@@ -37,6 +37,7 @@ pub(super) struct Applied {
     watches: HashMap<EventId, Watches>,
     deoptimized: Vec<(Arc<Selection>, Deoptimized)>,
     keeper: Option<Subscription>,
+    allocations: Option<Subscription>,
 }
 
 impl HotSpot {
@@ -83,6 +84,7 @@ impl HotSpot {
         if self.is_scripted.load(Relaxed) {
             return Ok(());
         }
+        self.apply_allocations(&mut applied.allocations)?;
         let interpreted = |kind| is_interpreted && engine.has_listeners(kind);
         let event_sources = [
             (EventSource::Methods, is_interpreted),
@@ -165,11 +167,8 @@ impl Backend for HotSpot {
         Ok(())
     }
 
-    fn set_allocations_instrumented(&self, _: bool) -> Result<()> {
-        Err(Error::msg(format_args!(
-            "HotSpot cannot report every allocation: {}; handle `SampledObjectAlloc`",
-            ErrorCode::NOT_AVAILABLE
-        )))
+    fn set_allocations_instrumented(&self, is_instrumented: bool) -> Result<()> {
+        self.ask_for_allocations(is_instrumented)
     }
 
     fn first_listener(&self, kind: EventId) -> Result<()> {

@@ -9,8 +9,8 @@ use jvmti_core::__private::grantable_capabilities;
 use super::world::{Id, Life, Member, World, pointer};
 use super::{agent_threads, lock};
 use crate::host::{
-    AgentThread, FieldDescription, MethodDescription, Reference, Request, Status, ThreadDescription,
-    ThreadId, Vm,
+    AgentThread, Environment, FieldDescription, MethodDescription, Reference, Request, Status,
+    ThreadDescription, ThreadId, Vm,
 };
 use crate::report::Sink;
 use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, VmKind, sys};
@@ -216,6 +216,11 @@ unsafe impl Vm for Script {
 
     fn posts_extension_event(&self, _: EventId) -> bool {
         true
+    }
+
+    /// The test posts the samples.
+    fn set_heap_sampling_interval(&self, _: &Environment<Self>, _: usize) -> Status {
+        Ok(())
     }
 
     fn check_request(&self, request: Request) -> Status {

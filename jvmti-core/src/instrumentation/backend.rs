@@ -27,6 +27,11 @@ pub trait Activation {
 
     /// The method, and the location in it.
     fn frame(&self) -> Result<Frame>;
+
+    /// With [`Happening::Caught`](super::Happening::Caught), where the exception was last thrown, if the VM knows.
+    fn throw_frame(&self) -> Option<Frame> {
+        None
+    }
 }
 
 /// The VM behind an [`Instrumentation`](super::Instrumentation).
@@ -59,9 +64,10 @@ pub trait Backend: Sized + 'static {
     /// wants anything.
     fn use_alternative_handlers(&self, is_active: bool) {}
 
-    /// Follows each change of the level or the listeners, with no lock held: for work that may run Java.
+    /// Follows each change of the level, the listeners or the users of allocations, with no lock held: for work that
+    /// may run Java.
     ///
-    /// An error undoes a rise of the level or a gain of kinds, and this is then called again. What was given up
+    /// An error undoes a rise of the level or a gain of kinds or users, and this is then called again. What was given up
     /// stays given up.
     fn settle(&self) -> Result<()> {
         Ok(())

@@ -1,5 +1,6 @@
 //! `Instrumentation` over a back end that records what it is asked.
 
+mod deoptimizing;
 mod listeners;
 mod model;
 mod shadow;

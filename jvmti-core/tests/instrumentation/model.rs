@@ -110,6 +110,7 @@ fn step(engine: &Engine, model: &mut Model, heard: &Heard, random: &mut Random, 
         }
         6 => {
             count(&mut new.allocations);
+            (grows, settles) = (on, true);
             if on { engine.instrument_allocations() } else { engine.uninstrument_allocations() }
         }
         _ if index >= new.listeners.len() => {

@@ -8,12 +8,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use jvmti_agent::instrumentation::{FieldRef, Level, instrumentation};
 use jvmti_agent::jni::Env;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{EventId, running};
+use jvmti_agent::{EventId, Frame, running};
 
 static SECTION: Mutex<String> = Mutex::new(String::new());
 static SUBSCRIPTIONS: Mutex<BTreeMap<String, Vec<Subscription>>> = Mutex::new(BTreeMap::new());
 /// The entries and the exits since the last `tick`.
 static COUNTS: [AtomicU32; 2] = [const { AtomicU32::new(0) }; 2];
+static ITEMS: AtomicU32 = AtomicU32::new(0);
 
 fn say(line: String) {
     println!("{}: {line}", SECTION.lock().unwrap());
@@ -24,7 +25,9 @@ struct Levels();
 
 impl Agent for Levels {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        if vm.is_attach() {
+        if vm.options().flag("allocations") {
+            instrumentation(vm.jvmti())?.instrument_allocations()?;
+        } else if vm.is_attach() {
             try_too_late(vm.jvmti())?;
         } else {
             vm.jvmti().add_capabilities(
@@ -60,6 +63,20 @@ fn command<'l>(_: &mut Env<'l>, _: JClass<'l>, text: JString<'l>) -> Result<()> 
         ["level"] => say(format!("{:?}", engine.level())),
         ["raise"] => engine.request_level("test", Level::Interpreter)?,
         ["lower"] => engine.request_level("test", Level::Nothing)?,
+        ["undo"] => engine.undo_all_deoptimization()?,
+        ["allocations", "on"] => {
+            engine.instrument_allocations()?;
+            let count = |event: &SampledObjectAlloc| -> Result<()> {
+                if event.jvmti().class_name(event.class())? == "Item" {
+                    ITEMS.fetch_add(1, Relaxed);
+                }
+                Ok(())
+            };
+            jvmti.subscribe(count)?.keep();
+        }
+        ["allocations", "off"] => engine.uninstrument_allocations()?,
+        ["interval", bytes] => jvmti.set_heap_sampling_interval(bytes.parse()?)?,
+        ["counted"] => say(ITEMS.swap(0, Relaxed).to_string()),
         ["tick"] => match COUNTS.each_ref().map(|count| count.swap(0, Relaxed)) {
             [0 | 1, 0 | 1] => {}
             counts => say(format!("doubled {counts:?}")),
@@ -91,6 +108,16 @@ fn subscribe(jvmti: &Jvmti, what: &str, methods: Methods) -> Result<Subscription
             class(event.jvmti(), Some(event.exception()))
                 .map(|name| say(format!("{} caught {name}", event.method())))
         }),
+        "throws" => jvmti.subscribe_methods(methods, |event: &ExceptionCaught| {
+            let name = |frame: Frame| {
+                event
+                    .jvmti()
+                    .method_name(frame.method())
+                    .map(|name| format!("{}@{}", name.name(), frame.location()))
+            };
+            let thrown = event.throw_frame().map_or(Ok("-".to_owned()), name);
+            thrown.map(|thrown| say(format!("{} from {thrown}", event.method().name())))
+        }),
         "entries" => {
             jvmti.subscribe_methods(methods, |_: &MethodEntered| _ = COUNTS[0].fetch_add(1, Relaxed))
         }
@@ -112,7 +139,6 @@ fn try_too_late(jvmti: &Jvmti) -> Result<()> {
         ("everything", engine.deoptimize_everything()),
         ("forced", engine.force_interpret_only()),
         ("method", engine.deoptimize(method)),
-        ("allocations", engine.instrument_allocations()),
     ] {
         println!("{what}: {}", result.map_or_else(|error| error.to_string(), |()| "granted".to_owned()));
     }
@@ -123,6 +149,11 @@ fn try_too_late(jvmti: &Jvmti) -> Result<()> {
         engine.has_listeners(EventId::LOCATION_MOVED),
         engine.is_deoptimized(method),
         jvmti.capabilities()? != before,
+    );
+    let allocations = engine.instrument_allocations().and_then(|()| engine.uninstrument_allocations());
+    println!(
+        "allocations: {}",
+        allocations.map_or_else(|error| error.to_string(), |()| "granted".to_owned())
     );
     Ok(())
 }

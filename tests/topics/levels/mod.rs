@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output};
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
 
 fn levels(script: &str) -> Java {
     Java::program("levels/Levels").agent("levels", "").args(script.split([';', '\n']).map(str::trim))
@@ -21,6 +21,8 @@ static RUN: LazyLock<Output> = LazyLock::new(|| {
         on entries Steps.other; section rewoven; abs; off entries; off moves
         interpret moves Steps.abs; section asked-steps; abs; off moves
         section fields; on fields Fields.run; on catches Fields.run; fields; off fields; off catches
+        section throws; on throws Subject.*; on throws Levels.failing; catcher; off throws
+        on moves Steps.abs; section undone; undo; abs; off moves
         section race; on exits Hot.other; race; on entries Hot.other; race; off entries; off exits; level
         section removed; calls; abs; fields; level",
     )
@@ -108,7 +110,7 @@ fn a_missed_end_is_not_taken_for_that_of_a_later_call() {
 
 #[test]
 fn breakpoints_and_steps_give_the_same_locations() {
-    for section in ["breakpoints", "steps", "breakpoints-again", "rewoven", "asked-steps"] {
+    for section in ["breakpoints", "steps", "breakpoints-again", "rewoven", "asked-steps", "undone"] {
         assert_section(section, "abs@0; abs@1; abs@4; abs@5; abs@6; abs@10; abs@0; abs@1; abs@9; abs@10");
     }
 }
@@ -132,6 +134,27 @@ fn fields_and_catches_are_reported_for_the_selected_method() {
 }
 
 #[test]
+fn a_catch_has_the_place_of_the_last_throw() {
+    assert_section("throws", "middle from thrower@7; catcher from middle@14; failing from divide@2");
+}
+
+#[test]
+fn every_allocation_is_reported_while_they_are_instrumented() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let script = "section items; allocations on; items; counted; interval 100000000; thread-items; counted";
+    let output = levels(&format!("{script}; allocations off; thread-items; counted")).run();
+    let counts = output.after("items: ");
+    assert_eq!(counts[..2], ["100000"; 2], "{output}");
+    assert!(counts[2].parse::<u32>().unwrap() < 10, "{output}");
+
+    let at_load = Java::program("levels/Levels").agent("levels", "allocations");
+    let output = at_load.args(["section items", "allocations on", "items", "counted"]).run();
+    assert_eq!(output.after("items: "), ["100000"], "{output}");
+}
+
+#[test]
 fn nothing_is_reported_after_removal() {
     assert_section("removed", "Nothing");
 }
@@ -151,7 +174,7 @@ fn what_hotspot_refuses_after_an_attach_is_named_and_leaves_nothing_on() {
         ("everything: ", "the interpreter level is not possible"),
         ("forced: ", "the interpreter level is not possible"),
         ("method: ", "can_generate_breakpoint_events"),
-        ("allocations: ", "NOT_AVAILABLE"),
+        ("allocations: ", if jdk().version() < 11 { "needs JDK 11" } else { "granted" }),
     ] {
         assert!(output.after(what).concat().contains(cause), "{what}{cause}\n{output}");
     }

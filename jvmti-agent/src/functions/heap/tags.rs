@@ -1,4 +1,4 @@
-//! Tags, collection and allocation sampling.
+//! Tags and collection.
 
 use std::ptr;
 use std::sync::atomic::Ordering;
@@ -9,7 +9,7 @@ use jni::objects::JObject;
 use super::phantoms::Tagged;
 use crate::env::Jvmti;
 use crate::env::memory::{Array, Locals};
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Result};
 
 impl Jvmti {
     /// Tags an object, or with 0 removes its tag. Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
@@ -86,19 +86,5 @@ impl Jvmti {
         }
         // SAFETY: there are no arguments.
         unsafe { call!(self, ForceGarbageCollection) }
-    }
-
-    /// Sets the mean number of bytes between `SampledObjectAlloc` events. With 0, every allocation is one.
-    /// A running thread may take it up only after its next sample. Needs JDK 11 and
-    /// [`GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS`](crate::Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS).
-    pub fn set_heap_sampling_interval(&self, bytes: u32) -> Result<()> {
-        let bytes = sys::jint::try_from(bytes).map_err(|_| {
-            Error::with_code(
-                ErrorCode::ILLEGAL_ARGUMENT,
-                format_args!("a sampling interval of {bytes} bytes is not below 2 GiB"),
-            )
-        })?;
-        // SAFETY: the argument is a number.
-        unsafe { call!(self, SetHeapSamplingInterval, bytes) }
     }
 }

@@ -44,6 +44,8 @@ pub(crate) enum Place {
     /// Under the probe's frames.
     Probe,
     Known(Frame),
+    /// A catch block, and where its exception was thrown.
+    Catch(Frame, Option<Frame>),
     Gone,
 }
 
@@ -91,12 +93,17 @@ impl Activation for Call<'_> {
         Ok(kept.get().and_then(Option::as_deref))
     }
 
+    fn throw_frame(&self) -> Option<Frame> {
+        let Source::Event { place: Place::Catch(_, thrown), .. } = self.source else { return None };
+        thrown
+    }
+
     fn frame(&self) -> Result<Frame> {
         let (Source::Stub { place, .. } | Source::Event { place, .. }) = self.source;
         match place {
             Place::Top => self.jvmti.frame(self.thread, 0),
             Place::Probe => self.jvmti.frame(self.thread, PROBE_FRAMES),
-            Place::Known(frame) => Ok(frame),
+            Place::Known(frame) | Place::Catch(frame, _) => Ok(frame),
             Place::Gone => Err(Error::msg("the constructor's frame is gone: it ended in `super(..)`")),
         }
     }

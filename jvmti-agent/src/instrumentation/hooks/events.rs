@@ -164,6 +164,15 @@ part! {
     ExceptionCaught.exception -> &JThrowable<'_> = Happening::Caught(exception) => exception
 }
 
+impl ExceptionCaught {
+    /// Where the exception was last thrown: a `finally` block on the way throws it again.
+    ///
+    /// It is `None` if that was before the handler was subscribed, or if other Java code has thrown since.
+    pub fn throw_frame(&self) -> Option<Frame> {
+        self.0.call().throw_frame()
+    }
+}
+
 impl MethodExited {
     /// The time since the method was entered.
     #[inline]

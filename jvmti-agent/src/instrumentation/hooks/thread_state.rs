@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jni::objects::JThrowable;
 
-use crate::{MethodName, WeakRef};
+use crate::{Frame, MethodName, WeakRef};
 
 #[derive(Default)]
 pub(crate) struct ThreadState {
     pub(crate) calls: Calls,
     pub(crate) thrown: Option<Arc<WeakRef<JThrowable<'static>>>>,
+    /// Where `thrown` was thrown.
+    pub(crate) throw_frame: Option<Frame>,
     pub(crate) constructors: Vec<Open>,
 }
 

@@ -115,7 +115,7 @@ impl Deoptimized {
                 if selected.contains(&jvmti.method_name(method)?)
                     && let Some(found) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner)
                 {
-                    engine.deoptimize(method)?;
+                    engine.keep_deoptimized(method, true)?;
                     found.push(method);
                 }
             }
@@ -133,7 +133,11 @@ impl Deoptimized {
 
 fn release(engine: &Engine, methods: &Mutex<Option<Vec<MethodId>>>) -> Result<()> {
     let methods = methods.lock().unwrap_or_else(PoisonError::into_inner).take();
-    methods.into_iter().flatten().map(|method| engine.undeoptimize(method)).fold(Ok(()), Result::and)
+    methods
+        .into_iter()
+        .flatten()
+        .map(|method| engine.keep_deoptimized(method, false))
+        .fold(Ok(()), Result::and)
 }
 
 /// Whether an error only says that a breakpoint or a watch is as it should be already, or that its class is gone.

@@ -91,7 +91,7 @@ impl EventSource {
                 let field = FieldRef::new(event.field_class(), event.object(), event.field());
                 Some(Happening::FieldWritten(field, event.new_value()))
             })],
-            Self::Catches => vec![source!(|event: ExceptionCatch| event.exception().map(Happening::Caught))],
+            Self::Catches => vec![listen(jvmti, move |event: &ExceptionCatch| caught(engine, event))?],
         })
     }
 }
@@ -173,11 +173,24 @@ fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
 
 /// MethodExit does not say which exception ends a method. The reference is weak, as nothing says when that is over.
 fn thrown(engine: &Engine, event: &Exception) -> Result<()> {
-    if engine.has_listeners(EventId::METHOD_UNWOUND) {
+    if engine.has_listeners(EventId::METHOD_UNWOUND) || engine.has_listeners(EventId::EXCEPTION_CAUGHT) {
         let exception = event.jvmti().weak_ref(event.exception())?;
-        engine.backend().with_thread(|thread| thread.thrown = Some(exception.into()));
+        let frame = Frame::new(event.method(), event.location());
+        engine.backend().with_thread(|thread| {
+            (thread.thrown, thread.throw_frame) = (Some(exception.into()), Some(frame))
+        });
     }
     Ok(())
+}
+
+fn caught(engine: &Engine, event: &ExceptionCatch) -> Result<()> {
+    let Some(exception) = event.exception() else { return Ok(()) };
+    let last = engine.backend().with_thread(|thread| thread.thrown.clone().zip(thread.throw_frame)).flatten();
+    // Another may have been thrown on the way here, as by a loader that looks for the catch block's class.
+    let throw_frame =
+        last.filter(|(thrown, _)| thrown.refers_to(exception).unwrap_or(false)).map(|(_, frame)| frame);
+    let place = Place::Catch(Frame::new(event.method(), event.location()), throw_frame);
+    notify(engine, event.thread(), event.method(), place, Timing::default(), &Happening::Caught(exception))
 }
 
 /// The length of the code that a frame runs. `method` is the frame's, if that is known.

@@ -16,6 +16,9 @@ public class Levels {
                 case "fields": new Fields().run(); break;
                 case "plain": Subject.around(null); break;
                 case "heat": heat(); break;
+                case "items": Item.make(); break;
+                case "thread-items": Item.makeOnNewThread(); break;
+                case "catcher": Subject.catcher(); failing(() -> Subject.divide(0)); break;
                 case "race": race(); break;
                 default:
                     if (arg.startsWith("inside ")) {
@@ -170,4 +173,21 @@ class Hot {
     static int watched(int x) { return x + 1; }
     static int released(int x) { return x + 2; }
     static int other(int x) { return x + 3; }
+}
+
+class Item {
+    static volatile Item last;
+
+    /** Enough for the loop to be compiled on the way. */
+    static void make() {
+        for (int i = 0; i < 100_000; i++) {
+            last = new Item();
+        }
+    }
+
+    static void makeOnNewThread() throws InterruptedException {
+        Thread thread = new Thread(Item::make);
+        thread.start();
+        thread.join();
+    }
 }
