@@ -15,6 +15,7 @@ use jvmti_tests::run_tool;
 
 const EVENTS: u64 = 1_000_000;
 const DISABLED_LIMIT: f64 = 5.0;
+const ONE_ENVIRONMENT_LIMIT: f64 = 130.0;
 /// What counts as no growth: hash probes differ a little from table to table.
 const GROWTH_LIMIT: f64 = 1.0;
 
@@ -159,6 +160,7 @@ fn main() -> ExitCode {
         }
     };
     show("disabled", per_event("disabled", 0) - empty, DISABLED_LIMIT);
+    show("one environment", per_event("environments", 0) - empty, ONE_ENVIRONMENT_LIMIT);
     for (case, crowds) in CROWDS {
         let costs: Vec<_> = crowds.iter().map(|&crowd| per_event(case, crowd) - empty).collect();
         for (crowd, &cost) in crowds.iter().zip(&costs) {
