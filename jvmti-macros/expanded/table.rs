@@ -183,13 +183,21 @@ impl<O: Owner> EventHandler<O> {
     #[inline]
     #[allow(clippy::too_many_arguments)]
     pub unsafe fn dispatch_vm_init(&self, jni_env: *mut sys::JNIEnv, thread: sys::jthread) {
-        if self.is_due::<events::VmInit>() {
+        #[inline(never)]
+        unsafe fn out_of_line<O: Owner>(
+            handler: &EventHandler<O>,
+            jni_env: *mut sys::JNIEnv,
+            thread: sys::jthread,
+        ) {
             unsafe {
-                self.post::<events::VmInit>(
+                handler.post::<events::VmInit>(
                     Origin { jni: jni_env, thread: thread },
                     raw::VmInit { jni_env, thread },
                 )
             }
+        }
+        if self.is_due::<events::VmInit>() {
+            unsafe { out_of_line(self, jni_env, thread) }
         }
     }
     #[doc = "Sends [`VmDeath`](crate::events::VmDeath) to the environments that want it."]
@@ -199,13 +207,17 @@ impl<O: Owner> EventHandler<O> {
     #[inline]
     #[allow(clippy::too_many_arguments)]
     pub unsafe fn dispatch_vm_death(&self, jni_env: *mut sys::JNIEnv) {
-        if self.is_due::<events::VmDeath>() {
+        #[inline(never)]
+        unsafe fn out_of_line<O: Owner>(handler: &EventHandler<O>, jni_env: *mut sys::JNIEnv) {
             unsafe {
-                self.post::<events::VmDeath>(
+                handler.post::<events::VmDeath>(
                     Origin { jni: jni_env, thread: ::core::ptr::null_mut() },
                     raw::VmDeath { jni_env },
                 )
             }
+        }
+        if self.is_due::<events::VmDeath>() {
+            unsafe { out_of_line(self, jni_env) }
         }
     }
     #[doc = "Sends [`ObjectFree`](crate::events::ObjectFree) to the environments that want it."]
@@ -215,13 +227,17 @@ impl<O: Owner> EventHandler<O> {
     #[inline]
     #[allow(clippy::too_many_arguments)]
     pub unsafe fn dispatch_object_free(&self, tag: sys::jlong) {
-        if self.is_due::<events::ObjectFree>() {
+        #[inline(never)]
+        unsafe fn out_of_line<O: Owner>(handler: &EventHandler<O>, tag: sys::jlong) {
             unsafe {
-                self.post::<events::ObjectFree>(
+                handler.post::<events::ObjectFree>(
                     Origin { jni: ::core::ptr::null_mut(), thread: ::core::ptr::null_mut() },
                     raw::ObjectFree { tag },
                 )
             }
+        }
+        if self.is_due::<events::ObjectFree>() {
+            unsafe { out_of_line(self, tag) }
         }
     }
 }

@@ -109,7 +109,7 @@ pub(crate) fn is_identifier(text: &str) -> bool {
 
 /// Rust's keywords, and the names that generated code has for its own variables.
 const TAKEN: &str = "abstract args as async await become box break const continue crate do dyn else enum env extern \
-    false final fn for gen if impl in jvmti jvmti_env let loop macro match mod move mut override path priv pub ref return \
+    false final fn for gen handler if impl in jvmti jvmti_env let loop macro match mod move mut override path priv pub ref return \
     self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
 
 /// Refuses a parameter's name that would not compile.

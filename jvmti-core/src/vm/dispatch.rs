@@ -72,10 +72,9 @@ impl<O: Owner> EventHandler<O> {
     ///
     /// # Safety
     /// `args` are what JVMTI promises a callback of `E` on this thread, and `origin` is taken from them.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn post<E: Deliver>(&self, origin: Origin, args: E::Args) {
         match E::ID {
-            _ if self.phase() == Phase::DEAD => {}
             EventId::VM_START if self.phase() != Phase::LIVE => self.set_phase(Phase::START),
             EventId::VM_INIT => self.set_phase(Phase::LIVE),
             EventId::COMPILED_METHOD_LOAD => self.post_pending_unloads(),
@@ -139,11 +138,13 @@ impl<O: Owner> EventHandler<O> {
         args: &E::Args,
         wants: impl Fn(EnvironmentId) -> bool,
     ) {
+        // With a copy of its own, the closure keeps the arguments out of memory.
+        let args = *args;
         // SAFETY: the caller vouches for the arguments.
         unsafe {
-            self.for_each_client::<E>(origin.thread, |env, client| {
+            self.for_each_client::<E>(origin.thread, move |env, client| {
                 if wants(env) {
-                    self.call::<E>(client, origin.jni, args);
+                    self.call::<E>(client, origin.jni, &args);
                 }
             });
         }
@@ -159,9 +160,10 @@ impl<O: Owner> EventHandler<O> {
     ) {
         if self.is_in_phase::<E>() {
             // SAFETY: the caller vouches for the thread.
-            let thread = || unsafe { self.thread_of(thread) };
-            self.router
-                .for_each(E::ID, thread, |subscriber| f(EnvironmentId(subscriber.id), &subscriber.payload));
+            let thread = move || unsafe { self.thread_of(thread) };
+            self.router.for_each(E::ID, thread, move |subscriber| {
+                f(EnvironmentId(subscriber.id), &subscriber.payload)
+            });
         }
     }
 

@@ -71,6 +71,7 @@ fn function(event: &Event) -> TokenStream {
     };
     let (jni, thread) = (argument(ParamType::JniEnv), argument(ParamType::Thread));
     let doc = format!("Sends [`{ty}`](crate::events::{ty}) to the environments that want it.");
+    // The inner function has the same parameters, so that they stay in registers and the VM's own code stays small.
     quote! {
         #[doc = #doc]
         ///
@@ -79,9 +80,15 @@ fn function(event: &Event) -> TokenStream {
         #[inline]
         #[allow(clippy::too_many_arguments)]
         pub unsafe fn #name(&self, #(#declarations),*) {
-            if self.is_due::<events::#ty>() {
+            #[inline(never)]
+            unsafe fn out_of_line<O: Owner>(handler: &EventHandler<O>, #(#declarations),*) {
                 // SAFETY: the caller vouches for the arguments.
-                unsafe { self.post::<events::#ty>(Origin { jni: #jni, thread: #thread }, raw::#ty { #(#names),* }) }
+                unsafe { handler.post::<events::#ty>(Origin { jni: #jni, thread: #thread }, raw::#ty { #(#names),* }) }
+            }
+
+            if self.is_due::<events::#ty>() {
+                // SAFETY: as above.
+                unsafe { out_of_line(self, #(#names),*) }
             }
         }
     }
