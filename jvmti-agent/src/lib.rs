@@ -76,7 +76,7 @@ pub use jvmti_core::{
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
 pub use notification::per_thread::PerThread;
-pub use subscriptions::left_alone::LeftAlone;
+pub use subscriptions::coverage::LeftAlone;
 pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;
 

@@ -21,6 +21,7 @@ use proc_macro::TokenStream;
 /// | `replay` | On `ClassLoad`, `ClassPrepare` or `ThreadStart`: also gets what existed before the agent went live. |
 /// | `methods = "com.acme.*.handle*"` | On `MethodEntered` and its kin: the methods that it is for. It may be a constant. |
 /// | `min = "1ms"` | On `MethodExited` or `MethodUnwound`: leaves out shorter calls. |
+/// | `outermost` | Leaves out each call that runs inside another selected call. |
 ///
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
 #[proc_macro_attribute]

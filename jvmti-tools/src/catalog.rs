@@ -30,7 +30,7 @@ macro_rules! catalog {
 catalog! {
     /// Estimates the bytes that each stack allocates of each type, from JDK 11 on: `alloc=FILE[,interval=BYTES][,live]`.
     AllocationProfiler = tools::alloc::ALLOC;
-    /// Writes calls as a Chrome trace, and prints their latencies: `trace=FILE.json,methods=PATTERN[,min=DURATION]`.
+    /// Writes calls as a Chrome trace, and prints their latencies: `trace=FILE.json,methods=PATTERN[,min=DURATION][,outermost]`.
     Tracer = tools::trace::TRACE;
     /// Writes the map from which Linux `perf` names the JVM's machine code: `perfmap[=FILE][,inline]`.
     PerfMap = tools::perf::PERFMAP;

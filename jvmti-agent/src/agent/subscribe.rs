@@ -74,7 +74,8 @@ fn subscribe<L: Listener + Send + Sync>(
                 Selected::start(Arc::clone(instance), handler_set, &|_| methods.as_ref(), false)?
         {
             let jvmti = instance.handlers.jvmti.clone();
-            return Ok(Some(Box::new(move || stop_instrumentation(&jvmti, selected))));
+            let coverage = selected.coverage();
+            return Ok(Some((Box::new(move || stop_instrumentation(&jvmti, selected)), coverage)));
         }
         Ok(None)
     })

@@ -60,7 +60,7 @@ impl HotSpot {
         }
     }
 
-    /// How many selected methods have been left alone. [`Subscription::left_alone`](crate::Subscription) names them.
+    /// How many selected methods have been left alone. [`Subscription::left_alone`](crate::Subscription::left_alone) names them.
     pub fn methods_left_alone(&self) -> usize {
         self.methods_left_alone.load(Relaxed)
     }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use jvmti_core::instrumentation::{KINDS, Level, ObserverId};
 
+use super::hooks::findings::Lists;
 use super::hooks::selection::{Handler, Selection};
 use super::{Engine, Methods, instrumentation};
 use crate::env::state::{EnvState, env_state};
 use crate::listener::admission::blame;
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, HandlerSet};
+use crate::subscriptions::coverage::Coverage;
 use crate::{Capabilities, Error, Listener, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
@@ -92,6 +94,11 @@ impl Selected {
         self.withdraw_all()
     }
 
+    pub(crate) fn coverage(&self) -> Box<dyn Coverage> {
+        let selections = self.selections.iter().map(|(selection, _)| Arc::downgrade(selection)).collect();
+        Box::new(Lists { backend: self.engine.backend(), selections })
+    }
+
     fn selections(&self) -> Vec<Arc<Selection>> {
         self.selections.iter().map(|(selection, _)| Arc::clone(selection)).collect()
     }
@@ -132,6 +139,7 @@ fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods>
             ));
         }
     };
+    let methods = if handler.outermost { methods.outermost() } else { methods };
     let methods = if handler.reads_this { methods.with_this() } else { methods };
     Ok(handler.min_duration.into_iter().fold(methods, Methods::min_duration))
 }

@@ -24,6 +24,7 @@ pub struct HandlerInfo {
     pub(crate) methods: Option<&'static str>,
     pub(crate) min_duration: Option<Duration>,
     pub(crate) reads_this: bool,
+    pub(crate) outermost: bool,
 }
 
 impl HandlerInfo {
@@ -40,6 +41,7 @@ impl HandlerInfo {
             methods: None,
             min_duration: None,
             reads_this: false,
+            outermost: false,
         }
     }
 
@@ -79,6 +81,17 @@ impl HandlerInfo {
             panic!("{}", fault);
         }
         Self { methods: Some(pattern), ..self }
+    }
+
+    /// `#[jvmti_event(outermost)]`
+    #[track_caller]
+    pub const fn outermost(self) -> Self {
+        let is_call = matches!(
+            self.event.id(),
+            EventId::METHOD_ENTERED | EventId::METHOD_EXITED | EventId::METHOD_UNWOUND
+        );
+        assert!(is_call, "`outermost` is for MethodEntered, MethodExited and MethodUnwound");
+        Self { outermost: true, ..self }
     }
 
     /// The handler's body calls `this()`.

@@ -8,7 +8,7 @@ use jvmti_core::instrumentation::KINDS;
 
 use super::receiver::Subscribed;
 use super::trampolines::fill_subscribed;
-use super::{Stop, Ticket, registry};
+use super::{Started, Ticket, registry};
 use crate::env::detaching::Stage;
 use crate::env::notification_state::Callbacks;
 use crate::env::state::{EnvState, env_state};
@@ -28,7 +28,7 @@ pub(super) fn connect<L: Listener + Send + Sync>(
     ticket: &Arc<Ticket>,
     listener: L,
     thread: Option<&JThread<'_>>,
-    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Stop>>,
+    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Started>>,
 ) -> Result<()> {
     let jvmti = &ticket.jvmti;
     let _change = jvmti.count_change();
@@ -40,8 +40,10 @@ pub(super) fn connect<L: Listener + Send + Sync>(
         let receiver = Subscribed { instance: Arc::clone(&instance), ticket: Arc::clone(ticket) };
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
         // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
-        let stop = start(&instance, &handler_set)?;
-        *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = stop;
+        if let Some((stop, coverage)) = start(&instance, &handler_set)? {
+            *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = Some(stop);
+            ticket.coverage.get_or_init(|| coverage);
+        }
         route_all(jvmti, id, &handler_set, thread)?;
         if const { L::PLAN.waits_for_life() } {
             route_to(jvmti, id, VmLive::INFO, None)?;

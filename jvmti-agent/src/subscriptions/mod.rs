@@ -1,8 +1,8 @@
 //! Listeners that come and go while the JVM runs.
 
 mod connect;
+pub(crate) mod coverage;
 pub(crate) mod deferred;
-pub(crate) mod left_alone;
 pub(crate) mod receiver;
 pub(crate) mod registry;
 mod trampolines;
@@ -16,6 +16,7 @@ use jni::objects::JThread;
 use jvmti_core::__private::panics;
 
 use self::connect::connect;
+use self::coverage::Coverage;
 use crate::env::state::{EnvState, env_state};
 use crate::listener::instance::Instance;
 use crate::listener::plan::HandlerSet;
@@ -29,11 +30,14 @@ use crate::{Error, Jvmti, Listener, Result};
 /// Ends what a subscription has besides its events.
 pub(crate) type Stop = Box<dyn FnOnce() + Send>;
 
+/// A listener's handlers for methods, once they have begun.
+pub(crate) type Started = (Stop, Box<dyn Coverage>);
+
 /// `start` begins the listener's handlers for methods, before its events are turned on.
 pub(crate) fn subscribe<L: Listener + Send + Sync>(
     jvmti: &Jvmti,
     listener: L,
-    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Stop>> + Send + 'static,
+    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Started>> + Send + 'static,
 ) -> Result<Subscription> {
     connect_soon(jvmti, Box::new(move |ticket| connect(ticket, listener, None, start)))
 }
@@ -103,6 +107,7 @@ struct Ticket {
     is_cancelled: AtomicBool,
     /// Stops the handlers that follow methods.
     stop_instrumentation: Mutex<Option<Stop>>,
+    coverage: OnceLock<Box<dyn Coverage>>,
 }
 
 impl fmt::Debug for Ticket {
@@ -118,6 +123,7 @@ impl Subscription {
             id: OnceLock::new(),
             is_cancelled: false.into(),
             stop_instrumentation: Mutex::default(),
+            coverage: OnceLock::new(),
         };
         Self { ticket: Arc::new(ticket), is_kept: false }
     }

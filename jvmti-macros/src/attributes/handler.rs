@@ -64,7 +64,7 @@ impl Handler {
 }
 
 fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
-    const FLAGS: [&str; 4] = ["manual", "optional", "reentrant", "replay"];
+    const FLAGS: [&str; 5] = ["manual", "optional", "outermost", "reentrant", "replay"];
     const VALUED: [(&str, &str); 2] = [("methods", "com.acme.*.handle*"), ("min", "1ms")];
     let mut options: Vec<(Ident, Option<Expr>)> = Vec::new();
     let parser = syn::meta::parser(|meta| {
@@ -73,7 +73,7 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
         let known = |name: &&Ident| example.is_some() || FLAGS.iter().any(|option| *name == option);
         let Some(name) = meta.path.get_ident().filter(known) else {
             return Err(meta.error(
-                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods` and `min`",
+                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods`, `min` and `outermost`",
             ));
         };
         if options.iter().any(|(other, _)| other == name) {

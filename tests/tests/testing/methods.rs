@@ -156,3 +156,46 @@ fn an_agent_selects_methods_for_its_own_handlers_once() -> Result<()> {
     assert_eq!(chosen.0.take(), ["a.B.run 2ms"]);
     Ok(())
 }
+
+#[derive(Default)]
+struct Queries(Log);
+
+default_agent!(Queries);
+
+#[jvmti_listener]
+impl Queries {
+    #[jvmti_event(methods = "java.sql.Statement+.execute*(String, ..)", outermost)]
+    fn executed(&self, event: &MethodExited) {
+        self.0.add(format!("executed {}", event.method()));
+    }
+
+    #[jvmti_event(methods = "@Path @GET|!*.close")]
+    fn served(&self, event: &MethodEntered) {
+        self.0.add(format!("served {}", event.method()));
+    }
+}
+
+#[test]
+fn patterns_see_declared_supertypes_and_annotations_and_the_nesting_of_calls() -> Result<()> {
+    let vm = TestVm::new();
+    let queries = vm.attach::<Queries>("")?;
+    let [statement, prepared, pool, driver, other] =
+        ["java.sql.Statement", "a.Prepared", "a.Pool", "a.Driver", "a.Other"].map(|name| vm.class(name));
+    vm.set_supertypes(prepared, &[statement]);
+    [pool, driver].into_iter().for_each(|class| vm.set_supertypes(class, &[prepared]));
+    let [outer, inner, unrelated] =
+        [pool, driver, other].map(|class| vm.method(class, "execute", "(Ljava/lang/String;)V"));
+    vm.annotate_class(other, "jakarta.ws.rs.Path");
+    [unrelated, outer].into_iter().for_each(|method| vm.annotate_method(method, "jakarta.ws.rs.GET"));
+    for nested in [&[unrelated, outer, inner][..], &[inner]] {
+        nested.iter().for_each(|&method| vm.method_entered(vm.main_thread(), method, None));
+        for &method in nested.iter().rev() {
+            vm.method_exited(vm.main_thread(), method, None, JValue::Void, Duration::ZERO);
+        }
+    }
+    assert_eq!(
+        queries.0.take(),
+        ["served a.Other.execute", "executed a.Pool.execute", "executed a.Driver.execute"]
+    );
+    Ok(())
+}

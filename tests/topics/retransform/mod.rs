@@ -165,7 +165,7 @@ fn locations_are_followed_through_anyones_retransformation() {
 #[test]
 fn classes_that_cannot_be_linked_are_named_once_and_cost_no_pause() {
     let log = if jdk().version() == 8 { "-XX:+PrintSafepointStatistics" } else { "-Xlog:safepoint" };
-    let all = ["Herd.many", "do entries a Herd$*.work", "Herd.work", STOP, "Herd.work"];
+    let all = ["Herd.many", "do entries a Herd$*.work", "Herd.work", "do list a", STOP, "Herd.work"];
     let output = steps(&all).option(log).agent("selection", "").run();
     assert_eq!(output.count("a: Herd$Sound"), 190, "{output}");
     let mut named = output.after("[selection] ");
@@ -173,7 +173,17 @@ fn classes_that_cannot_be_linked_are_named_once_and_cost_no_pause() {
     let cause = "it cannot be linked, as when a class that it needs is missing";
     let expected = (1..=10).map(|index| format!("not watched: Herd$Needy{:04}: {cause}", 20 * index));
     assert_eq!(named, expected.collect::<Vec<_>>(), "{output}");
+    let listed = output.after("left alone: ").into_iter().map(|one| format!("not watched: {one}"));
+    assert_eq!(named, listed.collect::<Vec<_>>(), "{output}");
+    assert_eq!(output.count("selected: Herd$Sound"), 190, "{output}");
     // The start and the stop each begin with a small batch, so neither is one pause.
     let pauses = output.count("RedefineClasses");
     assert!((4..100).contains(&pauses), "{pauses}\n{output}");
+}
+
+#[test]
+fn unloaded_classes_are_forgotten() {
+    let output = steps(&["Herd.churn", "do list a"]).agent("selection", "entries a Herd$Wide*").run();
+    assert_eq!((output.count("selected: "), output.count("selected: Herd$Wide4000.")), (8, 8), "{output}");
+    assert_eq!(output.after("a: "), ["Herd$Wide4000.<init>()V"], "{output}");
 }

@@ -58,6 +58,14 @@ fn obey(jvmti: &Jvmti, command: &str) -> Result<()> {
             let subscription = SUBSCRIPTIONS.lock().unwrap().remove(label);
             drop(subscription);
         }
+        ["list", label] => {
+            let all = SUBSCRIPTIONS.lock().unwrap();
+            all[label]
+                .selected_methods()?
+                .iter()
+                .for_each(|method| println!("selected: {method}{}", method.descriptor()));
+            all[label].left_alone().iter().for_each(|one| println!("left alone: {one}"));
+        }
         ["state", name] => with_class(jvmti, name, |env, class| {
             let count = env.get_field(class, jni_str!("classRedefinedCount"), jni_sig!("I"))?.i()?;
             let code = if is_woven(jvmti, class)? { "woven" } else { "plain" };

@@ -155,6 +155,33 @@ fn outermost_is_not_silenced_by_a_call_whose_end_it_cannot_hear() {
 }
 
 #[test]
+fn a_subscription_lists_its_methods_at_either_level() {
+    for level in ["", "-interpreted"] {
+        let options = format!("exits{level} a Jdbc$Statement+.execute*");
+        let output = steps(["do list a", "Jdbc.work", "do list a"]).agent("selection", options).run();
+        assert_eq!(output.after("selected: "), [DRIVER, KEYS, PAIR, POOL, LARGE], "{output}");
+    }
+}
+
+#[test]
+fn the_tracer_takes_parameters_and_outermost_and_says_at_once_what_it_has_matched() {
+    let mut java = steps(["Jdbc.load", "ask"]).spawn();
+    java.wait_for("asking");
+    assert!(java.attach("jvmti_tools", "trace=t.json,methods=Jdbc$Statement+.execute(String, ..),outermost"));
+    java.send("Jdbc.work");
+    java.send("");
+    let output = java.finish();
+    output.assert_line(
+        "[jvmti_tools] tracing `Jdbc$Statement+.execute(String, ..)`: 3 methods in 2 classes so far",
+    );
+    let calls = |method| {
+        let row = output.lines().find(|line| line.ends_with(method));
+        row.and_then(|row| row.split_whitespace().next())
+    };
+    assert_eq!([" Jdbc$Pool.execute", " Jdbc$Driver.execute"].map(calls), [Some("1"); 2], "{output}");
+}
+
+#[test]
 fn a_pattern_that_has_matched_nothing_is_named_when_it_ends() {
     let options =
         "entries typo Jbdc.*;entries abstract Jdbc$Statement.execute;entries-interpreted quiet Jdbc.idle";

@@ -156,7 +156,8 @@ fn attaches_dump_stop_and_start_again() {
     assert_eq!(outlines, ["0:show 0:leaf", "0:fail 1:fail", "0:collect"]);
     let tables =
         ["show", "leaf", "fail", "collect"].map(|name| rows(&output, &format!("Traced$Work.{name}")).len());
-    assert_eq!((tables, output.count("[jvmti_tools]")), ([2, 1, 1, 1], 4), "{output}");
+    assert_eq!((tables, output.count("[jvmti_tools]")), ([2, 1, 1, 1], 7), "{output}");
+    assert_eq!(output.count("tracing `Traced$Work.*`: 9 methods in 1 class so far"), 2, "{output}");
 }
 
 #[test]

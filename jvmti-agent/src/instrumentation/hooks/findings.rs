@@ -3,15 +3,18 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::loaded;
 use super::selection::Selection;
+use crate::env::slow_path::SlowPathGuard;
+use crate::env::state::{EnvState, env_state};
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::{HotSpot, lock};
 use crate::report::report;
+use crate::subscriptions::coverage::Coverage;
 use crate::syntax::pattern::ClassFacts;
-use crate::{LeftAlone, MethodName, Result};
+use crate::{Error, LeftAlone, MethodName, Result};
 
 /// How many of one selection's are printed, and how many are kept.
 const PRINTED: usize = 100;
@@ -41,6 +44,32 @@ impl Findings {
     }
 }
 
+/// The findings of one subscription. It must not keep the handlers alive.
+pub(crate) struct Lists {
+    pub(crate) backend: &'static HotSpot,
+    pub(crate) selections: Vec<Weak<Selection>>,
+}
+
+impl Coverage for Lists {
+    fn selected_methods(&self) -> Result<Vec<MethodName>> {
+        let (backend, mut all) = (self.backend, Vec::new());
+        // Nothing is watched before the JVM is live.
+        if env_state(&backend.jvmti) != EnvState::Starting {
+            let _guard = SlowPathGuard::begin();
+            backend.jvmti.with_jni(|_| {
+                let mut selections = self.selections.iter().filter_map(Weak::upgrade);
+                selections.try_for_each(|one| backend.selected_methods(&one).map(|some| all.extend(some)))
+            })?;
+        }
+        Ok(all)
+    }
+
+    fn left_alone(&self) -> Vec<LeftAlone> {
+        let selections = self.selections.iter().filter_map(Weak::upgrade);
+        selections.flat_map(|selection| lock(&selection.findings.left_alone).clone()).collect()
+    }
+}
+
 impl HotSpot {
     /// Names it at once, unless each of these selections knows of it.
     pub(crate) fn leave_alone(&self, selections: &[Arc<Selection>], item: LeftAlone) {
@@ -57,8 +86,11 @@ impl HotSpot {
     }
 
     /// The methods that it watches in the classes that are loaded.
-    pub(crate) fn selected_methods(&self, selection: &Arc<Selection>) -> Result<Vec<MethodName>> {
-        if selection.is_woven() && !self.is_interpreting.load(Relaxed) && !self.is_scripted.load(Relaxed) {
+    fn selected_methods(&self, selection: &Arc<Selection>) -> Result<Vec<MethodName>> {
+        if self.is_scripted.load(Relaxed) {
+            return Err(Error::msg("a `TestVm` weaves nothing, so it has no list of methods"));
+        }
+        if selection.is_woven() && !self.is_interpreting.load(Relaxed) {
             self.ledger.sweep(&self.sites);
             return Ok(self.ledger.woven_for(selection, &self.sites));
         }

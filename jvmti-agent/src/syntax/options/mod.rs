@@ -24,8 +24,8 @@ const JCMD_ADVICE: &str = "jcmd cuts options at the first `=` unless they are qu
 
 /// The options that an agent was given, such as `file=out.txt,verbose`.
 ///
-/// Items are separated by commas, and spaces around keys and values are dropped. A value in `"` or `'` is taken as
-/// it stands, commas included; there are no escapes. The text is UTF-8 of at most 65,536 bytes.
+/// Items are separated by commas outside parentheses, and spaces around keys and values are dropped. A value in `"`
+/// or `'` is taken as it stands, commas included; there are no escapes. The text is UTF-8 of at most 65,536 bytes.
 ///
 /// Read every option in [`Agent::load`](crate::Agent::load): afterwards, a key that no exported agent asked for
 /// fails the load.

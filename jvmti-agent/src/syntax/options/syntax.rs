@@ -44,7 +44,7 @@ fn take_value<'a>(key: &str, text: &'a str) -> Result<(&'a str, &'a str)> {
     let to_comma = |text: &'a str| text.split_at(text.find(',').unwrap_or(text.len()));
     let text = text.trim_start();
     let Some(quote) = text.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
-        let (value, rest) = to_comma(text);
+        let (value, rest) = text.split_at(unquoted_length(text));
         return Ok((value.trim_end(), rest));
     };
     let Some((value, rest)) = text[1..].split_once(quote) else {
@@ -61,6 +61,22 @@ fn take_value<'a>(key: &str, text: &'a str) -> Result<(&'a str, &'a str)> {
         )));
     }
     Ok((value, rest))
+}
+
+/// Up to the first comma that is not between parentheses, as those of `Shop.price(String, int)` are.
+fn unquoted_length(text: &str) -> usize {
+    let mut end = 0;
+    while let Some(found) = text[end..].find([',', '(']) {
+        end += found;
+        if text[end..].starts_with(',') {
+            return end;
+        }
+        // One that is not closed before the next option is a character like any other.
+        end += 1;
+        let inner = &text[end..];
+        end += inner.find([')', '(', '=']).filter(|&at| inner[at..].starts_with(')')).unwrap_or(0);
+    }
+    text.len()
 }
 
 /// The user's text for a message: in backticks, on one line, and short.

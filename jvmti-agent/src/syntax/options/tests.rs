@@ -15,6 +15,13 @@ fn refusal(text: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
+fn a_comma_between_parentheses_belongs_to_the_value() {
+    let options = options("methods=A.b(int, ..)|C.d(a,b),open=(,shut=),on");
+    let values = ["methods", "open", "shut", "on"].map(|key| options.get(key).unwrap());
+    assert_eq!(values, ["A.b(int, ..)|C.d(a,b)", "(", ")", ""]);
+}
+
+#[test]
 fn reads_values_and_flags() {
     let options = options(r#" a = 1 , on,off=false,, eq=x=y ,list=" p,'q " ,it='"',mid=it's,empty=,"#);
     assert_eq!(options.value::<u8>("a").unwrap(), Some(1));

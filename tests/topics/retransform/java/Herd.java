@@ -50,7 +50,7 @@ public class Herd extends ClassLoader {
         byte[] wide = Rival.classFile("Herd$Wide0000");
         for (int number = 1; number < 4000; number++) {
             new Herd().define(wide, number);
-            if (number % 100 == 0) {
+            if (number % 500 == 0) {
                 System.gc();
             }
         }

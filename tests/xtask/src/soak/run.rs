@@ -181,10 +181,11 @@ fn ask(java: &mut Running, command: &str, answer: &str) -> Numbers {
     pairs.map(|(key, number)| (key.to_owned(), number.parse().expect("a number"))).collect()
 }
 
-/// The tracer's table, and what a subscription says if the exit comes while it is being made.
+/// The tracer's count and table, and what a subscription says if the exit comes while it is being made.
 fn is_expected(line: &str) -> bool {
     let last = line.rsplit(' ').next().unwrap_or_default();
     line == "[jvmti_tools] calls of `Traced*`"
+        || line.starts_with("[jvmti_tools] tracing `Traced*`: ")
         || line == "[soak] the pattern `Traced*` matched no method"
         || (line.split_whitespace().count() == 8 && (last == "method" || last.starts_with("Traced")))
 }
