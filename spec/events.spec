@@ -121,6 +121,7 @@ event 54 ClassFileLoadHook
     per-thread  not-on-hotspot
     calls       jni
     re-entry    delivered
+    traits      resends-stop
     param       jni_env               | JNIEnv*              | nullable
     param       class_being_redefined | jclass               | nullable                  | The class, if it is being redefined or retransformed and not loaded.
     param       loader                | jobject              | nullable as=JClassLoader  | The defining loader, or `None` for the bootstrap loader.
@@ -138,7 +139,7 @@ event 55 ClassLoad
     per-thread  yes
     calls       jni
     re-entry    delivered
-    traits      replayable
+    traits      replayable resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread | nullable | The current thread, or `None` early in start-up.
     param       class   | jclass  |          | The class.
@@ -150,7 +151,7 @@ event 56 ClassPrepare
     per-thread  yes
     calls       jni
     re-entry    delivered
-    traits      replayable
+    traits      replayable resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread | nullable | The current thread, or `None` early in start-up.
     param       class   | jclass  |          | The class.

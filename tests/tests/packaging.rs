@@ -91,12 +91,19 @@ fn from_the_registry(outside: &Outside) {
         dependencies,
         "my_agent::export_agent!(jvmti_tools::Standalone);",
     );
+    let sdk = "package = { name = 'sdk', edition = '2024' }\ndependencies.my-agent.workspace = true";
+    outside.write("all/agents/sdk/Cargo.toml", sdk);
+    outside.write("all/agents/sdk/src/lib.rs", "pub use my_agent::prelude;");
+    let through_sdk =
+        RENAMED.replacen("\nuse ", "\nuse sdk::prelude::*;\nuse ", 1).replace("my_agent::", "jvmti_agent::");
+    outside.write_agent("all/agents/facade", "sdk.path = '../sdk'", &through_sdk);
     let jvmti = install(outside, Source::Registry);
     succeed(jvmti("all/agents").args(["new", "member"]));
     succeed(outside.cargo("all").arg("build"));
     outside.assert_locked_to("all", Source::Registry);
 
     check_renamed(&outside.library("inherits"));
+    check_renamed(&outside.library("facade"));
     hello(&outside.library("member"), "prefix=main").assert_line("started main");
     hello(&outside.library("tools"), "help").assert_contains("alloc=FILE").assert_lacks("the embedder");
 

@@ -115,3 +115,14 @@ fn rust_agents_load_and_attach_in_a_vm_without_jni() {
     output.assert_line("hello from main").assert_line("events=1").assert_contains("toString");
     output.assert_line("allocations=0");
 }
+
+#[test]
+fn a_handler_for_methods_is_refused_in_a_vm_without_jni() {
+    let mut vm = Command::new(example("small_vm"));
+    let output = jvmti_tests::run_failing_tool(vm.args([
+        "no-jni".into(),
+        "attach".into(),
+        with_options("count", "probe"),
+    ]));
+    output.assert_contains("[count] cannot load");
+}

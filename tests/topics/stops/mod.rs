@@ -40,3 +40,12 @@ fn interrupting_a_virtual_thread_does_not_reenter_the_handler() {
     }
     RUN.assert_line("interrupt gave 1").assert_lacks("handler `");
 }
+
+#[test]
+fn a_stop_in_class_load_does_not_have_the_jvm_free_a_class_that_it_has_listed() {
+    let output = Java::program("stops/Stops").arg("loading").agent("stops", "").run();
+    output
+        .assert_line("while loading: the agent's")
+        .assert_line("late is whole: true")
+        .assert_line("loading gave done");
+}

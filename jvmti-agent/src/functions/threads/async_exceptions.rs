@@ -28,7 +28,8 @@ pub(crate) fn forget_block() {
 }
 
 /// Call this last in a callback. With an exception pending, HotSpot aborts after `Exception`, `VMInit` or a contended
-/// monitor, the JDK loses track of a virtual thread that changes carrier, and JDK 25 never lets
+/// monitor, it frees a class that it has listed after `ClassLoad`,
+/// the JDK loses track of a virtual thread that changes carrier, and JDK 25 never lets
 /// the thread be joined after `ThreadEnd`.
 ///
 /// Only on the slow path can a thread be about to leave its frame. The exception would then stay pending in the

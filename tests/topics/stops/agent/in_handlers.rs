@@ -38,6 +38,15 @@ pub(crate) fn in_exception(jvmti: &Jvmti) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn in_class_load(jvmti: &Jvmti) -> Result<()> {
+    let stop = once();
+    let loaded = move |event: &ClassLoad| match event.jvmti().class_name(event.class())?.as_str() {
+        "Stops$Late" => stop(event.jvmti()),
+        _ => Ok(()),
+    };
+    jvmti.subscribe(loaded).map(Subscription::keep)
+}
+
 pub(crate) fn in_thread_end(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self(event.jvmti()))?.keep();
     Ok(())

@@ -23,6 +23,19 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
     match step.try_to_string(env)?.as_str() {
         "stopped" => in_handlers::in_exception(jvmti),
         "ending" => in_handlers::in_thread_end(jvmti),
+        "loading" => in_handlers::in_class_load(jvmti),
+        "retransform" => jvmti.retransform_classes(&[&env.cast_local::<JClass<'_>>(subject)?]),
+        "list" => {
+            let names = jvmti
+                .class_loader_classes(env, Some(&subject))?
+                .into_iter()
+                .map(|class| jvmti.class_name(&class));
+            show(
+                "late is whole",
+                names.collect::<Result<Vec<_>>>().map(|names| names.contains(&"Stops$Late".to_owned())),
+            );
+            Ok(())
+        }
         "service" => in_handlers::without_jni(jvmti),
         "contention" => profile_contention(jvmti),
         "stop" => stop(jvmti, env, subject),
@@ -72,7 +85,10 @@ impl Agent for Stops {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
         jvmti.add_capabilities(
-            in_handlers::NEEDED | Capabilities::TAG_OBJECTS | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
+            in_handlers::NEEDED
+                | Capabilities::TAG_OBJECTS
+                | Capabilities::RETRANSFORM_CLASSES
+                | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
         )?;
         if jvmti.version().jdk() >= 21 {
             jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;

@@ -1,5 +1,7 @@
 /** Runs the cases that are named. */
 public class Stops {
+    static final class Late {}
+
     static final Object LOCK = new Object();
     static int calls;
 
@@ -79,6 +81,18 @@ public class Stops {
                     }
                 }
                 return "no stop";
+            case "loading":
+                run(name, null);
+                try {
+                    for (Object late = new Late(); late != null; ) Thread.yield();
+                } catch (Error e) {
+                    say("while loading: " + e.getMessage());
+                }
+                // The JVM frees what it has set aside at a redefinition, or at a collection that unloads classes.
+                run("retransform", Stops.class);
+                System.gc();
+                run("list", Stops.class.getClassLoader());
+                return "done";
             case "ending":
                 return ended(() -> run(name, null)).getState();
             case "contention":
