@@ -86,7 +86,7 @@ fn a_load_that_returns_an_error_names_it() {
 
 #[test]
 fn a_load_that_panics_says_where() {
-    assert_refused(java("panic"), &["`Agent::load`", "told to panic", "listeners.rs"]);
+    assert_refused(java("panic"), &["`Agent::load`", "told to panic", "listeners/agent.rs"]);
 }
 
 #[test]

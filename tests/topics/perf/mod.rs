@@ -17,7 +17,7 @@ const TOOLS: &str = "jvmti_tools";
 fn program() -> Java {
     let commands = ["quiet", "compileonly,odd*::*", "compileonly,CodeLoads::*er"];
     let java =
-        Java::program("perf/CodeLoads").options(["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
+        Java::program("CodeLoads").options(["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
     java.options(commands.map(|command| format!("-XX:CompileCommand={command}")))
 }
 
