@@ -1,6 +1,5 @@
 //! JNI, lent to a closure in such a way that the application cannot tell.
 
-use std::cell::Cell;
 use std::ptr;
 
 use jni::objects::JObject;
@@ -9,6 +8,7 @@ use jni::{AttachGuard, Env};
 
 use super::attach_guard::Attachment;
 use super::memory::Temporary;
+use super::pending::{restore, set_aside};
 use super::thread_flags::ThreadFlag;
 use super::{EnvState, Jvmti};
 use crate::env::attach_guard::current_jni;
@@ -20,16 +20,6 @@ const LOCAL_CAPACITY: sys::jint = 32;
 /// What `PushLocalFrame` gives in a scripted VM, which no JVM does. Being in the JNI table, the refusal also
 /// reaches an agent in a library of its own.
 pub(crate) const NO_JAVA: sys::jint = -0x4e4a;
-
-thread_local! {
-    static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether an exception was put back on this thread since the last call.
-#[inline]
-pub(crate) fn has_rethrown() -> bool {
-    HAS_RETHROWN.take()
-}
 
 impl Jvmti {
     /// Whether this is a `TestVm`, which says so through its JNI table.
@@ -231,40 +221,6 @@ impl Drop for Scope<'_> {
         unsafe {
             raw_jni!(self.jni, PopLocalFrame, ptr::null_mut());
             restore(self.jni, self.pending);
-        }
-    }
-}
-
-/// Clears the pending exception, and gives a local reference to it or null.
-///
-/// # Safety
-/// JNI is usable.
-pub(crate) unsafe fn set_aside(jni: *mut sys::JNIEnv) -> sys::jthrowable {
-    // SAFETY: both functions may be called while an exception is pending.
-    unsafe {
-        let pending = raw_jni!(jni, ExceptionOccurred);
-        if !pending.is_null() {
-            raw_jni!(jni, ExceptionClear);
-        }
-        pending
-    }
-}
-
-/// Makes `pending`, or nothing if it is null, the pending exception.
-///
-/// # Safety
-/// JNI is usable, and `pending` is null or a local reference to a `Throwable`, which this deletes.
-pub(crate) unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
-    // SAFETY: the caller vouches for both.
-    unsafe {
-        // Clearing when nothing is pending would tell HotSpot that the application's exception was caught.
-        if raw_jni!(jni, ExceptionCheck) {
-            raw_jni!(jni, ExceptionClear);
-        }
-        if !pending.is_null() {
-            HAS_RETHROWN.set(true);
-            raw_jni!(jni, Throw, pending);
-            raw_jni!(jni, DeleteLocalRef, pending);
         }
     }
 }

@@ -9,7 +9,7 @@ use jni::strings::JNIStr;
 use jni::{Env, JValue};
 
 use super::Jvmti;
-use super::jni_scope::{restore, set_aside};
+use super::pending::{restore, set_aside};
 use crate::{Error, Result, sys};
 
 /// A pointer and a length as a slice. Null, or a length below 1, is an empty one.

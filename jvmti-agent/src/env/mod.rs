@@ -23,6 +23,7 @@ pub(crate) mod method_owners;
 pub(crate) mod notification_state;
 pub(crate) mod objects;
 pub(crate) mod panic_hook;
+pub(crate) mod pending;
 pub(crate) mod references;
 pub(crate) mod release_queue;
 pub(crate) mod slow_path;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jvmti_core::__private::solo_capabilities;
 
-use super::environment::Environment;
+use super::Environment;
 use super::{Status, Vm, lock};
 use crate::{Capabilities, ErrorCode};
 

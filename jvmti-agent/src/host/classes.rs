@@ -1,7 +1,7 @@
 //! Classes, methods and objects, from the VM's answers to the host's questions.
 #![forbid(unsafe_code)]
 
-use super::environment::Environment;
+use super::Environment;
 use super::{Reference, Status, Vm};
 use crate::sys::{jclass, jint, jvmtiLineNumberEntry};
 use crate::{ErrorCode, FieldId, MethodId};

@@ -1,30 +1,12 @@
 //! What a `jvmtiEnv*` points to.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, Weak};
 use std::{fmt, ptr};
 
-use super::{EnvironmentId, EventHandler, Hosted, Shared, Status, Vm, lock};
+use super::{Environment, EnvironmentId, EventHandler, Hosted, Shared, Status, Vm, lock};
 use crate::{Capabilities, ErrorCode, Phase, sys};
-
-/// The environment through which an agent calls one of the [`Vm`]'s functions.
-///
-/// For each function that the host answers by default, it has a method of the same name with that answer. A VM that
-/// supplies such a function can call it before or after its own work.
-#[repr(C)]
-pub struct Environment<V> {
-    functions: sys::jvmtiEnv,
-    pub(super) host: Weak<Shared<V>>,
-    id: EnvironmentId,
-    is_valid: AtomicBool,
-    storage: AtomicPtr<c_void>,
-}
-
-// SAFETY: the table is constant, and the other fields are `Send + Sync`.
-unsafe impl<V: Send + Sync> Send for Environment<V> {}
-// SAFETY: as above.
-unsafe impl<V: Send + Sync> Sync for Environment<V> {}
 
 impl<V: Vm> Environment<V> {
     pub(super) fn create(host: &Arc<Shared<V>>) -> *mut sys::jvmtiEnv {

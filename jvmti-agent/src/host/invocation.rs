@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use jni::strings::JNIStr;
 
-use super::environment::Environment;
+use super::Environment;
 use super::hosted::contain;
 use super::{Shared, Vm};
 use crate::Phase;

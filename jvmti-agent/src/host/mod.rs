@@ -20,7 +20,9 @@ mod table;
 mod threads;
 mod vm;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, AtomicPtr};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::{fmt, ptr};
 
 pub use jvmti_core::EventMask;
@@ -32,13 +34,30 @@ pub(crate) use self::agents::LAST_THREAD;
 pub use self::agents::{OnLoad, OnUnload};
 pub use self::arguments::{ClassDefinition, Reference};
 pub use self::descriptions::*;
-pub use self::environment::Environment;
 pub use self::hosted::Hosted;
 use self::invocation::Invocation;
 use self::monitors::Monitors;
 use self::system::System;
 pub use self::vm::Vm;
 use crate::sys;
+
+/// The environment through which an agent calls one of the [`Vm`]'s functions.
+///
+/// For each function that the host answers by default, it has a method of the same name with that answer. A VM that
+/// supplies such a function can call it before or after its own work.
+#[repr(C)]
+pub struct Environment<V> {
+    functions: sys::jvmtiEnv,
+    host: Weak<Shared<V>>,
+    id: EnvironmentId,
+    is_valid: AtomicBool,
+    storage: AtomicPtr<c_void>,
+}
+
+// SAFETY: the table is constant, and the other fields are `Send + Sync`.
+unsafe impl<V: Send + Sync> Send for Environment<V> {}
+// SAFETY: as above.
+unsafe impl<V: Send + Sync> Sync for Environment<V> {}
 
 /// The JVMTI of one VM. Clones share it, and hosts share nothing with each other.
 ///

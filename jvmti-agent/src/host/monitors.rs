@@ -8,7 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use super::environment::Environment;
+use super::Environment;
 use super::{Status, Vm, lock};
 use crate::ErrorCode;
 use crate::sys::{jlong, jrawMonitorID};

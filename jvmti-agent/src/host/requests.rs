@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::environment::Environment;
+use super::Environment;
 use super::results::count;
 use super::{ExtensionEvent, Reference, Request, Status, Vm};
 use crate::{ErrorCode, EventId, FieldId, Frame, MethodId, sys};

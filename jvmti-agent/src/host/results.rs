@@ -5,9 +5,9 @@ use std::ptr::{self, NonNull};
 
 use jni::strings::JNIString;
 
+use super::Environment;
 use super::blocks::Unit;
 use super::descriptions::*;
-use super::environment::Environment;
 use super::{ExtensionEvent, ExtensionParam, Status, Vm};
 use crate::{Capabilities, ErrorCode, FieldId, Frame, MethodId, Phase, sys};
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
 
-use super::environment::Environment;
+use super::Environment;
 use super::results::count;
 use super::{ExtensionFunction, Host, Status, Vm, lock};
 use crate::env::vm_kind::{VM_NAME, vm_name};

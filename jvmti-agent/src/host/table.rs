@@ -3,8 +3,8 @@
 use std::ffi::{c_char, c_uchar, c_void};
 use std::slice;
 
+use super::Environment;
 use super::arguments::{Argument, read_all};
-use super::environment::Environment;
 use super::hosted::contain;
 use super::results::Out;
 use super::{Status, Vm};

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use super::Environment;
 use super::agent_thread::AgentThread;
-use super::environment::Environment;
 use super::results::count;
 use super::{Reference, Shared, Status, ThreadDescription, ThreadId, Vm, lock};
 use crate::sys::{self, jint, jthread};

@@ -13,7 +13,7 @@ use super::hooks::selection::Selection;
 use super::hooks::sites::Sites;
 use super::hooks::thread_state::ThreadState;
 use super::woven::ledger::Ledger;
-use super::woven::weaver::Wanted;
+use super::woven::wanted::Wanted;
 use crate::{Jvmti, MethodId, PerThread, Result, WeakRef};
 
 /// Instrumentation on a real JVM, through JVMTI alone.

@@ -27,7 +27,7 @@ pub(crate) fn notify(
         let this = this.map(|this| jvmti.global_ref(this)).transpose()?;
         let source = Source::Event { place: Place::Known(Frame::new(method, 0)), this: &this.into() };
         let facts = MethodFacts { name: name.name(), descriptor: name.descriptor(), annotations };
-        super::hooks::selection::notify_matching(
+        super::hooks::matching::notify_matching(
             engine,
             &Call { jvmti, thread, method: &name, timing: Timing { start: 0, elapsed }, source },
             happening,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jvmti_core::instrumentation::{KINDS, Level, ObserverId};
 
-use super::hooks::findings::Lists;
+use super::hooks::reports::Lists;
 use super::hooks::selection::{Handler, Selection};
 use super::{Engine, Methods, instrumentation};
 use crate::env::state::{EnvState, env_state};

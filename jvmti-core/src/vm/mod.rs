@@ -7,6 +7,7 @@ mod chains;
 mod compiled;
 mod compiled_method;
 mod dispatch;
+mod extension_info;
 mod extensions;
 mod filters;
 mod owner;
@@ -18,8 +19,8 @@ use self::compiled::PendingUnloads;
 
 pub use self::compiled_method::CompiledMethod;
 use self::dispatch::NAMES_ITS_THREAD;
+pub use self::extension_info::{ExtensionEvent, ExtensionParam};
 use self::extensions::ExtensionCallbacks;
-pub use self::extensions::{ExtensionEvent, ExtensionParam};
 use self::filters::Filters;
 pub use self::filters::Request;
 pub use self::owner::Owner;

@@ -21,7 +21,7 @@ const PLAIN_DATA: &[&str] = &[
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
     "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
     "StackRoot", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
-    "TimerInfo", "HandlerOff", "Reattach", "VmLive",
+    "TimerInfo", "HandlerOff", "LeftAlone", "Reattach", "VmLive",
 ];
 
 /// What a restricted event may get an answer to: the JVM allows it there, it comes from a cache, or it is deferred.

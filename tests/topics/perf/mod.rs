@@ -16,8 +16,7 @@ const TOOLS: &str = "jvmti_tools";
 /// Each method of the program is compiled once, before it first runs.
 fn program() -> Java {
     let commands = ["quiet", "compileonly,odd*::*", "compileonly,CodeLoads::*er"];
-    let java =
-        Java::program("CodeLoads").options(["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
+    let java = Java::program("CodeLoads").options(["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
     java.options(commands.map(|command| format!("-XX:CompileCommand={command}")))
 }
 

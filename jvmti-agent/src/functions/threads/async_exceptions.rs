@@ -11,8 +11,8 @@ use jvmti_classfile::may_hold_lock;
 use jvmti_core::__private::report::report;
 
 use crate::env::Jvmti;
-use crate::env::jni_scope::{has_rethrown, set_aside};
 use crate::env::memory::Temporary;
+use crate::env::pending::{has_rethrown, set_aside};
 use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};

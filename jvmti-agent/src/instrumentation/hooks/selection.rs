@@ -6,24 +6,19 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use jvmti_core::instrumentation::{Activation, Happening, Level};
+use jvmti_core::instrumentation::{Happening, Level};
 
 use super::call::Call;
+use super::events;
 use super::findings::Findings;
 use super::nesting::Nesting;
-use super::{events, loaded};
-use crate::functions::classes::read_back::ClassReader;
-use crate::instrumentation::{Engine, Methods, lock};
+use crate::instrumentation::Methods;
 use crate::listener::instance::Instance;
-use crate::syntax::pattern::{ClassFacts, MethodFacts};
 use crate::{Error, EventId, EventMask, Jvmti, Listener, MethodId, Result};
 
 const CALLS: EventMask = EventMask::of(EventId::METHOD_ENTERED)
     .union(EventMask::of(EventId::METHOD_EXITED))
     .union(EventMask::of(EventId::METHOD_UNWOUND));
-
-/// How many of the interpreter's methods a selection remembers before it starts again.
-const REMEMBERED: usize = 1 << 16;
 
 pub(crate) struct Selection {
     pub(crate) methods: Methods,
@@ -36,7 +31,7 @@ pub(crate) struct Selection {
     pub(crate) findings: Findings,
     pub(crate) nesting: Option<Nesting>,
     /// Whether it matches each method that the interpreter has run, where the names do not tell.
-    verdicts: Mutex<HashMap<MethodId, bool>>,
+    pub(super) verdicts: Mutex<HashMap<MethodId, bool>>,
 }
 
 /// The stubs that a method needs.
@@ -108,37 +103,6 @@ impl Selection {
         }
     }
 
-    /// Whether it matches a method that has no site.
-    fn matches(self: &Arc<Self>, call: &Call<'_>) -> Result<bool> {
-        let (jvmti, method, class) = (call.jvmti, call.method, ClassFacts::named(call.method.class()));
-        let facts = MethodFacts { name: method.name(), descriptor: method.descriptor(), annotations: &[] };
-        match self.methods.matches(&class, facts) {
-            Some(verdict) if !self.methods.has_annotations() => return Ok(verdict),
-            _ if !self.methods.may_match(&class, Some(method.name())) => return Ok(false),
-            _ => {}
-        }
-        let id = call.frame()?.method();
-        if let Some(&verdict) = lock(&self.verdicts).get(&id) {
-            return Ok(verdict);
-        }
-        jvmti.with_jni(|env| {
-            let loaded = jvmti.method_declaring_class(env, id)?;
-            let selected =
-                loaded::selected_in(jvmti, &mut ClassReader::new(jvmti), (&loaded, &class.name), self)?;
-            // An obsolete method is not among its class's.
-            let all = jvmti.class_methods(&loaded)?.into_iter().chain([id]);
-            let all = all
-                .map(|id| Ok((id, selected.contains(&jvmti.method_name(id)?))))
-                .collect::<Result<Vec<_>>>()?;
-            let mut verdicts = lock(&self.verdicts);
-            if verdicts.len() > REMEMBERED {
-                verdicts.clear();
-            }
-            verdicts.extend(all);
-            Ok(selected.contains(method))
-        })
-    }
-
     /// Adds it to a list in the order of delivery, in which the exported agent comes first.
     pub(crate) fn join(self: &Arc<Self>, list: &mut Vec<Arc<Self>>) {
         let place = list.partition_point(|other| other.is_exported || !self.is_exported);
@@ -188,25 +152,4 @@ impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, 
     fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>) {
         events::deliver(&self.0, self.1, methods, call, happening);
     }
-}
-
-/// Tells of something that no woven code reported, so each selection is asked whether it matches.
-pub(crate) fn notify(engine: &Engine, call: &Call<'_>, happening: &Happening<'_>) {
-    // Where the JVM cannot tell of the class, the next event asks again.
-    notify_matching(engine, call, happening, |selection| selection.matches(call).unwrap_or(false));
-}
-
-pub(crate) fn notify_matching(
-    engine: &Engine,
-    call: &Call<'_>,
-    happening: &Happening<'_>,
-    matches: impl Fn(&Arc<Selection>) -> bool,
-) {
-    for selection in engine.backend().selections.load().iter() {
-        if selection.kinds.contains(happening.kind()) && matches(selection) {
-            selection.findings.note_match();
-            selection.deliver(call, happening);
-        }
-    }
-    engine.notify(call, happening);
 }

@@ -107,7 +107,7 @@ fn notify(
     let jvmti = &engine.backend().jvmti;
     let method = jvmti.method_name(method)?;
     let source = Source::Event { place, this: &OnceCell::new() };
-    crate::instrumentation::hooks::selection::notify(
+    crate::instrumentation::hooks::matching::notify(
         engine,
         &Call { jvmti, thread, method: &method, timing, source },
         happening,

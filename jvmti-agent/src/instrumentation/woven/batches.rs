@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use jni::objects::JClass;
 
-use super::ledger::tell_left_alone;
+use super::left_alone::tell_left_alone;
 use super::others_work::{HAS_BREAKPOINTS, has_breakpoints};
 use super::survey::Change;
 use crate::instrumentation::{HotSpot, lock};

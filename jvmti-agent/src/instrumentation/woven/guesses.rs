@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 use jni::objects::JClass;
 use jvmti_core::instrumentation::Backend;
 
-use super::ledger::{Loader, SharedRecord, tell_left_alone};
-use super::weaver::Wanted;
+use super::ledger::{Loader, SharedRecord};
+use super::left_alone::tell_left_alone;
+use super::wanted::Wanted;
 use crate::Result;
 use crate::instrumentation::hooks::call::PROBE_FRAMES;
 use crate::instrumentation::hooks::carriers::JDK_FAMILY;

@@ -12,8 +12,8 @@ use jvmti_classfile::{ParameterNames, Reason};
 
 use crate::instrumentation::hooks::selection::{Need, Selection};
 use crate::instrumentation::hooks::sites::{SiteRef, Sites};
-use crate::instrumentation::{HotSpot, lock};
-use crate::{Jvmti, LeftAlone, MethodName, Result, WeakRef};
+use crate::instrumentation::lock;
+use crate::{Jvmti, MethodName, Result, WeakRef};
 
 /// The fewest loaders and sites that are made between two looks for loaders that are gone.
 const SWEEP_AFTER: usize = 2048;
@@ -87,28 +87,13 @@ impl Record {
     }
 
     /// That of a method in the plan.
-    fn site(&self, method: &MethodName, sites: &Sites) -> Option<SiteRef> {
+    pub(super) fn site(&self, method: &MethodName, sites: &Sites) -> Option<SiteRef> {
         sites.get(*self.sites.get(&(method.clone(), self.version.plan.get(method)?.is_paired()))?)
     }
 
     fn need(&self, method: &MethodName, selections: &[Arc<Selection>], sites: &Sites) -> Option<Need> {
         let site = self.site(method, sites)?;
         Need::of(selections.iter().filter(|selection| site.is_matched_by(selection) != Some(false)))
-    }
-}
-
-/// Tells the selections of each method that is left alone. That waits until they are known to match it.
-pub(super) fn tell_left_alone(backend: &HotSpot, record: &SharedRecord) {
-    let record = lock(record);
-    let site = |method| record.site(method, &backend.sites);
-    let all = record.version.left_alone.iter().filter_map(|(method, reason)| Some((site(method)?, *reason)));
-    let all: Vec<_> =
-        all.map(|(site, reason)| (site.method.clone(), site.selections.clone(), reason)).collect();
-    drop(record);
-    for (method, mut selections, reason) in all {
-        selections.retain(|selection| selection.is_woven());
-        let (class, reason) = (method.class().to_owned(), reason.to_string());
-        backend.leave_alone(&selections, LeftAlone { class, method: Some(method), reason });
     }
 }
 

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use jni::objects::{JClass, JThread};
 use jvmti_classfile::{MethodInfo, Probes, Reason, Woven};
 
-use super::ledger::{Loader, SharedRecord, Version, tell_left_alone};
-use super::weaver::Wanted;
+use super::ledger::{Loader, SharedRecord, Version};
+use super::left_alone::tell_left_alone;
+use super::others_work::FAITHFUL_JDK;
+use super::wanted::Wanted;
 use super::{batches, guesses, visibility};
 use crate::env::method_name::unloaded_method_name;
 use crate::events::ClassFileLoadHook;
@@ -19,10 +21,6 @@ use crate::instrumentation::hooks::watchable::is_watchable;
 use crate::instrumentation::{HotSpot, lock};
 use crate::syntax::pattern::ClassFacts;
 use crate::{Jvmti, LeftAlone, MethodName, Result};
-
-/// Before this JDK, HotSpot starts each retransformation from the bytes that an agent first changed, whatever the
-/// class has been redefined as since. And where it rebuilds a class file, it leaves out the parameters' names.
-pub(super) const FAITHFUL_JDK: u16 = 20;
 
 /// One class in the hook.
 struct Hook<'a> {

@@ -4,13 +4,16 @@
 
 use jvmti_classfile::RunningMethod;
 
-use super::load_hook::FAITHFUL_JDK;
 use super::survey::Change;
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::hooks::loaded::pool_of;
 use crate::instrumentation::hooks::watchable::CLASS_PREFIX;
 use crate::instrumentation::{HotSpot, lock};
 use crate::{Error, Jvmti, Result};
+
+/// Before this JDK, HotSpot starts each retransformation from the bytes that an agent first changed, whatever the
+/// class has been redefined as since. And where it rebuilds a class file, it leaves out the parameters' names.
+pub(super) const FAITHFUL_JDK: u16 = 20;
 
 pub(super) const HAS_BREAKPOINTS: &str = "it has breakpoints, which a retransformation would remove";
 pub(super) const IS_CHANGED: &str = "another agent has changed it, which a retransformation would undo";

@@ -8,7 +8,7 @@ use jni::objects::JClass;
 
 use super::guesses;
 use super::ledger::SharedRecord;
-use super::weaver::Wanted;
+use super::wanted::Wanted;
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::hooks::loaded::{Described, facts_of};
 use crate::instrumentation::hooks::selection::Selection;

@@ -7,6 +7,7 @@ use jni::objects::JClass;
 
 use super::others_work::{self, IS_CHANGED};
 use super::survey::Survey;
+use super::wanted::Wanted;
 use super::{batches, constructors, guesses, load_hook, probes};
 use crate::events::{ClassFileLoadHook, ClassPrepare, ThreadEnd, VirtualThreadEnd};
 use crate::functions::classes::read_back::ClassReader;
@@ -17,14 +18,6 @@ use crate::instrumentation::{Engine, HotSpot, lock};
 use crate::subscriptions::listen;
 use crate::syntax::pattern::ClassFacts;
 use crate::{EventId, GlobalRef, Result, Subscription};
-
-/// The selections that the load hook weaves.
-#[derive(Default)]
-pub(crate) struct Wanted {
-    pub(super) selections: Vec<Arc<Selection>>,
-    /// Rises when one comes that asks for subtypes.
-    pub(super) generation: usize,
-}
 
 #[derive(Default)]
 pub(crate) struct Weaver {

@@ -1,0 +1,13 @@
+//! What the load hook is to weave.
+
+use std::sync::Arc;
+
+use crate::instrumentation::hooks::selection::Selection;
+
+/// The selections that the load hook weaves.
+#[derive(Default)]
+pub(crate) struct Wanted {
+    pub(super) selections: Vec<Arc<Selection>>,
+    /// Rises when one comes that asks for subtypes.
+    pub(super) generation: usize,
+}
