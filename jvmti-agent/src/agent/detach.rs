@@ -1,8 +1,9 @@
 //! Ending an agent in a JVM that goes on.
 
-use std::sync::PoisonError;
 use std::thread;
 use std::time::{Duration, Instant};
+
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::detaching::{Request, Stage};
 use crate::env::state::EnvState;
@@ -41,7 +42,7 @@ impl Jvmti {
 /// Does a detach that is wanted, or waits for the thread that is doing it.
 pub(crate) fn finish(jvmti: &Jvmti) -> Result<()> {
     let detaching = &jvmti.0.detaching;
-    let _turn = detaching.turn.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = detaching.turn.lock().ignore_poison();
     let is_due = jvmti.has_reached(Stage::Wanted) && jvmti.env_state() == EnvState::Live && !jvmti.is_dying();
     match detaching.run.get() {
         Some(run) if is_due && !jvmti.has_reached(Stage::Undoing) => {

@@ -1,8 +1,9 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::panics;
 
 use super::components::{self, Component};
@@ -44,7 +45,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         warm_up(&jvmti);
     }
     let _loading = Loading::begin();
-    let _turn = jvmti.0.detaching.turn.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = jvmti.0.detaching.turn.lock().ignore_poison();
     let loaded = panics::catch("`Agent::load`", || {
         let (agent, progress) = Load::run::<L::Agent>(&jvmti, &options, is_attach)?;
         let tree = Tree::of(&agent);
@@ -136,7 +137,7 @@ fn start_methods<A: Listener + Sync>(
     {
         let methods = components::select(layout, components, handler_set)?;
         let selected = Mutex::new(Selected::start(instance, handler_set, &|index| methods[index], true)?);
-        let take = move || selected.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let take = move || selected.lock().ignore_poison().take();
         return Ok(Box::new(move || take().map_or(Ok(()), |mut selected| selected.stop())));
     }
     if components.iter().any(|component| component.methods.is_some()) {
@@ -159,6 +160,6 @@ pub fn dispose(jvmti: &Jvmti) {
     // The load's own error is the one to report.
     let _ = switch_all_off(jvmti);
     // They hold clones of the environment.
-    drop(std::mem::take(&mut *jvmti.0.modes.early_switches.lock().unwrap_or_else(PoisonError::into_inner)));
+    drop(std::mem::take(&mut *jvmti.0.modes.early_switches.lock().ignore_poison()));
     release(jvmti);
 }

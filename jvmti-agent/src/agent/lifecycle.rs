@@ -1,6 +1,6 @@
 //! The turns of the exported agent's life.
 
-use std::sync::PoisonError;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::detaching::Stage;
 use crate::env::thread_flags::ThreadFlag;
@@ -31,7 +31,7 @@ impl<A: Listener> Instance<A> {
 
     fn take_command(&self, options: &[u8]) -> Result<()> {
         let jvmti = &self.handlers.jvmti;
-        let _turn = jvmti.0.detaching.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = jvmti.0.detaching.turn.lock().ignore_poison();
         jvmti.refuse_from(Stage::Undoing)?;
         let is_subscribed = is_on(jvmti, Reattach::ID);
         if !is_subscribed && !self.handlers.has_admitted(Reattach::ID) {

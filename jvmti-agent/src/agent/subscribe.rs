@@ -1,8 +1,9 @@
 //! `Subscribe`, which joins subscriptions and instrumentation.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::detaching::Stage;
 use crate::env::state::{EnvState, env_state};
@@ -88,7 +89,7 @@ fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {
     if selected.drop_idle() {
         let selected = Box::new(Mutex::new(selected));
         worker::tidy(std::ptr::from_ref(&*selected).addr(), move || {
-            selected.lock().unwrap_or_else(PoisonError::into_inner).drop_idle()
+            selected.lock().ignore_poison().drop_idle()
         });
     }
 }

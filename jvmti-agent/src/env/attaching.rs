@@ -8,8 +8,10 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex};
 use std::time::Duration;
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::{Jvmti, VmKind};
 use crate::{Error, Result};
@@ -42,7 +44,7 @@ impl Drop for Turn {
         if self.0 == Side::Attaching {
             IS_ATTACHING.set(false);
         }
-        COUNTS.lock().unwrap_or_else(PoisonError::into_inner)[self.0 as usize] -= 1;
+        COUNTS.lock().ignore_poison()[self.0 as usize] -= 1;
         LEFT.notify_all();
     }
 }
@@ -69,9 +71,9 @@ impl Jvmti {
         if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 23 {
             return Ok(None);
         }
-        let counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let counts = COUNTS.lock().ignore_poison();
         let waited = LEFT.wait_timeout_while(counts, PATIENCE, |counts| counts[1 - side as usize] > 0);
-        let (mut counts, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        let (mut counts, wait) = waited.ignore_poison();
         if wait.timed_out() {
             return Err(Error::msg(refusal));
         }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::Jvmti;
 use crate::{Error, ErrorCode, FieldId, MethodId, Result};
@@ -81,6 +83,6 @@ impl Jvmti {
     }
 
     pub(crate) fn requests(&self) -> MutexGuard<'_, HashSet<Request>> {
-        self.0.detaching.requests.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.detaching.requests.lock().ignore_poison()
     }
 }

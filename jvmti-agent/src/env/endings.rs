@@ -7,10 +7,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use super::memory::Temporary;
 use super::{Jvmti, VmKind};
@@ -64,7 +65,7 @@ impl State {
 
 impl Endings {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().ignore_poison()
     }
 
     fn give(self: &Arc<Self>, state: &mut State, pass: (Key, Purpose)) -> Pass {
@@ -119,7 +120,7 @@ impl Jvmti {
         let endings = &self.0.endings;
         let mut state = endings.state();
         while let Some(left) = state.time_to_wait(key).filter(|_| HELD.get() == 0) {
-            state = endings.returned.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0;
+            state = endings.returned.wait_timeout(state, left).ignore_poison().0;
         }
         if state.passes.contains_key(&(key, Purpose::End)) {
             return Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"));
@@ -154,7 +155,7 @@ impl Jvmti {
         let wait = |state, pass| {
             let waited =
                 endings.returned.wait_while(state, |state: &mut State| state.passes.contains_key(&pass));
-            waited.unwrap_or_else(PoisonError::into_inner)
+            waited.ignore_poison()
         };
         let end = loop {
             let before = endings.state().suspensions;

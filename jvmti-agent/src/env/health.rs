@@ -1,7 +1,9 @@
 //! The handlers that are off against the agent's will.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::Jvmti;
 
@@ -38,14 +40,14 @@ pub(crate) struct Health(Mutex<Vec<Weak<HandlerOff>>>);
 impl Jvmti {
     /// The exported and subscribed handlers that a panic has switched off, and the `optional` ones that were left out.
     pub fn handlers_off(&self) -> Vec<HandlerOff> {
-        let all = self.0.health.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = self.0.health.0.lock().ignore_poison();
         all.iter().filter_map(|off| off.upgrade().as_deref().cloned()).collect()
     }
 
     /// It is listed for as long as the result lives.
     #[must_use]
     pub(crate) fn list_as_off(&self, off: HandlerOff) -> Arc<HandlerOff> {
-        let (off, mut all) = (Arc::new(off), self.0.health.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let (off, mut all) = (Arc::new(off), self.0.health.0.lock().ignore_poison());
         all.retain(|other| other.strong_count() > 0);
         all.push(Arc::downgrade(&off));
         off

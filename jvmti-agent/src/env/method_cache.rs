@@ -3,7 +3,9 @@
 //! Each slot has a lock, and not arc-swap, because a heap walk's closure may read it while the application is stopped.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, RwLock};
+
+use jvmti_core::__private::IgnorePoison;
 
 use crate::MethodId;
 use crate::env::method_name::{MethodName, Names};
@@ -52,14 +54,14 @@ impl MethodCache {
             .first_match_or_free(key)
             .unwrap_or_else(|| home(key) + self.evictions.fetch_add(1, Relaxed) % WINDOW);
         slots.keys[index].store(key, Relaxed);
-        *slots.names[index].write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&name.0));
+        *slots.names[index].write().ignore_poison() = Some(Arc::clone(&name.0));
     }
 }
 
 impl Slots {
     #[inline(always)]
     fn at(&self, index: usize, method: MethodId) -> Option<MethodName> {
-        let slot = self.names[index].read().unwrap_or_else(PoisonError::into_inner);
+        let slot = self.names[index].read().ignore_poison();
         slot.as_ref().filter(|names| names.id == method).map(|names| MethodName(Arc::clone(names)))
     }
 

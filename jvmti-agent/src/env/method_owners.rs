@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use jni::objects::JClass;
+use jvmti_core::__private::IgnorePoison;
 
 use super::references::WeakRef;
 use crate::MethodId;
@@ -21,7 +22,7 @@ pub(crate) struct Known {
 
 impl MethodOwners {
     pub(crate) fn lock(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().ignore_poison()
     }
 
     /// The references are dropped after the lock.

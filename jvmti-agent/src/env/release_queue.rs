@@ -1,7 +1,9 @@
 //! What was dropped where the JVM cannot be called, kept until it can.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::Jvmti;
 use crate::sys;
@@ -30,7 +32,7 @@ impl Jvmti {
     /// It is valid in this JVM, and nothing uses it again.
     pub(crate) unsafe fn release_later(&self, dropped: Dropped) {
         let releases = &self.0.releases;
-        let mut queue = releases.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queue = releases.queue.lock().ignore_poison();
         queue.push(dropped);
         releases.has_any.store(true, Relaxed);
     }
@@ -49,7 +51,7 @@ impl Jvmti {
     unsafe fn release_all(&self, jni: *mut sys::JNIEnv) {
         let releases = &self.0.releases;
         let taken = {
-            let mut queue = releases.queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut queue = releases.queue.lock().ignore_poison();
             releases.has_any.store(false, Relaxed);
             std::mem::take(&mut *queue)
         };

@@ -2,9 +2,10 @@
 //!
 //! All agents in this library share the masks: a bit that another one set costs time and changes nothing.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use jvmti_core::__private::AtomicMask;
+use jvmti_core::__private::IgnorePoison;
 
 use super::thread_flags::{FlagGuard, ThreadFlag};
 use crate::{EventId, EventMask};
@@ -78,7 +79,7 @@ impl Drop for SlowPathGuard {
 #[cold]
 #[inline(never)]
 fn update(required: EventMask, lasting: EventMask, more_guards: isize) {
-    let mut guards = GUARDS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut guards = GUARDS.lock().ignore_poison();
     *guards = guards.saturating_add_signed(more_guards);
     let lasting = LASTING.load().union(lasting);
     POSSIBLE.store(if *guards > 0 { lasting.union(EventMask::SUPPRESSED_ON_REENTRY) } else { lasting });

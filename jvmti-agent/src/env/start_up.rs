@@ -1,7 +1,9 @@
 //! Turns at the JVM's properties and search paths during start-up, when HotSpot has no lock on them and takes calls
 //! from any thread.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::Jvmti;
 use crate::{Error, ErrorCode, Phase, Result, VmKind};
@@ -10,7 +12,7 @@ use crate::{Error, ErrorCode, Phase, Result, VmKind};
 static LOADS: Mutex<usize> = Mutex::new(0);
 
 fn loads() -> MutexGuard<'static, usize> {
-    LOADS.lock().unwrap_or_else(PoisonError::into_inner)
+    LOADS.lock().ignore_poison()
 }
 
 /// Held while the JVM waits for an agent to load. Dropping it waits for the call that another thread is making.

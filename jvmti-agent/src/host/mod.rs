@@ -22,7 +22,7 @@ mod vm;
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicPtr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::{fmt, ptr};
 
 pub use jvmti_core::EventMask;
@@ -35,6 +35,8 @@ pub use self::agents::{OnLoad, OnUnload};
 pub use self::arguments::{ClassDefinition, Reference};
 pub use self::descriptions::*;
 pub use self::hosted::Hosted;
+use jvmti_core::__private::IgnorePoison;
+
 use self::invocation::Invocation;
 use self::monitors::Monitors;
 use self::system::System;
@@ -182,5 +184,5 @@ impl<V> fmt::Debug for Host<V> {
 
 /// No update under these locks can be left half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    mutex.lock().ignore_poison()
 }

@@ -4,9 +4,11 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::Environment;
 use super::{Status, Vm, lock};
@@ -81,7 +83,7 @@ impl Monitor {
     fn acquire(&self, state: MutexGuard<'_, State>, entries: usize) -> Status {
         let me = thread::current().id();
         let is_busy = |state: &mut State| state.owner.is_some_and(|owner| owner != me);
-        let mut state = self.released.wait_while(state, is_busy).unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.released.wait_while(state, is_busy).ignore_poison();
         if state.is_destroyed {
             return Err(ErrorCode::INVALID_MONITOR);
         }
@@ -151,13 +153,9 @@ impl<V: Vm> Environment<V> {
         };
         let mut state = if millis > 0 {
             let limit = Duration::from_millis(millis.unsigned_abs());
-            monitor
-                .notified
-                .wait_timeout_while(state, limit, is_waiting)
-                .unwrap_or_else(PoisonError::into_inner)
-                .0
+            monitor.notified.wait_timeout_while(state, limit, is_waiting).ignore_poison().0
         } else {
-            monitor.notified.wait_while(state, is_waiting).unwrap_or_else(PoisonError::into_inner)
+            monitor.notified.wait_while(state, is_waiting).ignore_poison()
         };
         state.waiters.retain(|waiter| *waiter != me);
         thread.inspect(|id| drop(lock(&interrupts.waits).remove(id)));

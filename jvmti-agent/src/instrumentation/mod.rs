@@ -17,6 +17,8 @@ pub use jvmti_core::instrumentation::*;
 
 pub use self::hooks::call::Call;
 pub use self::hotspot::HotSpot;
+use jvmti_core::__private::IgnorePoison;
+
 use crate::events::{VmDeath, VmLive};
 use crate::subscriptions::listen;
 use crate::{Jvmti, Result};
@@ -33,7 +35,7 @@ struct EngineState {
 
 /// No lock of instrumentation's leaves its value half changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex.lock().ignore_poison()
 }
 
 /// The environment's instrumentation, which is made on first use and lasts as long as the process.

@@ -4,9 +4,10 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, PoisonError};
 
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::instrumentation::{Backend, Level};
 
 use super::hooks::call::Call;
@@ -65,7 +66,7 @@ impl HotSpot {
             // Before the live phase there are no classes; `VmLive` settles again.
             while BATCH.replace(Some(false)) == Some(true) && env_state(&self.jvmti) == EnvState::Live {
                 let EngineState { engine, applied } = self.jvmti.local_storage()?;
-                let mut applied = applied.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut applied = applied.lock().ignore_poison();
                 let _guard = slow_path::SlowPathGuard::begin();
                 self.apply(engine, &mut applied)?;
             }
@@ -161,7 +162,7 @@ impl Backend for HotSpot {
 
     fn set_deoptimized(&self, method: MethodId, is_deoptimized: bool) -> Result<()> {
         self.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
-        let mut methods = self.with_breakpoints.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut methods = self.with_breakpoints.lock().ignore_poison();
         set_breakpoints(&self.jvmti, method, is_deoptimized)?;
         _ = if is_deoptimized { methods.insert(method) } else { methods.remove(&method) };
         Ok(())

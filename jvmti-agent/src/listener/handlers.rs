@@ -5,8 +5,9 @@ use std::sync::atomic::{
     AtomicBool, AtomicU64,
     Ordering::{Relaxed, SeqCst},
 };
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
 
@@ -181,7 +182,7 @@ impl Handlers {
         state.is_on.swap(false, Relaxed).then(|| {
             let (name, cause) = (state.info.to_string(), format!("it {panic}"));
             let off = self.jvmti.list_as_off(HandlerOff { name, cause, has_panicked: true });
-            self.off.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&off));
+            self.off.lock().ignore_poison().push(Arc::clone(&off));
             Error::msg(off)
         })
     }

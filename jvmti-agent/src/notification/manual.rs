@@ -1,9 +1,9 @@
 //! The switches of `manual` handlers.
 
-use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::{Target, none_on};
 
 use crate::env::notification_state::{ManualSwitch, NotificationModes};
@@ -63,7 +63,7 @@ impl Jvmti {
         // This also refuses an environment whose load has failed.
         self.phase()?;
         let (jvmti, held) = (self.clone(), thread.map(hold).transpose()?);
-        let mut early = self.0.modes.early_switches.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut early = self.0.modes.early_switches.lock().ignore_poison();
         if self.0.modes.manual.get().is_some() {
             drop(early);
             return self.switch_manual(event, thread, on);
@@ -78,7 +78,7 @@ pub(crate) fn declare_manual(jvmti: &Jvmti, has_switch: &mut dyn Iterator<Item =
     let NotificationModes { router, manual, early_switches, .. } = &jvmti.0.modes;
     let switch = || ManualSwitch { id: router.add(None), is_global: false.into() };
     manual.get_or_init(|| has_switch.map(|has_switch| has_switch.then(switch)).collect());
-    let early = std::mem::take(&mut *early_switches.lock().unwrap_or_else(PoisonError::into_inner));
+    let early = std::mem::take(&mut *early_switches.lock().ignore_poison());
     for switch in early {
         // The load could not know that its handler would be left out, or that the thread would end.
         none_on(ErrorCode::THREAD_NOT_ALIVE, none_on(ErrorCode::INVALID_EVENT_TYPE, switch()))?;

@@ -8,9 +8,10 @@ pub(crate) mod per_thread;
 mod sources;
 pub(crate) mod subscribers;
 
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::MutexGuard;
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use self::sources::JvmSources;
 use crate::env::detaching::Stage;
@@ -130,7 +131,7 @@ impl Jvmti {
 
 impl NotificationModes {
     fn lock(&self) -> MutexGuard<'_, Installed> {
-        self.installed.lock().unwrap_or_else(PoisonError::into_inner)
+        self.installed.lock().ignore_poison()
     }
 }
 

@@ -4,10 +4,11 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, PoisonError, TryLockError, Weak};
+use std::sync::{Arc, Mutex, TryLockError, Weak};
 use std::{fmt, ptr};
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events, notification};
@@ -48,7 +49,7 @@ impl<T: Default + Send + 'static> PerThread<T> {
         let slots = Arc::<Mutex<Vec<Weak<Slot<T>>>>>::default();
         let all = Arc::clone(&slots);
         let drop_values: Arc<dyn Fn() + Send + Sync> = Arc::new(move || {
-            let slots = all.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let slots = all.lock().ignore_poison().clone();
             for slot in slots.iter().filter_map(Weak::upgrade) {
                 let value = match slot.try_lock() {
                     Ok(mut value) => value.take(),
@@ -59,7 +60,7 @@ impl<T: Default + Send + 'static> PerThread<T> {
                 drop(value);
             }
         });
-        let mut known = jvmti.0.per_thread.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = jvmti.0.per_thread.lock().ignore_poison();
         known.retain(|other| other.strong_count() > 0);
         known.push(Arc::downgrade(&drop_values));
         Ok(Self { jvmti: jvmti.clone(), key: Key::default(), slots, drop_values })
@@ -99,7 +100,7 @@ impl<T: Default + Send + 'static> PerThread<T> {
 
     #[cold]
     fn new_slot(&self) -> Arc<Slot<T>> {
-        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots = self.slots.lock().ignore_poison();
         if slots.len() == slots.capacity() {
             slots.retain(|slot| slot.strong_count() > 0);
             // Room for as many again keeps these sweeps rare.
@@ -195,7 +196,7 @@ pub(crate) fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl Fn
 
 /// Drops the values of every `PerThread`, since no thread's end will be heard of.
 pub(crate) fn drop_all_values(jvmti: &Jvmti) {
-    let all = std::mem::take(&mut *jvmti.0.per_thread.lock().unwrap_or_else(PoisonError::into_inner));
+    let all = std::mem::take(&mut *jvmti.0.per_thread.lock().ignore_poison());
     for drop_values in all.iter().filter_map(Weak::upgrade) {
         jvmti_core::__private::panics::catch_drop("a `PerThread` value's destructor", || drop_values());
     }

@@ -1,8 +1,9 @@
 //! Connects a listener to its events. What does not depend on its type is in functions that are compiled once.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::EventMask;
 use jvmti_core::instrumentation::KINDS;
 
@@ -41,7 +42,7 @@ pub(super) fn connect<L: Listener + Send + Sync>(
         let id = *ticket.id.get_or_init(|| add_receiver(jvmti, Box::new(receiver)));
         // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
         if let Some((stop, coverage)) = start(&instance, &handler_set)? {
-            *ticket.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner) = Some(stop);
+            *ticket.stop_instrumentation.lock().ignore_poison() = Some(stop);
             ticket.coverage.get_or_init(|| coverage);
         }
         route_all(jvmti, id, &handler_set, thread)?;

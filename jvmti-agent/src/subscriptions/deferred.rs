@@ -1,6 +1,8 @@
 //! Changes that cannot be made where they are asked for. Those from the JVM's start-up wait for the live phase.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::worker;
 use crate::Jvmti;
@@ -13,7 +15,7 @@ type Waiting = Vec<(Jvmti, Box<dyn FnOnce() + Send>)>;
 static WAITING: Mutex<Waiting> = Mutex::new(Vec::new());
 
 fn lock() -> MutexGuard<'static, Waiting> {
-    WAITING.lock().unwrap_or_else(PoisonError::into_inner)
+    WAITING.lock().ignore_poison()
 }
 
 /// Has another thread run `job` once the JVM is live, after those that came before it.

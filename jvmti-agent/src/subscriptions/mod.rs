@@ -10,9 +10,10 @@ pub(crate) mod worker;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::panics;
 
 use self::connect::connect;
@@ -163,7 +164,7 @@ impl Ticket {
 
     fn stop_methods(&self) {
         let _change = self.jvmti.count_change();
-        let stop = self.stop_instrumentation.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let stop = self.stop_instrumentation.lock().ignore_poison().take();
         stop.into_iter().for_each(|stop| stop());
     }
 

@@ -2,9 +2,11 @@
 //! another thread was still running. It exists only while there is such work.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{mem, thread};
+
+use jvmti_core::__private::IgnorePoison;
 
 use crate::report::{Sink, report, sink, with_sink};
 
@@ -69,7 +71,7 @@ pub(crate) fn finish(own: Sink, environments: &[crate::Jvmti]) {
 }
 
 fn lock() -> MutexGuard<'static, Work> {
-    WORK.lock().unwrap_or_else(PoisonError::into_inner)
+    WORK.lock().ignore_poison()
 }
 
 fn wake(mut work: MutexGuard<'_, Work>) {
@@ -89,8 +91,7 @@ fn run() {
     loop {
         let is_idle = |work: &mut Work| work.jobs.is_empty() && work.untidy.is_empty();
         let patience = if busy.is_empty() { LINGER } else { POLL };
-        let (mut work, _) =
-            WAKE.wait_timeout_while(lock(), patience, is_idle).unwrap_or_else(PoisonError::into_inner);
+        let (mut work, _) = WAKE.wait_timeout_while(lock(), patience, is_idle).ignore_poison();
         if is_idle(&mut work) && busy.is_empty() {
             work.has_thread = false;
             return;

@@ -47,8 +47,10 @@ mod world;
 
 use std::cell::RefCell;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::{fmt, mem, thread};
+
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::state::release_dropped;
 
@@ -229,5 +231,5 @@ impl fmt::Debug for TestVm {
 
 /// No update under these locks can be left half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    mutex.lock().ignore_poison()
 }

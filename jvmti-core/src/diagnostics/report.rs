@@ -5,7 +5,9 @@ use std::fmt;
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
+
+use crate::types::poison::IgnorePoison;
 
 static AGENT_NAME: OnceLock<&'static str> = OnceLock::new();
 
@@ -92,7 +94,7 @@ fn escaped(message: &str) -> String {
 pub fn report_to_stderr(message: fmt::Arguments<'_>) {
     let message = message.to_string();
     if let Some(sink) = sink() {
-        return sink.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+        return sink.lock().ignore_poison().push(message);
     }
     let line = format!("[{}] {}\n", AGENT_NAME.get().unwrap_or(&"agent"), escaped(&message));
     // There is nowhere to report that reporting failed.

@@ -12,13 +12,14 @@ mod shadow;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub use self::backend::{Activation, Backend, Level};
 use self::contained::Contained;
 pub use self::happening::{FieldRef, Happening, KINDS};
 use self::modes::Modes;
 pub use self::shadow::ShadowStack;
+use crate::types::poison::IgnorePoison;
 
 use crate::events::mask::AtomicMask;
 use crate::listeners::{Router, Sources, SubscriberId, Target};
@@ -172,7 +173,7 @@ impl<B: Backend> Instrumentation<B> {
 
     /// Each change is written down only once the back end has made it, so a panic there leaves this consistent.
     fn modes(&self) -> MutexGuard<'_, Modes> {
-        self.modes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.modes.lock().ignore_poison()
     }
 }
 

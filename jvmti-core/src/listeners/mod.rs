@@ -9,9 +9,10 @@ mod routes;
 mod sharded;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use self::route::Route;
+use crate::types::poison::IgnorePoison;
 
 pub use self::route::Subscriber;
 use self::routes::Routes;
@@ -293,7 +294,7 @@ impl<S> Router<S> {
 
     /// A source that panics leaves masks and routes in agreement.
     fn lock(&self) -> MutexGuard<'_, State<S>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().ignore_poison()
     }
 }
 

@@ -1,11 +1,12 @@
 //! Where each event's route is published.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arc_swap::ArcSwapOption;
 
 use super::route::Route;
 use crate::events::mask::CAPACITY;
+use crate::types::poison::IgnorePoison;
 use crate::{EventId, EventMask};
 
 pub(super) struct Routes<S> {
@@ -39,7 +40,7 @@ impl<S> Routes<S> {
     pub(super) fn get(&self, event: EventId) -> Option<Arc<Route<S>>> {
         let index = EventMask::index(event);
         if EventMask::RESTRICTED.contains(event) {
-            return self.restricted.lock().unwrap_or_else(PoisonError::into_inner)[index].clone();
+            return self.restricted.lock().ignore_poison()[index].clone();
         }
         self.swapped[index].load_full()
     }
@@ -47,10 +48,7 @@ impl<S> Routes<S> {
     pub(super) fn set(&self, event: EventId, mut route: Option<Arc<Route<S>>>) {
         let index = EventMask::index(event);
         if EventMask::RESTRICTED.contains(event) {
-            std::mem::swap(
-                &mut self.restricted.lock().unwrap_or_else(PoisonError::into_inner)[index],
-                &mut route,
-            );
+            std::mem::swap(&mut self.restricted.lock().ignore_poison()[index], &mut route);
         } else {
             self.swapped[index].store(route);
         }

@@ -5,4 +5,5 @@ pub(crate) mod error;
 pub(crate) mod frame;
 pub(crate) mod ids;
 pub(crate) mod phase;
+pub(crate) mod poison;
 pub(crate) mod version;

@@ -1,12 +1,13 @@
 //! Telling agents of machine code.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::{mem, ptr};
 
 use super::compiled_method::{CompiledMethod, count};
 use super::dispatch::Origin;
 use super::{EnvironmentId, EventHandler, Owner, Status};
 use crate::events::{CompiledMethodLoad, CompiledMethodUnload, DynamicCodeGenerated};
+use crate::types::poison::IgnorePoison;
 use crate::{Capabilities, ErrorCode, EventId, MethodId, raw};
 
 #[derive(Default)]
@@ -14,7 +15,7 @@ pub(super) struct PendingUnloads(Mutex<Vec<(MethodId, usize)>>);
 
 impl PendingUnloads {
     fn lock(&self) -> MutexGuard<'_, Vec<(MethodId, usize)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().ignore_poison()
     }
 }
 

@@ -3,11 +3,12 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arc_swap::ArcSwap;
 
 use super::{EnvironmentId, EventHandler, Owner, Status, ThreadId};
+use crate::types::poison::IgnorePoison;
 use crate::{Capabilities, ErrorCode, FieldId, Frame};
 
 /// A place that an environment wants events from, until it says otherwise.
@@ -175,7 +176,7 @@ impl Filters {
     }
 
     fn edit_frame_pops<T>(&self, edit: impl FnOnce(&mut FramePops) -> T) -> T {
-        let mut pops = self.frame_pops.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pops = self.frame_pops.lock().ignore_poison();
         let result = edit(&mut pops);
         self.has_frame_pops.store(!pops.is_empty(), Ordering::Release);
         result

@@ -4,10 +4,11 @@
 //! instruction by the time the breakpoint is written.
 
 use std::collections::HashSet;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 use jni::objects::JClass;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::{Error, Result};
@@ -33,7 +34,7 @@ static ENTRIES: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 static RELEASED: Condvar = Condvar::new();
 
 fn entries() -> MutexGuard<'static, Vec<Entry>> {
-    ENTRIES.lock().unwrap_or_else(PoisonError::into_inner)
+    ENTRIES.lock().ignore_poison()
 }
 
 /// `std::thread::current` would leave a destructor on a thread of the JVM's.
@@ -59,7 +60,7 @@ impl Jvmti {
         };
         let (mut entries, wait) = RELEASED
             .wait_timeout_while(entries(), PATIENCE, |entries| entries.iter().any(is_rival))
-            .unwrap_or_else(PoisonError::into_inner);
+            .ignore_poison();
         if wait.timed_out() {
             return Err(Error::msg(match purpose {
                 Purpose::Breakpoint => "another thread is redefining the method's class",

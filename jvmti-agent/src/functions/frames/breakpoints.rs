@@ -1,11 +1,12 @@
 //! Breakpoints.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use jni::objects::JClass;
 use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::env::detaching::Request;
@@ -66,7 +67,7 @@ impl Jvmti {
             let _ = self.set_local_storage(OwnBreakpoints::default());
             self.local_storage()
         })?;
-        Ok(all.lock().unwrap_or_else(PoisonError::into_inner))
+        Ok(all.lock().ignore_poison())
     }
 
     /// Whether `set_breakpoint` has set one in a class of this name, and `clear_breakpoint` has not removed it.

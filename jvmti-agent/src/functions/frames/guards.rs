@@ -2,9 +2,10 @@
 //!
 //! Nothing waits for a use to go: the thread that made it may itself be suspended.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, Result, sys};
@@ -46,7 +47,7 @@ impl FrameUse {
 /// Never held over a call to the JVM.
 pub(crate) fn frame_uses() -> MutexGuard<'static, Vec<FrameUse>> {
     static USES: Mutex<Vec<FrameUse>> = Mutex::new(Vec::new());
-    USES.lock().unwrap_or_else(PoisonError::into_inner)
+    USES.lock().ignore_poison()
 }
 
 /// Removes one such use, and says whether there was one.

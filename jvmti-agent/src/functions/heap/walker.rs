@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::panics::describe;
 
 use crate::env::thread_flags::ThreadFlag;
@@ -35,7 +36,7 @@ impl<F: Send> Walker<F> {
     pub(crate) fn run(closure: F, walk: impl FnOnce(*const c_void) -> Result<()>) -> Result<()> {
         let walker = Self(Mutex::new(State { closure, is_over: false, panic: None }));
         let walked = walk((&raw const walker).cast());
-        match walker.0.into_inner().unwrap_or_else(PoisonError::into_inner).panic {
+        match walker.0.into_inner().ignore_poison().panic {
             Some(panic) => Err(Error::msg(format_args!("the closure of a heap walk {panic}"))),
             None => walked,
         }
@@ -46,7 +47,7 @@ impl<F: Send> Walker<F> {
     pub(crate) unsafe fn step(data: *mut c_void, call: impl FnOnce(&mut F) -> Walk) -> Walk {
         // SAFETY: the caller vouches for `data`, and a mutex of `Send` state may be shared.
         let walker = unsafe { &*data.cast::<Self>() };
-        let state = &mut *walker.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = &mut *walker.0.lock().ignore_poison();
         if state.is_over {
             return Walk::Abort;
         }

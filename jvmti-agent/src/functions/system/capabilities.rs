@@ -1,6 +1,6 @@
 //! Taking and giving up capabilities.
 
-use std::sync::PoisonError;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::env::state::EnvState;
@@ -57,8 +57,7 @@ impl Jvmti {
 
     /// Gives what all components then have.
     fn edit_own_capabilities(&self, edit: impl FnOnce(Capabilities) -> Capabilities) -> Capabilities {
-        let (mut all, own) =
-            (self.0.capabilities.lock().unwrap_or_else(PoisonError::into_inner), self.1.component);
+        let (mut all, own) = (self.0.capabilities.lock().ignore_poison(), self.1.component);
         if all.len() <= own {
             all.resize(own + 1, Capabilities::NONE);
         }

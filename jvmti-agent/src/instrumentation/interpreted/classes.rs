@@ -1,10 +1,11 @@
 //! Breakpoints and watches, which must be set class by class, also in those that are prepared later.
 #![forbid(unsafe_code)]
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jni::objects::JClass;
 use jvmti_classfile::instruction_starts;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::events::ClassPrepare;
 use crate::functions::classes::read_back::ClassReader;
@@ -113,7 +114,7 @@ impl Deoptimized {
             }
             for method in jvmti.class_methods(class)? {
                 if selected.contains(&jvmti.method_name(method)?)
-                    && let Some(found) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner)
+                    && let Some(found) = &mut *found.lock().ignore_poison()
                 {
                     engine.keep_deoptimized(method, true)?;
                     found.push(method);
@@ -132,7 +133,7 @@ impl Deoptimized {
 }
 
 fn release(engine: &Engine, methods: &Mutex<Option<Vec<MethodId>>>) -> Result<()> {
-    let methods = methods.lock().unwrap_or_else(PoisonError::into_inner).take();
+    let methods = methods.lock().ignore_poison().take();
     methods
         .into_iter()
         .flatten()

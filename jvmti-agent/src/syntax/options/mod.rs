@@ -11,8 +11,10 @@ mod tests;
 use std::any::type_name;
 use std::fmt::Display;
 use std::str::FromStr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
+
+use jvmti_core::__private::IgnorePoison;
 
 use self::syntax::{Item, shown, split};
 use super::duration;
@@ -166,7 +168,7 @@ impl Options {
     }
 
     fn usage(&self) -> MutexGuard<'_, Usage> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+        self.usage.lock().ignore_poison()
     }
 }
 
