@@ -19,8 +19,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(first) = weave(bytes, "Probe", &mut |_| Some(probes)) else { return };
     assert_eq!(first.woven == 0, matches!(first.bytes, Cow::Borrowed(_)));
     assert_eq!(class_name(&first.bytes).unwrap(), class_name(bytes).unwrap());
-    // The rest of a method that is left alone may be malformed.
-    if first.left_alone.is_empty() {
+    // The rest of a method that is left alone may be malformed, and so may that of one which needs no clock.
+    let is_read_in_full = || weave(bytes, "Probe", &mut |_| Some(Probes { min_nanos: 0, ..probes })).is_ok();
+    if first.left_alone.is_empty() && is_read_in_full() {
         let second = weave(&first.bytes, "Probe", &mut |_| Some(probes)).unwrap();
         assert!(second.woven + second.left_alone.len() >= first.woven);
     }

@@ -23,12 +23,15 @@ fn input(name: &str) -> PathBuf {
     tests_dir().join("topics/woven_code").join(name)
 }
 
-/// Runs it without an agent, with each probe, and with clocks that start late. Gives what it prints.
-///
-/// `answer` gets that, and makes of it what to compare.
 fn compare(java: Java, answer: impl Fn(String) -> String) -> String {
+    compare_with("everything * 0", java, answer)
+}
+
+/// Runs it without an agent, with the options `each_call`, and with clocks that start late. Gives its answer, which
+/// `answer` makes of what it prints.
+fn compare_with(each_call: &str, java: Java, answer: impl Fn(String) -> String) -> String {
     let plain = answer(java.clone().run().stdout);
-    for options in ["everything * 0", "quiet * 1"] {
+    for options in [each_call, "quiet * 1"] {
         let output = java.clone().agent_path(&*AGENT, options).run();
         assert_eq!(answer(output.stdout.clone()), plain, "{output}");
         assert!(output.number("events") > if options.ends_with('0') { 1_000_000 } else { 10 }, "{output}");
@@ -88,5 +91,9 @@ fn groovy() {
 #[test]
 fn clojure() {
     let java = program("clojure", &["clojure.jar", "spec.alpha.jar", "core.specs.alpha.jar"], "clojure.main");
-    assert!(compare(java.arg(input("programs/rows.clj")), |text| text).contains("answer 524288000"));
+    // The rows fit the heap only if `this` is not kept.
+    assert!(
+        compare_with("quiet * 0", java.arg(input("programs/rows.clj")), |text| text)
+            .contains("answer 524288000")
+    );
 }
