@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use jvmti_tests::{Java, Profile, Scratch, build_agent, is_skipped_before, tests_dir};
+use jvmti_tests::{Java, Profile, Scratch, build_agent, is_skipped_before, jdk, tests_dir};
 
 static AGENT: LazyLock<PathBuf> = LazyLock::new(|| build_agent("woven_code", Profile::Release));
 
@@ -67,7 +67,15 @@ fn ecj() {
     }
     let scratch = Scratch::new();
     let java = program("ecj", &["eclipse-jdt-core.jar"], "org.eclipse.jdt.internal.compiler.batch.Main");
-    let java = java.args(["-8", "-proc:none", "-nowarn", "-g", "-d"]).arg(scratch.path());
+    // ecj reads the file `release`, which some builds of the JDK lack.
+    let home = Scratch::new();
+    fs::write(home.path().join("release"), format!("JAVA_VERSION=\"{}\"\n", jdk().version())).unwrap();
+    std::os::unix::fs::symlink(jdk().home().join("lib"), home.path().join("lib")).unwrap();
+    let java = java
+        .args(["-11", "-proc:none", "-nowarn", "-g", "--system"])
+        .arg(home.path())
+        .arg("-d")
+        .arg(scratch.path());
     let take_classes = |text| {
         let mut paths: Vec<_> =
             fs::read_dir(scratch.path()).unwrap().map(|entry| entry.unwrap().path()).collect();
