@@ -79,7 +79,7 @@ impl Jvmti {
         jni: *mut sys::JNIEnv,
         f: &mut dyn FnMut(&mut Env<'_>) -> Result<()>,
     ) -> Result<()> {
-        let _own = super::slow_path::enter_own_jni();
+        let _own = super::slow_path::enter_own_jni(jni);
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
         // SAFETY: `open` found JNI usable.

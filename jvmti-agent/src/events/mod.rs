@@ -83,6 +83,11 @@ pub(crate) mod sealed {
             std::ptr::null_mut()
         }
 
+        /// The event's `JNIEnv`, or null.
+        fn raw_jni(&self) -> *mut crate::sys::JNIEnv {
+            std::ptr::null_mut()
+        }
+
         /// Lends the event as one handler gets it, with that handler's `jvmti`.
         #[inline(always)]
         fn for_handler<R>(&self, _jvmti: &crate::Jvmti, f: impl FnOnce(&Self) -> R) -> R {

@@ -93,18 +93,26 @@ impl<'a, E: Event> Delivery<'a, E> {
         if !is_admitted {
             return;
         }
-        // A handler that panicked never runs again, so it cannot see what it left half done.
-        let outcome = self.event.for_handler(handlers.jvmti_of(index), |event| {
-            let event = (event as &dyn Any).downcast_ref();
-            catch_unwind(AssertUnwindSafe(|| event.map_or(Ok(()), handler)))
+        let is_fallible = matches!(self.path, Path::Fallible);
+        // All of it is in the closure, so that a large handler is one call after which nothing is left to do.
+        let error = self.event.for_handler(handlers.jvmti_of(index), move |event| {
+            let own = (event as &dyn Any).downcast_ref();
+            // A handler that panicked never runs again, so it cannot see what it left half done.
+            let outcome = catch_unwind(AssertUnwindSafe(|| own.map_or(Ok(()), handler)));
+            event.commit(matches!(outcome, Ok(Ok(()))));
+            match outcome {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) if is_fallible => return Some(handlers.blame(index, error)),
+                Err(payload) if is_fallible => return handlers.switch_off(index, payload),
+                Ok(Err(error)) => handlers.failed(index, error),
+                Err(payload) => handlers.panicked(index, payload),
+            }
+            None
         });
-        self.event.commit(matches!(outcome, Ok(Ok(()))));
-        match (outcome, self.path) {
-            (Ok(Ok(())), _) => {}
-            (Ok(Err(error)), Path::Fallible) => self.error = Some(handlers.blame(index, error)),
-            (Err(payload), Path::Fallible) => self.error = handlers.switch_off(index, payload),
-            (Ok(Err(error)), _) => handlers.failed(index, error),
-            (Err(payload), _) => handlers.panicked(index, payload),
+        match is_fallible {
+            true => self.error = error,
+            // It is `None`.
+            false => std::mem::forget(error),
         }
     }
 }

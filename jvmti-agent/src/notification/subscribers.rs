@@ -97,23 +97,23 @@ pub(crate) fn send_to_receivers<E: Event>(jvmti: &Jvmti, event: &E) {
     // Only the events that running code causes are frequent enough for a copy of their own.
     let send = if const { E::INFO.is_suppressed_on_reentry() } { send_inline } else { send_out_of_line };
     // SAFETY: `Event` is sealed, and each of its types has an id of its own.
-    unsafe { send(jvmti, E::ID, event.raw_thread(), std::ptr::from_ref(event).cast()) }
+    unsafe { send(jvmti, E::ID, &|| event.raw_thread(), std::ptr::from_ref(event).cast()) }
 }
 
 /// # Safety
 /// As for `send_inline`.
-unsafe fn send_out_of_line(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+unsafe fn send_out_of_line(jvmti: &Jvmti, id: EventId, thread: &dyn Fn() -> sys::jthread, event: *const ()) {
     // SAFETY: the caller vouches for the arguments.
     unsafe { send_inline(jvmti, id, thread, event) }
 }
 
 /// # Safety
-/// `event` is a reference to the event type whose id is `id`, and `thread` is its thread or null.
+/// `event` is a reference to the event type whose id is `id`, and `thread` gives its thread or null.
 #[inline(always)]
-unsafe fn send_inline(jvmti: &Jvmti, id: EventId, thread: sys::jthread, event: *const ()) {
+unsafe fn send_inline(jvmti: &Jvmti, id: EventId, thread: &dyn Fn() -> sys::jthread, event: *const ()) {
     jvmti.0.modes.router.for_each(
         id,
-        move || jvmti.0.modes.threads.of_event(jvmti, thread),
+        move || jvmti.0.modes.threads.of_event(jvmti, thread()),
         move |subscriber| {
             if let Some(receiver) = &subscriber.payload {
                 // SAFETY: the caller vouches for `event`.

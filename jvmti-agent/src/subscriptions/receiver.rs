@@ -76,7 +76,7 @@ pub(crate) struct Subscribed<L> {
 impl<L: Listener> Subscribed<L> {
     #[inline(always)]
     fn deliver<E: Event>(&self, event: &E) {
-        if slow_path::is_needed(E::ID) {
+        if slow_path::is_needed(E::ID, event.raw_jni()) {
             return self.deliver_slowly(event);
         }
         // Only the fallible path returns an error.

@@ -11,16 +11,18 @@ pub(crate) trait Find {
 /// Every environment that has had a subscription. Outside of tests, a library has one.
 pub(crate) struct Registry;
 
-static ENVIRONMENTS: GrowingList<Jvmti> = GrowingList::new();
+/// By the address of the raw environment.
+static ENVIRONMENTS: GrowingList<(usize, Jvmti)> = GrowingList::new();
 
 impl Find for Registry {
     #[inline(always)]
     fn find(env: *mut sys::jvmtiEnv) -> Option<&'static Jvmti> {
-        ENVIRONMENTS.iter().find(|jvmti| jvmti.as_raw() == env)
+        ENVIRONMENTS.iter().find(|(address, _)| *address == env.addr()).map(|(_, jvmti)| jvmti)
     }
 }
 
 /// An entry's clone keeps the JVM from freeing the environment, so its address is never another's.
 pub(super) fn register(jvmti: &Jvmti) {
-    ENVIRONMENTS.push_unless(jvmti.clone(), |other| other.as_raw() == jvmti.as_raw());
+    let address = jvmti.as_raw().addr();
+    ENVIRONMENTS.push_unless((address, jvmti.clone()), |(other, _)| *other == address);
 }

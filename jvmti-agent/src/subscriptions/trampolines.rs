@@ -11,7 +11,7 @@ use crate::events::sealed::View;
 use crate::functions::threads::async_exceptions::defer_stop;
 use crate::notification::subscribers::send_to_receivers;
 use crate::report::report;
-use crate::{Event, EventMask, Listener, events, sys};
+use crate::{Event, EventMask, Jvmti, Listener, events, sys};
 
 jvmti_macros::routed_trampolines!();
 
@@ -22,9 +22,23 @@ unsafe fn deliver_routed<R: Find, E: View>(env: *mut sys::jvmtiEnv, args: E::Arg
     let Some(jvmti) = R::find(env) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
-    let is_slow = slow_path::is_needed(E::ID);
+    if slow_path::is_needed(E::ID, event.raw_jni()) {
+        send_slowly(jvmti, &event)
+    } else {
+        send(jvmti, &event, false)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn send_slowly<E: Event>(jvmti: &Jvmti, event: &E) {
+    send(jvmti, event, true);
+}
+
+#[inline(always)]
+fn send<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) {
     let _context = enter::<E>(is_slow);
-    send_to_receivers(jvmti, &event);
+    send_to_receivers(jvmti, event);
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }

@@ -34,7 +34,15 @@ impl<S> Routes<S> {
         } else {
             self.swapped[EventMask::index(event)].load()
         };
-        route.as_deref().map(f)
+        match &*route {
+            Some(used) => {
+                let result = f(used);
+                // Here the compiler knows that there is a route to give back.
+                drop(route);
+                Some(result)
+            }
+            None => None,
+        }
     }
 
     pub(super) fn get(&self, event: EventId) -> Option<Arc<Route<S>>> {

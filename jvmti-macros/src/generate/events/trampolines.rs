@@ -2,8 +2,9 @@
 
 use jvmti_spec::{Event, Events};
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
+use super::types::jni_param;
 use super::{abi, callback_ident, params, snake_ident, type_ident};
 
 pub(crate) fn trampolines(spec: &Events) -> TokenStream {
@@ -94,12 +95,16 @@ fn older(
     })
 }
 
+fn jni(event: &Event) -> TokenStream {
+    jni_param(event)
+        .map_or(quote!(::core::ptr::null_mut()), |param| format_ident!("{}", param.name).into_token_stream())
+}
+
 fn trampoline(event: &Event) -> TokenStream {
     let (ty, fast) = (type_ident(event), snake_ident(event));
     let slow = format_ident!("{fast}_slowly");
     let (names, declarations) = (params::names(event), params::declarations(event));
-    let abi = abi(event);
-
+    let (abi, jni) = (abi(event), jni(event));
     let older = older(event, &fast, &quote!(L: Locate), &quote!(L));
     // The slow twin has the same signature, so that the fast one reaches it by a jump and needs no frame.
     quote! {
@@ -107,7 +112,7 @@ fn trampoline(event: &Event) -> TokenStream {
             let _aligned = AlignedStack::HERE;
             // SAFETY: the JVM calls this with the event's arguments, for the environment that `L` locates.
             unsafe {
-                if slow_path::is_possible(events::#ty::ID) {
+                if slow_path::is_needed(events::#ty::ID, #jni) {
                     #slow::<L>(env, #(#names),*)
                 } else {
                     deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, Path::All)
@@ -117,9 +122,8 @@ fn trampoline(event: &Event) -> TokenStream {
 
         #[inline(never)]
         unsafe extern #abi fn #slow<L: Locate>(env: *mut sys::jvmtiEnv, #(#declarations),*) {
-            let path = if slow_path::is_needed(events::#ty::ID) { Path::Slow } else { Path::All };
             // SAFETY: as above.
-            unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, path) }
+            unsafe { deliver::<L, events::#ty>(env, raw::#ty { #(#names),* }, Path::Slow) }
         }
 
         #older

@@ -50,6 +50,17 @@ fn event_type(event: &Event) -> TokenStream {
         quote!(.field(#label, &Shown(&self.#name(), self.env())))
     });
     let without_jni = jni_param(event).is_none().then(|| quote!(without_jni!(#ty);));
+    let for_handler = if has_outputs {
+        // `f` catches the handler's panic.
+        quote!(let outer = self.jvmti.replace(jvmti); let result = f(self); self.jvmti.set(outer); result)
+    } else {
+        // With a copy, the arguments stay in registers for each handler that is inlined.
+        quote!(f(&Self { jvmti: Cell::new(jvmti), args: self.args, outputs: () }))
+    };
+    let raw_jni = jni_param(event).map(|param| {
+        let name = format_ident!("{}", param.name);
+        quote!(#[inline(always)] fn raw_jni(&self) -> *mut sys::JNIEnv { self.args.#name })
+    });
     let label = ty.to_string();
     let raw_thread = event.params.iter().find(|param| param.ty == ParamType::Thread).map(|param| {
         let name = format_ident!("{}", param.name);
@@ -110,14 +121,11 @@ fn event_type(event: &Event) -> TokenStream {
 
         impl Sealed for #ty {
             #raw_thread
+            #raw_jni
 
             #[inline(always)]
             fn for_handler<R>(&self, jvmti: &Jvmti, f: impl FnOnce(&Self) -> R) -> R {
-                // `f` catches the handler's panic.
-                let outer = self.jvmti.replace(jvmti);
-                let result = f(self);
-                self.jvmti.set(outer);
-                result
+                #for_handler
             }
 
             #[inline(always)]
@@ -182,7 +190,7 @@ fn doc(event: &Event) -> String {
     doc
 }
 
-fn jni_param(event: &Event) -> Option<&EventParam> {
+pub(super) fn jni_param(event: &Event) -> Option<&EventParam> {
     event.params.iter().find(|param| param.ty == ParamType::JniEnv && event.calls == Calls::Jni)
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn run() -> bool {
         }
     }
     let [listed, derived] =
-        ["listed", "derived"].map(|package| show("three handlers", &built(package), package));
+        ["listed", "derived"].map(|package| show(&format!("three, {package}"), &built(package), ""));
     if derived > listed + NOISE {
         println!("A derived listener costs more than its handlers.");
         is_within_limits = false;
