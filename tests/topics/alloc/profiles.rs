@@ -113,5 +113,9 @@ fn samples_from_before_the_live_phase_cause_no_message() {
     let dir = Scratch::new();
     let options = alloc(&dir.path().join("a.folded"), "interval=1024,trace=t.json,methods=Work.main");
     let output = work("total").option("-XX:TLABSize=2k").agent("early_samples", options).run();
-    assert_eq!(output.assert_lacks("failed").count("early sample") > 0, jdk().version() >= 25, "{output}");
+    output.assert_lacks("failed");
+    // Earlier JDKs allocate so little before they are live that a sample there is a matter of chance.
+    if !jvmti_tests::is_skipped_before(25) {
+        output.assert_line("early sample");
+    }
 }

@@ -80,7 +80,7 @@ fn odd_names_inlined_frames_and_lines_are_readable_after_a_kill() {
         .try_fold(whole.code.start, |at, range| (range.code.start == at).then_some(range.code.end));
     assert_eq!(end, Some(whole.code.end), "{ranges:?} do not tile {whole:?}");
 
-    let source = fs::read_to_string(tests_dir().join("topics/faults/java/CodeLoads.java")).unwrap();
+    let source = fs::read_to_string(tests_dir().join("java/CodeLoads.java")).unwrap();
     for text in ["values.length / values[0]", "sink = inner(values)"] {
         let line = 1 + source.lines().position(|line| line.contains(text)).unwrap();
         assert!(

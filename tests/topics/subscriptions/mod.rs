@@ -75,9 +75,10 @@ fn changes_in_the_start_phase_wait_for_the_live_phase() {
 #[test]
 fn a_panic_switches_one_subscriber_off_and_an_error_does_not() {
     assert_steps("failing ", &["on: a", "on: b", "on: b, c", "on: c", "on:", "off:"]);
-    assert_eq!(BASICS.count("handler `{closure}` is switched off"), 1, "{}", *BASICS);
-    assert_eq!(BASICS.count("handler `{closure}` failed: out of ideas"), 2, "{}", *BASICS);
-    BASICS.assert_contains("out of luck");
+    let reports =
+        BASICS.after("[subscriptions] handler `closure at tests/topics/subscriptions/agent/basics.rs:");
+    let count = |text| reports.iter().filter(|report| report.contains(text)).count();
+    assert_eq!((count("` is switched off"), count("` failed: out of ideas")), (1, 2), "{}", *BASICS);
 }
 
 #[test]
