@@ -132,7 +132,8 @@ fn failures_go_to_the_agents_logger_or_else_to_standard_error() {
 #[test]
 fn a_capability_that_a_debugger_holds_is_said_to_be_held() {
     let jdwp = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
-    let java = serve(Java::program("operation/Service").option(jdwp));
+    // JDK 8's own agent fails the checks.
+    let java = serve(Java::program("operation/Service").without_jni_checks().option(jdwp));
     run_failing_tool(&mut attach(&java, &agent("operation"), "case=debugger"))
         .assert_contains("can_generate_breakpoint_events is held by another agent")
         .assert_lacks("start-up");

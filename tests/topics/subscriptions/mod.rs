@@ -79,6 +79,7 @@ fn a_panic_switches_one_subscriber_off_and_an_error_does_not() {
         BASICS.after("[subscriptions] handler `closure at tests/topics/subscriptions/agent/basics.rs:");
     let count = |text| reports.iter().filter(|report| report.contains(text)).count();
     assert_eq!((count("` is switched off"), count("` failed: out of ideas")), (1, 2), "{}", *BASICS);
+    BASICS.assert_contains("out of luck");
 }
 
 #[test]
