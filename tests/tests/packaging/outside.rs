@@ -60,7 +60,8 @@ impl Outside {
         };
         succeed(cargo(&["vendor", "--respect-source-config"]).arg(self.path("registry")));
         // The projects that use the crates are their verification.
-        let mut package = cargo(&["package", "--workspace", "--allow-dirty", "--no-verify"]);
+        let mut package = cargo(&["package", "--allow-dirty", "--no-verify"]);
+        package.args(PUBLISHED.iter().flat_map(|name| ["--package", name]));
         succeed(package.arg("--target-dir").arg(self.path("target")));
         for name in PUBLISHED {
             let file = self.path(&format!("target/package/{name}-{VERSION}.crate"));

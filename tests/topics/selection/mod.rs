@@ -111,7 +111,8 @@ fn outermost_reports_one_of_nested_calls_however_they_end() {
     for level in ["", "-interpreted"] {
         let options =
             ["entries", "exits", "unwinds"].map(|verb| format!("{verb}-outermost{level} {verb} {pattern}"));
-        let output = steps(["Nested.run"]).agent("selection", options.join(";")).run();
+        let java = steps(["Nested.run"]).agent("selection", options.join(";"));
+        let output = if level.is_empty() { java } else { java.jvm_leaks_local_refs() }.run();
         let entries = [
             "Nested.recurse(I)V",
             "Nested.fail(I)V",
