@@ -23,5 +23,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         running.push(RunningMethod { name, descriptor, code: method.code.unwrap_or_default().to_vec() });
     }
     // The pool follows the magic number and the version.
-    assert!(has_same_code(bytes, &named[8..], &running, &|_| false).unwrap_or(true));
+    assert!(has_same_code(bytes, &named[8..], &running, &|_| false, &|_| false).unwrap_or(true));
 });

@@ -33,7 +33,8 @@ pub struct RunningMethod {
 /// Whether each method of `class_file` has the instructions of its namesake in `running`, whose constants are in
 /// `pool`. That starts with its count. Nothing else is compared, since a JVM shows nothing else.
 ///
-/// A running method is passed over if it names a class that `is_leftover` and the file does not.
+/// A running method is passed over if it names a class that `is_leftover` and the file does not. So is a method that
+/// names, in either version, a class that `is_changing`.
 ///
 /// # Errors
 ///
@@ -43,6 +44,7 @@ pub fn has_same_code(
     pool: &[u8],
     running: &[RunningMethod],
     is_leftover: &dyn Fn(&[u8]) -> bool,
+    is_changing: &dyn Fn(&[u8]) -> bool,
 ) -> Result<bool> {
     let (class, pool) = (Class::read(class_file)?, Pool::read(&mut Reader(pool))?);
     let running: HashMap<_, _> =
@@ -62,7 +64,10 @@ pub fn has_same_code(
         let other = meaning(other, &pool, has_same_numbers)?;
         let names_leftover =
             || other.iter().any(|part| matches!(part, Part::Bytes(text) if leftovers.contains(text)));
-        if meaning(code, &class.pool, has_same_numbers)? != other && !names_leftover() {
+        let own = meaning(code, &class.pool, has_same_numbers)?;
+        let names_changing =
+            || own.iter().chain(&other).any(|part| matches!(part, Part::Bytes(text) if is_changing(text)));
+        if own != other && !names_leftover() && !names_changing() {
             return Ok(false);
         }
     }

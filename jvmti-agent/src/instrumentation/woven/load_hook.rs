@@ -183,6 +183,10 @@ impl Hook<'_> {
         };
         match jvmti_classfile::weave(bytes, self.probe_class, &mut select) {
             Ok(Woven { woven: 1.., .. }) if !visibility::sees_probes(self.event, self.probe_class) => {
+                // Once the JVM is dead no loader can be asked, which is not the loader's fault.
+                if self.backend.jvmti.is_dying() {
+                    return (Version::default(), None);
+                }
                 let left_alone = plan.keys().map(|method| (method.clone(), Reason::Loader)).collect();
                 (Version { plan, left_alone, ..Version::default() }, None)
             }

@@ -15,6 +15,8 @@ use crate::{Error, Jvmti, Result};
 /// class has been redefined as since. And where it rebuilds a class file, it leaves out the parameters' names.
 pub(super) const FAITHFUL_JDK: u16 = 20;
 
+const ATTEMPTS: usize = 8;
+
 pub(super) const HAS_BREAKPOINTS: &str = "it has breakpoints, which a retransformation would remove";
 pub(super) const IS_CHANGED: &str = "another agent has changed it, which a retransformation would undo";
 
@@ -32,7 +34,24 @@ pub(super) fn has_breakpoints(backend: &HotSpot, change: &Change) -> Result<bool
 /// Whether the class runs other code than a retransformation would give it, woven code aside.
 ///
 /// That is so after a transformer has come and gone, and before JDK 20 after a redefinition that the hook did not see.
-pub(super) fn is_changed(jvmti: &Jvmti, reader: &mut ClassReader<'_>, change: &Change) -> Result<bool> {
+pub(super) fn is_changed(
+    jvmti: &Jvmti,
+    reader: &mut ClassReader<'_>,
+    change: &Change,
+    probe_class: &str,
+) -> Result<bool> {
+    // Another agent may retransform the class between the two readings.
+    for _ in 0..ATTEMPTS {
+        let before = jvmti.redefinitions(&change.class)?;
+        let verdict = differs(jvmti, reader, change, probe_class);
+        if matches!(verdict, Ok(false)) || jvmti.redefinitions(&change.class)? == before {
+            return verdict;
+        }
+    }
+    Ok(true)
+}
+
+fn differs(jvmti: &Jvmti, reader: &mut ClassReader<'_>, change: &Change, probe_class: &str) -> Result<bool> {
     let (class, count) = (&*change.class, jvmti.own_redefinitions(&change.class)?);
     let is_as_left = |version: &super::ledger::Version| version.is_own && version.count == count;
     if is_as_left(&lock(&change.record).version)
@@ -53,7 +72,11 @@ pub(super) fn is_changed(jvmti: &Jvmti, reader: &mut ClassReader<'_>, change: &C
     // An agent that has gone may have left its woven code behind.
     let probes = CLASS_PREFIX.replace('.', "/");
     let is_probe = |text: &[u8]| text.starts_with(probes.as_bytes());
-    let is_same = jvmti_classfile::has_same_code(&class_file, &pool_of(jvmti, class)?, &running, &is_probe);
+    // Another agent of ours answers with the code that it wants, which it may be about to install.
+    let own = probe_class.replace('.', "/");
+    let is_others = |text: &[u8]| is_probe(text) && text != own.as_bytes();
+    let is_same =
+        jvmti_classfile::has_same_code(&class_file, &pool_of(jvmti, class)?, &running, &is_probe, &is_others);
     Ok(!is_same.map_err(Error::msg)?)
 }
 

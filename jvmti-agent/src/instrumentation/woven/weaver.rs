@@ -39,7 +39,12 @@ impl Weaver {
         if added.is_empty() && wanted.len() == old.selections.len() {
             let alive =
                 wrong_guesses.into_iter().filter_map(|(class, name)| Some((class.upgrade().ok()??, name)));
-            return if self.hook.is_some() { update(backend, &old, &[], alive.collect()) } else { Ok(()) };
+            let probe_class = self.probe_class.as_deref().unwrap_or_default();
+            return if self.hook.is_some() {
+                update(backend, probe_class, &old, &[], alive.collect())
+            } else {
+                Ok(())
+            };
         }
         self.follow(engine, &wanted)?;
         let generation = old.generation + usize::from(have_roots(&added));
@@ -52,8 +57,9 @@ impl Weaver {
                 || have_roots(&added)
                 || loaded::may_match(&added, &ClassFacts::named(name), None)
         };
-        let result =
-            loaded::classes(&backend.jvmti, &is_wanted).and_then(|all| update(backend, &wanted, &added, all));
+        let result = loaded::classes(&backend.jvmti, &is_wanted).and_then(|all| {
+            update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, &added, all)
+        });
         if !have_roots(&wanted.selections) && self.preparations.take().is_some() {
             backend.ledger.loaders().iter().for_each(|loader| lock(&loader.unrelated).1 = Default::default());
         }
@@ -116,6 +122,7 @@ fn have_roots(selections: &[Arc<Selection>]) -> bool {
 /// Retransforms those of `classes` that do not have the code that is wanted.
 fn update(
     backend: &HotSpot,
+    probe_class: &str,
     wanted: &Wanted,
     added: &[Arc<Selection>],
     classes: Vec<(GlobalRef<JClass<'static>>, String)>,
@@ -131,7 +138,9 @@ fn update(
         for (class, name) in classes {
             let Some(change) = survey.look_at(class, name)? else { continue };
             let saved = others_work::save_parameter_names(jvmti, &change);
-            match saved.and_then(|()| others_work::is_changed(jvmti, &mut survey.reader, &change)) {
+            match saved
+                .and_then(|()| others_work::is_changed(jvmti, &mut survey.reader, &change, probe_class))
+            {
                 Ok(false) => changes.push(change),
                 Ok(true) => change.give_up(backend, IS_CHANGED.to_owned()),
                 Err(error) => change.fail(backend, error)?,
