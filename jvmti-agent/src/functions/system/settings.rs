@@ -1,7 +1,10 @@
 //! The JVM as a whole: its logging, its conventions, and the code that it has generated.
 
+use jni::objects::JObject;
+
 use crate::env::Jvmti;
 use crate::env::memory::Text;
+use crate::env::memory::{Temporary, get_array};
 use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, EventId, Result, sys};
 
@@ -57,6 +60,30 @@ impl Jvmti {
         unsafe { Ok(Text::new(self, get!(self, GetErrorName, code.as_raw())?).to_string()) }
     }
 
+    /// Gives an array of them, because `-Xcheck:jni` counts each local reference against the handlers.
+    fn hold_loaded_classes(&self) -> Result<Temporary<'_>> {
+        // SAFETY: the result is an array of new local references to classes, so each fits the Java array. That is used
+        // only if it was made, and its `OutOfMemoryError` is cleared otherwise.
+        self.with_quiet_jni(|jni| unsafe {
+            let all = self.temporaries(&get_array!(self, GetLoadedClasses)?);
+            let kind = self.class_of(
+                all.first().ok_or_else(|| Error::msg("no class is loaded"))?.view::<JObject<'_>>(),
+            )?;
+            let array =
+                raw_jni!(jni, NewObjectArray, all.len() as sys::jint, kind.as_raw(), std::ptr::null_mut());
+            for (index, class) in all.iter().enumerate() {
+                if raw_jni!(jni, ExceptionCheck) || array.is_null() {
+                    break;
+                }
+                raw_jni!(jni, SetObjectArrayElement, array, index as sys::jint, class.as_raw());
+            }
+            if raw_jni!(jni, ExceptionCheck) {
+                raw_jni!(jni, ExceptionClear);
+            }
+            Ok(Temporary::new(self, array))
+        })?
+    }
+
     /// Sends `CompiledMethodLoad` or `DynamicCodeGenerated` for all code that exists, and waits for the handlers.
     /// HotSpot runs them on this thread.
     ///
@@ -71,6 +98,12 @@ impl Jvmti {
         if ThreadFlag::NoJni.is_current() {
             return Err(Error::msg("GenerateEvents cannot be called during an event that has no JNI"));
         }
+        // Old HotSpot goes on reading a method's code after a collection has unloaded its classes.
+        let is_fragile = event == EventId::COMPILED_METHOD_LOAD
+            && self.vm_kind() == crate::VmKind::HotSpot
+            && self.version().jdk() < 17;
+        // Where this fails, so does the next call.
+        let _classes = is_fragile.then(|| self.hold_loaded_classes());
         // SAFETY: the argument is a number.
         unsafe { call!(self, GenerateEvents, event.as_raw()) }.map_err(|error| {
             match (error.code(), event.info()) {
