@@ -71,11 +71,12 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
         resumed = resume_all(jvmti);
         is_quiet
     });
+    // A class that has a breakpoint is not retransformed.
+    let cleared = clear_requests(jvmti);
     let unwoven = unweave();
     for_each_receiver(jvmti, &|receiver| receiver.stop_methods());
     jvmti.reach_stage(Stage::Silent);
     let silenced = silence(jvmti);
-    let cleared = clear_requests(jvmti);
     let waited =
         is_quiet.then_some(()).ok_or_else(|| Error::msg("another thread stays in a call of the agent's"));
     waited.and(resumed).and(unwoven).and(silenced).and(cleared)

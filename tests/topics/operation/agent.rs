@@ -96,6 +96,10 @@ impl Debugger {
         event.jvmti().suspend_thread(event.thread())
     }
 
+    /// Woven code in the class that has the breakpoint.
+    #[jvmti_event(methods = "Service.other")]
+    fn entered(&self, _: &MethodEntered) {}
+
     #[jvmti_event]
     fn written(&self, _: &FieldModification) {}
 }
