@@ -121,6 +121,13 @@ pub fn routed_trampolines(_: TokenStream) -> TokenStream {
     generate::emit(jvmti_spec::events().map(|spec| generate::events::routed_trampolines(&spec)))
 }
 
+/// The C callbacks that pass each event on to a callback which can change.
+#[doc(hidden)]
+#[proc_macro]
+pub fn relays(_: TokenStream) -> TokenStream {
+    generate::emit(jvmti_spec::events().map(|spec| generate::events::relays(&spec)))
+}
+
 /// A constant per capability and their `TABLE`, inside `impl Capabilities`.
 #[doc(hidden)]
 #[proc_macro]

@@ -25,6 +25,8 @@ pub(crate) mod objects;
 pub(crate) mod panic_hook;
 pub(crate) mod pending;
 pub(crate) mod references;
+pub(crate) mod registry;
+pub(crate) mod relays;
 pub(crate) mod release_queue;
 pub(crate) mod slow_path;
 pub(crate) mod stack_room;

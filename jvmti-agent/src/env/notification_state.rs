@@ -8,6 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use jvmti_core::__private::{AtomicMask, Router, SubscriberId};
 use jvmti_core::EventCallbacks;
 
+use super::growing::GrowingList;
 use super::known_threads::KnownThreads;
 use crate::{EventId, EventMask, Result};
 
@@ -52,6 +53,8 @@ pub(crate) struct NotificationModes {
     /// The events that have ever had a subscription.
     pub(crate) subscribed: AtomicMask,
     pub(crate) threads: KnownThreads,
+    /// Once there are relays, they call the last of these.
+    pub(crate) relayed: GrowingList<EventCallbacks>,
     /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
     pub(crate) installed: Mutex<Installed>,
 }
@@ -67,6 +70,7 @@ impl Default for NotificationModes {
             early_switches: Mutex::default(),
             subscribed: AtomicMask::new(),
             threads: KnownThreads::default(),
+            relayed: GrowingList::new(),
             installed: Mutex::default(),
         }
     }
@@ -90,4 +94,6 @@ pub(crate) struct Installed {
     pub(crate) trampolines: Callbacks,
     /// Whether SingleStep is to be enabled at VMInit.
     pub(crate) steps_deferred: bool,
+    /// Whether ObjectFree has been turned on behind relays, and so stays on.
+    pub(crate) frees_for_good: bool,
 }

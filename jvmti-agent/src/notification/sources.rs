@@ -5,7 +5,6 @@ use std::sync::MutexGuard;
 use std::{mem, ptr};
 
 use jvmti_core::__private::{Sources, Target};
-use jvmti_core::EventCallbacks;
 
 use crate::env::notification_state::{Callbacks, Installed};
 use crate::env::slow_path;
@@ -44,6 +43,15 @@ impl<'a> JvmSources<'a> {
             && jvmti.capabilities()?.contains(Capabilities::GENERATE_SINGLE_STEP_EVENTS)
         {
             self.installed.borrow_mut().steps_deferred = on;
+            return Ok(());
+        }
+        if jvmti.needs_relays_for(event) {
+            let installed = &mut **self.installed.borrow_mut();
+            if on && !installed.frees_for_good {
+                // SAFETY: these are the callbacks, and this is the right to change them.
+                unsafe { jvmti.start_relays(&installed.trampolines.table, installed.trampolines.handled) }?;
+                installed.frees_for_good = true;
+            }
             return Ok(());
         }
         let number = match info.extension_id() {
@@ -133,9 +141,8 @@ pub(crate) unsafe fn update_callbacks(jvmti: &Jvmti, edit: &dyn Fn(&mut Callback
         slow_path::require(
             trampolines.handled.iter().filter(|&event| trampolines.subscribed.contains(event)).collect(),
         );
-        let table = ptr::from_ref(&trampolines.table).cast();
-        // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
-        unsafe { call!(jvmti, SetEventCallbacks, table, size_of::<EventCallbacks>() as sys::jint) }?;
+        // SAFETY: the caller vouches for the callbacks.
+        unsafe { jvmti.set_callbacks(&trampolines.table) }?;
         sources.installed.borrow_mut().trampolines = trampolines;
         let enabled = jvmti.0.modes.router.anywhere().iter().filter_map(EventId::info);
         enabled

@@ -9,9 +9,10 @@ use jvmti_core::instrumentation::KINDS;
 
 use super::receiver::Subscribed;
 use super::trampolines::fill_subscribed;
-use super::{Started, Ticket, registry};
+use super::{Started, Ticket};
 use crate::env::detaching::Stage;
 use crate::env::notification_state::Callbacks;
+use crate::env::registry;
 use crate::env::state::{EnvState, env_state};
 use crate::events::VmLive;
 use crate::listener::admission::{admit, blame};

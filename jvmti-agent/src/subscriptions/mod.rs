@@ -4,7 +4,6 @@ mod connect;
 pub(crate) mod coverage;
 pub(crate) mod deferred;
 pub(crate) mod receiver;
-pub(crate) mod registry;
 mod trampolines;
 pub(crate) mod worker;
 

@@ -2,9 +2,9 @@
 
 use jvmti_core::raw;
 
-use super::registry::{Find, Registry};
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::notification_state::Callbacks;
+use crate::env::registry::{Find, Registry};
 use crate::env::slow_path;
 use crate::events::enter;
 use crate::events::sealed::View;

@@ -1,6 +1,6 @@
 //! Tags, heap walks, sampling and extension functions. Most assertions are in the agent.
 
-use jvmti_tests::{Java, Output, agent, jdk, run_tool};
+use jvmti_tests::{Java, Output, agent, is_skipped_before, jdk, run_tool};
 
 fn probe(flags: &[&str], options: &str) -> Output {
     let java = Java::program("heap/Heap").option(format!("-Djdk={}", jdk().version())).options(flags);
@@ -73,4 +73,14 @@ fn the_histogram_example_counts_live_objects_at_each_attach() {
     assert_eq!(rows[1], ["bytes", "objects", "class"], "{output}");
     assert_eq!(rows[2], ["7200000", "50000", "Hoard$Coin"], "{output}");
     assert_eq!(rows[7], ["5760000", "40000", "Hoard$Coin"], "{output}");
+}
+
+#[test]
+fn no_change_of_events_waits_for_the_thread_that_sends_object_free() {
+    // Before that, the event is sent in the collection's pause.
+    if is_skipped_before(17) {
+        return;
+    }
+    let output = Java::program("heap/Hoard").option("-XX:+UseSerialGC").agent("frees", "").run();
+    assert_eq!(output.assert_lacks("panicked").stdout, "collected\ndetached\n", "{output}");
 }

@@ -103,8 +103,8 @@ pub(crate) fn release(jvmti: &Jvmti) {
 /// Takes the callbacks and the capabilities from an environment, which stays usable.
 pub(crate) fn empty(jvmti: &Jvmti) {
     // Nothing is left to do about a failure here.
-    // SAFETY: a null table clears the callbacks.
-    let _ = unsafe { call!(jvmti, SetEventCallbacks, ptr::null(), 0) };
+    // SAFETY: the table has no callback.
+    let _ = unsafe { jvmti.set_callbacks(&Default::default()) };
     let _ = jvmti.capabilities().and_then(|held| jvmti.give_back(held));
     jvmti.0.method_owners.forget();
     // SAFETY: JNI is usable on this thread.

@@ -23,7 +23,7 @@ pub(crate) use self::{
     masks::masks,
     posting::posting,
     synthetic::{synthetic_events, synthetic_ids},
-    trampolines::{routed_trampolines, trampolines},
+    trampolines::{relays, routed_trampolines, trampolines},
     types::types,
 };
 

@@ -5,7 +5,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::types::jni_param;
-use super::{abi, callback_ident, params, snake_ident, type_ident};
+use super::{abi, callback_ident, const_ident, params, snake_ident, type_ident};
 
 pub(crate) fn trampolines(spec: &Events) -> TokenStream {
     let choices = spec.all().map(choice);
@@ -31,6 +31,31 @@ pub(crate) fn routed_trampolines(spec: &Events) -> TokenStream {
         }
 
         #(#functions)*
+    }
+}
+
+/// An extension event has none: its callback is not in the table.
+pub(crate) fn relays(spec: &Events) -> TokenStream {
+    let relays = spec.events.iter().map(|event| {
+        let (ty, id, abi) = (type_ident(event), const_ident(event), abi(event));
+        let (names, declarations) = (params::names(event), params::declarations(event));
+        let name = snake_ident(event);
+        quote! {
+            unsafe extern #abi fn #name(env: *mut sys::jvmtiEnv, #(#declarations),*) {
+                let _aligned = AlignedStack::HERE;
+                // SAFETY: the JVM calls this with the event's arguments.
+                unsafe { relay::<events::#ty>(env, raw::#ty { #(#names),* }) }
+            }
+            if !kept.contains(EventId::#id) {
+                table.set::<events::#ty>(Some(#name));
+            }
+        }
+    });
+    quote! {
+        /// Sets a relay for each event but those in `kept`.
+        fn fill_relays(table: &mut EventCallbacks, kept: EventMask) {
+            #(#relays)*
+        }
     }
 }
 

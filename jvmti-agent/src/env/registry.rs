@@ -8,7 +8,7 @@ pub(crate) trait Find {
     fn find(env: *mut sys::jvmtiEnv) -> Option<&'static Jvmti>;
 }
 
-/// Every environment that has had a subscription. Outside of tests, a library has one.
+/// Every environment that has had a subscription or relays. Outside of tests, a library has one.
 pub(crate) struct Registry;
 
 /// By the address of the raw environment.
@@ -22,7 +22,7 @@ impl Find for Registry {
 }
 
 /// An entry's clone keeps the JVM from freeing the environment, so its address is never another's.
-pub(super) fn register(jvmti: &Jvmti) {
+pub(crate) fn register(jvmti: &Jvmti) {
     let address = jvmti.as_raw().addr();
     ENVIRONMENTS.push_unless((address, jvmti.clone()), |(other, _)| *other == address);
 }
