@@ -102,6 +102,7 @@ impl Jvmti {
 
     /// As [`keep_alive`](Self::keep_alive), for a call that suspends the thread.
     pub(crate) fn keep_alive_to_suspend(&self, thread: &JThread<'_>) -> Result<Option<Pass>> {
+        self.stop_suspend_retries();
         self.pass(thread, Purpose::Suspension)
     }
 

@@ -32,6 +32,7 @@ pub(crate) mod slow_path;
 pub(crate) mod stack_room;
 pub(crate) mod start_up;
 pub(crate) mod state;
+pub(crate) mod suspend_retries;
 pub(crate) mod thread_flags;
 pub(crate) mod unconstructed;
 pub(crate) mod vm_flags;

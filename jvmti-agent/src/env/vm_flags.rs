@@ -17,6 +17,11 @@ impl Jvmti {
     /// # Safety
     /// Any HotSpot flag of this name is a `bool` that does not change once the options are parsed.
     pub(crate) unsafe fn boolean_flag(&self, name: &CStr) -> Option<bool> {
+        // SAFETY: the caller vouches for the type.
+        self.flag_address(name).map(|address| unsafe { read::<u8>(address, 0) } != 0)
+    }
+
+    pub(super) fn flag_address(&self, name: &CStr) -> Option<*mut u8> {
         let field = |name| self.vm_field(&FLAG_CLASSES, name);
         let (name_at, value_at) = (field(c"_name")?.offset, field(c"_addr")?.offset);
         let size = self.vm_class_size(&FLAG_CLASSES)?;
@@ -28,7 +33,7 @@ impl Jvmti {
             let flag = (0..count)
                 .map(|index| flags.add(index * size))
                 .find(|&flag| text(flag, name_at) == Some(name))?;
-            Some(read::<u8>(read(flag, value_at), 0) != 0)
+            Some(read(flag, value_at))
         }
     }
 }

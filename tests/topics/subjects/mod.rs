@@ -73,6 +73,14 @@ fn the_state_of_a_thread_that_ends_can_be_asked_for() {
 }
 
 #[test]
+fn a_call_on_a_thread_that_has_yet_to_stop_does_not_hold_up_a_pause() {
+    let java = Java::program("subjects/Subjects").options(["-Xint", "-XX:+UseSerialGC", "-Xmn2m"]);
+    let output = java.arg("stopping").agent("subjects", "pops,least").run();
+    let retries = if jdk().version() < 17 { "50" } else { "VM option \"SuspendRetryCount\" does not exist" };
+    output.assert_line(&format!("stopping gave {retries}"));
+}
+
+#[test]
 fn a_patched_constant_pool_is_refused() {
     let form = if jdk().version() < 11 { "LambdaForm$MH refused" } else { "LambdaForm$MH read" };
     run("pools", &[]).assert_line(form).assert_line("Subjects$$Lambda read");

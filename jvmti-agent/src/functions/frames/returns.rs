@@ -7,6 +7,7 @@ use jvmti_classfile::split_descriptor;
 use super::assignment::SlotValue;
 use super::guards::{FrameUse, end_use, frame_uses};
 use crate::env::Jvmti;
+use crate::env::suspend_retries::WithRetries;
 use crate::env::thread_flags::{self, ThreadFlag};
 use crate::{Error, ErrorCode, Result};
 
@@ -167,6 +168,7 @@ impl Jvmti {
         }
         found.push(leaving);
         drop(found);
+        let _retries = WithRetries::begin();
         let result = request();
         if result.is_err() {
             end_use(leaving);

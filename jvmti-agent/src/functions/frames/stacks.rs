@@ -1,13 +1,14 @@
 //! Stack traces.
 
-use std::fmt;
+use std::time::Duration;
+use std::{fmt, thread};
 
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
 use crate::functions::threads::state::ThreadState;
-use crate::{ErrorCode, Frame, MethodId, MethodName, Result, sys};
+use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, sys};
 
 /// Up to this depth, a buffer is simply as large as was asked for.
 pub(crate) const SHALLOW: usize = 1024;
@@ -166,9 +167,25 @@ impl Jvmti {
     /// Asks for a `FramePop` event when the frame at `depth` is left. The thread is the current one, or suspended.
     pub fn notify_frame_pop(&self, thread: &JThread<'_>, depth: usize) -> Result<()> {
         self.check_state_is_found(thread)?;
-        let _alive = self.keep_alive(thread)?;
-        // SAFETY: the reference is valid, and the JVM checks the depth.
-        unsafe { call!(self, NotifyFramePop, self.thread_argument(thread)?, raw_depth(depth)) }
+        let ask = || {
+            let _alive = self.keep_alive(thread)?;
+            // SAFETY: the reference is valid, and the JVM checks the depth.
+            unsafe { call!(self, NotifyFramePop, self.thread_argument(thread)?, raw_depth(depth)) }
+        };
+        // Before JDK 17, a thread that was suspended inside the JVM may have yet to stop.
+        let is_stopping = |error: &Error| {
+            error.code() == Some(ErrorCode::THREAD_NOT_SUSPENDED)
+                && self.version().jdk() < 17
+                && self.thread_state(thread).is_ok_and(|state| state.is_suspended())
+        };
+        // The waits add up to five seconds.
+        for millis in 1..=100 {
+            match ask() {
+                Err(error) if is_stopping(&error) => thread::sleep(Duration::from_millis(millis)),
+                result => return result,
+            }
+        }
+        ask()
     }
 
     /// Takes back every [`notify_frame_pop`](Self::notify_frame_pop) for a thread. It needs JDK 25.

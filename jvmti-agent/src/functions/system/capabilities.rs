@@ -51,6 +51,9 @@ impl Jvmti {
     }
 
     pub(crate) fn give_back(&self, unwanted: Capabilities) -> Result<()> {
+        if unwanted.contains(Capabilities::SUSPEND) && self.capabilities()?.contains(Capabilities::SUSPEND) {
+            crate::env::suspend_retries::restore();
+        }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, RelinquishCapabilities, &unwanted.as_raw()) }
     }

@@ -36,6 +36,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             "redefine" => races::redefine(jvmti, env, subject),
             "instances" | "heap" | "references" => races::walk(jvmti, env, &step),
             "frames" => races::frames(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+            "stopping" => threads::stopping(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
             "fickle" => odd::fickle(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
             "threads" => {
                 let thread = env.cast_local::<JThread<'_>>(subject)?;
@@ -69,6 +70,9 @@ impl Agent for Subjects {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
         jvmti.add_capabilities(Capabilities::TAG_OBJECTS)?;
+        if vm.options().flag("pops") {
+            jvmti.add_capabilities(Capabilities::GENERATE_FRAME_POP_EVENTS)?;
+        }
         // Anything more switches the archived heap off.
         if vm.options().flag("least") {
             return Ok(Self(None));

@@ -1,12 +1,30 @@
 //! Threads at awkward moments: ending, unconstructed and unmounting.
 
 use super::*;
+use jvmti_agent::ErrorCode;
 
 pub(crate) fn states(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let states: Vec<_> =
         jvmti.all_threads(env)?.iter().map(|thread| jvmti.thread_state(thread)).collect::<Result<_>>()?;
     assert!(states.iter().any(|state| state.is_runnable()), "{states:?}");
     Ok(())
+}
+
+pub(crate) fn stopping(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::SUSPEND)?;
+    let mut asked = 0;
+    while asked < 300 {
+        jvmti.suspend_thread(thread)?;
+        match jvmti.notify_frame_pop(thread, 0).map_err(|error| error.code()) {
+            Ok(()) | Err(Some(ErrorCode::DUPLICATE)) => asked += 1,
+            // It has yet to start.
+            Err(Some(ErrorCode::NO_MORE_FRAMES | ErrorCode::OPAQUE_FRAME)) => {}
+            Err(other) => panic!("{other:?}"),
+        }
+        jvmti.resume_thread(thread)?;
+        std::thread::sleep(std::time::Duration::from_micros(200));
+    }
+    jvmti.relinquish_capabilities(Capabilities::SUSPEND)
 }
 
 pub(crate) fn newborn(jvmti: &Jvmti) -> Result<()> {

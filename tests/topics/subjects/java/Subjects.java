@@ -1,3 +1,4 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.DataInputStream;
 import java.io.InputStream;
 import java.lang.invoke.MethodHandles;
@@ -56,6 +57,24 @@ public class Subjects {
         while (churn.isAlive()) run("states", null);
     }
 
+    static Thread repeating(Runnable task) {
+        Thread thread = new Thread(() -> {
+            while (true) task.run();
+        });
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    /** One thread is nearly always inside the JVM, and another causes one pause after the other. */
+    static Object stopping() {
+        repeating(Thread::getAllStackTraces);
+        Thread allocator = repeating(() -> kept = new byte[100_000]);
+        run("stopping", allocator);
+        return java.lang.management.ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+                .getVMOption("SuspendRetryCount").getValue();
+    }
+
     static void nap(String step) throws Exception {
         run(step, null);
         // A thread takes up a new sampling interval after its next sample.
@@ -95,6 +114,8 @@ public class Subjects {
             case "states":
                 states();
                 return "done";
+            case "stopping":
+                return stopping();
             case "newborn":
             case "unmount":
                 nap(name);
