@@ -54,6 +54,17 @@ fn a_class_look_up_without_memory_is_an_error() {
 }
 
 #[test]
+fn compiled_code_is_listed_in_a_full_heap() {
+    let java = program("Full").options(["-Xmx8m", "-XX:+UseSerialGC"]);
+    let mut java = java.agent("life", "case=lists-code").spawn();
+    for line in ["ready", "full", "freed"] {
+        java.wait_for(line);
+        java.send("");
+    }
+    java.finish().assert_line("listed: Ok(())").assert_lacks("listed: Err");
+}
+
+#[test]
 fn an_attach_to_a_full_heap_gets_jni_once_there_is_room() {
     let java = program("Full").options(["-Xmx8m", "-XX:+UseSerialGC", "-XX:+StartAttachListener"]);
     let mut java = java.spawn();

@@ -3,10 +3,9 @@
 use jni::objects::JObject;
 
 use crate::env::Jvmti;
-use crate::env::memory::Text;
-use crate::env::memory::{Temporary, get_array};
+use crate::env::memory::{Text, get_array};
 use crate::env::thread_flags::ThreadFlag;
-use crate::{Error, ErrorCode, EventId, Result, sys};
+use crate::{Error, ErrorCode, EventId, GlobalRef, Result, sys};
 
 /// A kind of logging, as `-verbose:` names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,28 +59,14 @@ impl Jvmti {
         unsafe { Ok(Text::new(self, get!(self, GetErrorName, code.as_raw())?).to_string()) }
     }
 
-    /// Gives an array of them, because `-Xcheck:jni` counts each local reference against the handlers.
-    fn hold_loaded_classes(&self) -> Result<Temporary<'_>> {
-        // SAFETY: the result is an array of new local references to classes, so each fits the Java array. That is used
-        // only if it was made, and its `OutOfMemoryError` is cleared otherwise.
-        self.with_quiet_jni(|jni| unsafe {
+    /// The references are global, because `-Xcheck:jni` counts each local one against the handlers. A Java array would
+    /// cause `ResourceExhausted` in a full heap, whose handler may be the caller.
+    fn hold_loaded_classes(&self) -> Result<Vec<GlobalRef<JObject<'static>>>> {
+        // SAFETY: the result is an array of new local references, and any object is a `JObject`.
+        unsafe {
             let all = self.temporaries(&get_array!(self, GetLoadedClasses)?);
-            let kind = self.class_of(
-                all.first().ok_or_else(|| Error::msg("no class is loaded"))?.view::<JObject<'_>>(),
-            )?;
-            let array =
-                raw_jni!(jni, NewObjectArray, all.len() as sys::jint, kind.as_raw(), std::ptr::null_mut());
-            for (index, class) in all.iter().enumerate() {
-                if raw_jni!(jni, ExceptionCheck) || array.is_null() {
-                    break;
-                }
-                raw_jni!(jni, SetObjectArrayElement, array, index as sys::jint, class.as_raw());
-            }
-            if raw_jni!(jni, ExceptionCheck) {
-                raw_jni!(jni, ExceptionClear);
-            }
-            Ok(Temporary::new(self, array))
-        })?
+            all.iter().map(|class| self.global_ref(class.view::<JObject<'_>>())).collect()
+        }
     }
 
     /// Sends `CompiledMethodLoad` or `DynamicCodeGenerated` for all code that exists, and waits for the handlers.
@@ -103,15 +88,19 @@ impl Jvmti {
             && self.vm_kind() == crate::VmKind::HotSpot
             && self.version().jdk() < 17;
         // Where this fails, so does the next call.
-        let _classes = is_fragile.then(|| self.hold_loaded_classes());
+        let classes = is_fragile.then(|| self.hold_loaded_classes());
         // SAFETY: the argument is a number.
-        unsafe { call!(self, GenerateEvents, event.as_raw()) }.map_err(|error| {
-            match (error.code(), event.info()) {
-                (Some(ErrorCode::MUST_POSSESS_CAPABILITY), Some(info)) => {
-                    error.context(format_args!("{event} needs {}", info.capabilities()))
-                }
-                _ => error,
+        let sent = unsafe { call!(self, GenerateEvents, event.as_raw()) };
+        drop(classes);
+        if is_fragile {
+            // SAFETY: JNI is usable on this thread.
+            let _ = self.with_quiet_jni(|jni| unsafe { self.release_queued(jni) });
+        }
+        sent.map_err(|error| match (error.code(), event.info()) {
+            (Some(ErrorCode::MUST_POSSESS_CAPABILITY), Some(info)) => {
+                error.context(format_args!("{event} needs {}", info.capabilities()))
             }
+            _ => error,
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Handlers in a JVM that has run out of memory or stack.
 
+use jvmti_agent::EventId;
 use jvmti_agent::prelude::*;
 
 #[jvmti_event]
@@ -19,6 +20,13 @@ pub(crate) fn exhausted(event: &ResourceExhausted) -> Result<()> {
 pub(crate) fn asks_java(event: &ResourceExhausted) {
     let found = event.with_jni(|env| Ok(env.load_class(jni_str!("no.such.Class")).map(drop)?));
     eprintln!("asked Java in vain: {}", found.is_err());
+}
+
+#[jvmti_event]
+pub(crate) fn lists_code(event: &ResourceExhausted) -> Result<()> {
+    event.jvmti().add_capabilities(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
+    println!("listed: {:?}", event.jvmti().generate_events(EventId::COMPILED_METHOD_LOAD));
+    Ok(())
 }
 
 pub(crate) struct Overflow {

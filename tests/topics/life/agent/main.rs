@@ -20,6 +20,7 @@ struct Cases {
     exhausted: Option<limits::exhausted>,
     failing: Option<hooks::Failing>,
     hooks: Option<hooks::Hooks>,
+    lists_code: Option<limits::lists_code>,
     looks_up: Option<limits::LooksUp>,
     manual: Option<manual::Manual>,
     overflow: Option<limits::Overflow>,
@@ -41,6 +42,7 @@ impl Agent for Cases {
             "exhausted" => cases.exhausted = Some(limits::exhausted {}),
             "failing" => cases.failing = Some(Agent::load(vm)?),
             "hooks" => {}
+            "lists-code" => cases.lists_code = Some(limits::lists_code {}),
             "looks-up" => cases.looks_up = Some(Agent::load(vm)?),
             "manual" => cases.manual = Some(manual::Manual),
             "overflow" => cases.overflow = Some(Agent::load(vm)?),
