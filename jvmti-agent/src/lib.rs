@@ -109,7 +109,9 @@ pub mod __private {
     pub use crate::functions::system::environments::create;
     pub use crate::listener::Listener;
     pub use crate::listener::delivery::{Delivery, Outcome};
-    pub use crate::listener::fields::{DataField, DerivedFields, Fields, TakenFields, plan_of};
+    pub use crate::listener::fields::{
+        DataField, DerivedFields, Fields, IsFalse, NoBlock, TakenFields, free_plans, plans,
+    };
     pub use crate::listener::plan::{HandlerInfo, IsAgent, NotAgent, Plan};
     pub use crate::listener::tree::Tree;
     pub use crate::syntax::options::read_options;

@@ -32,7 +32,7 @@ pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a type a listener, whose handlers are the `#[jvmti_event]` methods of this `impl` block.
 ///
 /// Handlers of the same event run in the order in which they are written. If fields of the type are listeners
-/// too, it needs `#[derive(Listener)]` and `#[listener(own_handlers)]`.
+/// too, it also needs `#[derive(Listener)]`.
 #[proc_macro_attribute]
 pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
     attributes::listener(options.into(), item.into()).into()
@@ -40,12 +40,14 @@ pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a struct or enum of listeners a listener, which gives each event to its fields in order.
 ///
+/// The type may also have a `#[jvmti_listener]` block, whose handlers run after the fields'.
+///
 /// An `Option` that is `None`, an empty `Vec` and the variants that a value is not take no capability and enable nothing.
 ///
 /// | Attribute | On | Effect |
 /// |---|---|---|
 /// | `#[listener(skip)]` | A field or variant | It is data, and gets no events. |
-/// | `#[listener(own_handlers)]` | The type | It also has a `#[jvmti_listener]` block, whose handlers run after the fields'. |
+/// | `#[listener(own_handlers)]` | A generic type | It also has such a block. Other types need not say so. |
 #[proc_macro_derive(Listener, attributes(listener))]
 pub fn derive_listener(input: TokenStream) -> TokenStream {
     attributes::derive(input.into()).into()

@@ -1,10 +1,10 @@
 use jvmti_agent::prelude::*;
 
 #[derive(Listener)]
-struct Service;
+struct Service<L>(L);
 
 #[jvmti_listener]
-impl Service {
+impl<L: Listener> Service<L> {
     #[jvmti_event]
     fn started(&self, _: &VmInit) {}
 }

@@ -1,67 +1,88 @@
 //! Gives what each component asked for while it loaded to its own handlers.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use jvmti_core::instrumentation::KINDS;
 
-use crate::env::components::{Layout, Member, Origin};
+use crate::env::components::{Layout, Member, Origin, Scope};
 use crate::env::slow_path;
 use crate::instrumentation::Methods;
 use crate::instrumentation::selected::NO_METHOD_HANDLER;
 use crate::listener::plan::{HandlerInfo, HandlerSet};
 use crate::listener::tree::Tree;
-use crate::{Error, EventMask, Result};
+use crate::report::report;
+use crate::{Context, Error, EventMask, Listener, Result};
 
-/// One call of an agent type's `load`. The first is that of the exported agent as a whole.
+/// The creation of one listener. The first is that of the exported agent as a whole.
 #[derive(Debug)]
 pub(crate) struct Component {
     kind: TypeId,
+    name: &'static str,
     parent: usize,
+    events: EventMask,
+    is_derived: bool,
     pub(super) skipped: EventMask,
     pub(super) methods: Option<Methods>,
 }
 
 impl Component {
-    pub(super) fn new(kind: TypeId, parent: usize) -> Self {
-        Self { kind, parent, skipped: EventMask::NONE, methods: None }
+    pub(super) fn new<L: Listener>(parent: usize) -> Self {
+        let (events, is_derived) = const { (L::PLAN.events(false), !L::PLAN.fields.is_empty()) };
+        let (kind, name) = (TypeId::of::<L>(), type_name::<L>());
+        Self { kind, name, parent, events, is_derived, skipped: EventMask::NONE, methods: None }
     }
 }
 
 /// Finds each component in the agent: it is the next listener of its type within its parent.
 pub(super) fn lay_out(tree: &Tree<'_>, components: &[Component]) -> Layout {
-    let member = |(handler, _): &(HandlerInfo, bool)| Member {
+    let member = |&(handler, is_present): &(HandlerInfo, bool)| Member {
         event: handler.event.id(),
         is_manual: handler.manual,
+        is_present,
         component: 0,
     };
     let mut layout = Layout {
         handlers: tree.handler_set.0.iter().map(member).collect(),
-        listeners: tree.parts.iter().map(|part| (part.handlers.clone(), part.is_agent)).collect(),
-        components: Vec::from_iter(Some(0..tree.handler_set.0.len())),
+        listeners: tree.parts.iter().map(|part| (part.handlers.clone(), part.agent.is_some())).collect(),
+        components: Vec::new(),
     };
     // For each component its parts, and for each part its innermost component.
-    let (mut spans, mut owners) = (Vec::from_iter(Some(0..tree.parts.len())), vec![0; tree.parts.len()]);
-    for (number, Component { kind, parent, .. }) in components.iter().enumerate().skip(1) {
-        let is_it = |&at: &usize| {
-            owners[at] == *parent && tree.parts[at].value.is_some_and(|value| value.type_id() == *kind)
-        };
-        let found = spans[*parent].clone().find(is_it);
+    let (mut spans, mut owners) = (Vec::new(), vec![0; tree.parts.len()]);
+    for (number, &Component { kind, parent, events, .. }) in components.iter().enumerate() {
+        let is_it = |&at: &usize| owners[at] == parent && tree.parts[at].is(kind);
+        let found = spans.get(parent).cloned().unwrap_or(0..tree.parts.len()).find(is_it);
         let (span, handlers) =
             found.map_or((0..0, 0..0), |at| (at..tree.parts[at].end, tree.parts[at].handlers.clone()));
         owners[span.clone()].fill(number);
         layout.handlers[handlers.clone()].iter_mut().for_each(|handler| handler.component = number);
         spans.push(span);
-        layout.components.push(handlers);
+        layout.components.push(Scope { handlers, parent, events, strays: Vec::new() });
+    }
+    for (at, (part, &owner)) in tree.parts.iter().zip(&owners).enumerate() {
+        let name = part.agent.filter(|_| spans[owner].start != at);
+        layout.components[owner].strays.extend(name.map(|name| (part.handlers.clone(), name)));
     }
     layout
 }
 
+/// Names each component with handlers whose owner has no listener fields.
+pub(super) fn report_unreached(components: &[Component]) {
+    for Component { name, parent, events, .. } in &components[1..] {
+        let Component { name: owner, is_derived, .. } = components[*parent];
+        if !is_derived && !events.is_empty() {
+            report(format_args!(
+                "the handlers of `{name}` get no events: put `#[derive(Listener)]` on `{owner}`"
+            ));
+        }
+    }
+}
+
 /// Strikes off the handlers that were skipped.
-pub(super) fn skip(layout: &Layout, components: &[Component], handler_set: &mut HandlerSet) {
+pub(super) fn skip(layout: &Layout, components: &[Component], handler_set: &mut HandlerSet) -> Result<()> {
     for (component, asked) in components.iter().enumerate() {
         for event in asked.skipped.iter() {
-            let origin = Origin { component, handler: None };
-            for index in layout.reach(origin, &|index| layout.handlers[index].event == event) {
+            let reached = layout.reach(Origin { component, handler: None }, event, |_| true);
+            for index in reached.context(format_args!("cannot skip {event}"))? {
                 handler_set.0[index].1 = false;
             }
         }
@@ -75,6 +96,7 @@ pub(super) fn skip(layout: &Layout, components: &[Component], handler_set: &mut 
             .filter(|&event| skipped.contains(event))
             .collect(),
     );
+    Ok(())
 }
 
 /// The methods that were selected for each handler.
@@ -86,25 +108,27 @@ pub(super) fn select<'a>(
     let mut selected: Vec<Option<&Methods>> = vec![None; layout.handlers.len()];
     let follows_methods = |index: usize| KINDS.contains(layout.handlers[index].event);
     let lacks_pattern = |index: usize| follows_methods(index) && handler_set.0[index].0.methods.is_none();
+    let mut lent = selected.clone();
     // A component's own choice comes before that of one around it, which began to load earlier.
     for (component, asked) in components.iter().enumerate().rev() {
         let Some(methods) = &asked.methods else { continue };
-        let origin = Origin { component, handler: None };
-        if layout.reach(origin, &follows_methods).is_empty() {
+        let own = layout.components[component].handlers.clone();
+        let within: Vec<_> = own.filter(|&index| lacks_pattern(index)).collect();
+        let asker = layout.check_asker(Origin { component, handler: None }, &within);
+        asker.context(format_args!("cannot select `{}`", methods.pattern()))?;
+        within.iter().for_each(|&index| _ = selected[index].get_or_insert(methods));
+        let could_have_own = asked.events.iter().any(|event| KINDS.contains(event));
+        if !could_have_own && layout.beside(component, &follows_methods).is_empty() {
             return Err(Error::msg(NO_METHOD_HANDLER));
         }
-        let own = layout.components[component].clone();
-        let within: Vec<_> = own.filter(|&index| lacks_pattern(index)).collect();
-        let is_beside = within.is_empty();
-        for index in if is_beside { layout.reach(origin, &lacks_pattern) } else { within } {
-            if let Some(first) = selected[index].filter(|_| is_beside) {
+        for index in layout.beside(component, &|index| within.is_empty() && lacks_pattern(index)) {
+            if let Some(first) = lent[index].replace(methods).filter(|_| handler_set.0[index].1) {
                 let (handler, first, second) = (handler_set.0[index].0, methods.pattern(), first.pattern());
                 return Err(Error::msg(format_args!(
                     "both `{first}` and `{second}` are selected for handler `{handler}`"
                 )));
             }
-            selected[index].get_or_insert(methods);
         }
     }
-    Ok(selected)
+    Ok(selected.into_iter().zip(lent).map(|(own, lent)| own.or(lent)).collect())
 }

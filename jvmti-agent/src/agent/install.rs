@@ -47,15 +47,20 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let _loading = Loading::begin();
     let _turn = jvmti.0.detaching.turn.lock().ignore_poison();
     let loaded = panics::catch("`Agent::load`", || {
-        let (agent, progress) = Load::run::<L::Agent>(&jvmti, &options, is_attach)?;
+        let (agent, mut progress) = Load::run::<L::Agent>(&jvmti, &options, is_attach)?;
         let tree = Tree::of(&agent);
         let layout = jvmti.0.layout.get_or_init(|| components::lay_out(&tree, &progress.components));
         let mut handler_set = tree.handler_set;
-        components::skip(layout, &progress.components, &mut handler_set);
+        components::skip(layout, &progress.components, &mut handler_set)?;
+        // A subscribed listener gets its events without being a field.
+        if !has_receivers(&jvmti) {
+            components::report_unreached(&progress.components);
+        }
         let left_out = admit(&jvmti, &mut handler_set, &|index| origin(&jvmti, index))?;
         if is_attach {
             check_attach(&jvmti, &handler_set, &progress)?;
         }
+        progress.accepted.drain(..).try_for_each(|action| action())?;
         Ok((agent, handler_set, left_out, progress))
     });
     let (agent, handler_set, left_out, progress) = loaded.inspect_err(|_| dispose(&jvmti))?;

@@ -1,6 +1,7 @@
 //! How an agent comes to be.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::components::Component;
@@ -8,6 +9,7 @@ use crate::env::components::Origin;
 use crate::instrumentation::Methods;
 use crate::listener::containers::for_each_tuple;
 use crate::listener::plan::IsAgent;
+use crate::listener::tree::Tree;
 use crate::{Error, EventId, EventMask, Jvmti, Listener, Options, Result};
 
 /// A listener that [`export_agent!`](crate::export_agent) can create.
@@ -22,6 +24,8 @@ use crate::{Error, EventId, EventMask, Jvmti, Listener, Options, Result};
 )]
 pub trait Agent: Listener {
     /// Creates the agent, at start-up or on attach. No handler runs before this returns.
+    ///
+    /// To create a field that is an agent type, call `Field::load(vm)`, which makes it a [component](Load::component).
     ///
     /// An error or a panic is printed and fails the load: at start-up the JVM exits, and on attach it goes on.
     fn load(vm: &mut Load<'_>) -> Result<Self>;
@@ -45,7 +49,6 @@ macro_rules! tuple {
 for_each_tuple!(tuple);
 
 /// The JVM, as an agent sees it while it loads.
-#[derive(Debug)]
 pub struct Load<'a> {
     /// Its origin is the component that is loading.
     jvmti: &'a Jvmti,
@@ -58,7 +61,6 @@ pub struct Load<'a> {
 }
 
 /// What the loads of all components have asked for.
-#[derive(Debug)]
 pub(crate) struct Progress {
     pub(crate) components: Vec<Component>,
     /// How many agent types have not begun to load.
@@ -67,18 +69,26 @@ pub(crate) struct Progress {
     pub(crate) has_load: bool,
     /// Whether one has called `is_attach`.
     pub(crate) has_asked_how: AtomicBool,
+    pub(crate) accepted: Vec<Box<dyn FnOnce() -> Result<()> + Send + Sync>>,
+}
+
+impl fmt::Debug for Load<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Load").field("options", self.options).field("is_attach", &self.is_attach).finish()
+    }
 }
 
 impl<'a> Load<'a> {
     /// Loads the exported agent.
     pub(crate) fn run<A: Agent>(jvmti: &Jvmti, options: &Options, is_attach: bool) -> Result<(A, Progress)> {
         let (agents, is_agent) = const { (A::PLAN.agents(), A::PLAN.is_agent) };
-        let components = vec![Component::new(TypeId::of::<A>(), 0)];
+        let components = vec![Component::new::<A>(0)];
         let mut progress = Progress {
             components,
             waiting: agents - usize::from(is_agent),
             has_load: agents > 0,
             has_asked_how: false.into(),
+            accepted: Vec::new(),
         };
         let mut load = Load {
             jvmti,
@@ -94,27 +104,49 @@ impl<'a> Load<'a> {
         options.finish().map(|()| (agent, progress))
     }
 
-    /// Loads another agent type, to be a field of this one.
+    /// Loads another agent type, to be a field of this one. `A::load(vm)` does the same where `A` is the type's name;
+    /// `Agent::load(vm)`, or a type parameter's, does not.
     ///
     /// What a component asks of its `Load`, the `manual` handlers that it switches and the capabilities that it gives
-    /// up concern only itself. Each type in `export_agent!` is a component too. With `A::load(vm)`, `A` acts as a
-    /// part of its caller instead. Load several components of one type in the order of their fields.
+    /// up concern only itself. Each type in `export_agent!` is a component too. Load several components of one type
+    /// in the order of their fields.
     pub fn component<A: Agent>(&mut self) -> Result<A> {
-        let (agents, is_agent) = const { (A::PLAN.agents(), A::PLAN.is_agent) };
-        if !is_agent {
-            return A::load(self);
-        }
+        if const { A::PLAN.is_agent } { self.component_with(A::load) } else { A::load(self) }
+    }
+
+    /// As [`component`](Self::component), for a listener that another function creates, as in
+    /// `vm.component_with(|vm| Timer::new(vm, "sql"))`. It must not be in a container such as a `Box`.
+    pub fn component_with<L: Listener>(
+        &mut self,
+        create: impl FnOnce(&mut Load<'_>) -> Result<L>,
+    ) -> Result<L> {
+        let (agents, is_agent) = const { (L::PLAN.agents(), L::PLAN.is_agent) };
         let (waiting, progress) = (self.progress.waiting, &mut *self.progress);
         let jvmti = &self.jvmti.with_origin(Origin { component: progress.components.len(), handler: None });
-        progress.components.push(Component::new(TypeId::of::<A>(), self.jvmti.1.component));
-        progress.waiting = waiting.saturating_sub(1);
+        progress.components.push(Component::new::<L>(self.jvmti.1.component));
+        progress.waiting = waiting.saturating_sub(is_agent.into());
         let (options, is_attach, is_nested) = (self.options, self.is_attach, self.is_in_agent);
         let mut load = Load { jvmti, options, is_attach, progress, is_nested, is_in_agent: true };
         load.expect_others();
-        let agent = A::load(&mut load);
+        let listener = create(&mut load);
         self.progress.waiting = waiting.saturating_sub(agents);
         self.expect_others();
-        agent
+        let listener = listener?;
+        if !Tree::of(&listener).parts.first().is_some_and(|part| part.is(TypeId::of::<L>())) {
+            let name = type_name::<L>();
+            return Err(Error::msg(format_args!(
+                "`{name}` cannot be a component; make one of each listener in it"
+            )));
+        }
+        Ok(listener)
+    }
+
+    /// Runs `action` once every component has loaded, no option is unknown and the handlers have their capabilities,
+    /// and before any of them runs. An error fails the load.
+    ///
+    /// This is the place to empty a file. Beside other components, [`Options::finish`] cannot yet tell a typo.
+    pub fn when_accepted(&mut self, action: impl FnOnce() -> Result<()> + Send + Sync + 'static) {
+        self.progress.accepted.push(Box::new(action));
     }
 
     fn expect_others(&self) {
@@ -142,7 +174,7 @@ impl<'a> Load<'a> {
     }
 
     /// Gives `methods` to each of this component's handlers for [`MethodEntered`] and its kin that has no pattern of
-    /// its own. If it has none, they go to the handler functions that are exported beside it.
+    /// its own. If it has none, they go to those of the nearest component around it, or to the exported functions.
     ///
     /// A component selects once. For a pattern that changes, use
     /// [`subscribe_methods`](crate::Subscribe::subscribe_methods).
@@ -152,7 +184,7 @@ impl<'a> Load<'a> {
         if let Some(first) = &self.own().methods {
             let first = first.pattern();
             return Err(Error::msg(format_args!(
-                "`{first}` is selected already; load each agent type with `Load::component`, \
+                "`{first}` is selected already; create each part with `vm.component()` or in `vm.component_with(..)`, \
                  or use `subscribe_methods` for more"
             )));
         }
@@ -160,8 +192,8 @@ impl<'a> Load<'a> {
         Ok(())
     }
 
-    /// Leaves out this component's handlers of `event`, so that they take no capability and are never enabled. If it
-    /// has none, that goes for the handler functions that are exported beside it.
+    /// Leaves out this component's handlers of `event`, so that they take no capability and are never enabled. If its
+    /// type has none, that goes for those of the nearest component around it, or for the exported functions.
     pub fn skip(&mut self, event: EventId) {
         let own = self.own();
         own.skipped = own.skipped.union(EventMask::of(event));

@@ -93,7 +93,7 @@ macro_rules! tuple {
             const PLAN: Plan = Plan::of(&[$($element::PLAN),*]);
 
             fn register<'a>(&'a self, tree: &mut Tree<'a>) {
-                tree.add(self, |tree| { $(self.$index.register(tree);)* });
+                tree.add(self, &Self::PLAN, |tree| { $(self.$index.register(tree);)* });
             }
 
             #[inline(always)]

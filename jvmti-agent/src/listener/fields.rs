@@ -1,6 +1,7 @@
 //! How `#[jvmti_listener]` finds the fields that `#[derive(Listener)]` saw. Neither macro sees the other's input.
 //!
-//! The derive gives the type an inherent constant `__FIELDS`, which hides that of `Listener`.
+//! The derive gives the type an inherent constant `__FIELDS`, which hides that of `Listener`. The block gives it
+//! `__HAS_BLOCK` in the same way, and then the derive implements `Listener<true>`, which nothing uses.
 
 use super::Listener;
 use super::delivery::Delivery;
@@ -10,8 +11,8 @@ use crate::Event;
 
 /// The listener fields of a `T`.
 pub trait Fields<T>: Sized {
-    /// As `Listener`'s.
-    const PLAN: Plan = Plan::of(&[]);
+    /// It is empty only without the derive.
+    const PLANS: &'static [Plan] = &[];
 
     /// As `Listener`'s.
     fn register<'a>(self, _owner: &'a T, _tree: &mut Tree<'a>) {}
@@ -27,19 +28,17 @@ pub struct NoFields;
 
 impl<T> Fields<T> for NoFields {}
 
-/// Those of a type with `#[listener(own_handlers)]`, for which the derive implements `Fields`.
+/// Those of a type with the derive, which implements `Fields` for this.
 #[derive(Clone, Copy, Debug)]
 pub struct DerivedFields;
 
-/// Those of a type whose derive has made it a listener already.
+/// As `DerivedFields`, for a generic type that the derive has made a listener.
 #[derive(Clone, Copy, Debug)]
 pub struct TakenFields;
 
-impl<T> Fields<T> for TakenFields {}
-
 /// Fields that `#[jvmti_listener]` may serve.
 #[diagnostic::on_unimplemented(
-    message = "`{T}` has both `#[derive(Listener)]` and `#[jvmti_listener]`",
+    message = "the generic type `{T}` has both `#[derive(Listener)]` and `#[jvmti_listener]`",
     label = "these handlers are the type's own",
     note = "write `#[listener(own_handlers)]` under the derive, and both the fields and these handlers run"
 )]
@@ -51,10 +50,28 @@ impl<T> Free<T> for NoFields {}
 #[diagnostic::do_not_recommend]
 impl<T> Free<T> for DerivedFields {}
 
-/// Their plan.
-pub const fn plan_of<T, F: Fields<T> + Free<T>>(_: F) -> Plan {
-    F::PLAN
+/// Their plans.
+pub const fn plans<T, F: Fields<T> + Copy>(_: F) -> &'static [Plan] {
+    F::PLANS
 }
+
+/// As `plans`, for a block.
+pub const fn free_plans<T, F: Fields<T> + Free<T>>(_: F) -> &'static [Plan] {
+    F::PLANS
+}
+
+/// What `T::__HAS_BLOCK` finds unless `T` has a `#[jvmti_listener]` block.
+pub trait NoBlock {
+    /// False.
+    const __HAS_BLOCK: bool = false;
+}
+
+impl<T: ?Sized> NoBlock for T {}
+
+/// A bound that holds if `IS` is false.
+pub trait IsFalse<const IS: bool> {}
+
+impl<T: ?Sized> IsFalse<false> for T {}
 
 /// A field whose type names nothing but the standard library's data, so that it cannot hold a handler.
 #[diagnostic::on_unimplemented(

@@ -20,7 +20,7 @@ use crate::Event;
 ///
 /// Three macros implement it: `#[jvmti_event]` for a free function, `#[jvmti_listener]` for a type with handler
 /// methods, and `#[derive(Listener)]` for a struct or enum of listeners. An `Option`, `Box`, `Arc`, `Vec`, array or
-/// tuple of listeners is one too. It is not meant to be implemented by hand.
+/// tuple of listeners is one too. It is not meant to be implemented by hand, and its parameter is the macros'.
 ///
 /// Events arrive on many threads at once, so `export_agent!` accepts only listeners that are `Send + Sync`.
 #[diagnostic::on_unimplemented(
@@ -30,7 +30,7 @@ use crate::Event;
     note = "keep listeners in an `Option`, `Box`, `Arc`, `Vec`, array or tuple, and subscribe those that come and go",
     note = "for data beside listeners, see the documentation of `derive(Listener)`"
 )]
-pub trait Listener: Sized + 'static {
+pub trait Listener<const __IS_UNUSED: bool = false>: Sized + 'static {
     /// Every handler that a value of this type can have, in order.
     #[doc(hidden)]
     const PLAN: Plan;
@@ -44,7 +44,7 @@ pub trait Listener: Sized + 'static {
     /// Adds the listeners and handlers that this value has.
     #[doc(hidden)]
     fn register<'a>(&'a self, tree: &mut Tree<'a>) {
-        tree.add(self, |_| {});
+        tree.add(self, &Self::PLAN, |_| {});
     }
 
     /// Runs or skips each handler that `register` adds.

@@ -156,7 +156,7 @@ impl Plan {
     }
 
     /// The events of all handlers, or of those marked `replay`.
-    const fn events(&self, only_replayed: bool) -> EventMask {
+    pub(crate) const fn events(&self, only_replayed: bool) -> EventMask {
         let (mut events, mut fields, mut handlers) = (EventMask::NONE, self.fields, self.handlers);
         while let [field, rest @ ..] = fields {
             (events, fields) = (events.union(field.events(only_replayed)), rest);

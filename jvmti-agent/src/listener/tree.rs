@@ -1,6 +1,6 @@
 //! The listeners and handlers of one value.
 
-use std::any::Any;
+use std::any::{Any, TypeId, type_name};
 use std::ops::Range;
 
 use super::Listener;
@@ -19,10 +19,17 @@ pub struct Tree<'a> {
 #[derive(Debug)]
 pub(crate) struct Part<'a> {
     pub(crate) value: Option<&'a dyn Any>,
-    pub(crate) is_agent: bool,
+    /// The type's name, if it has a `load` of its own.
+    pub(crate) agent: Option<&'static str>,
     pub(crate) handlers: Range<usize>,
     /// Where the parts within it end.
     pub(crate) end: usize,
+}
+
+impl Part<'_> {
+    pub(crate) fn is(&self, kind: TypeId) -> bool {
+        self.value.is_some_and(|value| value.type_id() == kind)
+    }
 }
 
 impl<'a> Tree<'a> {
@@ -33,21 +40,21 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds a listener: what `fields` adds, and then its own handlers.
-    pub fn add<L: Listener>(&mut self, listener: &'a L, fields: impl FnOnce(&mut Self)) {
-        let index = self.open(Some(listener), L::PLAN.is_agent);
+    pub fn add<L: Any>(&mut self, listener: &'a L, plan: &Plan, fields: impl FnOnce(&mut Self)) {
+        let index = self.open(Some(listener), plan.is_agent.then(type_name::<L>));
         fields(self);
-        self.close(index, L::PLAN.handlers);
+        self.close(index, plan.handlers);
     }
 
-    fn open(&mut self, value: Option<&'a dyn Any>, is_agent: bool) -> usize {
+    fn open(&mut self, value: Option<&'a dyn Any>, agent: Option<&'static str>) -> usize {
         let start = self.handler_set.0.len();
-        self.parts.push(Part { value, is_agent, handlers: start..start, end: 0 });
+        self.parts.push(Part { value, agent, handlers: start..start, end: 0 });
         self.parts.len() - 1
     }
 
     fn close(&mut self, index: usize, own: &[HandlerInfo]) {
         let has_both = !own.is_empty() && self.parts[index].handlers.start < self.handler_set.0.len();
-        let block = has_both.then(|| self.open(None, false));
+        let block = has_both.then(|| self.open(None, None));
         self.handler_set.0.extend(own.iter().map(|&handler| (handler, true)));
         for index in block.into_iter().chain([index]) {
             self.parts[index].end = self.parts.len();

@@ -7,7 +7,7 @@ use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::{Target, none_on};
 
 use crate::env::notification_state::{ManualSwitch, NotificationModes};
-use crate::{Error, ErrorCode, Event, EventId, Jvmti, Result};
+use crate::{Context, Error, ErrorCode, Event, EventId, Jvmti, Result};
 
 impl Jvmti {
     /// Turns on the caller's `manual` handlers of an event, for one thread or for all.
@@ -32,7 +32,9 @@ impl Jvmti {
         };
         let is_wanted =
             |index: usize| layout.handlers[index].is_manual && layout.handlers[index].event == event;
-        let reached = layout.reach(self.1, &is_wanted);
+        let reached = layout
+            .reach(self.1, event, |handler| handler.is_manual)
+            .context(format_args!("cannot switch {event}"))?;
         let own: Vec<_> = reached.into_iter().filter_map(|index| switches[index].as_ref()).collect();
         if own.is_empty() || event.info().is_none() {
             let whose = if (0..switches.len()).any(|index| switches[index].is_some() && is_wanted(index)) {

@@ -52,11 +52,12 @@ impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + Send + Sync + 'static> Int
 #[derive(Debug)]
 pub struct Closure<E, R, F>(F, &'static Location<'static>, PhantomData<fn(&E) -> R>);
 
+#[diagnostic::do_not_recommend]
 impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + 'static> Listener for Closure<E, R, F> {
     const PLAN: Plan = Plan { handlers: &[HandlerInfo::new("closure", E::INFO)], ..Plan::of(&[]) };
 
     fn register<'a>(&'a self, tree: &mut Tree<'a>) {
-        tree.add(self, |_| {});
+        tree.add(self, &Self::PLAN, |_| {});
         if let Some((handler, _)) = tree.handler_set.0.last_mut() {
             handler.place = Some(self.1);
         }

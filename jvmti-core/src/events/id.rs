@@ -48,7 +48,7 @@ impl EventId {
 
 impl fmt::Display for EventId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.info() {
+        match self.info().or_else(|| SYNTHETIC_INFOS.iter().find(|info| info.id == *self)) {
             Some(info) => f.write_str(info.name),
             None => write!(f, "event {}", self.0),
         }

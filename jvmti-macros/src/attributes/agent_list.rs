@@ -54,7 +54,7 @@ pub(crate) fn agent_list(input: TokenStream) -> TokenStream {
                 fallbacks.extend(quote!(type #name = #private::Absent<true>;));
                 let function = path.to_token_stream().to_string().replace(' ', "");
                 let message = format!("`{function}` is not a handler: put `#[jvmti_event]` on that function");
-                let is_forgotten = quote!(<#name as #private::Listener>::__IS_FORGOTTEN);
+                let is_forgotten = quote!(<#name as #private::Listener<false>>::__IS_FORGOTTEN);
                 aliases.extend(
                     quote_spanned!(ty.span()=> const _: () = ::core::assert!(!#is_forgotten, #message);),
                 );

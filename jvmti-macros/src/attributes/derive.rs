@@ -3,9 +3,10 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Data, DeriveInput, Error, Member, Result, Type, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Error, Generics, Member, Result, Type, parse_quote};
 
-use super::{is_agent, private, with_error};
+use super::expand::{listener, load};
+use super::{private, with_error};
 
 /// A struct, or one variant of an enum: its path, and its listeners.
 type Shape<'a> = (TokenStream, Vec<(Member, &'a Type)>);
@@ -82,7 +83,7 @@ fn as_listener(ty: &Type) -> TokenStream {
     if is_plain_data(ty.to_token_stream()) {
         quote_spanned!(ty.span()=> <#ty as #private::DataField>)
     } else {
-        quote_spanned!(ty.span()=> <#ty as #private::Listener>)
+        quote_spanned!(ty.span()=> <#ty as #private::Listener<false>>)
     }
 }
 
@@ -100,7 +101,7 @@ fn for_each_field(shapes: &[Shape<'_>], method: &TokenStream, argument: &TokenSt
     quote!(match *__owner { #(#arms)* })
 }
 
-/// With `is_part`, `#[jvmti_listener]` makes the type a listener, and finds its fields here.
+/// With `is_part`, the author says that there is a `#[jvmti_listener]` block, which makes the type a listener.
 fn expand(input: &DeriveInput, shapes: &[Shape<'_>], is_part: bool) -> TokenStream {
     let (private, name) = (private(Span::call_site()), &input.ident);
     let types: Vec<_> = shapes.iter().flat_map(|(_, fields)| fields).map(|(_, ty)| *ty).collect();
@@ -122,54 +123,56 @@ fn expand(input: &DeriveInput, shapes: &[Shape<'_>], is_part: bool) -> TokenStre
     let (tree, delivery) =
         (quote!(__tree: &mut #private::Tree<'__a>), quote!(__delivery: &mut #private::Delivery<'_, __Event>));
     let (marker, listener) = if is_part {
-        // The fields' types may say `Self`, so they are named only in the type's own `impl`.
-        let listener = quote! {
-            impl #impl_generics #ty #where_clause {
-                const __PLAN: #private::Plan = #private::Plan::of(&[#(#plans::PLAN),*]);
-
-                fn __register<'__a>(__owner: &'__a Self, #tree) { #register }
-
-                #[inline(always)]
-                fn __dispatch<__Event: #private::Event>(__owner: &Self, #delivery) { #dispatch }
-            }
-
-            impl #impl_generics #private::Fields<#ty> for #private::DerivedFields #where_clause {
-                const PLAN: #private::Plan = <#ty>::__PLAN;
-
-                fn register<'__a>(self, __owner: &'__a #ty, #tree) { <#ty>::__register(__owner, __tree) }
-
-                #[inline(always)]
-                fn dispatch<__Event: #private::Event>(self, __owner: &#ty, #delivery) { <#ty>::__dispatch(__owner, __delivery) }
-            }
-        };
-        (quote!(#private::DerivedFields), listener)
+        (quote!(DerivedFields), TokenStream::new())
+    } else if generics.params.is_empty() {
+        (quote!(DerivedFields), listener_unless_block(&ty))
     } else {
-        let is_agent = is_agent();
-        let listener = quote! {
-            #[automatically_derived]
-            impl #impl_generics #private::Listener for #ty #where_clause {
-                const PLAN: #private::Plan =
-                    #private::Plan { fields: &[#(#plans::PLAN),*], handlers: &[], is_agent: #is_agent };
-
-                fn register<'__a>(&'__a self, #tree) {
-                    let __owner = self;
-                    __tree.add(self, |__tree| #register);
-                }
-
-                #[inline(always)]
-                fn dispatch<__Event: #private::Event>(&self, #delivery) {
-                    let __owner = self;
-                    #dispatch
-                }
-            }
-        };
-        (quote!(#private::TakenFields), listener)
+        (
+            quote!(TakenFields),
+            [listener(&quote!(), &ty, &generics, "", &[]), load(&ty, &generics)].into_iter().collect(),
+        )
     };
     quote! {
-        #listener
-
         impl #plain_generics #ty #plain_clause {
-            pub(crate) const __FIELDS: #marker = #marker;
+            pub(crate) const __FIELDS: #private::#marker = #private::#marker;
         }
+
+        // The fields' types may say `Self`, so they are named only in the type's own `impl`.
+        impl #impl_generics #ty #where_clause {
+            const __PLAN: #private::Plan = #private::Plan::of(&[#(#plans::PLAN),*]);
+
+            fn __register<'__a>(__owner: &'__a Self, #tree) { #register }
+
+            #[inline(always)]
+            fn __dispatch<__Event: #private::Event>(__owner: &Self, #delivery) { #dispatch }
+        }
+
+        impl #impl_generics #private::Fields<#ty> for #private::#marker #where_clause {
+            const PLANS: &'static [#private::Plan] = &[<#ty>::__PLAN];
+
+            fn register<'__a>(self, __owner: &'__a #ty, #tree) { <#ty>::__register(__owner, __tree) }
+
+            #[inline(always)]
+            fn dispatch<__Event: #private::Event>(self, __owner: &#ty, #delivery) { <#ty>::__dispatch(__owner, __delivery) }
+        }
+
+        #listener
+    }
+}
+
+/// The compiler sets this aside where the type has a `#[jvmti_listener]` block. It decides by a constant, which a generic
+/// type cannot have there.
+fn listener_unless_block(ty: &TokenStream) -> TokenStream {
+    let (private, has_block) = (private(Span::call_site()), quote!(<{ <#ty>::__HAS_BLOCK }>));
+    let mut generics = Generics::default();
+    let listener = listener(&has_block, ty, &generics, "", &[]);
+    generics.make_where_clause().predicates.push(parse_quote!(for<'__a> Self: #private::IsFalse #has_block));
+    let load = load(ty, &generics);
+    quote! {
+        const _: () = {
+            use #private::NoBlock as _;
+            #listener
+            #load
+        };
     }
 }

@@ -1,13 +1,13 @@
 //! Turns checked handlers into an `impl Listener`.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{ItemFn, ItemImpl, Type, parse_quote};
+use syn::{Generics, ImplItem, ItemFn, ItemImpl, Type, parse_quote};
 
 use super::handler::Handler;
-use super::{is_agent, private};
+use super::private;
 
 /// The function, and a listener type of the same name. Types and functions have separate namespaces, so one
 /// `use` brings in both.
@@ -48,31 +48,70 @@ pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
         Type::Path(ty) => ty.path.segments.last().map(|segment| format!("{}::", segment.ident.unraw())),
         _ => None,
     };
-    let (infos, calls) = (infos(handlers, &owner.unwrap_or_default()), calls(handlers, &quote!(Self::)));
-    let (private, is_agent, ty) = (private(Span::call_site()), is_agent(), &block.self_ty);
-    let mut generics = block.generics.clone();
+    let (ty, mut generics) = (block.self_ty.to_token_stream(), block.generics.clone());
     if !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
     }
+    let listener = listener(&quote!(), &ty, &generics, &owner.unwrap_or_default(), handlers);
+    let has_load =
+        block.items.iter().any(|item| matches!(item, ImplItem::Fn(own) if own.sig.ident == "load"));
+    let load = (!has_load).then(|| load(&ty, &generics));
+    let (impl_generics, _, where_clause) = block.generics.split_for_impl();
+    quote! {
+        #listener
+        #load
+
+        impl #impl_generics #ty #where_clause {
+            pub(crate) const __HAS_BLOCK: bool = true;
+        }
+    }
+}
+
+/// `impl Listener`: the fields that the derive saw, if any, and then the methods.
+pub(super) fn listener(
+    trait_arguments: &TokenStream,
+    ty: &TokenStream,
+    generics: &Generics,
+    owner: &str,
+    methods: &[Handler],
+) -> TokenStream {
+    let (infos, calls) = (infos(methods, owner), calls(methods, &quote!(Self::)));
+    let (private, fields) = (private(Span::call_site()), quote!(Self::__FIELDS));
     let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let fields = quote!(Self::__FIELDS);
+    let plans = if methods.is_empty() { quote!(plans) } else { quote!(free_plans) };
     quote! {
         #[automatically_derived]
-        impl #impl_generics #private::Listener for #ty #where_clause {
+        impl #impl_generics #private::Listener #trait_arguments for #ty #where_clause {
             const PLAN: #private::Plan = #private::Plan {
-                fields: &[#private::plan_of::<Self, _>(#fields)],
+                fields: #private::#plans::<Self, _>(#fields),
                 handlers: #infos,
-                is_agent: #is_agent,
+                is_agent: { use #private::NotAgent as _; #private::IsAgent::<Self>::YES },
             };
 
             fn register<'__a>(&'__a self, __tree: &mut #private::Tree<'__a>) {
-                __tree.add(self, |__tree| #private::Fields::register(#fields, self, __tree));
+                __tree.add(self, &<Self as #private::Listener<false>>::PLAN, |__tree| #private::Fields::register(#fields, self, __tree));
             }
 
             #[inline(always)]
             fn dispatch<__Event: #private::Event>(&self, __delivery: &mut #private::Delivery<'_, __Event>) {
                 #private::Fields::dispatch(#fields, self, __delivery);
                 #calls
+            }
+        }
+    }
+}
+
+/// An inherent `load`, which `Type::load(vm)` finds before the trait's. Nothing else could tell `vm` who is loading.
+pub(super) fn load(ty: &TokenStream, generics: &Generics) -> TokenStream {
+    let (private, mut generics) = (private(Span::call_site()), generics.clone());
+    // With `for`, a bound that does not hold is no error, and the type may have a `load` of its own.
+    generics.make_where_clause().predicates.push(parse_quote!(for<'__a> Self: #private::Agent));
+    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    quote! {
+        impl #impl_generics #ty #where_clause {
+            #[doc(hidden)]
+            pub fn load(__vm: &mut #private::Load<'_>) -> #private::Result<Self> {
+                __vm.component()
             }
         }
     }

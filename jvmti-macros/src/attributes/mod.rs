@@ -32,12 +32,6 @@ fn private(span: Span) -> TokenStream {
     }
 }
 
-/// Whether `Self` has a `load` of its own, as a constant.
-fn is_agent() -> TokenStream {
-    let private = private(Span::call_site());
-    quote!({ use #private::NotAgent as _; #private::IsAgent::<Self>::YES })
-}
-
 /// `#[jvmti_event]` on a free function. A mistake still leaves the function and its listener type, so that it
 /// gives one error.
 pub(crate) fn event(options: TokenStream, item: TokenStream) -> TokenStream {

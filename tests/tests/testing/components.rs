@@ -1,5 +1,7 @@
 //! What one component asks for or switches leaves the others alone.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use jvmti_agent::EventId;
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
@@ -65,10 +67,7 @@ struct Both(Part<'a'>, Option<Part<'b'>>);
 
 impl Agent for Both {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        if vm.options().flag("direct") {
-            return Ok(Self(Agent::load(vm)?, Some(Agent::load(vm)?)));
-        }
-        let second = vm.component()?;
+        let second = Part::load(vm)?;
         Ok(Self(vm.component()?, Some(second)))
     }
 }
@@ -137,7 +136,7 @@ fn beside(_: &ClassLoad) {}
 #[test]
 fn finish_refuses_a_key_once_no_other_component_can_ask_for_it() -> Result<()> {
     let vm = TestVm::new();
-    vm.load::<Both>("direct,on_a,on_b")?;
+    vm.load::<Both>("on_a,on_b")?;
     let refusal = |error: Error| error.to_string().split(';').next().unwrap().to_owned();
     let unknown = "unknown option `typo`";
     assert_eq!(
@@ -180,4 +179,161 @@ fn a_component_without_such_handlers_reaches_the_functions_beside_it_and_no_othe
     let agent = vm.load::<(Settings, beside, Part<'a'>)>("")?;
     assert!(!agent.is_enabled(EventId::CLASS_LOAD) && agent.is_enabled(EventId::CLASS_PREPARE));
     Ok(())
+}
+
+/// It has a handler for the events that its fields skip, select or switch.
+#[derive(Listener)]
+struct Owner {
+    first: Option<Part<'a'>>,
+    second: Part<'b'>,
+    #[listener(skip)]
+    log: Log,
+}
+
+impl Agent for Owner {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        vm.select_methods(Methods::matching("shop.*.own")?)?;
+        let first = match vm.options().get("first") {
+            Some("dropped") => Part::<'a'>::load(vm).map(|_| None)?,
+            Some("unnamed") => Some(Agent::load(vm)?),
+            Some("wrapped") => Some(vm.component_with(Agent::load)?),
+            Some("boxed") => Some(*vm.component_with(|vm| Agent::load(vm).map(Box::new))?),
+            _ => Some(Part::load(vm)?),
+        };
+        Ok(Self { first, second: Part::load(vm)?, log: Log::default() })
+    }
+}
+
+#[jvmti_listener]
+impl Owner {
+    #[jvmti_event]
+    fn prepared(&self, _: &ClassPrepare) {
+        self.log.add("prepared");
+    }
+
+    #[jvmti_event]
+    fn selected(&self, event: &MethodEntered) {
+        self.log.add(event.method());
+    }
+
+    #[jvmti_event(manual)]
+    fn entry(&self, _: &MethodEntry) {
+        self.log.add("entry");
+    }
+}
+
+#[derive(Listener)]
+struct Outer(Owner);
+
+impl Agent for Outer {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        vm.select_methods(Methods::matching("shop.*")?)?;
+        Owner::load(vm).map(Self)
+    }
+}
+
+#[test]
+fn a_field_leaves_its_owner_alone_however_it_is_loaded_and_if_it_is_dropped() -> Result<()> {
+    for first in ["named", "wrapped", "dropped"] {
+        let vm = TestVm::new();
+        let outer = vm
+            .load::<Outer>(&format!("first={first},skip_a,on_a,methods_a=shop.*.pay,methods_b=shop.*.add"))?;
+        vm.start();
+        let cart = vm.class("shop.Cart");
+        vm.class_prepare(None, cart);
+        for name in ["pay", "add", "own"] {
+            vm.method_entered(vm.main_thread(), vm.method(cart, name, "()V"), None);
+        }
+        vm.method_entry(vm.main_thread(), vm.method(cart, "pay", "()V"));
+        let Owner { first: a, second: b, log } = &outer.0;
+        assert_eq!(log.take(), ["prepared", "shop.Cart.own"], "{first}");
+        assert_eq!(b.log.take(), ["prepared", "shop.Cart.add"], "{first}");
+        assert_eq!(
+            a.as_ref().map(|a| a.log.take().join(" ")).as_deref(),
+            (first != "dropped").then_some("shop.Cart.pay entry")
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_request_that_may_be_a_fields_or_its_owners_fails_the_load() {
+    let unclear = "cannot tell whether `testing::components::Part<'a'>` or its owner asks";
+    for (options, refusal) in [
+        ("first=unnamed", format!("cannot skip MethodEntered: {unclear}")),
+        ("first=unnamed,methods_a=a.*", "`shop.*.own` is selected already".to_owned()),
+        ("first=boxed", "cannot be a component".to_owned()),
+    ] {
+        let error = TestVm::new().load::<Owner>(options).err().expect(options).to_string();
+        assert!(error.contains(&refusal), "{error}");
+    }
+    let error = TestVm::new().load::<Unnamed>("methods_a=a.*").err().expect("it loaded").to_string();
+    assert!(error.contains(&format!("cannot select `a.*`: {unclear}")), "{error}");
+    // With one holder of such handlers, either reading means the same.
+    assert!(TestVm::new().load::<Unnamed>("on_a,skip_a,methods_a=a.*,only").is_ok());
+}
+
+#[derive(Listener)]
+struct Unnamed(Part<'a'>, Option<Part<'b'>>);
+
+impl Agent for Unnamed {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let second =
+            (!vm.options().flag("only")).then(|| Part { log: Log::default(), jvmti: vm.jvmti().clone() });
+        Ok(Self(Agent::load(vm)?, second))
+    }
+}
+
+/// It lacks the derive.
+struct Forgetful(#[expect(dead_code)] Part<'a'>);
+
+impl Agent for Forgetful {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        Part::load(vm).map(Self)
+    }
+}
+
+#[jvmti_listener]
+impl Forgetful {
+    /// It has the name of the function that the macro would add.
+    #[jvmti_event]
+    fn load(&self, _: &ClassLoad) {}
+}
+
+#[test]
+fn a_field_that_no_event_reaches_is_named() -> Result<()> {
+    let vm = TestVm::new();
+    vm.load::<Forgetful>("")?;
+    let [report] = &vm.take_reports()[..] else { panic!("not one report") };
+    assert!(
+        report.ends_with("get no events: put `#[derive(Listener)]` on `testing::components::Forgetful`"),
+        "{report}"
+    );
+    vm.load::<Outer>("")?;
+    assert_eq!(vm.take_reports(), [""; 0]);
+    Ok(())
+}
+
+static ACTIONS: AtomicU32 = AtomicU32::new(0);
+
+#[derive(Listener)]
+struct Writer;
+
+impl Agent for Writer {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let is_full = vm.options().flag("full");
+        vm.when_accepted(move || {
+            ACTIONS.fetch_add(1, Relaxed);
+            if is_full { Err(Error::msg("the disk is full")) } else { Ok(()) }
+        });
+        Ok(Self)
+    }
+}
+
+#[test]
+fn an_action_waits_until_every_option_is_known() {
+    for (options, is_loaded, actions) in [("typo", false, 0), ("on_a", true, 1), ("full", false, 1)] {
+        let loaded = TestVm::new().load::<(Writer, Part<'a'>)>(options).is_ok();
+        assert_eq!((loaded, ACTIONS.swap(0, Relaxed)), (is_loaded, actions), "{options}");
+    }
 }

@@ -45,7 +45,6 @@ enum Mode {
 }
 
 #[derive(Listener)]
-#[listener(own_handlers)]
 struct Service {
     many: Vec<Vec<Named>>,
     none: Option<Vec<Named>>,

@@ -128,7 +128,7 @@ impl Options {
     ///
     /// This is done for you after `load` and after the `Reattach` handlers. Call it once every option is read, to
     /// refuse an attach before acting on it. While another agent type has yet to read its options, an unknown key
-    /// may be that one's, and is refused only afterwards.
+    /// may be that one's, and is refused only afterwards: act in [`when_accepted`](crate::Load::when_accepted) then.
     pub fn finish(&self) -> Result<()> {
         let usage = self.usage();
         if let Some(error) = &usage.bad_flag {
