@@ -1,5 +1,7 @@
 //! Each folder of the library crates uses only those below it, by import or by a call of a `Jvmti` method.
 
+mod circles;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
