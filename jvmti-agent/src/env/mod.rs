@@ -111,6 +111,12 @@ impl Jvmti {
         unsafe { get!(self, GetPhase) }.map(Phase::from_raw)
     }
 
+    /// The capabilities that the agent has.
+    pub fn capabilities(&self) -> Result<Capabilities> {
+        // SAFETY: the only argument is the result.
+        unsafe { get!(self, GetCapabilities) }.map(Capabilities::from_raw)
+    }
+
     /// Nanoseconds since some fixed moment, by the clock of `System.nanoTime`.
     pub fn time(&self) -> Result<i64> {
         // SAFETY: the only argument is the result.

@@ -7,12 +7,6 @@ use crate::env::state::EnvState;
 use crate::{Capabilities, Error, ErrorCode, Result};
 
 impl Jvmti {
-    /// The capabilities that the agent has.
-    pub fn capabilities(&self) -> Result<Capabilities> {
-        // SAFETY: the only argument is the result.
-        unsafe { get!(self, GetCapabilities) }.map(Capabilities::from_raw)
-    }
-
     /// The capabilities that the agent has or could add now.
     pub fn potential_capabilities(&self) -> Result<Capabilities> {
         // SAFETY: the only argument is the result. It starts as zeros, since HotSpot writes only a part.
