@@ -16,7 +16,7 @@ pub struct Matrix {
     pub checks_jni: bool,
     /// Decides the order of the cells and their arguments.
     pub seed: u64,
-    /// The agent's other options: `cells`, `event`, `function` and `subject`.
+    /// The agent's other options: `cells`, `detach`, `event`, `function` and `subject`.
     pub options: Vec<(String, String)>,
     /// When the JVM counts as hung.
     pub time_limit: Duration,

@@ -6,6 +6,12 @@ use crate::sys;
 
 thread_local! {
     static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
+    static IS_PUT_BACK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether an exception was put back since one was last set aside. Asking this makes no JNI call.
+pub(crate) fn is_put_back() -> bool {
+    IS_PUT_BACK.get()
 }
 
 /// Whether an exception was put back on this thread since the last call.
@@ -19,6 +25,7 @@ pub(crate) fn has_rethrown() -> bool {
 /// # Safety
 /// JNI is usable.
 pub(crate) unsafe fn set_aside(jni: *mut sys::JNIEnv) -> sys::jthrowable {
+    IS_PUT_BACK.set(false);
     // SAFETY: both functions may be called while an exception is pending.
     unsafe {
         let pending = raw_jni!(jni, ExceptionOccurred);
@@ -42,6 +49,7 @@ pub(crate) unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
         }
         if !pending.is_null() {
             HAS_RETHROWN.set(true);
+            IS_PUT_BACK.set(true);
             raw_jni!(jni, Throw, pending);
             raw_jni!(jni, DeleteLocalRef, pending);
         }

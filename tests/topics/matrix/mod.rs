@@ -33,7 +33,9 @@ const CALLBACK_SAFE: &[&str] = &[
     "Subscribe::subscribe_methods",
 ];
 
-static SLICE: LazyLock<Tally> = LazyLock::new(|| {
+static SLICE: LazyLock<Tally> = LazyLock::new(|| slice(&[("cells", CELLS)]));
+
+fn slice(options: &[(&str, u64)]) -> Tally {
     // The JDKs share the collectors and both kinds of seed between them.
     let (collector, seed) = match jdk().version() {
         ..11 => ("Serial", 0),
@@ -43,11 +45,11 @@ static SLICE: LazyLock<Tally> = LazyLock::new(|| {
         25.. => ("G1", 4),
     };
     let seed = std::env::var("JVMTI_SEED").map_or(seed, |seed| seed.parse().expect("a number as the seed"));
-    let options = vec![("cells".to_owned(), CELLS.to_string())];
+    let options = options.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
     let time_limit = Duration::from_secs(180);
     Matrix { collector: collector.to_owned(), checks_jni: true, seed, options, time_limit }
         .run(&agent("matrix"))
-});
+}
 
 /// Each safe public function of an `impl` or a public trait, as `Type::name`. It relies on rustfmt.
 fn functions(source: &str) -> Vec<String> {
@@ -143,4 +145,11 @@ fn restricted_events_refuse_all_but_a_few() {
     let others: Vec<_> = answered.iter().copied().filter(|name| !is_allowed(name)).collect();
     assert!(others.is_empty(), "{others:?}");
     assert!(answered.contains(&"RawMonitor::lock"), "{answered:?}");
+}
+
+#[test]
+fn the_jvm_survives_a_detach_among_running_cells() {
+    let tally = slice(&[("cells", CELLS), ("detach", 1000)]);
+    assert!(tally.columns["Detach"].calls > CELLS / 2, "{tally:?}");
+    assert_eq!(tally.columns["VmDeath"].calls, 0);
 }

@@ -81,6 +81,9 @@ impl Jvmti {
         method: MethodId,
     ) -> Result<Option<Vec<Parameter>>> {
         let is_static = self.method_modifiers(method)?.is_static();
+        if env.exception_check() {
+            return Ok(None);
+        }
         // SAFETY: the method is one of this class, and the result is null or a new local reference.
         let reflected = unsafe {
             let raw = raw_jni!(env.get_raw(), ToReflectedMethod, class.as_raw(), method.as_raw(), is_static);

@@ -43,8 +43,7 @@ impl Jvmti {
         tags.dedup();
         let locals = Locals::new(env);
         let found = self.without_phantoms(self.tagged_in(self, &tags)?)?;
-        // Leaving out the phantoms may have made a stop pending.
-        self.with_quiet_jni(|_| locals.account_for(found.len()))?;
+        locals.account_for(found.len());
         // SAFETY: each is a local reference in the top frame, which nothing else deletes.
         Ok(found
             .into_iter()

@@ -34,6 +34,10 @@ pub(crate) struct Columns {
     columns: HashMap<&'static str, Column>,
     journal: Journal,
     has_begun: AtomicBool,
+    /// The number of the cell, of all columns, before which the agent detaches.
+    detach_at: usize,
+    cells: AtomicUsize,
+    has_ended: AtomicBool,
 }
 
 impl Columns {
@@ -63,7 +67,19 @@ impl Columns {
             return Err(Error::msg("no cell has this event, function and subject"));
         }
         let tally = Tally::new(columns.keys().copied());
-        Ok(Self { seed, jvmti: jvmti.clone(), tally, columns, journal, has_begun: false.into() })
+        let detach_at = options.value("detach")?.unwrap_or(usize::MAX);
+        let (has_begun, cells, has_ended) = Default::default();
+        Ok(Self {
+            seed,
+            jvmti: jvmti.clone(),
+            tally,
+            columns,
+            journal,
+            has_begun,
+            detach_at,
+            cells,
+            has_ended,
+        })
     }
 
     /// Ends start-up: the workload has offered its subjects.
@@ -71,10 +87,26 @@ impl Columns {
         self.has_begun.store(true, Relaxed);
     }
 
+    pub(crate) fn end(&self) {
+        print!("{}", self.tally.report());
+        self.has_ended.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_detaching(&self) -> bool {
+        self.cells.load(Relaxed) > self.detach_at
+    }
+
     /// The columns that the workload must still provoke.
     pub(crate) fn pending(&self) -> Vec<&'static str> {
+        if self.is_detaching() && !self.has_ended.load(Relaxed) {
+            return vec!["AgentUnload"];
+        }
         let is_pending = |column: &&Column| {
-            column.pace != Pace::Unprovoked
+            // The columns that are no events go on with the detached environment.
+            let can_come = !self.is_detaching()
+                || ["NativeMethod", "AgentThread", "UnattachedThread"].contains(&column.name);
+            can_come
+                && column.pace != Pace::Unprovoked
                 && (column.taken[1].load(Relaxed) < column.steps.len() || column.is_busy.load(Relaxed))
         };
         self.columns.values().filter(is_pending).map(|column| column.name).collect()
@@ -108,6 +140,10 @@ impl Columns {
         let (function, subject, total) = (step.row.name, step.subject, column.steps.len());
         let entry = format!("--event {name} --function {function} --subject {subject} ({number} of {total})");
         self.journal.write(line, &format!("running {entry}"));
+        if self.has_begun.load(Relaxed) && self.cells.fetch_add(1, Relaxed) == self.detach_at {
+            println!("detaching in {name}");
+            self.jvmti.detach();
+        }
         let dice = Dice::new((self.seed, name, function, subject, step.repeat));
         let outcome = (step.row.call)(&Cell { jvmti: &self.jvmti, occasion, is_restricted, subject, dice });
         if let Some(result) = outcome {

@@ -40,7 +40,7 @@ macro_rules! columns {
                 let occasion = Occasion { event: Some($e), $($field: $value.into(),)* ..Occasion::default() };
                 matrix().visit(stringify!($event), &occasion);
                 if $event::INFO.is(AgentUnload::INFO) {
-                    print!("{}", matrix().tally.report());
+                    matrix().end();
                 }
             }
         )*}
@@ -61,6 +61,7 @@ columns! {
         VmInit Unprovoked [] { thread: e.thread() } first suspension::start_rescuer(e.jvmti());
         VmLive Unprovoked [] {};
         VmDeath Unprovoked [] {};
+        Detach Unprovoked [] {};
         AgentUnload Unprovoked [] {};
         ThreadStart Often [] { thread: e.thread() };
         ThreadEnd Often [] { thread: e.thread() } first subjects::note_ending(e.jvmti(), e.thread());

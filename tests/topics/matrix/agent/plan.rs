@@ -3,7 +3,7 @@
 use crate::dice::Dice;
 use crate::rows::{ROWS, Row};
 
-/// Keeps the cells whose row, and whose subject, have these names.
+/// Keeps the cells whose row, and whose subject, have these names. `+` separates several.
 pub(crate) struct Filter {
     pub(crate) function: Option<String>,
     pub(crate) subject: Option<String>,
@@ -30,7 +30,9 @@ pub(crate) fn plan(dice: &Dice, filter: &Filter, length: Option<usize>) -> Vec<S
     }
     dice.shuffle(&mut firsts);
     dice.shuffle(&mut others);
-    let keeps = |wanted: &Option<String>, name| wanted.as_ref().is_none_or(|wanted| wanted == name);
+    let keeps = |wanted: &Option<String>, name| {
+        wanted.as_ref().is_none_or(|wanted| wanted.split('+').any(|one| one == name))
+    };
     let mut steps = [firsts, others].concat();
     steps.retain(|step| keeps(&filter.function, step.row.name) && keeps(&filter.subject, step.subject));
     let laps = (0..)

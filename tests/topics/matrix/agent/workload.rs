@@ -145,9 +145,15 @@ fn visit(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
 
 /// Provokes what Java cannot, and names the columns that have cells left.
 fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
+    let pending = matrix().pending();
+    provoke(&pending).or_else(|error| if matrix().is_detaching() { Ok(()) } else { Err(error) })?;
+    Ok(env.new_string(pending.join(" "))?)
+}
+
+fn provoke(pending: &[&str]) -> Result<()> {
     static ROUND: AtomicUsize = AtomicUsize::new(0);
     static DUMP: Once = Once::new();
-    let (jvmti, pending, round) = (&matrix().jvmti, matrix().pending(), ROUND.fetch_add(1, Relaxed));
+    let (jvmti, round) = (&matrix().jvmti, ROUND.fetch_add(1, Relaxed));
     watch_victims(jvmti)?;
     note_running_methods(jvmti);
     if round % 8 == 0 {
@@ -172,7 +178,7 @@ fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
             assert!(signal.is_ok_and(|status| status.success()), "no SIGQUIT for this JVM");
         });
     }
-    Ok(env.new_string(pending.join(" "))?)
+    Ok(())
 }
 
 /// The rows and each redefinition clear breakpoints and watches. Setting one that is still there is an error.

@@ -1,7 +1,9 @@
 //! Functions that only certain events have.
 
+use jvmti_agent::jni::strings::JNIStr;
 use jvmti_agent::prelude::*;
 
+use crate::cell::Cell;
 use crate::workload::IDLE;
 
 rows! {
@@ -34,4 +36,14 @@ rows! {
     FieldModification::new_value { Ok(cell.event::<FieldModification>()?.new_value()) };
     MethodEntered::frame { cell.event::<MethodEntered>()?.frame() };
     MethodEntered::this { cell.event::<MethodEntered>()?.this() };
+    MethodExited::frame { cell.event::<MethodExited>()?.frame() };
+    MethodUnwound::frame { cell.event::<MethodUnwound>()?.frame() };
+    MethodEntry::throw_new { in_victim(cell)?; cell.event::<MethodEntry>()?.throw_new(THROWN, "thrown") };
+    MethodExit::throw_new { in_victim(cell)?; cell.event::<MethodExit>()?.throw_new(THROWN, "thrown") };
+}
+
+const THROWN: &JNIStr = jni_str!("java/lang/IllegalStateException");
+
+fn in_victim(cell: &Cell<'_>) -> Option<()> {
+    cell.jvmti.method_name(cell.occasion.method?).ok()?.class().starts_with("Victim").then_some(())
 }
