@@ -116,7 +116,7 @@ fn clear_requests(jvmti: &Jvmti) -> Result<()> {
     })
 }
 
-/// Only one agent can suspend threads, so all that are suspended are this one's.
+/// Only one agent can suspend threads, and Java cannot suspend a virtual one.
 fn resume_all(jvmti: &Jvmti) -> Result<()> {
     let held = jvmti.capabilities()?;
     if !held.contains(Capabilities::SUSPEND) || jvmti.is_scripted() {
@@ -129,7 +129,8 @@ fn resume_all(jvmti: &Jvmti) -> Result<()> {
         let is_harmless = |error: &Error| {
             matches!(error.code(), Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE))
         };
-        let outcomes = jvmti.all_threads(env)?.into_iter().map(|thread| jvmti.resume_thread(&thread));
+        let own = jvmti.all_threads(env)?.into_iter().filter(|thread| jvmti.has_suspended(thread));
+        let outcomes = own.map(|thread| jvmti.resume_thread(&thread));
         outcomes.filter(|outcome| !outcome.as_ref().is_err_and(is_harmless)).fold(Ok(()), Result::and)
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::attaching::ATTACHED_NAME;
+use super::attaching::{ATTACHED_NAME, Listed};
 use super::stack_room::check_stack;
 use super::thread_flags::{FlagGuard, ThreadFlag};
 use super::{EnvState, Jvmti, VmKind};
@@ -13,7 +13,7 @@ pub(crate) struct Attachment {
     vm: *mut sys::JavaVM,
     pub(crate) jni: *mut sys::JNIEnv,
     /// `None` on a thread that was attached already, and stays so.
-    attached: Option<FlagGuard>,
+    attached: Option<(FlagGuard, Option<Listed>)>,
 }
 
 impl Attachment {
@@ -50,13 +50,18 @@ impl Attachment {
                 "the JVM refused to attach this thread: JNI error {status}"
             )));
         }
-        Ok(Self { vm, jni: jni.cast(), attached: Some(ThreadFlag::Attached.enter()) })
+        Ok(Self {
+            vm,
+            jni: jni.cast(),
+            attached: Some((ThreadFlag::Attached.enter(), jvmti.list_attached())),
+        })
     }
 }
 
 impl Drop for Attachment {
     fn drop(&mut self) {
-        if self.attached.take().is_some() {
+        if let Some((flag, _listed)) = self.attached.take() {
+            drop(flag);
             // SAFETY: `attach` attached this thread, and every use of its `JNIEnv` has ended.
             unsafe { ((**self.vm).v1_1.DetachCurrentThread)(self.vm) };
         }

@@ -8,13 +8,15 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 use jvmti_core::__private::IgnorePoison;
 
+use super::memory::Temporary;
 use super::{Jvmti, VmKind};
-use crate::{Error, Result};
+use crate::{Error, Result, sys};
 
 /// What an attached thread is called, by which every agent knows it.
 pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
@@ -25,6 +27,12 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// How many threads are on each [`Side`]. Never held over a call to the JVM.
 static COUNTS: Mutex<[usize; 2]> = Mutex::new([0; 2]);
 static LEFT: Condvar = Condvar::new();
+
+/// The identity hashes of the threads that are attached now, on JDK 19 to 21. A name can be changed.
+static ATTACHED: Mutex<Vec<sys::jint>> = Mutex::new(Vec::new());
+
+/// Whether this library has ever been able to sample allocations.
+pub(crate) static HAS_SAMPLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_ATTACHING: Cell<bool> = const { Cell::new(false) };
@@ -49,7 +57,35 @@ impl Drop for Turn {
     }
 }
 
+/// While this lives, its thread is known to be attached.
+pub(crate) struct Listed(sys::jint);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        let mut all = ATTACHED.lock().ignore_poison();
+        all.iter().position(|&hash| hash == self.0).map(|index| all.swap_remove(index));
+    }
+}
+
+pub(crate) fn is_listed(hash: sys::jint) -> bool {
+    ATTACHED.lock().ignore_poison().contains(&hash)
+}
+
 impl Jvmti {
+    pub(crate) fn may_make_second_state(&self) -> bool {
+        self.vm_kind() == VmKind::HotSpot && (19..=21).contains(&self.version().jdk())
+    }
+
+    /// Call it once the current thread is attached.
+    pub(crate) fn list_attached(&self) -> Option<Listed> {
+        // SAFETY: the first result is a new local reference, and the JVM refuses null.
+        let hash = self.may_make_second_state().then(|| unsafe {
+            let current = Temporary::new(self, get!(self, GetCurrentThread)?);
+            get!(self, GetObjectHashCode, current.as_raw())
+        });
+        hash?.ok().inspect(|&hash| ATTACHED.lock().ignore_poison().push(hash)).map(Listed)
+    }
+
     /// Hold the result while the current thread attaches.
     pub(crate) fn turn_to_attach(&self) -> Result<Option<Turn>> {
         let turn =

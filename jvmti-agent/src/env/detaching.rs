@@ -30,6 +30,8 @@ pub(crate) struct Detaching {
     /// Detaches the agent, once that has loaded.
     pub(crate) run: OnceLock<Box<dyn Fn() -> Result<()> + Send + Sync>>,
     requests: Mutex<HashSet<Request>>,
+    /// The hash codes of the threads that the agent has suspended. Before JDK 20, Java can suspend one too.
+    pub(crate) suspended: Mutex<HashSet<i32>>,
 }
 
 /// What the JVM keeps for the agent without regard to its events and capabilities. A class is known by its hash code.

@@ -29,3 +29,10 @@ fn the_class_path_is_not_changed_while_a_class_of_the_jdk_loads() {
         .assert_line("java.util.zip.Adler32 is too early: true")
         .assert_line("Redefined$Late is too early: false");
 }
+
+#[test]
+fn no_breakpoint_is_shared_with_an_old_version_whose_instructions_differ() {
+    let output = Java::program("redefinition/Redefined").arg("changed").agent("redefinition", "").run();
+    output.assert_line("woven: Err(Some(INVALID_LOCATION))").assert_line("restored: Ok(())");
+    output.assert_line("changed gave 22");
+}

@@ -37,7 +37,9 @@ fn each_thread_of_a_list_is_asked_for_once() {
 fn an_attached_thread_is_refused_only_where_the_jdk_would_crash() {
     let output = Java::program("subjects/Subjects").arg("attaching").agent("subjects", "").run();
     output.assert_line(&format!("usage of Attached Rust thread: {}", jdk().version() < 23));
-    output.assert_line(&format!("followed: {}", !(19..=21).contains(&jdk().version())));
+    for how in ["followed", "disguised"] {
+        output.assert_line(&format!("{how}: {}", !(19..=21).contains(&jdk().version())));
+    }
 }
 
 #[test]
@@ -78,6 +80,16 @@ fn a_call_on_a_thread_that_has_yet_to_stop_does_not_hold_up_a_pause() {
     let output = java.arg("stopping").agent("subjects", "pops,least").run();
     let retries = if jdk().version() < 17 { "50" } else { "VM option \"SuspendRetryCount\" does not exist" };
     output.assert_line(&format!("stopping gave {retries}"));
+}
+
+#[test]
+fn a_detach_does_not_resume_a_thread_that_the_application_has_suspended() {
+    let output = Java::program("subjects/Subjects").arg("detach").agent("subjects", "least").run();
+    output.assert_line(if jdk().version() < 20 {
+        "still suspended: true"
+    } else {
+        "detach gave no such thing"
+    });
 }
 
 #[test]

@@ -183,7 +183,15 @@ impl Jvmti {
     /// The methods that a prepared class declares, constructors and the static initializer among them.
     pub fn class_methods(&self, class: &JClass<'_>) -> Result<Vec<MethodId>> {
         // SAFETY: the reference is valid.
-        let methods = unsafe { get_array!(self, GetClassMethods, class.as_raw()) }?;
+        let ask = || unsafe { get_array!(self, GetClassMethods, class.as_raw()) };
+        let mut methods = ask()?;
+        // Old HotSpot may read an id from a table that another thread has just replaced, after a redefinition.
+        while self.version().jdk() < 23 && self.vm_kind() == crate::VmKind::HotSpot {
+            let earlier = std::mem::replace(&mut methods, ask()?);
+            if *earlier == *methods {
+                break;
+            }
+        }
         Ok(methods.iter().map(|&method| MethodId::new(method)).collect())
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod methods;
 pub(crate) mod modifiers;
 pub(crate) mod modules;
 pub(crate) mod natives;
+mod old_versions;
 pub(crate) mod read_back;
 pub(crate) mod redefinition;
 pub(crate) mod redefinition_lock;

@@ -40,6 +40,8 @@ impl Jvmti {
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
         self.check_breakable(method)?;
+        // SAFETY: it is a class.
+        self.check_old_versions(unsafe { class.view() }, method)?;
         // ART has dex, and overwrites nothing. The first instruction cannot use a field of an object.
         if location != 0 && self.vm_kind() != VmKind::Art {
             self.check_instruction(&class, method, location)?;

@@ -12,7 +12,7 @@ use crate::{Error, ErrorCode, Result, sys};
 
 /// A thread's identity hash, which can be compared without calling the JVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ThreadKey(sys::jint);
+pub(crate) struct ThreadKey(pub(crate) sys::jint);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FrameUse {

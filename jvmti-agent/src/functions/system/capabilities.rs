@@ -29,6 +29,9 @@ impl Jvmti {
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
             crate::env::slow_path::follow_execution();
         }
+        if wanted.contains(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) {
+            crate::env::attaching::HAS_SAMPLED.store(true, std::sync::atomic::Ordering::Relaxed);
+        }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }?;
         self.edit_own_capabilities(|own| own | wanted);

@@ -1,12 +1,13 @@
 //! Suspending and resuming threads.
 
 use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use super::info::resolved;
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
 use crate::env::thread_flags::{self, ThreadFlag};
-use crate::functions::frames::guards::{FrameGuard, FrameUse, end_use, frame_uses};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, ThreadKey, end_use, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
@@ -20,7 +21,7 @@ impl Jvmti {
         let suspend = || unsafe { call!(self, SuspendThread, self.thread_argument(thread)?) };
         if !self.is_current_thread(thread)? {
             let _alive = self.keep_alive_to_suspend(thread)?;
-            return suspend();
+            return suspend().map(|()| self.note_suspended(thread, true));
         }
         // Nobody could resume a thread that is past its end, as the one that sends `VmDeath` is.
         let own = self.resolve_thread(thread)?;
@@ -32,8 +33,12 @@ impl Jvmti {
         } else {
             FrameUse::Pinned(key)
         })?;
+        self.note_suspended(thread, true);
         // On JDK 8 and 11 the thread stops only when it next enters the JVM.
         let result = suspend().and_then(|()| self.thread_state(&JThread::null()).map(drop));
+        if result.is_err() {
+            self.note_suspended(thread, false);
+        }
         if end_use(FrameUse::Warned(key)) {
             ThreadFlag::Leaving.enter_for_event();
         }
@@ -44,6 +49,7 @@ impl Jvmti {
     pub fn resume_thread(&self, thread: &JThread<'_>) -> Result<()> {
         let _alive = self.keep_alive(thread)?;
         let _resuming = self.begin_resuming(thread)?;
+        self.note_suspended(thread, false);
         let thread = self.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
         unsafe { call!(self, ResumeThread, thread.as_raw()) }
@@ -59,10 +65,14 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
         }
         let passes = threads.iter().map(|thread| self.keep_alive_to_suspend(thread)).collect();
-        self.for_the_living(threads, passes, &SuspendThread, |count, list, codes| {
+        let outcomes = self.for_the_living(threads, passes, &SuspendThread, |count, list, codes| {
             // SAFETY: both arrays have `count` elements, and the references are valid.
             unsafe { call!(self, SuspendThreadList, count, list, codes) }
-        })
+        })?;
+        for (thread, _) in threads.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()) {
+            self.note_suspended(thread, true);
+        }
+        Ok(outcomes)
     }
 
     /// Resumes several threads, and gives the outcome for each.
@@ -72,6 +82,7 @@ impl Jvmti {
         let _resuming: Vec<_> =
             threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
         let passes = threads.iter().map(|thread| self.keep_alive(thread)).collect();
+        threads.iter().for_each(|thread| self.note_suspended(thread, false));
         self.for_the_living(threads, passes, &ResumeThread, |count, list, codes| {
             // SAFETY: both arrays have `count` elements, and the references are valid.
             unsafe { call!(self, ResumeThreadList, count, list, codes) }
@@ -119,6 +130,17 @@ impl Jvmti {
         call(count, list.as_ptr(), codes.as_mut_ptr())?;
         let mut outcomes = codes.into_iter().map(|code| self.check(single, code));
         Ok(passes.into_iter().map(|pass| pass.and_then(|_| outcomes.next().unwrap_or(Ok(())))).collect())
+    }
+
+    fn note_suspended(&self, thread: &JThread<'_>, is_suspended: bool) {
+        let Ok(ThreadKey(key)) = self.thread_key(thread) else { return };
+        let mut all = self.0.detaching.suspended.lock().ignore_poison();
+        _ = if is_suspended { all.insert(key) } else { all.remove(&key) };
+    }
+
+    pub(crate) fn has_suspended(&self, thread: &JThread<'_>) -> bool {
+        let has = |ThreadKey(key)| self.0.detaching.suspended.lock().ignore_poison().contains(&key);
+        self.thread_key(thread).is_ok_and(has)
     }
 
     fn begin_resuming(&self, thread: &JThread<'_>) -> Result<FrameGuard> {

@@ -42,3 +42,15 @@ pub(crate) fn break_at_field(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
     println!("store after: {:?}", jvmti.set_breakpoint(read, 4));
     Ok(())
 }
+
+/// `read` is running. Weaving changes every method of its class.
+pub(crate) fn break_after_two_redefinitions(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    let read = find(jvmti, class, "read")?;
+    let attempt = || jvmti.set_breakpoint(read, 0).map_err(|error| error.code());
+    jvmti.retransform_classes(&[class])?;
+    let woven = jvmti.subscribe_methods(Methods::matching("Redefined$Changed")?, |_: &MethodExited| {})?;
+    println!("woven: {:?}", attempt());
+    drop(woven);
+    println!("restored: {:?}", attempt());
+    Ok(())
+}

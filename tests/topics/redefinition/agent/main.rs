@@ -17,6 +17,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
     match step.as_str() {
         "shifting" => breakpoints::retransform(jvmti, &class),
         "quickened" => breakpoints::break_at_field(jvmti, &class),
+        "changed" => breakpoints::break_after_two_redefinitions(jvmti, &class),
         "loading" => search_while_loading(jvmti),
         other => Err(Error::msg(format!("there is no step {other}"))),
     }

@@ -27,6 +27,19 @@ public class Redefined {
         }
     }
 
+    static class Changed {
+        int value = 20;
+
+        int read(boolean isFirst) {
+            value++;
+            if (isFirst) {
+                run("changed", Changed.class);
+                return read(false);
+            }
+            return value;
+        }
+    }
+
     static Object call(String name) throws Exception {
         switch (name) {
             case "shifting":
@@ -35,6 +48,8 @@ public class Redefined {
                 return Shifting.get();
             case "quickened":
                 return new Quickened().read(true);
+            case "changed":
+                return new Changed().read(true);
             case "loading":
                 run(name, null);
                 return new java.util.zip.Adler32().equals(new Late());

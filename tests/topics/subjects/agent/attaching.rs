@@ -17,6 +17,21 @@ pub(crate) fn visit(jvmti: &Jvmti) -> Result<()> {
     let follow =
         || jvmti.with_jni(|_| jvmti.subscribe_thread(&JThread::null(), |_: &ClassLoad| {}).map(drop));
     println!("followed: {}", thread::scope(|scope| scope.spawn(follow).join()).unwrap().is_ok());
+    let disguised = || {
+        jvmti.with_jni(|env| {
+            let (current, name) = (jvmti.current_thread(env)?, env.new_string("other")?);
+            env.call_method(
+                &current,
+                jni_str!("setName"),
+                jni_sig!((JString) -> void),
+                &[JValue::Object(&name)],
+            )?;
+            jvmti.relinquish_capabilities(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS)?;
+            println!("disguised: {}", jvmti.subscribe_thread(&current, |_: &ClassLoad| {}).is_ok());
+            Ok(())
+        })
+    };
+    thread::scope(|scope| scope.spawn(disguised).join()).unwrap()?;
     // This goes through the state of every thread.
     jvmti.subscribe(|_: &FramePop| {}).and(jvmti.subscribe(|_: &FieldAccess| {})).map(drop)
 }

@@ -37,6 +37,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             "instances" | "heap" | "references" => races::walk(jvmti, env, &step),
             "frames" => races::frames(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
             "stopping" => threads::stopping(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+            "detach" => threads::detach(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
             "fickle" => odd::fickle(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
             "threads" => {
                 let thread = env.cast_local::<JThread<'_>>(subject)?;

@@ -27,6 +27,16 @@ pub(crate) fn stopping(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
     jvmti.relinquish_capabilities(Capabilities::SUSPEND)
 }
 
+pub(crate) fn detach(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::SUSPEND)?;
+    jvmti.detach();
+    while jvmti.capabilities()?.contains(Capabilities::SUSPEND) {
+        std::thread::yield_now();
+    }
+    println!("still suspended: {}", jvmti.thread_state(thread)?.is_suspended());
+    Ok(())
+}
+
 pub(crate) fn newborn(jvmti: &Jvmti) -> Result<()> {
     let ask = |event: &SampledObjectAlloc| -> Result<()> {
         let jvmti = event.jvmti();

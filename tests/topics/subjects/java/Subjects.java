@@ -75,6 +75,17 @@ public class Subjects {
                 .getVMOption("SuspendRetryCount").getValue();
     }
 
+    static Object suspendedByJava() throws Exception {
+        Thread spinner = repeating(Thread::yield);
+        try {
+            Thread.class.getMethod("suspend").invoke(spinner);
+        } catch (ReflectiveOperationException gone) {
+            return "no such thing";
+        }
+        run("detach", spinner);
+        return "done";
+    }
+
     static void nap(String step) throws Exception {
         run(step, null);
         // A thread takes up a new sampling interval after its next sample.
@@ -116,6 +127,8 @@ public class Subjects {
                 return "done";
             case "stopping":
                 return stopping();
+            case "detach":
+                return suspendedByJava();
             case "newborn":
             case "unmount":
                 nap(name);
