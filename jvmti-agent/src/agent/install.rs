@@ -27,6 +27,7 @@ use crate::notification::per_thread::guard_thread_ends;
 use crate::notification::subscribers::has_receivers;
 use crate::notification::{enable, switch_all_off, update_callbacks};
 use crate::report::report;
+use crate::subscriptions::trampolines::guard_thread_ends_at_attach;
 use crate::{Agent, Error, EventId, Jvmti, Listener, Load, Options, Result, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
@@ -47,6 +48,9 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let _loading = Loading::begin();
     let _turn = jvmti.0.detaching.turn.lock().ignore_poison();
     let loaded = panics::catch("`Agent::load`", || {
+        if is_attach {
+            guard_thread_ends_at_attach(&jvmti)?;
+        }
         let (agent, mut progress) = Load::run::<L::Agent>(&jvmti, &options, is_attach)?;
         let tree = Tree::of(&agent);
         let layout = jvmti.0.layout.get_or_init(|| components::lay_out(&tree, &progress.components));

@@ -56,7 +56,12 @@ fn no_exception_stays_pending_past_a_forced_return() {
 fn a_forced_return_from_a_synchronized_block_does_not_throw() {
     refused("throw at exit", "`synchronized` block cannot throw");
     refused("stop at exit", "about to leave its frame");
-    FRAMES.assert_line("block 305419896").assert_contains("after MethodExit, and does not get its exception");
+    refused("stop from outside", "about to leave its frame");
+    FRAMES.assert_line("block 305419896");
+    // Only old JDKs have `Thread.stop`.
+    if jvmti_tests::jdk().version() < 20 {
+        FRAMES.assert_contains("after MethodExit, and does not get its exception");
+    }
 }
 
 #[test]

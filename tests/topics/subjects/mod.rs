@@ -140,6 +140,14 @@ fn a_weakly_referenced_class_outlasts_a_walk_of_its_objects_and_no_longer() {
 }
 
 #[test]
+fn a_thread_outlasts_a_call_that_an_attaching_agent_makes_in_its_load() {
+    let mut java = Java::program("subjects/Races").arg("attach").agent_path(c_agent("races"), "").spawn();
+    java.wait_for("ready");
+    assert!(java.attach("subjects", "least"));
+    java.finish().assert_line(&format!("frames during: alive {}", jdk().version() == 8));
+}
+
+#[test]
 fn a_thread_outlasts_a_call_on_it_where_the_jvm_does_not_see_to_that() {
     if jdk().version() == 8 {
         RACES.assert_line("frames during: alive true").assert_line("frames: Ok(())");

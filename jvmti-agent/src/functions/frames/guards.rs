@@ -1,6 +1,6 @@
 //! What is being done to which thread, so that a frame that was checked is still there when it is used.
 //!
-//! Nothing waits for a use to go: the thread that made it may itself be suspended.
+//! Nothing waits long for a use to go: the thread that made it may itself be suspended.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -8,7 +8,7 @@ use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Frame, Result, sys};
 
 /// A thread's identity hash, which can be compared without calling the JVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,10 @@ pub(crate) enum FrameUse {
         thread: ThreadKey,
         is_virtual: bool,
     },
+    /// It has gone from its handler to leave this frame, and is done once it has another on top.
+    Left(ThreadKey, Frame),
+    /// A stop is being sent to it.
+    Stopping(ThreadKey),
 }
 
 impl FrameUse {

@@ -14,12 +14,14 @@ use crate::env::Jvmti;
 use crate::env::memory::Temporary;
 use crate::env::pending::{has_rethrown, set_aside};
 use crate::env::thread_flags::ThreadFlag;
-use crate::functions::frames::guards::{FrameUse, frame_uses};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
 
 thread_local! {
     /// The frame that the thread last left, if that may have been inside a `synchronized` block.
     static LEFT_BLOCK: Cell<Option<Frame>> = const { Cell::new(None) };
+    /// Shows other threads the frame that this one last left.
+    static LEFT: Cell<Option<FrameGuard>> = const { Cell::new(None) };
 }
 
 /// Lets the current exit throw, wherever it is.
@@ -38,6 +40,8 @@ pub(crate) fn forget_block() {
 pub(crate) fn defer_stop(jvmti: &Jvmti, event: EventId, is_slow: bool) {
     if is_slow && EventMask::RETURNS_TO_FRAME.contains(event) && ThreadFlag::Leaving.is_current() {
         LEFT_BLOCK.set(jvmti.frame_in_block());
+        // It fails only once the JVM has ended.
+        let _ = jvmti.bar_stops();
         take_stop(jvmti, event);
     } else if is_slow && EventMask::RETURNS_TO_FRAME.contains(event) && !ThreadFlag::OwnJni.is_current() {
         forget_block();
@@ -134,7 +138,25 @@ impl Jvmti {
             return Ok(ThreadFlag::Leaving.is_current() || self.is_leaving_block());
         }
         let key = self.thread_key(thread)?;
-        Ok(frame_uses().iter().any(|mark| matches!(*mark, FrameUse::Leaving { thread, .. } if thread == key)))
+        let marks = frame_uses().clone();
+        Ok(marks.into_iter().any(|mark| match mark {
+            FrameUse::Leaving { thread, .. } => thread == key,
+            FrameUse::Left(other, left) => other == key && self.frame(thread, 0).is_ok_and(|top| top == left),
+            _ => false,
+        }))
+    }
+
+    /// Has stops refused until the current thread has left its frame, and waits for one that has passed that check.
+    #[cold]
+    fn bar_stops(&self) -> Result<()> {
+        let key = self.thread_key(&JThread::null())?;
+        let left = FrameGuard::new(FrameUse::Left(key, self.frame(&JThread::null(), 0)?))?;
+        _ = LEFT.try_with(|last| last.set(Some(left)));
+        // The sender may have been suspended.
+        for _ in (0..1000).take_while(|_| frame_uses().contains(&FrameUse::Stopping(key))) {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     /// Whether the current thread has an exception pending, or a stop on its way.

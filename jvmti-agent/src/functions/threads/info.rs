@@ -7,6 +7,7 @@ use super::state::ThreadState;
 use crate::env::Jvmti;
 use crate::env::arguments::length;
 use crate::env::memory::{Array, Locals, Temporary, Text, get_array};
+use crate::functions::frames::guards::{FrameGuard, FrameUse};
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind, sys};
 
 /// What a thread says about itself.
@@ -126,6 +127,7 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
         }
         self.admit_stop()?;
+        let _stopping = FrameGuard::new(FrameUse::Stopping(self.thread_key(thread)?))?;
         self.check_stoppable(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: both references are valid, and the exception is a `Throwable`.

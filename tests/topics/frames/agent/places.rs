@@ -142,7 +142,16 @@ pub(crate) fn throw_at_exit(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
         let send = || jvmti.stop_thread(&thread, &stop);
         show("throw at exit", event.throw_new(jni_str!("java/lang/RuntimeException"), "late"));
         show("stop at exit", send());
-        std::thread::scope(|scope| scope.spawn(|| jvmti.with_jni(|_| send())).join().expect("no panic"))
+        let from_outside = |env: &mut Env<'_>| {
+            show("stop from outside", send());
+            if jvmti.version().jdk() < 20 {
+                env.call_method(&*thread, jni_str!("stop"), jni_sig!("()V"), &[])?;
+                // Up to JDK 11 the stop is queued, and this waits for it.
+                jvmti.stacks(&[&*thread], 0)?;
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| scope.spawn(|| jvmti.with_jni(from_outside)).join().expect("no panic"))
     };
     let _subscription = jvmti.subscribe(throw)?;
     let result = env.call_static_method(jni_str!("Places"), jni_str!("inBlock"), jni_sig!("()I"), &[])?;

@@ -7,8 +7,10 @@ use jvmti_agent::{GlobalRef, Walk};
 
 use super::*;
 
-pub(crate) const NEEDED: Capabilities =
-    Capabilities::SIGNAL_THREAD.union(Capabilities::GENERATE_EXCEPTION_EVENTS);
+pub(crate) const NEEDED: Capabilities = Capabilities::SIGNAL_THREAD
+    .union(Capabilities::GENERATE_EXCEPTION_EVENTS)
+    .union(Capabilities::FORCE_EARLY_RETURN)
+    .union(Capabilities::GENERATE_METHOD_EXIT_EVENTS);
 
 fn new_error(jvmti: &Jvmti) -> Result<GlobalRef<JThrowable<'static>>> {
     jvmti.with_jni(|env| {
@@ -60,4 +62,24 @@ pub(crate) fn without_jni(jvmti: &Jvmti) -> Result<()> {
         }
     })?;
     jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)
+}
+
+/// The exit of a forced return comes after the handler that forced it, and before the frame is gone.
+pub(crate) fn during_forced_return(jvmti: &Jvmti) -> Result<()> {
+    let error = new_error(jvmti)?;
+    let entered = |event: &MethodEntry| match event.jvmti().method_name(event.method())?.name() {
+        "work" => event.jvmti().force_early_return(event.thread(), JValue::Void),
+        _ => Ok(()),
+    };
+    let exited = move |event: &MethodExit| {
+        let jvmti = event.jvmti();
+        if jvmti.method_name(event.method())?.name() == "work" {
+            let thread = jvmti.global_ref(event.thread())?;
+            let stop = || jvmti.with_jni(|_| jvmti.stop_thread(&thread, &error));
+            show("from outside", std::thread::scope(|scope| scope.spawn(stop).join().unwrap()));
+        }
+        Ok::<_, Error>(())
+    };
+    jvmti.subscribe_thread(&JThread::null(), entered)?.keep();
+    jvmti.subscribe_thread(&JThread::null(), exited).map(Subscription::keep)
 }

@@ -36,6 +36,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             );
             Ok(())
         }
+        "forced" => in_handlers::during_forced_return(jvmti),
         "service" => in_handlers::without_jni(jvmti),
         "contention" => profile_contention(jvmti),
         "stop" => stop(jvmti, env, subject),

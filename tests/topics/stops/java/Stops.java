@@ -95,6 +95,10 @@ public class Stops {
                 return "done";
             case "ending":
                 return ended(() -> run(name, null)).getState();
+            case "forced":
+                run(name, null);
+                work();
+                return calls;
             case "contention":
                 contention();
                 return "done";

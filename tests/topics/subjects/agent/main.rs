@@ -71,6 +71,9 @@ impl Agent for Subjects {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
         jvmti.add_capabilities(Capabilities::TAG_OBJECTS)?;
+        if vm.is_attach() {
+            jvmti.with_jni(|env| races::frames_of_ending(jvmti, env))?;
+        }
         if vm.options().flag("pops") {
             jvmti.add_capabilities(Capabilities::GENERATE_FRAME_POP_EVENTS)?;
         }

@@ -41,3 +41,8 @@ pub(crate) fn frames(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
     println!("frames: {:?}", jvmti.frame_count(thread).map(drop).map_err(|error| error.code()));
     Ok(())
 }
+
+pub(crate) fn frames_of_ending(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let is_it = |thread: &JThread<'_>| jvmti.thread_name(thread).is_ok_and(|name| name == "ending");
+    frames(jvmti, &jvmti.all_threads(env)?.into_iter().find(is_it).context("no thread is ending")?)
+}

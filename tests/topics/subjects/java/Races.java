@@ -72,9 +72,9 @@ public class Races {
     }
 
     /** Lets a thread end during a call on it. Where it is held back, the wait for it runs out. */
-    static void end(long patience) throws InterruptedException {
+    static void end(long patience, boolean awaitsAttach) throws IOException, InterruptedException {
         Semaphore release = new Semaphore(0);
-        Thread thread = new Thread(release::acquireUninterruptibly);
+        Thread thread = new Thread(release::acquireUninterruptibly, "ending");
         thread.start();
         rival = () -> {
             release.release();
@@ -85,12 +85,20 @@ public class Races {
             }
             System.out.print("frames during: alive " + thread.isAlive() + "\n");
         };
-        Subjects.run("frames", thread);
+        if (awaitsAttach) {
+            System.out.print("ready\n");
+            System.in.read();
+        } else {
+            Subjects.run("frames", thread);
+        }
         thread.join();
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        end(System.getProperty("java.specification.version").equals("1.8") ? 500 : 0);
+        end(System.getProperty("java.specification.version").equals("1.8") ? 500 : 0, args.length > 0);
+        if (args.length > 0) {
+            return;
+        }
         retype();
         for (String walk : new String[] {"instances", "heap", "references"}) {
             unload(walk);
