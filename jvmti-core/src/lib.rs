@@ -32,6 +32,6 @@ pub mod __private {
     pub use crate::events::table::Sealed;
     pub use crate::listeners::{Router, ShardedMap, Sources, Subscriber, SubscriberId, Target, ThreadId};
     pub use crate::types::capabilities::{grantable_capabilities, solo_capabilities};
-    pub use crate::types::error::none_on;
+    pub use crate::types::error::{IntoBoxed, none_on};
     pub use crate::types::poison::IgnorePoison;
 }

@@ -3,23 +3,25 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use jvmti_core::__private::IntoBoxed;
+
 use super::handlers::Handlers;
 use crate::{Error, Event, Result};
 
-/// What a handler may return.
+/// What a handler may return. `Kind` is inferred.
 #[diagnostic::on_unimplemented(
     message = "a handler cannot return `{Self}`",
     label = "return nothing, or `Result<()>`",
     note = "the error may be anything that converts into `Box<dyn std::error::Error>`",
     note = "to change what the JVM does, call one of the event's setters"
 )]
-pub trait Outcome {
+pub trait Outcome<Kind> {
     /// The handler's error, if any.
     fn into_result(self) -> Result<()>;
 }
 
 #[diagnostic::do_not_recommend]
-impl Outcome for () {
+impl Outcome<()> for () {
     #[inline(always)]
     fn into_result(self) -> Result<()> {
         Ok(())
@@ -27,7 +29,7 @@ impl Outcome for () {
 }
 
 #[diagnostic::do_not_recommend]
-impl<E: Into<Box<dyn std::error::Error>>> Outcome for Result<(), E> {
+impl<Kind, E: IntoBoxed<Kind>> Outcome<Kind> for Result<(), E> {
     #[inline(always)]
     fn into_result(self) -> Result<()> {
         self.map_err(Error::new)

@@ -40,8 +40,10 @@ impl<L: Listener + Send + Sync> IntoListener<()> for L {
     }
 }
 
-impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + Send + Sync + 'static> IntoListener<(E, R)> for F {
-    type Listener = Closure<E, R, F>;
+impl<E: Event, K: 'static, R: Outcome<K> + 'static, F: Fn(&E) -> R + Send + Sync + 'static>
+    IntoListener<(E, R, K)> for F
+{
+    type Listener = Closure<E, R, K, F>;
 
     fn into_listener(self) -> Self::Listener {
         Closure(self, Location::caller(), PhantomData)
@@ -50,10 +52,12 @@ impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + Send + Sync + 'static> Int
 
 /// A closure as a listener.
 #[derive(Debug)]
-pub struct Closure<E, R, F>(F, &'static Location<'static>, PhantomData<fn(&E) -> R>);
+pub struct Closure<E, R, K, F>(F, &'static Location<'static>, PhantomData<fn(&E, K) -> R>);
 
 #[diagnostic::do_not_recommend]
-impl<E: Event, R: Outcome + 'static, F: Fn(&E) -> R + 'static> Listener for Closure<E, R, F> {
+impl<E: Event, K: 'static, R: Outcome<K> + 'static, F: Fn(&E) -> R + 'static> Listener
+    for Closure<E, R, K, F>
+{
     const PLAN: Plan = Plan { handlers: &[HandlerInfo::new("closure", E::INFO)], ..Plan::of(&[]) };
 
     fn register<'a>(&'a self, tree: &mut Tree<'a>) {

@@ -30,8 +30,8 @@ impl std::error::Error for Details {}
 impl Error {
     /// Converts what `?` does not, such as a `Box<dyn Error>` or an `anyhow::Error`: `result.map_err(Error::new)?`.
     #[cold]
-    pub fn new(error: impl Into<Box<dyn std::error::Error>>) -> Self {
-        Self::from_box(error.into())
+    pub fn new<Kind>(error: impl IntoBoxed<Kind>) -> Self {
+        Self::from_box(error.into_boxed())
     }
 
     fn from_box(error: Box<dyn std::error::Error>) -> Self {
@@ -80,6 +80,32 @@ impl Error {
         self
     }
 }
+
+/// What converts into `Box<dyn Error>`, by `Into` or by a coercion. `Kind` is inferred.
+pub trait IntoBoxed<Kind> {
+    /// The conversion.
+    fn into_boxed(self) -> Box<dyn std::error::Error>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<Box<dyn std::error::Error>>> IntoBoxed<()> for E {
+    fn into_boxed(self) -> Box<dyn std::error::Error> {
+        self.into()
+    }
+}
+
+macro_rules! coerced {
+    ($($boxed:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl IntoBoxed<Self> for $boxed {
+            fn into_boxed(self) -> Box<dyn std::error::Error> {
+                self
+            }
+        }
+    )*};
+}
+
+coerced!(Box<dyn std::error::Error + Send>, Box<dyn std::error::Error + Send + Sync>);
 
 impl<E: std::error::Error> From<E> for Error {
     #[cold]

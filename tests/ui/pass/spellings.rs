@@ -9,6 +9,17 @@ fn slow(_: &MethodExited) -> Result<(), Box<dyn std::error::Error>> {
     Ok("1".parse::<u8>().map(drop)?)
 }
 
+/// This box converts by a coercion, and not by `Into`.
+fn send() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    Ok(())
+}
+
+#[jvmti_event]
+fn sends(event: &VmDeath) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    event.jvmti().subscribe(|_: &AgentUnload| send())?.keep();
+    Ok(send().map_err(Error::new)?)
+}
+
 /// A crate has this name too.
 #[jvmti_event]
 fn core(_: &VmInit) -> Result<(), String> {
@@ -42,6 +53,7 @@ export_agent!(
     #[cfg(all())]
     slow,
     core,
+    sends,
     #[cfg(any())]
     Absent,
     #[cfg(all())]
