@@ -33,5 +33,5 @@ pub mod __private {
     pub use crate::listeners::{Router, ShardedMap, Sources, Subscriber, SubscriberId, Target, ThreadId};
     pub use crate::types::capabilities::{grantable_capabilities, solo_capabilities};
     pub use crate::types::error::{IntoBoxed, none_on};
-    pub use crate::types::poison::IgnorePoison;
+    pub use crate::types::poison::{IgnorePoison, lock};
 }

@@ -22,7 +22,7 @@ mod vm;
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicPtr};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::{fmt, ptr};
 
 pub use jvmti_core::EventMask;
@@ -35,7 +35,7 @@ pub use self::agents::{OnLoad, OnUnload};
 pub use self::arguments::{ClassDefinition, Reference};
 pub use self::descriptions::*;
 pub use self::hosted::Hosted;
-use jvmti_core::__private::IgnorePoison;
+use jvmti_core::__private::lock;
 
 use self::invocation::Invocation;
 use self::monitors::Monitors;
@@ -180,9 +180,4 @@ impl<V> fmt::Debug for Host<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Host").field("events", &self.0.events).finish_non_exhaustive()
     }
-}
-
-/// No update under these locks can be left half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().ignore_poison()
 }

@@ -17,7 +17,7 @@ pub use jvmti_core::instrumentation::*;
 
 pub use self::hooks::call::Call;
 pub use self::hotspot::HotSpot;
-use jvmti_core::__private::IgnorePoison;
+use jvmti_core::__private::lock;
 
 use crate::events::{VmDeath, VmLive};
 use crate::subscriptions::listen;
@@ -31,11 +31,6 @@ struct EngineState {
     engine: &'static Engine,
     /// Held over retransformations. No event's path takes it.
     applied: std::sync::Mutex<reconcile::Applied>,
-}
-
-/// No lock of instrumentation's leaves its value half changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().ignore_poison()
 }
 
 /// The environment's instrumentation, which is made on first use and lasts as long as the process.

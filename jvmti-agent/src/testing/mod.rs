@@ -50,7 +50,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 use std::{fmt, mem, thread};
 
-use jvmti_core::__private::IgnorePoison;
+use jvmti_core::__private::lock;
 
 use crate::env::state::release_dropped;
 
@@ -227,9 +227,4 @@ impl fmt::Debug for TestVm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TestVm").field("phase", &self.phase()).finish_non_exhaustive()
     }
-}
-
-/// No update under these locks can be left half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().ignore_poison()
 }
