@@ -6,6 +6,7 @@ mod analyze;
 mod parse;
 mod weave;
 
+pub use analyze::constructor::is_init_call;
 pub use analyze::flow::{Body, Operands, Outlook};
 pub use analyze::same_code::{RunningMethod, has_same_code};
 pub use parse::error::{Error, Result};

@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use arc_swap::ArcSwap;
 use jni::objects::JClass;
 
-use super::hooks::selection::Selection;
-use super::hooks::sites::Sites;
+use super::hooks::selection::{Need, Selection};
+use super::hooks::sites::{SiteRef, Sites};
 use super::hooks::thread_state::ThreadState;
 use super::woven::ledger::Ledger;
 use super::woven::wanted::Wanted;
@@ -76,6 +76,29 @@ impl HotSpot {
             edit(&mut new);
             new
         });
+    }
+
+    /// The site that a frame of this method reports to, if it has stubs that are `enough`.
+    ///
+    /// A frame that runs an earlier version of the method counts as not woven.
+    pub(super) fn running_site(
+        &self,
+        method: MethodId,
+        enough: impl Fn(Need) -> bool,
+    ) -> Result<Option<SiteRef>> {
+        let jvmti = &self.jvmti;
+        if jvmti.is_method_obsolete(method)? {
+            return Ok(None);
+        }
+        let found = jvmti.with_jni(|env| {
+            self.ledger.find(
+                jvmti,
+                &jvmti.method_declaring_class(env, method)?,
+                &jvmti.method_name(method)?,
+                &self.sites,
+            )
+        })?;
+        Ok(found.filter(|(_, need)| enough(*need)).map(|(site, _)| site))
     }
 
     pub(super) fn keep_thread_state(&self) -> Result<()> {

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::depth::member_effect;
+use crate::parse::bytes::Reader;
 use crate::parse::class::OBJECT;
 use crate::parse::code::Code;
+use crate::parse::error::Result;
 use crate::parse::instructions::{Instruction, loaded, stack_effect, stored};
 use crate::parse::limits::{Budget, Step, Stop};
 use crate::parse::opcodes::*;
@@ -32,6 +34,24 @@ struct Holders {
 
 /// What is known on the way into an instruction: `None` once `this` is initialized.
 type State = Option<Holders>;
+
+/// Whether a constructor, as a JVM gives it, calls `super(..)` or `this(..)` at `location`. `pool` starts with its count.
+///
+/// # Errors
+///
+/// If the code or the pool is malformed, or the code does not divide into before and after that call.
+pub fn is_init_call(bytecode: &[u8], pool: &[u8], location: usize) -> Result<bool> {
+    let code = Code {
+        max_stack: 0,
+        max_locals: 0,
+        length: bytecode.len(),
+        instructions: Instruction::all(bytecode).collect(),
+        handlers: Vec::new(),
+        attributes: Vec::new(),
+    };
+    let stages = stages(&code, &Pool::read(&mut Reader(pool))?, &mut Budget::for_class(bytecode.len()))?;
+    Ok(matches!(stages[code.number(location)?], Stage::Call { .. }))
+}
 
 /// The stage of each instruction. A constructor is unfit if one of them can run in two stages.
 pub(crate) fn stages(code: &Code<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<Vec<Stage>> {

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::constructor::Stage;
 use crate::parse::class::{Class, Method};
 use crate::parse::code::Code;
 use crate::parse::instructions::Instruction;
@@ -85,6 +86,18 @@ impl<'a> Members<'a> {
             }
         }
         Some(clocks)
+    }
+
+    /// Whether a constructor may take time before its call of `super(..)` or `this(..)`.
+    pub(crate) fn may_be_slow_before_init(
+        &mut self,
+        code: &Code<'_>,
+        stages: &[Stage],
+        budget: &mut Budget,
+    ) -> bool {
+        let before = code.instructions.iter().zip(stages).filter(|(_, stage)| **stage == Stage::Before);
+        let total: Option<usize> = before.map(|(&instruction, _)| self.cost(instruction, 0, budget)).sum();
+        total.is_none_or(|total| total > MOST_INSTRUCTIONS)
     }
 
     /// The most instructions that this one runs, or `None` if it may be slow.

@@ -83,14 +83,18 @@ impl Weaver<'_> {
         } else {
             vec![Stage::After; code.instructions.len()]
         };
+        let announces = stages.contains(&Stage::Call { trivial: false })
+            && (probes.min_nanos == 0
+                || self.members.may_be_slow_before_init(&code, &stages, &mut self.budget));
         self.budget.spend(method.descriptor.len())?;
         let plan = Plan {
             code: &code,
             probes,
             result: descriptor::split(method.descriptor)?.1,
             has_frames: class.needs_stack_maps() || class.uses_stack_maps() && stack_map(&code)?.is_some(),
-            clocks,
+            clocks: clocks.filter(|_| !announces),
             stages,
+            announces,
             depths: depths(&code, &class.pool, &mut self.budget),
             lines: tables::lines(&code)?,
         };
@@ -232,7 +236,7 @@ fn max_stack(plan: &Plan<'_>, stubs: &Stubs<'_>, has_switch: bool) -> usize {
     let own = usize::from(plan.code.max_stack);
     let depth = |number: usize| plan.depths[number].unwrap_or(own);
     let inner = (0..plan.depths.len()).filter_map(|number| match plan.clock(number) {
-        _ if plan.is_announced(number) => Some(depth(number) + 4),
+        _ if plan.is_announced(number) => Some(depth(number) + 5),
         Clock::Starts | Clock::MayStart => Some(depth(number) + 2),
         Clock::Off | Clock::On => None,
     });

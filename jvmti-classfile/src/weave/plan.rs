@@ -24,6 +24,8 @@ pub(crate) struct Plan<'a> {
     /// `None` if the clock starts on entry.
     pub(crate) clocks: Option<Vec<Clock>>,
     pub(crate) stages: Vec<Stage>,
+    /// Whether `super(..)` and `this(..)` have stubs. Without them, the callee's start stands for the constructor's.
+    pub(crate) announces: bool,
     pub(crate) depths: Vec<Option<usize>>,
     pub(crate) lines: Vec<u16>,
 }
@@ -48,7 +50,7 @@ impl Plan<'_> {
 
     /// Whether the instruction is a call of `super(..)` or `this(..)` that the natives are told of.
     pub(crate) fn is_announced(&self, number: usize) -> bool {
-        self.probes.min_nanos == 0 && self.stages[number] == Stage::Call { trivial: false }
+        self.announces && self.stages[number] == Stage::Call { trivial: false }
     }
 
     /// What the catch-alls of one stage cover: never a return or its stub, so no activation ends twice.

@@ -20,8 +20,9 @@ pub struct Probes {
     pub unwind: bool,
     /// Whether `exited` and `unwound` are given `this`, which then stays reachable for the whole call.
     pub keeps_this: bool,
-    /// A call that is shorter than this, less 0.4%, reaches neither `exited` nor `unwound`. From a millisecond on, the clock starts
-    /// at the first instruction that may be slow.
+    /// A call that is shorter than this, less 0.4%, reaches neither `exited` nor `unwound`. Only an exception out of a
+    /// constructor always does, since it may end a longer call of another. From a millisecond on, the clock starts at
+    /// the first instruction that may be slow.
     pub min_nanos: i64,
 }
 
@@ -43,6 +44,10 @@ pub(crate) const START_ONCE: Signature<'_> = ("startOnce", "(J)J");
 pub(crate) const BEFORE_INIT: Signature<'_> = ("beforeInit", "(IJI)V");
 /// Takes the id and the start time.
 pub(crate) const AFTER_INIT: Signature<'_> = ("afterInit", "(IJ)V");
+/// As [`BEFORE_INIT`], with a [`packed`] duration before the location. It does nothing in a younger call.
+pub(crate) const BEFORE_LATE_INIT: Signature<'_> = ("beforeLateInit", "(IJII)V");
+/// As [`AFTER_INIT`], and then that duration.
+pub(crate) const AFTER_LATE_INIT: Signature<'_> = ("afterLateInit", "(IJI)V");
 pub(crate) const NANO_TIME: Signature<'_> = ("nanoTime", "()J");
 
 /// HotSpot's first compiler inlines no longer method. What it inlines enlarges each frame of the caller, and so
@@ -126,8 +131,9 @@ pub(crate) fn encode(name: &str) -> Vec<u8> {
 /// `self` is null in static methods and constructors, and unless `kept`, which is [`Probes::keeps_this`]. The times
 /// are those of `System.nanoTime`. `bits` holds a primitive result, sign-extended from 32 bits unless it is a `long`
 /// or `double`. The last two surround a constructor's call to `super(..)` or `this(..)`, which no handler may cover,
-/// if [`Probes::unwind`] is set without a minimum and the callee is not `Object`'s. The low 16 bits of `location` say
-/// where that call is.
+/// if [`Probes::unwind`] is set and the callee is not `Object`'s. The low 16 bits of `location` say where that call is.
+/// With a minimum, each is called only once the constructor has taken 0.4% of it, and never if nothing before that call
+/// may be slow.
 ///
 /// # Panics
 ///
@@ -175,6 +181,13 @@ impl Builder<'_> {
         self.forward(INITIALIZED, [(ILOAD, 0), (LLOAD, 1)])?;
         self.wrapper(AFTER_INIT, 3, &[RETURN], &[])?;
 
+        let is_early = self.jump_if_shorter(1, 3, 5)?;
+        self.forward(INITIALIZING, [(ILOAD, 0), (LLOAD, 1), (ILOAD, 4)])?;
+        self.wrapper(BEFORE_LATE_INIT, 7, &[RETURN], &[is_early])?;
+        let is_early = self.jump_if_shorter(1, 3, 4)?;
+        self.forward(INITIALIZED, [(ILOAD, 0), (LLOAD, 1)])?;
+        self.wrapper(AFTER_LATE_INIT, 6, &[RETURN], &[is_early])?;
+
         let has_started = self.compare_start(0, IFNE);
         self.nano_time()?;
         self.access([(LSTORE, 0)]);
@@ -189,15 +202,7 @@ impl Builder<'_> {
         let time = this + u16::from(with_this);
         let (minimum, id, elapsed) = (time + 2, time + 3, time + 4);
         let has_not_started = self.compare_start(time, IFEQ);
-        self.nano_time()?;
-        self.access([(LLOAD, time)]);
-        self.code.extend([LSUB, DUP2]);
-        self.access([(LSTORE, elapsed), (ILOAD, minimum)]);
-        self.code.extend([BIPUSH, SHIFT_BITS, ISHR, I2L]);
-        // A shift looks only at the low six bits of its distance.
-        self.access([(ILOAD, minimum)]);
-        self.code.extend([LSHL, LCMP]);
-        let is_short = self.jump(IFLT);
+        let is_short = self.jump_if_shorter(time, minimum, elapsed)?;
         self.current_thread()?;
         if with_this {
             self.access([(ALOAD, this)]);
@@ -210,6 +215,19 @@ impl Builder<'_> {
         self.call(self.name, if opcode == ATHROW { UNWOUND } else { EXITED })?;
         let (name, descriptor) = leaving(opcode, with_this);
         self.wrapper((name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
+    }
+
+    /// Stores the time since the start, and jumps if it is below the minimum. The arguments are slots.
+    fn jump_if_shorter(&mut self, start: u16, minimum: u16, elapsed: u16) -> Step<usize> {
+        self.nano_time()?;
+        self.access([(LLOAD, start)]);
+        self.code.extend([LSUB, DUP2]);
+        self.access([(LSTORE, elapsed), (ILOAD, minimum)]);
+        self.code.extend([BIPUSH, SHIFT_BITS, ISHR, I2L]);
+        // A shift looks only at the low six bits of its distance.
+        self.access([(ILOAD, minimum)]);
+        self.code.extend([LSHL, LCMP]);
+        Ok(self.jump(IFLT))
     }
 
     /// Compares the start time with 0, and jumps.

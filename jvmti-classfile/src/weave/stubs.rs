@@ -46,6 +46,9 @@ impl Leaving {
 /// How far before a call of `super(..)` the operand is that must be given that call's location.
 pub(crate) const LOCATION_OPERAND: usize = 5;
 
+/// One part in so many of the minimum may pass before `super(..)`, and not count if that throws.
+const NEGLIGIBLE: i64 = 256;
+
 pub(crate) struct Stubs<'a> {
     pub(crate) pool: &'a mut Additions,
     pub(crate) probe_class: &'a [u8],
@@ -172,7 +175,8 @@ impl Stubs<'_> {
             self.this(&mut code, self.copy_slot()?);
         }
         write_access(&mut code, LLOAD, self.first_slot);
-        code.tagged(SIPUSH, probe::packed(self.probes.min_nanos));
+        let may_end_caller = opcode == ATHROW && self.receiver == Receiver::Uninitialized;
+        code.tagged(SIPUSH, probe::packed(if may_end_caller { 0 } else { self.probes.min_nanos }));
         self.id(&mut code)?;
         let (name, descriptor) = probe::leaving(opcode, self.probes.keeps_this);
         let start = code.len();
@@ -182,15 +186,21 @@ impl Stubs<'_> {
         Ok(Leaving { opcode, code, guard: [&[POP][..], &reload, &[opcode]].concat(), call })
     }
 
-    /// What goes before and after a call to `super(..)` or `this(..)`. It takes four slots of stack.
+    /// What goes before and after a call to `super(..)` or `this(..)`. It takes five slots of stack.
     pub(crate) fn around_init(&mut self) -> Step<(Vec<u8>, Vec<u8>)> {
         let mut before = Vec::new();
         self.id(&mut before)?;
         write_access(&mut before, LLOAD, self.first_slot);
+        let (begin, end) = if self.probes.min_nanos == 0 {
+            (probe::BEFORE_INIT, probe::AFTER_INIT)
+        } else {
+            before.tagged(SIPUSH, probe::packed(self.probes.min_nanos / NEGLIGIBLE));
+            (probe::BEFORE_LATE_INIT, probe::AFTER_LATE_INIT)
+        };
         let mut after = before.clone();
         before.tagged(SIPUSH, 0);
-        self.call(&mut before, probe::BEFORE_INIT)?;
-        self.call(&mut after, probe::AFTER_INIT)?;
+        self.call(&mut before, begin)?;
+        self.call(&mut after, end)?;
         Ok((before, after))
     }
 

@@ -78,7 +78,7 @@ fn each_probe_gives_its_events_and_no_others() {
                     && match kind {
                         ">" => probes.entry,
                         "<" => probes.exit && probes.min_nanos == 0,
-                        "!" => probes.unwind && probes.min_nanos == 0,
+                        "!" => probes.unwind && (probes.min_nanos == 0 || method == "init"),
                         _ => probes.unwind && probes.min_nanos == 0,
                     }
             };

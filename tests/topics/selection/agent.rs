@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use jvmti_agent::Phase;
 use jvmti_agent::prelude::*;
@@ -26,6 +27,11 @@ fn with_class(
     })
 }
 
+fn find(jvmti: &Jvmti, class: &JClass<'_>, name: &str) -> Result<MethodId> {
+    let is_it = |id: &MethodId| jvmti.method_name(*id).is_ok_and(|method| method.name() == name);
+    jvmti.class_methods(class)?.into_iter().find(is_it).ok_or_else(|| Error::msg("no such method"))
+}
+
 /// Whether a method calls another class's static one, which in these programs only woven code does.
 fn is_woven(jvmti: &Jvmti, class: &JClass<'_>) -> Result<bool> {
     const INVOKESTATIC: u8 = 0xb8;
@@ -37,6 +43,9 @@ fn subscribe(jvmti: &Jvmti, verb: &str, label: String, pattern: &str) -> Result<
     let mut methods = Methods::matching(pattern)?;
     if verb.contains("-outermost") {
         methods = methods.outermost();
+    }
+    if verb.contains("-slow") {
+        methods = methods.min_duration(Duration::from_millis(20));
     }
     if verb.contains("-interpreted") {
         methods = methods.interpreted();
@@ -76,16 +85,21 @@ fn obey(jvmti: &Jvmti, command: &str) -> Result<()> {
             println!("pool: {}", jvmti.constant_pool(class)?.map_or(0, |pool| pool.count()));
             Ok(())
         })?,
+        ["detach"] => jvmti.detach(),
+        ["length", name, method] => with_class(jvmti, name, |_, class| {
+            println!("length: {}", jvmti.bytecodes(find(jvmti, class, method)?)?.len());
+            Ok(())
+        })?,
         ["debug"] => {
             let hit = |event: &Breakpoint| {
                 event.jvmti().method_name(event.method()).map(|name| println!("hit: {name}"))
             };
             jvmti.subscribe(hit)?.keep();
         }
-        [verb @ ("break" | "clear"), name, method] => with_class(jvmti, name, |_, class| {
+        [verb @ ("break" | "clear"), name, place] => with_class(jvmti, name, |_, class| {
             let change = if verb == "break" { Jvmti::set_breakpoint } else { Jvmti::clear_breakpoint };
-            let is_it = |id: &MethodId| jvmti.method_name(*id).is_ok_and(|name| name.name() == method);
-            jvmti.class_methods(class)?.into_iter().filter(is_it).try_for_each(|id| change(jvmti, id, 0))
+            let (method, location) = place.split_once(' ').unwrap_or((place, "0"));
+            change(jvmti, find(jvmti, class, method)?, location.parse()?)
         })?,
         [verb, label, pattern] => {
             let subscription = subscribe(jvmti, verb, label.to_owned(), pattern)?;

@@ -136,6 +136,27 @@ fn outermost_reports_one_of_nested_calls_however_they_end() {
 }
 
 #[test]
+fn outermost_with_a_minimum_reports_the_same_and_weaves_no_more_than_the_minimum_alone() {
+    let run = |options| steps(["Slow.run", "do length Slow$Driver work"]).agent("selection", options).run();
+    let [pool, driver] = ["Slow$Pool.work()V", "Slow$Driver.work()V"];
+    let [alone, beside, interpreted] = [
+        "exits-outermost-slow a Slow$Step+.work",
+        "exits-outermost-slow a Slow$Step+.work;entries b Slow$*.work;exits c Slow$*.work",
+        "exits-outermost-slow-interpreted a Slow$Step+.work",
+    ]
+    .map(run);
+    for output in [&alone, &beside, &interpreted] {
+        assert_eq!(output.after("a: "), [pool, driver], "{output}");
+    }
+    let all = run("exits-slow a Slow$Step+.work");
+    assert_eq!(all.after("a: "), [driver, pool, driver], "{all}");
+    assert_eq!(alone.after("length: "), all.after("length: "));
+
+    let output = steps(["Slow.select"]).agent("selection", "").run();
+    assert_eq!(output.after("a: "), [driver], "{output}");
+}
+
+#[test]
 fn outermost_is_not_silenced_by_a_call_whose_end_it_cannot_hear() {
     // The level drops inside a call that the interpreter has announced.
     let options = "entries-outermost a Nested.change|Nested.leaf;entries-interpreted i Nested.again";

@@ -62,6 +62,22 @@ fn report(_: &VmDeath) {
     eprintln!("events={EVENTS:?}");
 }
 
+fn print_unwind(event: &MethodUnwound) {
+    let is_on_time = event.exception().is_some() && event.frame().is_ok();
+    println!("unwound: {}{} {is_on_time}", event.method(), event.method().descriptor());
+}
+
+/// Its attribute cannot see that it reads `this`.
+#[jvmti_event]
+fn indirect(event: &MethodExited) {
+    print_this(event);
+}
+
+#[jvmti_event]
+fn direct(event: &MethodExited) -> Result<()> {
+    event.this().map(|_| print_this(event))
+}
+
 fn print_this(event: &MethodExited) {
     let class =
         |this: Option<&JObject<'_>>| this.map(|this| event.jvmti().object_class_name(this)).transpose();
@@ -85,6 +101,8 @@ impl Agent for WovenCode {
         let subscription = match listener {
             "ends" => jvmti.subscribe_methods(methods, Ends),
             "interpreted" => jvmti.subscribe_methods(methods.interpreted(), Ends),
+            "unwinds" => jvmti.subscribe_methods(methods, print_unwind),
+            "outermost" => jvmti.subscribe_methods(methods.outermost(), print_unwind),
             "quiet" => jvmti.subscribe_methods(methods, Quiet),
             "everything" => {
                 jvmti.subscribe_methods(methods.clone().with_this(), Quiet)?.keep();
@@ -92,7 +110,9 @@ impl Agent for WovenCode {
             }
             "this" => {
                 jvmti.subscribe_methods(methods.clone().with_this(), print_this)?.keep();
-                jvmti.subscribe_methods(methods, print_this)
+                jvmti.subscribe_methods(methods.clone(), print_this)?.keep();
+                jvmti.subscribe_methods(methods.clone(), direct {})?.keep();
+                jvmti.subscribe_methods(methods, indirect {})
             }
             _ => Err(Error::msg("unknown listener")),
         };

@@ -36,6 +36,26 @@ fn a_clock_that_starts_late_misses_no_slow_call() {
 }
 
 #[test]
+fn a_slow_constructor_is_reported_when_its_callee_throws() {
+    let unwinds = |listener| {
+        let output = Java::program("woven_code/Chains")
+            .agent("woven_code", format!("{listener} Chains$Kept* 100"))
+            .run();
+        assert_eq!(output.stderr.lines().count(), 1, "{output}");
+        output.stdout.replace("unwound: Chains$Kept", "").replace(".<init>", "").replace('\n', "; ")
+    };
+    // In `sum`, the callee is slow too if the machine holds it up.
+    let all = unwinds("unwinds").replace("sum; Base(J)V true", "sum");
+    let rest = "case: sum; Sum()V true; case: catching;";
+    let late = "case: late; Late()V false; ";
+    assert_eq!(
+        all,
+        format!("case: chain; Base(J)V true; Chain(I)V true; Chain()V true; {rest} Base(J)V true; {late}")
+    );
+    assert_eq!(unwinds("outermost"), format!("case: chain; Chain()V true; {rest} {late}"));
+}
+
+#[test]
 fn this_is_kept_only_for_a_handler_that_asks() {
     // Only compiled code is sure to let go of a `this` that it no longer needs.
     let run = |listener| {
@@ -52,7 +72,8 @@ fn this_is_kept_only_for_a_handler_that_asks() {
     run("ends").assert_line("collected true").assert_contains("end: < ");
     let output = run("this");
     let this = output.assert_line("collected false").after("this: ");
-    assert!(this[0] == "Some(\"Harmless$Subject\")" && this[1].contains("`Methods::with_this`"), "{output}");
+    assert_eq!([this[0], this[2]], ["Some(\"Harmless$Subject\")"; 2], "{output}");
+    assert!(this[1].contains("`Methods::with_this`") && this[3] == this[1], "{output}");
 }
 
 #[test]

@@ -40,13 +40,18 @@ impl Timing {
 /// Where a call's frame is. Finding it takes a call of the JVM, which is left to a handler that asks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Place {
-    Top,
-    /// Under the probe's frames.
-    Probe,
+    /// Under so many frames.
+    Depth(usize),
     Known(Frame),
     /// A catch block, and where its exception was thrown.
     Catch(Frame, Option<Frame>),
     Gone,
+}
+
+impl Place {
+    pub(crate) const TOP: Self = Self::Depth(0);
+    /// Under the probe's frames.
+    pub(crate) const PROBE: Self = Self::Depth(PROBE_FRAMES);
 }
 
 pub(crate) const THIS_NOT_KEPT: &str = "`this` is kept until a call's end only on request: call `this()` in the body of the \
@@ -65,6 +70,23 @@ impl Call<'_> {
     /// The running method.
     pub fn method(&self) -> &MethodName {
         self.method
+    }
+
+    /// Whether its thread has such a frame, from a depth on. It looks no further down than it has to.
+    pub(super) fn has_frame(&self, from: usize, is_it: &dyn Fn(Frame) -> Result<bool>) -> Result<bool> {
+        let (mut seen, mut depth) = (from, from + 3);
+        loop {
+            let frames = self.jvmti.frames(self.thread, depth)?;
+            for &frame in frames.iter().skip(seen) {
+                if is_it(frame)? {
+                    return Ok(true);
+                }
+            }
+            if frames.len() < depth {
+                return Ok(false);
+            }
+            (seen, depth) = (depth, 4 * depth);
+        }
     }
 }
 
@@ -101,8 +123,7 @@ impl Activation for Call<'_> {
     fn frame(&self) -> Result<Frame> {
         let (Source::Stub { place, .. } | Source::Event { place, .. }) = self.source;
         match place {
-            Place::Top => self.jvmti.frame(self.thread, 0),
-            Place::Probe => self.jvmti.frame(self.thread, PROBE_FRAMES),
+            Place::Depth(depth) => self.jvmti.frame(self.thread, depth),
             Place::Known(frame) | Place::Catch(frame, _) => Ok(frame),
             Place::Gone => Err(Error::msg("the constructor's frame is gone: it ended in `super(..)`")),
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod call;
 pub(crate) mod carriers;
+mod enclosing;
 pub(crate) mod events;
 pub(crate) mod findings;
 pub(crate) mod loaded;

@@ -101,19 +101,7 @@ fn is_constructor(method: &MethodName) -> bool {
     method.name() == "<init>"
 }
 
-/// It looks no further down than it has to, which is a few frames unless the call has ended.
+/// That takes a few frames, unless the call has ended.
 fn is_below(method: &MethodName, call: &Call<'_>) -> Result<bool> {
-    let (mut seen, mut depth) = (PROBE_FRAMES + 1, PROBE_FRAMES + 4);
-    loop {
-        let frames = call.jvmti.frames(call.thread, depth)?;
-        for frame in frames.iter().skip(seen) {
-            if call.jvmti.method_name(frame.method())? == *method {
-                return Ok(true);
-            }
-        }
-        if frames.len() < depth {
-            return Ok(false);
-        }
-        (seen, depth) = (depth, 4 * depth);
-    }
+    call.has_frame(PROBE_FRAMES + 1, &|frame| Ok(call.jvmti.method_name(frame.method())? == *method))
 }

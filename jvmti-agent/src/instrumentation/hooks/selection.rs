@@ -20,6 +20,9 @@ const CALLS: EventMask = EventMask::of(EventId::METHOD_ENTERED)
     .union(EventMask::of(EventId::METHOD_EXITED))
     .union(EventMask::of(EventId::METHOD_UNWOUND));
 
+/// From this minimum on, a look at the stack is cheap beside a call that is reported.
+const LONG_CALL: Duration = Duration::from_millis(1);
+
 pub(crate) struct Selection {
     pub(crate) methods: Methods,
     pub(crate) kind: EventId,
@@ -30,6 +33,8 @@ pub(crate) struct Selection {
     pub(crate) handler: Arc<dyn Handler>,
     pub(crate) findings: Findings,
     pub(crate) nesting: Option<Nesting>,
+    /// Whether woven code finds the outermost calls on the stack, so that it need not tell of the short ones.
+    pub(crate) looks_at_stack: bool,
     /// Whether it matches each method that the interpreter has run, where the names do not tell.
     pub(super) verdicts: Mutex<HashMap<MethodId, bool>>,
 }
@@ -85,12 +90,14 @@ impl Selection {
         }
         let nesting = methods.is_outermost.then(|| Nesting::new(jvmti)).transpose()?;
         let kinds = if methods.is_outermost { CALLS } else { EventMask::of(kind) };
+        let looks_at_stack =
+            methods.is_outermost && kind != EventId::METHOD_ENTERED && methods.min_duration >= LONG_CALL;
         let (findings, verdicts) = Default::default();
-        Ok(Self { methods, kind, kinds, is_exported, handler, findings, nesting, verdicts })
+        Ok(Self { methods, kind, kinds, is_exported, handler, findings, nesting, looks_at_stack, verdicts })
     }
 
     fn need(&self) -> Need {
-        let has = |kind| self.kinds.contains(kind);
+        let has = |kind| if self.looks_at_stack { self.kind == kind } else { self.kinds.contains(kind) };
         let entry = has(EventId::METHOD_ENTERED);
         let min = if entry { Duration::ZERO } else { self.methods.min_duration };
         let keeps_this = self.methods.keeps_this && self.kind != EventId::METHOD_ENTERED;

@@ -31,7 +31,7 @@ pub(crate) struct Site {
     pub(crate) selections: Vec<Arc<Selection>>,
     pub(crate) class: Arc<ClassFacts>,
     annotations: Vec<String>,
-    /// Whether its code tells of each entry and each end. Only such code can show which calls are outermost.
+    /// Whether its code tells of each entry and each end. Only then can they be paired to find the outermost.
     is_paired: bool,
 }
 
@@ -48,7 +48,8 @@ impl Site {
         let verdicts: Vec<_> = all.iter().map(|selection| self.is_matched_by(selection)).collect();
         let matching = all.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Some(true));
         self.selections = matching.map(|(selection, _)| Arc::clone(selection)).collect();
-        self.selections.retain(|selection| self.is_paired || selection.nesting.is_none());
+        self.selections
+            .retain(|selection| self.is_paired || selection.nesting.is_none() || selection.looks_at_stack);
         self.selections.iter().for_each(|selection| selection.findings.note_match());
         Self { is_undecided: verdicts.contains(&None), ..self }
     }

@@ -4,6 +4,7 @@ use jni::objects::{JObject, JThread};
 use jvmti_core::instrumentation::Happening;
 
 use super::call::{Call, Place, Source, Timing};
+use super::enclosing;
 use super::sites::Site;
 use crate::instrumentation::Engine;
 
@@ -33,7 +34,11 @@ impl Stub<'_> {
         };
         for selection in site.selections.iter().filter(|selection| selection.kinds.contains(happening.kind()))
         {
-            selection.deliver(&call, happening);
+            if selection.looks_at_stack {
+                enclosing::deliver(self.engine.backend(), selection, &call, happening);
+            } else {
+                selection.deliver(&call, happening);
+            }
         }
         self.engine.notify(&call, happening);
     }

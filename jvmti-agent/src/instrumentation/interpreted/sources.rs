@@ -156,7 +156,7 @@ fn left(engine: &Engine, event: &MethodExit) -> Result<()> {
             engine,
             event.thread(),
             method,
-            Place::Top,
+            Place::TOP,
             Timing::new(start, now.wrapping_sub(start)),
             happening,
         )

@@ -167,6 +167,20 @@ impl Ledger {
         woven
     }
 
+    /// The site of a method that is woven, and what it is woven with.
+    pub(crate) fn find(
+        &self,
+        jvmti: &Jvmti,
+        class: &JClass<'_>,
+        method: &MethodName,
+        sites: &Sites,
+    ) -> Result<Option<(SiteRef, Need)>> {
+        let Some(record) = self.loader_of(jvmti, class)?.find(method.class()) else { return Ok(None) };
+        let record = lock(&record);
+        let is_woven = record.version.left_alone.iter().all(|(other, _)| other != method);
+        Ok(record.site(method, sites).zip(record.version.plan.get(method).copied()).filter(|_| is_woven))
+    }
+
     /// Counts new sites, and sweeps when the ledger may have doubled. So the work is in proportion to the growth.
     pub(super) fn grow(&self, new_sites: usize, sites: &Sites) {
         if self.until_sweep.fetch_sub(new_sites as isize, Relaxed) <= new_sites as isize {

@@ -18,7 +18,7 @@ use crate::events::ClassFileLoadHook;
 use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::call::{Place, Timing};
 use crate::instrumentation::hooks::carriers;
-use crate::instrumentation::hooks::sites::SiteRef;
+use crate::instrumentation::hooks::sites::{Site, SiteRef};
 use crate::instrumentation::hooks::stub::Stub;
 use crate::instrumentation::hooks::watchable::{BINDER_PREFIX, CLASS_PREFIX};
 use crate::subscriptions::listen;
@@ -152,7 +152,7 @@ extern "system" fn entered(_: *mut JNIEnv, _: jclass, thread: JThread<'_>, this:
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = &stub.site(site) else { return };
     if !hand_over(stub, site) {
-        stub.notify(site, Some(&this), Timing::default(), Place::Probe, &Happening::Entered);
+        stub.notify(site, Some(&this), Timing::default(), Place::PROBE, &Happening::Entered);
     }
 }
 
@@ -182,15 +182,7 @@ extern "system" fn exited(
         b'V' => JValue::Void,
         _ => JValue::Object(&object),
     };
-    constructors::catch_up(stub, start);
-    hand_over(stub, site);
-    stub.notify(
-        site,
-        is_kept.then_some(&this),
-        Timing::new(start, nanos),
-        Place::Probe,
-        &Happening::Exited(value),
-    );
+    end(stub, site, is_kept.then_some(&this), Timing::new(start, nanos), &Happening::Exited(value));
 }
 
 extern "system" fn unwound(
@@ -207,18 +199,18 @@ extern "system" fn unwound(
     let Some(stub) = Stub::new(&thread) else { return };
     let Some(site) = &stub.site(site) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
-    constructors::catch_up(stub, start);
-    hand_over(stub, site);
-    stub.notify(
-        site,
-        is_kept.then_some(&this),
-        Timing::new(start, nanos),
-        Place::Probe,
-        &Happening::Unwound(exception),
-    );
+    let timing = Timing::new(start, nanos);
+    end(stub, site, is_kept.then_some(&this), timing, &Happening::Unwound(exception));
     if site.method.name() == "<init>" {
-        constructors::unwind_callers(stub, exception);
+        constructors::unwind_callers(stub, timing, exception);
     }
+}
+
+#[inline(always)]
+fn end(stub: Stub<'_>, site: &Site, this: Option<&JObject<'_>>, timing: Timing, happening: &Happening<'_>) {
+    constructors::catch_up(stub, timing.start);
+    hand_over(stub, site);
+    stub.notify(site, this, timing, Place::PROBE, happening);
 }
 
 extern "system" fn initializing(

@@ -100,7 +100,8 @@ impl Methods {
 
     /// Leaves out each call that runs inside another selected call of the same thread.
     ///
-    /// To know that, every selected call leaves Java when it begins and when it ends, whatever the minimum duration.
+    /// With a minimum duration of a millisecond or more, shorter calls stay in Java, and the end of a longer one looks
+    /// down its stack. Otherwise, and for `MethodEntered`, every selected call leaves Java when it begins and ends.
     #[must_use]
     pub fn outermost(self) -> Self {
         Self { is_outermost: true, ..self }
