@@ -9,6 +9,7 @@ use crate::env::detaching::{Request, Stage};
 use crate::env::state::EnvState;
 use crate::events::Detach;
 use crate::functions::system::environments::empty;
+use crate::instrumentation::breakpoints::clear_deoptimized;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::notification::subscribers::{drop_receivers, for_each_receiver};
@@ -73,6 +74,7 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
     });
     // A class that has a breakpoint is not retransformed.
     let cleared = clear_requests(jvmti);
+    clear_deoptimized(jvmti);
     let unwoven = unweave();
     for_each_receiver(jvmti, &|receiver| receiver.stop_methods());
     jvmti.reach_stage(Stage::Silent);
@@ -88,7 +90,7 @@ fn clear_requests(jvmti: &Jvmti) -> Result<()> {
     let requests = std::mem::take(&mut *jvmti.requests());
     for request in requests {
         match request {
-            Request::Breakpoint(method, location) => _ = jvmti.clear_breakpoint(method, location),
+            Request::Breakpoint(method, location) => _ = jvmti.uninstall_breakpoint(method, location),
             Request::AccessWatch(class, field) => watches.push((class, field, true)),
             Request::ModificationWatch(class, field) => watches.push((class, field, false)),
         }

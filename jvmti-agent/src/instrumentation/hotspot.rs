@@ -1,7 +1,6 @@
 //! The back end's state: what is asked for. `reconcile` brings the JVM in line with it.
 #![forbid(unsafe_code)]
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -33,8 +32,6 @@ pub struct HotSpot {
     pub(super) period: AtomicUsize,
     pub(super) methods_left_alone: AtomicUsize,
     pub(super) classes_left_alone: AtomicUsize,
-    /// The methods that have a breakpoint at each instruction, whoever asked.
-    pub(super) with_breakpoints: Mutex<BTreeSet<MethodId>>,
     /// A test's VM has no code to change: the test posts what that code would.
     pub(super) is_scripted: AtomicBool,
     threads: OnceLock<PerThread<ThreadState>>,
@@ -54,7 +51,6 @@ impl HotSpot {
             period: 0.into(),
             methods_left_alone: 0.into(),
             classes_left_alone: 0.into(),
-            with_breakpoints: Mutex::default(),
             is_scripted: false.into(),
             threads: OnceLock::new(),
         }

@@ -4,6 +4,7 @@
 //! the mechanism under those: levels, deoptimizing, and listeners for all methods.
 
 mod allocations;
+pub(crate) mod breakpoints;
 pub(crate) mod hooks;
 mod hotspot;
 mod interpreted;

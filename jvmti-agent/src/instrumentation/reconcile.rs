@@ -13,11 +13,10 @@ use jvmti_core::instrumentation::{Backend, Level};
 use super::hooks::call::Call;
 use super::hooks::nesting::Nesting;
 use super::hooks::selection::Selection;
-use super::interpreted::classes::{Deoptimized, Watches, set_breakpoints};
-use super::interpreted::keeper::keep_breakpoints;
+use super::interpreted::classes::{Deoptimized, Watches};
 use super::interpreted::sources::{self, EventSource};
 use super::woven::weaver::Weaver;
-use super::{Engine, EngineState, HotSpot};
+use super::{Engine, EngineState, HotSpot, breakpoints};
 use crate::env::slow_path;
 use crate::env::state::{EnvState, env_state};
 use crate::notification::attached;
@@ -37,7 +36,6 @@ pub(super) struct Applied {
     event_sources: HashMap<EventSource, Vec<Subscription>>,
     watches: HashMap<EventId, Watches>,
     deoptimized: Vec<(Arc<Selection>, Deoptimized)>,
-    keeper: Option<Subscription>,
     allocations: Option<Subscription>,
 }
 
@@ -124,11 +122,6 @@ impl HotSpot {
             stale.release(engine)?;
         }
         applied.weaver.apply(engine, woven)?;
-        if !selections.iter().any(|selection| selection.is_deoptimized()) {
-            applied.keeper = None;
-        } else if applied.keeper.is_none() {
-            applied.keeper = Some(keep_breakpoints(engine.backend())?);
-        }
         for selection in selections.iter().filter(|selection| selection.is_deoptimized()) {
             if !applied.deoptimized.iter().any(|(old, _)| Arc::ptr_eq(old, selection)) {
                 applied
@@ -162,10 +155,7 @@ impl Backend for HotSpot {
 
     fn set_deoptimized(&self, method: MethodId, is_deoptimized: bool) -> Result<()> {
         self.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
-        let mut methods = self.with_breakpoints.lock().ignore_poison();
-        set_breakpoints(&self.jvmti, method, is_deoptimized)?;
-        _ = if is_deoptimized { methods.insert(method) } else { methods.remove(&method) };
-        Ok(())
+        breakpoints::set_deoptimized(&self.jvmti, method, is_deoptimized)
     }
 
     fn set_allocations_instrumented(&self, is_instrumented: bool) -> Result<()> {

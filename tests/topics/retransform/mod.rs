@@ -163,6 +163,87 @@ fn locations_are_followed_through_anyones_retransformation() {
 }
 
 #[test]
+fn the_agents_breakpoints_outlast_another_agents_retransformation_or_are_named() {
+    let set = [SHOW, "do break Price other", "do break Price other 1", "Rival.other"];
+    let changes = ["Rival.retransform", "Rival.fix", "Rival.fail", "Rival.patch", "Rival.rewrite"];
+    let changes = changes.map(|step| [step, "Rival.other"]).concat();
+    let cleared = ["do clear Price other", "Rival.retransform", "Rival.other"];
+    let output = with_rival(&[&set[..], &changes, &cleared].concat(), "debug");
+    assert_eq!(output.count("hit: Price.other"), 2 * 5 + 1, "{output}");
+    let lost = "the breakpoint at index 1 of Price.other is lost to another agent's change: the code before it has changed";
+    assert_eq!(output.after("[selection] "), [lost], "{output}");
+}
+
+#[test]
+fn a_breakpoint_and_locations_share_a_method_and_each_outlasts_the_other() {
+    let [set, clear, moves] = ["do break Price call", "do clear Price call", "do moves m Price.call"];
+    let all = [
+        SHOW,
+        set,
+        moves,
+        "do drop m",
+        "Price.call",
+        moves,
+        clear,
+        "Price.call",
+        set,
+        "do drop m",
+        "Price.call",
+    ];
+    let output = steps(&all).agent("selection", "debug;moves early Rival.show").run();
+    let lines: Vec<_> = output.stdout.lines().filter(|line| line.contains("Price.call")).collect();
+    assert_eq!((output.count("m: "), output.stderr.as_str()), (5, ""), "{output}");
+    assert_eq!([lines[0], lines[lines.len() - 1]], ["hit: Price.call"; 2], "{output}");
+    assert_eq!(lines.len(), 1 + 2 * 5 + 1, "{output}");
+}
+
+#[test]
+fn a_loader_can_be_collected_once_its_locations_are_no_longer_followed() {
+    let output =
+        steps(&["Rival.unload", "do drop m", "Rival.unload"]).agent("selection", "moves m Price.call").run();
+    assert_eq!(output.assert_line("collected: true").count("m: "), 5, "{output}");
+}
+
+/// Detaches the agent after the steps, and then calls the methods of `Price`.
+fn detach_after(java: Java) -> Output {
+    let mut java = java.args(["do detach", "ask"]).spawn();
+    java.wait_for("detached");
+    [SHOW, "Price.call", ""].into_iter().for_each(|step| java.send(step));
+    java.finish()
+}
+
+#[test]
+fn a_detach_restores_a_class_that_has_woven_code_and_breakpoints() {
+    let [entries, moves] = ["entries a Price.version", "moves m Price.call"];
+    for options in [format!("{entries};{moves}"), format!("{moves};{entries}")] {
+        let java = steps(&[SHOW, "Price.call", "do break Price other"]).agent("selection", options);
+        let output = detach_after(java);
+        assert_eq!(
+            (output.count("a: "), output.count("m: "), output.stderr.as_str()),
+            (1, 5, ""),
+            "{output}"
+        );
+        output.assert_contains("state: Price plain");
+    }
+}
+
+#[test]
+fn woven_code_that_a_debuggers_breakpoint_keeps_after_a_detach_is_named_and_harmless() {
+    let (_scratch, copy) = second_library();
+    let java = steps(&[SHOW, "debugger break Price call"])
+        .agent("selection", "entries a Price.version;exits b Price");
+    let output = detach_after(java.agent_path(copy, "as debugger;debug"));
+    let kept = "Price keeps woven code that reaches no handler: it has breakpoints, which a retransformation would remove";
+    assert_eq!(output.after("[selection] "), [kept], "{output}");
+    assert_eq!(
+        ["price: first", "a: ", "b: ", "hit: "].map(|text| output.count(text)),
+        [2, 1, 1, 1],
+        "{output}"
+    );
+    output.assert_contains("state: Price woven");
+}
+
+#[test]
 fn classes_that_cannot_be_linked_are_named_once_and_cost_no_pause() {
     let log = if jdk().version() == 8 { "-XX:+PrintSafepointStatistics" } else { "-Xlog:safepoint" };
     let all = ["Herd.many", "do entries a Herd$*.work", "Herd.work", "do list a", STOP, "Herd.work"];

@@ -124,15 +124,23 @@ fn commands(event: &ThreadStart) -> Result<()> {
     }
 }
 
+#[jvmti_event]
+fn detached(event: &Detach) -> Result<()> {
+    obey(event.jvmti(), "state Price")?;
+    println!("detached");
+    Ok(())
+}
+
 #[derive(Listener)]
 struct Commands {
     commands: commands,
+    detached: detached,
 }
 
 impl Agent for Commands {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         vm.options().as_str().split_terminator(';').try_for_each(|command| obey(vm.jvmti(), command))?;
-        Ok(Self { commands: commands {} })
+        Ok(Self { commands: commands {}, detached: detached {} })
     }
 }
 

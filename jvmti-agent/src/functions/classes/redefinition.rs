@@ -125,6 +125,7 @@ impl Jvmti {
             .and_then(|held| alone(|| change(&held.iter().map(|class| class.as_raw()).collect::<Vec<_>>())));
         for (class, before) in classes.iter().zip(&before).filter(|_| result.is_ok()) {
             self.observe_version(class, before.as_ref());
+            self.forget_breakpoints(class);
         }
         // SAFETY: JNI is usable on this thread.
         let _ = self.with_quiet_jni(|jni| unsafe { self.release_queued(jni) });
@@ -172,6 +173,11 @@ impl Jvmti {
         // SAFETY: the JVM copies the strings and does not write to them.
         unsafe { call!(self, SetNativeMethodPrefixes, count, raw.as_mut_ptr()) }
     }
+}
+
+/// Whether the redefinition or retransformation that this thread is in is this library's.
+pub(crate) fn is_redefining() -> bool {
+    IS_REDEFINING.get()
 }
 
 /// Refuses a redefinition from a handler that another one called: HotSpot may wait for the outer one for ever.

@@ -1,41 +1,23 @@
-//! Breakpoints.
+//! The JVM's breakpoints, with their checks. The public functions are in `instrumentation`, which keeps them set.
 
-use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::OnceLock;
 
 use jni::objects::JClass;
 use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
-use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::env::detaching::Request;
 use crate::env::memory::Temporary;
+use crate::env::state::EnvState;
 use crate::env::vm_structs::read;
 use crate::functions::classes::redefinition_lock::Purpose;
-use crate::{Error, ErrorCode, MethodId, Result, VmKind};
-
-/// Those that the agent has set itself. The lock is never held over a call to the JVM.
-#[derive(Default)]
-struct OwnBreakpoints(Mutex<HashSet<(MethodId, i64)>>);
+use crate::functions::system::environments::release;
+use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
 
 impl Jvmti {
-    /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
-    ///
-    /// The method must not be native, abstract or obsolete. Redefining its class removes the breakpoint, so
-    /// instrumentation leaves that class alone. While another thread redefines it, this waits for up to a second, and
-    /// is then an error.
-    ///
-    /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined.
-    pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        self.set_unlisted_breakpoint(method, location)?;
-        self.own_breakpoints()?.insert((method, location));
-        Ok(())
-    }
-
-    /// For a caller that sets it again after a redefinition.
-    pub(crate) fn set_unlisted_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let _change = self.begin_change()?;
+    /// Has the JVM set one, and records nothing.
+    pub(crate) fn install_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
@@ -47,15 +29,10 @@ impl Jvmti {
             self.check_instruction(&class, method, location)?;
         }
         // SAFETY: the id is valid while its class is held, and the claim keeps an instruction at the location.
-        unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }?;
-        self.requests().insert(Request::Breakpoint(method, location));
-        Ok(())
+        unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
     }
 
-    /// Removes a breakpoint.
-    pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        self.own_breakpoints()?.remove(&(method, location));
-        self.requests().remove(&Request::Breakpoint(method, location));
+    pub(crate) fn uninstall_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
         let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
@@ -63,22 +40,53 @@ impl Jvmti {
         unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
     }
 
-    fn own_breakpoints(&self) -> Result<MutexGuard<'_, HashSet<(MethodId, i64)>>> {
-        let OwnBreakpoints(all) = self.local_storage().or_else(|_| {
-            // Another thread may come first.
-            let _ = self.set_local_storage(OwnBreakpoints::default());
-            self.local_storage()
-        })?;
-        Ok(all.lock().ignore_poison())
+    /// Those that the agent has asked for in this class.
+    pub(crate) fn requested_breakpoints(&self, class: &JClass<'_>) -> Result<Vec<(MethodId, i64)>> {
+        let mut all = Vec::new();
+        for request in self.requests().iter() {
+            if let Request::Breakpoint(method, location) = *request {
+                all.push((method, location));
+            }
+        }
+        self.retain_in_class(&mut all, class, |&(method, _)| method)?;
+        Ok(all)
     }
 
-    /// Whether `set_breakpoint` has set one in a class of this name, and `clear_breakpoint` has not removed it.
-    pub(crate) fn has_own_breakpoint(&self, class: &JClass<'_>) -> Result<bool> {
-        let methods: HashSet<_> = self.own_breakpoints()?.iter().map(|&(method, _)| method).collect();
-        let name = self.class_name(class)?;
-        Ok(methods
-            .into_iter()
-            .any(|method| self.method_name(method).is_ok_and(|method| method.class() == name)))
+    /// Keeps the items whose method the class declares.
+    pub(crate) fn retain_in_class<T>(
+        &self,
+        items: &mut Vec<T>,
+        class: &JClass<'_>,
+        method: fn(&T) -> MethodId,
+    ) -> Result<()> {
+        if !items.is_empty() {
+            let name = self.class_name(class)?;
+            items.retain(|item| self.method_name(method(item)).is_ok_and(|method| method.class() == name));
+        }
+        if !items.is_empty() {
+            // One that is not prepared has none, and only shares the name.
+            let own = self.class_methods(class).unwrap_or_default();
+            items.retain(|item| own.contains(&method(item)));
+        }
+        Ok(())
+    }
+
+    /// For the agent's own redefinition of a class, which has removed them.
+    pub(crate) fn forget_breakpoints(&self, class: &JClass<'_>) {
+        for (method, location) in self.requested_breakpoints(class).unwrap_or_default() {
+            self.requests().remove(&Request::Breakpoint(method, location));
+        }
+    }
+
+    /// Call this along with taking the breakpoints. HotSpot grants single steps later only if some environment has had
+    /// them at start-up, and a step is the first sign that a retransformation is over.
+    pub(crate) fn reserve_single_steps(&self) {
+        if self.vm_kind() == VmKind::HotSpot
+            && self.env_state() == EnvState::Starting
+            && let Ok(side) = self.side_environment(Capabilities::GENERATE_SINGLE_STEP_EVENTS)
+        {
+            release(&side);
+        }
     }
 
     /// Whether any agent, such as a debugger's, has one in a class that is no array. Only HotSpot shows that.

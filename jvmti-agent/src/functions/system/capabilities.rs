@@ -38,6 +38,9 @@ impl Jvmti {
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
             self.prepare_result_keeper();
         }
+        if wanted.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS) {
+            self.reserve_single_steps();
+        }
         Ok(())
     }
 

@@ -4,16 +4,16 @@
 use std::sync::{Arc, Mutex};
 
 use jni::objects::JClass;
-use jvmti_classfile::instruction_starts;
 use jvmti_core::__private::IgnorePoison;
 
 use crate::events::ClassPrepare;
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::Engine;
+use crate::instrumentation::breakpoints::record::unless_harmless;
 use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::hooks::{loaded, watchable};
 use crate::subscriptions::listen;
-use crate::{ErrorCode, EventId, Jvmti, MethodId, Result, Subscription};
+use crate::{EventId, Jvmti, MethodId, Result, Subscription};
 
 /// Runs `each` for every prepared class, now and until the subscription is dropped. It may see a class twice.
 fn follow(
@@ -35,28 +35,6 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
         }
         Ok(())
     })
-}
-
-pub(crate) fn unless_harmless(result: Result<()>) -> Result<()> {
-    result.or_else(|error| if is_harmless(&error) { Ok(()) } else { Err(error) })
-}
-
-/// Sets or clears a breakpoint at each instruction. HotSpot then interprets this method, and no other.
-pub(crate) fn set_breakpoints(jvmti: &Jvmti, method: MethodId, on: bool) -> Result<()> {
-    let code = match jvmti.bytecodes(method) {
-        Err(error) if !on && is_harmless(&error) => return Ok(()),
-        code => code?,
-    };
-    let change_all = |change: fn(&Jvmti, MethodId, i64) -> Result<()>| {
-        instruction_starts(&code).try_for_each(|start| unless_harmless(change(jvmti, method, start as i64)))
-    };
-    let clear = || change_all(Jvmti::clear_breakpoint);
-    // A field instruction of a class that was redefined cannot have one.
-    let set = |jvmti: &Jvmti, method, location| match jvmti.set_unlisted_breakpoint(method, location) {
-        Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) => Ok(()),
-        result => result,
-    };
-    if on { change_all(set).inspect_err(|_| _ = clear()) } else { clear() }
 }
 
 /// A watch on every field, for reads or for writes.
@@ -139,9 +117,4 @@ fn release(engine: &Engine, methods: &Mutex<Option<Vec<MethodId>>>) -> Result<()
         .flatten()
         .map(|method| engine.keep_deoptimized(method, false))
         .fold(Ok(()), Result::and)
-}
-
-/// Whether an error only says that a breakpoint or a watch is as it should be already, or that its class is gone.
-pub(crate) fn is_harmless(error: &crate::Error) -> bool {
-    matches!(error.code(), Some(ErrorCode::DUPLICATE | ErrorCode::NOT_FOUND | ErrorCode::INVALID_METHODID))
 }

@@ -1,5 +1,4 @@
 //! The levels that JVMTI's own events serve.
 
 pub(crate) mod classes;
-pub(crate) mod keeper;
 pub(crate) mod sources;

@@ -11,6 +11,7 @@ use jni::objects::JClass;
 use super::left_alone::tell_left_alone;
 use super::others_work::{HAS_BREAKPOINTS, has_breakpoints};
 use super::survey::Change;
+use crate::instrumentation::breakpoints::record::restore_deoptimized;
 use crate::instrumentation::{HotSpot, lock};
 use crate::{Jvmti, Result};
 
@@ -111,8 +112,7 @@ fn attempt(jvmti: &Jvmti, batch: &[&Change]) -> (Result<()>, usize, Duration) {
 
 fn finish(backend: &HotSpot, batch: &[&Change]) -> Result<()> {
     let names: HashSet<_> = batch.iter().map(|change| change.name.as_str()).collect();
-    // A retransformation clears the breakpoints of its classes, and moves their instructions.
-    backend.restore_breakpoints(&|class| names.contains(class))?;
+    batch.iter().try_for_each(|change| restore_deoptimized(&backend.jvmti, &change.class))?;
     for selection in &backend.woven.load().selections {
         selection.findings.forget(|class| names.contains(class));
     }

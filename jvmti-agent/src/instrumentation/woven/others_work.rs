@@ -6,6 +6,7 @@ use jvmti_classfile::RunningMethod;
 
 use super::survey::Change;
 use crate::functions::classes::read_back::ClassReader;
+use crate::instrumentation::breakpoints::record::deoptimized_in;
 use crate::instrumentation::hooks::loaded::pool_of;
 use crate::instrumentation::hooks::watchable::CLASS_PREFIX;
 use crate::instrumentation::{HotSpot, lock};
@@ -26,8 +27,8 @@ pub(super) fn has_breakpoints(backend: &HotSpot, change: &Change) -> Result<bool
     match jvmti.has_any_breakpoint(&change.class)? {
         Some(false) => Ok(false),
         // One environment at a time can have breakpoints, so beside instrumentation's there are only the agent's.
-        Some(true) if backend.broken_methods(&|class| class == change.name).is_empty() => Ok(true),
-        _ => jvmti.has_own_breakpoint(&change.class),
+        Some(true) if deoptimized_in(jvmti, &change.class)?.is_empty() => Ok(true),
+        _ => Ok(!jvmti.requested_breakpoints(&change.class)?.is_empty()),
     }
 }
 

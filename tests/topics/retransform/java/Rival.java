@@ -1,6 +1,9 @@
 import java.lang.instrument.ClassDefinition;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
+import java.lang.ref.WeakReference;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
@@ -9,6 +12,7 @@ import java.security.ProtectionDomain;
 /** A Java agent that changes `Price`. */
 public class Rival {
     static Instrumentation instrumentation;
+    static WeakReference<ClassLoader> loader;
 
     public static void premain(String options, Instrumentation given) { instrumentation = given; }
 
@@ -49,6 +53,26 @@ public class Rival {
     public static void patch() throws Exception {
         instrumentation.addTransformer(PATCH, true);
         retransform();
+    }
+
+    /** Makes the first instruction of `Price.other`, which loads its key, a constant. */
+    public static void rewrite() throws Exception { redefine("\u001a\u00ab", "\u0004\u00ab"); }
+
+    public static void other() { Price.other(1); }
+
+    /** Says whether its loader is collected, after `Price.call` has run in it. */
+    public static void unload() throws Exception {
+        if (loader == null) {
+            URL folder = Rival.class.getProtectionDomain().getCodeSource().getLocation();
+            ClassLoader own = new URLClassLoader(new URL[] {folder}, null);
+            own.loadClass("Price").getMethod("call").invoke(null);
+            loader = new WeakReference<>(own);
+        } else {
+            for (int i = 0; i < 5 && loader.get() != null; i++) {
+                System.gc();
+            }
+            System.out.print("collected: " + (loader.get() == null) + "\n");
+        }
     }
 
     public static void leave() { instrumentation.removeTransformer(PATCH); }

@@ -1,0 +1,56 @@
+//! Breakpoints that last: the agent's own, and those at each instruction of a deoptimized method.
+#![forbid(unsafe_code)]
+
+mod keeper;
+pub(super) mod record;
+
+use crate::env::detaching::Request;
+use crate::{ErrorCode, Jvmti, MethodId, Result};
+
+impl Jvmti {
+    /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
+    ///
+    /// The method must not be native, abstract or obsolete. While another thread redefines its class, this waits for up
+    /// to a second, and is then an error.
+    ///
+    /// The agent's own `redefine_classes` or `retransform_classes` removes the breakpoint, and instrumentation leaves
+    /// the class alone. After another agent's, it is set again if the instructions before it are the same, and is
+    /// otherwise reported as lost.
+    ///
+    /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined.
+    pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        let _change = self.begin_change()?;
+        let request = Request::Breakpoint(method, location);
+        match self.install_breakpoint(method, location) {
+            // Instrumentation has one there.
+            Err(error)
+                if error.code() == Some(ErrorCode::DUPLICATE) && !self.requests().contains(&request) => {}
+            result => result?,
+        }
+        self.requests().insert(request);
+        keeper::update(self);
+        Ok(())
+    }
+
+    /// Removes a breakpoint.
+    pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        let cleared = record::clear(self, method, location);
+        keeper::update(self);
+        cleared
+    }
+}
+
+/// Sets or clears a breakpoint at each instruction. HotSpot then interprets this method, and no other.
+pub(super) fn set_deoptimized(jvmti: &Jvmti, method: MethodId, is_deoptimized: bool) -> Result<()> {
+    let changed = record::set_deoptimized(jvmti, method, is_deoptimized);
+    keeper::update(jvmti);
+    changed
+}
+
+/// For a detach, once the agent's own are gone. One may fail, because it has ended with its class.
+pub(crate) fn clear_deoptimized(jvmti: &Jvmti) {
+    for method in record::deoptimized(jvmti) {
+        _ = record::set_deoptimized(jvmti, method, false);
+    }
+    keeper::end(jvmti);
+}
