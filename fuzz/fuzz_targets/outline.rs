@@ -1,7 +1,9 @@
 //! Any bytes give an error or an outline, also with parameter names added, and have the same code as themselves.
 #![no_main]
 
-use jvmti_classfile::{ParameterNames, RunningMethod, has_same_code, outline, with_parameter_names};
+use jvmti_classfile::{
+    ParameterNames, RunningMethod, has_same_code, is_init_call, outline, with_parameter_names,
+};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(class) = outline(bytes) else { return };
@@ -23,5 +25,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         running.push(RunningMethod { name, descriptor, code: method.code.unwrap_or_default().to_vec() });
     }
     // The pool follows the magic number and the version.
+    for method in running.iter().filter(|method| method.name == b"<init>") {
+        let _ = is_init_call(&method.code, &named[8..], 1);
+    }
     assert!(has_same_code(bytes, &named[8..], &running, &|_| false, &|_| false).unwrap_or(true));
 });

@@ -1,19 +1,25 @@
 //! Real programs answer as without an agent when all of their methods and the JDK's are woven and verified.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
+use std::{env, fs};
 
 use jvmti_tests::{Java, Profile, Scratch, build_agent, is_skipped_before, jdk, tests_dir};
 
 static AGENT: LazyLock<PathBuf> = LazyLock::new(|| build_agent("woven_code", Profile::Release));
 
+/// A folder of jars that take the place of Debian's, whose H2 and ecj need JDK 11.
+fn other_jars() -> Option<PathBuf> {
+    env::var_os("JVMTI_JARS").map(PathBuf::from)
+}
+
 fn program(package: &str, jars: &[&str], main_class: &str) -> Java {
     let java = Java::program(&format!("woven_code/{main_class}")).without_jni_checks();
     let java = java.options(["-Xverify:all", "-Xmx256m"]).time_limit(Duration::from_secs(900));
     jars.iter().fold(java, |java, jar| {
-        let jar = Path::new("/usr/share/java").join(jar);
+        let other = other_jars().map(|folder| folder.join(jar)).filter(|jar| jar.exists());
+        let jar = other.unwrap_or_else(|| Path::new("/usr/share/java").join(jar));
         assert!(jar.exists(), "{} is missing: install Debian's {package}", jar.display());
         java.class_path(jar)
     })
@@ -45,7 +51,7 @@ fn compare_with(each_call: &str, java: Java, answer: impl Fn(String) -> String) 
 
 #[test]
 fn h2() {
-    if is_skipped_before(11) {
+    if other_jars().is_none() && is_skipped_before(11) {
         return;
     }
     let java = program("libh2-java", &["h2.jar"], "org.h2.tools.RunScript");
@@ -62,7 +68,7 @@ fn rhino() {
 
 #[test]
 fn ecj() {
-    if is_skipped_before(11) {
+    if other_jars().is_none() && is_skipped_before(11) {
         return;
     }
     let scratch = Scratch::new();
@@ -71,11 +77,9 @@ fn ecj() {
     let home = Scratch::new();
     fs::write(home.path().join("release"), format!("JAVA_VERSION=\"{}\"\n", jdk().version())).unwrap();
     std::os::unix::fs::symlink(jdk().home().join("lib"), home.path().join("lib")).unwrap();
-    let java = java
-        .args(["-11", "-proc:none", "-nowarn", "-g", "--system"])
-        .arg(home.path())
-        .arg("-d")
-        .arg(scratch.path());
+    let java =
+        if jdk().version() == 8 { java.arg("-8") } else { java.args(["-11", "--system"]).arg(home.path()) };
+    let java = java.args(["-proc:none", "-nowarn", "-g", "-d"]).arg(scratch.path());
     let take_classes = |text| {
         let mut paths: Vec<_> =
             fs::read_dir(scratch.path()).unwrap().map(|entry| entry.unwrap().path()).collect();

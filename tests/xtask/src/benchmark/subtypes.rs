@@ -1,13 +1,16 @@
 //! What `java.sql.Statement+.execute*` adds to a run of H2, beside a Byte Buddy agent with the same matcher.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, thread};
 
-use jvmti_tests::{Java, Scratch, jdk, run_tool, tests_dir};
+use jvmti_tests::{Java, Output, Scratch, jdk, run_tool, tests_dir};
 
 use crate::agents::built;
 
-const RUNS: usize = 31;
+/// The JVM's options, and how many turns have them. The second compiler's work varies by more than this agent adds.
+const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 24), ("-XX:+TieredCompilation", 16)];
+/// How many of those turns have Byte Buddy.
+const THEIR_TURNS: usize = 3;
 const ROWS: u64 = 40_000;
 pub(crate) const H2: &str = "/usr/share/java/h2.jar";
 const BYTE_BUDDY: &str = "/usr/share/java/byte-buddy.jar";
@@ -26,28 +29,48 @@ pub(crate) fn run() {
         ("this framework", &|java| java.agent_path(&ours, "")),
         ("Byte Buddy", &|java| java.class_path(BYTE_BUDDY).option(&theirs)),
     ];
-    let measure = |(name, with_agent): &(&str, &dyn Fn(Java) -> Java)| {
+    println!(
+        "\n`java.sql.Statement+.execute*` while H2 inserts {ROWS} rows. The cases of a turn start together."
+    );
+    println!("What each adds to the run without an agent, as a mean with its standard error");
+    for (mode, count) in MODES {
         // G1 sizes its heap by its timing, which moves the peak by more than an agent does.
-        let java = Java::program("bench/Peak").class_path(H2).option("-XX:+UseSerialGC").without_jni_checks();
-        let output = with_agent(java).arg(ROWS.to_string()).run();
-        let events = (*name != cases[0].0).then(|| output.number("events"));
-        ([output.number("cpu_nanos") as f64 / 1e6, output.number("peak_kib") as f64 / 1024.0], events)
-    };
-    let turns: Vec<_> = (0..RUNS).map(|_| cases.each_ref().map(measure)).collect();
-    for [_, (_, ours), (_, theirs)] in &turns {
-        assert!(*ours > Some(ROWS) && ours == theirs, "the agents count {ours:?} and {theirs:?} calls");
-    }
-    println!("\n`java.sql.Statement+.execute*` while H2 inserts {ROWS} rows, in {RUNS} turns");
-    println!("Medians, and the quartiles of what each turn adds to its run without an agent");
-    for (case, (name, _)) in cases.iter().enumerate() {
-        print!("{name:16}");
-        for (figure, unit) in ["ms of CPU", "MiB"].into_iter().enumerate() {
-            let [_, total, _] = quartiles(turns.iter().map(|turn| turn[case].0[figure]));
-            let added = quartiles(turns.iter().map(|turn| turn[case].0[figure] - turn[0].0[figure]));
-            print!(" {total:7.1} {unit} {:+7.1} {:+7.1} {:+7.1}  ", added[0], added[1], added[2]);
+        let java = Java::program("bench/Peak").class_path(H2).options(["-XX:+UseSerialGC", mode]);
+        let java = java.without_jni_checks().arg(ROWS.to_string());
+        let turn = |number| {
+            let cases = &cases[..if number < THEIR_TURNS { 3 } else { 2 }];
+            together(cases.iter().map(|(_, with_agent)| with_agent(java.clone())))
+        };
+        let turns: Vec<_> = (0..count).map(turn).collect();
+        for turn in &turns {
+            let events: Vec<_> = turn[1..].iter().map(|output| output.number("events")).collect();
+            assert!(
+                events[0] > ROWS && events.iter().all(|&one| one == events[0]),
+                "the agents count {events:?} calls"
+            );
         }
-        println!();
+        println!("{mode}");
+        for (case, (name, _)) in cases.iter().enumerate() {
+            let turns: Vec<_> = turns.iter().filter(|turn| case < turn.len()).collect();
+            print!("{name:16} {:2} turns", turns.len());
+            for (key, scale, unit) in [("cpu_nanos", 1e6, "ms of CPU"), ("peak_kib", 1024.0, "MiB")] {
+                let figure = |output: &Output| output.number(key) as f64 / scale;
+                let base = |turn: &[Output]| if case == 0 { 0.0 } else { figure(&turn[0]) };
+                let (mean, error) =
+                    mean(&Vec::from_iter(turns.iter().map(|turn| figure(&turn[case]) - base(turn))));
+                print!(" {mean:8.1} ± {error:5.1} {unit}");
+            }
+            println!();
+        }
     }
+}
+
+/// So they meet the same noise.
+fn together(runs: impl Iterator<Item = Java>) -> Vec<Output> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = runs.map(|java| scope.spawn(|| java.run())).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a run that succeeds")).collect()
+    })
 }
 
 fn byte_buddy_agent(dir: &Path) -> PathBuf {
@@ -60,8 +83,10 @@ fn byte_buddy_agent(dir: &Path) -> PathBuf {
     jar
 }
 
-fn quartiles(values: impl Iterator<Item = f64>) -> [f64; 3] {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    [1, 2, 3].map(|quarter| values[values.len() * quarter / 4])
+/// With its standard error.
+fn mean(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (count - 1.0) / count).sqrt())
 }
