@@ -66,6 +66,7 @@ impl Term {
     /// Without a method, it says whether one of some name would match.
     pub(super) fn matches_names(&self, class: &ClassFacts, method: Option<&str>) -> Option<bool> {
         any(self.readings.iter().map(|reading| match (reading, method) {
+            (Reading::Joined(pattern), _) if starts_differently(pattern, &class.name) => Some(false),
             (Reading::Joined(pattern), Some(method)) => {
                 Some(glob(pattern, &[&class.name, ".", method].concat()))
             }
@@ -167,6 +168,14 @@ fn takes(wanted: &[Parameter], descriptor: &str) -> bool {
 /// Whether `pattern` is a way to write the type: with or without its package and its outer classes, and with `.` or
 /// `$` before a nested one.
 pub(super) fn is_type(pattern: &str, name: &str) -> bool {
+    // Each way to write it has the same end.
+    if pattern
+        .bytes()
+        .next_back()
+        .is_some_and(|last| !b"*.".contains(&last) && name.bytes().next_back() != Some(last))
+    {
+        return false;
+    }
     let simple = name.rfind('.').map_or(0, |dot| dot + 1);
     let nested = name[simple..].match_indices('$').map(|(at, _)| simple + at + 1);
     [0, simple].into_iter().chain(nested).map(|start| &name[start..]).any(|name| {
@@ -199,8 +208,16 @@ fn has_method_for(pattern: &str, class: &str) -> bool {
     by_dot() || pattern[tail..].find('*').is_some_and(by_star)
 }
 
+/// Whether the two differ before the first star. Most texts fail so, after a byte or two.
+fn starts_differently(pattern: &str, text: &str) -> bool {
+    pattern.bytes().take_while(|&byte| byte != b'*').zip(text.bytes()).any(|(wanted, found)| wanted != found)
+}
+
 /// Between two stars, the earliest place where a piece fits is always as good as any.
 fn glob(pattern: &str, text: &str) -> bool {
+    if starts_differently(pattern, text) {
+        return false;
+    }
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
