@@ -165,13 +165,23 @@ fn locations_are_followed_through_anyones_retransformation() {
 #[test]
 fn the_agents_breakpoints_outlast_another_agents_retransformation_or_are_named() {
     let set = [SHOW, "do break Price other", "do break Price other 1", "Rival.other"];
-    let changes = ["Rival.retransform", "Rival.fix", "Rival.fail", "Rival.patch", "Rival.rewrite"];
+    let changes = ["Rival.retransform", "Rival.fix", "Rival.fail", "Rival.patch"];
     let changes = changes.map(|step| [step, "Rival.other"]).concat();
     let cleared = ["do clear Price other", "Rival.retransform", "Rival.other"];
     let output = with_rival(&[&set[..], &changes, &cleared].concat(), "debug");
-    assert_eq!(output.count("hit: Price.other"), 2 * 5 + 1, "{output}");
+    assert_eq!((output.count("hit: Price.other"), output.stderr.as_str()), (2 * 5 + 1, ""), "{output}");
+
+    let output = with_rival(&[&set[..], &["Rival.rewrite", "Rival.other"]].concat(), "debug");
+    assert_eq!(output.count("hit: Price.other"), 2 + 1, "{output}");
     let lost = "the breakpoint at index 1 of Price.other is lost to another agent's change: the code before it has changed";
     assert_eq!(output.after("[selection] "), [lost], "{output}");
+}
+
+#[test]
+fn a_method_that_can_have_no_more_breakpoints_is_named() {
+    let all = ["Rival.other", "Rival.retransform", "Rival.rewrite"];
+    let output = with_rival(&all, "moves m Price.other");
+    output.assert_contains("[selection] locations are not followed: Price.other cannot have a breakpoint");
 }
 
 #[test]

@@ -115,13 +115,19 @@ pub(super) fn restore(jvmti: &Jvmti, (method, location): (MethodId, i64), old: &
 }
 
 fn set_each(jvmti: &Jvmti, method: MethodId) -> Result<()> {
-    instruction_starts(&jvmti.bytecodes(method)?).try_for_each(|start| {
+    for start in instruction_starts(&jvmti.bytecodes(method)?) {
         match jvmti.install_breakpoint(method, start as i64) {
+            // At the first instruction, the cause is the method's.
+            Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) && start == 0 => {
+                report(format_args!("locations are not followed: {error}"));
+                break;
+            }
             // A field instruction of a class that was redefined cannot have one.
-            Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) => Ok(()),
-            result => unless_harmless(result),
+            Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) => {}
+            result => unless_harmless(result)?,
         }
-    })
+    }
+    Ok(())
 }
 
 fn clear_each(jvmti: &Jvmti, method: MethodId) -> Result<()> {
