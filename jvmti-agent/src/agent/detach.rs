@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use jvmti_core::__private::IgnorePoison;
 
-use crate::env::detaching::{Request, Stage};
+use crate::env::detaching::Stage;
+use crate::env::requests::Request;
 use crate::env::state::EnvState;
 use crate::events::Detach;
 use crate::functions::system::environments::empty;
@@ -88,7 +89,7 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
 fn clear_requests(jvmti: &Jvmti) -> Result<()> {
     let mut watches = Vec::new();
     let requests = std::mem::take(&mut *jvmti.requests());
-    for request in requests {
+    for request in requests.into_keys() {
         match request {
             Request::Breakpoint(method, location) => _ = jvmti.uninstall_breakpoint(method, location),
             Request::AccessWatch(class, field) => watches.push((class, field, true)),

@@ -13,6 +13,16 @@ pub(crate) struct Origin {
     pub(crate) handler: Option<usize>,
 }
 
+impl Origin {
+    /// Instrumentation's, which works for all components.
+    pub(crate) const FRAMEWORK: Self = Self { component: 0, handler: Some(usize::MAX) };
+
+    /// The component, or `None` for the framework.
+    pub(crate) fn owner(self) -> Option<usize> {
+        (self != Self::FRAMEWORK).then_some(self.component)
+    }
+}
+
 /// How the exported agent is put together. Each range is one of `handlers`.
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
@@ -72,6 +82,15 @@ impl Layout {
     pub(crate) fn beside(&self, component: usize, wanted: &dyn Fn(usize) -> bool) -> Vec<usize> {
         let own = |outer: usize| self.own(outer, &self.components[outer].handlers, wanted);
         self.outwards(component).skip(1).map(own).find(|own| !own.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether `component` gets the events of `owner`'s breakpoints or watches: it is the owner, or else is within or
+    /// around one that has no handler for them.
+    pub(crate) fn hears(&self, component: usize, owner: usize, event: EventId) -> bool {
+        let is_within = |inner, outer| self.outwards(inner).any(|around| around == outer);
+        let has_own =
+            || self.handlers.iter().any(|it| it.component == owner && it.event == event && it.is_present);
+        component == owner || ((is_within(component, owner) || is_within(owner, component)) && !has_own())
     }
 
     /// Refuses a request from a `load` that would mean fewer handlers if a stray had made it.

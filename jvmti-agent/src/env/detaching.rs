@@ -2,12 +2,10 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, OnceLock};
-
-use jvmti_core::__private::IgnorePoison;
+use std::sync::{Mutex, OnceLock};
 
 use super::Jvmti;
-use crate::{Error, ErrorCode, FieldId, MethodId, Result};
+use crate::{Error, ErrorCode, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
@@ -29,17 +27,8 @@ pub(crate) struct Detaching {
     pub(crate) turn: Mutex<()>,
     /// Detaches the agent, once that has loaded.
     pub(crate) run: OnceLock<Box<dyn Fn() -> Result<()> + Send + Sync>>,
-    requests: Mutex<HashSet<Request>>,
     /// The hash codes of the threads that the agent has suspended. Before JDK 20, Java can suspend one too.
     pub(crate) suspended: Mutex<HashSet<i32>>,
-}
-
-/// What the JVM keeps for the agent without regard to its events and capabilities. A class is known by its hash code.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Request {
-    Breakpoint(MethodId, i64),
-    AccessWatch(i32, FieldId),
-    ModificationWatch(i32, FieldId),
 }
 
 /// A call that the detach waits for, so that it can undo it.
@@ -82,9 +71,5 @@ impl Jvmti {
 
     pub(crate) fn has_changes(&self) -> bool {
         self.0.detaching.changes.load(SeqCst) > 0
-    }
-
-    pub(crate) fn requests(&self) -> MutexGuard<'_, HashSet<Request>> {
-        self.0.detaching.requests.lock().ignore_poison()
     }
 }

@@ -28,6 +28,7 @@ pub(crate) mod references;
 pub(crate) mod registry;
 pub(crate) mod relays;
 pub(crate) mod release_queue;
+pub(crate) mod requests;
 pub(crate) mod slow_path;
 pub(crate) mod stack_room;
 pub(crate) mod start_up;
@@ -87,6 +88,11 @@ pub(crate) struct Environment {
     pub(crate) layout: OnceLock<Layout>,
     /// What each component has added, or its handlers need.
     pub(crate) capabilities: Mutex<Vec<Capabilities>>,
+    pub(crate) requests: Mutex<requests::Requests>,
+    /// Its lock is taken after that of `requests`.
+    pub(crate) cleared: Mutex<requests::Cleared>,
+    /// The sampling interval of each component that has set one.
+    pub(crate) intervals: Mutex<Vec<(usize, i32)>>,
 }
 
 // SAFETY: a `jvmtiEnv` and a `JavaVM` work on every thread, and the other fields are `Send + Sync`.
@@ -97,6 +103,11 @@ unsafe impl Sync for Environment {}
 impl Jvmti {
     pub(crate) fn with_origin(&self, origin: Origin) -> Self {
         Self(Arc::clone(&self.0), origin)
+    }
+
+    /// It is true during the load.
+    pub(crate) fn may_have_components(&self) -> bool {
+        self.0.layout.get().is_none_or(|layout| layout.components.len() > 1)
     }
 
     /// The JVM's JVMTI version.

@@ -20,6 +20,7 @@ pub use self::hooks::call::Call;
 pub use self::hotspot::HotSpot;
 use jvmti_core::__private::lock;
 
+use crate::env::components::Origin;
 use crate::events::{VmDeath, VmLive};
 use crate::subscriptions::listen;
 use crate::{Jvmti, Result};
@@ -39,7 +40,8 @@ pub fn instrumentation(jvmti: &Jvmti) -> Result<&'static Instrumentation<HotSpot
     if let Ok(EngineState { engine, .. }) = jvmti.local_storage() {
         return Ok(engine);
     }
-    let engine: &'static _ = Box::leak(Box::new(Engine::new(HotSpot::new(jvmti.clone()))));
+    let engine: &'static _ =
+        Box::leak(Box::new(Engine::new(HotSpot::new(jvmti.with_origin(Origin::FRAMEWORK)))));
     if let Err(error) = jvmti.set_local_storage(EngineState { engine, applied: Default::default() }) {
         // Another thread may have come first.
         return jvmti.local_storage().map(|first: &EngineState| first.engine).map_err(|_| error);

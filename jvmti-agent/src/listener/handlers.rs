@@ -12,6 +12,7 @@ use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
 
 use super::admission::OWN_EVENTS;
+use super::audience;
 use super::plan::{HandlerInfo, HandlerSet};
 use crate::env::components::Origin;
 use crate::env::detaching::Stage;
@@ -126,6 +127,7 @@ impl Handlers {
             && (state.info.replay || !is_replay)
             && !(may_be_reentry && state.is_kept_from_reentry())
             && !(state.info.manual && self.is_manually_off(index, event))
+            && audience::is_for(&state.jvmti, event)
     }
 
     #[inline(never)]

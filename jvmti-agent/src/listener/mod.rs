@@ -1,6 +1,7 @@
 //! A listener's handlers: which there are, which are on, and an event's way through them.
 
 pub(crate) mod admission;
+mod audience;
 pub(crate) mod containers;
 pub(crate) mod delivery;
 pub(crate) mod fields;

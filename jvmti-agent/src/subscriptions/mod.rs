@@ -23,6 +23,7 @@ use crate::listener::plan::HandlerSet;
 use crate::notification::subscribers::{SubscriberId, can_subscribe_here, drop_receivers, remove_receiver};
 
 pub use self::receiver::IntoListener;
+use crate::env::components::Origin;
 use crate::env::detaching::Stage;
 use crate::report::report_failure;
 use crate::{Error, Jvmti, Listener, Result};
@@ -44,7 +45,7 @@ pub(crate) fn subscribe<L: Listener + Send + Sync>(
 
 /// Subscribes a listener that has no handler for methods.
 pub(crate) fn listen<Kind>(jvmti: &Jvmti, listener: impl IntoListener<Kind>) -> Result<Subscription> {
-    subscribe(jvmti, listener.into_listener(), |_, _| Ok(None))
+    subscribe(&jvmti.with_origin(Origin::FRAMEWORK), listener.into_listener(), |_, _| Ok(None))
 }
 
 pub(crate) fn subscribe_thread<L: Listener + Send + Sync>(

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use jvmti_agent::EventId;
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
+use jvmti_agent::{ErrorCode, EventId};
 
 use crate::Log;
 
@@ -264,10 +264,10 @@ fn a_request_that_may_be_a_fields_or_its_owners_fails_the_load() {
         ("first=unnamed,methods_a=a.*", "`shop.*.own` is selected already".to_owned()),
         ("first=boxed", "cannot be a component".to_owned()),
     ] {
-        let error = TestVm::new().load::<Owner>(options).err().expect(options).to_string();
+        let error = TestVm::new().load::<Owner>(options).expect_err(options).to_string();
         assert!(error.contains(&refusal), "{error}");
     }
-    let error = TestVm::new().load::<Unnamed>("methods_a=a.*").err().expect("it loaded").to_string();
+    let error = TestVm::new().load::<Unnamed>("methods_a=a.*").expect_err("it loaded").to_string();
     assert!(error.contains(&format!("cannot select `a.*`: {unclear}")), "{error}");
     // With one holder of such handlers, either reading means the same.
     assert!(TestVm::new().load::<Unnamed>("on_a,skip_a,methods_a=a.*,only").is_ok());
@@ -336,4 +336,96 @@ fn an_action_waits_until_every_option_is_known() {
         let loaded = TestVm::new().load::<(Writer, Part<'a'>)>(options).is_ok();
         assert_eq!((loaded, ACTIONS.swap(0, Relaxed)), (is_loaded, actions), "{options}");
     }
+}
+
+/// It asks for nothing by itself.
+struct Watcher<const NAME: char>(Jvmti, Log);
+
+impl<const NAME: char> Agent for Watcher<NAME> {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        Ok(Self(vm.jvmti().clone(), Log::default()))
+    }
+}
+
+#[jvmti_listener]
+impl<const NAME: char> Watcher<NAME> {
+    #[jvmti_event]
+    fn reached(&self, _: &Breakpoint) {
+        self.1.add("reached");
+    }
+
+    #[jvmti_event]
+    fn read(&self, _: &FieldAccess) {
+        self.1.add("read");
+    }
+
+    #[jvmti_event]
+    fn written(&self, _: &FieldModification) {
+        self.1.add("written");
+    }
+
+    #[jvmti_event]
+    fn sampled(&self, _: &SampledObjectAlloc) {
+        self.1.add("sampled");
+    }
+}
+
+#[test]
+fn each_has_its_own_breakpoints_and_watches() -> Result<()> {
+    let vm = TestVm::new();
+    let agent = vm.load::<(Watcher<'a'>, Watcher<'b'>)>("")?;
+    vm.start();
+    let ((a, b), main, cart) = (&*agent, vm.main_thread(), vm.class("shop.Cart"));
+    let (pay, total) = (vm.method(cart, "pay", "()V"), vm.field(cart, "total", "I"));
+    let set = |jvmti: &Jvmti| {
+        [
+            jvmti.set_breakpoint(pay, 0),
+            jvmti.set_field_access_watch(&cart, total),
+            jvmti.set_field_modification_watch(&cart, total),
+        ]
+        .map(|result| result.err().and_then(|error| error.code()))
+    };
+    let clear = |jvmti: &Jvmti| {
+        [
+            jvmti.clear_breakpoint(pay, 0),
+            jvmti.clear_field_access_watch(&cart, total),
+            jvmti.clear_field_modification_watch(&cart, total),
+        ]
+        .map(|result| result.err().and_then(|error| error.code()))
+    };
+    let heard = || {
+        vm.breakpoint(main, pay, 0);
+        vm.field_access(main, pay, 0, cart, None, total);
+        vm.field_modification(main, pay, 0, cart, None, total, JValue::Int(1));
+        (a.1.take().len(), b.1.take().len())
+    };
+    assert_eq!((set(&a.0), heard()), ([None; 3], (3, 0)));
+    assert_eq!((clear(&b.0), heard()), ([Some(ErrorCode::NOT_FOUND); 3], (3, 0)));
+    assert_eq!((set(&b.0), heard()), ([None; 3], (3, 3)));
+    assert_eq!((set(&b.0), heard()), ([Some(ErrorCode::DUPLICATE); 3], (3, 3)));
+    assert_eq!((clear(&a.0), heard()), ([None; 3], (0, 3)));
+    assert_eq!((clear(&b.0), heard()), ([None; 3], (0, 0)));
+    // What is outside both has no such handler, so it speaks for them.
+    assert_eq!((set(agent.jvmti()), heard()), ([None; 3], (3, 3)));
+    assert_eq!((clear(&a.0), heard()), ([None; 3], (0, 0)));
+    Ok(())
+}
+
+#[test]
+fn each_gets_samples_at_its_own_interval() -> Result<()> {
+    let vm = TestVm::new();
+    let agent = vm.load::<(Watcher<'a'>, Watcher<'b'>, Watcher<'c'>)>("")?;
+    vm.start();
+    let ((a, b, c), cart) = (&*agent, vm.class("shop.Cart"));
+    let object = vm.object(cart);
+    a.0.set_heap_sampling_interval(10_000)?;
+    b.0.set_heap_sampling_interval(100_000)?;
+    // Each range is more than eight standard deviations either way.
+    for (size, expected) in [(16, 90..310), (100_000, 1090..1440), (1 << 30, 2000..2001)] {
+        (0..2000).for_each(|_| vm.sampled_object_alloc(vm.main_thread(), object, cart, size));
+        assert_eq!((a.1.take().len(), c.1.take().len()), (2000, 2000));
+        let thinned = b.1.take().len();
+        assert!(expected.contains(&thinned), "{thinned} of {size} bytes");
+    }
+    Ok(())
 }

@@ -104,6 +104,49 @@ impl Debugger {
     fn written(&self, _: &FieldModification) {}
 }
 
+/// Takes this many hits of the breakpoint and the watch that the others have too, and then clears them.
+struct Sharer<const HITS: u64>(AtomicU64, AtomicU64);
+
+impl<const HITS: u64> Agent for Sharer<HITS> {
+    fn load(_: &mut Load<'_>) -> Result<Self> {
+        Ok(Self(0.into(), 0.into()))
+    }
+}
+
+#[jvmti_listener]
+impl<const HITS: u64> Sharer<HITS> {
+    #[jvmti_event]
+    fn prepared(&self, event: &ClassPrepare) -> Result<()> {
+        let (jvmti, class) = (event.jvmti(), event.class());
+        if jvmti.class_name(class)? == "Service" {
+            jvmti.set_field_modification_watch(class, jvmti.class_fields(class)?[0])?;
+            jvmti.set_breakpoint(method(jvmti, class, "handle")?, 0)?;
+        }
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn reached(&self, event: &Breakpoint) -> Result<()> {
+        let is_last = self.0.fetch_add(1, SeqCst) + 1 == HITS;
+        if is_last { event.jvmti().clear_breakpoint(event.method(), event.location()) } else { Ok(()) }
+    }
+
+    #[jvmti_event]
+    fn written(&self, event: &FieldModification) -> Result<()> {
+        let is_last = self.1.fetch_add(1, SeqCst) + 1 == HITS;
+        if is_last {
+            event.jvmti().clear_field_modification_watch(event.field_class(), event.field())
+        } else {
+            Ok(())
+        }
+    }
+
+    #[jvmti_event]
+    fn ended(&self, _: &VmDeath) {
+        println!("hits {:?} {:?}", self.0, self.1);
+    }
+}
+
 /// Detaches itself during a collection.
 #[jvmti_event]
 fn collected(_: &GarbageCollectionFinish) -> Result<()> {
@@ -164,6 +207,7 @@ impl Failing {
 enum Case {
     Busy(Busy),
     Debugger(Debugger),
+    Sharers(Sharer<1>, Sharer<3>, Sharer<2>),
     Quitter(collected),
     Failing(Failing),
 }
@@ -177,6 +221,7 @@ impl Agent for Case {
         Ok(match vm.options().get("case") {
             Some("busy") => Self::Busy(vm.component()?),
             Some("debugger") => Self::Debugger(Debugger),
+            Some("sharers") => Self::Sharers(Sharer::load(vm)?, Sharer::load(vm)?, Sharer::load(vm)?),
             Some("quitter") => Self::Quitter(collected {}),
             _ => Self::Failing(Failing::default()),
         })

@@ -87,6 +87,15 @@ fn a_detach_resumes_threads_and_removes_breakpoints_and_watches() {
 }
 
 #[test]
+fn components_set_and_clear_the_same_breakpoint_and_watch() {
+    let mut java = Java::program("operation/Service").agent("operation", "case=sharers").spawn();
+    // Each line waits for two more calls.
+    (0..3).for_each(|_| java.send("on"));
+    let output = java.finish();
+    assert_eq!(output.assert_lacks("[operation]").after("hits "), ["1 1", "3 3", "2 2"], "{output}");
+}
+
+#[test]
 fn an_agent_detaches_itself_from_a_collection() {
     let mut java = service();
     run_failing_tool(&mut detach(&java, None)).assert_contains("runs no agent that can be detached");

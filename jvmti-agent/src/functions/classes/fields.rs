@@ -75,30 +75,38 @@ impl Jvmti {
     }
 
     /// HotSpot follows a static field's id as a pointer, which dangles once its class is unloaded.
-    pub(super) fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        if self.has_field(class, field)? {
-            return Ok(());
+    fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.with_holder(class, field, &|_| 0).map(drop)
+    }
+
+    /// Checks the field, and gives the hash code of the class that declares it, or 0.
+    pub(super) fn holder_key(&self, class: &JClass<'_>, field: FieldId) -> Result<i32> {
+        self.with_holder(class, field, &|holder| self.object_hash_code(holder).unwrap_or(0))
+    }
+
+    fn with_holder(&self, class: &JClass<'_>, field: FieldId, f: &dyn Fn(&JClass<'_>) -> i32) -> Result<i32> {
+        let mut ancestor: Option<Temporary<'_>> = None;
+        loop {
+            // SAFETY: an ancestor is a class.
+            let next = ancestor.as_ref().map_or(class, |ancestor| unsafe { ancestor.view() });
+            if let Some(found) = self.with_holder_without_superclass(next, field, f)? {
+                return Ok(found);
+            }
+            let Some(parent) = self.parent_class(next)? else { break };
+            ancestor = Some(parent);
         }
         let message = format!("{} has no field with this id", self.class_name(class)?);
         Err(Error::with_code(ErrorCode::INVALID_FIELDID, message))
     }
 
-    fn has_field(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
-        let mut ancestor: Option<Temporary<'_>> = None;
-        loop {
-            // SAFETY: an ancestor is a class.
-            let class = ancestor.as_ref().map_or(class, |ancestor| unsafe { ancestor.view() });
-            if self.has_field_without_superclass(class, field)? {
-                return Ok(true);
-            }
-            let Some(parent) = self.parent_class(class)? else { return Ok(false) };
-            ancestor = Some(parent);
-        }
-    }
-
-    fn has_field_without_superclass(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+    fn with_holder_without_superclass(
+        &self,
+        class: &JClass<'_>,
+        field: FieldId,
+        f: &dyn Fn(&JClass<'_>) -> i32,
+    ) -> Result<Option<i32>> {
         if self.class_fields(class)?.contains(&field) {
-            return Ok(true);
+            return Ok(Some(f(class)));
         }
         let interfaces: Vec<_> = self.with_quiet_jni(|jni| {
             // SAFETY: the reference is valid, and the result is an array of new local references.
@@ -111,10 +119,10 @@ impl Jvmti {
         })??;
         for interface in &interfaces {
             // SAFETY: it is a class.
-            if self.has_field_without_superclass(unsafe { interface.view() }, field)? {
-                return Ok(true);
+            if let Some(found) = self.with_holder_without_superclass(unsafe { interface.view() }, field, f)? {
+                return Ok(Some(found));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 }

@@ -3,49 +3,53 @@
 use jni::objects::JClass;
 
 use crate::env::Jvmti;
-use crate::env::detaching::Request;
+use crate::env::requests::Request;
 use crate::{FieldId, Result};
 
 impl Jvmti {
-    /// Asks for a `FieldAccess` event whenever the field is read.
+    /// Asks for a `FieldAccess` event whenever the field is read. Each [component](crate::Load::component) has its
+    /// own watches.
     pub fn set_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        let (_change, request) =
-            (self.begin_change()?, Request::AccessWatch(self.owner_key(class, field)?, field));
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, SetFieldAccessWatch, class.as_raw(), field.as_raw()) }?;
-        self.requests().insert(request);
-        Ok(())
+        self.watch(class, field, Request::AccessWatch, true)
     }
 
     /// Asks for a `FieldModification` event whenever the field is written.
     pub fn set_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        let (_change, request) =
-            (self.begin_change()?, Request::ModificationWatch(self.owner_key(class, field)?, field));
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, SetFieldModificationWatch, class.as_raw(), field.as_raw()) }?;
-        self.requests().insert(request);
-        Ok(())
+        self.watch(class, field, Request::ModificationWatch, true)
     }
 
     /// Undoes [`set_field_access_watch`](Self::set_field_access_watch).
     pub fn clear_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        let request = Request::AccessWatch(self.owner_key(class, field)?, field);
-        self.requests().remove(&request);
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, ClearFieldAccessWatch, class.as_raw(), field.as_raw()) }
+        self.watch(class, field, Request::AccessWatch, false)
     }
 
     /// Undoes [`set_field_modification_watch`](Self::set_field_modification_watch).
     pub fn clear_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        let request = Request::ModificationWatch(self.owner_key(class, field)?, field);
-        self.requests().remove(&request);
-        // SAFETY: the field is the class's.
-        unsafe { call!(self, ClearFieldModificationWatch, class.as_raw(), field.as_raw()) }
+        self.watch(class, field, Request::ModificationWatch, false)
     }
 
-    /// Checks that the field is the class's. Two classes may have the same id for a field.
-    fn owner_key(&self, class: &JClass<'_>, field: FieldId) -> Result<i32> {
-        self.check_field(class, field)?;
-        Ok(self.object_hash_code(class).unwrap_or(0))
+    fn watch(
+        &self,
+        class: &JClass<'_>,
+        field: FieldId,
+        kind: fn(i32, FieldId) -> Request,
+        on: bool,
+    ) -> Result<()> {
+        // Two classes may have the same id for a field.
+        let request = kind(self.holder_key(class, field)?, field);
+        let (class, field) = (class.as_raw(), field.as_raw());
+        // SAFETY: the field is the class's.
+        let switch = |on: bool| unsafe {
+            match (matches!(request, Request::AccessWatch(..)), on) {
+                (true, true) => call!(self, SetFieldAccessWatch, class, field),
+                (true, false) => call!(self, ClearFieldAccessWatch, class, field),
+                (false, true) => call!(self, SetFieldModificationWatch, class, field),
+                (false, false) => call!(self, ClearFieldModificationWatch, class, field),
+            }
+        };
+        match on {
+            true => self.add_request(request, &|| switch(true)),
+            false => self.remove_request(request, &|_| switch(false), &|| switch(true)),
+        }
     }
 }

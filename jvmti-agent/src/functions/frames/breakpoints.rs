@@ -7,8 +7,8 @@ use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
 
 use crate::env::Jvmti;
-use crate::env::detaching::Request;
 use crate::env::memory::Temporary;
+use crate::env::requests::Request;
 use crate::env::state::EnvState;
 use crate::env::vm_structs::read;
 use crate::functions::classes::redefinition_lock::Purpose;
@@ -43,7 +43,7 @@ impl Jvmti {
     /// Those that the agent has asked for in this class.
     pub(crate) fn requested_breakpoints(&self, class: &JClass<'_>) -> Result<Vec<(MethodId, i64)>> {
         let mut all = Vec::new();
-        for request in self.requests().iter() {
+        for request in self.requests().keys() {
             if let Request::Breakpoint(method, location) = *request {
                 all.push((method, location));
             }

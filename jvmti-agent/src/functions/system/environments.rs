@@ -73,6 +73,9 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
                 health: Default::default(),
                 layout: Default::default(),
                 capabilities: Default::default(),
+                requests: Default::default(),
+                cleared: Default::default(),
+                intervals: Default::default(),
             }),
             Default::default(),
         )

@@ -4,11 +4,12 @@
 mod keeper;
 pub(super) mod record;
 
-use crate::env::detaching::Request;
-use crate::{ErrorCode, Jvmti, MethodId, Result};
+use crate::env::requests::Request;
+use crate::{Jvmti, MethodId, Result};
 
 impl Jvmti {
-    /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start.
+    /// Asks for a `Breakpoint` event at a bytecode index, where an instruction must start. Each
+    /// [component](crate::Load::component) has its own breakpoints.
     ///
     /// The method must not be native, abstract or obsolete. While another thread redefines its class, this waits for up
     /// to a second, and is then an error.
@@ -19,22 +20,22 @@ impl Jvmti {
     ///
     /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let _change = self.begin_change()?;
-        let request = Request::Breakpoint(method, location);
-        match self.install_breakpoint(method, location) {
-            // Instrumentation has one there.
-            Err(error)
-                if error.code() == Some(ErrorCode::DUPLICATE) && !self.requests().contains(&request) => {}
-            result => result?,
-        }
-        self.requests().insert(request);
+        // The keeper must not begin after a detach has ended it.
+        let _change = self.count_change();
+        self.add_request(Request::Breakpoint(method, location), &|| {
+            self.install_breakpoint(method, location)
+        })?;
         keeper::update(self);
         Ok(())
     }
 
     /// Removes a breakpoint.
     pub fn clear_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let cleared = record::clear(self, method, location);
+        let cleared = self.remove_request(
+            Request::Breakpoint(method, location),
+            &|was_requested| record::clear(self, method, location, was_requested),
+            &|| self.install_breakpoint(method, location),
+        );
         keeper::update(self);
         cleared
     }

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use jni::objects::JClass;
 use jvmti_classfile::instruction_starts;
 
-use crate::env::detaching::Request;
+use crate::env::requests::Request;
 use crate::instrumentation::lock;
 use crate::report::report;
 use crate::{Error, ErrorCode, Jvmti, MethodId, Result};
@@ -37,7 +37,7 @@ fn with_methods<T: Default>(jvmti: &Jvmti, f: impl FnOnce(&BTreeSet<MethodId>) -
 
 pub(super) fn is_empty(jvmti: &Jvmti) -> bool {
     !with_methods(jvmti, |methods| !methods.is_empty())
-        && !jvmti.requests().iter().any(|request| matches!(request, Request::Breakpoint(..)))
+        && !jvmti.requests().keys().any(|request| matches!(request, Request::Breakpoint(..)))
 }
 
 pub(super) fn deoptimized(jvmti: &Jvmti) -> Vec<MethodId> {
@@ -49,9 +49,8 @@ pub(crate) fn deoptimized_in(jvmti: &Jvmti, class: &JClass<'_>) -> Result<Vec<Me
     jvmti.retain_in_class(&mut methods, class, |&method| method).map(|()| methods)
 }
 
-/// Removes one of the agent's own.
-pub(super) fn clear(jvmti: &Jvmti, method: MethodId, location: i64) -> Result<()> {
-    let was_requested = jvmti.requests().remove(&Request::Breakpoint(method, location));
+/// Takes one of the agent's own from the JVM, once it is no longer requested.
+pub(super) fn clear(jvmti: &Jvmti, method: MethodId, location: i64, was_requested: bool) -> Result<()> {
     match with_methods(jvmti, |methods| methods.contains(&method)) {
         false => jvmti.uninstall_breakpoint(method, location),
         true if was_requested => Ok(()),
@@ -86,7 +85,7 @@ pub(crate) fn restore_deoptimized(jvmti: &Jvmti, class: &JClass<'_>) -> Result<(
 pub(super) fn restore(jvmti: &Jvmti, (method, location): (MethodId, i64), old: &[u8]) -> Result<()> {
     let request = Request::Breakpoint(method, location);
     let Ok(_change) = jvmti.begin_change() else { return Ok(()) };
-    if !jvmti.requests().contains(&request) {
+    if !jvmti.requests().contains_key(&request) {
         return Ok(());
     }
     // The operands are not compared, since the constants get other numbers.
@@ -100,10 +99,10 @@ pub(super) fn restore(jvmti: &Jvmti, (method, location): (MethodId, i64), old: &
         Err(Error::msg("the code before it has changed"))
     };
     // Two threads may be at this, and one says it.
-    let is_lost = restored.is_err() && jvmti.requests().remove(&request);
+    let is_lost = restored.is_err() && jvmti.requests().remove(&request).is_some();
     // It is lost, or the agent has cleared it meanwhile.
-    if !jvmti.requests().contains(&request) {
-        _ = clear(jvmti, method, location);
+    if !jvmti.requests().contains_key(&request) {
+        _ = clear(jvmti, method, location, false);
     }
     if let (Err(cause), true) = (restored, is_lost) {
         let name = jvmti.method_name(method)?;
@@ -131,7 +130,8 @@ fn set_each(jvmti: &Jvmti, method: MethodId) -> Result<()> {
 }
 
 fn clear_each(jvmti: &Jvmti, method: MethodId) -> Result<()> {
-    let is_unwanted = |&location: &i64| !jvmti.requests().contains(&Request::Breakpoint(method, location));
+    let is_unwanted =
+        |&location: &i64| !jvmti.requests().contains_key(&Request::Breakpoint(method, location));
     unless_harmless(jvmti.bytecodes(method).and_then(|code| {
         let mut locations = instruction_starts(&code).map(|start| start as i64).filter(is_unwanted);
         locations.try_for_each(|location| unless_harmless(jvmti.uninstall_breakpoint(method, location)))
