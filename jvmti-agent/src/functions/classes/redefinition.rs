@@ -100,6 +100,9 @@ impl Jvmti {
 
     /// A number that rises by one when this class is redefined or retransformed, and not when a superclass is.
     pub(crate) fn own_redefinitions(&self, class: &JClass<'_>) -> Result<Option<i32>> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return Ok(None);
+        }
         let mirror = self.class_of(class)?;
         // SAFETY: these are classes. An interface counts with `Object`, which is the superclass of `Class` too.
         let inherited = unsafe {
