@@ -18,7 +18,8 @@ impl Jvmti {
     /// the class alone. After another agent's, it is set again if the instructions before it are the same, and is
     /// otherwise reported as lost.
     ///
-    /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined.
+    /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined. So is a
+    /// method that one redefinition left as it was and a later one changed.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         // The keeper must not begin after a detach has ended it.
         let _change = self.count_change();
