@@ -71,7 +71,7 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
     let is_quiet = wait_until(&mut || {
         let is_quiet = !jvmti.has_changes();
         resumed = resume_all(jvmti);
-        is_quiet
+        is_quiet && resumed.is_ok()
     });
     // A class that has a breakpoint is not retransformed.
     let cleared = clear_requests(jvmti);
@@ -82,7 +82,7 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
     let silenced = silence(jvmti);
     let waited =
         is_quiet.then_some(()).ok_or_else(|| Error::msg("another thread stays in a call of the agent's"));
-    waited.and(resumed).and(unwoven).and(silenced).and(cleared)
+    resumed.and(waited).and(unwoven).and(silenced).and(cleared)
 }
 
 /// A single one may fail, because it has ended with its class or that class's version.

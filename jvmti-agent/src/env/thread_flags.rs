@@ -18,6 +18,8 @@ pub(crate) enum ThreadFlag {
     NoJni = 2,
     /// In a restricted event or a heap walk: only the callback-safe functions may be called.
     Restricted = 4,
+    /// In an `add_module_` function, whose Java code may be loading a class of its own.
+    ChangingModule = 8,
     /// On a thread of Rust's, attached for a while. Its panics are not ours to catch.
     Attached = 16,
     /// On the slow path of an event after which the JVM goes straight back to the innermost frame.
@@ -30,7 +32,7 @@ pub(crate) enum ThreadFlag {
     Guarded = 256,
     /// In `VirtualThreadUnmount`. Java that parked now would undo the state that the scheduler is about to read.
     Unmounting = 512,
-    /// In `ClassFileLoadHook` or `ClassLoad`. Java that needed a class which this thread is loading would fail for good.
+    /// In an event that loading a class can cause. Java that needed a class which this thread is loading would fail for good.
     Loading = 1024,
 }
 

@@ -152,9 +152,20 @@ pub(crate) fn enter<E: Event>(is_slow: bool) -> Option<FlagGuard> {
             Some(ThreadFlag::Executing.enter())
         }
         (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting.enter()),
-        (false, true) if matches!(E::ID, EventId::CLASS_FILE_LOAD_HOOK | EventId::CLASS_LOAD) => {
-            Some(ThreadFlag::Loading.enter())
-        }
+        (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading.enter()),
         (false, true) => None,
     }
+}
+
+/// Loading a class allocates, and may run out of memory.
+const fn may_be_loading(event: EventId) -> bool {
+    use EventId as E;
+    matches!(
+        event,
+        E::CLASS_FILE_LOAD_HOOK
+            | E::CLASS_LOAD
+            | E::SAMPLED_OBJECT_ALLOC
+            | E::VM_OBJECT_ALLOC
+            | E::RESOURCE_EXHAUSTED
+    )
 }

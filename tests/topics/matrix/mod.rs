@@ -12,7 +12,15 @@ use jvmti_tests::{Matrix, Tally, agent, jdk, workspace_dir};
 const CELLS: u64 = 200;
 
 /// Where the public functions are that can reach the JVM.
-const API: [&str; 6] = ["env", "functions", "events", "notification", "subscriptions", "agent/subscribe.rs"];
+const API: [&str; 7] = [
+    "instrumentation/breakpoints",
+    "env",
+    "functions",
+    "events",
+    "notification",
+    "subscriptions",
+    "agent/subscribe.rs",
+];
 
 /// The types whose public functions only read or build a value in Rust's memory.
 #[rustfmt::skip]

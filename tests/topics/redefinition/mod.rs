@@ -1,6 +1,6 @@
 //! Breakpoints and search paths, while a class is being loaded or redefined.
 
-use jvmti_tests::Java;
+use jvmti_tests::{Java, is_skipped_before};
 
 #[test]
 fn no_breakpoint_is_set_in_a_class_that_another_thread_is_redefining() {
@@ -35,4 +35,19 @@ fn no_breakpoint_is_shared_with_an_old_version_whose_instructions_differ() {
     let output = Java::program("redefinition/Redefined").arg("changed").agent("redefinition", "").run();
     output.assert_line("woven: Err(Some(INVALID_LOCATION))").assert_line("restored: Ok(())");
     output.assert_line("changed gave 22");
+}
+
+#[test]
+fn the_class_path_is_not_changed_in_an_allocation_which_may_be_part_of_a_load() {
+    let output = Java::program("redefinition/Redefined").arg("allocating").agent("redefinition", "").run();
+    output.assert_line("an allocation is too early: true");
+}
+
+#[test]
+fn a_change_of_a_module_does_not_need_a_class_that_it_is_itself_loading() {
+    if is_skipped_before(9) {
+        return;
+    }
+    let output = Java::program("redefinition/Redefined").arg("opening").agent("redefinition", "").run();
+    output.assert_line("opened: Ok(())").assert_line("opening gave done");
 }

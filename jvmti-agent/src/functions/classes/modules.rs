@@ -6,6 +6,7 @@ use jni::objects::{JClass, JObject};
 use crate::env::Jvmti;
 use crate::env::arguments::java_string;
 use crate::env::memory::{Locals, get_array};
+use crate::env::thread_flags::{FlagGuard, ThreadFlag};
 use crate::{Error, ErrorCode, Result, sys};
 
 impl Jvmti {
@@ -41,7 +42,10 @@ impl Jvmti {
     }
 
     /// Lets `module` read `other`.
+    ///
+    /// Each `add_module_` function is refused in a handler that one of them has caused.
     pub fn add_module_reads(&self, module: &JObject<'_>, other: &JObject<'_>) -> Result<()> {
+        let _alone = change_alone()?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
             call_java!(self, AddModuleReads, self.module_argument(module)?, self.module_argument(other)?)
@@ -50,6 +54,7 @@ impl Jvmti {
 
     /// Exports a package of `module`, given as `java.lang` or `java/lang`, to the module `to`.
     pub fn add_module_exports(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
+        let _alone = change_alone()?;
         let name = java_string("package", &package.replace('/', "."))?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
@@ -66,6 +71,7 @@ impl Jvmti {
 
     /// Opens a package of `module`, given as `java.lang` or `java/lang`, to reflection by the module `to`.
     pub fn add_module_opens(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
+        let _alone = change_alone()?;
         let name = java_string("package", &package.replace('/', "."))?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
@@ -82,6 +88,7 @@ impl Jvmti {
 
     /// Lets `module` load a service.
     pub fn add_module_uses(&self, module: &JObject<'_>, service: &JClass<'_>) -> Result<()> {
+        let _alone = change_alone()?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe { call_java!(self, AddModuleUses, self.module_argument(module)?, service.as_raw()) }
     }
@@ -93,6 +100,7 @@ impl Jvmti {
         service: &JClass<'_>,
         provider: &JClass<'_>,
     ) -> Result<()> {
+        let _alone = change_alone()?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
             call_java!(
@@ -113,4 +121,14 @@ impl Jvmti {
         }
         Ok(module.as_raw())
     }
+}
+
+/// Java that needs the class which its thread is loading fails, and does so for good, also for the application.
+fn change_alone() -> Result<FlagGuard> {
+    if ThreadFlag::ChangingModule.is_current() {
+        return Err(Error::msg(
+            "this thread is already changing a module, and may be loading a class for that",
+        ));
+    }
+    Ok(ThreadFlag::ChangingModule.enter())
 }

@@ -2,13 +2,13 @@
 //!
 //! Nothing waits long for a use to go: the thread that made it may itself be suspended.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
-use crate::{Error, ErrorCode, Frame, Result, sys};
+use crate::{Error, ErrorCode, Frame, GlobalRef, Result, sys};
 
 /// A thread's identity hash, which can be compared without calling the JVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +39,12 @@ pub(crate) enum FrameUse {
 }
 
 impl FrameUse {
-    fn excludes(self, other: Self) -> bool {
+    /// Whether it cannot begin while the other lasts.
+    fn waits_for(self, other: Self) -> bool {
         match (self, other) {
-            (Self::Inspected(one), Self::Resuming(other)) => one == other,
+            (Self::Inspected(one), Self::Resuming(other)) | (Self::Resuming(one), Self::Inspected(other)) => {
+                one == other
+            }
             (Self::Inspected(_), Self::ResumingAllVirtual) => true,
             _ => false,
         }
@@ -61,22 +64,35 @@ pub(crate) fn end_use(used: FrameUse) -> bool {
 }
 
 /// A use that goes when this is dropped.
-pub(crate) struct FrameGuard(FrameUse);
+pub(crate) struct FrameGuard {
+    used: FrameUse,
+    kept: Option<Arc<Thread>>,
+}
+
+type Thread = GlobalRef<JThread<'static>>;
+
+/// Each is put here before its inspection begins. Never held over a call to the JVM.
+static INSPECTED_VIRTUAL: Mutex<Vec<Weak<Thread>>> = Mutex::new(Vec::new());
+
+/// The virtual threads whose frames another thread is working on.
+pub(crate) fn inspected_virtual_threads() -> Vec<Arc<Thread>> {
+    INSPECTED_VIRTUAL.lock().ignore_poison().iter().filter_map(Weak::upgrade).collect()
+}
 
 impl FrameGuard {
     pub(crate) fn new(used: FrameUse) -> Result<Self> {
         let mut uses = frame_uses();
-        if uses.iter().any(|&other| used.excludes(other) || other.excludes(used)) {
+        if uses.iter().any(|&other| used.waits_for(other)) {
             return Err(Error::msg("one thread is resuming a thread whose frames another is using"));
         }
         uses.push(used);
-        Ok(Self(used))
+        Ok(Self { used, kept: None })
     }
 }
 
 impl Drop for FrameGuard {
     fn drop(&mut self) {
-        end_use(self.0);
+        end_use(self.used);
     }
 }
 
@@ -92,7 +108,15 @@ impl Jvmti {
         if self.is_current_thread(thread)? {
             return Ok(None);
         }
-        let used = FrameGuard::new(FrameUse::Inspected(self.thread_key(thread)?))?;
+        let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread)?;
+        let held = is_virtual.then(|| self.global_ref(thread)).transpose()?.map(Arc::new);
+        if let Some(held) = &held {
+            let mut all = INSPECTED_VIRTUAL.lock().ignore_poison();
+            all.retain(|other| other.strong_count() > 0);
+            all.push(Arc::downgrade(held));
+        }
+        let mut used = FrameGuard::new(FrameUse::Inspected(self.thread_key(thread)?))?;
+        used.kept = held;
         match self.thread_state(thread)? {
             state if state.is_suspended() => Ok(Some(used)),
             state if state.is_alive() => Err(Error::with_code(
@@ -113,7 +137,9 @@ mod tests {
         let (one, other) = (ThreadKey(1), ThreadKey(2));
         let inspection = FrameGuard::new(FrameUse::Inspected(one)).unwrap();
         assert!(FrameGuard::new(FrameUse::Resuming(one)).is_err());
-        assert!(FrameGuard::new(FrameUse::ResumingAllVirtual).is_err());
+        let all = FrameGuard::new(FrameUse::ResumingAllVirtual).unwrap();
+        assert!(FrameGuard::new(FrameUse::Inspected(other)).is_err());
+        drop(all);
         assert!(FrameGuard::new(FrameUse::Resuming(other)).is_ok());
         drop(inspection);
         let _resuming = FrameGuard::new(FrameUse::Resuming(one)).unwrap();

@@ -114,8 +114,8 @@ impl Jvmti {
 
     /// Makes the system class loader search a jar, or at start-up a folder, after all other places.
     ///
-    /// It is refused if bytecode verification is off, and in `ClassFileLoadHook` and `ClassLoad` for a class of the
-    /// bootstrap loader.
+    /// It is refused if bytecode verification is off, in `ClassFileLoadHook` and `ClassLoad` for a class of the
+    /// bootstrap loader, and in the allocation events and `ResourceExhausted`, which loading one can cause.
     pub fn add_to_system_class_loader_search(&self, path: impl AsRef<Path>) -> Result<()> {
         let twin = "add_to_system_class_loader_search_unchecked";
         self.check_search(false).map_err(|cause| cause.refusal(cannot_search(path.as_ref()), twin))?;
@@ -130,7 +130,7 @@ impl Jvmti {
     pub unsafe fn add_to_system_class_loader_search_unchecked(&self, path: impl AsRef<Path>) -> Result<()> {
         if self.is_loading_for_the_jvm() {
             let cause = Error::msg(
-                "the JDK's code for that may need the class that is being loaded; use `ClassPrepare`",
+                "the JDK's code for that may need the class that is being loaded; use `VmInit`, or a thread of your own",
             );
             return Err(cause.context(cannot_search(path.as_ref())));
         }
@@ -138,11 +138,17 @@ impl Jvmti {
         self.add_path(path.as_ref(), |path| unsafe { call_java!(self, AddToSystemClassLoaderSearch, path) })
     }
 
-    /// Whether this thread is in an event of a class that no Java loader is defining.
+    /// Whether this thread may be loading a class that no Java loader is defining.
     fn is_loading_for_the_jvm(&self) -> bool {
         let innermost = || self.method_name(self.frame(&Default::default(), 0)?.method());
-        ThreadFlag::Loading.is_current()
-            && !innermost().is_ok_and(|method| method.name().starts_with("defineClass"))
+        // The JVM calls this in the middle of loading a class that an agent has changed, and so any event can come.
+        let is_upcall = |frame: &crate::Frame| {
+            let name = self.method_name(frame.method());
+            name.is_ok_and(|name| name.to_string() == "jdk.internal.module.Modules.transformedByAgent")
+        };
+        (ThreadFlag::Loading.is_current()
+            && !innermost().is_ok_and(|method| method.name().starts_with("defineClass")))
+            || self.frames(&Default::default(), usize::MAX).is_ok_and(|frames| frames.iter().any(is_upcall))
     }
 
     fn add_path(&self, path: &Path, add: impl FnOnce(*const c_char) -> Result<()>) -> Result<()> {

@@ -7,7 +7,9 @@ use super::info::resolved;
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
 use crate::env::thread_flags::{self, ThreadFlag};
-use crate::functions::frames::guards::{FrameGuard, FrameUse, ThreadKey, end_use, frame_uses};
+use crate::functions::frames::guards::{
+    FrameGuard, FrameUse, ThreadKey, end_use, frame_uses, inspected_virtual_threads,
+};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
@@ -102,17 +104,37 @@ impl Jvmti {
     }
 
     /// Resumes every virtual thread but those in `except`.
+    ///
+    /// One whose frames another thread is using stays suspended, and that is an error. The others go on, and the user
+    /// of the frames may be among them, so call it again.
     pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        let (count, list) = self.thread_list(except)?;
-        let kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
         let _resuming = FrameGuard::new(FrameUse::ResumingAllVirtual)?;
+        let inspected = inspected_virtual_threads();
+        self.thread_list(except)?;
+        let (mut staying, mut kept) = (except.to_vec(), Vec::new());
+        for thread in except {
+            kept.push(self.thread_key(thread)?);
+        }
+        // HotSpot would count a thread that is listed twice as suspended twice.
+        for thread in &inspected {
+            let key = self.thread_key(thread)?;
+            if !kept.contains(&key) {
+                kept.push(key);
+                staying.push(thread);
+            }
+        }
+        let (count, list) = self.thread_list(&staying)?;
         // SAFETY: the list has `count` valid references.
         unsafe { call!(self, ResumeAllVirtualThreads, count, list.as_ptr()) }
             .map_err(name_both_capabilities)?;
         frame_uses().retain(
             |mark| !matches!(mark, FrameUse::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
         );
-        Ok(())
+        if staying.len() == except.len() {
+            Ok(())
+        } else {
+            Err(Error::msg("another thread is using the frames of a virtual thread, which stays suspended"))
+        }
     }
 
     /// Makes a call on the threads that have a pass, and gives each thread's outcome in the words of `single`.

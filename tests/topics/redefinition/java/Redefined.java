@@ -50,6 +50,13 @@ public class Redefined {
                 return new Quickened().read(true);
             case "changed":
                 return new Changed().read(true);
+            case "opening":
+                run(name, Redefined.class);
+                java.util.BitSet.class.getDeclaredField("words").setAccessible(true);
+                return "done";
+            case "allocating":
+                run(name, null);
+                return java.lang.reflect.Array.newInstance(int.class, 1) != null;
             case "loading":
                 run(name, null);
                 return new java.util.zip.Adler32().equals(new Late());
