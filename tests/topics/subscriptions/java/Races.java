@@ -58,7 +58,9 @@ public class Races {
         }
         finish();
         Agent.run("drop quitter");
-        Agent.await(() -> Agent.count("listeners") == 0 && !Agent.isOn(Agent.OBJECT_FREE));
+        // From JDK 17 on, turning it off could stop the JVM for good.
+        boolean staysOn = Integer.getInteger("jdk") >= 17;
+        Agent.await(() -> Agent.count("listeners") == 0 && Agent.isOn(Agent.OBJECT_FREE) == staysOn);
         // Making a reference deletes those that were dropped.
         Agent.run("own last", new Object());
         Agent.collectUntil(() -> owned.stream().allMatch(reference -> reference.get() == null));

@@ -38,12 +38,13 @@ rows! {
     MethodEntered::this { cell.event::<MethodEntered>()?.this() };
     MethodExited::frame { cell.event::<MethodExited>()?.frame() };
     MethodUnwound::frame { cell.event::<MethodUnwound>()?.frame() };
-    MethodEntry::throw_new { in_victim(cell)?; cell.event::<MethodEntry>()?.throw_new(THROWN, "thrown") };
-    MethodExit::throw_new { in_victim(cell)?; cell.event::<MethodExit>()?.throw_new(THROWN, "thrown") };
+    MethodEntry::throw_new { cell.event::<MethodEntry>()?.throw_new(thrown(cell), "thrown") };
+    MethodExit::throw_new { cell.event::<MethodExit>()?.throw_new(thrown(cell), "thrown") };
 }
 
-const THROWN: &JNIStr = jni_str!("java/lang/IllegalStateException");
-
-fn in_victim(cell: &Cell<'_>) -> Option<()> {
-    cell.jvmti.method_name(cell.occasion.method?).ok()?.class().starts_with("Victim").then_some(())
+/// Only the victims' own code tolerates an exception. Elsewhere it is a class that cannot be found.
+fn thrown(cell: &Cell<'_>) -> &'static JNIStr {
+    let name = cell.occasion.method.and_then(|method| cell.jvmti.method_name(method).ok());
+    let is_victim = name.is_some_and(|name| name.class().starts_with("Victim"));
+    if is_victim { jni_str!("java/lang/IllegalStateException") } else { jni_str!("no/Such") }
 }
