@@ -27,7 +27,6 @@ use crate::notification::per_thread::guard_thread_ends;
 use crate::notification::subscribers::has_receivers;
 use crate::notification::{enable, switch_all_off, update_callbacks};
 use crate::report::report;
-use crate::subscriptions::trampolines::guard_thread_ends_at_attach;
 use crate::{Agent, Error, EventId, Jvmti, Listener, Load, Options, Result, sys};
 
 /// Loads an agent into `vm`. After a failure the JVM has nothing of it.
@@ -49,7 +48,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let _turn = jvmti.0.detaching.turn.lock().ignore_poison();
     let loaded = panics::catch("`Agent::load`", || {
         if is_attach {
-            guard_thread_ends_at_attach(&jvmti)?;
+            super::early_thread_ends::guard(&jvmti)?;
         }
         let (agent, mut progress) = Load::run::<L::Agent>(&jvmti, &options, is_attach)?;
         let tree = Tree::of(&agent);

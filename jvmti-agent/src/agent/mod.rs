@@ -2,6 +2,7 @@
 
 mod components;
 pub(crate) mod detach;
+mod early_thread_ends;
 pub(crate) mod entry;
 pub(crate) mod export;
 pub(crate) mod failure;

@@ -4,7 +4,7 @@ mod connect;
 pub(crate) mod coverage;
 pub(crate) mod deferred;
 pub(crate) mod receiver;
-pub(crate) mod trampolines;
+mod trampolines;
 pub(crate) mod worker;
 
 use std::fmt;

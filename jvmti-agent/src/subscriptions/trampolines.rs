@@ -4,16 +4,14 @@ use jvmti_core::raw;
 
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::notification_state::Callbacks;
-use crate::env::registry::{Find, Registry, register};
+use crate::env::registry::{Find, Registry};
 use crate::env::slow_path;
 use crate::events::enter;
 use crate::events::sealed::View;
 use crate::functions::threads::async_exceptions::defer_stop;
-use crate::notification::per_thread::guard_thread_ends;
 use crate::notification::subscribers::send_to_receivers;
-use crate::notification::update_callbacks;
 use crate::report::report;
-use crate::{Event, EventId, EventMask, Jvmti, Listener, Result, events, sys};
+use crate::{Event, EventId, EventMask, Jvmti, Listener, events, sys};
 
 jvmti_macros::routed_trampolines!();
 
@@ -44,25 +42,9 @@ fn send<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) {
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));
     }
+    // A subscription in `Agent::load` has replaced the callback that did this. It fails only once the JVM has ended.
     if E::ID == EventId::THREAD_END {
-        // It fails only once the JVM has ended.
         let _ = jvmti.let_end(event.raw_thread());
     }
     defer_stop(jvmti, E::ID, is_slow);
-}
-
-/// Keeps threads from ending during the calls that `Agent::load` makes on them, before the agent has its callbacks.
-pub(crate) fn guard_thread_ends_at_attach(jvmti: &Jvmti) -> Result<()> {
-    if !jvmti.frees_threads_in_use() {
-        return Ok(());
-    }
-    register(jvmti);
-    // SAFETY: the callback finds the environment in the registry, where it stays.
-    unsafe {
-        update_callbacks(jvmti, &|callbacks| {
-            callbacks.table.set::<events::ThreadEnd>(Some(thread_end_routed::<Registry>));
-            true
-        })
-    }?;
-    guard_thread_ends(jvmti)
 }
