@@ -52,7 +52,7 @@ fn a_stop_in_class_load_does_not_have_the_jvm_free_a_class_that_it_has_listed() 
 
 #[test]
 fn no_stop_is_sent_between_the_handler_that_forces_a_return_and_the_end_of_the_frame() {
-    let output = Java::program("stops/Stops").arg("forced").agent("stops", "").run();
+    let output = Java::program("stops/Stops").arg("forced").agent("stops", "").jvm_leaks_local_refs().run();
     output.assert_line("from outside: the thread cannot be stopped: it is about to leave its frame");
     output.assert_line("forced gave 0");
 }
