@@ -90,7 +90,9 @@ impl Run<'_> {
     fn soak(&self) -> Outcome {
         let scratch = Scratch::new();
         let options = files::options(scratch.path());
-        let mut java = self.java(&options).spawn();
+        let java = self.java(&options);
+        // On JDK 8 the checks go through all global references at each use of one, and the control leaks a million.
+        let mut java = if self.leaks { java.without_jni_checks() } else { java }.spawn();
         java.wait_for("ready");
         let (pid, start) = (java.pid(), Instant::now());
         let (mut records, mut windows) = (Records::default(), Windows::default());
