@@ -34,7 +34,9 @@ fn the_class_path_is_not_changed_while_a_class_of_the_jdk_loads() {
 fn no_breakpoint_is_shared_with_an_old_version_whose_instructions_differ() {
     let output = Java::program("redefinition/Redefined").arg("changed").agent("redefinition", "").run();
     output.assert_line("woven: Err(Some(INVALID_LOCATION))").assert_line("restored: Ok(())");
-    output.assert_line("changed gave 22");
+    output
+        .assert_line("woven and then unchanged: Err(Some(INVALID_LOCATION))")
+        .assert_line("changed gave 22");
 }
 
 #[test]

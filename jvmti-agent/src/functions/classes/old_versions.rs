@@ -16,8 +16,9 @@ use jvmti_core::__private::IgnorePoison;
 use crate::env::Jvmti;
 use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
 
-/// By the id's address. It outlasts a detach, as the copies do. Never held over a call to the JVM.
-static HISTORIES: Mutex<BTreeMap<usize, History>> = Mutex::new(BTreeMap::new());
+/// By hashes of the class, and of the name and descriptor: a method that is deleted and added again has a new id.
+/// It outlasts a detach, as the copies do. Never held over a call to the JVM.
+static HISTORIES: Mutex<BTreeMap<(i32, u64), History>> = Mutex::new(BTreeMap::new());
 
 /// A hash of where a method's instructions start, and their opcodes.
 type Layout = u64;
@@ -41,44 +42,51 @@ impl History {
     }
 }
 
-/// The code of a class's methods, which is empty for one without.
-pub(super) struct Version(Vec<(MethodId, Vec<u8>)>);
-
-fn observe<T>(method: MethodId, code: &[u8], redefinitions: i32, then: impl FnOnce(&mut History) -> T) -> T {
+fn layout(code: &[u8]) -> Layout {
     let mut hasher = DefaultHasher::new();
-    instruction_starts(code).for_each(|start| (start, code[start]).hash(&mut hasher));
-    let latest = hasher.finish();
-    let mut all = HISTORIES.lock().ignore_poison();
-    let history =
-        all.entry(method.as_raw().addr()).or_insert(History { latest, redefinitions, equals: Vec::new() });
-    history.observe(latest, redefinitions);
-    then(history)
+    for start in instruction_starts(code) {
+        // HotSpot rewrites the opcode of `ldc` and `ldc_w` by the kind of their constant.
+        let length = match code[start] {
+            0x12 => 2,
+            0x13 => 3,
+            _ => 1,
+        };
+        (start, code.get(start..start + length)).hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
 impl Jvmti {
-    /// Call this before and after a redefinition. It gives `None` where the agent can never have a breakpoint.
-    pub(super) fn observe_version(&self, class: &JClass<'_>, before: Option<&Version>) -> Option<Version> {
+    /// Says whether an old copy with other instructions may share the method's breakpoints.
+    fn observe(&self, class: &JClass<'_>, method: MethodId, redefinitions: i32) -> Result<bool> {
+        let (mut hasher, [name, descriptor]) =
+            (DefaultHasher::new(), self.method_name_and_descriptor(method)?);
+        (name.to_str(), descriptor.to_str()).hash(&mut hasher);
+        let (key, latest) =
+            ((self.object_hash_code(class)?, hasher.finish()), layout(&self.bytecodes(method)?));
+        let mut all = HISTORIES.lock().ignore_poison();
+        let history = all.entry(key).or_insert(History { latest, redefinitions, equals: Vec::new() });
+        history.observe(latest, redefinitions);
+        Ok(history.equals.iter().any(|&layout| layout != latest))
+    }
+
+    /// Call this before and after a redefinition. It does nothing where the agent can never have a breakpoint.
+    pub(super) fn observe_version(&self, class: &JClass<'_>) {
         let may_break = self.vm_kind() == VmKind::HotSpot
-            && self.potential_capabilities().ok()?.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS);
-        let redefinitions = may_break.then(|| self.own_redefinitions(class))?.ok()??;
-        let with_code = |method| (method, self.bytecodes(method).unwrap_or_default());
-        let now: Vec<_> = self.class_methods(class).ok()?.into_iter().map(with_code).collect();
-        let is_tidied = self.version().jdk() >= 17
-            && before.is_some_and(|before| now.iter().any(|method| before.0.contains(method)));
-        for (method, code) in &now {
-            observe(*method, code, redefinitions, |history| {
-                if is_tidied {
-                    history.equals.retain(|&layout| layout == history.latest);
-                }
-            });
+            && self
+                .potential_capabilities()
+                .is_ok_and(|all| all.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS));
+        if may_break && let Ok(Some(redefinitions)) = self.own_redefinitions(class) {
+            // A class that is not prepared has run nothing, and a native method has no code.
+            for method in self.class_methods(class).unwrap_or_default() {
+                _ = self.observe(class, method, redefinitions);
+            }
         }
-        Some(Version(now))
     }
 
     pub(crate) fn check_old_versions(&self, class: &JClass<'_>, method: MethodId) -> Result<()> {
         let Some(redefinitions) = self.own_redefinitions(class)? else { return Ok(()) };
-        let differs = |history: &mut History| history.equals.iter().any(|&layout| layout != history.latest);
-        if observe(method, &self.bytecodes(method)?, redefinitions, differs) {
+        if self.observe(class, method, redefinitions)? {
             let message = format!(
                 "{} cannot have a breakpoint: one redefinition left it as it was and a later one changed it, \
                 after which HotSpot mixes up its versions",

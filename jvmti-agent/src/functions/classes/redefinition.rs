@@ -121,13 +121,13 @@ impl Jvmti {
     ) -> Result<()> {
         self.check_modifiable(classes)?;
         let _lock = self.lock_redefinition(Purpose::Redefinition, classes)?;
-        let before: Vec<_> = classes.iter().map(|class| self.observe_version(class, None)).collect();
+        classes.iter().for_each(|class| self.observe_version(class));
         // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
         let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
         let result = held
             .and_then(|held| alone(|| change(&held.iter().map(|class| class.as_raw()).collect::<Vec<_>>())));
-        for (class, before) in classes.iter().zip(&before).filter(|_| result.is_ok()) {
-            self.observe_version(class, before.as_ref());
+        for class in classes.iter().filter(|_| result.is_ok()) {
+            self.observe_version(class);
             self.forget_breakpoints(class);
         }
         // SAFETY: JNI is usable on this thread.

@@ -52,5 +52,9 @@ pub(crate) fn break_after_two_redefinitions(jvmti: &Jvmti, class: &JClass<'_>) -
     println!("woven: {:?}", attempt());
     drop(woven);
     println!("restored: {:?}", attempt());
+    jvmti.clear_breakpoint(read, 0)?;
+    let _woven = jvmti.subscribe_methods(Methods::matching("Redefined$Changed")?, |_: &MethodExited| {})?;
+    jvmti.retransform_classes(&[class])?;
+    println!("woven and then unchanged: {:?}", attempt());
     Ok(())
 }
