@@ -93,6 +93,19 @@ fn a_detach_does_not_resume_a_thread_that_the_application_has_suspended() {
 }
 
 #[test]
+fn a_virtual_thread_that_suspends_itself_is_not_lost_while_all_are_resumed() {
+    if is_skipped_before(21) {
+        return;
+    }
+    Java::program("subjects/Subjects")
+        .arg("resuming")
+        .agent("subjects", "")
+        .run()
+        .assert_line("resuming gave done")
+        .assert_lacks("Exception");
+}
+
+#[test]
 fn a_patched_constant_pool_is_refused() {
     let form = if jdk().version() < 11 { "LambdaForm$MH refused" } else { "LambdaForm$MH read" };
     run("pools", &[]).assert_line(form).assert_line("Subjects$$Lambda read");

@@ -39,8 +39,7 @@ pub(crate) enum FrameUse {
 }
 
 impl FrameUse {
-    /// Whether it cannot begin while the other lasts.
-    fn waits_for(self, other: Self) -> bool {
+    fn is_refused_during(self, other: Self) -> bool {
         match (self, other) {
             (Self::Inspected(one), Self::Resuming(other)) | (Self::Resuming(one), Self::Inspected(other)) => {
                 one == other
@@ -71,18 +70,35 @@ pub(crate) struct FrameGuard {
 
 type Thread = GlobalRef<JThread<'static>>;
 
-/// Each is put here before its inspection begins. Never held over a call to the JVM.
-static INSPECTED_VIRTUAL: Mutex<Vec<Weak<Thread>>> = Mutex::new(Vec::new());
+/// Each is put here before its use begins. Never held over a call to the JVM.
+static VIRTUAL: Mutex<Vec<(FrameUse, Weak<Thread>)>> = Mutex::new(Vec::new());
 
-/// The virtual threads whose frames another thread is working on.
-pub(crate) fn inspected_virtual_threads() -> Vec<Arc<Thread>> {
-    INSPECTED_VIRTUAL.lock().ignore_poison().iter().filter_map(Weak::upgrade).collect()
+/// The virtual threads that are being inspected, or that suspend themselves.
+pub(crate) fn virtual_threads_in_use() -> Vec<(FrameUse, Arc<Thread>)> {
+    let all = VIRTUAL.lock().ignore_poison().clone();
+    let begun = all.into_iter().filter(|(used, _)| frame_uses().contains(used));
+    begun.filter_map(|(used, thread)| Some((used, thread.upgrade()?))).collect()
+}
+
+/// Waits for up to a second, since the thread that it depends on may be suspended.
+pub(crate) fn wait_briefly(mut is_done: impl FnMut() -> bool) {
+    for _ in (0..1000).take_while(|_| !is_done()) {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
 }
 
 impl FrameGuard {
     pub(crate) fn new(used: FrameUse) -> Result<Self> {
-        let mut uses = frame_uses();
-        if uses.iter().any(|&other| used.waits_for(other)) {
+        let lets_all_resume =
+            matches!(used, FrameUse::Parked(_) | FrameUse::Pinned(_) | FrameUse::Resuming(_));
+        let mut free = None;
+        wait_briefly(|| {
+            free = Some(frame_uses())
+                .filter(|uses| !lets_all_resume || !uses.contains(&FrameUse::ResumingAllVirtual));
+            free.is_some()
+        });
+        let mut uses = free.unwrap_or_else(frame_uses);
+        if uses.iter().any(|&other| used.is_refused_during(other)) {
             return Err(Error::msg("one thread is resuming a thread whose frames another is using"));
         }
         uses.push(used);
@@ -103,20 +119,26 @@ impl Jvmti {
         unsafe { get!(self, GetObjectHashCode, thread.as_raw()) }.map(ThreadKey)
     }
 
+    /// Begins a use of a thread, which [`virtual_threads_in_use`] shows if it is virtual.
+    pub(crate) fn begin_use(&self, used: FrameUse, thread: &JThread<'_>) -> Result<FrameGuard> {
+        let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread).unwrap_or(false);
+        let kept = is_virtual.then(|| self.global_ref(thread)).transpose()?.map(Arc::new);
+        if let Some(kept) = &kept {
+            let mut all = VIRTUAL.lock().ignore_poison();
+            all.retain(|(_, other)| other.strong_count() > 0);
+            all.push((used, Arc::downgrade(kept)));
+        }
+        let mut guard = FrameGuard::new(used)?;
+        guard.kept = kept;
+        Ok(guard)
+    }
+
     /// Keeps a suspended thread from being resumed. The current thread needs no use.
     pub(crate) fn keep_still(&self, thread: &JThread<'_>) -> Result<Option<FrameGuard>> {
         if self.is_current_thread(thread)? {
             return Ok(None);
         }
-        let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread)?;
-        let held = is_virtual.then(|| self.global_ref(thread)).transpose()?.map(Arc::new);
-        if let Some(held) = &held {
-            let mut all = INSPECTED_VIRTUAL.lock().ignore_poison();
-            all.retain(|other| other.strong_count() > 0);
-            all.push(Arc::downgrade(held));
-        }
-        let mut used = FrameGuard::new(FrameUse::Inspected(self.thread_key(thread)?))?;
-        used.kept = held;
+        let used = self.begin_use(FrameUse::Inspected(self.thread_key(thread)?), thread)?;
         match self.thread_state(thread)? {
             state if state.is_suspended() => Ok(Some(used)),
             state if state.is_alive() => Err(Error::with_code(

@@ -14,7 +14,7 @@ use crate::env::Jvmti;
 use crate::env::memory::Temporary;
 use crate::env::pending::{has_rethrown, set_aside};
 use crate::env::thread_flags::ThreadFlag;
-use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses, wait_briefly};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
 
 thread_local! {
@@ -152,10 +152,7 @@ impl Jvmti {
         let key = self.thread_key(&JThread::null())?;
         let left = FrameGuard::new(FrameUse::Left(key, self.frame(&JThread::null(), 0)?))?;
         _ = LEFT.try_with(|last| last.set(Some(left)));
-        // The sender may have been suspended.
-        for _ in (0..1000).take_while(|_| frame_uses().contains(&FrameUse::Stopping(key))) {
-            std::thread::sleep(std::time::Duration::from_millis(1));
-        }
+        wait_briefly(|| !frame_uses().contains(&FrameUse::Stopping(key)));
         Ok(())
     }
 

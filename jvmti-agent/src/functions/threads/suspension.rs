@@ -1,5 +1,7 @@
 //! Suspending and resuming threads.
 
+use std::sync::Arc;
+
 use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
@@ -8,10 +10,10 @@ use crate::env::Jvmti;
 use crate::env::endings::Pass;
 use crate::env::thread_flags::{self, ThreadFlag};
 use crate::functions::frames::guards::{
-    FrameGuard, FrameUse, ThreadKey, end_use, frame_uses, inspected_virtual_threads,
+    FrameGuard, FrameUse, ThreadKey, end_use, frame_uses, virtual_threads_in_use, wait_briefly,
 };
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
-use crate::{Capabilities, Error, ErrorCode, Result, sys};
+use crate::{Capabilities, Error, ErrorCode, GlobalRef, Result, sys};
 
 impl Jvmti {
     /// Suspends a thread. For the current one, this returns when another has resumed it.
@@ -30,11 +32,10 @@ impl Jvmti {
         // SAFETY: it is a thread.
         drop(self.keep_alive_to_suspend(unsafe { own.view() })?);
         let key = self.thread_key(thread)?;
-        let _mark = FrameGuard::new(if thread_flags::can_leave_frame() {
-            FrameUse::Parked(key)
-        } else {
-            FrameUse::Pinned(key)
-        })?;
+        let used =
+            if thread_flags::can_leave_frame() { FrameUse::Parked(key) } else { FrameUse::Pinned(key) };
+        // SAFETY: it is a thread.
+        let _mark = self.begin_use(used, unsafe { own.view() })?;
         self.note_suspended(thread, true);
         // On JDK 8 and 11 the thread stops only when it next enters the JVM.
         let result = suspend().and_then(|()| self.thread_state(&JThread::null()).map(drop));
@@ -108,15 +109,21 @@ impl Jvmti {
     /// One whose frames another thread is using stays suspended, and that is an error. The others go on, and the user
     /// of the frames may be among them, so call it again.
     pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        let _resuming = FrameGuard::new(FrameUse::ResumingAllVirtual)?;
-        let inspected = inspected_virtual_threads();
         self.thread_list(except)?;
-        let (mut staying, mut kept) = (except.to_vec(), Vec::new());
-        for thread in except {
-            kept.push(self.thread_key(thread)?);
-        }
+        let resuming = FrameGuard::new(FrameUse::ResumingAllVirtual)?;
+        // JDK 25 loses track of a thread that suspends itself during the call, and aborts when it is resumed. So those
+        // come to rest first, are left out, and are resumed one by one.
+        wait_briefly(|| !frame_uses().iter().any(|used| matches!(used, FrameUse::Resuming(_))));
+        let is_at_rest = |(used, thread): &(FrameUse, Arc<GlobalRef<JThread<'static>>>)| {
+            matches!(used, FrameUse::Inspected(_))
+                || !self.thread_state(thread).is_ok_and(|state| !state.is_suspended())
+        };
+        wait_briefly(|| virtual_threads_in_use().iter().all(is_at_rest));
+        let in_use = virtual_threads_in_use();
+        let mut staying = except.to_vec();
+        let mut kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
         // HotSpot would count a thread that is listed twice as suspended twice.
-        for thread in &inspected {
+        for (_, thread) in &in_use {
             let key = self.thread_key(thread)?;
             if !kept.contains(&key) {
                 kept.push(key);
@@ -130,11 +137,19 @@ impl Jvmti {
         frame_uses().retain(
             |mark| !matches!(mark, FrameUse::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
         );
-        if staying.len() == except.len() {
-            Ok(())
-        } else {
-            Err(Error::msg("another thread is using the frames of a virtual thread, which stays suspended"))
-        }
+        drop(resuming);
+        let outcomes = staying[except.len()..].iter().map(|thread| match self.resume_thread(thread) {
+            Err(error)
+                if matches!(
+                    error.code(),
+                    Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE)
+                ) =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
+        });
+        outcomes.fold(Ok(()), Result::and)
     }
 
     /// Makes a call on the threads that have a pass, and gives each thread's outcome in the words of `single`.

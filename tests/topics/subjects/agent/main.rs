@@ -26,6 +26,13 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
         "states" => threads::states(jvmti, env),
+        "suspend" => jvmti.suspend_thread(&JThread::null()),
+        "resume" => {
+            // It may be running, or have ended.
+            _ = jvmti.resume_thread(&env.cast_local::<JThread<'_>>(subject)?);
+            Ok(())
+        }
+        "resume all" => jvmti.resume_all_virtual_threads(&[]),
         "newborn" => threads::newborn(jvmti),
         "unmount" => threads::unmount(jvmti),
         _ => jvmti.with_jni(|env| match step.as_str() {

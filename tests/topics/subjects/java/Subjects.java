@@ -86,6 +86,25 @@ public class Subjects {
         return "done";
     }
 
+    /** Virtual threads suspend themselves, while one thread resumes them all and another one by one. */
+    static void resuming() throws Exception {
+        Runnable work = () -> {
+            for (int i = 0; i < 500; i++) run("suspend", Thread.currentThread());
+        };
+        Thread[] workers = new Thread[2];
+        for (int i = 0; i < workers.length; i++) {
+            workers[i] = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
+        }
+        for (Thread worker : workers) {
+            Thread single = new Thread(() -> {
+                while (worker.isAlive()) run("resume", worker);
+            });
+            single.start();
+            while (worker.isAlive()) run("resume all", null);
+            single.join();
+        }
+    }
+
     static void nap(String step) throws Exception {
         run(step, null);
         // A thread takes up a new sampling interval after its next sample.
@@ -129,6 +148,9 @@ public class Subjects {
                 return stopping();
             case "detach":
                 return suspendedByJava();
+            case "resuming":
+                resuming();
+                return "done";
             case "newborn":
             case "unmount":
                 nap(name);
