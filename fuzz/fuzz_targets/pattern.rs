@@ -30,5 +30,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if verdict {
         assert!(methods.may_match(&loading, None) && methods.may_match(&loading, Some(name)));
         assert!(methods.may_match_with(&annotations));
+        let file = [class, name, annotation].join("\0").replace('.', "/");
+        assert!(methods.may_match_file(&loading, file.as_bytes()));
     }
 });

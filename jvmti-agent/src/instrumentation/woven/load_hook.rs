@@ -118,7 +118,7 @@ impl Hook<'_> {
         bytes: &[u8],
     ) -> Result<Option<(SharedRecord, HashMap<MethodName, Need>)>> {
         let (backend, selections) = (self.backend, &self.wanted.selections);
-        if !may_match(selections, &class, None) {
+        if !selections.iter().any(|selection| selection.methods.may_match_file(&class, bytes)) {
             return Ok(None);
         }
         // The JVM has its own words for a malformed class, and the application must get those.

@@ -5,6 +5,7 @@ mod grammar;
 mod term;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::time::Duration;
 
@@ -127,6 +128,11 @@ impl Methods {
     /// Whether a method of this name, or else of any, could match, whatever its parameters and the annotations.
     pub(crate) fn may_match(&self, class: &ClassFacts, method: Option<&str>) -> bool {
         self.terms(false).any(|term| term.matches_names(class, method) != Some(false))
+    }
+
+    /// As [`may_match`](Self::may_match) for any method, and the class file has the words that it would take.
+    pub(crate) fn may_match_file(&self, class: &ClassFacts, file: &[u8]) -> bool {
+        self.terms(false).any(|term| term.may_match_file(class, file))
     }
 
     /// Whether a method could match in a class that has no other annotations than these, wherever they stand.

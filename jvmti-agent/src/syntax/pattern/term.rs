@@ -3,6 +3,7 @@
 use jvmti_classfile::{java_name, split_descriptor};
 
 use super::grammar::{Parts, element_type};
+use super::words::has_word_of;
 use super::{ClassFacts, MethodFacts};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,21 +66,15 @@ impl Term {
 
     /// Without a method, it says whether one of some name would match.
     pub(super) fn matches_names(&self, class: &ClassFacts, method: Option<&str>) -> Option<bool> {
-        any(self.readings.iter().map(|reading| match (reading, method) {
-            (Reading::Joined(pattern), _) if starts_differently(pattern, &class.name) => Some(false),
-            (Reading::Joined(pattern), Some(method)) => {
-                Some(glob(pattern, &[&class.name, ".", method].concat()))
-            }
-            (Reading::Joined(pattern), None) => Some(has_method_for(pattern, &class.name)),
-            (Reading::Class(name), _) => Some(**name == class.name),
-            (Reading::Divided { method: pattern, .. }, Some(method)) if !glob(pattern, method) => Some(false),
-            (Reading::Divided { class: pattern, .. }, _) if is_type(pattern, &class.name) => Some(true),
-            (Reading::Divided { has_subtypes: false, .. }, _) => Some(false),
-            (Reading::Divided { class: pattern, .. }, _) => {
-                let is_subtype = class.supertypes.iter().any(|supertype| is_type(pattern, supertype));
-                (is_subtype || class.has_all_supertypes).then_some(is_subtype)
-            }
-        }))
+        any(self.readings.iter().map(|reading| reading.matches(class, method)))
+    }
+
+    pub(super) fn may_match_file(&self, class: &ClassFacts, file: &[u8]) -> bool {
+        let mut readings = self.readings.iter().filter(|reading| reading.matches(class, None) != Some(false));
+        readings.any(|reading| match reading {
+            Reading::Joined(pattern) | Reading::Divided { method: pattern, .. } => has_word_of(pattern, file),
+            Reading::Class(_) => true,
+        }) && self.annotations.iter().all(|pattern| has_word_of(pattern, file))
     }
 
     pub(super) fn is_annotated<'a>(&self, present: impl Iterator<Item = &'a String> + Clone) -> bool {
@@ -100,6 +95,26 @@ impl Term {
             Reading::Joined(pattern) | Reading::Class(pattern) => may_start_with(pattern, package),
             Reading::Divided { class, .. } => may_be_in(class, package),
         })
+    }
+}
+
+impl Reading {
+    fn matches(&self, class: &ClassFacts, method: Option<&str>) -> Option<bool> {
+        match (self, method) {
+            (Self::Joined(pattern), _) if starts_differently(pattern, &class.name) => Some(false),
+            (Self::Joined(pattern), Some(method)) => {
+                Some(glob(pattern, &[&class.name, ".", method].concat()))
+            }
+            (Self::Joined(pattern), None) => Some(has_method_for(pattern, &class.name)),
+            (Self::Class(name), _) => Some(**name == class.name),
+            (Self::Divided { method: pattern, .. }, Some(method)) if !glob(pattern, method) => Some(false),
+            (Self::Divided { class: pattern, .. }, _) if is_type(pattern, &class.name) => Some(true),
+            (Self::Divided { has_subtypes: false, .. }, _) => Some(false),
+            (Self::Divided { class: pattern, .. }, _) => {
+                let is_subtype = class.supertypes.iter().any(|supertype| is_type(pattern, supertype));
+                (is_subtype || class.has_all_supertypes).then_some(is_subtype)
+            }
+        }
     }
 }
 

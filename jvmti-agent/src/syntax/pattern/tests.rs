@@ -36,6 +36,7 @@ fn verdict(pattern: &str, method: &str) -> Option<bool> {
     let verdict = methods.matches(&class, MethodFacts { name, descriptor, annotations: &after("@") });
     let passes_filters = methods.may_match(&class, None)
         && methods.may_match(&class, Some(name))
+        && methods.may_match_file(&class, method.replace('.', "/").as_bytes())
         && methods.may_match_with(&[after("@"), after("@@")].concat());
     assert!(passes_filters || verdict == Some(false), "{pattern} {method}");
     verdict
