@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use jni::objects::JClass;
@@ -24,8 +26,9 @@ use crate::instrumentation::{HotSpot, lock};
 use crate::subscriptions::worker;
 use crate::syntax::pattern::ClassFacts;
 
-/// How long wrong guesses are gathered, so that a program's start has few pauses for them.
-const GATHERING: Duration = Duration::from_secs(1);
+/// How long wrong guesses are gathered. The first go before the JIT has compiled them into their callers, which a
+/// retransformation would throw away. Then the time doubles, so that a program's start has few pauses for them.
+const GATHERING: RangeInclusive<Duration> = Duration::from_millis(50)..=Duration::from_secs(1);
 
 /// Whether no supertype that the class file does not name can be a root.
 pub(super) fn has_no_root_above(
@@ -92,9 +95,10 @@ pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<
         let mut wrong = lock(&backend.wrong_guesses);
         wrong.push(class);
         if wrong.len() == 1 {
-            let since = Instant::now();
+            let factor = 2u32.saturating_pow(wanted.restorations.fetch_add(1, Relaxed));
+            let end = Instant::now() + GATHERING.start().saturating_mul(factor).min(*GATHERING.end());
             // A failure leaves woven code that reaches no handler, and the next change tries again.
-            let restore = move || since.elapsed() < GATHERING || backend.settle().is_ok_and(|()| false);
+            let restore = move || Instant::now() < end || backend.settle().is_ok_and(|()| false);
             worker::tidy(std::ptr::from_ref(&backend.wrong_guesses).addr(), restore);
         }
     }

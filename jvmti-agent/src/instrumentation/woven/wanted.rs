@@ -1,6 +1,7 @@
 //! What the load hook is to weave.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use crate::instrumentation::hooks::selection::Selection;
 
@@ -10,4 +11,6 @@ pub(crate) struct Wanted {
     pub(super) selections: Vec<Arc<Selection>>,
     /// Rises when one comes that asks for subtypes.
     pub(super) generation: usize,
+    /// How often their wrong guesses have been gathered, to get their own code back.
+    pub(super) restorations: AtomicU32,
 }

@@ -48,7 +48,7 @@ impl Weaver {
         }
         self.follow(engine, &wanted)?;
         let generation = old.generation + usize::from(have_roots(&added));
-        let wanted = Arc::new(Wanted { selections: wanted, generation });
+        let wanted = Arc::new(Wanted { selections: wanted, generation, ..Wanted::default() });
         backend.woven.store(Arc::clone(&wanted));
         backend.ledger.sweep(&backend.sites);
         let known = backend.ledger.names();
