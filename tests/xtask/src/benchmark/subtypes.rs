@@ -1,6 +1,7 @@
 //! What `java.sql.Statement+.execute*` adds to a run of H2, beside a Byte Buddy agent with the same matcher.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{fs, thread};
 
 use jvmti_tests::{Java, Output, Scratch, jdk, run_tool, tests_dir};
@@ -8,7 +9,7 @@ use jvmti_tests::{Java, Output, Scratch, jdk, run_tool, tests_dir};
 use crate::agents::built;
 
 /// The JVM's options, and how many turns have them. The second compiler's work varies by more than this agent adds.
-const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 24), ("-XX:+TieredCompilation", 16)];
+const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 16), ("-XX:+TieredCompilation", 40)];
 /// How many of those turns have Byte Buddy.
 const THEIR_TURNS: usize = 3;
 const ROWS: u64 = 40_000;
@@ -30,7 +31,7 @@ pub(crate) fn run() {
         ("Byte Buddy", &|java| java.class_path(BYTE_BUDDY).option(&theirs)),
     ];
     println!(
-        "\n`java.sql.Statement+.execute*` while H2 inserts {ROWS} rows. The cases of a turn start together."
+        "\n`java.sql.Statement+.execute*` while H2 inserts {ROWS} rows. The cases of a turn share one core."
     );
     println!("What each adds to the run without an agent, as a mean with its standard error");
     for (mode, count) in MODES {
@@ -65,10 +66,17 @@ pub(crate) fn run() {
     }
 }
 
-/// So they meet the same noise.
+/// They take turns on one core, and so meet the same noise. On two, their difference varies five times as much.
 fn together(runs: impl Iterator<Item = Java>) -> Vec<Output> {
+    let status = fs::read_to_string("/proc/self/status").expect("Linux");
+    let cores = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+    let core = cores.and_then(|cores| cores.trim().split([',', '-']).next()).expect("a core");
+    let run = |java: Java| {
+        let java = java.option("-XX:ActiveProcessorCount=2").command();
+        run_tool(Command::new("taskset").args(["-c", core]).arg(java.get_program()).args(java.get_args()))
+    };
     thread::scope(|scope| {
-        let threads: Vec<_> = runs.map(|java| scope.spawn(|| java.run())).collect();
+        let threads: Vec<_> = runs.map(|java| scope.spawn(move || run(java))).collect();
         threads.into_iter().map(|thread| thread.join().expect("a run that succeeds")).collect()
     })
 }
