@@ -7,7 +7,7 @@ use crate::{Agent, Event, Listener, Load, Result};
 /// Makes the library an agent. Use it once, in a `cdylib`.
 ///
 /// It takes one or more `#[jvmti_event]` functions or [`Agent`] types. They share one JVMTI environment, and are
-/// loaded and get each event in the order given. Each type is a [component](crate::Load::component), and each entry
+/// loaded and get each event in the order given, but see [`Options::finish`](crate::Options::finish). Each type is a [component](crate::Load::component), and each entry
 /// may have a `#[cfg(..)]`.
 #[macro_export]
 macro_rules! export_agent {

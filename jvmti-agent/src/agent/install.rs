@@ -1,7 +1,6 @@
 //! Loading an agent: from its handlers to capabilities, callbacks and enabled events.
 
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
 
 use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::panics;
@@ -63,7 +62,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         if is_attach {
             check_attach(&jvmti, &handler_set, &progress)?;
         }
-        progress.accepted.drain(..).try_for_each(|action| action())?;
+        progress.actions.drain(..).try_for_each(|action| action())?;
         Ok((agent, handler_set, left_out, progress))
     });
     let (agent, handler_set, left_out, progress) = loaded.inspect_err(|_| dispose(&jvmti))?;
@@ -108,8 +107,8 @@ fn check_attach(jvmti: &Jvmti, handler_set: &HandlerSet, progress: &Progress) ->
         |handler: &&HandlerInfo| matches!(handler.event.id(), EventId::VM_START | EventId::VM_INIT);
     let has_work = handler_set.active().any(|handler| !has_passed(&handler)) || has_receivers(jvmti);
     // An agent that asks how it came, or waits for `VmLive`, has its own way to start.
-    let is_prepared = progress.has_asked_how.load(Relaxed)
-        || handler_set.active().any(|handler| handler.event.id() == EventId::VM_LIVE);
+    let is_prepared =
+        progress.has_asked_how || handler_set.active().any(|handler| handler.event.id() == EventId::VM_LIVE);
     match handler_set.active().find(has_passed).filter(|_| !is_prepared) {
         Some(handler) => {
             let event = if handler.event.id() == EventId::VM_INIT { "VmInit" } else { "VmStart" };

@@ -2,7 +2,9 @@
 
 use std::any::{TypeId, type_name};
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use jvmti_core::__private::IgnorePoison;
 
 use super::components::Component;
 use crate::env::components::Origin;
@@ -10,6 +12,7 @@ use crate::instrumentation::Methods;
 use crate::listener::containers::for_each_tuple;
 use crate::listener::plan::IsAgent;
 use crate::listener::tree::Tree;
+use crate::syntax::options::Reader;
 use crate::{Error, EventId, EventMask, Jvmti, Listener, Options, Result};
 
 /// A listener that [`export_agent!`](crate::export_agent) can create.
@@ -38,9 +41,13 @@ impl<A: Agent> IsAgent<A> {
 
 macro_rules! tuple {
     ($($element:ident $index:tt)*) => {
-        impl<$($element: Agent),*> Agent for ($($element,)*) {
+        impl<$($element: Agent + Send),*> Agent for ($($element,)*) {
             fn load(vm: &mut Load<'_>) -> Result<Self> {
-                Ok(($(vm.component::<$element>()?,)*))
+                vm.waiting = vm.waiting.saturating_sub(const { Self::PLAN.agents() });
+                let loaded = ($(Loaded::<$element>::default(),)*);
+                let outcome = vm.options.read_in_turn(vec![$(vm.reader(&loaded.$index)),*]);
+                vm.expect_others();
+                outcome.and_then(|()| Ok(($(take(&loaded.$index)?,)*)))
             }
         }
     };
@@ -48,28 +55,36 @@ macro_rules! tuple {
 
 for_each_tuple!(tuple);
 
+/// Where an element of a tuple is left: [`Options::finish`] may load it from within the load of an earlier one.
+type Loaded<A> = Arc<Mutex<Option<Result<A>>>>;
+
+fn take<A>(loaded: &Loaded<A>) -> Result<A> {
+    loaded.lock().ignore_poison().take().unwrap_or_else(|| Err(Error::msg("a component's `load` panicked")))
+}
+
 /// The JVM, as an agent sees it while it loads.
 pub struct Load<'a> {
     /// Its origin is the component that is loading.
     jvmti: &'a Jvmti,
     options: &'a Options,
     is_attach: bool,
-    progress: &'a mut Progress,
+    progress: &'a Arc<Mutex<Progress>>,
     /// Whether a `load` that called this one is an author's, which may read options afterwards.
     is_nested: bool,
     is_in_agent: bool,
+    /// How many agent types within this component have not begun to load.
+    waiting: usize,
 }
 
 /// What the loads of all components have asked for.
+#[derive(Default)]
 pub(crate) struct Progress {
     pub(crate) components: Vec<Component>,
-    /// How many agent types have not begun to load.
-    waiting: usize,
     /// Whether any has a `load` of its own, which may be all its work.
     pub(crate) has_load: bool,
     /// Whether one has called `is_attach`.
-    pub(crate) has_asked_how: AtomicBool,
-    pub(crate) accepted: Vec<Box<dyn FnOnce() -> Result<()> + Send + Sync>>,
+    pub(crate) has_asked_how: bool,
+    pub(crate) actions: Vec<Box<dyn FnOnce() -> Result<()> + Send>>,
 }
 
 impl fmt::Debug for Load<'_> {
@@ -83,25 +98,29 @@ impl<'a> Load<'a> {
     pub(crate) fn run<A: Agent>(jvmti: &Jvmti, options: &Options, is_attach: bool) -> Result<(A, Progress)> {
         let (agents, is_agent) = const { (A::PLAN.agents(), A::PLAN.is_agent) };
         let components = vec![Component::new::<A>(0)];
-        let mut progress = Progress {
-            components,
-            waiting: agents - usize::from(is_agent),
-            has_load: agents > 0,
-            has_asked_how: false.into(),
-            accepted: Vec::new(),
-        };
-        let mut load = Load {
-            jvmti,
-            options,
-            is_attach,
-            progress: &mut progress,
-            is_nested: false,
-            is_in_agent: is_agent,
-        };
+        let progress =
+            &Arc::new(Mutex::new(Progress { components, has_load: agents > 0, ..Progress::default() }));
+        let waiting = agents - usize::from(is_agent);
+        let mut load =
+            Load { jvmti, options, is_attach, progress, is_nested: false, is_in_agent: is_agent, waiting };
         load.expect_others();
         let agent = A::load(&mut load)?;
         options.expect_others(false);
-        options.finish().map(|()| (agent, progress))
+        options.finish().map(|()| (agent, std::mem::take(&mut *load.progress())))
+    }
+
+    /// What loads an element of a tuple, now or later.
+    fn reader<A: Agent + Send>(&self, loaded: &Loaded<A>) -> Reader {
+        let (jvmti, progress, loaded) = (self.jvmti.clone(), Arc::clone(self.progress), Arc::clone(loaded));
+        let (is_attach, is_nested) = (self.is_attach, self.may_read_later());
+        Box::new(move |options| {
+            let (jvmti, progress, waiting) = (&jvmti, &progress, const { A::PLAN.agents() });
+            let mut load =
+                Load { jvmti, options, is_attach, progress, is_nested, is_in_agent: is_nested, waiting };
+            load.expect_others();
+            let agent = load.component();
+            loaded.lock().ignore_poison().insert(agent).as_ref().map(drop).map_err(Error::clone)
+        })
     }
 
     /// Loads another agent type, to be a field of this one. `A::load(vm)` does the same where `A` is the type's name;
@@ -121,15 +140,14 @@ impl<'a> Load<'a> {
         create: impl FnOnce(&mut Load<'_>) -> Result<L>,
     ) -> Result<L> {
         let (agents, is_agent) = const { (L::PLAN.agents(), L::PLAN.is_agent) };
-        let (waiting, progress) = (self.progress.waiting, &mut *self.progress);
-        let jvmti = &self.jvmti.with_origin(Origin { component: progress.components.len(), handler: None });
-        progress.components.push(Component::new::<L>(self.jvmti.1.component));
-        progress.waiting = waiting.saturating_sub(is_agent.into());
-        let (options, is_attach, is_nested) = (self.options, self.is_attach, self.is_in_agent);
-        let mut load = Load { jvmti, options, is_attach, progress, is_nested, is_in_agent: true };
+        let component = self.progress().components.len();
+        let jvmti = &self.jvmti.with_origin(Origin { component, handler: None });
+        self.progress().components.push(Component::new::<L>(self.jvmti.1.component));
+        self.waiting = self.waiting.saturating_sub(agents);
+        let (is_nested, waiting) = (self.may_read_later(), agents - usize::from(is_agent));
+        let mut load = Load { jvmti, is_nested, is_in_agent: true, waiting, ..*self };
         load.expect_others();
         let listener = create(&mut load);
-        self.progress.waiting = waiting.saturating_sub(agents);
         self.expect_others();
         let listener = listener?;
         if !Tree::of(&listener).parts.first().is_some_and(|part| part.is(TypeId::of::<L>())) {
@@ -144,17 +162,23 @@ impl<'a> Load<'a> {
     /// Runs `action` once every component has loaded, no option is unknown and the handlers have their capabilities,
     /// and before any of them runs. An error fails the load.
     ///
-    /// This is the place to empty a file. Beside other components, [`Options::finish`] cannot yet tell a typo.
-    pub fn when_accepted(&mut self, action: impl FnOnce() -> Result<()> + Send + Sync + 'static) {
-        self.progress.accepted.push(Box::new(action));
+    /// A field of another agent type should empty its files here: [`Options::finish`] cannot tell it of a typo.
+    pub fn after_load(&mut self, action: impl FnOnce() -> Result<()> + Send + 'static) {
+        self.progress().actions.push(Box::new(action));
+    }
+
+    /// Whether options may still be read after a component that begins now.
+    fn may_read_later(&self) -> bool {
+        self.is_in_agent || self.waiting > 0
     }
 
     fn expect_others(&self) {
-        self.options.expect_others(self.is_nested || self.progress.waiting > 0);
+        self.options.expect_others(self.is_nested || self.waiting > 0);
     }
 
-    fn own(&mut self) -> &mut Component {
-        &mut self.progress.components[self.jvmti.1.component]
+    /// The lock is never held over an author's code, or a call to the JVM.
+    fn progress(&self) -> MutexGuard<'a, Progress> {
+        self.progress.lock().ignore_poison()
     }
 
     /// The text after `=` in `-agentpath:LIBRARY=OPTIONS`.
@@ -169,7 +193,7 @@ impl<'a> Load<'a> {
 
     /// Whether the JVM was already running.
     pub fn is_attach(&self) -> bool {
-        self.progress.has_asked_how.store(true, Relaxed);
+        self.progress().has_asked_how = true;
         self.is_attach
     }
 
@@ -181,21 +205,22 @@ impl<'a> Load<'a> {
     ///
     /// [`MethodEntered`]: crate::events::MethodEntered
     pub fn select_methods(&mut self, methods: Methods) -> Result<()> {
-        if let Some(first) = &self.own().methods {
+        let own = &mut self.progress().components[self.jvmti.1.component];
+        if let Some(first) = &own.methods {
             let first = first.pattern();
             return Err(Error::msg(format_args!(
                 "`{first}` is selected already; create each part with `vm.component()` or in `vm.component_with(..)`, \
                  or use `subscribe_methods` for more"
             )));
         }
-        self.own().methods = Some(methods);
+        own.methods = Some(methods);
         Ok(())
     }
 
     /// Leaves out this component's handlers of `event`, so that they take no capability and are never enabled. If its
     /// type has none, that goes for those of the nearest component around it, or for the exported functions.
     pub fn skip(&mut self, event: EventId) {
-        let own = self.own();
+        let own = &mut self.progress().components[self.jvmti.1.component];
         own.skipped = own.skipped.union(EventMask::of(event));
     }
 }

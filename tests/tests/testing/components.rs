@@ -1,12 +1,30 @@
 //! What one component asks for or switches leaves the others alone.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
 use jvmti_agent::{ErrorCode, EventId};
 
 use crate::Log;
+
+/// A type's handlers: one to skip, one to select for, and the rest.
+macro_rules! logging {
+    ([$($generics:tt)*] $listener:ty; $($rest:tt)*) => {
+        #[jvmti_listener]
+        impl<$($generics)*> $listener {
+            #[jvmti_event]
+            fn prepared(&self, _: &ClassPrepare) {
+                self.log.add("prepared");
+            }
+
+            #[jvmti_event]
+            fn selected(&self, event: &MethodEntered) {
+                self.log.add(event.method());
+            }
+
+            $($rest)*
+        }
+    };
+}
 
 /// Its options end in its letter.
 struct Part<const NAME: char> {
@@ -34,17 +52,8 @@ impl<const NAME: char> Agent for Part<NAME> {
     }
 }
 
-#[jvmti_listener]
-impl<const NAME: char> Part<NAME> {
-    #[jvmti_event]
-    fn prepared(&self, _: &ClassPrepare) {
-        self.log.add("prepared");
-    }
-
-    #[jvmti_event]
-    fn selected(&self, event: &MethodEntered) {
-        self.log.add(event.method());
-    }
+logging! {
+    [const NAME: char] Part<NAME>;
 
     /// The first component turns itself off.
     #[jvmti_event(manual)]
@@ -145,7 +154,7 @@ fn finish_refuses_a_key_once_no_other_component_can_ask_for_it() -> Result<()> {
     );
     assert_eq!(
         refusal(vm.load::<(Part<'a'>, Part<'b'>)>("typo").unwrap_err()),
-        format!("b has not acted: {unknown}")
+        format!("a has not acted: b has not acted: {unknown}")
     );
     assert_eq!(refusal(vm.load::<Both>("typo").unwrap_err()), unknown);
     Ok(())
@@ -204,17 +213,8 @@ impl Agent for Owner {
     }
 }
 
-#[jvmti_listener]
-impl Owner {
-    #[jvmti_event]
-    fn prepared(&self, _: &ClassPrepare) {
-        self.log.add("prepared");
-    }
-
-    #[jvmti_event]
-    fn selected(&self, event: &MethodEntered) {
-        self.log.add(event.method());
-    }
+logging! {
+    [] Owner;
 
     #[jvmti_event(manual)]
     fn entry(&self, _: &MethodEntry) {
@@ -314,28 +314,64 @@ fn a_field_that_no_event_reaches_is_named() -> Result<()> {
     Ok(())
 }
 
-static ACTIONS: AtomicU32 = AtomicU32::new(0);
+thread_local! {
+    static FILES: Log = Log::default();
+}
 
+/// It empties one file after `finish`, and one after the whole load.
 #[derive(Listener)]
-struct Writer;
+struct Writer<const NAME: char>;
 
-impl Agent for Writer {
+impl<const NAME: char> Agent for Writer<NAME> {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        let is_full = vm.options().flag("full");
-        vm.when_accepted(move || {
-            ACTIONS.fetch_add(1, Relaxed);
+        let (is_full, files) = (vm.options().flag(&format!("full_{NAME}")), FILES.with(Log::clone));
+        vm.options().value::<u8>(&format!("size_{NAME}"))?;
+        vm.options().finish()?;
+        files.add(NAME);
+        vm.after_load(move || {
+            files.add(NAME.to_ascii_uppercase());
             if is_full { Err(Error::msg("the disk is full")) } else { Ok(()) }
         });
         Ok(Self)
     }
 }
 
-#[test]
-fn an_action_waits_until_every_option_is_known() {
-    for (options, is_loaded, actions) in [("typo", false, 0), ("on_a", true, 1), ("full", false, 1)] {
-        let loaded = TestVm::new().load::<(Writer, Part<'a'>)>(options).is_ok();
-        assert_eq!((loaded, ACTIONS.swap(0, Relaxed)), (is_loaded, actions), "{options}");
+#[derive(Listener)]
+struct Writers(Writer<'a'>, Writer<'b'>);
+
+impl Agent for Writers {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        Ok(Self(Writer::load(vm)?, Writer::load(vm)?))
     }
+}
+
+/// Whether it loads, and the files that it has emptied.
+fn written<A: Agent + Send + Sync>(options: &str) -> (bool, String) {
+    (TestVm::new().load::<A>(options).is_ok(), FILES.with(Log::take).concat())
+}
+
+#[test]
+fn a_mistake_in_any_option_of_a_list_costs_no_file() {
+    type List = ((Writer<'a'>, Writer<'b'>), (beside, Writer<'c'>));
+    for (options, is_loaded, files) in [
+        ("typo", false, ""),
+        ("size_a=1,size_b=1,size_c=1,typo", false, ""),
+        ("size_c=many", false, ""),
+        ("full_b=perhaps", false, ""),
+        ("size_a=1", true, "abcABC"),
+        ("size_b=1", true, "bacBAC"),
+        ("size_c=1", true, "cbaCBA"),
+        ("full_a", false, "abcA"),
+    ] {
+        assert_eq!(written::<List>(options), (is_loaded, files.to_owned()), "{options}");
+    }
+}
+
+#[test]
+fn the_action_of_a_field_waits_until_every_option_is_known() {
+    assert_eq!(written::<Writers>("typo"), (false, "ab".to_owned()));
+    assert_eq!(written::<Writers>("size_b=1"), (true, "abAB".to_owned()));
+    assert_eq!(written::<(Writer<'c'>, Writers)>("size_b=1"), (true, "abcABC".to_owned()));
 }
 
 /// It asks for nothing by itself.

@@ -9,7 +9,7 @@ mod syntax;
 mod tests;
 
 use std::any::type_name;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -31,7 +31,6 @@ const JCMD_ADVICE: &str = "jcmd cuts options at the first `=` unless they are qu
 ///
 /// Read every option in [`Agent::load`](crate::Agent::load): afterwards, a key that no exported agent asked for
 /// fails the load.
-#[derive(Debug)]
 pub struct Options {
     text: String,
     items: Vec<Item>,
@@ -40,13 +39,24 @@ pub struct Options {
     usage: Mutex<Usage>,
 }
 
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Options").field(&self.text).finish()
+    }
+}
+
+/// Loads one entry of a list of agents, which reads its options.
+pub(crate) type Reader = Box<dyn FnOnce(&Options) -> Result<()> + Send>;
+
 /// What the agents have done with the options.
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Usage {
     /// Sorted, and each once.
     asked: Vec<String>,
     has_own_syntax: bool,
-    /// Whether another part of the agent may yet ask for a key.
+    /// Those that have not begun, with the next one last.
+    readers: Vec<Reader>,
+    /// Whether a part of the agent that is not among those may yet ask for a key.
     are_others_expected: bool,
     bad_flag: Option<Error>,
 }
@@ -127,31 +137,52 @@ impl Options {
     /// Refuses bad syntax, a bad flag, and a key that nobody has asked for.
     ///
     /// This is done for you after `load` and after the `Reattach` handlers. Call it once every option is read, to
-    /// refuse an attach before acting on it. While another agent type has yet to read its options, an unknown key
-    /// may be that one's, and is refused only afterwards: act in [`when_accepted`](crate::Load::when_accepted) then.
+    /// refuse an attach before acting on it. If a key is left, the types that come later in `export_agent!` are loaded
+    /// first, until one has asked for it.
+    ///
+    /// In a field of another agent type, or before a later `Reattach` handler, an unknown key may still be another's,
+    /// and is refused only afterwards. A field can act in [`after_load`](crate::Load::after_load).
     pub fn finish(&self) -> Result<()> {
+        while let Some(unknown) = self.unknown_key()? {
+            let Some(read) = self.usage().readers.pop() else {
+                let (key, asked) = (shown(unknown), &self.usage().asked);
+                return Err(if asked.is_empty() {
+                    Error::msg(format_args!("unknown option {key}; this agent takes no options"))
+                } else {
+                    Error::msg(format_args!("unknown option {key}; the options are {}", list(asked)))
+                });
+            };
+            let outcome = read(self);
+            self.expect_others(false);
+            outcome?;
+        }
+        Ok(())
+    }
+
+    fn unknown_key(&self) -> Result<Option<&str>> {
         let usage = self.usage();
         if let Some(error) = &usage.bad_flag {
             return Err(error.clone());
         }
         if usage.has_own_syntax {
-            return Ok(());
+            return Ok(None);
         }
         self.check_syntax()?;
-        let Some(unknown) = self
-            .items
-            .iter()
-            .find(|item| usage.asked.binary_search(&item.key).is_err())
-            .filter(|_| !usage.are_others_expected)
-        else {
-            return Ok(());
+        let unknown = self.items.iter().find(|item| usage.asked.binary_search(&item.key).is_err());
+        Ok(unknown.filter(|_| !usage.are_others_expected).map(|item| &*item.key))
+    }
+
+    /// Runs those of `readers` that [`finish`](Self::finish) has not, up to the first that fails.
+    pub(crate) fn read_in_turn(&self, readers: Vec<Reader>) -> Result<()> {
+        let outer = self.usage().readers.len();
+        self.usage().readers.extend(readers.into_iter().rev());
+        let next = || {
+            let readers = &mut self.usage().readers;
+            if readers.len() > outer { readers.pop() } else { None }
         };
-        let key = shown(&unknown.key);
-        Err(if usage.asked.is_empty() {
-            Error::msg(format_args!("unknown option {key}; this agent takes no options"))
-        } else {
-            Error::msg(format_args!("unknown option {key}; the options are {}", list(&usage.asked)))
-        })
+        let outcome = std::iter::from_fn(next).try_for_each(|read| read(self));
+        self.usage().readers.truncate(outer);
+        outcome
     }
 
     pub(crate) fn expect_others(&self, are_expected: bool) {
