@@ -5,6 +5,7 @@
 #   phases      When it arrives.
 #   calls       What a handler may call: jni or no-jni.
 #   happening   For an event of instrumentation, the variant of `Happening` that it is made from.
+#   parameters  What a handler may take after the event: arguments, by place, or locals, by name.
 
 event 32 VmLive
     doc         The JVM is live: once, at `VmInit` or at the end of an attach, whichever way the agent came.
@@ -26,18 +27,21 @@ event 35 MethodEntered
     phases      live
     calls       jni
     happening   Entered
+    parameters  arguments
 
 event 36 MethodExited
     doc         A selected method returns. The method stays compiled.
     phases      live
     calls       jni
     happening   Exited
+    parameters  arguments
 
 event 37 MethodUnwound
     doc         An exception ends a selected method. The method stays compiled.
     phases      live
     calls       jni
     happening   Unwound
+    parameters  arguments
 
 event 38 LocationMoved
     doc         A selected method is about to run an instruction. Only the selected methods are interpreted.
@@ -67,3 +71,10 @@ event 42 Detach
     doc         The agent is being detached from a JVM that goes on. Its other handlers are off.
     phases      live
     calls       jni
+
+event 43 LineReached
+    doc         A selected line is about to run. Its method stays compiled.
+    phases      live
+    calls       jni
+    happening   Line
+    parameters  locals

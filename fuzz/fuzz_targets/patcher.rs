@@ -3,7 +3,9 @@
 
 use std::borrow::Cow;
 
-use jvmti_classfile::{Probes, class_name, weave};
+use jvmti_classfile::{
+    Hooks, LineProbe, LineStart, MethodInfo, Probes, class_name, debug_info, source_file, weave, weave_lines,
+};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The choice depends on the length, so that an ordinary class file is a good seed.
@@ -15,7 +17,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         unwind: choice & 4 == 0,
         keeps_this: choice & 16 == 0,
         min_nanos: [0, 0, 1, 1_000_000][choice >> 5 & 3],
+        hooks: [Hooks::NONE, Hooks { entry_arguments: 255, end_arguments: 5, changes: true, carries: true }]
+            [choice >> 7 & 1],
     };
+    let _ = (debug_info(bytes), source_file(bytes));
+    let mut probe = |_: &MethodInfo<'_>, start: &LineStart<'_>| {
+        Some(LineProbe { id: 7, locals: (0..start.locals.len()).collect(), passes_this: true })
+    };
+    if let Ok(lines) = weave_lines(bytes, "Probe", &mut |_| Some(true), &mut probe) {
+        assert_eq!(class_name(&lines.bytes).unwrap(), class_name(bytes).unwrap());
+    }
     let Ok(first) = weave(bytes, "Probe", &mut |_| Some(probes)) else { return };
     assert_eq!(first.woven == 0, matches!(first.bytes, Cow::Borrowed(_)));
     assert_eq!(class_name(&first.bytes).unwrap(), class_name(bytes).unwrap());

@@ -12,6 +12,14 @@ macro_rules! jni_sig {
     ($($input:tt)*) => { $crate::jni::jni_sig!(jni = $crate::jni, $($input)*) };
 }
 
+/// [`jni::bind_java_type!`]: a Rust type for a Java class, which a hook can take as a parameter.
+///
+/// The methods and fields that it binds belong to the first class of that name that jni finds, and keep its loader alive.
+#[macro_export]
+macro_rules! bind_java_type {
+    ($($input:tt)*) => { $crate::jni::bind_java_type! { jni = $crate::jni, $($input)* } };
+}
+
 /// A Rust function as a [`NativeMethod`](crate::NativeMethod): the implementation of a Java native method.
 ///
 /// The form is `[static] fn NAME(PARAMETERS) [-> TYPE] [, name = "javaName"] [, fn = path]`, with types as in

@@ -68,6 +68,8 @@ pub use functions::threads::groups::ThreadGroupInfo;
 pub use functions::threads::info::ThreadInfo;
 pub use functions::threads::state::ThreadState;
 pub use functions::threads::timers::{TimerInfo, TimerKind};
+pub use instrumentation::hooks::values::Variable;
+pub use instrumentation::woven_lines::WovenLine;
 pub use jni;
 pub use jvmti_core::{
     Capabilities, Context, Error, ErrorCode, EventId, EventInfo, EventMask, FieldId, Frame, MethodId, Phase,
@@ -92,7 +94,8 @@ pub mod prelude {
     pub use crate::instrumentation::Methods;
     pub use crate::{
         Agent, Capabilities, Context, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, Subscribe,
-        Subscription, export_agent, jni, jni_sig, jni_str, jvmti_event, jvmti_listener, native_method,
+        Subscription, bind_java_type, export_agent, jni, jni_sig, jni_str, jvmti_event, jvmti_listener,
+        native_method,
     };
 }
 
@@ -105,14 +108,16 @@ pub mod __private {
     pub use crate::agent::export::Absent;
     pub use crate::agent::install::dispose;
     pub use crate::env::state::EnvState;
-    pub use crate::events::sealed::View;
+    pub use crate::events::sealed::{TakesParameters, View};
     pub use crate::functions::system::environments::create;
+    pub use crate::instrumentation::hooks::parameters::{FromJava, Hooked, JavaName, UnknownName};
     pub use crate::listener::Listener;
     pub use crate::listener::delivery::{Delivery, Outcome};
     pub use crate::listener::fields::{
         DataField, DerivedFields, Fields, IsFalse, NoBlock, TakenFields, free_plans, plans,
     };
-    pub use crate::listener::plan::{HandlerInfo, IsAgent, NotAgent, Plan};
+    pub use crate::listener::parameters::Parameter;
+    pub use crate::listener::plan::{HandlerInfo, IsAgent, NotAgent, Plan, check_parameter};
     pub use crate::listener::tree::Tree;
     pub use crate::syntax::options::read_options;
     pub use crate::{Agent, Event, Load, Result};

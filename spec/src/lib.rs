@@ -19,4 +19,4 @@ pub use events::{
     parse_events,
 };
 pub use functions::{Function, FunctionParam, Functions, ParamFlags, functions};
-pub use synthetic::{Synthetic, synthetic};
+pub use synthetic::{Parameters, Synthetic, synthetic};

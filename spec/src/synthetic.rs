@@ -22,6 +22,17 @@ pub struct Synthetic {
     pub has_jni: bool,
     /// For an event of instrumentation, the variant of `Happening` that it is made from.
     pub happening: Option<String>,
+    /// What a handler may take after the event.
+    pub parameters: Option<Parameters>,
+}
+
+/// The Java values that a handler's further parameters stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameters {
+    /// The method's leading arguments.
+    Arguments,
+    /// Its local variables, by name.
+    Locals,
 }
 
 /// Parses `synthetic.spec`.
@@ -32,7 +43,7 @@ pub fn synthetic() -> Result<Vec<Synthetic>> {
 fn parse(text: &str) -> Result<Vec<Synthetic>> {
     let mut events = Vec::new();
     for (expected, block) in (FIRST..).zip(blocks::parse("spec/synthetic.spec", text)?) {
-        block.allow(&["doc", "phases", "calls", "happening"])?;
+        block.allow(&["doc", "phases", "calls", "happening", "parameters"])?;
         let (number, name) = block.number_and_name()?;
         if block.head.key != "event" || number != expected || number >= FIRST_EXTENSION {
             let cause = format!("expected `event {expected} Name`, with a number below {FIRST_EXTENSION}");
@@ -45,6 +56,11 @@ fn parse(text: &str) -> Result<Vec<Synthetic>> {
             phases: Phase::parse_list(block.required("phases")?)?,
             has_jni: block.required("calls")?.choice(&[("jni", true), ("no-jni", false)])?,
             happening: block.optional("happening")?.map(|line| line.value.to_owned()),
+            parameters: (block.optional("parameters")?)
+                .map(|line| {
+                    line.choice(&[("arguments", Parameters::Arguments), ("locals", Parameters::Locals)])
+                })
+                .transpose()?,
         });
     }
     Ok(events)

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ENTERED, EXITED, UNWOUND, INITIALIZING, INITIALIZED };
+enum { ENTERED, EXITED, UNWOUND, INITIALIZING, INITIALIZED, LINE };
 
 /* The programs run woven code on one thread. */
-static long counts[5];
+static long counts[6];
 static jvmtiEnv *jvmti;
 static jclass driver;
 static jmethodID event;
@@ -20,8 +20,8 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
 
 JNIEXPORT void JNICALL Agent_OnUnload(JavaVM *vm) {
     (void)vm;
-    printf("entered=%ld exited=%ld unwound=%ld abandoned=%ld\n", counts[ENTERED], counts[EXITED], counts[UNWOUND],
-           counts[INITIALIZING] - counts[INITIALIZED]);
+    printf("entered=%ld exited=%ld unwound=%ld abandoned=%ld lines=%ld\n", counts[ENTERED], counts[EXITED],
+           counts[UNWOUND], counts[INITIALIZING] - counts[INITIALIZED], counts[LINE]);
     fflush(stdout);
 }
 
@@ -63,6 +63,29 @@ JNIEXPORT void JNICALL Java_probe_Probe_initializing(JNIEnv *jni, jclass class, 
 JNIEXPORT void JNICALL Java_probe_Probe_initialized(JNIEnv *jni, jclass class, jobject thread, jint id, jlong start) {
     (void)class;
     note(jni, INITIALIZED, thread, NULL, id, start, 0, 0, NULL);
+}
+
+#define VALUES jlong a, jlong b, jlong c, jobject x, jobject y, jobject z, jobject more_bits, jobject more, jint strings
+#define IGNORE_VALUES (void)a, (void)b, (void)c, (void)x, (void)y, (void)z, (void)more_bits, (void)more, (void)strings
+
+JNIEXPORT jlong JNICALL Java_probe_Probe_hookEntered(JNIEnv *jni, jclass class, jobject thread, VALUES, jobject self,
+                                                     jboolean changes, jint id) {
+    (void)class, (void)changes, IGNORE_VALUES;
+    note(jni, ENTERED, thread, self, id, 0, 0, 0, NULL);
+    return 0;
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_hookEnded(JNIEnv *jni, jclass class, jobject thread, VALUES, jobject self,
+                                                  jboolean changes, jlong token, jint id, jlong start, jlong elapsed,
+                                                  jlong bits, jobject result, jobject exception) {
+    (void)class, (void)changes, (void)token, IGNORE_VALUES;
+    note(jni, exception ? UNWOUND : EXITED, thread, self, id, start, elapsed, bits, exception ? exception : result);
+}
+
+JNIEXPORT void JNICALL Java_probe_Probe_lineReached(JNIEnv *jni, jclass class, jobject thread, VALUES, jobject self,
+                                                    jint id) {
+    (void)jni, (void)class, (void)thread, (void)self, (void)id, IGNORE_VALUES;
+    counts[LINE]++;
 }
 
 JNIEXPORT void JNICALL Java_Drive_listen(JNIEnv *jni, jclass class) {

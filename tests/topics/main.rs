@@ -13,6 +13,7 @@ mod forced_events;
 mod frames;
 mod harness;
 mod heap;
+mod hooks;
 mod host;
 mod levels;
 mod life;

@@ -107,7 +107,7 @@ pub(super) fn select<'a>(
 ) -> Result<Vec<Option<&'a Methods>>> {
     let mut selected: Vec<Option<&Methods>> = vec![None; layout.handlers.len()];
     let follows_methods = |index: usize| KINDS.contains(layout.handlers[index].event);
-    let lacks_pattern = |index: usize| follows_methods(index) && handler_set.0[index].0.methods.is_none();
+    let lacks_pattern = |index: usize| follows_methods(index) && !handler_set.0[index].0.selects();
     let mut lent = selected.clone();
     // A component's own choice comes before that of one around it, which began to load earlier.
     for (component, asked) in components.iter().enumerate().rev() {

@@ -140,3 +140,18 @@ impl<T> fmt::Debug for WeakRef<T> {
         write!(f, "WeakRef({:p})", self.raw)
     }
 }
+
+impl WeakRef<jni::objects::JClass<'static>> {
+    /// False once the class is unloaded.
+    pub(crate) fn has_instance(&self, object: &jni::objects::JObject<'_>) -> Result<bool> {
+        // SAFETY: the references are valid, and the local one keeps the class while it is used.
+        self.jvmti.with_quiet_jni(|jni| unsafe {
+            let class = raw_jni!(jni, NewLocalRef, self.raw);
+            !class.is_null() && {
+                let is_instance = raw_jni!(jni, IsInstanceOf, object.as_raw(), class);
+                raw_jni!(jni, DeleteLocalRef, class);
+                is_instance
+            }
+        })
+    }
+}

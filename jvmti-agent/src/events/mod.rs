@@ -23,11 +23,12 @@ use crate::env::thread_flags::{FlagGuard, ThreadFlag};
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Detach, Reattach, VmLive};
 use self::outputs::Outputs;
-use self::sealed::{Sealed, View};
+use self::sealed::{Sealed, TakesParameters, View};
 use self::show::Shown;
 use crate::env::memory::slice;
 pub use crate::instrumentation::hooks::events::{
-    ExceptionCaught, FieldRead, FieldWritten, LocationMoved, MethodEntered, MethodExited, MethodUnwound,
+    ExceptionCaught, FieldRead, FieldWritten, LineReached, LocationMoved, MethodEntered, MethodExited,
+    MethodUnwound,
 };
 use crate::{EventId, EventInfo, FieldId, Jvmti, MethodId, RestrictedJvmti, Result, sys};
 use jvmti_core::{EventCallbacks, JvmEvent, RawEvent, raw};
@@ -62,6 +63,16 @@ pub(crate) mod sealed {
         note = "send what you need to a thread from `Jvmti::spawn_thread`, and call `with_jni` there"
     )]
     pub trait HasJni {}
+
+    /// An event whose handlers may take Java's values as further parameters.
+    #[diagnostic::on_unimplemented(
+        message = "a handler of `{Self}` takes no further parameters",
+        label = "the event's arguments are its methods"
+    )]
+    pub trait TakesParameters {
+        /// Whether they are locals, and not arguments.
+        const IS_BY_NAME: bool;
+    }
 
     /// An event that the JVM sends, as a handler borrows it.
     pub trait View: super::Event + Sized {

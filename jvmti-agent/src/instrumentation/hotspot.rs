@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 use arc_swap::ArcSwap;
 use jni::objects::JClass;
 
-use super::hooks::selection::{Need, Selection};
+use super::hooks::need::Need;
+use super::hooks::selection::Selection;
 use super::hooks::sites::{SiteRef, Sites};
 use super::hooks::thread_state::ThreadState;
 use super::woven::ledger::Ledger;
 use super::woven::wanted::Wanted;
-use crate::{Jvmti, MethodId, PerThread, Result, WeakRef};
+use crate::{GlobalRef, Jvmti, MethodId, PerThread, Result, WeakRef};
 
 /// Instrumentation on a real JVM, through JVMTI alone.
 ///
@@ -34,6 +35,10 @@ pub struct HotSpot {
     pub(super) classes_left_alone: AtomicUsize,
     /// A test's VM has no code to change: the test posts what that code would.
     pub(super) is_scripted: AtomicBool,
+    /// Once it is defined.
+    pub(super) probe_class: OnceLock<GlobalRef<JClass<'static>>>,
+    /// Whether a line has ever been marked as spent there.
+    pub(super) has_spent_lines: AtomicBool,
     threads: OnceLock<PerThread<ThreadState>>,
 }
 
@@ -52,6 +57,8 @@ impl HotSpot {
             methods_left_alone: 0.into(),
             classes_left_alone: 0.into(),
             is_scripted: false.into(),
+            probe_class: OnceLock::new(),
+            has_spent_lines: false.into(),
             threads: OnceLock::new(),
         }
     }
@@ -80,7 +87,7 @@ impl HotSpot {
     pub(super) fn running_site(
         &self,
         method: MethodId,
-        enough: impl Fn(Need) -> bool,
+        enough: impl Fn(&Need) -> bool,
     ) -> Result<Option<SiteRef>> {
         let jvmti = &self.jvmti;
         if jvmti.is_method_obsolete(method)? {
@@ -94,7 +101,7 @@ impl HotSpot {
                 &self.sites,
             )
         })?;
-        Ok(found.filter(|(_, need)| enough(*need)).map(|(site, _)| site))
+        Ok(found.filter(|(_, need)| enough(need)).map(|(site, _)| site))
     }
 
     pub(super) fn keep_thread_state(&self) -> Result<()> {

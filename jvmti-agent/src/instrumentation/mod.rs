@@ -13,6 +13,7 @@ mod reconcile;
 pub(crate) mod scripted;
 pub(crate) mod selected;
 mod woven;
+pub(crate) mod woven_lines;
 
 pub use jvmti_core::instrumentation::*;
 

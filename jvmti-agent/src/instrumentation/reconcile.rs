@@ -114,8 +114,11 @@ impl HotSpot {
                 (false, watches) => watches.map_or(Ok(()), |watches| watches.clear(&self.jvmti))?,
             }
         }
-        let woven: Vec<_> =
-            selections.iter().filter(|selection| !is_interpreted && selection.is_woven()).cloned().collect();
+        let woven: Vec<_> = selections
+            .iter()
+            .filter(|selection| selection.is_woven() && (!is_interpreted || selection.is_hook()))
+            .cloned()
+            .collect();
         let is_stale =
             |(old, _): &mut (Arc<Selection>, _)| !selections.iter().any(|new| Arc::ptr_eq(new, old));
         for (_, stale) in applied.deoptimized.extract_if(.., is_stale).collect::<Vec<_>>() {

@@ -4,6 +4,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use jvmti_classfile::java_name;
 use jvmti_core::instrumentation::{KINDS, Level, ObserverId};
 
 use super::hooks::reports::Lists;
@@ -14,7 +15,8 @@ use crate::listener::admission::blame;
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, HandlerSet};
 use crate::subscriptions::coverage::Coverage;
-use crate::{Capabilities, Error, Listener, Result};
+use crate::syntax::pattern::parameters::Wanted;
+use crate::{Capabilities, Error, EventId, Listener, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
     "methods are selected, but the listener has no handler for `MethodEntered`, `MethodExited` or their kin";
@@ -73,6 +75,9 @@ impl Selected {
             backend.jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES).map_err(|error| {
                 error.context("weaving needs can_retransform_classes, which must be added before ClassFileLoadHook is enabled")
             })?;
+            if selection.methods.place.is_some() {
+                backend.jvmti.add_capabilities(Capabilities::GET_SOURCE_FILE_NAME)?;
+            }
         } else if selection.is_deoptimized() {
             backend.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
         }
@@ -130,16 +135,39 @@ fn methods_of(handler: &HandlerInfo, given: Option<&Methods>) -> Result<Methods>
     if handler.manual {
         return Err(Error::msg("it cannot be `manual`; subscribe it when it is needed"));
     }
-    let methods = match (handler.methods, given) {
-        (Some(pattern), _) => Methods::matching(pattern)?,
-        (None, Some(methods)) => methods.clone(),
-        (None, None) => {
+    let mut methods = match (handler.methods, handler.line, given) {
+        (Some(pattern), Some(line), _) => Methods::matching(pattern)?.only_at(line)?,
+        (Some(pattern), None, _) => Methods::matching(pattern)?,
+        (None, Some(line), _) => Methods::at_line(line)?,
+        (None, None, Some(methods)) => methods.clone(),
+        (None, None, None) => {
             return Err(Error::msg(
                 "it selects no methods; give it `methods = \"..\"`, or use `Load::select_methods` or `subscribe_methods`",
             ));
         }
     };
-    let methods = if handler.outermost { methods.outermost() } else { methods };
-    let methods = if handler.reads_this { methods.with_this() } else { methods };
-    Ok(handler.min_duration.into_iter().fold(methods, Methods::min_duration))
+    methods.min_duration = handler.min_duration.unwrap_or(methods.min_duration);
+    methods.is_outermost |= handler.outermost;
+    methods.keeps_this |= handler.reads_this;
+    methods.changes |= handler.changes;
+    methods.is_once |= handler.once;
+    // The macro goes by names, which may be those of something else.
+    if !methods.is_interpreted {
+        methods.has_all_arguments |= handler.reads_values && handler.event.id() != EventId::LINE_REACHED;
+        methods.has_all_locals |= handler.reads_values;
+        methods.carries |= handler.carries;
+    }
+    for (index, parameter) in handler.parameters.iter().enumerate() {
+        let wanted = Wanted { name: parameter.name, descriptor: (parameter.descriptor)() };
+        if handler.is_by_name {
+            methods.locals.push(wanted);
+        } else if let Some(fault) =
+            parameter.fault(methods.pattern(), index, Some(&java_name(&wanted.descriptor)))
+        {
+            return Err(Error::msg(fault.as_str()));
+        } else {
+            methods.arguments.push(wanted);
+        }
+    }
+    Ok(methods)
 }

@@ -7,6 +7,7 @@ pub(crate) mod delivery;
 pub(crate) mod fields;
 pub(crate) mod handlers;
 pub(crate) mod instance;
+pub(crate) mod parameters;
 pub(crate) mod plan;
 pub(crate) mod replay;
 pub(crate) mod tree;

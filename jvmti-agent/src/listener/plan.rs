@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use jvmti_core::instrumentation::KINDS;
 
+use super::parameters::Parameter;
 use crate::syntax::pattern::pattern_fault;
+use crate::syntax::pattern::place::divide_place;
 use crate::{EventId, EventInfo, EventMask};
 
 /// One `#[jvmti_event]`.
@@ -25,6 +27,31 @@ pub struct HandlerInfo {
     pub(crate) min_duration: Option<Duration>,
     pub(crate) reads_this: bool,
     pub(crate) outermost: bool,
+    pub(crate) line: Option<&'static str>,
+    pub(crate) once: bool,
+    pub(crate) changes: bool,
+    pub(crate) reads_values: bool,
+    pub(crate) carries: bool,
+    pub(crate) parameters: &'static [Parameter],
+    /// Whether those are locals, and not arguments.
+    pub(crate) is_by_name: bool,
+}
+
+/// Fails the build if the handler's parameter at `index` cannot be what its pattern selects.
+#[track_caller]
+pub const fn check_parameter(handler: HandlerInfo, index: usize) -> HandlerInfo {
+    let parameter = &handler.parameters[index];
+    if handler.is_by_name {
+        assert!(
+            !parameter.name.is_empty(),
+            "a line's parameter is a local variable, so it needs that variable's name"
+        );
+    } else if let Some(pattern) = handler.methods
+        && let Some(fault) = parameter.fault(pattern, index, parameter.java)
+    {
+        panic!("{}", fault.as_str());
+    }
+    handler
 }
 
 impl HandlerInfo {
@@ -42,6 +69,13 @@ impl HandlerInfo {
             min_duration: None,
             reads_this: false,
             outermost: false,
+            line: None,
+            once: false,
+            changes: false,
+            reads_values: false,
+            carries: false,
+            parameters: &[],
+            is_by_name: false,
         }
     }
 
@@ -86,12 +120,56 @@ impl HandlerInfo {
     /// `#[jvmti_event(outermost)]`
     #[track_caller]
     pub const fn outermost(self) -> Self {
-        let is_call = matches!(
-            self.event.id(),
-            EventId::METHOD_ENTERED | EventId::METHOD_EXITED | EventId::METHOD_UNWOUND
-        );
-        assert!(is_call, "`outermost` is for MethodEntered, MethodExited and MethodUnwound");
+        assert!(self.is_for_calls(), "`outermost` is for MethodEntered, MethodExited and MethodUnwound");
         Self { outermost: true, ..self }
+    }
+
+    /// `#[jvmti_event(changes)]`
+    #[track_caller]
+    pub const fn changes(self) -> Self {
+        assert!(self.is_for_calls(), "`changes` is for MethodEntered, MethodExited and MethodUnwound");
+        Self { changes: true, ..self }
+    }
+
+    const fn is_for_calls(&self) -> bool {
+        matches!(self.event.id(), EventId::METHOD_ENTERED | EventId::METHOD_EXITED | EventId::METHOD_UNWOUND)
+    }
+
+    /// `#[jvmti_event(line = "..")]`
+    #[track_caller]
+    pub const fn line(self, line: &'static str) -> Self {
+        assert!(matches!(self.event.id(), EventId::LINE_REACHED), "`line` is for LineReached");
+        if let Err(fault) = divide_place(line) {
+            panic!("{}", fault);
+        }
+        Self { line: Some(line), ..self }
+    }
+
+    /// `#[jvmti_event(once)]`
+    #[track_caller]
+    pub const fn once(self) -> Self {
+        assert!(matches!(self.event.id(), EventId::LINE_REACHED), "`once` is for LineReached");
+        Self { once: true, ..self }
+    }
+
+    /// Those after the event.
+    pub const fn parameters(self, parameters: &'static [Parameter], is_by_name: bool) -> Self {
+        Self { parameters, is_by_name, ..self }
+    }
+
+    /// The handler's body calls `arguments()` or `locals()`.
+    pub const fn reads_values(self) -> Self {
+        Self { reads_values: true, ..self }
+    }
+
+    /// The handler's body calls `carry()` or `carried()`.
+    pub const fn carries(self) -> Self {
+        Self { carries: true, ..self }
+    }
+
+    /// Whether its attribute says which methods it is for.
+    pub(crate) const fn selects(&self) -> bool {
+        self.methods.is_some() || self.line.is_some()
     }
 
     /// The handler's body calls `this()`.

@@ -1,14 +1,17 @@
 //! Posting the calls of selected methods.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jni::JValue;
-use jni::objects::JThrowable;
+use jni::objects::{JObject, JThrowable};
 use jvmti_classfile::java_name;
 
 use super::{Object, TestVm, Thread};
 use crate::events::{MethodEntered, MethodExited, MethodUnwound};
-use crate::instrumentation::{Happening, scripted};
+use crate::instrumentation::Happening;
+use crate::instrumentation::hooks::call::Hook;
+use crate::instrumentation::scripted::{self, Posted};
 use crate::syntax::pattern::ClassFacts;
 use crate::{Event, MethodId};
 
@@ -16,7 +19,7 @@ impl TestVm {
     /// Posts [`MethodEntered`] to the handlers whose pattern matches. `this` is `None` for a static method.
     #[track_caller]
     pub fn method_entered(&self, thread: Thread, method: MethodId, this: Option<Object>) {
-        self.post_call::<MethodEntered>(thread, method, this, Duration::ZERO, &Happening::Entered);
+        self.post_call::<MethodEntered>((thread, method, this), Duration::ZERO, None, &Happening::Entered);
     }
 
     /// Posts [`MethodExited`] to the handlers whose pattern matches and whose minimum duration `elapsed` reaches.
@@ -32,7 +35,12 @@ impl TestVm {
         self.check_return(method, false, return_value);
         // This refuses an object of another VM.
         self.value(return_value);
-        self.post_call::<MethodExited>(thread, method, this, elapsed, &Happening::Exited(return_value));
+        self.post_call::<MethodExited>(
+            (thread, method, this),
+            elapsed,
+            None,
+            &Happening::Exited(return_value),
+        );
     }
 
     /// Posts [`MethodUnwound`] to the handlers whose pattern matches and whose minimum duration `elapsed` reaches.
@@ -45,25 +53,21 @@ impl TestVm {
         exception: Option<Object>,
         elapsed: Duration,
     ) {
-        self.own(exception);
-        // SAFETY: both are transparent pointers, and a scripted VM looks each reference up, whatever its type.
-        let exception = exception
-            .as_deref()
-            .map(|object| unsafe { &*std::ptr::from_ref(object).cast::<JThrowable<'_>>() });
-        self.post_call::<MethodUnwound>(thread, method, this, elapsed, &Happening::Unwound(exception));
+        let exception = exception.as_ref().map(|exception| self.throwable(exception));
+        self.post_call::<MethodUnwound>(
+            (thread, method, this),
+            elapsed,
+            None,
+            &Happening::Unwound(exception),
+        );
     }
 
     /// What patterns can ask of a method's class, and the method's own annotations.
     #[track_caller]
-    fn facts(&self, method: MethodId) -> (ClassFacts, Vec<String>) {
+    pub(super) fn facts(&self, method: MethodId) -> (ClassFacts, Vec<String>) {
         let (method, world) = (self.own(method).addr(), self.world());
         let Some(method) = world.methods.get(&method) else { return Default::default() };
-        let (mut family, mut next) = (vec![method.class], 0);
-        while let Some(class) = family.get(next).and_then(|id| world.classes.get(id)) {
-            let new: Vec<_> = class.supertypes.iter().filter(|id| !family.contains(id)).collect();
-            family.extend(new);
-            next += 1;
-        }
+        let family = world.family(method.class);
         let mut names = family.iter().filter_map(|id| Some(java_name(&world.classes.get(id)?.signature)));
         let class = ClassFacts {
             name: names.next().unwrap_or_default(),
@@ -74,34 +78,61 @@ impl TestVm {
                 .get(&method.class)
                 .map(|class| class.annotations.clone())
                 .unwrap_or_default(),
+            source_file: Some(
+                world
+                    .classes
+                    .get(&method.class)
+                    .and_then(|class| class.source_file.clone())
+                    .unwrap_or_default(),
+            ),
         };
         (class, method.annotations.clone())
     }
 
+    /// Makes an exception of an object.
     #[track_caller]
-    fn post_call<E: Event>(
+    pub(super) fn throwable<'a>(&self, exception: &'a Object) -> &'a JThrowable<'a> {
+        self.own(*exception);
+        // SAFETY: both are transparent pointers, and a scripted VM looks each reference up, whatever its type.
+        unsafe { &*std::ptr::from_ref::<JObject<'_>>(exception).cast() }
+    }
+
+    #[track_caller]
+    pub(super) fn post_call<E: Event>(
         &self,
-        thread: Thread,
-        method: MethodId,
-        this: Option<Object>,
+        (thread, method, this): (Thread, MethodId, Option<Object>),
         elapsed: Duration,
+        hook: Option<&Hook<'_>>,
         happening: &Happening<'_>,
     ) {
         let (class, annotations) = self.facts(method);
         self.own(this);
-        self.post::<E>(self.own(thread).cast(), |_| {
-            for agent in self.agents() {
-                scripted::notify(
-                    agent.jvmti(),
-                    &thread,
-                    method,
-                    (&class, &annotations),
-                    this.as_deref(),
-                    elapsed,
-                    happening,
-                )
-                .expect("the method and the object are this VM's");
+        let reached_by = match *happening {
+            Happening::Line(line) => {
+                Arc::clone(self.world().reached_by.entry((method.as_raw().addr(), line as u16)).or_default())
             }
+            _ => Arc::default(),
+        };
+        let (class, annotations, reached_by) = (&class, &annotations[..], &*reached_by);
+        let posted = Posted {
+            thread: &thread,
+            method,
+            class,
+            annotations,
+            this: this.as_deref(),
+            elapsed,
+            hook,
+            reached_by,
+        };
+        let mut result = Ok(());
+        self.post::<E>(self.own(thread).cast(), |_| {
+            result = self
+                .agents()
+                .iter()
+                .try_for_each(|agent| scripted::notify(agent.jvmti(), &posted, happening));
         });
+        if let Err(error) = result {
+            panic!("{error}");
+        }
     }
 }

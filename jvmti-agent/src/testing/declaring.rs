@@ -34,6 +34,11 @@ impl TestVm {
         Object(self.world().add_object(class))
     }
 
+    /// Declares a `String`.
+    pub fn string(&self, text: &str) -> Object {
+        Object(self.world().add_string(text.to_owned()))
+    }
+
     /// Declares or finds a public method. A descriptor looks like `(ILjava/lang/String;)V`.
     #[track_caller]
     pub fn method(&self, class: Class, name: &str, descriptor: &str) -> MethodId {
@@ -58,7 +63,7 @@ impl TestVm {
         field_id(member(&mut self.world().fields, class, name, descriptor))
     }
 
-    /// Says what a class extends and implements, for patterns with `+`. Nothing else in the VM knows of it.
+    /// Says what a class extends and implements, for patterns with `+` and the types of a hook's values.
     #[track_caller]
     pub fn set_supertypes(&self, class: Class, supertypes: &[Class]) {
         let (class, supertypes) =

@@ -45,6 +45,13 @@ handles! {
     Object JObject
 }
 
+impl Object {
+    pub(super) fn into_reference(self) -> JObject<'static> {
+        // SAFETY: this number is null or a reference that stays valid.
+        unsafe { <JObject<'_> as jni::refs::Reference>::kind_from_raw(ptr::without_provenance_mut(self.0)) }
+    }
+}
+
 impl From<Thread> for Object {
     fn from(thread: Thread) -> Self {
         Self(thread.0)

@@ -146,10 +146,7 @@ unsafe extern "system" fn new_string(env: *mut JNIEnv, text: *const c_char) -> j
     }
     // SAFETY: only a `Script` has this table, and JNI asks for modified UTF-8.
     let (mut world, text) = unsafe { (world(env), JNIStr::from_ptr(text).to_string()) };
-    let class = world.class("Ljava/lang/String;");
-    let id = world.add_object(class);
-    world.strings.insert(id, text);
-    pointer(id)
+    pointer(world.add_string(text))
 }
 
 unsafe extern "system" fn new_thread(

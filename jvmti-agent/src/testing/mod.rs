@@ -39,6 +39,7 @@ mod agent_threads;
 mod calls;
 mod declaring;
 mod handles;
+mod hooks;
 mod jni_table;
 mod loaded;
 mod posting;
@@ -55,6 +56,7 @@ use jvmti_core::__private::lock;
 use crate::env::state::release_dropped;
 
 pub use self::handles::{Class, Object, Thread};
+pub use self::hooks::{Changed, TestCall, TestValue};
 pub use self::loaded::Loaded;
 use self::script::Script;
 use self::world::World;

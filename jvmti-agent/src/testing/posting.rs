@@ -102,7 +102,7 @@ impl TestVm {
 
 /// Gives the letter that JVMTI has for the type.
 #[track_caller]
-fn check_type(descriptor: &str, value: JValue<'_>) -> u8 {
+pub(super) fn check_type(descriptor: &str, value: JValue<'_>) -> u8 {
     let tag = match value {
         JValue::Object(_) => b'L',
         JValue::Bool(_) => b'Z',

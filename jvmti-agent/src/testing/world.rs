@@ -2,9 +2,11 @@
 #![forbid(unsafe_code)]
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{ptr, thread};
 
+use crate::instrumentation::hooks::sites::ReachedBy;
 use crate::{Frame, sys};
 
 /// A reference, a method or a field. It is only ever looked up, and no two in the process are the same, so one that
@@ -37,8 +39,10 @@ pub(super) struct World {
     pub(super) running: HashMap<thread::ThreadId, Id>,
     /// The name of each thread that an agent has started, and its handle until it is joined.
     pub(super) started: Vec<(String, Option<thread::JoinHandle<()>>)>,
-    /// What agents have made with `NewStringUTF`.
+    /// What the test has declared, and agents have made with `NewStringUTF`.
     pub(super) strings: BTreeMap<Id, String>,
+    /// By method and line.
+    pub(super) reached_by: HashMap<(Id, u16), Arc<ReachedBy>>,
     pub(super) has_unloaded: bool,
     by_signature: BTreeMap<String, Id>,
 }
@@ -88,6 +92,24 @@ impl World {
     pub(super) fn resolve(&self, reference: sys::jobject) -> Option<Id> {
         let id = reference.addr();
         self.globals.get(&id).copied().or(self.objects.contains_key(&id).then_some(id))
+    }
+
+    /// A class, and then all that it is declared to extend or implement.
+    pub(super) fn family(&self, class: Id) -> Vec<Id> {
+        let (mut family, mut next) = (vec![class], 0);
+        while let Some(class) = family.get(next).and_then(|id| self.classes.get(id)) {
+            let new: Vec<_> = class.supertypes.iter().filter(|id| !family.contains(id)).collect();
+            family.extend(new);
+            next += 1;
+        }
+        family
+    }
+
+    pub(super) fn add_string(&mut self, text: String) -> Id {
+        let class = self.class("Ljava/lang/String;");
+        let id = self.add_object(class);
+        self.strings.insert(id, text);
+        id
     }
 
     pub(super) fn add_object(&mut self, class: Id) -> Id {

@@ -35,7 +35,11 @@ fn follow(code: &Code<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<Vec<Opt
 }
 
 /// The slots that an instruction pops and pushes, or any pair with the same difference.
-fn effect(instruction: Instruction<'_>, pool: &Pool<'_>, budget: &mut Budget) -> Step<(usize, usize)> {
+pub(super) fn effect(
+    instruction: Instruction<'_>,
+    pool: &Pool<'_>,
+    budget: &mut Budget,
+) -> Step<(usize, usize)> {
     if let Some(slots) = loaded(instruction.bytes) {
         return Ok((0, slots.len()));
     }

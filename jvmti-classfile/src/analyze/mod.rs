@@ -3,5 +3,6 @@
 pub(crate) mod constructor;
 pub(crate) mod depth;
 pub(crate) mod flow;
+pub(crate) mod locals;
 pub(crate) mod same_code;
 pub(crate) mod timing;

@@ -43,6 +43,8 @@ pub(crate) struct Method<'a> {
     pub(crate) code: &'a [u8],
     /// Where those are in the file, with their length in front.
     pub(crate) span: Range<usize>,
+    /// The file from the count of its attributes on.
+    pub(crate) attributes: &'a [u8],
 }
 
 impl<'a> Class<'a> {
@@ -108,12 +110,18 @@ impl<'a> Class<'a> {
 
     /// Reads the rest of the file.
     pub(crate) fn methods(&self) -> Step<Vec<Method<'a>>> {
+        Ok(self.methods_and_attributes()?.0)
+    }
+
+    /// The same, and gives the class's attributes too, after their count.
+    pub(crate) fn methods_and_attributes(&self) -> Step<(Vec<Method<'a>>, &'a [u8])> {
         let mut reader = Reader(self.rest);
         self.read_fields(&mut reader)?;
         let methods = reader.list(|reader| self.method(reader))?;
+        let attributes = reader.0;
         skip_attributes(&mut reader)?;
         reader.finish()?;
-        Ok(methods.into_iter().flatten().collect())
+        Ok((methods.into_iter().flatten().collect(), attributes))
     }
 
     fn method(&self, reader: &mut Reader<'a>) -> Step<Option<Method<'a>>> {
@@ -124,7 +132,7 @@ impl<'a> Class<'a> {
         let is_bridge = flags & ACC_BRIDGE != 0;
         let (is_final, is_synchronized) =
             (flags & (ACC_FINAL | ACC_PRIVATE) != 0, flags & ACC_SYNCHRONIZED != 0);
-        let mut method = None;
+        let (mut method, attributes) = (None, reader.0);
         for _ in 0..reader.u16()? {
             let attribute = self.pool.utf8(reader.u16()?)?;
             let start = self.length - reader.0.len();
@@ -141,6 +149,7 @@ impl<'a> Class<'a> {
                         descriptor,
                         code,
                         span,
+                        attributes,
                     })
                     .is_some()
             {

@@ -12,8 +12,12 @@ pub fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
 /// The slots that each store instruction writes, and with what: `I`, `J`, `F`, `D` or `L`. `iinc` is no store: it
 /// cannot change a type.
 pub fn stores(code: &[u8]) -> impl Iterator<Item = (Range<usize>, u8)> {
-    let store = |start| accessed(&code[start..], 0x36, 0x3b);
-    instruction_starts(code).filter_map(store).map(|(slots, kind)| (slots, b"IJFDL"[usize::from(kind)]))
+    instruction_starts(code).filter_map(|start| typed_store(&code[start..]))
+}
+
+/// The same for one instruction.
+pub(crate) fn typed_store(instruction: &[u8]) -> Option<(Range<usize>, u8)> {
+    accessed(instruction, 0x36, 0x3b).map(|(slots, kind)| (slots, b"IJFDL"[usize::from(kind)]))
 }
 
 /// Whether the instruction at `location` may be inside a `synchronized` block: it follows a `monitorenter`, and is

@@ -3,6 +3,7 @@
 pub(crate) mod bytes;
 pub(crate) mod class;
 pub(crate) mod code;
+pub(crate) mod debug_info;
 pub(crate) mod descriptor;
 pub(crate) mod error;
 pub(crate) mod facts;
@@ -12,3 +13,4 @@ pub(crate) mod java_names;
 pub(crate) mod limits;
 pub(crate) mod opcodes;
 pub(crate) mod pool;
+pub(crate) mod stack_map;

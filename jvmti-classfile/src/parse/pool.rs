@@ -166,10 +166,18 @@ impl Additions {
     }
 
     pub(crate) fn method(&mut self, class: &[u8], name: &str, descriptor: &str) -> Step<u16> {
+        self.member(METHOD, class, name, descriptor)
+    }
+
+    pub(crate) fn field(&mut self, class: &[u8], name: &str, descriptor: &str) -> Step<u16> {
+        self.member(FIELD, class, name, descriptor)
+    }
+
+    fn member(&mut self, tag: u8, class: &[u8], name: &str, descriptor: &str) -> Step<u16> {
         let class = self.class(class)?;
         let (name, descriptor) = (self.utf8(name.as_bytes())?, self.utf8(descriptor.as_bytes())?);
         let names = self.add(NAME_AND_TYPE, [&name.to_be_bytes(), &descriptor.to_be_bytes()])?;
-        self.add(METHOD, [&class.to_be_bytes(), &names.to_be_bytes()])
+        self.add(tag, [&class.to_be_bytes(), &names.to_be_bytes()])
     }
 
     /// Writes an attribute, whose name becomes a constant.

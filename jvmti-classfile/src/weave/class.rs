@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::method::{Outcome, Weaver};
+use super::lines::{LineProbe, LineStart};
 use super::probe::{self, Probes};
 use super::reason::{LeftAlone, Reason};
+use super::weaver::{Outcome, Weaver};
 use crate::analyze::timing::Members;
 use crate::parse::bytes::Write;
 use crate::parse::class::{Class, Method, POOL_START};
@@ -47,15 +48,47 @@ pub fn weave<'a>(
     probe_class: &str,
     select: &mut dyn FnMut(&MethodInfo<'_>) -> Option<Probes>,
 ) -> Result<Woven<'a>> {
+    let select = |method: &MethodInfo<'_>| {
+        select(method).filter(|probes| probes.entry || probes.exit || probes.unwind)
+    };
+    weave_each(bytes, probe_class, select, |weaver, method, probes| weaver.weave(method, probes))
+}
+
+/// As [`weave`], with a probe before lines. To weave both, give the result of this to that.
+///
+/// `select` gives whether the locals of a method are of interest. `probe` is asked once for each start of a line in it.
+///
+/// # Errors
+///
+/// As for [`weave`].
+pub fn weave_lines<'a>(
+    bytes: &'a [u8],
+    probe_class: &str,
+    select: &mut dyn FnMut(&MethodInfo<'_>) -> Option<bool>,
+    probe: &mut dyn FnMut(&MethodInfo<'_>, &LineStart<'_>) -> Option<LineProbe>,
+) -> Result<Woven<'a>> {
+    weave_each(bytes, probe_class, select, |weaver, method, with_locals| {
+        let info = MethodInfo { class: weaver.class.name, name: method.name, descriptor: method.descriptor };
+        weaver.weave_lines(method, with_locals, &mut |start| probe(&info, start))
+    })
+}
+
+fn weave_each<'a, Choice: Copy>(
+    bytes: &'a [u8],
+    probe_class: &str,
+    mut select: impl FnMut(&MethodInfo<'_>) -> Option<Choice>,
+    mut rewrite: impl FnMut(&mut Weaver<'_>, &Method<'_>, Choice) -> Step<Outcome>,
+) -> Result<Woven<'a>> {
     let class = Class::read(bytes)?;
     let methods = class.methods()?;
     let selected: Vec<_> = methods
         .iter()
         .filter(|method| !method.is_bridge)
         .filter_map(|method| {
-            let probes =
-                select(&MethodInfo { class: class.name, name: method.name, descriptor: method.descriptor })?;
-            (probes.entry || probes.exit || probes.unwind).then_some((method, probes))
+            Some((
+                method,
+                select(&MethodInfo { class: class.name, name: method.name, descriptor: method.descriptor })?,
+            ))
         })
         .collect();
     let leave =
@@ -80,8 +113,8 @@ pub fn weave<'a>(
         budget: Budget::for_class(bytes.len()),
     };
     let (mut patches, mut left_alone) = (Vec::new(), Vec::new());
-    for &(method, probes) in &selected {
-        match weaver.weave(method, probes) {
+    for &(method, choice) in &selected {
+        match rewrite(&mut weaver, method, choice) {
             Ok(Outcome::Woven(code)) => patches.push((method, code)),
             Ok(Outcome::Needless) => {}
             Ok(Outcome::LeftAlone(reason)) => left_alone.push(leave(method, reason)),

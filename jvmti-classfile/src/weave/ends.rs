@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::frames::Type;
 use super::layout::Layout;
 use super::plan::{Plan, Run, Sharing};
 use super::probe::{STACK_OVERFLOW, THROWABLE};
@@ -16,6 +15,7 @@ use crate::parse::bytes::Write;
 use crate::parse::instructions::write_access;
 use crate::parse::limits::{Step, fit};
 use crate::parse::opcodes::*;
+use crate::parse::stack_map::Type;
 
 /// A frame that relies on no local of the method.
 pub(crate) struct Frame<'a> {
@@ -53,7 +53,7 @@ impl<'a> Ends<'a> {
     /// Appends the catch-alls of one stage.
     pub(crate) fn catch_alls(
         &mut self,
-        stubs: &mut Stubs<'_>,
+        stubs: &mut Stubs<'a>,
         plan: &Plan<'_>,
         layout: &Layout<'_>,
         stage: Stage,
@@ -128,20 +128,27 @@ impl<'a> Ends<'a> {
         Ok(calls.collect())
     }
 
-    /// Appends one guard for `calls`.
+    /// Appends one guard for `calls`, and the handler of the changes that they may throw.
     pub(crate) fn guard(
         &mut self,
-        stubs: &mut Stubs<'_>,
+        stubs: &mut Stubs<'a>,
         stage: Stage,
         leaving: &Leaving,
         outcome: Option<Type<'a>>,
         calls: &[Range<usize>],
     ) -> Step<()> {
         let (offset, error) = (self.bytecode.len(), STACK_OVERFLOW.as_bytes());
-        let catches = stubs.pool.class(error)?.into();
+        let catches = stubs.calls.pool.class(error)?.into();
         self.handlers.extend(calls.iter().map(|call| [call.start, call.end, offset, catches]));
         self.frame(stubs.locals_with(stage, outcome), [Type::Named(error)]);
         self.bytecode.extend(&leaving.guard);
+        if stubs.probes.hooks.changes {
+            let (offset, catches) =
+                (self.bytecode.len(), stubs.calls.pool.class(stubs.calls.probe_class)?.into());
+            self.handlers.extend(calls.iter().map(|call| [call.start, call.end, offset, catches]));
+            self.frame(stubs.locals(stage), [stubs.calls.change_type()]);
+            stubs.calls.change_outcome(&mut self.bytecode, stubs.ending)?;
+        }
         Ok(())
     }
 

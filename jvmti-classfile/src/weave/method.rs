@@ -1,79 +1,47 @@
 //! Weaves one method: decides what it needs, puts the stubs into its code, and brings its tables up to date.
 
+use super::calls::{Calls, Local};
+use super::changes::Ending;
 use super::ends::Ends;
-use super::frames::{self, Frames, Type};
+use super::frames::Frames;
 use super::layout::{Around, Layout};
 use super::plan::{Plan, Sharing};
 use super::probe::{Operand, Probes};
 use super::reason::Reason;
 use super::stubs::{LOCATION_OPERAND, Receiver, Stubs};
-use super::tables::{self, LINES};
+use super::tables;
+use super::weaver::{COMPILE_LIMIT, NewCode, Outcome, Weaver, harm};
 use crate::analyze::constructor::{self, Stage};
 use crate::analyze::depth::depths;
-use crate::analyze::timing::{self, Clock, Members};
-use crate::parse::bytes::Write;
+use crate::analyze::timing::{self, Clock};
 use crate::parse::class::{Class, Method, OBJECT};
-use crate::parse::code::{Attribute, Code};
+use crate::parse::code::Code;
 use crate::parse::descriptor;
-use crate::parse::limits::{Budget, Step, Stop, fit};
+use crate::parse::limits::{Step, Stop, fit};
 use crate::parse::opcodes::*;
-use crate::parse::pool::Additions;
-
-const STACK_MAP: &[u8] = b"StackMapTable";
-
-/// The attributes of code that are moved with it, and those that no JVM reads.
-const KNOWN_ATTRIBUTES: [&[u8]; 6] = [
-    STACK_MAP,
-    LINES,
-    b"LocalVariableTable",
-    b"LocalVariableTypeTable",
-    b"RuntimeVisibleTypeAnnotations",
-    b"RuntimeInvisibleTypeAnnotations",
-];
-
-/// HotSpot's `HugeMethodLimit`.
-const COMPILE_LIMIT: usize = 8000;
-
-pub(crate) enum Outcome {
-    /// The new contents of the method's `Code` attribute.
-    Woven(Vec<u8>),
-    /// No call can give the events that are asked for.
-    Needless,
-    LeftAlone(Reason),
-}
-
-/// What the methods of one class share.
-pub(crate) struct Weaver<'a> {
-    pub(crate) class: &'a Class<'a>,
-    pub(crate) members: Members<'a>,
-    pub(crate) probe_class: &'a [u8],
-    pub(crate) pool: Additions,
-    pub(crate) budget: Budget,
-}
+use crate::parse::stack_map::{self, Type};
 
 impl Weaver<'_> {
     pub(crate) fn weave(&mut self, method: &Method<'_>, mut probes: Probes) -> Step<Outcome> {
         let class = self.class;
         let code = Code::read(method.code, &class.pool)?;
-        if class.is_newer()
-            && code.attributes.iter().any(|attribute| !KNOWN_ATTRIBUTES.contains(&attribute.name))
-        {
-            return Ok(Outcome::LeftAlone(Reason::Unknown));
-        }
         probes.unwind &= bears_handlers(class, method);
-        let is_long = probes.min_nanos >= timing::MIN_NANOS && (probes.exit || probes.unwind);
+        probes.hooks.changes &= bears_handlers(class, method);
+        let is_long =
+            probes.min_nanos >= timing::MIN_NANOS && (probes.exit || probes.unwind) && !probes.hooks.carries;
         let clocks = is_long.then(|| self.members.clocks(&code, &mut self.budget)).flatten();
         let starts =
             |clocks: &Vec<Clock>| clocks.iter().any(|clock| matches!(clock, Clock::Starts | Clock::MayStart));
         if clocks.as_ref().is_some_and(|clocks| !starts(clocks)) {
             (probes.exit, probes.unwind) = (false, false);
         }
-        if !(probes.entry || probes.exit || probes.unwind) {
-            return Ok(Outcome::Needless);
-        }
-        let is_empty = code.length == 1 && code.instructions[0].opcode() == RETURN;
-        if is_empty && (method.name, method.descriptor) == (b"finalize", b"()V") {
-            return Ok(Outcome::LeftAlone(Reason::EmptyFinalizer));
+        let is_needless = !(probes.entry || probes.exit || probes.unwind);
+        match harm(class, method, &code) {
+            Some(reason) if reason == Reason::Unknown || !is_needless => {
+                return Ok(Outcome::LeftAlone(reason));
+            }
+            _ if is_needless => return Ok(Outcome::Needless),
+            _ => {}
         }
         let stages = if receiver(class, method) == Receiver::Uninitialized && probes.unwind {
             match constructor::stages(&code, &class.pool, &mut self.budget) {
@@ -91,7 +59,8 @@ impl Weaver<'_> {
             code: &code,
             probes,
             result: descriptor::split(method.descriptor)?.1,
-            has_frames: class.needs_stack_maps() || class.uses_stack_maps() && stack_map(&code)?.is_some(),
+            has_frames: class.needs_stack_maps()
+                || class.uses_stack_maps() && stack_map::table(&code)?.is_some(),
             clocks: clocks.filter(|_| !announces),
             stages,
             announces,
@@ -111,11 +80,22 @@ impl Weaver<'_> {
     fn rewrite(&mut self, method: &Method<'_>, plan: &Plan<'_>, sharing: Sharing) -> Step<Outcome> {
         let Self { class, probe_class, ref mut pool, ref mut budget, .. } = *self;
         let (code, receiver) = (plan.code, receiver(class, method));
-        let mut stubs =
-            Stubs { pool, probe_class, probes: plan.probes, receiver, first_slot: code.max_locals };
         let opcode = return_opcode(plan)?;
         let (result, result_slots) =
             ((opcode != RETURN).then(|| Type::of(plan.result)), Operand::of(opcode).slots);
+        let parameters = stack_map::parameters(class, method, receiver == Receiver::Uninitialized)?;
+        let mut stubs = Stubs {
+            calls: Calls { pool, probe_class },
+            probes: plan.probes,
+            receiver,
+            arguments: &arguments(method, &parameters)?,
+            ending: if method.name == b"<init>" {
+                Ending::Constructor
+            } else {
+                Ending::Return(opcode, result)
+            },
+            first_slot: code.max_locals,
+        };
         // A return with more on the stack than its result cannot meet the others.
         let (mut shared, mut own): (Vec<_>, Vec<_>) = plan.exits().partition(|&number| {
             sharing >= Sharing::Returns && plan.has_frames && plan.depths[number] == Some(result_slots)
@@ -135,9 +115,17 @@ impl Weaver<'_> {
         for &number in &shared {
             around[number] = Around { before: jump, after: &[], replaces: true };
         }
-        let layout = Layout::new(code, &entry, &around, budget)?;
+        let layout = Layout::new(code, &entry.code, &around, budget)?;
 
-        let handlers = tables::own_handlers(code, &layout, &own, budget)?;
+        let mut handlers = tables::own_handlers(code, &layout, &own, budget)?;
+        if let Some(call) = &entry.changing_call {
+            handlers.push([
+                call.start,
+                call.end,
+                entry.frames[0].0,
+                stubs.calls.pool.class(probe_class)?.into(),
+            ]);
+        }
         let mut ends = Ends { bytecode: layout.bytecode()?, handlers, ..Ends::default() };
         for number in (0..around.len()).filter(|&number| plan.is_announced(number)) {
             let location = layout.start(number);
@@ -160,40 +148,37 @@ impl Weaver<'_> {
         for stage in [Stage::Before, Stage::After] {
             ends.catch_alls(&mut stubs, plan, &layout, stage, sharing)?;
         }
-        fit::<u16>(ends.bytecode.len())?;
-        if code.length <= COMPILE_LIMIT && ends.bytecode.len() > COMPILE_LIMIT {
+        let max_stack = max_stack(plan, &stubs, ends.has_switch);
+        let max_locals = stubs.max_locals(if ends.has_switch { 2 } else { result_slots })?;
+        let Ends { bytecode, handlers, lines, frames: end_frames, .. } = ends;
+        let new = NewCode { max_stack, max_locals, bytecode, handlers, lines };
+        if new.is_too_long_for(code) {
             return Ok(Outcome::LeftAlone(Reason::CompileLimit));
         }
-
-        let mut out = Vec::new();
-        out.size(max_stack(plan, &stubs, ends.has_switch))?;
-        out.u16(stubs.max_locals(if ends.has_switch { 2 } else { result_slots })?);
-        out.block(&ends.bytecode)?;
-        out.size(ends.handlers.len())?;
-        ends.handlers.iter().flatten().try_for_each(|&value| out.size(value))?;
-
-        let mut attributes = tables::debug_tables(code, &layout, &ends.lines)?;
+        let mut table = None;
         if class.uses_stack_maps() {
-            let mut frames = Frames::new(stubs.added(), pool, budget);
-            let own = stack_map(code)?;
-            if let Some(own) = own {
-                let parameters = frames::parameters(class, method, receiver == Receiver::Uninitialized)?;
-                frames.copy(own.contents, parameters, &layout)?;
+            let mut frames = Frames::new(stubs.added(), &layout, &mut *stubs.calls.pool, budget);
+            entry.frames.iter().try_for_each(|&(offset, operand)| frames.write_same(offset, &[operand]))?;
+            if let Some(own) = stack_map::table(code)? {
+                frames.copy(own.contents, parameters)?;
             }
-            for frame in &ends.frames {
+            for frame in &end_frames {
                 frames.push_with(frame.offset, &[], &frame.locals, &frame.stack)?;
             }
-            if let Some(table) = frames.finish()? {
-                attributes.push((own.map_or_else(|| pool.utf8(STACK_MAP), |own| Ok(own.name_index))?, table));
-            }
+            table = frames.finish()?;
         }
-        out.size(attributes.len())?;
-        for (name, contents) in attributes {
-            out.u16(name);
-            out.block(&contents)?;
-        }
-        Ok(Outcome::Woven(out))
+        new.write(code, &layout, table, stubs.calls.pool)
     }
+}
+
+/// The parameters after `this`.
+fn arguments<'a>(method: &Method<'_>, parameters: &[Type<'a>]) -> Step<Vec<Local<'a>>> {
+    let mut next = 0;
+    let local = |&kind: &Type<'a>| {
+        next += kind.slots();
+        Ok(Local { slot: fit(next - kind.slots())?, kind })
+    };
+    Ok(parameters.iter().map(local).collect::<Step<Vec<_>>>()?.split_off(usize::from(!method.is_static)))
 }
 
 fn receiver(class: &Class<'_>, method: &Method<'_>) -> Receiver {
@@ -208,14 +193,6 @@ fn receiver(class: &Class<'_>, method: &Method<'_>) -> Receiver {
 /// HotSpot's second compiler crashes on any handler in `Object`'s constructor, whose return registers a finalizer.
 fn bears_handlers(class: &Class<'_>, method: &Method<'_>) -> bool {
     (class.name, method.name) != (OBJECT, b"<init>")
-}
-
-fn stack_map<'a>(code: &'a Code<'a>) -> Step<Option<&'a Attribute<'a>>> {
-    let mut tables = code.attributes.iter().filter(|attribute| attribute.name == STACK_MAP);
-    match (tables.next(), tables.next()) {
-        (table, None) => Ok(table),
-        _ => Err(Stop::Malformed("a method has two stack maps")),
-    }
 }
 
 fn return_opcode(plan: &Plan<'_>) -> Step<u8> {
@@ -241,7 +218,9 @@ fn max_stack(plan: &Plan<'_>, stubs: &Stubs<'_>, has_switch: bool) -> usize {
         Clock::Off | Clock::On => None,
     });
     let ends = plan.exits().map(depth).chain(plan.probes.unwind.then_some(1 + usize::from(has_switch)));
-    inner.chain(ends.map(|depth| depth + stubs.leaving_slots())).fold(own.max(2), usize::max)
+    inner
+        .chain(ends.map(|depth| depth + stubs.leaving_slots()))
+        .fold(own.max(stubs.entry_slots()), usize::max)
 }
 
 /// The stubs that go around other instructions than returns. One that the method does not need is empty.

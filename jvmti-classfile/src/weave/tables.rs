@@ -3,9 +3,8 @@
 use super::layout::Layout;
 use crate::parse::bytes::{Reader, Write};
 use crate::parse::code::Code;
+use crate::parse::debug_info::{LINES, VARIABLES, line_entries};
 use crate::parse::limits::{Budget, Step};
-
-pub(crate) const LINES: &[u8] = b"LineNumberTable";
 
 /// An entry of the exception table: start, end, handler and type.
 pub(crate) type Entry = [usize; 4];
@@ -41,13 +40,7 @@ pub(crate) fn own_handlers(
 /// The line of each instruction, or 0.
 pub(crate) fn lines(code: &Code<'_>) -> Step<Vec<u16>> {
     let mut starts = vec![None; code.instructions.len()];
-    for table in code.attributes.iter().filter(|attribute| attribute.name == LINES) {
-        for (offset, line) in Reader(table.contents).list(|reader| Ok((reader.size()?, reader.u16()?)))? {
-            if let Ok(number) = code.number(offset) {
-                starts[number] = Some(line);
-            }
-        }
-    }
+    line_entries(code)?.into_iter().for_each(|(number, line)| starts[number] = Some(line));
     let carry = |line: &mut u16, start: Option<u16>| {
         *line = start.unwrap_or(*line);
         Some(*line)
@@ -67,7 +60,7 @@ pub(crate) fn debug_tables(
     for attribute in &code.attributes {
         let has_ranges = match attribute.name {
             LINES => false,
-            b"LocalVariableTable" | b"LocalVariableTypeTable" => true,
+            VARIABLES | b"LocalVariableTypeTable" => true,
             _ => continue,
         };
         let (mut reader, mut out) = (Reader(attribute.contents), Vec::new());

@@ -23,6 +23,8 @@ pub enum Happening<'a> {
     FieldWritten(FieldRef<'a>, JValue<'a>),
     /// It caught an exception.
     Caught(&'a JThrowable<'a>),
+    /// It is about to run this line of its source.
+    Line(u32),
 }
 
 /// A field of an object or a class.

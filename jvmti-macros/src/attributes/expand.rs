@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Generics, ImplItem, ItemFn, ItemImpl, Type, parse_quote};
 
 use super::handler::Handler;
-use super::private;
+use super::{parameters, private};
 
 /// The function, and a listener type of the same name. Types and functions have separate namespaces, so one
 /// `use` brings in both.
@@ -123,7 +123,9 @@ fn infos(handlers: &[Handler], owner: &str) -> TokenStream {
         let Handler { options, cfgs, .. } = handler;
         let (label, info) = (format!("{owner}{}", handler.name.unraw()), event_info(handler));
         let options = options.iter().map(|(name, value)| quote!(#name(#value)));
-        quote!(#(#cfgs)* #private::HandlerInfo::new(#label, #info) #(.#options)*)
+        let info =
+            parameters::describe(handler, quote!(#private::HandlerInfo::new(#label, #info) #(.#options)*));
+        quote!(#(#cfgs)* #info)
     });
     quote!(&[#(#infos),*])
 }
@@ -146,11 +148,12 @@ fn call(handler: &Handler, path: &TokenStream) -> TokenStream {
     let returned = format_ident!("__returned", span = handler.output);
     let at_output = private(handler.output);
     let outcome = quote_spanned!(handler.output=> #at_output::Outcome::into_result(#returned));
+    let (annotation, arguments) = parameters::pass(handler);
     quote! {
         #(#cfgs)*
         if const { __Event::INFO.is(#info) } {
-            __delivery.run(|__event| {
-                let #returned = #path #name(#receiver __event);
+            __delivery.run(|__event #annotation| {
+                let #returned = #path #name(#receiver __event #arguments);
                 #outcome
             });
         } else {

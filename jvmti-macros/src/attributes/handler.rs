@@ -2,11 +2,12 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, Expr, ExprLit, FnArg, GenericParam, Ident, ImplItemFn, Lit, Meta, ReceiverKind,
-    Result, ReturnType, Safety, Signature, Type, parse_quote,
+    Attribute, Block, Error, Expr, ExprLit, FnArg, GenericParam, Ident, ImplItemFn, Lit, Meta, Pat, PatType,
+    ReceiverKind, Result, ReturnType, Safety, Signature, Type, parse_quote,
 };
 
 use super::marks::Mark;
@@ -20,6 +21,8 @@ pub(super) enum Kind {
 pub(super) struct Handler {
     pub(super) name: Ident,
     pub(super) event: Type,
+    /// Those after the event, each with its name if it has one.
+    pub(super) parameters: Vec<(String, PatType)>,
     pub(super) has_receiver: bool,
     pub(super) output: Span,
     /// The options, each of which is a method of `HandlerInfo`.
@@ -47,25 +50,31 @@ impl Handler {
     ) -> Result<Self> {
         check_receiver(signature, kind)?;
         check_qualifiers(signature)?;
-        let reads_this =
-            calls_this(body.to_token_stream()).then(|| (Ident::new("reads_this", Span::call_site()), None));
+        let is_called = |(methods, _): &(&[&str], &str)| calls(body.to_token_stream(), methods);
+        let implied = IMPLIED
+            .into_iter()
+            .filter(is_called)
+            .map(|(_, option)| (Ident::new(option, Span::call_site()), None));
+        let event = event_type(signature)?;
         Ok(Self {
             name: signature.ident.clone(),
-            event: event_type(signature)?,
+            parameters: parameters(signature, &event)?,
+            event,
             has_receiver: signature.receiver().is_some(),
             output: match &signature.output {
                 ReturnType::Default => signature.ident.span(),
                 ReturnType::Type(_, ty) => ty.span(),
             },
-            options: parse_options(options)?.into_iter().chain(reads_this).collect(),
+            options: parse_options(options)?.into_iter().chain(implied).collect(),
             cfgs: attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect(),
         })
     }
 }
 
 fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
-    const FLAGS: [&str; 5] = ["manual", "optional", "outermost", "reentrant", "replay"];
-    const VALUED: [(&str, &str); 2] = [("methods", "com.acme.*.handle*"), ("min", "1ms")];
+    const FLAGS: [&str; 7] = ["changes", "manual", "once", "optional", "outermost", "reentrant", "replay"];
+    const VALUED: [(&str, &str); 3] =
+        [("line", "Shop.java:9"), ("methods", "com.acme.*.handle*"), ("min", "1ms")];
     let mut options: Vec<(Ident, Option<Expr>)> = Vec::new();
     let parser = syn::meta::parser(|meta| {
         let example =
@@ -73,7 +82,7 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
         let known = |name: &&Ident| example.is_some() || FLAGS.iter().any(|option| *name == option);
         let Some(name) = meta.path.get_ident().filter(known) else {
             return Err(meta.error(
-                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods`, `min` and `outermost`",
+                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods`, `min`, `outermost`, `changes`, `line` and `once`",
             ));
         };
         if options.iter().any(|(other, _)| other == name) {
@@ -94,14 +103,21 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
     Ok(options)
 }
 
-/// Whether `.this` or `::this` is among the tokens. Woven code keeps `this` only for a handler that needs it.
-fn calls_this(tokens: TokenStream) -> bool {
+/// Woven code passes only what a handler needs. These methods of an event ask for more, through these of `HandlerInfo`.
+const IMPLIED: [(&[&str], &str); 3] = [
+    (&["this"], "reads_this"),
+    (&["arguments", "locals"], "reads_values"),
+    (&["carry", "carried"], "carries"),
+];
+
+/// Whether `.name` or `::name` is among the tokens.
+fn calls(tokens: TokenStream, names: &[&str]) -> bool {
     let mut is_member = false;
     tokens.into_iter().any(|token| {
         let is_separator = matches!(&token, TokenTree::Punct(punct) if matches!(punct.as_char(), '.' | ':'));
         match (std::mem::replace(&mut is_member, is_separator), token) {
-            (_, TokenTree::Group(group)) => calls_this(group.stream()),
-            (true, TokenTree::Ident(name)) => name == "this",
+            (_, TokenTree::Group(group)) => calls(group.stream(), names),
+            (true, TokenTree::Ident(name)) => names.iter().any(|other| name == other),
             _ => false,
         }
     })
@@ -157,16 +173,38 @@ fn check_qualifiers(signature: &Signature) -> Result<()> {
     }
 }
 
-fn event_type(signature: &Signature) -> Result<Type> {
-    const ONE_EVENT: &str = "a handler takes exactly one event, such as `event: &VmInit`";
-    let mut params = signature.inputs.iter().filter_map(|input| match input {
+const ONE_EVENT: &str = "a handler takes exactly one event, such as `event: &VmInit`";
+
+fn typed_inputs(signature: &Signature) -> impl Iterator<Item = &PatType> {
+    signature.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(param) => Some(param),
         FnArg::Receiver(_) => None,
-    });
-    let param = params.next().ok_or_else(|| Error::new(signature.paren_token.span.join(), ONE_EVENT))?;
-    if let Some(extra) = params.next() {
-        return Err(Error::new_spanned(extra, format!("{ONE_EVENT}; the event's arguments are its methods")));
+    })
+}
+
+/// An event that goes by its own name gets one error here if it has no parameters. Behind an alias it gets the compiler's.
+fn parameters(signature: &Signature, event: &Type) -> Result<Vec<(String, PatType)>> {
+    let Some(first) = typed_inputs(signature).nth(1) else { return Ok(Vec::new()) };
+    let is_named = |name: &str| matches!(event, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == name));
+    if jvmti_spec::events().iter().flat_map(|spec| spec.all()).any(|event| is_named(&event.type_name()))
+        || jvmti_spec::synthetic()
+            .iter()
+            .flatten()
+            .any(|event| event.parameters.is_none() && is_named(&event.name))
+    {
+        return Err(Error::new_spanned(first, format!("{ONE_EVENT}; the event's arguments are its methods")));
     }
+    let name = |param: &PatType| match &*param.pat {
+        Pat::Ident(pat) => pat.ident.unraw().to_string(),
+        _ => String::new(),
+    };
+    Ok(typed_inputs(signature).skip(1).map(|param| (name(param), param.clone())).collect())
+}
+
+fn event_type(signature: &Signature) -> Result<Type> {
+    let param = typed_inputs(signature)
+        .next()
+        .ok_or_else(|| Error::new(signature.paren_token.span.join(), ONE_EVENT))?;
     let mut ty = &*param.ty;
     while let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) = ty {
         ty = elem;

@@ -6,6 +6,7 @@ mod derive;
 mod expand;
 mod handler;
 mod marks;
+mod parameters;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

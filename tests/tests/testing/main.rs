@@ -16,6 +16,7 @@ mod components;
 mod composition;
 mod events;
 mod extensions;
+mod hooks;
 mod life;
 mod methods;
 mod misuse;

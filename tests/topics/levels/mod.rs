@@ -50,7 +50,7 @@ fn both_levels_report_the_same_calls() {
         ! Subject.thrower IllegalStateException; > Subject.cleanUp; < Subject.cleanUp Void
         ! Subject.middle IllegalStateException; ! Subject.outer IllegalStateException; < Subject.catcher Int(-1)
         > Subject.lambda; > Subject.lambda$lambda$0; < Subject.lambda$lambda$0 Int(42); < Subject.lambda Int(42)
-        > Subject.<init>; < Subject.<init> Void
+        > Subject.<init>; < Subject.<init> on Subject Void
         > Subject.locked on Subject; < Subject.locked on Subject Int(7)
         > Subject.locked on Subject; > Subject.thrower; ! Subject.thrower IllegalStateException
         ! Subject.locked on Subject IllegalStateException
@@ -67,10 +67,10 @@ fn both_levels_report_the_same_calls() {
 
 #[test]
 fn both_levels_report_the_same_constructors() {
-    let expected = "> Child; > Parent; < Parent Void; < Child Void
+    let expected = "> Child; > Parent; < Parent on CHILD Void; < Child on CHILD Void
         > Child; ! Child ArithmeticException
         > Child; > Parent; ! Parent SecurityException; ! Child SecurityException
-        > Child; > Parent; < Parent Void; ! Child IllegalStateException
+        > Child; > Parent; < Parent on CHILD Void; ! Child IllegalStateException
         > Child; > Child; > Parent; ! Parent SecurityException; ! Child SecurityException; ! Child SecurityException
         LISTS; > List; ! List UNSELECTED";
     let expected = |lists, unselected| {
@@ -78,12 +78,13 @@ fn both_levels_report_the_same_constructors() {
         ["Child", "Parent", "List"]
             .into_iter()
             .fold(text, |text, class| text.replace(class, &format!("Subject{class}.<init>")))
+            .replace("CHILD", "SubjectChild")
+            .replace("SubjectLIST", "SubjectList")
     };
     // Woven code cannot see what an unselected superclass throws, and learns of it when an earlier call ends.
-    let late =
-        "> Subject.lists; > List; > List; > List; < List Void; ! List -; ! List -; < Subject.lists Void";
+    let late = "> Subject.lists; > List; > List; > List; < List on SubjectLIST Void; ! List -; ! List -; < Subject.lists Void";
     assert_section("stubs-new", &expected(late, "-"));
-    let prompt = "> Subject.lists; > List; ! List UNSELECTED; > List; ! List UNSELECTED; > List; < List Void
+    let prompt = "> Subject.lists; > List; ! List UNSELECTED; > List; ! List UNSELECTED; > List; < List on SubjectLIST Void
         < Subject.lists Void";
     assert_section("interpreter-new", &expected(prompt, "IllegalArgumentException"));
 }

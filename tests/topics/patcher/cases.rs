@@ -85,11 +85,11 @@ pub(super) fn all() -> Vec<Case> {
 
 fn compiled() -> Case {
     let events = [
-        ">clinit <clinit >run >init ( ) <init >this.locked >this.divide <this.divide=3 <this.locked=3 \
+        ">clinit <clinit >run >init ( ) <this.init >this.locked >this.divide <this.divide=3 <this.locked=3 \
          >b <b=fffffffffffffffe >c <c=ffff >j <j=10000000000 >f <f=ffffffffbf800000 >d <d=3ff0000000000000 \
          >scopes <scopes=String <run=String",
         ">run >init ( !run=IllegalState",
-        ">run >init ( ) <init >this.locked >this.divide !this.divide=Arithmetic !this.locked=Arithmetic \
+        ">run >init ( ) <this.init >this.locked >this.divide !this.divide=Arithmetic !this.locked=Arithmetic \
          !run=Arithmetic",
     ];
     Case { name: "compiled".into(), classes: compiled_subject(), events: events.map(Into::into), unfit: None }
@@ -171,7 +171,7 @@ fn constructing(major: usize, constructor: Code) -> Class {
     Class::with_run(major, code().bytes(NEW_SUBJECT).bytes(&[ICONST_1, IRETURN])).constructor(constructor)
 }
 
-const CONSTRUCTED: &str = ">init ( ) <init <run=1";
+const CONSTRUCTED: &str = ">init ( ) <this.init <run=1";
 const SUPER_THREW: &str = ">init ( !run=IllegalState";
 
 fn constructors(major: usize) -> impl Iterator<Item = Case> {
@@ -212,7 +212,7 @@ fn instance_methods(major: usize) -> [Case; 2] {
         let class = Class::with_run(major, run.bytes(&[ILOAD_0, INVOKEVIRTUAL, 0, SUBJECT_M, IRETURN]));
         let class = class.constructor(code().bytes(&[ALOAD_0, ILOAD_1]).bytes(SUPER).bytes(&[RETURN]));
         let ends = ["!this.m=Arithmetic !run=Arithmetic", "<this.m=2 <run=2", "<this.m=1 <run=1"];
-        let events = ends.map(|end| format!(">init ( ) <init >this.m {end}"));
+        let events = ends.map(|end| format!(">init ( ) <this.init >this.m {end}"));
         Case::new(name, &class.method(method), events.each_ref().map(String::as_str))
     };
     // Unlike javac's, this handler also covers the return.

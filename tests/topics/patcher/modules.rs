@@ -7,11 +7,11 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use jvmti_classfile::{Probes, class_name, weave};
+use jvmti_classfile::{LeftAlone, Probes, Reason, class_name, weave};
 use jvmti_tests::{Java, Output, Scratch, classes, jdk, run_tool, tests_dir};
 
 use super::assembler::{Class, Code};
-use super::{ALL, PROBE, weave_all, with_probe, write_class};
+use super::{ALL, HOOKS, PROBE, weave_all, with_lines, with_probe, write_class};
 
 /// The names and bytes of a module's classes. On JDK 8, `java.base` is all of `rt.jar`.
 fn module(name: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
@@ -62,6 +62,12 @@ fn woven_modules_verify_and_their_javac_gives_the_same_bytes() {
 }
 
 #[test]
+fn so_they_do_with_all_arguments_and_locals() {
+    let output = compile_with_woven_javac(HOOKS);
+    assert!(output.number("entered") > 100_000 && output.number("lines") > 100_000, "{output}");
+}
+
+#[test]
 fn so_they_do_where_the_clock_starts_late() {
     let output =
         compile_with_woven_javac(Probes { entry: false, keeps_this: false, min_nanos: 1_000_000, ..ALL });
@@ -75,8 +81,12 @@ fn compile_with_woven_javac(probes: Probes) -> Output {
     let (mut names, mut methods) = (Vec::new(), 0);
     for name in ["jdk.compiler", "java.sql"] {
         for (class, bytes) in module(name) {
-            let woven = weave_all(bytes, probes).unwrap_or_else(|error| panic!("{class}: {error}"));
-            assert_eq!(woven.left_alone.len(), 0, "{class}");
+            // One class in four has its lines woven, to save time.
+            let bytes = if names.len() % 4 == 0 { with_lines(bytes, probes) } else { bytes.into() };
+            let woven = weave_all(&bytes, probes).unwrap_or_else(|error| panic!("{class}: {error}"));
+            let is_too_long =
+                |one: &LeftAlone<'_>| probes.hooks.changes && one.reason == Reason::CompileLimit;
+            assert!(woven.left_alone.iter().all(is_too_long), "{class}: {:?}", woven.left_alone);
             write_class(&path(name), &woven.bytes);
             names.push(class);
             methods += woven.woven;

@@ -2,15 +2,16 @@
 
 use std::sync::LazyLock;
 
-use jvmti_classfile::Probes;
+use jvmti_classfile::{Hooks, Probes};
 use jvmti_tests::{Output, Scratch};
 
 use super::cases::{self, Case};
-use super::{ALL, NONE, weave_all, with_probe, write_class};
+use super::{ALL, HOOKS, NONE, weave_all, with_lines, with_probe, write_class};
 
-const MODES: [(&str, Probes); 6] = [
+const MODES: [(&str, Probes); 7] = [
     ("plain", NONE),
     ("all", ALL),
+    ("hooks", HOOKS),
     ("entry", Probes { entry: true, ..NONE }),
     ("exit", Probes { exit: true, ..NONE }),
     ("unwind", Probes { unwind: true, ..NONE }),
@@ -18,6 +19,11 @@ const MODES: [(&str, Probes); 6] = [
 ];
 
 static OUTPUT: LazyLock<Output> = LazyLock::new(|| drive(&cases::all(), &MODES, &["-Dlisten=true"]));
+
+/// The cases near a limit are measured for the stubs without hooks.
+fn applies(case: &Case, probes: Probes) -> bool {
+    probes.hooks == Hooks::NONE || case.classes.iter().all(|class| class.len() < 5_000)
+}
 
 fn unfit_method(case: &Case, mode: &str, probes: Probes) -> Option<&'static str> {
     case.unfit.filter(|(_, when)| mode != "plain" && when(probes)).map(|(method, _)| method)
@@ -27,10 +33,11 @@ fn drive(cases: &[Case], modes: &[(&str, Probes)], options: &[&str]) -> Output {
     let scratch = Scratch::new();
     let mut folders = Vec::new();
     for case in cases {
-        for &(mode, probes) in modes {
+        for &(mode, probes) in modes.iter().filter(|(_, probes)| applies(case, *probes)) {
             let folder = format!("{}/{mode}", case.name);
             for class in &case.classes {
-                let woven = weave_all(class, probes).unwrap_or_else(|error| panic!("{folder}: {error}"));
+                let class = with_lines(class, probes);
+                let woven = weave_all(&class, probes).unwrap_or_else(|error| panic!("{folder}: {error}"));
                 assert_eq!(
                     woven.left_alone.len(),
                     unfit_method(case, mode, probes).iter().count(),
@@ -49,7 +56,7 @@ fn results_exceptions_lines_and_variables_are_unchanged() {
     for case in cases::all() {
         let outcomes = |mode| OUTPUT.after(&format!("outcome {}/{mode} ", case.name));
         assert_eq!(outcomes("plain").len(), 3, "{}", case.name);
-        for (mode, _) in MODES {
+        for (mode, _) in MODES.into_iter().filter(|(_, probes)| applies(&case, *probes)) {
             assert_eq!(outcomes(mode), outcomes("plain"), "{} with {mode}", case.name);
         }
     }
@@ -69,10 +76,11 @@ fn results_exceptions_lines_and_variables_are_unchanged() {
 #[test]
 fn each_probe_gives_its_events_and_no_others() {
     for case in cases::all() {
-        for (mode, probes) in MODES {
+        for (mode, probes) in MODES.into_iter().filter(|(_, probes)| applies(&case, *probes)) {
             let unfit = unfit_method(&case, mode, probes);
             let is_given = |event: &&str| {
                 let (kind, method) = event.split('=').next().unwrap().split_at(1);
+                let method = if method == "this.init" { "init" } else { method };
                 let is_woven = unfit != Some(if method.is_empty() { "init" } else { method });
                 is_woven
                     && match kind {
@@ -102,7 +110,7 @@ fn c2_compiles_woven_methods_with_monitors() {
     cases.retain(|case| case.name == "compiled" || case.name.starts_with("monitor"));
     let only = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Subject*::*"];
     let options = [&["-Xcomp", "-XX:-TieredCompilation", "-XX:+PrintCompilation"][..], &only].concat();
-    let output = drive(&cases, &[("all", ALL)], &options);
+    let output = drive(&cases, &[("all", ALL), ("hooks", HOOKS)], &options);
     for method in ["Subject::locked ", "Subject::m ", "Subject::<init> "] {
         output.assert_contains(method);
     }

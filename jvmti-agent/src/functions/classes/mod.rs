@@ -3,6 +3,7 @@
 pub(crate) mod class_files;
 pub(crate) mod fields;
 pub(crate) mod info;
+mod instances;
 pub(crate) mod method_owners;
 pub(crate) mod methods;
 pub(crate) mod modifiers;

@@ -32,7 +32,11 @@ impl Jvmti {
         Ok(names)
     }
 
-    fn direct_supertypes<'l>(&self, env: &mut Env<'l>, class: &JClass<'_>) -> Result<Vec<JClass<'l>>> {
+    pub(crate) fn direct_supertypes<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+    ) -> Result<Vec<JClass<'l>>> {
         let mut all = Vec::new();
         if self.class_status(class)?.is_prepared() {
             all = self.implemented_interfaces(env, class)?;

@@ -1,7 +1,7 @@
 //! Throwing into the application.
 
 use jni::Env;
-use jni::objects::JThrowable;
+use jni::objects::{JClass, JThrowable};
 use jni::strings::{JNIStr, JNIString};
 
 use crate::env::Jvmti;
@@ -31,19 +31,7 @@ impl Jvmti {
         }
         let create = |env: &mut Env<'_>| {
             let class = env.find_class(class)?;
-            match env.throw_new(&class, JNIString::new(message)) {
-                Ok(()) | Err(jni::errors::Error::JavaException) => {}
-                Err(error) => return Err(error.into()),
-            }
-            let exception = env.exception_occurred().ok_or_else(|| Error::msg("the JVM threw nothing"))?;
-            env.exception_clear();
-            // ThrowNew also reports success when the constructor is missing or throws, and leaves that exception.
-            let found = env.get_object_class(&exception)?;
-            if !env.is_same_object(&found, &class)? {
-                // Pending again, it is described like any other that a closure leaves.
-                env.throw(&exception)?;
-                return Err(Error::msg("its constructor failed"));
-            }
+            let exception = new_exception(env, &class, message)?;
             Ok(env.new_global_ref(exception)?)
         };
         // SAFETY: the caller vouches for `jni`, and the global reference is to a `Throwable`.
@@ -57,4 +45,26 @@ impl Jvmti {
         }
         Ok(())
     }
+}
+
+/// Makes one with the constructor that takes a message.
+pub(crate) fn new_exception<'l>(
+    env: &mut Env<'l>,
+    class: &JClass<'_>,
+    message: &str,
+) -> Result<JThrowable<'l>> {
+    match env.throw_new(class, JNIString::new(message)) {
+        Ok(()) | Err(jni::errors::Error::JavaException) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let exception = env.exception_occurred().ok_or_else(|| Error::msg("the JVM threw nothing"))?;
+    env.exception_clear();
+    // ThrowNew also reports success when the constructor is missing or throws, and leaves that exception.
+    let found = env.get_object_class(&exception)?;
+    if !env.is_same_object(&found, class)? {
+        // Pending again, it is described like any other that a closure leaves.
+        env.throw(&exception)?;
+        return Err(Error::msg("its constructor failed"));
+    }
+    Ok(exception)
 }

@@ -7,6 +7,9 @@ use std::time::Duration;
 use jni::objects::{JObject, JThread};
 use jvmti_core::instrumentation::Activation;
 
+use super::carried::Carried;
+use super::changes::Changes;
+use super::values::Values;
 use crate::{Error, Frame, GlobalRef, Jvmti, MethodName, Result};
 
 /// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
@@ -21,6 +24,33 @@ pub struct Call<'a> {
     /// Zero, but for an exit or an unwind.
     pub(crate) timing: Timing,
     pub(crate) source: Source<'a>,
+    pub(crate) hook: Option<&'a Hook<'a>>,
+}
+
+/// What woven code has for a handler that asked for more than the call itself.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hook<'a> {
+    pub(crate) values: Values<'a>,
+    /// `None` if the code cannot carry one out.
+    pub(crate) changes: Option<&'a Changes>,
+    pub(crate) carried: &'a Carried,
+    pub(crate) source_file: Option<&'a str>,
+    pub(crate) runner: Runner<'a>,
+}
+
+/// What runs the call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Runner<'a> {
+    /// A JVM, by the `JNIEnv` of the probe's native.
+    Jvm(*mut crate::sys::JNIEnv),
+    #[cfg_attr(not(feature = "testing"), expect(dead_code, reason = "only `TestVm` is one"))]
+    Script(&'a dyn Script),
+}
+
+/// What a VM without Java knows of its objects.
+pub(crate) trait Script: std::fmt::Debug {
+    fn is_instance(&self, object: &JObject<'_>, descriptor: &str) -> bool;
+    fn text(&self, string: &JObject<'_>) -> String;
 }
 
 /// When a call began, by the clock of `System.nanoTime`, and how long it took.
@@ -100,7 +130,6 @@ impl Activation for Call<'_> {
         let kept = match &self.source {
             Source::Stub { this: Some(this), .. } => return Ok((!this.is_null()).then_some(this)),
             Source::Stub { this: None, .. } => return Err(Error::msg(THIS_NOT_KEPT)),
-            Source::Event { .. } if self.method.name() == "<init>" => return Ok(None),
             Source::Event { this, .. } => this,
         };
         if kept.get().is_none() {

@@ -37,7 +37,7 @@ fn is_enclosed(backend: &HotSpot, selection: &Arc<Selection>, call: &Call<'_>) -
         if !selection.methods.may_match(&ClassFacts::named(name.class()), Some(name.name())) {
             return Ok(false);
         }
-        let site = backend.running_site(frame.method(), |need| need.serves(selection))?;
+        let site = backend.running_site(frame.method(), |need| need.serves(&selection.need))?;
         Ok(site.is_some_and(|site| site.selections.iter().any(|other| Arc::ptr_eq(other, selection))))
     };
     match call.source {

@@ -8,25 +8,32 @@ use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
 use super::call::THIS_NOT_KEPT;
+use crate::events::sealed::Sealed;
 use crate::instrumentation::{Call, Methods};
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::{Error, EventId, Frame, Jvmti, Listener, MethodName, Result};
 
 /// The borrows of one notification, without their lifetimes: an event's type has none.
-struct Borrowed {
+pub(super) struct Borrowed {
     jvmti: *const Jvmti,
     call: *const Call<'static>,
     happening: *const Happening<'static>,
-    /// Whether the handler has asked for `this` at the end of a call.
-    keeps_this: bool,
+    methods: *const Methods,
 }
 
 impl Borrowed {
     #[inline]
-    fn call(&self) -> &Call<'_> {
+    pub(super) fn call(&self) -> &Call<'_> {
         // SAFETY: only `deliver` makes a `Borrowed`, and drops it before the borrow that it was made from ends.
         unsafe { &*self.call.cast() }
+    }
+
+    /// What the handler has asked for.
+    #[inline]
+    pub(super) fn methods(&self) -> &Methods {
+        // SAFETY: as above.
+        unsafe { &*self.methods }
     }
 
     #[inline]
@@ -40,13 +47,26 @@ const fn is_end(event: EventId) -> bool {
     matches!(event, EventId::METHOD_EXITED | EventId::METHOD_UNWOUND)
 }
 
+const fn has_this_on_request(event: EventId) -> bool {
+    is_end(event) || matches!(event, EventId::LINE_REACHED)
+}
+
 macro_rules! events {
     ($($doc:literal $event:ident $id:ident $variant:ident;)*) => {
         $(
             #[doc = $doc]
             ///
             /// It comes for the methods that `#[jvmti_event(methods = "..")]` or `subscribe_methods` selects.
-            pub struct $event(Borrowed);
+            pub struct $event(pub(super) Borrowed);
+
+            impl Sealed for $event {
+                #[inline(always)]
+                fn commit(&self, keep: bool) {
+                    if let Some(changes) = self.0.call().hook.and_then(|hook| hook.changes) {
+                        changes.commit(keep);
+                    }
+                }
+            }
 
             impl $event {
                 /// The running method.
@@ -66,11 +86,11 @@ macro_rules! events {
                     self.0.call().thread()
                 }
 
-                /// The method's `this`, or `None` in a static method or a constructor.
+                /// The method's `this`, or `None` in a static method. A constructor has one only in `MethodExited`.
                 ///
-                /// At the end of a call, it is an error without [`Methods::with_this`].
+                /// At a line and at the end of a call, it is an error without [`Methods::with_this`].
                 pub fn this(&self) -> Result<Option<&JObject<'_>>> {
-                    if is_end(EventId::$id) && !self.0.keeps_this {
+                    if has_this_on_request(EventId::$id) && !self.0.methods().keeps_this {
                         return Err(Error::msg(THIS_NOT_KEPT));
                     }
                     self.0.call().this()
@@ -108,7 +128,7 @@ macro_rules! events {
             let jvmti = instance.handlers.jvmti_of(index);
             let borrowed = Borrowed { jvmti, call: std::ptr::from_ref(call).cast(),
                 happening: std::ptr::from_ref(happening).cast(),
-                keeps_this: methods.keeps_this,
+                methods,
             };
             $(
                 if const { L::PLAN.handles(EventId::$id) } && happening.kind() == EventId::$id {
@@ -162,6 +182,11 @@ part! {
 part! {
     /// The exception.
     ExceptionCaught.exception -> &JThrowable<'_> = Happening::Caught(exception) => exception
+}
+
+part! {
+    /// The line's number.
+    LineReached.line -> u32 = Happening::Line(line) => line
 }
 
 impl ExceptionCaught {

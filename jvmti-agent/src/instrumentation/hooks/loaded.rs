@@ -2,18 +2,20 @@
 #![forbid(unsafe_code)]
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::Arc;
 
 use jni::objects::JClass;
 use jni::strings::JNIStr;
-use jvmti_classfile::{Outline, java_name};
+use jvmti_classfile::{Hooks, Outline, java_name, split_descriptor};
 
 use super::selection::Selection;
+use super::values::{Declared, declare};
 use super::watchable::is_watchable;
 use crate::env::method_name::unloaded_method_name;
 use crate::functions::classes::read_back::ClassReader;
-use crate::syntax::pattern::{ClassFacts, MethodFacts};
+use crate::syntax::pattern::{ClassFacts, MethodFacts, Methods};
 use crate::{Error, GlobalRef, Jvmti, MethodName, Result};
 
 const NATIVE_OR_ABSTRACT: u16 = 0x100 | 0x400;
@@ -30,6 +32,25 @@ pub(crate) struct Member {
     pub(crate) name: MethodName,
     pub(crate) annotations: Vec<String>,
     pub(crate) has_code: bool,
+    /// These two are empty unless a selection has asked for them.
+    pub(crate) lines: Vec<u16>,
+    parameter_names: Vec<Option<String>>,
+}
+
+impl Member {
+    pub(crate) fn new(name: MethodName, annotations: Vec<String>, has_code: bool) -> Self {
+        Self { name, annotations, has_code, lines: Vec::new(), parameter_names: Vec::new() }
+    }
+
+    /// The parameters that these hooks pass.
+    pub(crate) fn declare(&self, hooks: Hooks) -> Arc<[Declared]> {
+        let count = hooks.entry_arguments.max(hooks.end_arguments);
+        if count == 0 {
+            return Arc::default();
+        }
+        let names = self.parameter_names.iter().map(Option::as_deref).chain(std::iter::repeat(None));
+        declare(names.zip(split_descriptor(self.name.descriptor()).0).take(count.into()))
+    }
 }
 
 impl Described {
@@ -47,13 +68,38 @@ impl Described {
         let members =
             outline.methods.iter().filter(|method| method.flags & BRIDGE == 0).filter_map(|method| {
                 let name = decode(method.name);
-                may_match(selections, &class, Some(&name)).then(|| Member {
-                    name: unloaded_method_name(&class.name, &name, &decode(method.descriptor)),
-                    annotations: names(&method.annotations),
-                    has_code: method.code.is_some(),
+                may_match(selections, &class, Some(&name)).then(|| {
+                    let name = unloaded_method_name(&class.name, &name, &decode(method.descriptor));
+                    Member::new(name, names(&method.annotations), method.code.is_some())
                 })
             });
         Self { members: members.collect(), class }
+    }
+
+    /// Adds the members' lines and the names of their parameters, if a selection asks for either.
+    pub(crate) fn with_debug_info(mut self, bytes: &[u8], selections: &[Arc<Selection>]) -> Self {
+        let asks = |methods: &Methods| {
+            (methods.place.is_some() || methods.has_all_arguments) && methods.may_match(&self.class, None)
+        };
+        if !self.members.is_empty() && selections.iter().any(|selection| asks(&selection.methods)) {
+            // What is malformed is named when it is woven.
+            let all = jvmti_classfile::debug_info(bytes).unwrap_or_default();
+            let all: HashMap<_, _> =
+                all.iter().map(|one| ((decode(one.name), decode(one.descriptor)), one)).collect();
+            for member in &mut self.members {
+                if let Some(info) = all
+                    .get(&(member.name.name().to_owned().into(), member.name.descriptor().to_owned().into()))
+                {
+                    member.lines = info.lines.clone();
+                    member.parameter_names = info
+                        .parameter_names
+                        .iter()
+                        .map(|name| name.map(|name| decode(name).into()))
+                        .collect();
+                }
+            }
+        }
+        self
     }
 
     /// It has no annotations unless one that a selection names could be among them.
@@ -67,7 +113,9 @@ impl Described {
         if !may_match(selections, &class, None) {
             return Ok(Self { class, members });
         }
-        let mut needs_file = !jvmti.class_status(loaded)?.is_prepared();
+        let asks_for_line = |methods: &Methods| methods.place.is_some() && methods.may_match(&class, None);
+        let mut needs_file = !jvmti.class_status(loaded)?.is_prepared()
+            || selections.iter().any(|selection| asks_for_line(&selection.methods));
         // The pool says which classes are worth more. On JDK 8, each method id takes longer to make than the last.
         if needs_file
             || jvmti.version().jdk() <= 8
@@ -90,7 +138,7 @@ impl Described {
         if needs_file {
             let bytes = reader.read(loaded)?;
             let outline = jvmti_classfile::outline(&bytes).map_err(Error::msg)?;
-            return Ok(Self::from_class_file(class, &outline, selections));
+            return Ok(Self::from_class_file(class, &outline, selections).with_debug_info(&bytes, selections));
         }
         for method in jvmti.class_methods(loaded)? {
             let [name, descriptor] = jvmti.method_name_and_descriptor(method)?;
@@ -100,11 +148,7 @@ impl Described {
                 && flags & BRIDGE == 0
             {
                 let name = unloaded_method_name(&class.name, &name, &descriptor.to_str());
-                members.push(Member {
-                    name,
-                    annotations: Vec::new(),
-                    has_code: flags & NATIVE_OR_ABSTRACT == 0,
-                });
+                members.push(Member::new(name, Vec::new(), flags & NATIVE_OR_ABSTRACT == 0));
             }
         }
         Ok(Self { class, members })
@@ -113,7 +157,7 @@ impl Described {
     /// Whether it selects the method, which must have code for that. `None` if it depends on unknown supertypes.
     pub(crate) fn is_selected(&self, member: &Member, selection: &Selection) -> Option<bool> {
         let (name, descriptor) = (member.name.name(), member.name.descriptor());
-        let method = MethodFacts { name, descriptor, annotations: &member.annotations };
+        let method = MethodFacts { name, descriptor, annotations: &member.annotations, lines: &member.lines };
         let verdict = selection.methods.matches(&self.class, method);
         match verdict {
             Some(true) if member.has_code => selection.findings.note_match(),
@@ -129,7 +173,7 @@ impl Described {
     }
 }
 
-/// A loaded class's name, and its supertypes if any selection asks for those.
+/// A loaded class's name, and its supertypes and its source file if any selection asks for those.
 pub(crate) fn facts_of(
     jvmti: &Jvmti,
     class: &JClass<'_>,
@@ -139,6 +183,9 @@ pub(crate) fn facts_of(
     let mut facts = ClassFacts::named(name);
     if selections.iter().any(|selection| selection.methods.has_roots()) {
         (facts.supertypes, facts.has_all_supertypes) = (jvmti.supertype_names(class)?, true);
+    }
+    if selections.iter().any(|selection| selection.methods.place.is_some()) {
+        facts.source_file = Some(jvmti.source_file_name(class)?.unwrap_or_default());
     }
     Ok(facts)
 }

@@ -20,9 +20,16 @@ impl Selection {
     /// Whether it matches a method that has no site.
     fn matches(self: &Arc<Self>, call: &Call<'_>) -> Result<bool> {
         let (jvmti, method, class) = (call.jvmti, call.method, ClassFacts::named(call.method.class()));
-        let facts = MethodFacts { name: method.name(), descriptor: method.descriptor(), annotations: &[] };
+        let facts = MethodFacts {
+            name: method.name(),
+            descriptor: method.descriptor(),
+            annotations: &[],
+            lines: &[],
+        };
         match self.methods.matches(&class, facts) {
-            Some(verdict) if !self.methods.has_annotations() => return Ok(verdict),
+            Some(verdict) if !self.methods.has_annotations() && self.methods.place.is_none() => {
+                return Ok(verdict);
+            }
             _ if !self.methods.may_match(&class, Some(method.name())) => return Ok(false),
             _ => {}
         }
@@ -52,7 +59,9 @@ impl Selection {
 /// Tells of something that no woven code reported, so each selection is asked whether it matches.
 pub(crate) fn notify(engine: &Engine, call: &Call<'_>, happening: &Happening<'_>) {
     // Where the JVM cannot tell of the class, the next event asks again.
-    notify_matching(engine, call, happening, |selection| selection.matches(call).unwrap_or(false));
+    notify_matching(engine, call, happening, |selection| {
+        !selection.is_hook() && selection.matches(call).unwrap_or(false)
+    });
 }
 
 pub(crate) fn notify_matching(

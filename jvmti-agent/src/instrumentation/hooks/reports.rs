@@ -66,7 +66,7 @@ impl HotSpot {
         if self.is_scripted.load(Relaxed) {
             return Err(Error::msg("a `TestVm` weaves nothing, so it has no list of methods"));
         }
-        if selection.is_woven() && !self.is_interpreting.load(Relaxed) {
+        if selection.is_woven() && (selection.is_hook() || !self.is_interpreting.load(Relaxed)) {
             self.ledger.sweep(&self.sites);
             return Ok(self.ledger.woven_for(selection, &self.sites));
         }

@@ -3,14 +3,17 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use jvmti_classfile::Hooks;
 use jvmti_core::instrumentation::{Happening, Level};
 
 use super::call::Call;
 use super::events;
 use super::findings::Findings;
+use super::need::{ALL_ARGUMENTS, LineNeed, Need};
 use super::nesting::Nesting;
 use crate::instrumentation::Methods;
 use crate::listener::instance::Instance;
@@ -28,6 +31,9 @@ pub(crate) struct Selection {
     pub(crate) kind: EventId,
     /// Its own kind, and those that tell which calls are outermost.
     pub(crate) kinds: EventMask,
+    pub(crate) need: Need,
+    /// No other has had it.
+    pub(crate) serial: u64,
     is_exported: bool,
     /// `Selected` keeps a clone, so that the listener's destructor never runs on a thread of the application.
     pub(crate) handler: Arc<dyn Handler>,
@@ -37,44 +43,6 @@ pub(crate) struct Selection {
     pub(crate) looks_at_stack: bool,
     /// Whether it matches each method that the interpreter has run, where the names do not tell.
     pub(super) verdicts: Mutex<HashMap<MethodId, bool>>,
-}
-
-/// The stubs that a method needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Need {
-    pub(crate) entry: bool,
-    pub(crate) exit: bool,
-    pub(crate) unwind: bool,
-    pub(crate) keeps_this: bool,
-    /// The end of a shorter call stays in Java.
-    pub(crate) min: Duration,
-}
-
-impl Need {
-    /// `None` without a selection.
-    pub(crate) fn of<'a>(selections: impl Iterator<Item = &'a Arc<Selection>>) -> Option<Self> {
-        selections.map(|selection| selection.need()).reduce(Self::and)
-    }
-
-    pub(crate) fn serves(self, selection: &Selection) -> bool {
-        self.and(selection.need()) == self
-    }
-
-    /// Whether each call's entry and its end both leave Java.
-    pub(crate) fn is_paired(self) -> bool {
-        self.entry && self.exit && self.unwind && self.min.is_zero()
-    }
-
-    fn and(self, other: Self) -> Self {
-        let mins = [self, other].into_iter().filter(|need| need.exit || need.unwind).map(|need| need.min);
-        Self {
-            entry: self.entry || other.entry,
-            exit: self.exit || other.exit,
-            unwind: self.unwind || other.unwind,
-            keeps_this: self.keeps_this || other.keeps_this,
-            min: mins.min().unwrap_or_default(),
-        }
-    }
 }
 
 impl Selection {
@@ -92,22 +60,36 @@ impl Selection {
         let kinds = if methods.is_outermost { CALLS } else { EventMask::of(kind) };
         let looks_at_stack =
             methods.is_outermost && kind != EventId::METHOD_ENTERED && methods.min_duration >= LONG_CALL;
-        let (findings, verdicts) = Default::default();
-        Ok(Self { methods, kind, kinds, is_exported, handler, findings, nesting, looks_at_stack, verdicts })
+        if methods.is_once && kind != EventId::LINE_REACHED {
+            return Err(Error::msg("`once` is for LineReached"));
+        }
+        let need = need(&methods, kind, if looks_at_stack { EventMask::of(kind) } else { kinds });
+        if methods.is_interpreted && !need.has_plain {
+            return Err(Error::msg(
+                "arguments, changes, carried values and lines need woven code, not the interpreter",
+            ));
+        }
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let (serial, (findings, verdicts)) = (MADE.fetch_add(1, Relaxed), Default::default());
+        Ok(Self {
+            methods,
+            kind,
+            kinds,
+            need,
+            serial,
+            is_exported,
+            handler,
+            findings,
+            nesting,
+            looks_at_stack,
+            verdicts,
+        })
     }
 
-    fn need(&self) -> Need {
-        let has = |kind| if self.looks_at_stack { self.kind == kind } else { self.kinds.contains(kind) };
-        let entry = has(EventId::METHOD_ENTERED);
-        let min = if entry { Duration::ZERO } else { self.methods.min_duration };
-        let keeps_this = self.methods.keeps_this && self.kind != EventId::METHOD_ENTERED;
-        Need {
-            entry,
-            exit: has(EventId::METHOD_EXITED),
-            unwind: has(EventId::METHOD_UNWOUND),
-            keeps_this,
-            min,
-        }
+    /// Whether only woven code can serve it, at any level.
+    #[inline]
+    pub(crate) fn is_hook(&self) -> bool {
+        !self.need.has_plain
     }
 
     /// Adds it to a list in the order of delivery, in which the exported agent comes first.
@@ -129,7 +111,10 @@ impl Selection {
     pub(crate) fn level(&self) -> Level {
         match self.kind {
             _ if self.methods.is_interpreted => Level::Interpreter,
-            EventId::METHOD_ENTERED | EventId::METHOD_EXITED | EventId::METHOD_UNWOUND => Level::Stubs,
+            EventId::METHOD_ENTERED
+            | EventId::METHOD_EXITED
+            | EventId::METHOD_UNWOUND
+            | EventId::LINE_REACHED => Level::Stubs,
             EventId::LOCATION_MOVED => Level::Nothing,
             _ => Level::Interpreter,
         }
@@ -150,6 +135,44 @@ impl Selection {
     }
 }
 
+/// That of a handler for `kind`, which must hear of `kinds`.
+fn need(methods: &Methods, kind: EventId, kinds: EventMask) -> Need {
+    let (is_call, is_entry) = (CALLS.contains(kind), kind == EventId::METHOD_ENTERED);
+    let arguments = if methods.has_all_arguments {
+        ALL_ARGUMENTS
+    } else {
+        methods.arguments.len().try_into().unwrap_or(ALL_ARGUMENTS)
+    };
+    let hooks = Hooks {
+        entry_arguments: if is_entry { arguments } else { 0 },
+        end_arguments: if is_call && !is_entry { arguments } else { 0 },
+        changes: methods.changes && is_call,
+        carries: methods.carries && is_entry,
+    };
+    let line = (kind == EventId::LINE_REACHED).then(|| LineNeed {
+        line: methods.place.as_ref().map(|place| place.line),
+        locals: methods.locals.clone(),
+        has_all_locals: methods.has_all_locals,
+        keeps_this: methods.keeps_this,
+    });
+    let entry = kinds.contains(EventId::METHOD_ENTERED);
+    Need {
+        entry,
+        exit: kinds.contains(EventId::METHOD_EXITED) || hooks.carries,
+        unwind: kinds.contains(EventId::METHOD_UNWOUND) || hooks.carries,
+        keeps_this: methods.keeps_this && is_call && !is_entry,
+        min: match entry {
+            // An end that has a token leaves Java anyway.
+            true if hooks.carries && !methods.is_outermost => Duration::MAX,
+            true => Duration::ZERO,
+            false => methods.min_duration,
+        },
+        hooks,
+        has_plain: hooks == Hooks::NONE && line.is_none() && !(methods.carries && is_call),
+        lines: line.into_iter().map(Arc::new).collect(),
+    }
+}
+
 pub(crate) trait Handler: Send + Sync {
     fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>);
 }
@@ -157,6 +180,9 @@ pub(crate) trait Handler: Send + Sync {
 /// A listener, and the index of one of its handlers.
 impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, usize) {
     fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>) {
-        events::deliver(&self.0, self.1, methods, call, happening);
+        // The arguments of a constructor that was ended by its `super(..)` are gone.
+        if call.hook.is_some() || methods.arguments.is_empty() {
+            events::deliver(&self.0, self.1, methods, call, happening);
+        }
     }
 }

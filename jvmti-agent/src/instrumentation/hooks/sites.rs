@@ -8,18 +8,20 @@ use std::sync::{Arc, Mutex, OnceLock};
 use arc_swap::{ArcSwapOption, Guard};
 
 use super::loaded::Member;
+use super::need::Shape;
 use super::selection::Selection;
+use super::values::Declared;
 use crate::MethodName;
 use crate::instrumentation::lock;
 use crate::syntax::pattern::{ClassFacts, MethodFacts};
 
 const CHUNK: usize = 1024;
-const CHUNKS: usize = 1024;
-const CAPACITY: usize = CHUNK * CHUNKS;
+const CHUNKS: usize = CAPACITY / CHUNK;
+const CAPACITY: usize = jvmti_classfile::SPENT_PLACES;
 
 type Chunk = Box<[ArcSwapOption<Site>]>;
 
-/// One method of one class. Woven code may outlive any listener, so it lasts until the class is unloaded.
+/// One method of one class, or one line in it. Woven code may outlive any listener, so it lasts until the class is unloaded.
 #[derive(Clone)]
 pub(crate) struct Site {
     pub(crate) number: usize,
@@ -30,28 +32,56 @@ pub(crate) struct Site {
     /// Those whose pattern matches, in the order of delivery.
     pub(crate) selections: Vec<Arc<Selection>>,
     pub(crate) class: Arc<ClassFacts>,
-    annotations: Vec<String>,
-    /// Whether its code tells of each entry and each end. Only then can they be paired to find the outermost.
-    is_paired: bool,
+    pub(crate) annotations: Vec<String>,
+    lines: Box<[u16]>,
+    pub(crate) shape: Shape,
+    /// The method's parameters as far as any are passed, or the line's locals.
+    pub(crate) declared: Arc<[Declared]>,
+    /// Of a line.
+    pub(crate) reached_by: Option<Arc<ReachedBy>>,
+}
+
+/// The serials of the `once` selections that have been told of a line.
+#[derive(Debug, Default)]
+pub(crate) struct ReachedBy(Mutex<Vec<u64>>);
+
+impl ReachedBy {
+    /// Whether this is the first time. It forgets those that are not among `all`.
+    pub(crate) fn is_first(&self, selection: &Selection, all: &[Arc<Selection>]) -> bool {
+        let mut serials = lock(&self.0);
+        let is_first = !serials.contains(&selection.serial);
+        if is_first {
+            serials.retain(|&serial| all.iter().any(|other| other.serial == serial));
+            serials.push(selection.serial);
+        }
+        is_first
+    }
 }
 
 impl Site {
     /// `None` if it depends on supertypes that are not known.
     pub(crate) fn is_matched_by(&self, selection: &Selection) -> Option<bool> {
         let (name, descriptor) = (self.method.name(), self.method.descriptor());
-        selection
-            .methods
-            .matches(&self.class, MethodFacts { name, descriptor, annotations: &self.annotations })
+        let method = MethodFacts { name, descriptor, annotations: &self.annotations, lines: &self.lines };
+        selection.methods.matches(&self.class, method)
+    }
+
+    /// Whether its code stands in for the interpreter's events.
+    #[inline(always)]
+    pub(crate) fn has_plain(&self) -> bool {
+        matches!(self.shape, Shape::Calls(calls) if calls.has_plain)
     }
 
     fn with_handlers_from(mut self, all: &[Arc<Selection>]) -> Self {
-        let verdicts: Vec<_> = all.iter().map(|selection| self.is_matched_by(selection)).collect();
-        let matching = all.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Some(true));
-        self.selections = matching.map(|(selection, _)| Arc::clone(selection)).collect();
+        let served = all.iter().filter(|selection| self.shape.serves(&selection.need));
+        let verdicts: Vec<_> = served.map(|selection| (selection, self.is_matched_by(selection))).collect();
+        let matching = verdicts.iter().filter(|(_, verdict)| *verdict == Some(true));
+        self.selections = matching.map(|&(selection, _)| Arc::clone(selection)).collect();
+        let is_paired = matches!(self.shape, Shape::Calls(calls) if calls.is_paired);
         self.selections
-            .retain(|selection| self.is_paired || selection.nesting.is_none() || selection.looks_at_stack);
+            .retain(|selection| is_paired || selection.nesting.is_none() || selection.looks_at_stack);
         self.selections.iter().for_each(|selection| selection.findings.note_match());
-        Self { is_undecided: verdicts.contains(&None), ..self }
+        Self { is_undecided: verdicts.iter().any(|(_, verdict)| verdict.is_none()), ..self }
     }
 }
 
@@ -110,7 +140,7 @@ impl Sites {
         number: Option<usize>,
         class: &Arc<ClassFacts>,
         member: &Member,
-        is_paired: bool,
+        shape: Shape,
     ) -> Option<usize> {
         let mut index = lock(&self.index);
         let number = number.or_else(|| index.free.pop()).or_else(|| {
@@ -119,6 +149,13 @@ impl Sites {
             index.used += 1;
             Some(self.first + index.used - 1)
         })?;
+        let (lines, declared, reached_by) = match &shape {
+            Shape::Calls(calls) => (member.lines[..].into(), member.declare(calls.hooks), None),
+            Shape::Line(line) => {
+                let earlier = self.get(number).and_then(|site| site.reached_by.clone());
+                ([line.number].into(), Arc::clone(&line.locals), Some(earlier.unwrap_or_default()))
+            }
+        };
         let site = Site {
             number,
             method: member.name.clone(),
@@ -127,7 +164,10 @@ impl Sites {
             selections: Vec::new(),
             class: Arc::clone(class),
             annotations: member.annotations.clone(),
-            is_paired,
+            lines,
+            shape,
+            declared,
+            reached_by,
         };
         self.slot(number)?.store(Some(Arc::new(site.with_handlers_from(&index.selections))));
         Some(number)
@@ -150,6 +190,11 @@ impl Sites {
                 Site { class, ..Site::clone(&site) }.with_handlers_from(&index.selections),
             )));
         }
+    }
+
+    /// Each that is in use.
+    pub(crate) fn all(&self) -> impl Iterator<Item = Arc<Site>> {
+        (self.first..self.first + lock(&self.index).used).filter_map(|number| self.slot(number)?.load_full())
     }
 
     /// No code has these numbers any more.
@@ -186,14 +231,23 @@ impl Sites {
 mod tests {
     use super::*;
     use crate::env::method_name::unloaded_method_name;
+    use crate::instrumentation::hooks::need::Calls;
 
     #[test]
     fn the_sites_of_unloaded_classes_are_used_again_and_hold_nothing_meanwhile() {
         let (sites, class) = (Sites::new(), Arc::new(ClassFacts::named("A")));
-        let member =
-            Member { name: unloaded_method_name("A", "b", "()V"), annotations: Vec::new(), has_code: true };
-        let fill =
-            || Vec::from_iter((0..3 * CHUNK).map(|_| sites.put(None, &class, &member, false).unwrap()));
+        let member = Member::new(unloaded_method_name("A", "b", "()V"), Vec::new(), true);
+        let calls = Calls {
+            is_paired: false,
+            keeps_this: false,
+            hooks: jvmti_classfile::Hooks::NONE,
+            has_plain: true,
+        };
+        let fill = || {
+            Vec::from_iter(
+                (0..3 * CHUNK).map(|_| sites.put(None, &class, &member, Shape::Calls(calls)).unwrap()),
+            )
+        };
         let first = fill();
         sites.free(first.iter().copied());
         assert!(first.iter().all(|&number| sites.get(number).is_none()));

@@ -1,5 +1,7 @@
 //! One call from woven code.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use jni::objects::{JObject, JThread};
 use jvmti_core::instrumentation::Happening;
 
@@ -15,31 +17,35 @@ pub(crate) struct Stub<'a> {
     pub(crate) thread: &'a JThread<'a>,
 }
 
-impl Stub<'_> {
+impl<'a> Stub<'a> {
     #[inline(always)]
-    pub(crate) fn notify(
+    pub(crate) fn call(
         self,
-        site: &Site,
-        this: Option<&JObject<'_>>,
+        site: &'a Site,
+        this: Option<&'a JObject<'a>>,
         timing: Timing,
         place: Place,
-        happening: &Happening<'_>,
-    ) {
-        let call = Call {
-            jvmti: &self.engine.backend().jvmti,
-            thread: self.thread,
-            method: &site.method,
-            timing,
-            source: Source::Stub { this, place },
-        };
-        for selection in site.selections.iter().filter(|selection| selection.kinds.contains(happening.kind()))
-        {
+    ) -> Call<'a> {
+        let (jvmti, source) = (&self.engine.backend().jvmti, Source::Stub { this, place });
+        Call { jvmti, thread: self.thread, method: &site.method, timing, source, hook: None }
+    }
+
+    /// With `is_told`, the interpreter has told all that it can serve.
+    #[inline(always)]
+    pub(crate) fn notify(self, site: &Site, call: &Call<'_>, happening: &Happening<'_>, is_told: bool) {
+        let backend = self.engine.backend();
+        for selection in &site.selections {
+            if !selection.kinds.contains(happening.kind()) || is_told && !selection.is_hook() {
+                continue;
+            }
             if selection.looks_at_stack {
-                enclosing::deliver(self.engine.backend(), selection, &call, happening);
+                enclosing::deliver(backend, selection, call, happening);
             } else {
-                selection.deliver(&call, happening);
+                selection.deliver(call, happening);
             }
         }
-        self.engine.notify(&call, happening);
+        if !is_told && (site.has_plain() || !backend.is_interpreting.load(Relaxed)) {
+            self.engine.notify(call, happening);
+        }
     }
 }

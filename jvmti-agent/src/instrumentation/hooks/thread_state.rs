@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jni::objects::JThrowable;
 
+use super::carried::Waiting;
 use crate::{Frame, MethodName, WeakRef};
 
 #[derive(Default)]
@@ -14,6 +15,7 @@ pub(crate) struct ThreadState {
     /// Where `thrown` was thrown.
     pub(crate) throw_frame: Option<Frame>,
     pub(crate) constructors: Vec<Open>,
+    pub(crate) carried: Waiting,
 }
 
 /// A call whose entry the interpreter has reported.

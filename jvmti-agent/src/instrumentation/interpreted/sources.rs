@@ -106,10 +106,11 @@ fn notify(
 ) -> Result<()> {
     let jvmti = &engine.backend().jvmti;
     let method = jvmti.method_name(method)?;
-    let source = Source::Event { place, this: &OnceCell::new() };
+    let is_unfinished = method.name() == "<init>" && !matches!(happening, Happening::Exited(_));
+    let source = Source::Event { place, this: &if is_unfinished { None.into() } else { OnceCell::new() } };
     crate::instrumentation::hooks::matching::notify(
         engine,
-        &Call { jvmti, thread, method: &method, timing, source },
+        &Call { jvmti, thread, method: &method, timing, source, hook: None },
         happening,
     );
     Ok(())

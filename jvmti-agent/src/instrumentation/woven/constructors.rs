@@ -98,13 +98,9 @@ pub(crate) fn unwind_callers(stub: Stub<'_>, mut timing: Timing, exception: Opti
             None => backend.running_site(frame.method(), |need| need.unwind).unwrap_or_default(),
         };
         if let Some(site) = &site {
-            stub.notify(
-                site,
-                Some(&JObject::null()),
-                timing,
-                Place::Depth(depth),
-                &Happening::Unwound(exception),
-            );
+            let null = JObject::null();
+            let call = stub.call(site, Some(&null), timing, Place::Depth(depth));
+            stub.notify(site, &call, &Happening::Unwound(exception), false);
         }
     }
 }
@@ -149,6 +145,11 @@ fn unwind_while(stub: Stub<'_>, has_ended: &dyn Fn(&Open) -> bool) {
         // When it ended is not known, and that may be long ago.
         let timing = Timing::new(open.start, open.called.wrapping_sub(open.start));
         let Some(site) = &backend.sites.get(open.site) else { continue };
-        stub.notify(site, Some(&JObject::null()), timing, Place::Gone, &Happening::Unwound(None));
+        stub.notify(
+            site,
+            &stub.call(site, Some(&JObject::null()), timing, Place::Gone),
+            &Happening::Unwound(None),
+            false,
+        );
     }
 }

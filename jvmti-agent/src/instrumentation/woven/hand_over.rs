@@ -34,7 +34,7 @@ pub(crate) fn hand_over(stub: Stub<'_>, site: &Site) -> bool {
             Some(is_own)
         })?
     }
-    has_followed_calls(stub.engine) && take(stub, site) == Some(true)
+    has_followed_calls(stub.engine) && site.has_plain() && take(stub, site) == Some(true)
 }
 
 #[inline(always)]

@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex};
 use jni::objects::{JClass, JObject};
 use jvmti_classfile::{ParameterNames, Reason};
 
-use crate::instrumentation::hooks::selection::{Need, Selection};
+use crate::instrumentation::hooks::need::{LineNeed, Need, Shape};
+use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::hooks::sites::{SiteRef, Sites};
 use crate::instrumentation::lock;
 use crate::{Jvmti, MethodName, Result, WeakRef};
@@ -39,8 +40,8 @@ pub(super) type SharedRecord = Arc<Mutex<Record>>;
 /// A class that has or has had selected methods.
 #[derive(Default)]
 pub(super) struct Record {
-    /// Each method that was ever woven, since its old code may still be running, and [`Need::is_paired`].
-    pub(super) sites: HashMap<(MethodName, bool), usize>,
+    /// Each method and line that was ever woven, since its old code may still be running.
+    pub(super) sites: HashMap<(MethodName, Shape), usize>,
     pub(super) version: Version,
     /// What the hook last gave to a redefinition, which may yet fail.
     pub(super) proposed: Option<Version>,
@@ -58,6 +59,8 @@ pub(super) struct Version {
     /// The methods that were to be woven.
     pub(super) plan: HashMap<MethodName, Need>,
     pub(super) left_alone: Vec<(MethodName, Reason)>,
+    /// Why a method has no probes at its lines, or at some of those that one handler needs.
+    pub(super) lines_left_alone: Vec<(MethodName, Option<Arc<LineNeed>>, String)>,
     /// Whether any code was changed.
     pub(super) is_woven: bool,
     /// The [`Jvmti::own_redefinitions`] of the class while it has this version. `None` for the one it was loaded with.
@@ -78,7 +81,10 @@ impl Record {
 
     /// Whether these selections would have its methods woven as they are.
     pub(super) fn is_right_for(&self, selections: &[Arc<Selection>], sites: &Sites) -> bool {
-        self.version.plan.iter().all(|(method, need)| self.need(method, selections, sites) == Some(*need))
+        self.version
+            .plan
+            .iter()
+            .all(|(method, need)| self.need(method, selections, sites).as_ref() == Some(need))
     }
 
     /// Whether they would have any of those woven.
@@ -88,12 +94,12 @@ impl Record {
 
     /// That of a method in the plan.
     pub(super) fn site(&self, method: &MethodName, sites: &Sites) -> Option<SiteRef> {
-        sites.get(*self.sites.get(&(method.clone(), self.version.plan.get(method)?.is_paired()))?)
+        sites.get(*self.sites.get(&(method.clone(), self.version.plan.get(method)?.shape()))?)
     }
 
     fn need(&self, method: &MethodName, selections: &[Arc<Selection>], sites: &Sites) -> Option<Need> {
         let site = self.site(method, sites)?;
-        Need::of(selections.iter().filter(|selection| site.is_matched_by(selection) != Some(false)))
+        Need::of(selections.iter().filter(|one| site.is_matched_by(one) != Some(false)).map(|one| &one.need))
     }
 }
 
@@ -159,8 +165,14 @@ impl Ledger {
             let is_selected = |method: &&MethodName| {
                 let site = record.site(method, sites);
                 site.is_some_and(|site| site.selections.iter().any(|other| Arc::ptr_eq(other, selection)))
-                    && version.plan[*method].serves(selection)
-                    && version.left_alone.iter().all(|(other, _)| other != *method)
+                    && version.plan[*method].serves(&selection.need)
+                    && match selection.need.lines.is_empty() {
+                        true => version.left_alone.iter().all(|(other, _)| other != *method),
+                        false => version
+                            .lines_left_alone
+                            .iter()
+                            .all(|(other, need, _)| other != *method || need.is_some()),
+                    }
             };
             woven.extend(version.plan.keys().filter(is_selected).cloned());
         }
@@ -178,7 +190,7 @@ impl Ledger {
         let Some(record) = self.loader_of(jvmti, class)?.find(method.class()) else { return Ok(None) };
         let record = lock(&record);
         let is_woven = record.version.left_alone.iter().all(|(other, _)| other != method);
-        Ok(record.site(method, sites).zip(record.version.plan.get(method).copied()).filter(|_| is_woven))
+        Ok(record.site(method, sites).zip(record.version.plan.get(method).cloned()).filter(|_| is_woven))
     }
 
     /// Counts new sites, and sweeps when the ledger may have doubled. So the work is in proportion to the growth.

@@ -9,6 +9,7 @@ use jvmti_classfile::{MethodInfo, Probes, Reason, Woven};
 
 use super::ledger::{Loader, SharedRecord, Version};
 use super::left_alone::tell_left_alone;
+use super::line_sites::LineSites;
 use super::others_work::FAITHFUL_JDK;
 use super::wanted::Wanted;
 use super::{batches, guesses, visibility};
@@ -16,7 +17,7 @@ use crate::env::method_name::unloaded_method_name;
 use crate::events::ClassFileLoadHook;
 use crate::functions::classes::read_back;
 use crate::instrumentation::hooks::loaded::{Described, decode, facts_of, may_match};
-use crate::instrumentation::hooks::selection::Need;
+use crate::instrumentation::hooks::need::Need;
 use crate::instrumentation::hooks::watchable::is_watchable;
 use crate::instrumentation::{HotSpot, lock};
 use crate::syntax::pattern::ClassFacts;
@@ -114,18 +115,29 @@ impl Hook<'_> {
     /// Chooses the methods to weave, if there are any, and gives each a site.
     fn plan(
         &self,
-        class: ClassFacts,
+        mut class: ClassFacts,
         bytes: &[u8],
     ) -> Result<Option<(SharedRecord, HashMap<MethodName, Need>)>> {
         let (backend, selections) = (self.backend, &self.wanted.selections);
         if !selections.iter().any(|selection| selection.methods.may_match_file(&class, bytes)) {
             return Ok(None);
         }
+        if selections
+            .iter()
+            .any(|selection| selection.methods.place.is_some() || !selection.need.lines.is_empty())
+        {
+            let file = jvmti_classfile::source_file(bytes).ok().flatten();
+            class.source_file = Some(file.map(decode).unwrap_or_default().into());
+            if !may_match(selections, &class, None) {
+                return Ok(None);
+            }
+        }
         // The JVM has its own words for a malformed class, and the application must get those.
         let Ok(outline) = jvmti_classfile::outline(bytes).inspect_err(|error| self.leave_class(error)) else {
             return Ok(None);
         };
-        let mut described = Described::from_class_file(class, &outline, selections);
+        let mut described =
+            Described::from_class_file(class, &outline, selections).with_debug_info(bytes, selections);
         if described.members.is_empty() {
             return Ok(None);
         }
@@ -135,7 +147,12 @@ impl Hook<'_> {
         described.class.has_all_supertypes |=
             guesses::has_no_root_above(backend, self.wanted, &loader, &class);
         let need = |member| {
-            Need::of(selections.iter().filter(|one| described.is_selected(member, one) != Some(false)))
+            Need::of(
+                selections
+                    .iter()
+                    .filter(|one| described.is_selected(member, one) != Some(false))
+                    .map(|one| &one.need),
+            )
         };
         let chosen: Vec<_> =
             described.members.iter().filter_map(|member| Some((member, need(member)?))).collect();
@@ -145,8 +162,10 @@ impl Hook<'_> {
         backend.ledger.grow(chosen.len(), &backend.sites);
         let (record, mut plan) = (loader.record(self.name), HashMap::new());
         for (member, need) in chosen {
-            let (mut locked, key) = (lock(&record), (member.name.clone(), need.is_paired()));
-            let Some(site) = backend.sites.put(locked.sites.get(&key).copied(), &class, member, key.1) else {
+            let (mut locked, key) = (lock(&record), (member.name.clone(), need.shape()));
+            let Some(site) =
+                backend.sites.put(locked.sites.get(&key).copied(), &class, member, key.1.clone())
+            else {
                 drop(locked);
                 self.leave_class("too many methods are woven already");
                 break;
@@ -167,36 +186,54 @@ impl Hook<'_> {
         if plan.is_empty() {
             return (Version::default(), None);
         }
-        let name = |name, descriptor| unloaded_method_name(self.name, &decode(name), &decode(descriptor));
+        let name = |name: &[u8], descriptor: &[u8]| {
+            unloaded_method_name(self.name, &decode(name), &decode(descriptor))
+        };
         let mut select = |method: &MethodInfo<'_>| {
             let method = unloaded_method_name(self.name, &decode(method.name), &decode(method.descriptor));
-            let need @ Need { entry, exit, unwind, keeps_this, min } = *plan.get(&method)?;
-            let id = *lock(record).sites.get(&(method, need.is_paired()))? as i32;
-            Some(Probes {
-                id,
-                entry,
-                exit,
-                unwind,
-                keeps_this,
-                min_nanos: min.as_nanos().try_into().unwrap_or(i64::MAX),
-            })
+            let need @ &Need { entry, exit, unwind, keeps_this, min, hooks, .. } = plan.get(&method)?;
+            let id = *lock(record).sites.get(&(method, need.shape()))? as i32;
+            let min_nanos = min.as_nanos().try_into().unwrap_or(i64::MAX);
+            Some(Probes { id, entry, exit, unwind, keeps_this, min_nanos, hooks })
         };
-        match jvmti_classfile::weave(bytes, self.probe_class, &mut select) {
-            Ok(Woven { woven: 1.., .. }) if !visibility::sees_probes(self.event, self.probe_class) => {
+        let mut lines = LineSites::new(self.backend, record, self.name, &plan);
+        let woven = lines.weave(bytes, self.probe_class).and_then(|with_lines| {
+            let Woven { bytes, woven, left_alone } = jvmti_classfile::weave(
+                with_lines.as_deref().unwrap_or(bytes),
+                self.probe_class,
+                &mut select,
+            )?;
+            let left_alone =
+                Vec::from_iter(left_alone.iter().map(|one| (name(one.name, one.descriptor), one.reason)));
+            Ok(((woven > 0).then(|| bytes.into_owned()).or(with_lines), left_alone))
+        });
+        match woven {
+            Ok((Some(_), _)) if !visibility::sees_probes(self.event, self.probe_class) => {
+                lines.give_up();
                 // Once the JVM is dead no loader can be asked, which is not the loader's fault.
                 if self.backend.jvmti.is_dying() {
                     return (Version::default(), None);
                 }
                 let left_alone = plan.keys().map(|method| (method.clone(), Reason::Loader)).collect();
-                (Version { plan, left_alone, ..Version::default() }, None)
+                let lines_left_alone =
+                    plan.keys().map(|method| (method.clone(), None, Reason::Loader.to_string())).collect();
+                (Version { plan, left_alone, lines_left_alone, ..Version::default() }, None)
             }
-            Ok(Woven { bytes, woven, left_alone }) => {
-                let left_alone =
-                    left_alone.iter().map(|one| (name(one.name, one.descriptor), one.reason)).collect();
-                let version = Version { plan, left_alone, is_woven: woven > 0, ..Version::default() };
-                (version, (woven > 0).then(|| bytes.into_owned()))
+            Ok((bytes, left_alone)) => {
+                let lines_left_alone = lines.finish();
+                (
+                    Version {
+                        plan,
+                        left_alone,
+                        lines_left_alone,
+                        is_woven: bytes.is_some(),
+                        ..Version::default()
+                    },
+                    bytes,
+                )
             }
             Err(error) => {
+                lines.give_up();
                 self.leave_class(error);
                 (Version::default(), None)
             }

@@ -64,6 +64,7 @@ impl Survey<'_> {
             if is_stale && !record.version.is_woven && !record.is_selected(all, &backend.sites) {
                 record.version.plan.clear();
                 record.version.left_alone.clear();
+                record.version.lines_left_alone.clear();
                 is_stale = false;
             }
             plan = record.version.plan.clone();
@@ -71,7 +72,7 @@ impl Survey<'_> {
         selections.retain(|selection| {
             described
                 .selected_by(selection)
-                .any(|method| plan.get(method).is_none_or(|need| !need.serves(selection)))
+                .any(|method| plan.get(method).is_none_or(|need| !need.serves(&selection.need)))
         });
         if !is_stale && selections.is_empty() {
             return Ok(None);

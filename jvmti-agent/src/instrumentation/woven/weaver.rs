@@ -8,7 +8,7 @@ use jni::objects::JClass;
 use super::others_work::{self, IS_CHANGED};
 use super::survey::Survey;
 use super::wanted::Wanted;
-use super::{batches, constructors, guesses, load_hook, probes};
+use super::{batches, constructors, guesses, load_hook, probes, spent};
 use crate::events::{ClassFileLoadHook, ClassPrepare, ThreadEnd, VirtualThreadEnd};
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::hooks::selection::Selection;
@@ -50,6 +50,9 @@ impl Weaver {
         let generation = old.generation + usize::from(have_roots(&added));
         let wanted = Arc::new(Wanted { selections: wanted, generation, ..Wanted::default() });
         backend.woven.store(Arc::clone(&wanted));
+        if !added.is_empty() || wanted.selections.is_empty() {
+            spent::renew_all(backend);
+        }
         backend.ledger.sweep(&backend.sites);
         let known = backend.ledger.names();
         let is_wanted = |name: &str| {
@@ -89,6 +92,9 @@ impl Weaver {
             && wanted.iter().any(|selection| selection.kind == EventId::METHOD_UNWOUND)
         {
             self.follow_thread_ends(engine)?;
+        }
+        if wanted.iter().any(|selection| selection.need.hooks.carries) {
+            backend.keep_thread_state()?;
         }
         if !self.follows_carriers
             && wanted.iter().any(|selection| carriers::concern(&backend.jvmti, &selection.methods))

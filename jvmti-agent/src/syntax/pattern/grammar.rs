@@ -182,7 +182,7 @@ const fn check_name(name: &str) -> Checked<()> {
 }
 
 /// What comes before the first `separator`, which is ASCII, and what comes after it.
-const fn cut(text: &str, separator: u8) -> (&str, Option<&str>) {
+pub(super) const fn cut(text: &str, separator: u8) -> (&str, Option<&str>) {
     let mut index = 0;
     while index < text.len() {
         if text.as_bytes()[index] == separator {

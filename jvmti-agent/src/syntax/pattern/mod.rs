@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 mod grammar;
+pub(crate) mod parameters;
+pub(crate) mod place;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -10,6 +12,8 @@ mod words;
 use std::time::Duration;
 
 pub(crate) use self::grammar::pattern_fault;
+use self::parameters::Wanted;
+use self::place::Place;
 use self::term::{Term, any, is_type, may_be_in};
 use crate::{Error, Result};
 
@@ -22,6 +26,16 @@ pub struct Methods {
     pub(crate) is_interpreted: bool,
     pub(crate) is_outermost: bool,
     pub(crate) keeps_this: bool,
+    /// Only the methods that have this line.
+    pub(crate) place: Option<Place>,
+    /// Those of the handler. Arguments select the overloads.
+    pub(crate) arguments: Vec<Wanted>,
+    pub(crate) locals: Vec<Wanted>,
+    pub(crate) has_all_arguments: bool,
+    pub(crate) has_all_locals: bool,
+    pub(crate) changes: bool,
+    pub(crate) carries: bool,
+    pub(crate) is_once: bool,
 }
 
 /// What is known of a class. Types are named as in `java.util.Map$Entry`.
@@ -32,6 +46,8 @@ pub(crate) struct ClassFacts {
     /// A class file names only the direct ones.
     pub(crate) has_all_supertypes: bool,
     pub(crate) annotations: Vec<String>,
+    /// `None` if it was not read, and empty if the class has none.
+    pub(crate) source_file: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +55,8 @@ pub(crate) struct MethodFacts<'a> {
     pub(crate) name: &'a str,
     pub(crate) descriptor: &'a str,
     pub(crate) annotations: &'a [String],
+    /// Empty if they were not read.
+    pub(crate) lines: &'a [u16],
 }
 
 impl ClassFacts {
@@ -77,7 +95,29 @@ impl Methods {
             is_interpreted: false,
             is_outermost: false,
             keeps_this: false,
+            place: None,
+            arguments: Vec::new(),
+            locals: Vec::new(),
+            has_all_arguments: false,
+            has_all_locals: false,
+            changes: false,
+            carries: false,
+            is_once: false,
         })
+    }
+
+    /// One line, such as `Shop.java:9` or `com/acme/Shop.java:9`, in whichever classes and lambdas have code from it.
+    /// For another event than `LineReached`, it selects the methods that have the line.
+    pub fn at_line(line: &str) -> Result<Self> {
+        Ok(Self { pattern: line.trim().into(), ..Self::matching("*")?.only_at(line)? })
+    }
+
+    pub(crate) fn only_at(self, line: &str) -> Result<Self> {
+        let place = Place::parse(line).map_err(|fault| {
+            let start: String = line.chars().take(80).collect();
+            Error::msg(format_args!("bad line `{}`: {fault}", start.escape_debug()))
+        })?;
+        Ok(Self { place: Some(place), ..self })
     }
 
     /// Leaves out the exits and unwinds of shorter calls, which then never leave Java. Entries are not affected.
@@ -91,6 +131,36 @@ impl Methods {
     #[must_use]
     pub fn with_this(self) -> Self {
         Self { keeps_this: true, ..self }
+    }
+
+    /// Passes all arguments, for `arguments()`. A `#[jvmti_event]` that calls that in its own body asks by itself.
+    #[must_use]
+    pub fn with_arguments(self) -> Self {
+        Self { has_all_arguments: true, ..self }
+    }
+
+    /// Passes all locals, for `LineReached::locals`. A `#[jvmti_event]` that calls that in its own body asks by itself.
+    #[must_use]
+    pub fn with_locals(self) -> Self {
+        Self { has_all_locals: true, ..self }
+    }
+
+    /// Lets the handler change calls, as `changes` in the attribute does.
+    #[must_use]
+    pub fn with_changes(self) -> Self {
+        Self { changes: true, ..self }
+    }
+
+    /// Allows `carry` and `carried`. A `#[jvmti_event]` that calls one of them in its own body asks by itself.
+    #[must_use]
+    pub fn with_carry(self) -> Self {
+        Self { carries: true, ..self }
+    }
+
+    /// Reports only the first `LineReached` of each line in each method. From then on it stays in Java.
+    #[must_use]
+    pub fn once(self) -> Self {
+        Self { is_once: true, ..self }
     }
 
     /// Asks for the interpreter level, which changes no bytecode and slows the whole program.
@@ -116,8 +186,14 @@ impl Methods {
     /// `None` if it depends on supertypes that are not known.
     pub(crate) fn matches(&self, class: &ClassFacts, method: MethodFacts<'_>) -> Option<bool> {
         let by = |is_exclusion| any(self.terms(is_exclusion).map(|term| term.matches(class, method)));
+        let lacks = |place: &Place| !method.lines.contains(&place.line) || !place.may_be_in(class);
         match by(false) {
             Some(false) => Some(false),
+            _ if self.place.as_ref().is_some_and(lacks)
+                || !parameters::lead(&self.arguments, method.descriptor) =>
+            {
+                Some(false)
+            }
             is_selected => match by(true) {
                 Some(true) => Some(false),
                 is_excluded => is_excluded.and(is_selected),
@@ -128,6 +204,7 @@ impl Methods {
     /// Whether a method of this name, or else of any, could match, whatever its parameters and the annotations.
     pub(crate) fn may_match(&self, class: &ClassFacts, method: Option<&str>) -> bool {
         self.terms(false).any(|term| term.matches_names(class, method) != Some(false))
+            && self.place.as_ref().is_none_or(|place| place.may_be_in(class))
     }
 
     /// As [`may_match`](Self::may_match) for any method, and the class file has the words that it would take.

@@ -27,13 +27,15 @@ fn verdict(pattern: &str, method: &str) -> Option<bool> {
     let (name, descriptor) = words[0].find('(').map_or((words[0], "()V"), |at| words[0].split_at(at));
     let (class, name) = name.rsplit_once('.').unwrap();
     let class = ClassFacts {
+        source_file: None,
         name: class.into(),
         supertypes: after(":"),
         has_all_supertypes: !words.contains(&"?"),
         annotations: after("@@"),
     };
     let methods = Methods::matching(pattern).unwrap();
-    let verdict = methods.matches(&class, MethodFacts { name, descriptor, annotations: &after("@") });
+    let verdict =
+        methods.matches(&class, MethodFacts { name, descriptor, annotations: &after("@"), lines: &[] });
     let passes_filters = methods.may_match(&class, None)
         && methods.may_match(&class, Some(name))
         && methods.may_match_file(&class, method.replace('.', "/").as_bytes())
@@ -60,8 +62,9 @@ fn a_glob_and_its_class_filter_agree_with_a_naive_matcher() {
             let expected = |name: &String| {
                 naive(methods.pattern.as_bytes(), format!("{}.{name}", class.name).as_bytes())
             };
-            let matches =
-                |name| methods.matches(&class, MethodFacts { name, descriptor: "()V", annotations: &[] });
+            let matches = |name| {
+                methods.matches(&class, MethodFacts { name, descriptor: "()V", annotations: &[], lines: &[] })
+            };
             assert!(names.iter().all(|name| matches(name) == Some(expected(name))), "{methods:?} {class:?}");
             assert_eq!(methods.may_match(&class, None), names.iter().any(expected), "{methods:?} {class:?}");
         }

@@ -1,6 +1,6 @@
 //! The events that `jvmti-agent` raises itself.
 
-use jvmti_spec::{Synthetic, snake_case};
+use jvmti_spec::{Parameters, Synthetic, snake_case};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
@@ -44,10 +44,12 @@ pub(crate) fn synthetic_ids(spec: &[Synthetic]) -> TokenStream {
 pub(crate) fn synthetic_events(spec: &[Synthetic]) -> TokenStream {
     let event = |(index, event): (usize, &Synthetic)| {
         let ty = format_ident!("{}", event.name);
-        // The events of the agent's life have steps of their own.
-        let sealed = event.happening.as_ref().map(|_| quote!(impl Sealed for #ty {}));
+        let parameters = event.parameters.map(|parameters| {
+            let is_by_name = parameters == Parameters::Locals;
+            quote!(impl TakesParameters for #ty { const IS_BY_NAME: bool = #is_by_name; })
+        });
         quote! {
-            #sealed
+            #parameters
 
             #[diagnostic::do_not_recommend]
             impl Event for #ty {

@@ -1,0 +1,202 @@
+//! How a handler changes a call, and the checks that each change passes.
+#![forbid(unsafe_code)]
+
+use jni::objects::{JClass, JClassLoader, JObject};
+use jni::strings::JNIStr;
+use jni::{Env, JValue};
+use jvmti_classfile::{java_name, split_descriptor};
+use jvmti_core::instrumentation::Activation;
+
+use super::call::{Call, PROBE_FRAMES, Runner};
+use super::changes::{Changes, Checked, Outcome, Proposal};
+use super::events::{Borrowed, MethodEntered, MethodExited, MethodUnwound};
+use super::values::to_bits;
+use crate::functions::threads::throwing::new_exception;
+use crate::{Error, ErrorCode, MethodId, Result};
+
+/// Their methods take addresses.
+const RAW_PACKAGES: [&str; 3] = ["sun.misc.", "jdk.internal.", "java.lang.foreign."];
+
+impl MethodEntered {
+    /// Makes the call throw a new exception before its first instruction. The method's loader finds `class`.
+    ///
+    /// Like each change, it needs `changes`, and counts only if the handler then returns `Ok`.
+    pub fn throw_new(&self, class: &JNIStr, message: &str) -> Result<()> {
+        self.0.changing()?.throw_new(class, message, true)
+    }
+
+    /// Makes the call return `value` before its first instruction. For `void`, that is `JValue::Void`.
+    pub fn return_early<'v>(&self, value: impl Into<JValue<'v>>) -> Result<()> {
+        self.0.changing()?.set_result(value.into())
+    }
+
+    /// Replaces the argument at `index`, which counts from 0 and leaves out `this`.
+    pub fn set_argument<'v>(&self, index: usize, value: impl Into<JValue<'v>>) -> Result<()> {
+        self.0.changing()?.set_argument(index, value.into())
+    }
+}
+
+macro_rules! ends {
+    ($($event:ident $result:literal,)*) => {$(
+        impl $event {
+            /// Makes the call end with a new exception instead, as [`MethodEntered::throw_new`] does.
+            pub fn throw_new(&self, class: &JNIStr, message: &str) -> Result<()> {
+                self.0.changing()?.throw_new(class, message, false)
+            }
+
+            #[doc = $result]
+            ///
+            /// Like each change, it needs `changes`, and counts only if the handler then returns `Ok`.
+            pub fn set_return_value<'v>(&self, value: impl Into<JValue<'v>>) -> Result<()> {
+                self.0.changing()?.set_result(value.into())
+            }
+        }
+    )*};
+}
+
+ends! {
+    MethodExited "Replaces the result.",
+    MethodUnwound "Drops the exception, and makes the call return `value`. For `void`, that is `JValue::Void`.",
+}
+
+struct Changing<'a> {
+    call: &'a Call<'a>,
+    changes: &'a Changes,
+    runner: Runner<'a>,
+    method: MethodId,
+}
+
+impl Borrowed {
+    fn changing(&self) -> Result<Changing<'_>> {
+        if !self.methods().changes {
+            return Err(Error::msg(
+                "a call is changed only on request: give the attribute `changes`, or use `Methods::with_changes`",
+            ));
+        }
+        let call = self.call();
+        let Some((changes, runner)) = call.hook.and_then(|hook| Some((hook.changes?, hook.runner))) else {
+            return Err(Error::msg(format_args!("this call of {} cannot be changed", call.method)));
+        };
+        Ok(Changing { call, changes, runner, method: call.frame()?.method() })
+    }
+}
+
+impl Changing<'_> {
+    fn set_argument(&self, index: usize, value: JValue<'_>) -> Result<()> {
+        let (method, parameters) = (self.call.method, split_descriptor(self.call.method.descriptor()).0);
+        let checked = match parameters.get(index) {
+            Some(descriptor) => self.check(value, descriptor),
+            None => Err(Error::msg(format_args!("it has {}, which count from 0", parameters.len()))),
+        };
+        let checked = checked
+            .map_err(|error| error.context(format_args!("cannot set argument {index} of {method}")))?;
+        self.changes.propose(Proposal::Argument(index, checked));
+        Ok(())
+    }
+
+    fn set_result(&self, value: JValue<'_>) -> Result<()> {
+        let method = self.call.method;
+        let checked = match method.name() {
+            "<init>" => Err(Error::msg("a constructor cannot be skipped")),
+            _ => self.check(value, split_descriptor(method.descriptor()).1),
+        };
+        let checked =
+            checked.map_err(|error| error.context(format_args!("cannot set the result of {method}")))?;
+        self.changes.propose(Proposal::Outcome(Outcome::Returns(checked)));
+        Ok(())
+    }
+
+    fn throw_new(&self, class: &JNIStr, message: &str, is_entry: bool) -> Result<()> {
+        let (jvmti, name) = (self.call.jvmti, class.to_str().replace('/', "."));
+        let outcome = match self.runner {
+            Runner::Script(_) => Ok(Outcome::WouldThrow(format!("{name}: {message}"))),
+            Runner::Jvm(_) => self.check_trust(is_entry).and_then(|()| {
+                jvmti.with_jni(|env| {
+                    let (_, class) = self.resolve(env, &name)?;
+                    jvmti.global_ref(&new_exception(env, &class, message)?).map(Outcome::Throws)
+                })
+            }),
+        };
+        let outcome = outcome
+            .map_err(|error| error.context(format_args!("cannot throw {name} from {}", self.call.method)))?;
+        self.changes.propose(Proposal::Outcome(outcome));
+        Ok(())
+    }
+
+    fn check(&self, value: JValue<'_>, descriptor: &str) -> Result<Checked> {
+        let (jvmti, null) = (self.call.jvmti, JObject::null());
+        let object = if let JValue::Object(object) = value { object } else { &null };
+        match self.runner {
+            Runner::Script(script) if !object.is_null() && script.is_instance(object, descriptor) => {}
+            Runner::Script(_) if !object.is_null() => {
+                let (actual, declared) = (jvmti.object_class_name(object)?, java_name(descriptor));
+                return Err(Error::with_code(
+                    ErrorCode::TYPE_MISMATCH,
+                    format_args!("a {actual} does not fit {declared}"),
+                ));
+            }
+            Runner::Script(_) => _ = jvmti.fit(value, descriptor, self.method)?,
+            Runner::Jvm(_) => {
+                self.check_trust(false)?;
+                jvmti.fit(value, descriptor, self.method)?;
+                if !object.is_null() {
+                    self.check_access(descriptor)?;
+                }
+            }
+        }
+        Ok(Checked { bits: to_bits(value), reference: jvmti.global_ref(object)? })
+    }
+
+    /// The JVM trusts the JDK's code with raw memory. So a call of that changes only as the application could have
+    /// changed it, by being its caller; or by an exception at a public entry, where the stack may always overflow.
+    fn check_trust(&self, throws_at_entry: bool) -> Result<()> {
+        let jvmti = self.call.jvmti;
+        let is_jdk =
+            |method| jvmti.with_jni(|env| jvmti.is_jdk_class(&jvmti.method_declaring_class(env, method)?));
+        if !is_jdk(self.method)? {
+            return Ok(());
+        }
+        let refusal = if RAW_PACKAGES.iter().any(|package| self.call.method.class().starts_with(package)) {
+            "it is internal to the JDK, or works on raw memory"
+        } else if throws_at_entry && jvmti.method_modifiers(self.method)?.is_public()
+            || jvmti
+                .frame(self.call.thread, PROBE_FRAMES + 1)
+                .and_then(|caller| is_jdk(caller.method()))
+                .is_ok_and(|is_jdk| !is_jdk)
+        {
+            return Ok(());
+        } else {
+            "it is the JDK's own, and its caller is not the application"
+        };
+        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, refusal))
+    }
+
+    /// Woven code casts a new reference, and a method may name a class that its own code cannot use.
+    fn check_access(&self, descriptor: &str) -> Result<()> {
+        let (jvmti, element) = (self.call.jvmti, descriptor.trim_start_matches('['));
+        if element.len() == 1 || element == "Ljava/lang/Object;" {
+            return Ok(());
+        }
+        let (name, package) =
+            (java_name(element), |name: &str| name.rsplit_once('.').map(|(package, _)| package.to_owned()));
+        jvmti.with_jni(|env| {
+            let (loader, class) = self.resolve(env, &name)?;
+            let (modifiers, its_loader) =
+                (jvmti.class_modifiers(&class)?, jvmti.class_loader(env, &class)?.unwrap_or_default());
+            let is_beside = package(&name) == package(self.call.method.class())
+                && env.is_same_object(&loader, &its_loader)?;
+            (modifiers.is_public() || modifiers.is_protected() || is_beside)
+                .then_some(())
+                .ok_or_else(|| Error::msg(format_args!("its class has no access to {name}")))
+        })
+    }
+
+    /// The method's loader, and the class that it has for a name.
+    fn resolve<'l>(&self, env: &mut Env<'l>, name: &str) -> Result<(JClassLoader<'l>, JClass<'l>)> {
+        let class = self.call.jvmti.method_declaring_class(env, self.method)?;
+        let (loader, name) =
+            (self.call.jvmti.class_loader(env, &class)?.unwrap_or_default(), env.new_string(name)?);
+        let class = JClass::for_name_with_loader(env, name, false, &loader)?;
+        Ok((loader, class))
+    }
+}

@@ -1,0 +1,236 @@
+//! Turns Java's values into a handler's parameters.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use jni::JValue;
+use jni::objects::{self, JObject, JObjectArray, JString};
+use jni::refs::{Reference, TransparentReference};
+use jni::strings::JNIStr;
+use jvmti_classfile::java_name;
+
+use super::call::{Call, Hook, Runner};
+use super::events::{Borrowed, LineReached, MethodEntered, MethodExited, MethodUnwound};
+use super::need::find_local;
+use super::values::Declared;
+use crate::{Error, ErrorCode, Result, sys};
+
+/// One value, on its way to a parameter.
+#[derive(Clone, Copy, Debug)]
+pub struct Passed<'a> {
+    call: &'a Call<'a>,
+    hook: &'a Hook<'a>,
+    declared: &'a Declared,
+}
+
+/// An event that has values for parameters.
+pub trait Hooked {
+    /// That for the handler's parameter at `index` after the event.
+    fn parameter(&self, index: usize) -> Result<Passed<'_>>;
+}
+
+macro_rules! hooked {
+    ($($event:ident)*) => {$(
+        impl Hooked for $event {
+            #[inline(always)]
+            fn parameter(&self, index: usize) -> Result<Passed<'_>> {
+                self.0.passed(|declared| declared.get(index))
+            }
+        }
+    )*};
+}
+
+hooked!(MethodEntered MethodExited MethodUnwound);
+
+impl Hooked for LineReached {
+    #[inline]
+    fn parameter(&self, index: usize) -> Result<Passed<'_>> {
+        self.0.passed(|declared| find_local(self.0.methods().locals.get(index)?, declared))
+    }
+}
+
+impl Borrowed {
+    #[inline(always)]
+    fn passed<'a>(&'a self, find: impl FnOnce(&'a [Declared]) -> Option<&'a Declared>) -> Result<Passed<'a>> {
+        let call = self.call();
+        let passed =
+            call.hook.and_then(|hook| Some(Passed { call, hook, declared: find(hook.values.declared)? }));
+        passed.ok_or_else(|| Error::msg("the value of a parameter was not passed"))
+    }
+}
+
+/// A type that a parameter after the event can have.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot hold a value of Java's",
+    label = "use `bool`, `i8`, `u16`, `i16`, `i32`, `i64`, `f32`, `f64`, `Option<String>` or `Option<&JObject>`",
+    note = "a reference can be null, so it is always an `Option`; any of jni's reference types can stand for `JObject`"
+)]
+pub trait FromJava<'a>: Sized {
+    /// Gives the descriptor of the Java type.
+    const DESCRIPTOR: fn() -> String;
+
+    /// Checks the value's type, and converts it.
+    fn read(passed: Passed<'a>) -> Result<Self>;
+}
+
+/// `JavaName::<T>::KNOWN` is this constant, unless there is an inherent one for `T`.
+pub trait UnknownName {
+    /// `None`.
+    const KNOWN: Option<&'static str> = None;
+}
+
+/// Tells a macro which Java type a parameter stands for, where a constant can.
+#[derive(Debug)]
+pub struct JavaName<T: ?Sized>(PhantomData<T>);
+
+impl<T: ?Sized> UnknownName for JavaName<T> {}
+
+macro_rules! names {
+    ($($ty:ty = $name:literal),* $(,)?) => {$(
+        impl JavaName<$ty> {
+            /// The type as Java writes it.
+            pub const KNOWN: Option<&'static str> = Some($name);
+        }
+    )*};
+}
+
+macro_rules! primitives {
+    ($($ty:ident $variant:ident $descriptor:literal $name:literal,)*) => {$(
+        names!($ty = $name);
+
+        #[diagnostic::do_not_recommend]
+        impl FromJava<'_> for $ty {
+            const DESCRIPTOR: fn() -> String = || $descriptor.to_owned();
+
+            #[inline(always)]
+            fn read(passed: Passed<'_>) -> Result<Self> {
+                match passed.hook.values.get(passed.declared) {
+                    JValue::$variant(value) => Ok(value),
+                    _ => Err(passed.mismatch(&java_name(&passed.declared.descriptor), $name)),
+                }
+            }
+        }
+    )*};
+}
+
+primitives! {
+    bool Bool "Z" "boolean", i8 Byte "B" "byte", u16 Char "C" "char", i16 Short "S" "short",
+    i32 Int "I" "int", i64 Long "J" "long", f32 Float "F" "float", f64 Double "D" "double",
+}
+
+macro_rules! references {
+    ($($ty:ident $name:literal,)*) => { names!($(Option<&objects::$ty<'_>> = $name),*); };
+}
+
+names!(
+    Option<String> = "java.lang.String",
+    Option<&JObjectArray<'_, JObject<'_>>> = "java.lang.Object[]",
+    Option<&JObjectArray<'_, JString<'_>>> = "java.lang.String[]",
+);
+
+references! {
+    JObject "java.lang.Object", JString "java.lang.String", JCharSequence "java.lang.CharSequence",
+    JClass "java.lang.Class", JClassLoader "java.lang.ClassLoader", JThread "java.lang.Thread",
+    JThrowable "java.lang.Throwable", JStackTraceElement "java.lang.StackTraceElement", JByteBuffer "java.nio.ByteBuffer",
+    JCollection "java.util.Collection", JIterator "java.util.Iterator", JList "java.util.List", JMap "java.util.Map",
+    JSet "java.util.Set", JBooleanArray "boolean[]", JByteArray "byte[]", JCharArray "char[]", JShortArray "short[]",
+    JIntArray "int[]", JLongArray "long[]", JFloatArray "float[]", JDoubleArray "double[]",
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: TransparentReference> FromJava<'a> for Option<&'a T> {
+    const DESCRIPTOR: fn() -> String = || descriptor_of(&T::class_name());
+
+    #[inline(always)]
+    fn read(passed: Passed<'a>) -> Result<Self> {
+        let object = passed.instance_of(&T::class_name())?;
+        // SAFETY: the object is an instance of a class of that name, and both types have the layout of a `jobject`.
+        Ok(object.map(|object| unsafe { &*std::ptr::from_ref(object).cast() }))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl FromJava<'_> for Option<String> {
+    const DESCRIPTOR: fn() -> String = || descriptor_of(&JString::class_name());
+
+    #[inline]
+    fn read(passed: Passed<'_>) -> Result<Self> {
+        Ok(passed.instance_of(&JString::class_name())?.map(|string| match passed.hook.runner {
+            // SAFETY: it is the running native's `JNIEnv`, and only the bootstrap loader has a class of that name.
+            Runner::Jvm(jni) => unsafe { text(jni, string.as_raw()) },
+            Runner::Script(script) => script.text(string),
+        }))
+    }
+}
+
+/// `name` is as `Class.getName` gives it.
+fn descriptor_of(name: &JNIStr) -> String {
+    let name = name.to_str().replace('.', "/");
+    if name.starts_with('[') { name } else { format!("L{name};") }
+}
+
+/// A lone surrogate becomes U+FFFD.
+///
+/// # Safety
+/// `jni` is this thread's and usable, and `string` is a `String`.
+unsafe fn text(jni: *mut sys::JNIEnv, string: sys::jstring) -> String {
+    // SAFETY: the caller vouches for both. A string never changes, and the region fills all of the room that it is given.
+    unsafe {
+        let length = raw_jni!(jni, GetStringLength, string);
+        let (mut short, mut long) = ([MaybeUninit::<u16>::uninit(); 256], Vec::new());
+        let room = short.get_mut(..length as usize).unwrap_or_else(|| {
+            long.reserve_exact(length as usize);
+            &mut long.spare_capacity_mut()[..length as usize]
+        });
+        raw_jni!(jni, GetStringRegion, string, 0, length, room.as_mut_ptr().cast());
+        let units: &[u16] = std::slice::from_raw_parts(room.as_ptr().cast(), room.len());
+        match units.iter().fold(0, |all, unit| all | unit) {
+            0..0x80 => String::from_utf8_unchecked(units.iter().map(|&unit| unit as u8).collect()),
+            _ => String::from_utf16_lossy(units),
+        }
+    }
+}
+
+impl<'a> Passed<'a> {
+    /// The object, unless it is null. The class is known by its name alone, since each loader may have its own.
+    #[inline(always)]
+    fn instance_of(self, class: &JNIStr) -> Result<Option<&'a JObject<'a>>> {
+        match (self.hook.values.get(self.declared), class.to_bytes()) {
+            (JValue::Object(object), _) if object.is_null() => Ok(None),
+            (JValue::Object(object), b"java.lang.Object") => Ok(Some(object)),
+            (JValue::Object(object), b"java.lang.String") if self.hook.values.is_string(self.declared) => {
+                Ok(Some(object))
+            }
+            (value, _) => self.check(value, class).map(Some),
+        }
+    }
+
+    #[inline(never)]
+    fn check(self, value: JValue<'a>, class: &JNIStr) -> Result<&'a JObject<'a>> {
+        let wanted = || java_name(&descriptor_of(class));
+        let JValue::Object(object) = value else {
+            return Err(self.mismatch(&java_name(&self.declared.descriptor), &wanted()));
+        };
+        let is_instance = match self.hook.runner {
+            Runner::Jvm(_) => self.call.jvmti.is_instance_by_name(object, class, &|| descriptor_of(class))?,
+            Runner::Script(script) => script.is_instance(object, &descriptor_of(class)),
+        };
+        if is_instance {
+            Ok(object)
+        } else {
+            Err(self.mismatch(&self.call.jvmti.object_class_name(object)?, &wanted()))
+        }
+    }
+
+    #[cold]
+    fn mismatch(self, actual: &str, wanted: &str) -> Error {
+        let (name, method) = (
+            self.declared.name.as_ref().map_or("an argument".into(), |name| format!("`{name}`")),
+            self.call.method,
+        );
+        Error::with_code(
+            ErrorCode::TYPE_MISMATCH,
+            format_args!("{name} in {method} is a {actual}, not a {wanted}"),
+        )
+    }
+}

@@ -1,0 +1,148 @@
+//! The members of the probe class that pass values, change calls and report lines.
+
+use super::builder::{Builder, PRIVATE, PUBLIC};
+use crate::parse::bytes::Write;
+use crate::parse::class::{ACC_STATIC, OBJECT};
+use crate::parse::limits::Step;
+use crate::parse::opcodes::*;
+use crate::weave::changes::Change;
+use crate::weave::probe::*;
+
+const SPENT: Signature<'_> = ("spent", "[B");
+
+fn native(name: &'static str, rest: &str) -> (&'static str, String) {
+    (name, format!("(Ljava/lang/Thread;{VALUES}ILjava/lang/Object;{rest}"))
+}
+
+impl Builder<'_> {
+    pub(super) fn hook_wrappers(&mut self) -> Step<()> {
+        let entered = native("hookEntered", "ZI)J");
+        let ended = native("hookEnded", "ZJIJJJLjava/lang/Object;Ljava/lang/Throwable;)V");
+        let reached = native("lineReached", "I)V");
+        let [entered, ended, reached] =
+            [&entered, &ended, &reached].map(|(name, descriptor)| (*name, &**descriptor));
+        [entered, ended, reached].into_iter().try_for_each(|signature| self.native(signature))?;
+
+        self.pass_values(0)?;
+        self.access([(ILOAD, VALUE_SLOTS + 1), (ILOAD, VALUE_SLOTS + 2)]);
+        self.call(self.name, entered)?;
+        let (name, descriptor) = enter_hook();
+        self.wrapper((name, &descriptor), VALUE_SLOTS + 3, &[LRETURN], &[])?;
+        (IRETURN..=RETURN).chain([ATHROW]).try_for_each(|opcode| self.leaving_hook(opcode, ended))?;
+        self.line_wrappers(reached)?;
+        self.change_members()?;
+        self.conversions()
+    }
+
+    /// Pushes the thread, the values that begin at `slot`, which of them are strings, and the `this` after them.
+    fn pass_values(&mut self, slot: u16) -> Step<()> {
+        let references = slot + 2 * DIRECT_VALUES as u16;
+        self.current_thread()?;
+        (slot..references).step_by(2).for_each(|slot| self.access([(LLOAD, slot)]));
+        (references..slot + VALUE_SLOTS).for_each(|slot| self.access([(ALOAD, slot)]));
+        self.code.push(ICONST_0);
+        for number in 0..DIRECT_VALUES as u8 {
+            self.access([(ALOAD, references + u16::from(number))]);
+            self.code.tagged(INSTANCEOF, self.pool.class(b"java/lang/String")?);
+            self.code.extend([ICONST_0 + number, ISHL, IOR]);
+        }
+        self.access([(ALOAD, slot + VALUE_SLOTS)]);
+        Ok(())
+    }
+
+    fn leaving_hook(&mut self, opcode: u8, native: Signature<'_>) -> Step<()> {
+        let values = Operand::of(opcode).slots as u16;
+        let changes = values + VALUE_SLOTS + 1;
+        let [token, time, minimum, id, elapsed] = [1, 3, 5, 6, 7].map(|distance| changes + distance);
+        let has_not_started = self.compare_start(time, IFEQ);
+        // With a token, which is positive, the minimum becomes 0.
+        self.access([(LLOAD, token)]);
+        self.code.extend([LCONST_1, LSUB, BIPUSH, 63, LSHR, L2I]);
+        self.access([(ILOAD, minimum)]);
+        self.code.push(IAND);
+        self.access([(ISTORE, minimum)]);
+        let is_short = self.jump_if_shorter(time, minimum, elapsed)?;
+        self.pass_values(values)?;
+        self.access([(ILOAD, changes), (LLOAD, token), (ILOAD, id), (LLOAD, time), (LLOAD, elapsed)]);
+        if opcode == ATHROW {
+            self.code.extend([LCONST_0, ACONST_NULL]);
+        }
+        self.outcome(opcode)?;
+        self.code.extend((opcode != ATHROW).then_some(ACONST_NULL));
+        self.call(self.name, native)?;
+        let (name, descriptor) = leave_hook(opcode);
+        self.wrapper((name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
+    }
+
+    fn line_wrappers(&mut self, native: Signature<'_>) -> Step<()> {
+        self.field(PRIVATE | ACC_STATIC, SPENT)?;
+        let is_spent = self.jump_if_spent(0)?;
+        self.current_thread()?;
+        self.code.extend([LCONST_0; DIRECT_VALUES]);
+        self.code.extend([ACONST_NULL; DIRECT_VALUES + 2]);
+        self.code.extend([ICONST_0, ACONST_NULL]);
+        self.access([(ILOAD, 0)]);
+        self.call(self.name, native)?;
+        self.wrapper(LINE, 8, &[RETURN], &[is_spent])?;
+
+        let is_spent = self.jump_if_spent(VALUE_SLOTS + 1)?;
+        self.pass_values(0)?;
+        self.access([(ILOAD, VALUE_SLOTS + 1)]);
+        self.call(self.name, native)?;
+        let (name, descriptor) = line_hook();
+        self.wrapper((name, &descriptor), VALUE_SLOTS + 4, &[RETURN], &[is_spent])
+    }
+
+    /// `id` is the last parameter's slot. The array may be null or too short.
+    fn jump_if_spent(&mut self, id: u16) -> Step<usize> {
+        let (spent, place) = (id + 1, id + 2);
+        self.code.tagged(GETSTATIC, self.pool.field(self.name, SPENT.0, SPENT.1)?);
+        self.access([(ASTORE, spent), (ALOAD, spent)]);
+        let is_null = self.jump(IFNULL);
+        self.access([(ILOAD, id)]);
+        self.code.tagged(LDC_W, self.pool.integer(SPENT_PLACES as i32 - 1)?);
+        self.code.push(IAND);
+        self.access([(ISTORE, place), (ILOAD, place), (ALOAD, spent)]);
+        self.code.push(ARRAYLENGTH);
+        let is_beyond = self.jump(IF_ICMPGE);
+        self.access([(ALOAD, spent), (ILOAD, place)]);
+        self.code.push(BALOAD);
+        let is_spent = self.jump(IFNE);
+        self.land(&[is_null, is_beyond]);
+        Ok(is_spent)
+    }
+
+    fn change_members(&mut self) -> Step<()> {
+        for field in [Change::TARGET, Change::BITS, Change::REFERENCE, Change::EXCEPTION, Change::NEXT] {
+            self.field(PUBLIC, field)?;
+        }
+        self.access([(ALOAD, 0)]);
+        let is_null = self.jump(IFNULL);
+        self.access([(ALOAD, 0)]);
+        self.code.push(ATHROW);
+        self.land(&[is_null]);
+        self.code.push(RETURN);
+        self.method(RETHROW, 1)
+    }
+
+    fn conversions(&mut self) -> Step<()> {
+        self.access([(ILOAD, 0)]);
+        self.code.tagged(ANEWARRAY, self.pool.class(OBJECT)?);
+        self.code.push(ARETURN);
+        self.method(NEW_REFERENCES, 1)?;
+        for (signature, opcode) in [(FLOAT_BITS, FRETURN), (DOUBLE_BITS, DRETURN)] {
+            self.outcome(opcode)?;
+            self.code.extend([POP, LRETURN]);
+            self.method(signature, 2)?;
+        }
+        self.access([(LLOAD, 0)]);
+        self.code.push(L2I);
+        self.call(b"java/lang/Float", ("intBitsToFloat", "(I)F"))?;
+        self.code.push(FRETURN);
+        self.method(TO_FLOAT, 2)?;
+        self.access([(LLOAD, 0)]);
+        self.call(b"java/lang/Double", ("longBitsToDouble", "(J)D"))?;
+        self.code.push(DRETURN);
+        self.method(TO_DOUBLE, 2)
+    }
+}

@@ -1,0 +1,92 @@
+//! Hooks on the classes of this topic. The options name what is subscribed at run time besides.
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod changes;
+mod lines;
+
+use jvmti_agent::Variable;
+use jvmti_agent::prelude::*;
+
+/// Floating-point numbers show as their bits, and an object as its class.
+fn show<'a>(jvmti: &Jvmti, all: impl Iterator<Item = Variable<'a>>) -> Result<String> {
+    let show = |variable: Variable<'_>| {
+        let value = match variable.value() {
+            JValue::Object(object) if object.is_null() => "null".to_owned(),
+            JValue::Object(object) => jvmti.object_class_name(object)?,
+            JValue::Bool(value) => value.to_string(),
+            JValue::Byte(value) => value.to_string(),
+            JValue::Char(value) => value.to_string(),
+            JValue::Short(value) => value.to_string(),
+            JValue::Int(value) => value.to_string(),
+            JValue::Long(value) => value.to_string(),
+            JValue::Float(value) => value.to_bits().cast_signed().to_string(),
+            JValue::Double(value) => value.to_bits().cast_signed().to_string(),
+            JValue::Void => "void".to_owned(),
+        };
+        Ok(format!("{}={value}", variable.name().unwrap_or("?")))
+    };
+    Ok(all.map(show).collect::<Result<Vec<_>>>()?.join(" "))
+}
+
+/// For the generated class `Signatures`.
+struct Signatures;
+
+#[jvmti_listener]
+impl Signatures {
+    #[jvmti_event]
+    fn entered(&self, event: &MethodEntered) -> Result<()> {
+        println!("entered: {}", show(event.jvmti(), event.arguments()?)?);
+        Ok(())
+    }
+
+    /// Gives each parameter the value of the next one of its type.
+    #[jvmti_event(methods = "Signatures*.*Rotated", changes)]
+    fn rotate(&self, event: &MethodEntered) -> Result<()> {
+        let all: Vec<_> = event.arguments()?.collect();
+        for (index, own) in all.iter().enumerate() {
+            if let Some(next) = all[index + 1..].iter().find(|next| next.descriptor() == own.descriptor()) {
+                event.set_argument(index, next.value())?;
+            }
+        }
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn exited(&self, event: &MethodExited) -> Result<()> {
+        println!("ended: {}", show(event.jvmti(), event.arguments()?)?);
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn unwound(&self, event: &MethodUnwound) -> Result<()> {
+        println!("ended: {}", show(event.jvmti(), event.arguments()?)?);
+        Ok(())
+    }
+}
+
+#[derive(Listener)]
+struct Hooks(Option<(arguments::Arguments, changes::Changes, lines::Lines)>);
+
+impl Agent for Hooks {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let jvmti = vm.jvmti();
+        match vm.options().as_str() {
+            "signatures" => {
+                jvmti.subscribe_methods(Methods::matching("Signatures*.generated*")?, Signatures)?.keep();
+                return Ok(Self(None));
+            }
+            "bound" => {
+                jvmti.subscribe_methods(Methods::matching("Typed.over(String)")?, arguments::bound {})?.keep()
+            }
+            "interpreted" => {
+                let print = |event: &MethodExited| println!("plain: {}", event.method());
+                jvmti.subscribe_methods(Methods::matching("Typed.over")?.interpreted(), print)?.keep();
+            }
+            _ => {}
+        }
+        Ok(Self(Some((arguments::Arguments, changes::Changes, lines::Lines::default()))))
+    }
+}
+
+export_agent!(Hooks);
