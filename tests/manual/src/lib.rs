@@ -13,6 +13,9 @@ struct Agents;
 #[doc = include_str!("../../../docs/instrumentation.md")]
 struct Instrumentation;
 
+#[doc = include_str!("../../../docs/hooks.md")]
+struct Hooks;
+
 #[doc = include_str!("../../../docs/selection.md")]
 struct Selection;
 

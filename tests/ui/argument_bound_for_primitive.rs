@@ -1,0 +1,10 @@
+use jvmti_agent::prelude::*;
+
+bind_java_type! { pub Order => "com.acme.Order" }
+
+#[jvmti_event(methods = "Shop.place(long)")]
+fn handler(_: &MethodEntered, _order: Option<&Order>) {}
+
+export_agent!(handler);
+
+fn main() {}
