@@ -2,7 +2,6 @@
 //!
 //! The class must be compiled with `javac -g`.
 #![forbid(unsafe_code)]
-use jni::{Env, JValueOwned};
 use jvmti_agent::{Frame, prelude::*};
 
 struct Locals {
@@ -54,33 +53,13 @@ impl Locals {
         for variable in variables.iter().filter(|variable| variable.scope().contains(&event.location())) {
             let value = event.with_jni(|env| {
                 let value = jvmti.local(env, thread, 0, variable.slot())?;
-                show(jvmti, env, value)
+                jvmti.describe_value(&value)
             })?;
             report += &format!("\n  {} {} = {value}", variable.type_name(), variable.name());
         }
         println!("{report}");
         Ok(())
     }
-}
-
-/// Calls no `toString`, which could change what the application does.
-fn show(jvmti: &Jvmti, env: &mut Env<'_>, value: JValueOwned<'_>) -> Result<String> {
-    Ok(match value {
-        JValueOwned::Object(object) if object.is_null() => "null".to_owned(),
-        JValueOwned::Object(object) => match env.as_cast::<JString<'_>>(&object) {
-            Ok(text) => format!("{:?}", text.to_string()),
-            Err(_) => format!("a {}", jvmti.object_class_name(&object)?),
-        },
-        JValueOwned::Bool(value) => value.to_string(),
-        JValueOwned::Char(value) => format!("'{}'", String::from_utf16_lossy(&[value])),
-        JValueOwned::Byte(value) => value.to_string(),
-        JValueOwned::Short(value) => value.to_string(),
-        JValueOwned::Int(value) => value.to_string(),
-        JValueOwned::Long(value) => value.to_string(),
-        JValueOwned::Float(value) => value.to_string(),
-        JValueOwned::Double(value) => value.to_string(),
-        JValueOwned::Void => "void".to_owned(),
-    })
 }
 
 export_agent!(Locals);

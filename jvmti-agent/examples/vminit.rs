@@ -78,13 +78,14 @@ impl Recorder {
     }
 }
 
-fn join_agent_thread<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<()> {
+fn join_agent_thread<'l>(_: &mut Env<'l>, _: JClass<'l>) -> Result<()> {
+    let jvmti = running::jvmti()?;
     // A reference of its own, so that the monitor is not held during the wait.
-    let thread = match &log(&running::jvmti()?)?.lock()?.agent_thread {
-        Some(thread) => env.new_local_ref(&**thread)?,
+    let thread = match &log(&jvmti)?.lock()?.agent_thread {
+        Some(thread) => jvmti.value(&**thread)?,
         None => return Err(Error::msg("the agent has no thread")),
     };
-    env.call_method(&thread, jni_str!("join"), jni_sig!("()V"), &[])?;
+    thread.call("join", ())?;
     Ok(())
 }
 

@@ -33,6 +33,7 @@ mod subscriptions;
 mod syntax;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod values;
 
 use jvmti_core::__private::report;
 
@@ -81,6 +82,9 @@ pub use notification::per_thread::PerThread;
 pub use subscriptions::coverage::LeftAlone;
 pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;
+pub use values::conversions::{FromValue, IntoArguments, IntoValue};
+pub use values::describe::ValueLimits;
+pub use values::value::JavaValue;
 
 /// What nearly every agent uses: `use jvmti_agent::prelude::*;`.
 pub mod prelude {
@@ -93,9 +97,9 @@ pub mod prelude {
     pub use crate::events::*;
     pub use crate::instrumentation::Methods;
     pub use crate::{
-        Agent, Capabilities, Context, Error, Jvmti, Listener, Load, MethodId, PerThread, Result, Subscribe,
-        Subscription, bind_java_type, export_agent, jni, jni_sig, jni_str, jvmti_event, jvmti_listener,
-        native_method,
+        Agent, Capabilities, Context, Error, JavaValue, Jvmti, Listener, Load, MethodId, PerThread, Result,
+        Subscribe, Subscription, bind_java_type, export_agent, jni, jni_sig, jni_str, jvmti_event,
+        jvmti_listener, native_method,
     };
 }
 

@@ -39,6 +39,7 @@ mod threads;
 mod tools_exit;
 mod trace;
 mod trust;
+mod values;
 mod with_jni;
 mod woven_code;
 

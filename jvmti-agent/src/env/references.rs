@@ -81,6 +81,10 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
         Ok((!raw.is_null()).then(|| GlobalRef { object, jvmti: self.jvmti.clone() }))
     }
 
+    pub(crate) fn as_raw(&self) -> sys::jweak {
+        self.raw
+    }
+
     pub(crate) fn refers_to(&self, object: &impl Reference) -> Result<bool> {
         // SAFETY: both references are null or valid.
         self.jvmti.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, self.raw, object.as_raw()) })

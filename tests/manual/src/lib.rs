@@ -39,3 +39,6 @@ struct Testing;
 
 #[doc = include_str!("../../../docs/tools.md")]
 struct Tools;
+
+#[doc = include_str!("../../../docs/values.md")]
+struct Values;

@@ -18,6 +18,7 @@ const LAYERS: [(&str, &[&str]); 3] = [
             "syntax",
             "env",
             "functions",
+            "values",
             "events",
             "notification",
             "listener",

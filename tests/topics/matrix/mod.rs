@@ -12,10 +12,11 @@ use jvmti_tests::{Matrix, Tally, agent, jdk, workspace_dir};
 const CELLS: u64 = 200;
 
 /// Where the public functions are that can reach the JVM.
-const API: [&str; 7] = [
+const API: [&str; 8] = [
     "instrumentation/breakpoints",
     "env",
     "functions",
+    "values",
     "events",
     "notification",
     "subscriptions",
@@ -29,7 +30,7 @@ const PLAIN_DATA: &[&str] = &[
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
     "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
     "StackRoot", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
-    "TimerInfo", "HandlerOff", "LeftAlone", "Reattach", "VmLive",
+    "TimerInfo", "HandlerOff", "LeftAlone", "Reattach", "ValueLimits", "VmLive",
 ];
 
 /// What a restricted event may get an answer to: the JVM allows it there, it comes from a cache, or it is deferred.

@@ -39,6 +39,7 @@ mod event_methods;
 mod members;
 mod objects;
 mod threads;
+mod values;
 mod victims;
 
 pub(crate) struct Row {
@@ -56,5 +57,7 @@ pub(crate) const ROWS: &[&[Row]] = &[
     members::FIELD_ROWS,
     objects::ROWS,
     threads::ROWS,
+    values::OBJECT_ROWS,
+    values::CLASS_ROWS,
     victims::ROWS,
 ];

@@ -1,0 +1,158 @@
+//! Calling a method by its name.
+
+use jni::JValue;
+use jni::objects::JClass;
+
+use super::access::{BOXES, Instance, Local, Scope, by_tag, checked};
+use super::conversions::sealed::Argument;
+use super::conversions::tag;
+use super::members::Members;
+use super::overloads::{Choice, Offer, list};
+use crate::{Context, Error, ErrorCode, Result};
+
+/// Classes whose fields HotSpot follows unchecked, each with one that is null until its constructor has run.
+const SET_BY_CONSTRUCTOR: [(&str, &str); 5] = [
+    ("java.lang.String", "value"),
+    ("java.lang.ClassLoader", "package2certs"),
+    ("java.lang.ClassLoader", "nameAndId"),
+    ("java.lang.Thread", "name"),
+    ("java.lang.VirtualThread", "runContinuation"),
+];
+
+impl<'a> Scope<'a> {
+    pub(super) fn call(
+        self,
+        this: &Instance<'_>,
+        name: &str,
+        arguments: &[Argument<'_>],
+    ) -> Result<Local<'a>> {
+        self.check_constructed(this)?;
+        self.call_member(this.class(), this.members(), Some(this), name, arguments)
+    }
+
+    /// `class` is held.
+    pub(super) fn call_static(
+        self,
+        class: &JClass<'_>,
+        name: &str,
+        arguments: &[Argument<'_>],
+    ) -> Result<Local<'a>> {
+        self.call_member(class, &*self.static_members(class)?, None, name, arguments)
+    }
+
+    pub(super) fn argument(self, argument: &Argument<'_>) -> Result<Local<'a>> {
+        match argument {
+            Argument::Value(value) => self.local(*value),
+            Argument::Text(text) => self.new_string(text),
+        }
+    }
+
+    /// `members` are those of `class`, which is that of `this`.
+    fn call_member(
+        self,
+        class: &JClass<'_>,
+        members: &Members,
+        this: Option<&Instance<'_>>,
+        name: &str,
+        arguments: &[Argument<'_>],
+    ) -> Result<Local<'a>> {
+        self.jvmti.admit_java()?;
+        let overloads = self.jvmti.overloads(class, members, name)?;
+        let methods =
+            Vec::from_iter(overloads.methods.iter().filter(|method| method.is_static || this.is_some()));
+        self.reserve(2 * arguments.len())?;
+        let mut offers = Vec::new();
+        for argument in arguments {
+            let plain = self.argument(argument)?;
+            if let Local::Object(object) = &plain {
+                self.check_constructed(object)?;
+            }
+            offers.push(Offer { plain, converted: None });
+        }
+        let place = format_args!("{}.{name}", members.name());
+        // Java boxes and unboxes only if no method takes the values as they are.
+        for converts in [false, true] {
+            for offer in offers.iter_mut().filter(|_| converts) {
+                offer.converted = self.convert(&offer.plain)?;
+            }
+            if let Some(choice) = self.choose(&methods, &offers).context(place)? {
+                return self.invoke(this, &choice).context(place);
+            }
+        }
+        let given = Vec::from_iter(offers.iter().map(|offer| offer.plain.type_name())).join(", ");
+        Err(if !methods.is_empty() {
+            let taken = list(methods.into_iter());
+            let is_twin = taken.contains(&format!("({given})"));
+            let twin = if is_twin { " of another class loader" } else { "" };
+            Error::with_code(
+                ErrorCode::TYPE_MISMATCH,
+                format_args!("{place} takes {taken}, and not ({given}){twin}"),
+            )
+        } else if !overloads.methods.is_empty() {
+            Error::msg(format_args!("{place} is not static"))
+        } else if overloads.has_internal {
+            Error::msg(format_args!(
+                "{place} is internal to the JDK: call a method of its API, or read a field"
+            ))
+        } else {
+            Error::msg(format_args!("{} has no method `{name}`", members.name()))
+        })
+    }
+
+    fn check_constructed(self, object: &Instance<'_>) -> Result<()> {
+        for (class, field) in SET_BY_CONSTRUCTOR {
+            if object.members().extends(class) && matches!(self.base_field(object, field)?, Some(Local::Null))
+            {
+                let message = format_args!("the constructor of this {class} has not run");
+                return Err(Error::with_code(ErrorCode::INVALID_OBJECT, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Boxes or unboxes.
+    fn convert(self, value: &Local<'_>) -> Result<Option<Local<'a>>> {
+        match *value {
+            Local::Null => Ok(None),
+            Local::Object(ref object) => Ok(self.unbox(object)?.map(Local::Primitive)),
+            Local::Primitive(value) => {
+                let Some((name, _)) = BOXES.iter().find(|(_, own)| *own == tag(value)) else {
+                    return Ok(None);
+                };
+                let class = self.jvmti.class_beside(None, name)?;
+                self.call_static(&class, "valueOf", &[Argument::Value(value)]).map(Some)
+            }
+        }
+    }
+
+    /// The method is one of the class of `this`, or static in a class that is initialized.
+    fn invoke(
+        self,
+        this: Option<&Instance<'_>>,
+        Choice { method, arguments }: &Choice<'_>,
+    ) -> Result<Local<'a>> {
+        // This refuses a private method that a redefinition has deleted.
+        let holder = self.jvmti.declaring_class(method.id)?;
+        let arguments = Vec::from_iter(arguments.iter().map(JValue::as_jni));
+        let (id, arguments, void) =
+            (method.id.as_raw(), arguments.as_ptr(), |()| Local::Primitive(JValue::Void));
+        // SAFETY: the receiver has the method, each argument has its parameter's type, and the tag is the result's.
+        unsafe {
+            match (this.filter(|_| !method.is_static).map(|this| this.object().as_raw()), method.result_tag) {
+                (Some(this), b'V') => checked!(self, CallVoidMethodA, this, id, arguments).map(void),
+                (None, b'V') => {
+                    checked!(self, CallStaticVoidMethodA, holder.as_raw(), id, arguments).map(void)
+                }
+                (Some(this), tag) => by_tag!(self, tag, [
+                    CallBooleanMethodA CallByteMethodA CallCharMethodA CallShortMethodA CallIntMethodA CallLongMethodA
+                    CallFloatMethodA CallDoubleMethodA CallObjectMethodA
+                ], this, id, arguments),
+                (None, tag) => by_tag!(self, tag, [
+                    CallStaticBooleanMethodA CallStaticByteMethodA CallStaticCharMethodA CallStaticShortMethodA
+                    CallStaticIntMethodA CallStaticLongMethodA CallStaticFloatMethodA CallStaticDoubleMethodA
+                    CallStaticObjectMethodA
+                ], holder.as_raw(), id, arguments),
+            }
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! The fields and methods of a class, found once and remembered without keeping it loaded.
+
+use std::collections::BTreeMap;
+use std::ptr;
+use std::sync::{Arc, OnceLock, RwLock};
+
+use jni::objects::{JClass, JClassLoader};
+use jni::{Env, jni_sig, jni_str};
+use jvmti_classfile::{java_name, split_descriptor};
+use jvmti_core::__private::IgnorePoison;
+
+use crate::env::Jvmti;
+use crate::env::memory::Text;
+use crate::{FieldId, GlobalRef, MethodId, Modifiers, Result, WeakRef};
+
+/// By environment and the class's hash code. Like each lock in this file, it is never held over a call to the JVM.
+static KNOWN: RwLock<BTreeMap<(usize, i32), Arc<Members>>> = RwLock::new(BTreeMap::new());
+const MOST_KNOWN: usize = 256;
+
+/// What a class declares or inherits. The ids are valid while that class is held.
+pub(super) struct Members {
+    class: WeakRef<JClass<'static>>,
+    /// The first byte of an array's element type.
+    pub(super) element_tag: Option<u8>,
+    /// The names of the class and its superclasses, in that order. There is at least one.
+    pub(super) names: Vec<String>,
+    /// Those that hide others come first.
+    pub(super) fields: Vec<Field>,
+    methods: RwLock<BTreeMap<String, Arc<Overloads>>>,
+}
+
+pub(super) struct Field {
+    pub(super) id: FieldId,
+    pub(super) name: String,
+    /// The first byte of its descriptor.
+    pub(super) tag: u8,
+    pub(super) is_static: bool,
+}
+
+/// The methods of one name. No two have the same parameters.
+#[derive(Default)]
+pub(super) struct Overloads {
+    pub(super) methods: Vec<Method>,
+    /// Whether some were left out as the JDK's own.
+    pub(super) has_internal: bool,
+}
+
+pub(super) struct Method {
+    pub(super) id: MethodId,
+    pub(super) is_static: bool,
+    pub(super) parameters: Vec<Parameter>,
+    /// The first byte of its result's descriptor.
+    pub(super) result_tag: u8,
+}
+
+pub(super) struct Parameter {
+    pub(super) descriptor: String,
+    class: OnceLock<WeakRef<JClass<'static>>>,
+}
+
+impl Members {
+    pub(super) fn name(&self) -> &str {
+        &self.names[0]
+    }
+
+    /// Only the JDK can define a class in `java.`, so there a name is proof.
+    pub(super) fn extends(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name)
+    }
+}
+
+impl Jvmti {
+    /// `class` is held. One that is not prepared shows no members of its own.
+    pub(super) fn members(&self, class: &JClass<'_>) -> Result<Arc<Members>> {
+        let key = (self.as_raw().addr(), self.object_hash_code(class)?);
+        let known = KNOWN.read().ignore_poison().get(&key).cloned();
+        if let Some(known) = known
+            && known.class.refers_to(class)?
+        {
+            return Ok(known);
+        }
+        let status = self.class_status(class)?;
+        let members = Arc::new(self.with_jni(|env| self.find_members(env, class))?);
+        if status.is_prepared() || status.is_array() {
+            let mut known = KNOWN.write().ignore_poison();
+            if known.len() >= MOST_KNOWN {
+                // The keys are hash codes, so a neighbour is as good as one at random.
+                let next = known.range(key..).chain(known.iter()).next().map(|(key, _)| *key);
+                next.and_then(|next| known.remove(&next));
+            }
+            known.insert(key, Arc::clone(&members));
+        }
+        Ok(members)
+    }
+
+    fn find_members(&self, env: &mut Env<'_>, class: &JClass<'_>) -> Result<Members> {
+        let (types, classes) = self.supertypes(env, class)?;
+        let mut fields = Vec::new();
+        for holder in &types {
+            if self.class_status(holder)?.is_prepared() {
+                for id in self.class_fields(holder)? {
+                    // SAFETY: the class declares it.
+                    fields.push(unsafe { self.field(holder, id) }?);
+                }
+            }
+        }
+        Ok(Members {
+            class: self.weak_ref(class)?,
+            element_tag: self.class_signature(class)?.strip_prefix('[').and_then(|rest| rest.bytes().next()),
+            names: types[..classes].iter().map(|class| self.class_name(class)).collect::<Result<_>>()?,
+            fields,
+            methods: RwLock::default(),
+        })
+    }
+
+    /// # Safety
+    /// `holder` declares the field.
+    unsafe fn field(&self, holder: &JClass<'_>, id: FieldId) -> Result<Field> {
+        let (class, field, mut name) = (holder.as_raw(), id.as_raw(), ptr::null_mut());
+        let mut descriptor = ptr::null_mut();
+        // SAFETY: the field is the class's, the generic signature may be left out, and both results are ours to free.
+        unsafe {
+            call!(self, GetFieldName, class, field, &raw mut name, &raw mut descriptor, ptr::null_mut())?;
+            let (name, descriptor) = (Text::new(self, name), Text::new(self, descriptor));
+            let is_static = Modifiers::new(get!(self, GetFieldModifiers, class, field)?).is_static();
+            Ok(Field { id, name: name.to_string(), tag: descriptor.to_bytes()[0], is_static })
+        }
+    }
+
+    /// The class, its superclasses and then its interfaces, and how many come before the interfaces.
+    fn supertypes<'l>(&self, env: &mut Env<'l>, class: &JClass<'_>) -> Result<(Vec<JClass<'l>>, usize)> {
+        let mut types = vec![env.new_local_ref(class)?];
+        while let Some(parent) = env.get_superclass(&types[types.len() - 1])? {
+            types.push(parent);
+            env.ensure_local_capacity(types.len() + 16)?;
+        }
+        let (classes, mut next) = (types.len(), 0);
+        while let Some(class) = types.get(next) {
+            next += 1;
+            if !self.class_status(class)?.is_prepared() {
+                continue;
+            }
+            let interfaces = self.implemented_interfaces(env, class)?;
+            env.ensure_local_capacity(types.len() + interfaces.len() + 16)?;
+            for interface in interfaces {
+                if types.iter().any(|known| env.is_same_object(known, &interface).unwrap_or(false)) {
+                    env.delete_local_ref(interface);
+                } else {
+                    types.push(interface);
+                }
+            }
+        }
+        Ok((types, classes))
+    }
+
+    /// The methods of this name that may be called. `members` are those of `class`.
+    pub(super) fn overloads(
+        &self,
+        class: &JClass<'_>,
+        members: &Members,
+        name: &str,
+    ) -> Result<Arc<Overloads>> {
+        if let Some(known) = members.methods.read().ignore_poison().get(name) {
+            return Ok(Arc::clone(known));
+        }
+        let found = Arc::new(self.with_jni(|env| self.find_overloads(env, class, name))?);
+        if !found.methods.is_empty() {
+            members.methods.write().ignore_poison().insert(name.to_owned(), Arc::clone(&found));
+        }
+        Ok(found)
+    }
+
+    fn find_overloads(&self, env: &mut Env<'_>, class: &JClass<'_>, name: &str) -> Result<Overloads> {
+        let (types, classes) = self.supertypes(env, class)?;
+        let mut found = Overloads::default();
+        for (index, holder) in types.iter().enumerate() {
+            // A constructor or a static initializer must not run twice.
+            if name.starts_with('<') || self.is_array_class(holder)? {
+                continue;
+            }
+            for id in self.class_methods(holder)? {
+                let [own_name, descriptor] = self.method_name_and_descriptor(id)?;
+                if own_name.to_str() != name {
+                    continue;
+                }
+                let (modifiers, descriptor) = (self.method_modifiers(id)?, descriptor.to_str());
+                let (parameters, result) = split_descriptor(&descriptor);
+                let is_same = |other: &Method| other.parameters.iter().map(|p| &p.descriptor).eq(&parameters);
+                let is_inherited = index < classes || !(modifiers.is_static() || modifiers.is_private());
+                if !is_inherited || found.methods.iter().any(is_same) {
+                    continue;
+                }
+                if self.is_jdk_class(holder)? && !(modifiers.is_public() && self.is_api(holder)?) {
+                    found.has_internal = true;
+                    continue;
+                }
+                let parameter =
+                    |text: &str| Parameter { descriptor: text.to_owned(), class: OnceLock::new() };
+                found.methods.push(Method {
+                    id,
+                    is_static: modifiers.is_static(),
+                    parameters: parameters.into_iter().map(parameter).collect(),
+                    result_tag: result.as_bytes()[0],
+                });
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether an application may use this class of the JDK. The others trust their callers with raw memory.
+    fn is_api(&self, class: &JClass<'_>) -> Result<bool> {
+        let name = self.class_name(class)?;
+        let is_raw = name.starts_with("sun.") || name.starts_with("java.lang.foreign.");
+        if is_raw || name.contains(".internal.") || !self.class_modifiers(class)?.is_public() {
+            return Ok(false);
+        }
+        if self.version().jdk() < 9 {
+            return Ok(true);
+        }
+        self.with_jni(|env| {
+            let module =
+                env.call_method(class, jni_str!("getModule"), jni_sig!("()Ljava/lang/Module;"), &[])?;
+            let package = env.new_string(name.rsplit_once('.').map_or("", |(package, _)| package))?;
+            let (method, signature) = (jni_str!("isExported"), jni_sig!("(Ljava/lang/String;)Z"));
+            Ok(env.call_method(module.l()?, method, signature, &[(&package).into()])?.z()?)
+        })
+    }
+
+    /// The class of a reference parameter as the method's loader sees it, unless that has none.
+    pub(super) fn parameter_class<'p>(
+        &self,
+        method: &Method,
+        parameter: &'p Parameter,
+    ) -> Result<Option<&'p WeakRef<JClass<'static>>>> {
+        if let Some(class) = parameter.class.get() {
+            return Ok(Some(class));
+        }
+        let name = match &parameter.descriptor {
+            array if array.starts_with('[') => array.replace('/', "."),
+            class => java_name(class),
+        };
+        let holder = self.declaring_class(method.id)?;
+        // SAFETY: it is a class.
+        match self.class_beside(Some(unsafe { holder.view() }), &name) {
+            Ok(class) => {
+                let class = self.weak_ref(&*class)?;
+                Ok(Some(parameter.class.get_or_init(|| class)))
+            }
+            Err(error) if is_missing_class(&error.to_string()) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Loads a class with the loader of `other`, or else with the system class loader.
+    pub(super) fn class_beside(
+        &self,
+        other: Option<&JClass<'_>>,
+        name: &str,
+    ) -> Result<GlobalRef<JClass<'static>>> {
+        self.with_jni(|env| {
+            let loader = match other {
+                Some(other) => self.class_loader(env, other)?.unwrap_or_default(),
+                None => JClassLoader::get_system_class_loader(env)?,
+            };
+            let name = env.new_string(name)?;
+            self.global_ref(&JClass::for_name_with_loader(env, name, false, &loader)?)
+        })
+    }
+
+    /// The agent may never use JNI again, and until then a dropped reference keeps its object.
+    pub(super) fn release_dropped(&self) {
+        if let Ok(jni) = self.admit_jni().and_then(|()| self.attached_jni()) {
+            // SAFETY: JNI is usable on this thread.
+            unsafe { self.release_queued(jni) };
+        }
+    }
+}
+
+fn is_missing_class(error: &str) -> bool {
+    ["ClassNotFoundException", "NoClassDefFoundError"].iter().any(|name| error.contains(name))
+}

@@ -1,0 +1,10 @@
+//! Java's values by name: checked calls, fields, and descriptions that run no Java.
+
+mod access;
+mod calls;
+mod collections;
+pub(crate) mod conversions;
+pub(crate) mod describe;
+mod members;
+mod overloads;
+pub(crate) mod value;

@@ -1,0 +1,156 @@
+//! Calls, reads and describes what the program offers.
+#![forbid(unsafe_code)]
+
+#[path = "../steps.rs"]
+mod steps;
+
+use std::fmt::Debug;
+
+use jvmti_agent::jni::Env;
+use jvmti_agent::prelude::*;
+use jvmti_agent::{ValueLimits, running};
+
+const PROGRAM: &str = "Values";
+
+fn show(what: &str, result: Result<impl Debug>) {
+    match result {
+        Ok(value) => println!("{what}: {value:?}"),
+        Err(error) => println!("{what}: error: {error}"),
+    }
+}
+
+fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let jvmti = &running::jvmti()?;
+    let (step, value) = (jvmti.value(&step)?.get::<String>()?, &jvmti.value(&subject)?);
+    match step.as_str() {
+        "calls" => calls(jvmti, value)?,
+        "fields" => fields(value)?,
+        "statics" => statics(jvmti)?,
+        "jdk" => jdk(jvmti, value)?,
+        "twins" => twins(&value.call("get", 0)?, &value.call("get", 1)?)?,
+        "unfinished" => {
+            show("unfinished string", value.call("get", 0)?.call("intern", ()));
+            let (class, loader) = (jvmti.find_class("java.lang.Class")?, value.call("get", 1)?);
+            show("unfinished loader", class.call_static("forName", ("Values", false, &loader)));
+        }
+        "many" => {
+            // The JNI checks of JDK 8 to 17 would report references that pile up.
+            let once =
+                |n: i32| value.call("same", n)?.call("toString", ())?.get::<String>().map(|text| text.len());
+            show("many", (0..300).map(once).sum::<Result<usize>>());
+            show("other thread", std::thread::scope(|scope| scope.spawn(|| once(1000)).join().unwrap()));
+        }
+        "limits" => {
+            let within = |limits| jvmti.describe_value_within(value, limits);
+            println!("depth 0: {}", within(ValueLimits::new().depth(0))?);
+            println!("one item: {}", within(ValueLimits::new().items(1).depth(3))?);
+            println!("short: {}", within(ValueLimits::new().length(12))?);
+            let widest = ValueLimits::new().depth(usize::MAX).items(usize::MAX).length(30_000);
+            println!("widest: {}", within(widest)?.contains("999=\"v999\", ... (2000 in all)}"));
+        }
+        _ => println!("{step}: {value}"),
+    }
+    Ok(())
+}
+
+fn calls(jvmti: &Jvmti, subject: &JavaValue) -> Result<()> {
+    let builder = jvmti.find_class("java.nio.CharBuffer")?.call_static("wrap", "text")?;
+    let picked = [
+        subject.call("pick", 1),
+        subject.call("pick", 1i8),
+        subject.call("pick", 1i64),
+        subject.call("pick", 1f32),
+        subject.call("pick", true),
+        subject.call("pick", "text"),
+        subject.call("pick", &builder),
+        subject.call("pick", &subject.field("numbers")?),
+        subject.call("pick", &subject.field("boxed")?),
+    ];
+    show(
+        "picked",
+        picked.into_iter().map(|name| name?.get()).collect::<Result<Vec<String>>>().map(|all| all.join(" ")),
+    );
+    show("all", subject.call("all", (true, -1i8, 99u16, -2i16, 3, 4i64, 0.5f32, 0.25)));
+    show("slice", subject.call("twice", &[JValue::Int(4)][..]));
+    show("unboxed", subject.call("twice", &subject.field("boxed")?));
+    show("text", subject.call("same", "\0é😀".to_owned())?.get::<String>().map(|text| text == "\0é😀"));
+    show("none", subject.call("same", None::<&str>)?.get::<Option<String>>());
+    show("void", subject.call("count", ()));
+    show("private", subject.call("secret", ()));
+    show("default", subject.call("name", ()));
+    show("covariant", subject.call("covariant", ()));
+    show("ambiguous", subject.call("both", ("a", "b")));
+    show("wrong class", subject.call("size", "text"));
+    show("wrong count", subject.call("size", ()));
+    show("narrowing", subject.call("twice", 1.0));
+    show("null for primitive", subject.call("twice", &JObject::null()));
+    show("unknown", subject.call("absent", ()));
+    show("constructor", subject.call("<init>", ()));
+    show("throws", subject.call("fail", ()));
+    show("on null", subject.field("nothing")?.call("length", ()));
+    show("on primitive", jvmti.value(1)?.call("toString", ()));
+    show("on array", subject.field("numbers")?.call("getClass", ()));
+    Ok(())
+}
+
+fn fields(subject: &JavaValue) -> Result<()> {
+    show("hiding", subject.field("hidden"));
+    show("inherited", subject.field("inherited")?.get::<i64>());
+    show("widened", subject.field("boxed")?.get::<f64>());
+    show("narrowed", subject.field("inherited")?.get::<i32>());
+    show("null string", subject.field("nothing")?.get::<String>());
+    show("not a string", subject.get::<String>());
+    show("length", subject.field("numbers")?.field("length"));
+    show("static", subject.field("made"));
+    show("constant", subject.field("LABEL"));
+    show("no field", subject.field("absent"));
+    Ok(())
+}
+
+fn statics(jvmti: &Jvmti) -> Result<()> {
+    let lazy = jvmti.find_class("Values$Lazy")?;
+    show("lazy", lazy.static_field("state"));
+    show("add", lazy.call_static("add", (1, 2)));
+    show("class's own", lazy.call("getSimpleName", ()));
+    show("of interface", jvmti.find_class("java.util.Comparator")?.call_static("naturalOrder", ()));
+    show("instance method", jvmti.find_class("Values$Subject")?.call_static("count", ()));
+    show("instance field", jvmti.find_class("Values$Subject")?.static_field("boxed"));
+    show(
+        "broken",
+        jvmti.find_class("Values$Broken")?.static_field("value").map_err(|_| Error::msg("refused")),
+    );
+    show(
+        "primitive class",
+        jvmti.find_class("java.lang.Integer")?.static_field("TYPE")?.call_static("any", ()),
+    );
+    show("no class", jvmti.value("text")?.call_static("valueOf", 1));
+    show(
+        "absent class",
+        jvmti.find_class("Absent").map_err(|error| Error::msg(error.to_string().contains("Absent"))),
+    );
+    Ok(())
+}
+
+fn jdk(jvmti: &Jvmti, path: &JavaValue) -> Result<()> {
+    show("internal class", path.call("getFileName", ())?.call("toString", ()));
+    show("internal field", jvmti.find_class("java.util.Optional")?.call_static("of", 3)?.field("value"));
+    show(
+        "protected",
+        path.call("finalize", ()).map_err(|error| Error::msg(error.to_string().contains("internal"))),
+    );
+    show("unsafe", jvmti.find_class("sun.misc.Unsafe")?.static_field("theUnsafe")?.call("addressSize", ()));
+    Ok(())
+}
+
+fn twins(isolated: &JavaValue, own: &JavaValue) -> Result<()> {
+    show("same loader", isolated.call("meet", isolated));
+    show("system loader", own.call("meet", own));
+    show("other loader", isolated.call("meet", own));
+    let class = isolated.find_class("Values$Twin")?;
+    show("found beside", class.call("isInstance", isolated));
+    show("its static", class.static_field("own"));
+    show("described", Ok(isolated));
+    Ok(())
+}
+
+export_agent!(steps::bind);

@@ -1,0 +1,158 @@
+//! Calls and fields by name, and descriptions of values.
+
+use std::sync::LazyLock;
+
+use jvmti_tests::{Java, Output, is_skipped_before};
+
+static RUN: LazyLock<Output> = LazyLock::new(|| Java::program("values/Values").agent("values", "").run());
+
+#[track_caller]
+fn assert_lines(lines: &str) {
+    for line in lines.trim().lines() {
+        RUN.assert_line(line.trim());
+    }
+}
+
+#[test]
+fn an_overload_is_chosen_as_in_java() {
+    assert_lines(
+        r#"picked: "int int long double Object String CharSequence int[] Object"
+        all: "true -1 c -2 3 4 0.5 0.25"
+        slice: 8
+        unboxed: 14
+        text: true
+        none: None
+        void: void
+        private: "secret"
+        default: "named"
+        covariant: "subject"
+        on array: class int[]"#,
+    );
+}
+
+#[test]
+fn a_wrong_call_is_an_error() {
+    assert_lines(
+        "ambiguous: error: Values$Subject.both: the arguments fit each of (java.lang.Object, java.lang.String), (java.lang.String, java.lang.Object)
+        wrong class: error: Values$Subject.size takes (java.util.List), and not (java.lang.String)
+        wrong count: error: Values$Subject.size takes (java.util.List), and not ()
+        narrowing: error: Values$Subject.twice takes (long), and not (double)
+        null for primitive: error: Values$Subject.twice takes (long), and not (null)
+        unknown: error: Values$Subject has no method `absent`
+        constructor: error: Values$Subject has no method `<init>`
+        throws: error: Values$Subject.fail: Java threw: java.lang.IllegalStateException: no
+        on null: error: cannot reach `length` from null
+        on primitive: error: cannot reach `toString` from int
+        unfinished string: error: the constructor of this java.lang.String has not run
+        unfinished loader: error: the constructor of this java.lang.ClassLoader has not run",
+    );
+}
+
+#[test]
+fn fields_are_read_and_converted() {
+    assert_lines(
+        r#"hiding: "own"
+        inherited: 1099511627776
+        widened: 7.0
+        narrowed: error: long cannot become i32
+        null string: error: null cannot become String
+        not a string: error: Values$Subject cannot become String
+        length: 3
+        static: 1
+        constant: "label"
+        no field: error: Values$Subject has no field `absent`; it has hidden, boxed, numbers, nothing, hidden, inherited"#,
+    );
+}
+
+#[test]
+fn static_members_initialize_their_class() {
+    assert_lines(
+        r#"lazy: "initialized"
+        add: 3
+        class's own: "Lazy"
+        of interface: INSTANCE
+        instance method: error: Values$Subject.count is not static
+        instance field: error: Values$Subject.boxed is not static
+        broken: error: refused
+        primitive class: error: int has no static members
+        no class: error: a java.lang.String is not a class
+        absent class: error: true"#,
+    );
+}
+
+#[test]
+fn the_jdk_is_called_through_its_api_alone() {
+    assert_lines(
+        r#"internal class: "b"
+        internal field: 3
+        protected: error: true
+        unsafe: error: sun.misc.Unsafe.addressSize is internal to the JDK: call a method of its API, or read a field"#,
+    );
+}
+
+#[test]
+fn each_loader_has_its_own_classes_and_none_is_kept() {
+    assert_lines(
+        r#"same loader: "met"
+        system loader: "met"
+        other loader: error: Values$Twin.meet takes (Values$Missing), (Values$Twin), and not (Values$Twin) of another class loader
+        found beside: true
+        its static: 5
+        described: Values$Twin{}
+        loader collected: true"#,
+    );
+}
+
+#[test]
+fn calls_leave_no_references_and_work_on_any_thread() {
+    assert_lines("many: 790\nother thread: 4");
+}
+
+#[test]
+fn a_description_runs_no_code_of_the_application() {
+    RUN.assert_lacks("application code ran");
+    assert_lines(
+        r#"describe null: null
+        describe string: "a \"b\"\n\0é"
+        describe boxes: [true, -1, 'c', '\u{d800}', 2, 3, 4, 0.5, 1e100]
+        describe primitives: [[true], [-1], ['c'], [2], [3], [4], [5.0], [6.0], []]
+        describe enums: [SMALL, LARGE]
+        describe classes: [class int, class java.lang.String[]]
+        describe exception: java.lang.IllegalStateException: "no"
+        describe cycle: Values$Node{id=1, next=Values$Node{id=2, next=<cycle to Values$Node>}}
+        describe shared: [[1], [1]]
+        describe unfinished: ["", ArrayList{elementData=null, size=0, modCount=0}, {}]"#,
+    );
+}
+
+#[test]
+fn a_description_is_bounded() {
+    assert_lines(
+        r#"describe deep: Values$Node{id=1, next=Values$Node{id=2, next=Values$Node{...}}}
+        describe huge array: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, ... (1000000 in all)]
+        describe sparse: {... (1 in all)}
+        depth 0: [... (3 in all)]
+        one item: [Values$Node{id=1, ...}, ... (3 in all)]
+        short: [Values$Node...
+        widest: true"#,
+    );
+    let cut = |length| format!("\"{}\"... (1000000 chars)", "x".repeat(length));
+    RUN.assert_line(&format!("describe huge string: {}", cut(476)));
+    RUN.assert_line(&format!("describe huge inside: Values$Node{{id=1, next={}}}", cut(125)));
+}
+
+#[test]
+fn the_common_collections_show_their_contents() {
+    assert_lines(
+        r#"describe lists: [[1, null], [1, 2], [3], [4], [5], [], [6], [7]]
+        describe maps: [{0="v0", 1="v1"}, {0="v0", 1="v1"}, {0="v0", 1="v1", 2="v2"}, {0="v0", 1="v1"}, {}, {1=null}, {0="v0"}]
+        describe sets: [[1, 2], [2, 1], [1, 2]]"#,
+    );
+    let first = String::from_iter((0..10).map(|key| format!("{key}=\"v{key}\", ")));
+    RUN.assert_line(&format!("describe large tree: {{{first}... (100000 in all)}}"));
+    RUN.assert_line(&format!("describe large map: {{{first}... (1000 in all)}}"));
+    RUN.assert_line(&format!("describe crowded: {{{}}}", ["Values$Colliding{}=0"; 9].join(", ")));
+    if !is_skipped_before(11) {
+        RUN.assert_line("describe immutable: [[], [1], [1, 2], [1, 2, 3], [1], [], {1=2}, {}]");
+    }
+}
