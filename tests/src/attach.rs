@@ -1,8 +1,11 @@
 //! Loads agents into a JVM that a test has started.
 
+use std::path::Path;
+use std::time::Duration;
+
 use crate::agents::agent;
-use crate::java::Java;
-use crate::process::Running;
+use crate::helper::{ask, text};
+use crate::process::{Running, TIME_LIMIT};
 
 impl Running {
     /// Attaches an example agent through the Attach API, and says whether its `Agent_OnAttach` succeeded.
@@ -11,13 +14,11 @@ impl Running {
     #[track_caller]
     #[must_use]
     pub fn attach(&self, name: &str, options: &str) -> bool {
-        let java = Java::program("attach/Attach").without_jni_checks();
-        let java = java.options([
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-Dsun.tools.attach.attachTimeout=120000",
-        ]);
-        let output = java.arg(self.pid().to_string()).arg(agent(name)).arg(options).run();
-        output.stdout.trim() == "attached"
+        self.attach_path(&agent(name), options, TIME_LIMIT)
+    }
+
+    #[track_caller]
+    pub(crate) fn attach_path(&self, library: &Path, options: &str, time_limit: Duration) -> bool {
+        ask(&["attach", &self.pid().to_string(), text(library), options], time_limit) == "attached"
     }
 }

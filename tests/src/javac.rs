@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cache::cached;
+use crate::helper::{ask, text};
 use crate::jdk::jdk;
 use crate::paths::{files_in, tests_dir};
-use crate::process::run_tool;
+use crate::process::TIME_LIMIT;
 
 const FLAGS: &[&str] = &["-g", "-encoding", "UTF-8", "-Xlint:all", "-Werror"];
 
@@ -30,9 +31,8 @@ pub fn classes(folder: &str) -> PathBuf {
     }
     cached(&format!("java-{folder}"), FLAGS, &sources, |out| {
         sources.iter().for_each(|source| assert_whole_lines(source));
-        let mut javac = jdk().tool("javac");
-        javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]).args(FLAGS);
-        run_tool(javac.arg("-cp").arg(out).arg("-d").arg(out).args(&sources));
+        let (out, sources) = (text(out), Vec::from_iter(sources.iter().map(|source| text(source))));
+        ask(&[&["javac"], FLAGS, &["-cp", out, "-d", out], &sources].concat(), TIME_LIMIT);
     })
 }
 

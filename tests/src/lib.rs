@@ -14,6 +14,7 @@ mod agents;
 mod attach;
 mod c;
 mod cache;
+mod helper;
 mod java;
 mod javac;
 mod jdk;
