@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use jvmti_tests::{target_dir, workspace_dir};
+use jvmti_tests::workspace_dir;
 
 const CRATES: [&str; 5] = ["spec", "jvmti-macros", "jvmti-core", "jvmti-classfile", "jvmti-agent"];
 
@@ -67,7 +67,9 @@ fn a_mistake_gives_one_error_and_a_vendors_numbers_reach_its_handler() {
         fs::write(fork.join("spec/events.spec"), spec).unwrap();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["run", "-q", "--offline", "--color=never", "--example", "pause"]).current_dir(fork);
-        let output = cargo.env("CARGO_TARGET_DIR", target_dir().join("edited-spec")).output().unwrap();
+        // The other builds outside the workspace share their dependencies there.
+        cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside"));
+        let output = cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").output().unwrap();
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
     };
 

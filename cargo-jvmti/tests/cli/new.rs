@@ -107,7 +107,7 @@ fn a_workspace_around_it_keeps_working() {
     }
 }
 
-/// The target folder is kept, because this compiles the framework and its dependencies afresh.
+/// The target folder is kept, and shared with the other builds outside the workspace, which have the same dependencies.
 #[test]
 fn the_project_passes_its_test_and_runs() {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("new");
@@ -117,7 +117,7 @@ fn the_project_passes_its_test_and_runs() {
     succeed(jvmti(&home, &["new", "my-agent", "--path"]).arg(repository()));
     fs::copy(repository().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
     let finish = |mut command: Command| {
-        command.env("CARGO_TARGET_DIR", home.join("target")).env("CARGO_NET_OFFLINE", "true");
+        command.env("CARGO_TARGET_DIR", home.with_file_name("outside")).env("CARGO_NET_OFFLINE", "true");
         succeed(command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0"))
     };
 
