@@ -374,6 +374,7 @@ event 73 MonitorWait
     per-thread  yes
     calls       jni
     re-entry    suppressed
+    traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread |  | The thread that raised the event.
     param       object  | jobject |  | The object whose monitor it is.

@@ -15,7 +15,7 @@ pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
 pub use parse::instructions::{instruction_starts, may_hold_lock, stores};
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
-pub use parse::opcodes::{GETFIELD, PUTFIELD};
+pub use parse::opcodes::{GETFIELD, MONITORENTER, PUTFIELD};
 pub use weave::changes::Change;
 pub use weave::class::{MethodInfo, Woven, weave, weave_lines};
 pub use weave::lines::{LineProbe, LineStart, LocalInScope};

@@ -55,7 +55,7 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
     // SAFETY: the caller vouches for `args`, the event ends with this function, and the instance never does.
     let Some(event) = (unsafe { E::receive(&handlers.jvmti, args) }) else { return };
     let is_slow = matches!(path, Path::Slow);
-    let _context = enter::<E>(is_slow);
+    let _context = enter(&handlers.jvmti, &event, is_slow);
     if E::ID == EventId::VM_INIT {
         // SAFETY: the phase is live during VMInit.
         unsafe { advance(&handlers.jvmti, EnvState::Live) };

@@ -43,8 +43,8 @@ impl Jvmti {
     /// - Method, step, breakpoint, field, exception, allocation and monitor events that `f` causes reach only
     ///   the agent's `reentrant` handlers.
     ///
-    /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, and in
-    /// `VirtualThreadUnmount`.
+    /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
+    /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`.
     pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>) -> Result<T> {
         let attachment = Attachment::begin(self)?;
         // SAFETY: it is this thread's `JNIEnv` until `attachment` is dropped.
@@ -158,6 +158,11 @@ impl<'a> Scope<'a> {
         if ThreadFlag::Unmounting.is_current() {
             return Err(Error::msg(
                 "JNI cannot be used in VirtualThreadUnmount, where Java that parks never wakes",
+            ));
+        }
+        if ThreadFlag::Collecting.is_current() {
+            return Err(Error::msg(
+                "JNI cannot be used in an event for the collector's lock, where JDK 8 must not allocate",
             ));
         }
         if jni.is_null() {

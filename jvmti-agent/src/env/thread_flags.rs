@@ -34,6 +34,10 @@ pub(crate) enum ThreadFlag {
     Unmounting = 512,
     /// In an event that loading a class can cause. Java that needed a class which this thread is loading would fail for good.
     Loading = 1024,
+    /// In an event that may come while HotSpot puts a virtual thread back on a carrier.
+    Mounting = 2048,
+    /// In an event for the lock that JDK 8 takes before a collection, which may be in the middle of an allocation.
+    Collecting = 4096,
 }
 
 /// Restores the previous state when dropped.

@@ -9,6 +9,7 @@ mod outputs;
 mod show;
 mod values;
 
+use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
 
@@ -30,7 +31,7 @@ pub use crate::instrumentation::hooks::events::{
     ExceptionCaught, FieldRead, FieldWritten, LineReached, LocationMoved, MethodEntered, MethodExited,
     MethodUnwound,
 };
-use crate::{EventId, EventInfo, FieldId, Jvmti, MethodId, RestrictedJvmti, Result, sys};
+use crate::{EventId, EventInfo, FieldId, Jvmti, MethodId, RestrictedJvmti, Result, VmKind, sys};
 use jvmti_core::{EventCallbacks, JvmEvent, RawEvent, raw};
 
 /// Something that a handler can be written for.
@@ -155,7 +156,7 @@ impl ResourceExhausted {
 
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
-pub(crate) fn enter<E: Event>(is_slow: bool) -> Option<FlagGuard> {
+pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option<FlagGuard> {
     match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(ThreadFlag::Restricted.enter()),
         (false, false) => Some(ThreadFlag::NoJni.enter()),
@@ -163,9 +164,33 @@ pub(crate) fn enter<E: Event>(is_slow: bool) -> Option<FlagGuard> {
             Some(ThreadFlag::Executing.enter())
         }
         (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting.enter()),
+        (false, true) if const { is_contention(E::ID) } && is_for_collection(jvmti, event) => {
+            Some(ThreadFlag::Collecting.enter())
+        }
+        (false, true) if const { may_be_mounting(E::ID) } => Some(ThreadFlag::Mounting.enter()),
         (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading.enter()),
         (false, true) => None,
     }
+}
+
+const fn is_contention(event: EventId) -> bool {
+    matches!(event, EventId::MONITOR_CONTENDED_ENTER | EventId::MONITOR_CONTENDED_ENTERED)
+}
+
+/// JDK 8 waits for this Java lock between giving up a thread's allocation buffer and installing the next. A buffer
+/// that a handler took meanwhile would be forgotten, and leave a hole that no collection or walk can get past.
+fn is_for_collection(jvmti: &Jvmti, event: &dyn Any) -> bool {
+    let entering = event.downcast_ref().map(MonitorContendedEnter::object);
+    let monitor = entering.or_else(|| event.downcast_ref().map(MonitorContendedEntered::object));
+    let is_the_lock = |name: String| name == "java.lang.ref.Reference$Lock";
+    jvmti.version().jdk() < 9
+        && jvmti.vm_kind() == VmKind::HotSpot
+        && monitor.is_some_and(|monitor| jvmti.object_class_name(monitor).is_ok_and(is_the_lock))
+}
+
+/// A virtual thread that has left its carrier to wait for a monitor hears that it has got it on the way back.
+const fn may_be_mounting(event: EventId) -> bool {
+    matches!(event, EventId::VIRTUAL_THREAD_MOUNT | EventId::MONITOR_CONTENDED_ENTERED)
 }
 
 /// Loading a class allocates, and may run out of memory.

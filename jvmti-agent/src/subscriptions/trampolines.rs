@@ -37,7 +37,7 @@ fn send_slowly<E: Event>(jvmti: &Jvmti, event: &E) {
 
 #[inline(always)]
 fn send<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) {
-    let _context = enter::<E>(is_slow);
+    let _context = enter(jvmti, event, is_slow);
     send_to_receivers(jvmti, event);
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));

@@ -56,3 +56,28 @@ fn no_stop_is_sent_between_the_handler_that_forces_a_return_and_the_end_of_the_f
     output.assert_line("from outside: the thread cannot be stopped: it is about to leave its frame");
     output.assert_line("forced gave 0");
 }
+
+#[test]
+fn a_virtual_thread_is_not_stopped_where_it_changes_carrier_for_a_monitor() {
+    if is_skipped_before(24) {
+        return;
+    }
+    let harmless = ["MethodEntry", "MonitorContendedEnter"];
+    let fatal = ["MonitorContendedEntered", "VirtualThreadMount", "MonitorWait", "MonitorWaited"];
+    let steps = |events: &[&str]| -> Vec<_> {
+        events.iter().flat_map(|event| ["own", "other"].map(|sender| format!("{sender} {event}"))).collect()
+    };
+    let output = Java::program("stops/Remounted")
+        .options(["-Xbatch", "-XX:TieredStopAtLevel=1"])
+        .args(steps(&fatal))
+        .args(steps(&harmless))
+        .agent("stops", "")
+        .run();
+    for (events, outcome) in [(&harmless[..], "got the agent's"), (&fatal, "went on")] {
+        for step in steps(events) {
+            let places: &[_] = if step.contains("Wait") { &["wait"] } else { &["method", "block"] };
+            places.iter().for_each(|place| _ = output.assert_line(&format!("{step}, {place}: {outcome}")));
+        }
+    }
+    assert_eq!(output.after("sent: the thread cannot be stopped: it is virtual").len(), 12, "{output}");
+}

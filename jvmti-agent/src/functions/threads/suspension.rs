@@ -34,6 +34,10 @@ impl Jvmti {
         let key = self.thread_key(thread)?;
         let used =
             if thread_flags::can_leave_frame() { FrameUse::Parked(key) } else { FrameUse::Pinned(key) };
+        let _mounting = ThreadFlag::Mounting
+            .is_current()
+            .then(|| FrameGuard::new(FrameUse::Mounting(key)))
+            .transpose()?;
         // SAFETY: it is a thread.
         let _mark = self.begin_use(used, unsafe { own.view() })?;
         self.note_suspended(thread, true);

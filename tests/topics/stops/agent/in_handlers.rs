@@ -12,7 +12,7 @@ pub(crate) const NEEDED: Capabilities = Capabilities::SIGNAL_THREAD
     .union(Capabilities::FORCE_EARLY_RETURN)
     .union(Capabilities::GENERATE_METHOD_EXIT_EVENTS);
 
-fn new_error(jvmti: &Jvmti) -> Result<GlobalRef<JThrowable<'static>>> {
+pub(crate) fn new_error(jvmti: &Jvmti) -> Result<GlobalRef<JThrowable<'static>>> {
     jvmti.with_jni(|env| {
         let message = env.new_string("the agent's")?;
         let error =

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod in_handlers;
+mod monitors;
 #[path = "../../steps.rs"]
 mod steps;
 
@@ -45,7 +46,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             drop(INTERRUPTS.lock()?.take());
             Ok(())
         }
-        other => Err(Error::msg(format!("there is no step {other}"))),
+        "nothing" => Ok(()),
+        other => monitors::arm(jvmti, other),
     }
 }
 
@@ -92,7 +94,7 @@ impl Agent for Stops {
                 | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
         )?;
         if jvmti.version().jdk() >= 21 {
-            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
+            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS | Capabilities::SUSPEND)?;
         }
         Ok(Self)
     }

@@ -58,3 +58,11 @@ pub(crate) fn pools(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     }
     Ok(())
 }
+
+pub(crate) fn allocate_when_contended(jvmti: &Jvmti) -> Result<()> {
+    let allocate = |event: &MonitorContendedEntered| {
+        show("monitor", event.jvmti().object_class_name(event.object()));
+        show("allocated", event.with_jni(|env| Ok(env.new_string("takes a buffer").map(drop)?)));
+    };
+    jvmti.subscribe_thread(&JThread::null(), allocate).map(Subscription::keep)
+}

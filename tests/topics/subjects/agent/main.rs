@@ -25,6 +25,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "mirrors" => heap::mirrors(jvmti, env),
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
+        "contended" => heap::allocate_when_contended(jvmti),
         "states" => threads::states(jvmti, env),
         "suspend" => jvmti.suspend_thread(&JThread::null()),
         "resume" => {
