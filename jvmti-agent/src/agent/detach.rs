@@ -1,11 +1,11 @@
 //! Ending an agent in a JVM that goes on.
 
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::detaching::Stage;
+use crate::env::polling::wait_until;
 use crate::env::requests::Request;
 use crate::env::state::EnvState;
 use crate::events::Detach;
@@ -17,7 +17,7 @@ use crate::notification::subscribers::{drop_receivers, for_each_receiver};
 use crate::notification::{attached, per_thread, silence, switch_all_off};
 use crate::report::report_failure;
 use crate::subscriptions::deferred;
-use crate::{Capabilities, Error, ErrorCode, Jvmti, Listener, Result};
+use crate::{Capabilities, Error, Jvmti, Listener, Result};
 
 /// How long a detach waits for a call on another thread, which a debugger may have stopped.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -68,7 +68,7 @@ pub(super) fn run<A: Listener>(instance: &Instance<A>, unweave: &dyn Fn() -> Res
 fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
     // A thread that suspends itself is in that call until it is resumed.
     let mut resumed = Ok(());
-    let is_quiet = wait_until(&mut || {
+    let is_quiet = wait_until(PATIENCE, &mut || {
         let is_quiet = !jvmti.has_changes();
         resumed = resume_all(jvmti);
         is_quiet && resumed.is_ok()
@@ -129,12 +129,8 @@ fn resume_all(jvmti: &Jvmti) -> Result<()> {
         jvmti.resume_all_virtual_threads(&[])?;
     }
     jvmti.with_jni(|env| {
-        let is_harmless = |error: &Error| {
-            matches!(error.code(), Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE))
-        };
         let own = jvmti.all_threads(env)?.into_iter().filter(|thread| jvmti.has_suspended(thread));
-        let outcomes = own.map(|thread| jvmti.resume_thread(&thread));
-        outcomes.filter(|outcome| !outcome.as_ref().is_err_and(is_harmless)).fold(Ok(()), Result::and)
+        own.map(|thread| jvmti.resume_if_suspended(&thread)).fold(Ok(()), Result::and)
     })
 }
 
@@ -144,20 +140,9 @@ fn let_go(jvmti: &Jvmti) -> Result<()> {
     for_each_receiver(jvmti, &|receiver| receiver.cancel());
     jvmti.reach_stage(Stage::Detached);
     // On JDK 8, the end of a thread waits for these calls only while its event is on.
-    wait_until(&mut || !jvmti.has_calls_on_threads());
+    wait_until(PATIENCE, &mut || !jvmti.has_calls_on_threads());
     let switched = switch_all_off(jvmti);
-    wait_until(&mut || !drop_receivers(jvmti, None));
+    wait_until(PATIENCE, &mut || !drop_receivers(jvmti, None));
     empty(jvmti);
     switched
-}
-
-fn wait_until(is_done: &mut dyn FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !is_done() {
-        if start.elapsed() > PATIENCE {
-            return false;
-        }
-        thread::sleep(Duration::from_millis(1));
-    }
-    true
 }

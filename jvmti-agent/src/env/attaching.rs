@@ -12,11 +12,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
+use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
-use super::memory::Temporary;
+use super::thread_key::ThreadKey;
 use super::{Jvmti, VmKind};
-use crate::{Error, Result, sys};
+use crate::{Error, Result};
 
 /// What an attached thread is called, by which every agent knows it.
 pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
@@ -28,8 +29,8 @@ const PATIENCE: Duration = Duration::from_secs(1);
 static COUNTS: Mutex<[usize; 2]> = Mutex::new([0; 2]);
 static LEFT: Condvar = Condvar::new();
 
-/// The identity hashes of the threads that are attached now, on JDK 19 to 21. A name can be changed.
-static ATTACHED: Mutex<Vec<sys::jint>> = Mutex::new(Vec::new());
+/// The threads that are attached now, on JDK 19 to 21. A name can be changed.
+static ATTACHED: Mutex<Vec<ThreadKey>> = Mutex::new(Vec::new());
 
 /// Whether this library has ever been able to sample allocations.
 pub(crate) static HAS_SAMPLED: AtomicBool = AtomicBool::new(false);
@@ -58,17 +59,17 @@ impl Drop for Turn {
 }
 
 /// While this lives, its thread is known to be attached.
-pub(crate) struct Listed(sys::jint);
+pub(crate) struct Listed(ThreadKey);
 
 impl Drop for Listed {
     fn drop(&mut self) {
         let mut all = ATTACHED.lock().ignore_poison();
-        all.iter().position(|&hash| hash == self.0).map(|index| all.swap_remove(index));
+        all.iter().position(|&key| key == self.0).map(|index| all.swap_remove(index));
     }
 }
 
-pub(crate) fn is_listed(hash: sys::jint) -> bool {
-    ATTACHED.lock().ignore_poison().contains(&hash)
+pub(crate) fn is_listed(key: ThreadKey) -> bool {
+    ATTACHED.lock().ignore_poison().contains(&key)
 }
 
 impl Jvmti {
@@ -78,12 +79,9 @@ impl Jvmti {
 
     /// Call it once the current thread is attached.
     pub(crate) fn list_attached(&self) -> Option<Listed> {
-        // SAFETY: the first result is a new local reference, and the JVM refuses null.
-        let hash = self.may_make_second_state().then(|| unsafe {
-            let current = Temporary::new(self, get!(self, GetCurrentThread)?);
-            get!(self, GetObjectHashCode, current.as_raw())
-        });
-        hash?.ok().inspect(|&hash| ATTACHED.lock().ignore_poison().push(hash)).map(Listed)
+        let key = self.may_make_second_state().then(|| self.thread_key(&JThread::null()))?.ok()?;
+        ATTACHED.lock().ignore_poison().push(key);
+        Some(Listed(key))
     }
 
     /// Hold the result while the current thread attaches.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 
 use super::Jvmti;
+use super::thread_key::ThreadKey;
 use crate::{Error, ErrorCode, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,8 +28,8 @@ pub(crate) struct Detaching {
     pub(crate) turn: Mutex<()>,
     /// Detaches the agent, once that has loaded.
     pub(crate) run: OnceLock<Box<dyn Fn() -> Result<()> + Send + Sync>>,
-    /// The hash codes of the threads that the agent has suspended. Before JDK 20, Java can suspend one too.
-    pub(crate) suspended: Mutex<HashSet<i32>>,
+    /// The threads that the agent has suspended. Before JDK 20, Java can suspend one too.
+    pub(crate) suspended: Mutex<HashSet<ThreadKey>>,
 }
 
 /// A call that the detach waits for, so that it can undo it.

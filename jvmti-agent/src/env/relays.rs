@@ -47,6 +47,13 @@ impl Jvmti {
             self.0.modes.relayed.push_unless(*table, |_| false);
             return Ok(());
         }
+        // SAFETY: the caller vouches for the callbacks.
+        unsafe { self.install_callbacks(table) }
+    }
+
+    /// # Safety
+    /// As for `set_callbacks`.
+    unsafe fn install_callbacks(&self, table: &EventCallbacks) -> Result<()> {
         let size = size_of::<EventCallbacks>() as sys::jint;
         // SAFETY: the size is the table's, and the JVM copies as much of it as it knows.
         unsafe { call!(self, SetEventCallbacks, ptr::from_ref(table).cast(), size) }
@@ -61,11 +68,16 @@ impl Jvmti {
         fill_relays(&mut last, lasting.without(EventMask::of(EventId::OBJECT_FREE)));
         register(self);
         self.0.modes.relayed.push_unless(*table, |_| false);
-        let (size, event) = (size_of::<EventCallbacks>() as sys::jint, EventId::OBJECT_FREE.as_raw());
-        // SAFETY: the relays find the environment in the registry, where it stays. The size is the table's.
+        // SAFETY: the relays find the environment in the registry, where it stays.
         unsafe {
-            call!(self, SetEventCallbacks, (&raw const last).cast(), size)?;
-            call!(self, SetEventNotificationMode, sys::JVMTI_ENABLE, event, ptr::null_mut())
+            self.install_callbacks(&last)?;
+            call!(
+                self,
+                SetEventNotificationMode,
+                sys::JVMTI_ENABLE,
+                EventId::OBJECT_FREE.as_raw(),
+                ptr::null_mut()
+            )
         }
     }
 }

@@ -75,18 +75,11 @@ fn open(jvmti: &Jvmti) -> Result<(Jvmti, GlobalRef<JObject<'static>>)> {
     let side = jvmti.side_environment(Capabilities::RETRANSFORM_CLASSES)?;
     let mut callbacks = EventCallbacks::default();
     callbacks.set::<events::ClassFileLoadHook>(Some(take));
-    let (size, event) = (size_of::<EventCallbacks>() as sys::jint, EventId::CLASS_FILE_LOAD_HOOK.as_raw());
-    // SAFETY: the JVM copies the table, and a null thread stands for all.
+    // SAFETY: the callback may run on any thread, and a null thread stands for all.
     let enabled = unsafe {
-        call!(&side, SetEventCallbacks, (&raw const callbacks).cast(), size).and_then(|()| {
-            call!(
-                &side,
-                SetEventNotificationMode,
-                sys::JVMTI_ENABLE,
-                event,
-                ptr::null_mut::<sys::jthread>().cast()
-            )
-        })
+        let (event, all) = (EventId::CLASS_FILE_LOAD_HOOK.as_raw(), ptr::null_mut());
+        side.set_callbacks(&callbacks)
+            .and_then(|()| call!(&side, SetEventNotificationMode, sys::JVMTI_ENABLE, event, all))
     };
     enabled.inspect_err(|_| release(&side))?;
     Ok((side, exception))

@@ -7,7 +7,6 @@ use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
 
 use crate::env::Jvmti;
-use crate::env::memory::Temporary;
 use crate::env::requests::Request;
 use crate::env::state::EnvState;
 use crate::env::vm_structs::read;
@@ -15,18 +14,41 @@ use crate::functions::classes::redefinition_lock::Purpose;
 use crate::functions::system::environments::release;
 use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
 
+/// What was found out about one method, which holds until its class is redefined.
+#[derive(Default)]
+pub(crate) struct Checked {
+    /// How often that had happened. `None` until the method has passed, and on a VM that does not count.
+    redefinitions: Option<i32>,
+    /// Where each instruction starts, and its opcode.
+    instructions: Option<Vec<(i64, u8)>>,
+}
+
 impl Jvmti {
     /// Has the JVM set one, and records nothing.
     pub(crate) fn install_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let class = self.declaring_class(method)?;
+        self.install_next_breakpoint(method, location, &mut Checked::default())
+    }
+
+    /// As `install_breakpoint`, for one of many in the same method.
+    pub(crate) fn install_next_breakpoint(
+        &self,
+        method: MethodId,
+        location: i64,
+        checked: &mut Checked,
+    ) -> Result<()> {
+        let held = self.declaring_class(method)?;
         // SAFETY: it is a class.
-        let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
-        self.check_breakable(method)?;
-        // SAFETY: it is a class.
-        self.check_old_versions(unsafe { class.view() }, method)?;
+        let class = unsafe { held.view() };
+        let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[class])?;
+        let redefinitions = self.redefinitions(class)?;
+        if redefinitions.is_none() || redefinitions != checked.redefinitions {
+            self.check_breakable(method)?;
+            self.check_old_versions(class, method)?;
+            *checked = Checked { redefinitions, instructions: None };
+        }
         // ART has dex, and overwrites nothing. The first instruction cannot use a field of an object.
         if location != 0 && self.vm_kind() != VmKind::Art {
-            self.check_instruction(&class, method, location)?;
+            self.check_instruction(method, location, checked)?;
         }
         // SAFETY: the id is valid while its class is held, and the claim keeps an instruction at the location.
         unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
@@ -127,14 +149,26 @@ impl Jvmti {
         })
     }
 
-    fn check_instruction(&self, class: &Temporary<'_>, method: MethodId, location: i64) -> Result<()> {
-        let code = self.bytecodes(method)?;
-        let fault = match instruction_starts(&code).find(|&start| start as i64 == location) {
+    fn check_instruction(&self, method: MethodId, location: i64, checked: &mut Checked) -> Result<()> {
+        // By any agent, and a superclass counts too.
+        let was_redefined = self.vm_kind() == VmKind::HotSpot && checked.redefinitions != Some(0);
+        let all = match &mut checked.instructions {
+            Some(all) => all,
+            none => {
+                let code = self.bytecodes(method)?;
+                none.insert(instruction_starts(&code).map(|start| (start as i64, code[start])).collect())
+            }
+        };
+        let fault = match all
+            .binary_search_by_key(&location, |&(start, _)| start)
+            .ok()
+            .map(|index| all[index].1)
+        {
             // HotSpot checks only the range, and would overwrite an operand.
             None => format!("no instruction of {} starts at index {location}", self.method_name(method)?),
             // HotSpot replaces these with faster ones once their field is resolved. It keeps one record of what is
             // under a breakpoint for all versions of a method, so a version that has not resolved it would run that.
-            Some(start) if matches!(code[start], GETFIELD | PUTFIELD) && self.was_redefined(class)? => {
+            Some(GETFIELD | PUTFIELD) if was_redefined => {
                 format!(
                     "{} uses a field at index {location}, where it cannot have a breakpoint since its class was redefined",
                     self.method_name(method)?
@@ -143,12 +177,6 @@ impl Jvmti {
             Some(_) => return Ok(()),
         };
         Err(Error::with_code(ErrorCode::INVALID_LOCATION, fault))
-    }
-
-    /// Whether any agent has redefined or retransformed the class or a superclass, on HotSpot.
-    fn was_redefined(&self, class: &Temporary<'_>) -> Result<bool> {
-        // SAFETY: it is a class.
-        Ok(self.vm_kind() == VmKind::HotSpot && self.redefinitions(unsafe { class.view() })? != Some(0))
     }
 
     fn check_breakable(&self, method: MethodId) -> Result<()> {

@@ -8,11 +8,9 @@ use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
-use crate::{Error, ErrorCode, Frame, GlobalRef, Result, sys};
-
-/// A thread's identity hash, which can be compared without calling the JVM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ThreadKey(pub(crate) sys::jint);
+use crate::env::polling::wait_briefly;
+use crate::env::thread_key::ThreadKey;
+use crate::{Error, ErrorCode, Frame, GlobalRef, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FrameUse {
@@ -82,13 +80,6 @@ pub(crate) fn virtual_threads_in_use() -> Vec<(FrameUse, Arc<Thread>)> {
     begun.filter_map(|(used, thread)| Some((used, thread.upgrade()?))).collect()
 }
 
-/// Waits for up to a second, since the thread that it depends on may be suspended.
-pub(crate) fn wait_briefly(mut is_done: impl FnMut() -> bool) {
-    for _ in (0..1000).take_while(|_| !is_done()) {
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
-}
-
 impl FrameGuard {
     pub(crate) fn new(used: FrameUse) -> Result<Self> {
         let lets_all_resume =
@@ -115,12 +106,6 @@ impl Drop for FrameGuard {
 }
 
 impl Jvmti {
-    pub(crate) fn thread_key(&self, thread: &JThread<'_>) -> Result<ThreadKey> {
-        let thread = self.resolve_thread(thread)?;
-        // SAFETY: the reference is valid.
-        unsafe { get!(self, GetObjectHashCode, thread.as_raw()) }.map(ThreadKey)
-    }
-
     /// Begins a use of a thread, which [`virtual_threads_in_use`] shows if it is virtual.
     pub(crate) fn begin_use(&self, used: FrameUse, thread: &JThread<'_>) -> Result<FrameGuard> {
         let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread).unwrap_or(false);

@@ -26,9 +26,8 @@ impl Jvmti {
         let Ok(own) = self.side_environment(Capabilities::GENERATE_METHOD_EXIT_EVENTS) else { return };
         let mut callbacks = EventCallbacks::default();
         callbacks.set::<events::MethodExit>(Some(exited));
-        let size = size_of::<EventCallbacks>() as sys::jint;
-        // SAFETY: the JVM copies the table.
-        let set = unsafe { call!(&own, SetEventCallbacks, (&raw const callbacks).cast(), size) };
+        // SAFETY: the callback uses only its arguments.
+        let set = unsafe { own.set_callbacks(&callbacks) };
         if set.is_err() || self.0.result_keeper.set(own.clone()).is_err() {
             release(&own);
         }

@@ -1,12 +1,13 @@
 //! Stack traces.
 
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, thread};
 
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
+use crate::env::polling::wait_until;
 use crate::functions::threads::state::ThreadState;
 use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, sys};
 
@@ -178,14 +179,12 @@ impl Jvmti {
                 && self.version().jdk() < 17
                 && self.thread_state(thread).is_ok_and(|state| state.is_suspended())
         };
-        // The waits add up to five seconds.
-        for millis in 1..=100 {
-            match ask() {
-                Err(error) if is_stopping(&error) => thread::sleep(Duration::from_millis(millis)),
-                result => return result,
-            }
-        }
-        ask()
+        let mut result = Ok(());
+        wait_until(Duration::from_secs(5), &mut || {
+            result = ask();
+            !result.as_ref().is_err_and(is_stopping)
+        });
+        result
     }
 
     /// Takes back every [`notify_frame_pop`](Self::notify_frame_pop) for a thread. It needs JDK 25.

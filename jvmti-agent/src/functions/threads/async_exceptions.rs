@@ -13,8 +13,9 @@ use jvmti_core::__private::report::report;
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
 use crate::env::pending::{has_rethrown, set_aside};
+use crate::env::polling::wait_briefly;
 use crate::env::thread_flags::ThreadFlag;
-use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses, wait_briefly};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
 
 thread_local! {

@@ -25,10 +25,10 @@ impl Jvmti {
             }
             name => name == ATTACHED_NAME.to_bytes(),
         };
-        // SAFETY: any object is a `JObject`.
-        let hash =
-            || self.resolve_thread(thread).and_then(|own| self.object_hash_code(unsafe { own.view() }));
-        if is_sampling && (hash().is_ok_and(is_listed) || self.thread_name(thread).is_ok_and(is_attached)) {
+        if is_sampling
+            && (self.thread_key(thread).is_ok_and(is_listed)
+                || self.thread_name(thread).is_ok_and(is_attached))
+        {
             let message = "once an agent can sample allocations, this JDK cannot follow a thread that `with_jni` \
                 attached; use one from `spawn_thread`";
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));

@@ -165,20 +165,6 @@ impl Jvmti {
             && self.thread_state(thread).is_ok_and(ThreadState::is_alive)
     }
 
-    /// The thread itself, or the current one for null, which not every function accepts.
-    pub(crate) fn resolve_thread(&self, thread: &JThread<'_>) -> Result<Temporary<'_>> {
-        if thread.is_null() {
-            // SAFETY: the result is a new local reference, or null early in the start phase.
-            return unsafe { get!(self, GetCurrentThread).map(|thread| Temporary::new(self, thread)) };
-        }
-        self.thread_argument(thread)?;
-        let thread = self.hold(thread)?;
-        if thread.as_raw().is_null() {
-            return Err(Error::with_code(ErrorCode::INVALID_THREAD, "the thread was garbage collected"));
-        }
-        Ok(thread)
-    }
-
     /// A list of threads as JVMTI takes it: the length and the references.
     pub(crate) fn thread_list(&self, threads: &[&JThread<'_>]) -> Result<(sys::jint, Vec<sys::jthread>)> {
         let list: Vec<_> =

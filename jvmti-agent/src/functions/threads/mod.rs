@@ -12,3 +12,4 @@ pub(crate) mod throwing;
 pub(crate) mod timers;
 mod unstarted;
 mod virtual_stops;
+mod virtual_suspension;

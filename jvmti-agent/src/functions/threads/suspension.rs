@@ -1,7 +1,5 @@
 //! Suspending and resuming threads.
 
-use std::sync::Arc;
-
 use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
@@ -9,11 +7,9 @@ use super::info::resolved;
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
 use crate::env::thread_flags::{self, ThreadFlag};
-use crate::functions::frames::guards::{
-    FrameGuard, FrameUse, ThreadKey, end_use, frame_uses, virtual_threads_in_use, wait_briefly,
-};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, end_use, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
-use crate::{Capabilities, Error, ErrorCode, GlobalRef, Result, sys};
+use crate::{Error, ErrorCode, Result, sys};
 
 impl Jvmti {
     /// Suspends a thread. For the current one, this returns when another has resumed it.
@@ -96,64 +92,11 @@ impl Jvmti {
         })
     }
 
-    /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
-    pub fn suspend_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        let _change = self.begin_change()?;
-        let (count, list) = self.thread_list(except)?;
-        if self.is_virtual(&JThread::null())? && !self.has_current_thread(except)? {
-            let message = "the current thread is virtual, so it must be among the exceptions";
-            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
-        }
-        // SAFETY: the list has `count` valid references.
-        unsafe { call!(self, SuspendAllVirtualThreads, count, list.as_ptr()) }.map_err(name_both_capabilities)
-    }
-
-    /// Resumes every virtual thread but those in `except`.
-    ///
-    /// One whose frames another thread is using stays suspended, and that is an error. The others go on, and the user
-    /// of the frames may be among them, so call it again.
-    pub fn resume_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        self.thread_list(except)?;
-        let resuming = FrameGuard::new(FrameUse::ResumingAllVirtual)?;
-        // JDK 25 loses track of a thread that suspends itself during the call, and aborts when it is resumed. So those
-        // come to rest first, are left out, and are resumed one by one.
-        wait_briefly(|| !frame_uses().iter().any(|used| matches!(used, FrameUse::Resuming(_))));
-        let is_at_rest = |(used, thread): &(FrameUse, Arc<GlobalRef<JThread<'static>>>)| {
-            matches!(used, FrameUse::Inspected(_))
-                || !self.thread_state(thread).is_ok_and(|state| !state.is_suspended())
-        };
-        wait_briefly(|| virtual_threads_in_use().iter().all(is_at_rest));
-        let in_use = virtual_threads_in_use();
-        let mut staying = except.to_vec();
-        let mut kept: Vec<_> = except.iter().map(|thread| self.thread_key(thread)).collect::<Result<_>>()?;
-        // HotSpot would count a thread that is listed twice as suspended twice.
-        for (_, thread) in &in_use {
-            let key = self.thread_key(thread)?;
-            if !kept.contains(&key) {
-                kept.push(key);
-                staying.push(thread);
-            }
-        }
-        let (count, list) = self.thread_list(&staying)?;
-        // SAFETY: the list has `count` valid references.
-        unsafe { call!(self, ResumeAllVirtualThreads, count, list.as_ptr()) }
-            .map_err(name_both_capabilities)?;
-        frame_uses().retain(
-            |mark| !matches!(mark, FrameUse::Leaving { thread, is_virtual: true } if !kept.contains(thread)),
-        );
-        drop(resuming);
-        let outcomes = staying[except.len()..].iter().map(|thread| match self.resume_thread(thread) {
-            Err(error)
-                if matches!(
-                    error.code(),
-                    Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE)
-                ) =>
-            {
-                Ok(())
-            }
-            outcome => outcome,
-        });
-        outcomes.fold(Ok(()), Result::and)
+    pub(crate) fn resume_if_suspended(&self, thread: &JThread<'_>) -> Result<()> {
+        self.resume_thread(thread).or_else(|error| match error.code() {
+            Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE) => Ok(()),
+            _ => Err(error),
+        })
     }
 
     /// Makes a call on the threads that have a pass, and gives each thread's outcome in the words of `single`.
@@ -174,13 +117,13 @@ impl Jvmti {
     }
 
     fn note_suspended(&self, thread: &JThread<'_>, is_suspended: bool) {
-        let Ok(ThreadKey(key)) = self.thread_key(thread) else { return };
+        let Ok(key) = self.thread_key(thread) else { return };
         let mut all = self.0.detaching.suspended.lock().ignore_poison();
         _ = if is_suspended { all.insert(key) } else { all.remove(&key) };
     }
 
     pub(crate) fn has_suspended(&self, thread: &JThread<'_>) -> bool {
-        let has = |ThreadKey(key)| self.0.detaching.suspended.lock().ignore_poison().contains(&key);
+        let has = |key| self.0.detaching.suspended.lock().ignore_poison().contains(&key);
         self.thread_key(thread).is_ok_and(has)
     }
 
@@ -191,7 +134,7 @@ impl Jvmti {
         Ok(resuming)
     }
 
-    fn has_current_thread(&self, threads: &[&JThread<'_>]) -> Result<bool> {
+    pub(super) fn has_current_thread(&self, threads: &[&JThread<'_>]) -> Result<bool> {
         threads.iter().try_fold(false, |found, thread| Ok(found || self.is_current_thread(thread)?))
     }
 
@@ -199,14 +142,5 @@ impl Jvmti {
         let thread = self.resolve_thread(thread)?;
         // SAFETY: any object is a `JObject`.
         self.extends_core_class(unsafe { thread.view() }, "java.lang.BaseVirtualThread")
-    }
-}
-
-fn name_both_capabilities(error: Error) -> Error {
-    match error.code() {
-        Some(ErrorCode::MUST_POSSESS_CAPABILITY) => {
-            error.context(format_args!("this also needs {}", Capabilities::SUPPORT_VIRTUAL_THREADS))
-        }
-        _ => error,
     }
 }

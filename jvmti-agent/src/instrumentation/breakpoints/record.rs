@@ -10,6 +10,7 @@ use jni::objects::JClass;
 use jvmti_classfile::instruction_starts;
 
 use crate::env::requests::Request;
+use crate::functions::frames::breakpoints::Checked;
 use crate::instrumentation::lock;
 use crate::report::report;
 use crate::{Error, ErrorCode, Jvmti, MethodId, Result};
@@ -114,8 +115,9 @@ pub(super) fn restore(jvmti: &Jvmti, (method, location): (MethodId, i64), old: &
 }
 
 fn set_each(jvmti: &Jvmti, method: MethodId) -> Result<()> {
+    let mut checked = Checked::default();
     for start in instruction_starts(&jvmti.bytecodes(method)?) {
-        match jvmti.install_breakpoint(method, start as i64) {
+        match jvmti.install_next_breakpoint(method, start as i64, &mut checked) {
             // At the first instruction, the cause is the method's.
             Err(error) if error.code() == Some(ErrorCode::INVALID_LOCATION) && start == 0 => {
                 report(format_args!("locations are not followed: {error}"));
