@@ -8,6 +8,7 @@ pub(crate) mod arguments;
 pub(crate) mod attach_guard;
 pub(crate) mod attaching;
 pub(crate) mod components;
+pub(crate) mod confirmed_ids;
 pub(crate) mod detaching;
 pub(crate) mod endings;
 pub(crate) mod exports;

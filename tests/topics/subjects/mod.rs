@@ -6,7 +6,7 @@ use jvmti_tests::{Java, Output, c_agent, is_skipped_before, jdk};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Subjects")
-        .args(["classes", "threads", "fickle", "weak", "midway"])
+        .args(["classes", "threads", "fickle", "weak", "midway", "elsewhere", "parked"])
         .agent("subjects", "")
         .run()
 });
@@ -179,4 +179,20 @@ fn java_does_not_run_while_jdk_8_waits_for_the_lock_of_its_collector() {
     };
     output.assert_line(&format!("monitor: {monitor:?}")).assert_contains(&format!("allocated: {allocated}"));
     output.assert_line("collected");
+}
+
+#[test]
+fn a_thread_that_has_suspended_itself_does_not_keep_the_jvm_from_exiting() {
+    RUN.assert_line("parked gave done");
+}
+
+#[test]
+fn a_local_reference_of_another_thread_does_not_show_that_an_array_is_no_filler() {
+    RUN.assert_line(&format!("own and other: [Some(1), Some({})]", u8::from(jdk().version() >= 19)));
+}
+
+#[test]
+fn a_method_id_from_a_freed_table_is_not_handed_out_where_the_jvm_may_read_one() {
+    let java = Java::program("subjects/Subjects").arg("ids").agent_path(c_agent("freed_ids"), "");
+    java.agent("subjects", "").run().assert_line(&format!("real: {:?}", [jdk().version() < 23; 3]));
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
+use crate::env::confirmed_ids::are_real;
 use crate::env::endings::Pass;
 use crate::env::polling::wait_until;
 use crate::functions::threads::state::ThreadState;
@@ -90,6 +91,14 @@ impl Jvmti {
         if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, max_depth)? {
             return Ok(frames);
         }
+        let frames = self.read_frames(thread, max_depth)?;
+        if are_real(&frames, &|| self.read_frames(thread, max_depth).unwrap_or_default()) {
+            return Ok(frames);
+        }
+        self.stack_in_pause(thread, max_depth).map(|stack| stack.frames().to_vec())
+    }
+
+    fn read_frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
         let room =
             if max_depth <= SHALLOW { max_depth } else { max_depth.min(self.frame_count(thread)? + SHALLOW) };
         let mut frames = Vec::<Frame>::with_capacity(room);
@@ -112,10 +121,22 @@ impl Jvmti {
     /// The frame at `depth`, where 0 is the innermost.
     pub fn frame(&self, thread: &JThread<'_>, depth: usize) -> Result<Frame> {
         let pass = self.keep_alive(thread)?;
-        if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, depth.saturating_add(1))? {
+        let count = depth.saturating_add(1);
+        let pick = |frames: &[Frame]| {
             let missing = || self.failure(&sys::functions::GetFrameLocation, ErrorCode::NO_MORE_FRAMES);
-            return frames.get(depth).copied().ok_or_else(missing);
+            frames.get(depth).copied().ok_or_else(missing)
+        };
+        if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, count)? {
+            return pick(&frames);
         }
+        let frame = self.read_frame(thread, depth)?;
+        if are_real(&[frame], &|| self.read_frame(thread, depth).into_iter().collect()) {
+            return Ok(frame);
+        }
+        pick(self.stack_in_pause(thread, count)?.frames())
+    }
+
+    fn read_frame(&self, thread: &JThread<'_>, depth: usize) -> Result<Frame> {
         let mut method = std::ptr::null_mut();
         // SAFETY: the reference is valid, and the JVM checks the depth.
         let location = unsafe {

@@ -7,6 +7,7 @@ use jni::objects::JThread;
 
 use super::stacks::SHALLOW;
 use crate::env::Jvmti;
+use crate::env::confirmed_ids::{are_real, confirm};
 use crate::env::memory::{Array, Locals, Temporary, slice};
 use crate::functions::threads::info::resolved;
 use crate::functions::threads::state::ThreadState;
@@ -86,6 +87,33 @@ impl Jvmti {
         max_depth: usize,
     ) -> Result<Vec<ThreadStack>> {
         let threads = &resolved(threads);
+        let stacks = self.read_stacks(threads, max_depth)?;
+        let again = || {
+            self.read_stacks(threads, max_depth)
+                .into_iter()
+                .flatten()
+                .flat_map(|stack| stack.frames)
+                .collect()
+        };
+        // For a list of one, newer HotSpot needs no pause.
+        match &stacks[..] {
+            [only] if !are_real(&only.frames, &again) => {
+                Ok(vec![self.stack_in_pause(threads[0], max_depth)?])
+            }
+            _ => Ok(stacks),
+        }
+    }
+
+    /// Its method ids are real.
+    pub(super) fn stack_in_pause(&self, thread: &JThread<'_>, max_depth: usize) -> Result<ThreadStack> {
+        let held = self.resolve_thread(thread)?;
+        // SAFETY: it is a thread.
+        let stack = self.read_stacks(&[unsafe { held.view() }; 2], max_depth)?.swap_remove(0);
+        confirm(&stack.frames);
+        Ok(stack)
+    }
+
+    fn read_stacks(&self, threads: &[&JThread<'_>], max_depth: usize) -> Result<Vec<ThreadStack>> {
         let (count, list) = self.thread_list(threads)?;
         if count == 0 {
             return Ok(Vec::new());

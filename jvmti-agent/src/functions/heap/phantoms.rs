@@ -7,12 +7,12 @@
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jni::objects::JObject;
+use jni::objects::{JObject, JThread};
 
 use crate::env::Jvmti;
 use crate::env::memory::{Temporary, get_array};
 use crate::functions::system::environments::release;
-use crate::{Capabilities, HeapItem, HeapQuery, Result, VmKind, Walk, sys};
+use crate::{Capabilities, HeapItem, HeapQuery, ReferenceKind, Result, VmKind, Walk, sys};
 
 /// A local reference, and its object's tag.
 pub(crate) type Tagged<'a> = (Temporary<'a>, i64);
@@ -79,14 +79,22 @@ impl Jvmti {
         let search = || {
             const SUSPECT: i64 = 1;
             const REACHED: i64 = 2;
+            const CURRENT: i64 = 3;
             // Each reference goes, or the walk would reach its object through it.
             for (object, _) in objects {
                 // SAFETY: any object is a `JObject`.
                 own.set_tag(unsafe { object.view() }, SUSPECT)?;
             }
+            let current = self.resolve_thread(&JThread::null())?;
+            // SAFETY: any object is a `JObject`.
+            own.set_tag(unsafe { current.view() }, CURRENT)?;
             own.follow_references(None, HeapQuery::new().tagged(true), |item| {
-                if let HeapItem::Reference { object, .. } = item {
-                    object.set_tag(REACHED);
+                match item {
+                    // That thread may be here too, and have yet to let go of the same filler.
+                    HeapItem::Reference { kind: ReferenceKind::JniLocal(root), .. }
+                        if root.thread_tag() != CURRENT => {}
+                    HeapItem::Reference { object, .. } if object.tag() == SUSPECT => object.set_tag(REACHED),
+                    _ => {}
                 }
                 Walk::Continue
             })?;

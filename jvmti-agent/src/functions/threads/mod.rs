@@ -6,6 +6,7 @@ pub(crate) mod attached;
 pub(crate) mod carriers;
 pub(crate) mod groups;
 pub(crate) mod info;
+mod self_suspension;
 pub(crate) mod state;
 pub(crate) mod suspension;
 pub(crate) mod throwing;

@@ -14,19 +14,22 @@ use crate::{Error, ErrorCode, Result, sys};
 impl Jvmti {
     /// Suspends a thread. For the current one, this returns when another has resumed it.
     ///
-    /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest.
+    /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest. On JDK 17 and 18, a thread
+    /// that suspends itself has a helper thread attach for a few seconds.
     pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
         let _change = self.begin_change()?;
-        // SAFETY: the reference is valid.
-        let suspend = || unsafe { call!(self, SuspendThread, self.thread_argument(thread)?) };
         if !self.is_current_thread(thread)? {
             let _alive = self.keep_alive_to_suspend(thread)?;
-            return suspend().map(|()| self.note_suspended(thread, true));
+            // SAFETY: the reference is valid.
+            unsafe { call!(self, SuspendThread, self.thread_argument(thread)?) }?;
+            self.note_suspended(thread, true);
+            return Ok(());
         }
-        // Nobody could resume a thread that is past its end, as the one that sends `VmDeath` is.
-        let own = self.resolve_thread(thread)?;
+        let held = self.resolve_thread(thread)?;
         // SAFETY: it is a thread.
-        drop(self.keep_alive_to_suspend(unsafe { own.view() })?);
+        let own = unsafe { held.view() };
+        // Nobody could resume a thread that is past its end, as the one that sends `VmDeath` is.
+        drop(self.keep_alive_to_suspend(own)?);
         let key = self.thread_key(thread)?;
         let used =
             if thread_flags::can_leave_frame() { FrameUse::Parked(key) } else { FrameUse::Pinned(key) };
@@ -34,11 +37,9 @@ impl Jvmti {
             .is_current()
             .then(|| FrameGuard::new(FrameUse::Mounting(key)))
             .transpose()?;
-        // SAFETY: it is a thread.
-        let _mark = self.begin_use(used, unsafe { own.view() })?;
+        let _mark = self.begin_use(used, own)?;
         self.note_suspended(thread, true);
-        // On JDK 8 and 11 the thread stops only when it next enters the JVM.
-        let result = suspend().and_then(|()| self.thread_state(&JThread::null()).map(drop));
+        let result = self.suspend_self(own);
         if result.is_err() {
             self.note_suspended(thread, false);
         }

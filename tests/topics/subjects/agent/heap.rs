@@ -1,5 +1,7 @@
 //! What a heap walk finds, and classes that the JVM never meant to show.
 
+use std::sync::Barrier;
+
 use jvmti_agent::{HeapItem, HeapQuery, Walk};
 
 use super::*;
@@ -65,4 +67,25 @@ pub(crate) fn allocate_when_contended(jvmti: &Jvmti) -> Result<()> {
         show("allocated", event.with_jni(|env| Ok(env.new_string("takes a buffer").map(drop)?)));
     };
     jvmti.subscribe_thread(&JThread::null(), allocate).map(Subscription::keep)
+}
+
+/// Another thread's own search has such a reference to each filler that it has yet to rule out.
+pub(crate) fn held_elsewhere(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    jvmti.iterate_through_heap(HeapQuery::new(), |_| Walk::Abort)?;
+    let (own, turn) = (env.new_int_array(1)?, Barrier::new(2));
+    jvmti.set_tag(&own, 5)?;
+    let hold = |env: &mut Env<'_>| {
+        let tagged = env.new_int_array(1).map(|array| jvmti.set_tag(&array, 6));
+        turn.wait();
+        turn.wait();
+        tagged?
+    };
+    std::thread::scope(|scope| {
+        let holder = scope.spawn(|| jvmti.with_jni(hold));
+        turn.wait();
+        let found = [5, 6].map(|tag| jvmti.objects_with_tags(env, &[tag]).map(|all| all.len()).ok());
+        turn.wait();
+        println!("own and other: {found:?}");
+        holder.join().unwrap()
+    })
 }

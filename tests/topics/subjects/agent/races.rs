@@ -46,3 +46,14 @@ pub(crate) fn frames_of_ending(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let is_it = |thread: &JThread<'_>| jvmti.thread_name(thread).is_ok_and(|name| name == "ending");
     frames(jvmti, &jvmti.all_threads(env)?.into_iter().find(is_it).context("no thread is ending")?)
 }
+
+/// Asks twice for each, and the C agent `freed_ids` spoils the first answer.
+pub(crate) fn ids(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    jvmti.retransform_classes(&[&env.find_class(jni_str!("Subjects$Narrow"))?])?;
+    let thread = &jvmti.current_thread(env)?;
+    let frames = jvmti.frames(thread, 77)? == jvmti.frames(thread, 77)?;
+    let frame = jvmti.frame(thread, 2)? == jvmti.frame(thread, 2)?;
+    let stacks = jvmti.stacks(&[thread], 77)? == jvmti.stacks(&[thread], 77)?;
+    println!("real: {:?}", [frames, frame, stacks]);
+    Ok(())
+}

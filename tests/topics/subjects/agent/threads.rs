@@ -72,3 +72,10 @@ pub(crate) fn unmount(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe(sleep)?.keep();
     Ok(())
 }
+
+pub(crate) fn await_suspension(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
+    while !jvmti.thread_state(thread)?.is_suspended() {
+        std::thread::yield_now();
+    }
+    Ok(())
+}

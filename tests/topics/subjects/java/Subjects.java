@@ -148,6 +148,9 @@ public class Subjects {
                 return stopping();
             case "detach":
                 return suspendedByJava();
+            case "parked":
+                run("await", repeating(() -> run("suspend", null)));
+                return "done";
             case "resuming":
                 resuming();
                 return "done";
