@@ -1,6 +1,7 @@
 //! One JVM's run of the safety matrix.
 
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::time::Duration;
 use std::{fs, panic};
@@ -52,7 +53,7 @@ impl Matrix {
         let scratch = Scratch::new();
         let journal = scratch.path().join("journal");
         let java = self.java(agent, &journal);
-        match panic::catch_unwind(|| Tally::read(java.run().assert_lacks("panicked"))) {
+        match panic::catch_unwind(|| Tally::read(self.attend(java, agent).assert_lacks("panicked"))) {
             Ok(tally) => tally,
             Err(_) => {
                 let journal = fs::read_to_string(journal).unwrap_or_default();
@@ -62,6 +63,18 @@ impl Matrix {
                 panic!("each column's latest cell:\n{}\nagain: {}", lines.join("\n"), self.command())
             }
         }
+    }
+
+    /// Attaches the agent once more, if the workload asks for that.
+    fn attend(&self, java: Java, agent: &Path) -> Output {
+        let mut running = java.spawn();
+        let is_wanted = running.wait_for("begun:").contains("Reattach");
+        let attach = AssertUnwindSafe(|| !is_wanted || running.attach_path(agent, "", self.time_limit));
+        // If the JVM has crashed, its own report says more.
+        let attached = panic::catch_unwind(attach);
+        let output = running.finish();
+        assert!(attached.is_ok_and(|is_attached| is_attached), "the attach failed\n{output}");
+        output
     }
 
     /// The arguments of `cargo matrix` for this run alone, without the JDK.
@@ -83,7 +96,8 @@ impl Matrix {
             .option(format!("-XX:+Use{}GC", self.collector))
             .options(["-Xms64m", "-Xmx128m", "-XX:SoftRefLRUPolicyMSPerMB=0"])
             .options(["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Victim::interpreted"])
-            .option("-Dmatrix=writable")
+            // Otherwise the attach could use up the signal that is meant for `DataDumpRequest`.
+            .options(["-XX:+StartAttachListener", "-Dmatrix=writable"])
             .agent_path(agent, format!("journal={},seed={}{others}", journal.display(), self.seed))
             .jvm_leaks_local_refs()
             .time_limit(self.time_limit);

@@ -128,6 +128,9 @@ fn every_event_has_a_column_that_ran() {
         let is_sent = u32::from(event.since.major) <= jdk().version();
         assert_eq!(column.calls > 0, is_sent, "{name}");
     }
+    for name in ["Reattach", "LocationMoved", "FieldRead", "FieldWritten", "ExceptionCaught"] {
+        assert!(SLICE.columns[name].calls > 0, "{name}");
+    }
 }
 
 #[test]

@@ -46,9 +46,12 @@ impl Columns {
         let (length, event) = (options.value("cells")?, options.value::<String>("event")?);
         let filter = Filter { function: options.value("function")?, subject: options.value("subject")? };
         let journal = Journal::create(&options.required::<String>("journal")?)?;
+        let detach_at = options.value("detach")?.unwrap_or(usize::MAX);
         let mut columns = HashMap::new();
         for (line, &(name, pace, info)) in COLUMNS.iter().enumerate() {
             let is_sent = info.is_none_or(|info| info.since().jdk() <= jvmti.version().jdk());
+            // An attach after the detach would load the agent anew.
+            let is_sent = is_sent && (name != "Reattach" || detach_at == usize::MAX);
             let is_wanted = is_sent && event.as_ref().is_none_or(|event| event == name);
             let column = Column {
                 name,
@@ -67,7 +70,6 @@ impl Columns {
             return Err(Error::msg("no cell has this event, function and subject"));
         }
         let tally = Tally::new(columns.keys().copied());
-        let detach_at = options.value("detach")?.unwrap_or(usize::MAX);
         let (has_begun, cells, has_ended) = Default::default();
         Ok(Self {
             seed,

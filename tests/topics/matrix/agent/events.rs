@@ -25,11 +25,27 @@ macro_rules! columns {
         |$e:ident| events {
             $($event:ident $pace:ident [$($option:tt)*] { $($field:ident: $value:expr),* } $(first $first:expr)?;)*
         }
+        followed { $($followed:ident { $($part:ident: $part_value:expr),* };)* }
     ) => {
         pub(crate) const COLUMNS: &[(&str, Pace, Option<&EventInfo>)] = &[
             $((stringify!($place), Pace::$place_pace, None),)*
             $((stringify!($event), Pace::$pace, Some($event::INFO)),)*
+            $((stringify!($followed), Pace::Often, Some($followed::INFO)),)*
         ];
+
+        /// The columns that keep the whole program or a method in the interpreter, and so come after the others.
+        pub(crate) const FOLLOWED: &[&str] = &[$(stringify!($followed)),*];
+
+        pub(crate) fn follow(jvmti: &Jvmti) -> Result<()> {
+            $(
+                let visit = |$e: &$followed| {
+                    let occasion = Occasion { event: Some($e), $($part: $part_value.into(),)* ..Occasion::default() };
+                    matrix().visit(stringify!($followed), &occasion);
+                };
+                jvmti.subscribe_methods(Methods::matching("VictimFollowed.*")?, visit)?.keep();
+            )*
+            Ok(())
+        }
 
         #[jvmti_listener]
         #[expect(non_snake_case, reason = "each handler is named after its event")]
@@ -60,6 +76,7 @@ columns! {
         VmStart Unprovoked [] {};
         VmInit Unprovoked [] { thread: e.thread() } first suspension::start_rescuer(e.jvmti());
         VmLive Unprovoked [] {};
+        Reattach Once [] {};
         VmDeath Unprovoked [] {};
         Detach Unprovoked [] {};
         AgentUnload Unprovoked [] {};
@@ -106,5 +123,12 @@ columns! {
         MethodEntered Often [methods = "VictimWoven.*"] { thread: e.thread() };
         MethodExited Often [methods = "VictimWoven.*"] { thread: e.thread() };
         MethodUnwound Often [methods = "VictimWoven.*"] { thread: e.thread() };
+    }
+    followed {
+        LocationMoved { thread: e.thread(), method: e.frame().ok().map(|frame| frame.method()) };
+        FieldRead { thread: e.thread(), method: e.frame().ok().map(|frame| frame.method()) };
+        FieldWritten { thread: e.thread(), method: e.frame().ok().map(|frame| frame.method()) };
+        ExceptionCaught
+            { thread: e.thread(), method: e.frame().ok().map(|frame| frame.method()), object: Some(e.exception().as_ref()) };
     }
 }

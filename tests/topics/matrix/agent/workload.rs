@@ -1,7 +1,7 @@
 //! The native methods of `Matrix.java`.
 
 use std::process::{self, Command};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Once};
 use std::thread;
 
@@ -12,6 +12,7 @@ use jvmti_agent::{EventId, HeapItem, HeapQuery, NativeMethod, Walk};
 
 use crate::cell::Occasion;
 use crate::dice::Dice;
+use crate::events::{FOLLOWED, follow};
 use crate::matrix;
 use crate::subjects::{CLASS_POOL, FIELD_POOL, Held, METHOD_POOL, OBJECT_POOL, STOP, THREAD_POOL};
 
@@ -153,6 +154,7 @@ fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
 fn provoke(pending: &[&str]) -> Result<()> {
     static ROUND: AtomicUsize = AtomicUsize::new(0);
     static DUMP: Once = Once::new();
+    static IS_FOLLOWING: AtomicBool = AtomicBool::new(false);
     let (jvmti, round) = (&matrix().jvmti, ROUND.fetch_add(1, Relaxed));
     watch_victims(jvmti)?;
     note_running_methods(jvmti);
@@ -171,6 +173,10 @@ fn provoke(pending: &[&str]) -> Result<()> {
     // The JVM generates little code of its own once it runs.
     if pending.contains(&"DynamicCodeGenerated") && round > 8 {
         jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)?;
+    }
+    let is_last = !pending.is_empty() && pending.iter().all(|column| FOLLOWED.contains(column));
+    if is_last && !IS_FOLLOWING.swap(true, Relaxed) {
+        follow(jvmti)?;
     }
     if pending.contains(&"DataDumpRequest") {
         DUMP.call_once(|| {

@@ -63,6 +63,7 @@ public class Matrix {
         }
         Thread collector = Threads.started(Threads.platform("collector", Matrix::collect));
         begin(new IllegalStateException("stopped"));
+        System.out.print("begun: " + nextRound() + "\n");
         while (!(pending = nextRound()).isEmpty()) {
             for (Post post : posts) {
                 post.fill();

@@ -77,6 +77,7 @@ class VictimProvoker {
 
     static void exceptions() {
         for (int divisor = 1; divisor >= 0; divisor--) {
+            new VictimFollowed().divide(divisor);
             try {
                 new VictimWoven().divide(divisor);
             } catch (ArithmeticException expected) {

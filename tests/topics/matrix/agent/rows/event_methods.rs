@@ -38,6 +38,12 @@ rows! {
     MethodEntered::this { cell.event::<MethodEntered>()?.this() };
     MethodExited::frame { cell.event::<MethodExited>()?.frame() };
     MethodUnwound::frame { cell.event::<MethodUnwound>()?.frame() };
+    LocationMoved::frame { cell.event::<LocationMoved>()?.frame() };
+    LocationMoved::this { cell.event::<LocationMoved>()?.this() };
+    FieldRead::field { Ok(format!("{:?}", cell.event::<FieldRead>()?.field())) };
+    FieldWritten::this { cell.event::<FieldWritten>()?.this() };
+    FieldWritten::new_value { Ok(cell.event::<FieldWritten>()?.new_value()) };
+    ExceptionCaught::throw_frame { Ok(cell.event::<ExceptionCaught>()?.throw_frame()) };
     MethodEntry::throw_new { cell.event::<MethodEntry>()?.throw_new(thrown(cell), "thrown") };
     MethodExit::throw_new { cell.event::<MethodExit>()?.throw_new(thrown(cell), "thrown") };
 }
