@@ -42,6 +42,11 @@ static jvmtiError JNICALL frames(jvmtiEnv *env, jthread thread, jint *count) {
     return (*own)->GetFrameCount(env, thread, count);
 }
 
+static jvmtiError JNICALL breakpoint(jvmtiEnv *env, jmethodID method, jlocation location) {
+    meanwhile();
+    return (*own)->SetBreakpoint(env, method, location);
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     (void)options, (void)reserved;
     java = vm;
@@ -53,5 +58,6 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     functions.IterateThroughHeap = heap;
     functions.FollowReferences = references;
     functions.GetFrameCount = frames;
+    functions.SetBreakpoint = breakpoint;
     return JNI_OK;
 }

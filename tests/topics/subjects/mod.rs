@@ -196,3 +196,9 @@ fn a_method_id_from_a_freed_table_is_not_handed_out_where_the_jvm_may_read_one()
     let java = Java::program("subjects/Subjects").arg("ids").agent_path(c_agent("freed_ids"), "");
     java.agent("subjects", "").run().assert_line(&format!("real: {:?}", [jdk().version() < 23; 3]));
 }
+
+#[test]
+fn a_thread_that_is_not_javas_makes_no_environment_while_the_first_breakpoint_is_set() {
+    RACES.assert_line("set: ()");
+    assert_eq!(RACES.after("cleared: "), ["false"; 2]);
+}

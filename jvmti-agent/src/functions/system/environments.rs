@@ -19,6 +19,8 @@ const ART_VERSION: sys::jint = 0x7001_0200;
 impl Jvmti {
     /// Another environment, for work that the agent's tags and events must not show. [`release`] ends it.
     pub(crate) fn side_environment(&self, capabilities: crate::Capabilities) -> Result<Self> {
+        // HotSpot's `GetEnv` takes the current thread for a Java thread. This call refuses any other.
+        self.potential_capabilities()?;
         // SAFETY: it is the same VM, which outlives both.
         let side = unsafe { create(self.0.vm, self.env_state()) }?;
         side.add_capabilities(capabilities).inspect_err(|_| release(&side))?;

@@ -43,6 +43,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             "midway" => weak::cleared_midway(jvmti, env),
             "attaching" => attaching::visit(jvmti),
             "local" => races::local(jvmti, env),
+            "break" => races::set_first_breakpoint(jvmti, &env.cast_local::<JClass<'_>>(subject)?),
+            "clear" => races::clear_from_outside(jvmti, &env.cast_local::<JClass<'_>>(subject)?),
             "ids" => races::ids(jvmti, env),
             "redefine" => races::redefine(jvmti, env, subject),
             "instances" | "heap" | "references" => races::walk(jvmti, env, &step),

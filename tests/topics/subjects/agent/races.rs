@@ -5,7 +5,8 @@ use jvmti_agent::{HeapQuery, Walk};
 
 use super::*;
 
-pub(crate) const NEEDED: Capabilities = Capabilities::ACCESS_LOCAL_VARIABLES;
+pub(crate) const NEEDED: Capabilities =
+    Capabilities::ACCESS_LOCAL_VARIABLES.union(Capabilities::GENERATE_BREAKPOINT_EVENTS);
 
 /// Reads the variable of the native method's caller.
 pub(crate) fn local(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
@@ -56,4 +57,20 @@ pub(crate) fn ids(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let stacks = jvmti.stacks(&[thread], 77)? == jvmti.stacks(&[thread], 77)?;
     println!("real: {:?}", [frames, frame, stacks]);
     Ok(())
+}
+
+pub(crate) fn set_first_breakpoint(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    show("set", jvmti.set_breakpoint(jvmti.class_methods(class)?[0], 0));
+    Ok(())
+}
+
+/// On two threads that are not Java's: one of Rust's, and the JVM's own in a heap walk.
+pub(crate) fn clear_from_outside(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    let method = jvmti.class_methods(class)?[0];
+    let clear = || println!("cleared: {}", jvmti.clear_breakpoint(method, 1).is_ok());
+    std::thread::scope(|scope| _ = scope.spawn(clear));
+    jvmti.iterate_through_heap(HeapQuery::new(), |_| {
+        clear();
+        Walk::Abort
+    })
 }

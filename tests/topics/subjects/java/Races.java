@@ -100,6 +100,8 @@ public class Races {
             return;
         }
         retype();
+        rival = () -> Subjects.run("clear", Before.class);
+        Subjects.run("break", Before.class);
         for (String walk : new String[] {"instances", "heap", "references"}) {
             unload(walk);
         }
