@@ -14,13 +14,14 @@ use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Error, ErrorCode, Frame, Result, VmKind};
 
 impl Jvmti {
-    /// Hold the result over `StopThread`.
+    /// Hold the result over the other checks and `StopThread`: it keeps the thread where it is.
     pub(super) fn check_virtual_stop(&self, thread: &JThread<'_>) -> Result<Option<FrameGuard>> {
-        if self.version().jdk() < 24 || self.vm_kind() != VmKind::HotSpot || !self.is_virtual(thread)? {
+        if self.version().jdk() < 21 || self.vm_kind() != VmKind::HotSpot || !self.is_virtual(thread)? {
             return Ok(None);
         }
         let still = self.keep_still(thread)?;
-        let Some(&top) = self.frames(thread, 1)?.first() else { return Ok(still) };
+        let frames = self.frames(thread, 1)?;
+        let Some(&top) = frames.first().filter(|_| self.version().jdk() >= 24) else { return Ok(still) };
         let may_be_mounting = if still.is_none() {
             ThreadFlag::Mounting.is_current()
         } else {
