@@ -1,9 +1,10 @@
 //! The native methods of `Matrix.java`.
 
 use std::process::{self, Command};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Once};
 use std::thread;
+use std::time::Duration;
 
 use jvmti_agent::jni::Env;
 use jvmti_agent::jni::objects::JThrowable;
@@ -154,7 +155,6 @@ fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
 fn provoke(pending: &[&str]) -> Result<()> {
     static ROUND: AtomicUsize = AtomicUsize::new(0);
     static DUMP: Once = Once::new();
-    static IS_FOLLOWING: AtomicBool = AtomicBool::new(false);
     let (jvmti, round) = (&matrix().jvmti, ROUND.fetch_add(1, Relaxed));
     watch_victims(jvmti)?;
     note_running_methods(jvmti);
@@ -174,9 +174,12 @@ fn provoke(pending: &[&str]) -> Result<()> {
     if pending.contains(&"DynamicCodeGenerated") && round > 8 {
         jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)?;
     }
-    let is_last = !pending.is_empty() && pending.iter().all(|column| FOLLOWED.contains(column));
-    if is_last && !IS_FOLLOWING.swap(true, Relaxed) {
-        follow(jvmti)?;
+    if !pending.is_empty() && pending.iter().all(|column| FOLLOWED.contains(column)) {
+        // All Java crawls meanwhile, so this thread waits here. The next round replaces a victim that has ended.
+        let _subscriptions = follow(jvmti)?;
+        for _ in (0..200).take_while(|_| !matrix().pending().is_empty()) {
+            thread::sleep(Duration::from_millis(10));
+        }
     }
     if pending.contains(&"DataDumpRequest") {
         DUMP.call_once(|| {

@@ -98,6 +98,7 @@ public class Matrix {
         }
         posts.add(new Post("monitors", "contending-thread", false));
         posts.add(new Post("monitors", "contending-thread", false));
+        posts.add(new Post("followed", "followed-victim", false));
         if (Threads.HAS_VIRTUAL) {
             posts.add(new Post("stepped", "virtual-victim", true));
             posts.add(new Post("monitors", "contending-virtual", true));

@@ -33,6 +33,11 @@ class VictimProvoker {
             Thread.sleep(10);
         } else if (task.equals("threads")) {
             threads();
+        } else if (task.equals("followed")) {
+            for (int i = 0; i < 20; i++) {
+                new VictimFollowed().divide(i & 1);
+            }
+            Thread.sleep(20);
         } else if (task.equals("monitors")) {
             monitors();
         } else {
@@ -77,7 +82,6 @@ class VictimProvoker {
 
     static void exceptions() {
         for (int divisor = 1; divisor >= 0; divisor--) {
-            new VictimFollowed().divide(divisor);
             try {
                 new VictimWoven().divide(divisor);
             } catch (ArithmeticException expected) {
