@@ -41,7 +41,7 @@ extension 47 VirtualThreadUnmount
     phases      live
     per-thread  yes
     calls       jni
-    re-entry    delivered
+    re-entry    suppressed
     traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread | | The virtual thread.
@@ -53,7 +53,7 @@ extension 48 VirtualThreadMount
     phases      live
     per-thread  yes
     calls       jni
-    re-entry    delivered
+    re-entry    suppressed
     traits      resends-stop
     param       jni_env | JNIEnv*
     param       thread  | jthread | | The virtual thread.

@@ -40,8 +40,8 @@ impl Jvmti {
     /// - Local references that `f` makes are released afterwards.
     /// - A Java exception that was pending before is set aside and restored. One that `f` leaves pending becomes
     ///   an [`Error`], and never reaches the application.
-    /// - Method, step, breakpoint, field, exception, allocation and monitor events that `f` causes reach only
-    ///   the agent's `reentrant` handlers.
+    /// - Method, step, breakpoint, field, exception, allocation, monitor and mount events that `f` causes reach
+    ///   only the agent's `reentrant` handlers.
     ///
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
     /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`.

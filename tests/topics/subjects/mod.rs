@@ -135,6 +135,14 @@ fn java_does_not_run_while_a_virtual_thread_unmounts() {
         .assert_contains("sleep: JNI cannot be used in VirtualThreadUnmount");
 }
 
+#[test]
+fn java_that_gives_way_in_a_mount_does_not_reenter_the_handler() {
+    if is_skipped_before(21) {
+        return;
+    }
+    run("remount", &[]).assert_line("mounted at depth 0").assert_lacks("mounted at depth 1");
+}
+
 static RACES: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
 });

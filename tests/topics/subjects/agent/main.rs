@@ -38,6 +38,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "resume all" => jvmti.resume_all_virtual_threads(&[]),
         "newborn" => threads::newborn(jvmti),
         "unmount" => threads::unmount(jvmti),
+        "remount" => threads::remount(jvmti),
         _ => jvmti.with_jni(|env| match step.as_str() {
             "weak" => weak::cleared(jvmti, env),
             "midway" => weak::cleared_midway(jvmti, env),

@@ -1,5 +1,7 @@
 //! Threads at awkward moments: ending, unconstructed and unmounting.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use super::*;
 use jvmti_agent::ErrorCode;
 
@@ -78,4 +80,19 @@ pub(crate) fn await_suspension(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()
         std::thread::yield_now();
     }
     Ok(())
+}
+
+/// The thread cannot leave its carrier from a handler, and HotSpot ends each attempt with another mount.
+pub(crate) fn remount(jvmti: &Jvmti) -> Result<()> {
+    let depth = AtomicUsize::new(0);
+    let give_way = move |event: &VirtualThreadMount| {
+        println!("mounted at depth {}", depth.fetch_add(1, SeqCst));
+        let given = event.with_jni(|env| {
+            env.call_static_method(jni_str!("java/lang/Thread"), jni_str!("yield"), jni_sig!("()V"), &[])?;
+            Ok(())
+        });
+        depth.fetch_sub(1, SeqCst);
+        given
+    };
+    jvmti.subscribe(give_way).map(Subscription::keep)
 }

@@ -155,6 +155,7 @@ public class Subjects {
                 resuming();
                 return "done";
             case "newborn":
+            case "remount":
             case "unmount":
                 nap(name);
                 return "done";
