@@ -19,7 +19,7 @@ macro_rules! catalog {
             impl $listener {
                 /// Starts the tool, if `options` names it. A later attach can say `dump` or `stop`.
                 pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-                    Ok(Running::start(jvmti, $entry.select(options)?)?.map(Self))
+                    Ok(Running::start(jvmti, select(&[$entry], options)?)?.map(Self))
                 }
             }
         )*
@@ -32,6 +32,10 @@ catalog! {
     AllocationProfiler = tools::alloc::ALLOC;
     /// Writes calls as a Chrome trace, and prints their latencies: `trace=FILE.json,methods=PATTERN[,min=DURATION][,outermost]`.
     Tracer = tools::trace::TRACE;
+    /// Writes calls with their values as JSON lines: `watch=FILE,methods=PATTERN[,min=DURATION][,outermost][,rate=LINES]`.
+    Watcher = tools::watch::WATCH;
+    /// Writes the locals at a line as JSON lines: `log=FILE,line=FILE.java:LINE[,rate=LINES]`.
+    LineLogger = tools::watch::LOG;
     /// Writes the map from which Linux `perf` names the JVM's machine code: `perfmap[=FILE][,inline]`.
     PerfMap = tools::perf::PERFMAP;
     /// Writes the `jit-PID.dump` that `perf inject --jit` reads, on Linux: `jitdump[=DIR]`.
@@ -45,7 +49,7 @@ pub struct Tools(Option<Running>);
 impl Tools {
     /// Starts each tool that `options` names.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
-        Self::start(jvmti, select(options)?)
+        Self::start(jvmti, select(CATALOG, options)?)
     }
 
     pub(crate) fn start(jvmti: &Jvmti, tools: Vec<Start>) -> Result<Self> {
@@ -54,6 +58,22 @@ impl Tools {
 }
 
 /// Reads the options of every tool before any starts, so that a mistake in them changes nothing.
-pub(crate) fn select(options: &Options) -> Result<Vec<Start>> {
-    CATALOG.iter().filter_map(|entry| entry.select(options).transpose()).collect()
+pub(crate) fn select(entries: &[Entry], options: &Options) -> Result<Vec<Start>> {
+    let mut starts = Vec::new();
+    for entry in entries {
+        let value = options.get(entry.name());
+        // Each key is asked for, so that the error for an unknown one lists them all.
+        for key in entry.keys() {
+            let takers = Vec::from_iter(CATALOG.iter().filter(|taker| taker.keys().any(|own| own == key)));
+            // A tool that is embedded alone leaves a shared key to the other that may be.
+            let is_ours = takers.iter().all(|taker| entries.iter().any(|own| own.name() == taker.name()));
+            let is_named = |taker: &&Entry| options.get(taker.name()).is_some();
+            if is_ours && options.get(key).is_some() && !takers.iter().any(is_named) {
+                let takers = Vec::from_iter(takers.iter().map(|taker| taker.head())).join("` or `");
+                return Err(Error::msg(format!("`{key}` needs `{takers}`")));
+            }
+        }
+        starts.extend(value.map(|value| (entry.read)(value, options)).transpose()?);
+    }
+    Ok(starts)
 }

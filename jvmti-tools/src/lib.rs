@@ -8,6 +8,7 @@ mod lock;
 mod output;
 mod profile;
 mod running;
+mod selection;
 mod standalone;
 mod tool;
 mod tools;

@@ -83,7 +83,7 @@ impl Launcher {
 /// Prints the help if it is asked for. Options with neither that nor a tool are an error.
 fn read(options: &Options) -> Result<Vec<Start>> {
     let wants_help = options.flag("help");
-    let tools = catalog::select(options)?;
+    let tools = catalog::select(CATALOG, options)?;
     options.finish()?;
     if wants_help {
         let entries: String =

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use jvmti_agent::{Error, Jvmti, Options, Result, Subscription};
+use jvmti_agent::{Jvmti, Options, Result, Subscription};
 
 /// A tool that has started. `Running` calls these, and nothing once the tool has stopped.
 pub(crate) trait Tool: Debug + Send + Sync {
@@ -56,18 +56,14 @@ impl Entry {
         before(self.usage, &['=', ',', '[', ']'])
     }
 
-    /// Reads the tool's options, if they name it. Otherwise its other keys are an error.
-    pub(crate) fn select(&self, options: &Options) -> Result<Option<Start>> {
-        let others = self.usage.split(',').skip(1).map(|option| before(option, &['=', '[', ']']));
-        // Each key is asked for, so that the error for an unknown one lists them all.
-        let given: Vec<_> = others.filter(|key| options.get(key).is_some()).collect();
-        match (options.get(self.name()), given.first()) {
-            (Some(value), _) => (self.read)(value, options).map(Some),
-            (None, Some(key)) => {
-                Err(Error::msg(format!("`{key}` needs `{}`", before(self.usage, &[',', '[']))))
-            }
-            (None, None) => Ok(None),
-        }
+    /// That key with its value, as in `alloc=FILE`.
+    pub(crate) fn head(&self) -> &'static str {
+        before(self.usage, &[',', '['])
+    }
+
+    /// Its other keys.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &'static str> {
+        self.usage.split(',').skip(1).map(|option| before(option, &['=', '[', ']']))
     }
 }
 

@@ -40,6 +40,7 @@ mod tools_exit;
 mod trace;
 mod trust;
 mod values;
+mod watch;
 mod with_jni;
 mod woven_code;
 

@@ -38,6 +38,28 @@ pub(super) fn probe(path: &Path) -> io::Result<()> {
     }
 }
 
+/// An empty file that only its owner can read. A device or a pipe keeps its permissions.
+#[cfg(unix)]
+pub(super) fn create_private(path: &Path) -> io::Result<File> {
+    use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+    if path.symlink_metadata().is_ok_and(|old| old.is_file()) {
+        // Others may have the old one open. If its folder does not let it go, it is reused.
+        let _ = fs::remove_file(path);
+    }
+    let file = File::options().write(true).create(true).truncate(false).mode(0o600).open(path)?;
+    if file.metadata()?.is_file() {
+        file.set_permissions(fs::Permissions::from_mode(0o600))?;
+        file.set_len(0)?;
+    }
+    Ok(file)
+}
+
+/// Here a file has the permissions of its folder.
+#[cfg(not(unix))]
+pub(super) fn create_private(path: &Path) -> io::Result<File> {
+    File::create(path)
+}
+
 impl Sink {
     /// The file is empty.
     pub(super) fn new(file: File, trailer: &'static [u8]) -> io::Result<Self> {

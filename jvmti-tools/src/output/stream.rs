@@ -9,7 +9,7 @@ use std::{io, mem, thread};
 
 use jvmti_agent::Result;
 
-use super::sink::{Sink, is_pipe, probe};
+use super::sink::{Sink, create_private, is_pipe, probe};
 use super::{cannot_write, say};
 use crate::lock::lock;
 
@@ -50,24 +50,41 @@ struct Queue {
 
 #[derive(Debug)]
 struct Opening {
-    file: Option<File>,
+    target: Target,
     header: Vec<u8>,
     trailer: &'static [u8],
+}
+
+#[derive(Debug)]
+enum Target {
+    Ordinary,
+    /// Only its owner can read it.
+    Private,
+    Open(File),
 }
 
 impl Stream {
     /// Checks that `path` can be written, and leaves it alone until [`begin`](Self::begin). From then on, `trailer`
     /// stands at its end at all times, if the file can seek.
     pub(crate) fn new(path: PathBuf, header: Vec<u8>, trailer: &'static [u8]) -> Result<Self> {
+        Self::probed(path, Opening { target: Target::Ordinary, header, trailer })
+    }
+
+    /// For the application's data, in a file that only its owner can read.
+    pub(crate) fn private(path: PathBuf) -> Result<Self> {
+        Self::probed(path, Opening { target: Target::Private, header: Vec::new(), trailer: b"" })
+    }
+
+    fn probed(path: PathBuf, opening: Opening) -> Result<Self> {
         if !is_pipe(&path) {
             probe(&path).map_err(|error| cannot_write(&path, &error))?;
         }
-        Ok(Self::waiting(path, Opening { file: None, header, trailer }))
+        Ok(Self::waiting(path, opening))
     }
 
     /// For a new, ordinary file that is open.
     pub(crate) fn with_file(file: File, path: PathBuf, header: Vec<u8>) -> Self {
-        Self::waiting(path, Opening { file: Some(file), header, trailer: b"" })
+        Self::waiting(path, Opening { target: Target::Open(file), header, trailer: b"" })
     }
 
     fn waiting(path: PathBuf, opening: Opening) -> Self {
@@ -154,8 +171,13 @@ impl Drop for Stream {
 
 impl Shared {
     /// A failure, such as a full disk, is reported.
-    fn open(&self, Opening { file, mut header, trailer }: Opening) -> Option<Sink> {
-        let opened = file.map_or_else(|| File::create(&self.path), Ok).and_then(|file| {
+    fn open(&self, Opening { target, mut header, trailer }: Opening) -> Option<Sink> {
+        let file = match target {
+            Target::Ordinary => File::create(&self.path),
+            Target::Private => create_private(&self.path),
+            Target::Open(file) => Ok(file),
+        };
+        let opened = file.and_then(|file| {
             let mut sink = Sink::new(file, trailer)?;
             sink.append(&mut header).map(|()| sink)
         });

@@ -3,3 +3,4 @@
 pub(crate) mod alloc;
 pub(crate) mod perf;
 pub(crate) mod trace;
+pub(crate) mod watch;

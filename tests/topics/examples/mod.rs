@@ -1,5 +1,7 @@
 //! The examples of `jvmti-agent` do what they say.
 
+mod hooks;
+
 use std::collections::BTreeSet;
 
 use jvmti_agent::EventInfo;

@@ -6,13 +6,14 @@ mod table;
 
 use std::sync::Arc;
 
+use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{Options, Phase};
 
 use self::chrome::TraceFile;
 use self::recorder::Recorder;
 use self::table::Table;
 use crate::output::{self, say};
+use crate::selection;
 use crate::tool::{Entry, Start, Started, Tool, Writer};
 
 pub(crate) const TRACE: Entry = Entry {
@@ -23,22 +24,12 @@ pub(crate) const TRACE: Entry = Entry {
 
 fn read(file: &str, options: &Options) -> Result<Start> {
     let path = output::path("trace", file)?;
-    let pattern = options
-        .get("methods")
-        .filter(|pattern| !pattern.is_empty())
-        .ok_or_else(|| Error::msg("`trace` needs `methods=PATTERN`, as in `methods=com.acme.*.handle*`"))?;
-    let methods = Methods::matching(pattern).map_err(|error| error.context("option `methods`"))?;
-    let methods = if options.flag("outermost") { methods.outermost() } else { methods };
-    let min = options.duration("min")?.unwrap_or_default();
+    let (methods, min) = selection::read("trace", options)?;
     Ok(Box::new(move |jvmti| {
         let table = Table::new(methods.pattern(), min);
         let tool = Arc::new(Results { file: TraceFile::new(path, jvmti.time()?)?, table });
         let recorder = Recorder::new(jvmti, Arc::clone(&tool))?;
-        let recording = jvmti.subscribe_methods(methods.clone().min_duration(min), recorder)?;
-        // At start-up the application's classes are still to come.
-        if jvmti.phase()? == Phase::LIVE {
-            say(table::matches(methods.pattern(), &recording.selected_methods()?));
-        }
+        let recording = selection::subscribe("tracing", jvmti, methods, recorder)?;
         Ok(Started { tool, subscriptions: vec![recording] })
     }))
 }

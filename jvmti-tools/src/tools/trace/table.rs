@@ -1,12 +1,11 @@
 //! Calls and latency percentiles for each method.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
-use jvmti_agent::MethodName;
 
 use crate::lock::lock;
 
@@ -63,18 +62,6 @@ impl Table {
         let lines: String = rows.iter().map(|(_, name, cells)| line(cells, name)).collect();
         format!("{}{}{lines}", self.title, line(&heading, "method"))
     }
-}
-
-/// Says how much a pattern has matched.
-pub(super) fn matches(pattern: &str, methods: &[MethodName]) -> String {
-    let classes: HashSet<_> = methods.iter().map(MethodName::class).collect();
-    let found = match (methods.len(), classes.len()) {
-        (0, _) => "no method of a loaded class".to_owned(),
-        (1, _) => "1 method".to_owned(),
-        (methods, 1) => format!("{methods} methods in 1 class"),
-        (methods, classes) => format!("{methods} methods in {classes} classes"),
-    };
-    format!("tracing `{}`: {found} so far", escaped(pattern))
 }
 
 impl Row {

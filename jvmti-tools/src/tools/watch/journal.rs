@@ -1,0 +1,116 @@
+//! A private file of JSON lines, which takes only so many a second.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant, SystemTime};
+
+use jvmti_agent::prelude::*;
+use jvmti_agent::{MethodName, Options};
+use serde::Serialize;
+
+use super::rate::Rate;
+use crate::output::{self, Stream, say};
+use crate::tool::{Tool, Writer};
+
+const DEFAULT_RATE: NonZeroU32 = NonZeroU32::new(1000).unwrap();
+/// How often the file is extended.
+const PERIOD: Duration = Duration::from_millis(100);
+
+#[derive(Debug)]
+pub(super) struct Settings {
+    path: PathBuf,
+    rate: NonZeroU32,
+}
+
+impl Settings {
+    pub(super) fn read(tool: &str, file: &str, options: &Options) -> Result<Self> {
+        Ok(Self { path: output::path(tool, file)?, rate: options.value("rate")?.unwrap_or(DEFAULT_RATE) })
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Journal {
+    settings: Settings,
+    stream: Stream,
+    began: Instant,
+    rate: Rate,
+    written: AtomicU64,
+    over_rate: AtomicU64,
+    /// Those that were dropped, for any reason, since the last line.
+    gap: AtomicU64,
+}
+
+#[derive(Serialize)]
+struct Line<'a, T> {
+    /// Milliseconds since 1970.
+    time: u64,
+    thread: String,
+    method: &'a str,
+    #[serde(flatten)]
+    details: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dropped: Option<u64>,
+}
+
+impl Journal {
+    pub(super) fn new(settings: Settings) -> Result<Arc<Self>> {
+        let (stream, rate) = (Stream::private(settings.path.clone())?, Rate::new(settings.rate));
+        let [written, over_rate, gap] = [0; 3].map(AtomicU64::new);
+        Ok(Arc::new(Self { settings, stream, began: Instant::now(), rate, written, over_rate, gap }))
+    }
+
+    /// Adds a line. Over the rate, it reads no value.
+    pub(super) fn add<T: Serialize>(
+        &self,
+        jvmti: &Jvmti,
+        thread: &JThread<'_>,
+        method: &MethodName,
+        details: impl FnOnce() -> Result<T>,
+    ) -> Result<()> {
+        if !self.rate.admits(self.began.elapsed()) {
+            self.over_rate.fetch_add(1, Relaxed);
+            self.gap.fetch_add(1, Relaxed);
+            return Ok(());
+        }
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        let (thread, details, gap) = (jvmti.thread_name(thread)?, details()?, self.gap.swap(0, Relaxed));
+        let dropped = (gap > 0).then_some(gap);
+        let mut line =
+            serde_json::to_vec(&Line { time, thread, method: &method.to_string(), details, dropped })?;
+        line.push(b'\n');
+        if self.stream.push(&line) {
+            self.written.fetch_add(1, Relaxed);
+        } else {
+            self.gap.fetch_add(gap + 1, Relaxed);
+        }
+        Ok(())
+    }
+
+    fn report(&self) {
+        let (Settings { path, rate }, lines) = (&self.settings, self.written.load(Relaxed));
+        let over = self.over_rate.load(Relaxed);
+        say(format_args!("{lines} lines for {}, and {over} dropped over `rate={rate}`", path.display()));
+    }
+}
+
+impl Tool for Journal {
+    fn go_live(self: Arc<Self>, _: &Jvmti) -> Result<Option<Subscription>> {
+        self.stream.begin(PERIOD).map(|()| None)
+    }
+
+    fn dump(&self, _: &Jvmti) -> Writer<'_> {
+        Box::new(|| {
+            self.stream.flush();
+            self.report();
+        })
+    }
+
+    fn stop(&self, _: &Jvmti) -> Writer<'_> {
+        Box::new(|| {
+            self.stream.close();
+            self.report();
+        })
+    }
+}
