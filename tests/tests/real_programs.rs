@@ -1,4 +1,5 @@
-//! Real programs answer as without an agent when all of their methods and the JDK's are woven and verified.
+//! Real programs answer as without an agent when all of their methods and the JDK's are woven and verified,
+//! also with all arguments, lines and locals.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -30,17 +31,18 @@ fn input(name: &str) -> PathBuf {
 }
 
 fn compare(java: Java, answer: impl Fn(String) -> String) -> String {
-    compare_with("everything * 0", java, answer)
+    compare_with(&["everything * 0", "hooks * 0"], java, answer)
 }
 
-/// Runs it without an agent, with the options `each_call`, and with clocks that start late. Gives its answer, which
+/// Runs it without an agent, with each of the options `each_call`, and with clocks that start late. Gives its answer, which
 /// `answer` makes of what it prints.
-fn compare_with(each_call: &str, java: Java, answer: impl Fn(String) -> String) -> String {
+fn compare_with(each_call: &[&str], java: Java, answer: impl Fn(String) -> String) -> String {
     let plain = answer(java.clone().run().stdout);
-    for options in [each_call, "quiet * 1"] {
+    for options in each_call.iter().chain(&["quiet * 1"]) {
         let output = java.clone().agent_path(&*AGENT, options).run();
         assert_eq!(answer(output.stdout.clone()), plain, "{output}");
         assert!(output.number("events") > if options.ends_with('0') { 1_000_000 } else { 10 }, "{output}");
+        assert_eq!(output.number("locals") > 100_000, options.starts_with("hooks"), "{output}");
         // A class that fails verification when it is retransformed keeps its own code, and the program runs on.
         let is_expected =
             |line: &str| ["empty `finalize`", "8,000 bytes"].iter().any(|cause| line.contains(cause));
@@ -105,7 +107,7 @@ fn clojure() {
     let java = program("clojure", &["clojure.jar", "spec.alpha.jar", "core.specs.alpha.jar"], "clojure.main");
     // The rows fit the heap only if `this` is not kept.
     assert!(
-        compare_with("quiet * 0", java.arg(input("programs/rows.clj")), |text| text)
+        compare_with(&["quiet * 0"], java.arg(input("programs/rows.clj")), |text| text)
             .contains("answer 524288000")
     );
 }

@@ -41,6 +41,8 @@ impl Ends {
 
 static EVENTS: AtomicU64 = AtomicU64::new(0);
 
+static LOCALS: AtomicU64 = AtomicU64::new(0);
+
 /// Only counts.
 struct Quiet;
 
@@ -59,7 +61,7 @@ impl Quiet {
 
 #[jvmti_event]
 fn report(_: &VmDeath) {
-    eprintln!("events={EVENTS:?}");
+    eprintln!("events={EVENTS:?} locals={LOCALS:?}");
 }
 
 fn print_unwind(event: &MethodUnwound) {
@@ -107,6 +109,18 @@ impl Agent for WovenCode {
             "everything" => {
                 jvmti.subscribe_methods(methods.clone().with_this(), Quiet)?.keep();
                 jvmti.subscribe_methods(methods, |_: &MethodEntered| {})
+            }
+            "hooks" => {
+                let all = methods.with_this().with_arguments().with_locals().with_changes().with_carry();
+                jvmti.subscribe_methods(all.clone(), Quiet)?.keep();
+                jvmti
+                    .subscribe_methods(all.clone(), |event: &MethodEntered| {
+                        event.carry(event.arguments()?.count())
+                    })?
+                    .keep();
+                jvmti.subscribe_methods(all, |event: &LineReached| {
+                    event.locals().map(|all| _ = LOCALS.fetch_add(all.count() as u64, Relaxed))
+                })
             }
             "this" => {
                 jvmti.subscribe_methods(methods.clone().with_this(), print_this)?.keep();

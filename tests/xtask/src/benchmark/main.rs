@@ -1,10 +1,11 @@
-//! `cargo benchmark [events] [methods] [selection] [build]`: C, the two Rust peers and this framework in one run.
+//! `cargo benchmark [events] [methods] [hooks] [selection] [build]`: C, the two Rust peers and this framework in one run.
 //!
 //! Without arguments it runs all parts. It fails if a count of instructions is over its limit.
 
 mod agents;
 mod build;
 mod events;
+mod hooks;
 mod methods;
 mod rounds;
 mod subtypes;
@@ -14,7 +15,7 @@ use std::process::{Command, ExitCode};
 
 use jvmti_tests::jdk;
 
-const PARTS: [&str; 4] = ["events", "methods", "selection", "build"];
+const PARTS: [&str; 5] = ["events", "methods", "hooks", "selection", "build"];
 
 fn main() -> ExitCode {
     let asked: Vec<String> = env::args().skip(1).collect();
@@ -22,7 +23,7 @@ fn main() -> ExitCode {
         eprintln!("unknown part `{unknown}`; the parts are {}", PARTS.join(", "));
         return ExitCode::FAILURE;
     }
-    let [events, methods, selection, build] =
+    let [events, methods, hooks, selection, build] =
         PARTS.map(|part| asked.is_empty() || asked.iter().any(|name| name == part));
     if events && let Err(error) = Command::new("valgrind").arg("--version").output() {
         eprintln!(
@@ -34,6 +35,9 @@ fn main() -> ExitCode {
     let is_within_limits = !events || events::run();
     if methods {
         methods::run();
+    }
+    if hooks {
+        hooks::run();
     }
     if selection {
         rounds::run();

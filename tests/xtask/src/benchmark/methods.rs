@@ -73,7 +73,7 @@ fn compare(cases: &[(&str, &PathBuf, &str)], runs: usize, unit: &str, measure: i
     }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }

@@ -1,12 +1,12 @@
 //! What `java.sql.Statement+.execute*` adds to a run of H2, beside a Byte Buddy agent with the same matcher.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{fs, thread};
 
-use jvmti_tests::{Java, Output, Scratch, jdk, run_tool, tests_dir};
+use jvmti_tests::{Java, Output, Scratch, run_tool};
 
-use crate::agents::built;
+use crate::agents::{BYTE_BUDDY, built, byte_buddy_agent};
 
 /// The JVM's options, and how many turns have them. The second compiler's work varies by more than this agent adds.
 const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 16), ("-XX:+TieredCompilation", 40)];
@@ -14,17 +14,11 @@ const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 16), ("-XX:+Tiere
 const THEIR_TURNS: usize = 3;
 const ROWS: u64 = 40_000;
 pub(crate) const H2: &str = "/usr/share/java/h2.jar";
-const BYTE_BUDDY: &str = "/usr/share/java/byte-buddy.jar";
 
 pub(crate) fn run() {
-    for jar in [H2, BYTE_BUDDY] {
-        assert!(
-            Path::new(jar).exists(),
-            "{jar} is missing: install Debian's libh2-java and libbyte-buddy-java"
-        );
-    }
+    assert!(Path::new(H2).exists(), "{H2} is missing: install Debian's libh2-java");
     let (scratch, ours) = (Scratch::new(), built("statements"));
-    let theirs = format!("-javaagent:{}", byte_buddy_agent(scratch.path()).display());
+    let theirs = format!("-javaagent:{}", byte_buddy_agent("Statements", scratch.path()).display());
     let cases: [(&str, &dyn Fn(Java) -> Java); 3] = [
         ("no agent", &|java| java),
         ("this framework", &|java| java.agent_path(&ours, "")),
@@ -79,16 +73,6 @@ fn together(runs: impl Iterator<Item = Java>) -> Vec<Output> {
         let threads: Vec<_> = runs.map(|java| scope.spawn(move || run(java))).collect();
         threads.into_iter().map(|thread| thread.join().expect("a run that succeeds")).collect()
     })
-}
-
-fn byte_buddy_agent(dir: &Path) -> PathBuf {
-    let [classes, manifest, jar] = ["classes", "manifest", "agent.jar"].map(|name| dir.join(name));
-    fs::create_dir(&classes).expect("a folder");
-    fs::write(&manifest, "Premain-Class: Statements\n").expect("a manifest");
-    let source = tests_dir().join("bench/byte-buddy/Statements.java");
-    run_tool(jdk().tool("javac").args(["-cp", BYTE_BUDDY, "-d"]).args([&classes, &source]));
-    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]).arg("-C").arg(&classes).arg("."));
-    jar
 }
 
 /// With its standard error.
