@@ -12,12 +12,31 @@ macro_rules! jni_sig {
     ($($input:tt)*) => { $crate::jni::jni_sig!(jni = $crate::jni, $($input)*) };
 }
 
-/// [`jni::bind_java_type!`]: a Rust type for a Java class, which a hook can take as a parameter.
+/// A Rust type for a Java class under any loader, which a hook can take as a parameter.
 ///
-/// The methods and fields that it binds belong to the first class of that name that jni finds, and keep its loader alive.
+/// ```
+/// # #![forbid(unsafe_code)]
+/// # use jvmti_agent::prelude::*;
+/// bind_java_type! { pub Order => "com.acme.Order" }
+/// ```
+///
+/// It is [`jni::bind_java_type!`] without methods and fields, which would be those of the first class of that name that
+/// jni finds. [`Jvmti::value`](crate::Jvmti::value) reaches them in each.
 #[macro_export]
 macro_rules! bind_java_type {
-    ($($input:tt)*) => { $crate::jni::bind_java_type! { jni = $crate::jni, $($input)* } };
+    ($(#[$attribute:meta])* $visibility:vis $name:ident => $class:literal $(,)?) => {
+        $crate::jni::bind_java_type! { jni = $crate::jni, $(#[$attribute])* $visibility $name => $class }
+
+        // SAFETY: it has no methods or fields.
+        unsafe impl $crate::__private::BoundByName for $name<'_> {
+            const NAME: &'static str = $class;
+        }
+    };
+    ($($other:tt)*) => {
+        ::core::compile_error! {
+            "write `bind_java_type! { pub Order => \"com.acme.Order\" }`, and reach its methods and fields with `Jvmti::value`"
+        }
+    };
 }
 
 /// A Rust function as a [`NativeMethod`](crate::NativeMethod): the implementation of a Java native method.

@@ -114,7 +114,9 @@ pub mod __private {
     pub use crate::env::state::EnvState;
     pub use crate::events::sealed::{TakesParameters, View};
     pub use crate::functions::system::environments::create;
-    pub use crate::instrumentation::hooks::parameters::{FromJava, Hooked, JavaName, UnknownName};
+    pub use crate::instrumentation::hooks::parameters::{
+        BoundByName, FromJava, Hooked, JavaName, UnknownName,
+    };
     pub use crate::listener::Listener;
     pub use crate::listener::delivery::{Delivery, Outcome};
     pub use crate::listener::fields::{

@@ -51,7 +51,7 @@ pub(crate) fn notify(jvmti: &Jvmti, posted: &Posted<'_>, happening: &Happening<'
         let item =
             fault.map(|reason| LeftAlone { class: class.name.clone(), method: Some(name.clone()), reason });
         item.map(|item| backend.leave_alone(std::slice::from_ref(selection), item)).is_none()
-            && (!selection.methods.is_once || reached_by.is_first(selection, &all))
+            && (!selection.methods.is_once || reached_by.is_first(selection, line.unwrap_or(0)))
     };
     let is_unfinished = name.name() == "<init>" && !matches!(happening, Happening::Exited(_));
     let this = this.filter(|_| !is_unfinished).map(|this| jvmti.global_ref(this)).transpose()?;

@@ -10,7 +10,7 @@ pub struct Parameter {
     /// Its type, as it is written.
     rust: &'static str,
     pub(crate) descriptor: fn() -> String,
-    /// The type as Java writes it. That of a `bind_java_type!` is no constant.
+    /// The type as Java writes it. That of jni's own `bind_java_type!` is no constant.
     pub(crate) java: Option<&'static str>,
 }
 

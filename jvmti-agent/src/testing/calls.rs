@@ -107,12 +107,7 @@ impl TestVm {
     ) {
         let (class, annotations) = self.facts(method);
         self.own(this);
-        let reached_by = match *happening {
-            Happening::Line(line) => {
-                Arc::clone(self.world().reached_by.entry((method.as_raw().addr(), line as u16)).or_default())
-            }
-            _ => Arc::default(),
-        };
+        let reached_by = Arc::clone(self.world().reached_by.entry(method.as_raw().addr()).or_default());
         let (class, annotations, reached_by) = (&class, &annotations[..], &*reached_by);
         let posted = Posted {
             thread: &thread,

@@ -39,6 +39,11 @@ impl TestVm {
         Object(self.world().add_string(text.to_owned()))
     }
 
+    /// What an object says, if it is a `String`.
+    pub fn text(&self, object: Object) -> Option<String> {
+        self.world().strings.get(&object.0).cloned()
+    }
+
     /// Declares or finds a public method. A descriptor looks like `(ILjava/lang/String;)V`.
     #[track_caller]
     pub fn method(&self, class: Class, name: &str, descriptor: &str) -> MethodId {

@@ -14,6 +14,7 @@ use crate::instrumentation::Happening;
 use crate::instrumentation::hooks::call::{Hook, Runner, Script};
 use crate::instrumentation::hooks::carried::Carried;
 use crate::instrumentation::hooks::changes::{Changes, Checked, Outcome};
+use crate::instrumentation::hooks::need::in_scope;
 use crate::instrumentation::hooks::values::{Values, declare, from_bits, to_bits};
 use crate::{Event, MethodId};
 
@@ -171,6 +172,7 @@ impl TestCall<'_> {
             changes: Some(&changes),
             carried: &self.carried,
             source_file: source_file.as_deref().filter(|file| !file.is_empty()),
+            in_scope: &if let Happening::Line(_) = happening { in_scope(&declared) } else { String::new() },
             runner: Runner::Script(vm),
         };
         vm.post_call::<E>(self.subject, elapsed, Some(&hook), happening);
@@ -195,6 +197,10 @@ impl Script for TestVm {
         let family = world.resolve(object.as_raw()).map(|object| world.family(world.objects[&object]));
         descriptor == "Ljava/lang/Object;"
             || family.iter().flatten().any(|class| world.classes[class].signature == descriptor)
+    }
+
+    fn string(&self, text: &str) -> JObject<'static> {
+        TestVm::string(self, text).into_reference()
     }
 
     fn text(&self, string: &JObject<'_>) -> String {

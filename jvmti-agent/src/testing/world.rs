@@ -41,8 +41,8 @@ pub(super) struct World {
     pub(super) started: Vec<(String, Option<thread::JoinHandle<()>>)>,
     /// What the test has declared, and agents have made with `NewStringUTF`.
     pub(super) strings: BTreeMap<Id, String>,
-    /// By method and line.
-    pub(super) reached_by: HashMap<(Id, u16), Arc<ReachedBy>>,
+    /// By method.
+    pub(super) reached_by: HashMap<Id, Arc<ReachedBy>>,
     pub(super) has_unloaded: bool,
     by_signature: BTreeMap<String, Id>,
 }

@@ -10,7 +10,7 @@ use self::sealed::{Argument, Content};
 
 pub(super) static NULL: JObject<'static> = JObject::null();
 
-pub(super) mod sealed {
+pub(crate) mod sealed {
     use super::{Cow, JValue};
 
     #[derive(Debug)]

@@ -8,12 +8,13 @@ use super::reason::Reason;
 use super::tables;
 use super::weaver::{NewCode, Outcome, Weaver, harm};
 use crate::analyze::depth::depths;
+use crate::analyze::line_starts::line_starts;
 use crate::analyze::locals::{REFERENCE, locals};
 use crate::parse::class::{Method, OBJECT};
 use crate::parse::code::Code;
-use crate::parse::debug_info::{Variable, line_entries, variables};
+use crate::parse::debug_info::{Variable, variables};
 use crate::parse::instructions::{stored, write_access};
-use crate::parse::limits::{Budget, Step};
+use crate::parse::limits::Step;
 use crate::parse::opcodes::*;
 use crate::parse::stack_map::{self, Type};
 
@@ -69,7 +70,7 @@ impl Weaver<'_> {
 
         let (mut calls, mut stubs) = (Calls { pool, probe_class }, vec![Vec::new(); code.instructions.len()]);
         let mut max_stack = usize::from(code.max_stack);
-        for (number, line) in starts(&code, &depths, budget)? {
+        for (number, line) in line_starts(&code, &depths, budget)? {
             budget.spend(named.len())?;
             let (offset, slots) =
                 (code.instructions[number].start, slots.get(number).and_then(Option::as_deref));
@@ -107,7 +108,12 @@ impl Weaver<'_> {
         }
 
         let around: Vec<_> = stubs.iter().map(|stub| Around { before: stub, ..Around::default() }).collect();
-        let layout = Layout::new(&code, &[], &around, budget)?;
+        // A full stack is to overflow before the method has done anything, and not at a probe in its `finally` block.
+        let mut entry = Vec::new();
+        if !code.handlers.is_empty() {
+            calls.call(&mut entry, probe::ROOM)?;
+        }
+        let layout = Layout::new(&code, &entry, &around, budget)?;
         let (bytecode, handlers) = (layout.bytecode()?, tables::own_handlers(&code, &layout, &[], budget)?);
         let new = NewCode { max_stack, max_locals: code.max_locals, bytecode, handlers, lines: Vec::new() };
         if new.is_too_long_for(&code) {
@@ -121,44 +127,6 @@ impl Weaver<'_> {
         let frames = frames.finish()?;
         new.write(&code, &layout, frames, pool)
     }
-}
-
-/// The number of each instruction that begins a line, with that line.
-fn starts(code: &Code<'_>, depths: &[Option<usize>], budget: &mut Budget) -> Step<Vec<(usize, u16)>> {
-    let (mut entries, mut starts) = (line_entries(code)?, Vec::new());
-    entries.sort_by_key(|&(number, _)| number);
-    let (mut seen, mut in_statement) = (0, Vec::new());
-    for (number, line) in entries {
-        budget.spend((number + 2 - seen) * (code.handlers.len() / 8) + in_statement.len())?;
-        // A statement over several lines comes back to its first for the call or the store. That is no new start.
-        let begins_statement = |number: usize| {
-            depths[number].is_none_or(|depth| depth == 0)
-                || code.handlers.iter().any(|handler| handler.target == number)
-        };
-        if (seen..=number).any(begins_statement) {
-            in_statement.clear();
-        }
-        seen = number + 1;
-        if in_statement.contains(&line) {
-            continue;
-        }
-        in_statement.push(line);
-        // A handler that covers its own start would catch a stub's exception for ever, and HotSpot's first compiler
-        // refuses a call there.
-        let own = code.handlers.iter().filter(|handler| handler.covers.contains(&handler.target));
-        let end = own
-            .filter(|handler| (handler.target..handler.covers.end).contains(&number))
-            .map(|handler| handler.covers.end)
-            .max();
-        let place = end.unwrap_or(number);
-        let is_straight = code.instructions[number..place]
-            .iter()
-            .all(|one| one.falls_through() && one.targets().next().is_none());
-        if is_straight && place < code.instructions.len() && starts.last() != Some(&(place, line)) {
-            starts.push((place, line));
-        }
-    }
-    Ok(starts)
 }
 
 fn in_scope<'a>(variable: &Variable<'a>, offset: usize, slots: &[Type<'static>]) -> Option<LocalInScope<'a>> {

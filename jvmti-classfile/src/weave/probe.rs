@@ -58,6 +58,8 @@ pub(crate) const BEFORE_LATE_INIT: Signature<'_> = ("beforeLateInit", "(IJII)V")
 pub(crate) const AFTER_LATE_INIT: Signature<'_> = ("afterLateInit", "(IJI)V");
 /// Takes the id.
 pub(crate) const LINE: Signature<'_> = ("line", "(I)V");
+/// Overflows the stack unless that has room for any wrapper.
+pub(crate) const ROOM: Signature<'_> = ("room", "()V");
 /// Throws an exception, unless it is null.
 pub(crate) const RETHROW: Signature<'_> = ("rethrow", "(Ljava/lang/Throwable;)V");
 /// Makes an `Object[]`, without asking the class loader of woven code for `Object`.

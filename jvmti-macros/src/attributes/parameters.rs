@@ -17,7 +17,7 @@ pub(super) fn describe(handler: &Handler, info: TokenStream) -> TokenStream {
     let parameters = handler.parameters.iter().map(|(name, param)| {
         let (ty, from_java) = (without_lifetimes(param.ty.to_token_stream()), from_java(param));
         let text = param.ty.to_token_stream().to_string().replace(' ', "");
-        quote!(#private::Parameter::new(#name, #text, #from_java::DESCRIPTOR, #private::JavaName::<#ty>::KNOWN))
+        quote!(#private::Parameter::new(#name, #text, #from_java::DESCRIPTOR, #private::JavaName::<#ty>::OF.get()))
     });
     let all = quote!(const { use #private::UnknownName as _; &[#(#parameters),*] });
     let info = quote!(#info.parameters(#all, <#event as #private::TakesParameters>::IS_BY_NAME));
@@ -34,8 +34,9 @@ pub(super) fn describe(handler: &Handler, info: TokenStream) -> TokenStream {
 pub(super) fn pass(handler: &Handler) -> (Option<TokenStream>, TokenStream) {
     let (event, private) = (without_lifetimes(handler.event.to_token_stream()), private(Span::call_site()));
     let arguments = handler.parameters.iter().enumerate().map(|(index, (_, param))| {
-        let from_java = from_java(param);
-        quote!(, #from_java::read(#private::Hooked::parameter(__event, #index)?)?)
+        let (ty, from_java) = (without_lifetimes(param.ty.to_token_stream()), from_java(param));
+        let name = quote!({ use #private::UnknownName as _; #private::JavaName::<#ty>::OF });
+        quote!(, #from_java::read(#private::Hooked::parameter(__event, #index)?, #name)?)
     });
     ((!handler.parameters.is_empty()).then(|| quote!(: &#event)), arguments.collect())
 }

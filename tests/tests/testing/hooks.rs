@@ -22,6 +22,7 @@ impl Shop {
         match item.as_deref() {
             Some("gift") => event.return_early(0),
             Some("poison") => event.throw_new(jni_str!("java/lang/SecurityException"), "blocked"),
+            Some("coffee") => event.set_argument(0, "tea"),
             Some(_) => event.set_argument(1, count + 1),
             None => event.set_argument(0, JValue::Object(event.thread())),
         }
@@ -55,11 +56,15 @@ fn load(vm: &TestVm) -> (Loaded<'_, Shop>, MethodId) {
 fn a_call_has_its_arguments_and_what_was_carried_and_gives_its_changes() {
     let vm = TestVm::new();
     let (shop, price) = load(&vm);
-    let [tea, gift, poison] = ["tea", "gift", "poison"].map(|text| vm.string(text));
+    let [tea, coffee, gift, poison] = ["tea", "coffee", "gift", "poison"].map(|text| vm.string(text));
     let call = |item| vm.call(vm.main_thread(), price, None, &[JValue::Object(item), JValue::Int(2)]);
     assert_eq!(call(&gift).changes(), [Changed::Returns(TestValue::Int(0))]);
     assert_eq!(call(&poison).changes(), [Changed::Throws("java.lang.SecurityException: blocked".into())]);
     assert_eq!(call(&tea).changes(), [Changed::Argument(1, TestValue::Int(3))]);
+    let [Changed::Argument(0, TestValue::Object(Some(item)))] = *call(&coffee).changes() else {
+        panic!("{:?}", vm.take_reports())
+    };
+    assert_eq!(vm.text(item).as_deref(), Some("tea"));
     assert_eq!(call(&tea).exit(JValue::Int(1), Duration::ZERO), None);
     assert_eq!(
         call(&tea).exit(JValue::Int(1), Duration::from_secs(1)),

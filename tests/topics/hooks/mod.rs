@@ -54,10 +54,16 @@ fn a_bound_type_keeps_no_loader_alive() {
 }
 
 #[test]
+fn a_type_with_members_arrives_only_for_the_class_that_has_them() {
+    assert_lines("total: ", &["Some(12)"]);
+    RUNS[1].assert_contains("jni has bound the Typed$Order of another class loader");
+}
+
+#[test]
 fn a_bound_type_that_the_pattern_rules_out_fails_the_load() {
     let output = typed().agent("hooks", "bound").exit_code(1).run();
     output.assert_contains(
-        "`_order: Option<&Order>` stands for Java's `Typed$Order`, but the pattern has `String` there",
+        "`_order: Option<&with_members::Order>` stands for Java's `Typed$Order`, but the pattern has `String` there",
     );
 }
 
@@ -90,6 +96,7 @@ fn changes_keep_to_javas_locks_and_finally_blocks() {
     assert_lines("locked: ", &outcomes);
     assert_lines("name: ", &["[own, other, null]"]);
     assert_lines("nothing: ", &["done"]);
+    assert_lines("top: ", &["locked"]);
     assert_lines("new: ", &["1", "8", "Changed$Own: before", "Changed$Own: after"]);
 }
 
@@ -104,6 +111,8 @@ fn a_call_that_its_entry_ends_has_one_end() {
 fn the_jdk_changes_only_as_the_application_could_change_it() {
     assert_lines("process: ", &["java.lang.SecurityException: blocked"]);
     assert_lines("file: ", &[".hidden false"]);
+    assert_lines("unbound: ", &["missing"]);
+    RUNS[1].assert_line("native: false").assert_lacks("native: true");
 }
 
 #[test]
@@ -113,6 +122,7 @@ fn a_wrong_change_says_why() {
         "cannot set argument 1 of Changed.locked: a java.lang.Thread does not fit java.lang.String",
         "cannot set argument 3 of Changed.locked: it has 3, which count from 0",
         "cannot throw java.lang.String from Changed.locked",
+        "it is abstract",
         "ClassNotFoundException",
         "give the attribute `changes`",
         "a constructor cannot be skipped",
@@ -151,13 +161,30 @@ fn a_missing_or_mistyped_local_is_reported_with_those_in_scope() {
         let in_scope = "in scope: java.lang.String item, int count, int total, long orderId";
         output.assert_contains(&format!("line 9 has no local `int _totl`; {in_scope}"));
         output.assert_contains(&format!("line 9 has no local `long _total`; {in_scope}"));
-        output.assert_contains("`key` in Shop$Till.open is a java.lang.Integer, not a java.lang.String");
+        output.assert_contains("`key` in Shop$Till.open is a java.lang.Integer, not a java.lang.String; in scope: java.lang.Object key, boolean fails");
     }
+}
+
+#[test]
+fn a_statement_reaches_each_of_its_lines_once_and_a_loop_its_head_each_round() {
+    assert_lines("reached: ", &["10", "11", "12", "13", "12", "13", "12", "15", "16"]);
+}
+
+#[test]
+fn a_probe_on_a_full_stack_skips_no_finally_block() {
+    assert_lines("depth: ", &["0"]);
+}
+
+#[test]
+fn a_line_selects_the_calls_of_a_method_that_is_woven_already() {
+    let output = typed().agent("hooks", "later").run();
+    assert_eq!(output.after("later: "), ["Shop.price"], "{output}");
 }
 
 #[test]
 fn once_reports_each_line_once() {
     assert_lines("covered: ", &["[13, 14, 15, 16, 17, 20, 28, 29, 30, 32, 33, 34]"]);
+    assert_lines("head: ", &["1"]);
     assert_lines("woven: ", &["[28, 29, 30, 32, 33, 34]"]);
 }
 

@@ -31,7 +31,7 @@ impl Jvmti {
         }
         let create = |env: &mut Env<'_>| {
             let class = env.find_class(class)?;
-            let exception = new_exception(env, &class, message)?;
+            let exception = new_exception(self, env, &class, message)?;
             Ok(env.new_global_ref(exception)?)
         };
         // SAFETY: the caller vouches for `jni`, and the global reference is to a `Throwable`.
@@ -49,10 +49,14 @@ impl Jvmti {
 
 /// Makes one with the constructor that takes a message.
 pub(crate) fn new_exception<'l>(
+    jvmti: &Jvmti,
     env: &mut Env<'l>,
     class: &JClass<'_>,
     message: &str,
 ) -> Result<JThrowable<'l>> {
+    if jvmti.class_modifiers(class)?.is_abstract() {
+        return Err(Error::msg("it is abstract"));
+    }
     match env.throw_new(class, JNIString::new(message)) {
         Ok(()) | Err(jni::errors::Error::JavaException) => {}
         Err(error) => return Err(error.into()),

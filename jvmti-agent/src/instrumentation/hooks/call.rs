@@ -35,6 +35,8 @@ pub(crate) struct Hook<'a> {
     pub(crate) changes: Option<&'a Changes>,
     pub(crate) carried: &'a Carried,
     pub(crate) source_file: Option<&'a str>,
+    /// Of a line, as the end of a message.
+    pub(crate) in_scope: &'a str,
     pub(crate) runner: Runner<'a>,
 }
 
@@ -51,6 +53,7 @@ pub(crate) enum Runner<'a> {
 pub(crate) trait Script: std::fmt::Debug {
     fn is_instance(&self, object: &JObject<'_>, descriptor: &str) -> bool;
     fn text(&self, string: &JObject<'_>) -> String;
+    fn string(&self, text: &str) -> JObject<'static>;
 }
 
 /// When a call began, by the clock of `System.nanoTime`, and how long it took.

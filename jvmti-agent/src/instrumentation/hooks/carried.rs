@@ -8,7 +8,7 @@ use std::cell::RefCell;
 
 use jvmti_core::__private::panics::catch_drop;
 
-/// How many constructors' values a thread keeps. One that is ended by its `super(..)` never comes for them.
+/// How many constructors' values a thread is sure to keep. One that is ended by its `super(..)` never comes for them.
 const MOST_CONSTRUCTORS: usize = 4096;
 
 /// Those of one call.
@@ -45,6 +45,8 @@ impl Drop for Carried {
 #[derive(Default)]
 pub(crate) struct Waiting {
     calls: Vec<Open>,
+    /// How many of those are constructors.
+    constructors: usize,
     last_token: i64,
 }
 
@@ -59,10 +61,11 @@ impl Waiting {
     pub(crate) fn begin(&mut self, carried: Carried, is_constructor: bool) -> (i64, Vec<Open>) {
         self.last_token += 1;
         self.calls.push(Open { token: self.last_token, is_constructor, carried });
-        let constructors = || self.calls.iter().filter(|call| call.is_constructor).count();
-        if !self.calls.len().is_multiple_of(MOST_CONSTRUCTORS) || constructors() <= MOST_CONSTRUCTORS {
+        self.constructors += usize::from(is_constructor);
+        if self.constructors < 2 * MOST_CONSTRUCTORS {
             return (self.last_token, Vec::new());
         }
+        self.constructors -= MOST_CONSTRUCTORS;
         (
             self.last_token,
             self.calls.extract_if(.., |call| call.is_constructor).take(MOST_CONSTRUCTORS).collect(),
@@ -72,6 +75,7 @@ impl Waiting {
     /// The calls that began inside this one have ended too, whether they said so or not.
     pub(crate) fn end(&mut self, token: i64) -> Option<(Carried, Vec<Open>)> {
         let place = self.calls.binary_search_by_key(&token, |call| call.token).ok()?;
+        self.constructors -= self.calls[place..].iter().filter(|call| call.is_constructor).count();
         let inner = self.calls.split_off(place + 1);
         Some((self.calls.pop()?.carried, inner))
     }

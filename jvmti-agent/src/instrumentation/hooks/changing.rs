@@ -1,9 +1,9 @@
 //! How a handler changes a call, and the checks that each change passes.
 #![forbid(unsafe_code)]
 
-use jni::objects::{JClass, JClassLoader, JObject};
+use jni::objects::{JClass, JClassLoader, JObject, JThrowable};
 use jni::strings::JNIStr;
-use jni::{Env, JValue};
+use jni::{Env, JValue, jni_sig, jni_str};
 use jvmti_classfile::{java_name, split_descriptor};
 use jvmti_core::instrumentation::Activation;
 
@@ -11,11 +11,13 @@ use super::call::{Call, PROBE_FRAMES, Runner};
 use super::changes::{Changes, Checked, Outcome, Proposal};
 use super::events::{Borrowed, MethodEntered, MethodExited, MethodUnwound};
 use super::values::to_bits;
+use super::watchable::CLASS_PREFIX;
 use crate::functions::threads::throwing::new_exception;
-use crate::{Error, ErrorCode, MethodId, Result};
+use crate::values::conversions::sealed::Argument;
+use crate::{Error, ErrorCode, Frame, IntoValue, JavaValue, MethodId, Result};
 
-/// Their methods take addresses.
-const RAW_PACKAGES: [&str; 3] = ["sun.misc.", "jdk.internal.", "java.lang.foreign."];
+/// Their methods take addresses, or values whose types nobody checks.
+const RAW_PACKAGES: [&str; 4] = ["java.lang.invoke.", "sun.misc.", "jdk.internal.", "java.lang.foreign."];
 
 impl MethodEntered {
     /// Makes the call throw a new exception before its first instruction. The method's loader finds `class`.
@@ -26,13 +28,13 @@ impl MethodEntered {
     }
 
     /// Makes the call return `value` before its first instruction. For `void`, that is `JValue::Void`.
-    pub fn return_early<'v>(&self, value: impl Into<JValue<'v>>) -> Result<()> {
-        self.0.changing()?.set_result(value.into())
+    pub fn return_early<'v, Kind>(&self, value: impl IntoValue<'v, Kind>) -> Result<()> {
+        self.0.changing()?.set_result(self.0.convert(value)?.as_jvalue())
     }
 
     /// Replaces the argument at `index`, which counts from 0 and leaves out `this`.
-    pub fn set_argument<'v>(&self, index: usize, value: impl Into<JValue<'v>>) -> Result<()> {
-        self.0.changing()?.set_argument(index, value.into())
+    pub fn set_argument<'v, Kind>(&self, index: usize, value: impl IntoValue<'v, Kind>) -> Result<()> {
+        self.0.changing()?.set_argument(index, self.0.convert(value)?.as_jvalue())
     }
 }
 
@@ -47,8 +49,8 @@ macro_rules! ends {
             #[doc = $result]
             ///
             /// Like each change, it needs `changes`, and counts only if the handler then returns `Ok`.
-            pub fn set_return_value<'v>(&self, value: impl Into<JValue<'v>>) -> Result<()> {
-                self.0.changing()?.set_result(value.into())
+            pub fn set_return_value<'v, Kind>(&self, value: impl IntoValue<'v, Kind>) -> Result<()> {
+                self.0.changing()?.set_result(self.0.convert(value)?.as_jvalue())
             }
         }
     )*};
@@ -67,6 +69,15 @@ struct Changing<'a> {
 }
 
 impl Borrowed {
+    fn convert<'v, Kind>(&self, value: impl IntoValue<'v, Kind>) -> Result<JavaValue> {
+        let jvmti = self.call().jvmti;
+        match (value.into_argument(), self.call().hook.map(|hook| hook.runner)) {
+            (Argument::Text(text), Some(Runner::Script(script))) => jvmti.value(&script.string(&text)),
+            (Argument::Text(text), _) => jvmti.value(text),
+            (Argument::Value(value), _) => jvmti.value(value),
+        }
+    }
+
     fn changing(&self) -> Result<Changing<'_>> {
         if !self.methods().changes {
             return Err(Error::msg(
@@ -113,7 +124,9 @@ impl Changing<'_> {
             Runner::Jvm(_) => self.check_trust(is_entry).and_then(|()| {
                 jvmti.with_jni(|env| {
                     let (_, class) = self.resolve(env, &name)?;
-                    jvmti.global_ref(&new_exception(env, &class, message)?).map(Outcome::Throws)
+                    let exception = new_exception(jvmti, env, &class, message)?;
+                    drop_probe_frames(env, &exception)?;
+                    jvmti.global_ref(&exception).map(Outcome::Throws)
                 })
             }),
         };
@@ -156,13 +169,16 @@ impl Changing<'_> {
         if !is_jdk(self.method)? {
             return Ok(());
         }
-        let refusal = if RAW_PACKAGES.iter().any(|package| self.call.method.class().starts_with(package)) {
+        // The JVM calls the others by itself, on top of whichever frame.
+        let modifiers = jvmti.method_modifiers(self.method)?;
+        let is_api = (modifiers.is_public() || modifiers.is_protected())
+            && !RAW_PACKAGES.iter().any(|package| self.call.method.class().starts_with(package));
+        let is_application =
+            |caller: Frame| Ok(!jvmti.is_method_native(caller.method())? && !is_jdk(caller.method())?);
+        let refusal = if !is_api {
             "it is internal to the JDK, or works on raw memory"
-        } else if throws_at_entry && jvmti.method_modifiers(self.method)?.is_public()
-            || jvmti
-                .frame(self.call.thread, PROBE_FRAMES + 1)
-                .and_then(|caller| is_jdk(caller.method()))
-                .is_ok_and(|is_jdk| !is_jdk)
+        } else if throws_at_entry
+            || jvmti.frame(self.call.thread, PROBE_FRAMES + 1).and_then(is_application).unwrap_or(false)
         {
             return Ok(());
         } else {
@@ -185,10 +201,24 @@ impl Changing<'_> {
                 (jvmti.class_modifiers(&class)?, jvmti.class_loader(env, &class)?.unwrap_or_default());
             let is_beside = package(&name) == package(self.call.method.class())
                 && env.is_same_object(&loader, &its_loader)?;
-            (modifiers.is_public() || modifiers.is_protected() || is_beside)
-                .then_some(())
-                .ok_or_else(|| Error::msg(format_args!("its class has no access to {name}")))
+            (is_beside
+                || (modifiers.is_public() || modifiers.is_protected()) && self.is_exported(env, &class)?)
+            .then_some(())
+            .ok_or_else(|| Error::msg(format_args!("its class has no access to {name}")))
         })
+    }
+
+    /// Whether the module of the method's class may use a public class.
+    fn is_exported(&self, env: &mut Env<'_>, class: &JClass<'_>) -> Result<bool> {
+        let jvmti = self.call.jvmti;
+        if jvmti.version().jdk() < 9 {
+            return Ok(true);
+        }
+        let (class, own) =
+            (jvmti.value(class)?, jvmti.value(&jvmti.method_declaring_class(env, self.method)?)?);
+        let (module, own) = (class.call("getModule", ())?, own.call("getModule", ())?);
+        Ok(own.call("canRead", &module)?.get()?
+            && module.call("isExported", (&class.call("getPackageName", ())?, &own))?.get()?)
     }
 
     /// The method's loader, and the class that it has for a name.
@@ -199,4 +229,25 @@ impl Changing<'_> {
         let class = JClass::for_name_with_loader(env, name, false, &loader)?;
         Ok((loader, class))
     }
+}
+
+/// Makes the stack trace begin in the changed method.
+fn drop_probe_frames(env: &mut Env<'_>, exception: &JThrowable<'_>) -> Result<()> {
+    let trace = exception.get_stack_trace(env)?;
+    let length = if trace.is_null() { 0 } else { trace.len(env)? };
+    if length < PROBE_FRAMES
+        || !trace.get_element(env, 0)?.get_class_name(env)?.try_to_string(env)?.starts_with(CLASS_PREFIX)
+    {
+        return Ok(());
+    }
+    let (name, signature) = (jni_str!("copyOfRange"), jni_sig!("([Ljava/lang/Object;II)[Ljava/lang/Object;"));
+    let range = [(&trace).into(), JValue::Int(PROBE_FRAMES as i32), JValue::Int(length as i32)];
+    let rest = env.call_static_method(jni_str!("java/util/Arrays"), name, signature, &range)?.l()?;
+    env.call_method(
+        exception,
+        jni_str!("setStackTrace"),
+        jni_sig!("([Ljava/lang/StackTraceElement;)V"),
+        &[(&rest).into()],
+    )?;
+    Ok(())
 }

@@ -57,6 +57,8 @@ pub(crate) struct Calls {
 pub(crate) struct Line {
     pub(crate) number: u16,
     pub(crate) locals: Arc<[Declared]>,
+    /// Empty unless a handler takes any by name.
+    pub(crate) in_scope: Box<str>,
     pub(crate) has_all_locals: bool,
     pub(crate) keeps_this: bool,
 }
@@ -73,9 +75,13 @@ impl Need {
     }
 
     pub(crate) fn shape(&self) -> Shape {
+        Shape::Calls(self.calls())
+    }
+
+    pub(crate) fn calls(&self) -> Calls {
         let Self { keeps_this, hooks, has_plain, .. } = *self;
         let is_paired = self.entry && self.exit && self.unwind && self.min.is_zero();
-        Shape::Calls(Calls { is_paired, keeps_this, hooks, has_plain })
+        Calls { is_paired, keeps_this, hooks, has_plain }
     }
 
     fn and(&self, other: &Self) -> Self {
@@ -130,18 +136,23 @@ impl LineNeed {
             find_local(wanted, locals).is_none_or(|local| !wanted.may_be(&local.descriptor))
         };
         let wanted = self.locals.iter().find(is_lacking)?;
-        let show = |local: &Declared| {
-            format!("{} {}", java_name(&local.descriptor), local.name.as_deref().unwrap_or_default())
-        };
-        let in_scope = match &Vec::from_iter(locals.iter().map(show))[..] {
-            [] => "none is in scope, or its class was compiled without `-g`".to_owned(),
-            all => format!("in scope: {}", all.join(", ")),
-        };
         Some(format!(
-            "line {line} has no local `{} {}`; {in_scope}",
+            "line {line} has no local `{} {}`{}",
             java_name(&wanted.descriptor),
-            wanted.name
+            wanted.name,
+            in_scope(locals)
         ))
+    }
+}
+
+/// The end of a message.
+pub(crate) fn in_scope(locals: &[Declared]) -> String {
+    let show = |local: &Declared| {
+        format!("{} {}", java_name(&local.descriptor), local.name.as_deref().unwrap_or_default())
+    };
+    match &Vec::from_iter(locals.iter().map(show))[..] {
+        [] => "; none is in scope, or its class was compiled without `-g`".to_owned(),
+        all => format!("; in scope: {}", all.join(", ")),
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use jni::JValue;
 use jni::objects::{self, JObject, JObjectArray, JString};
-use jni::refs::{Reference, TransparentReference};
+use jni::refs::{LoaderContext, Reference, TransparentReference};
 use jni::strings::JNIStr;
 use jvmti_classfile::java_name;
 
@@ -13,7 +13,7 @@ use super::call::{Call, Hook, Runner};
 use super::events::{Borrowed, LineReached, MethodEntered, MethodExited, MethodUnwound};
 use super::need::find_local;
 use super::values::Declared;
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Jvmti, Result, sys};
 
 /// One value, on its way to a parameter.
 #[derive(Clone, Copy, Debug)]
@@ -70,26 +70,52 @@ pub trait FromJava<'a>: Sized {
     const DESCRIPTOR: fn() -> String;
 
     /// Checks the value's type, and converts it.
-    fn read(passed: Passed<'a>) -> Result<Self>;
+    fn read(passed: Passed<'a>, name: JavaName<Self>) -> Result<Self>;
 }
 
-/// `JavaName::<T>::KNOWN` is this constant, unless there is an inherent one for `T`.
+/// A type of our `bind_java_type!`.
+///
+/// # Safety
+/// It holds no id of a method or a field, so an instance of any class of its name may be one.
+pub unsafe trait BoundByName {
+    /// The class as it was written, which without a package is after a dot.
+    const NAME: &'static str;
+}
+
+/// `JavaName::<T>::OF` is this constant, unless there is an inherent one for `T`.
 pub trait UnknownName {
-    /// `None`.
-    const KNOWN: Option<&'static str> = None;
+    /// It has no name.
+    const OF: Self;
 }
 
-/// Tells a macro which Java type a parameter stands for, where a constant can.
+/// Tells a macro which Java type a parameter stands for, where the name is a constant and says all.
 #[derive(Debug)]
-pub struct JavaName<T: ?Sized>(PhantomData<T>);
+pub struct JavaName<T>(Option<&'static str>, PhantomData<fn(T) -> T>);
 
-impl<T: ?Sized> UnknownName for JavaName<T> {}
+impl<T> UnknownName for JavaName<T> {
+    const OF: Self = Self(None, PhantomData);
+}
+
+impl<T> JavaName<T> {
+    /// The type as Java writes it.
+    pub const fn get(&self) -> Option<&'static str> {
+        self.0
+    }
+}
+
+impl<T: BoundByName> JavaName<Option<&T>> {
+    /// That of this type.
+    pub const OF: Self = Self(
+        Some(if let [b'.', ..] = T::NAME.as_bytes() { T::NAME.split_at(1).1 } else { T::NAME }),
+        PhantomData,
+    );
+}
 
 macro_rules! names {
     ($($ty:ty = $name:literal),* $(,)?) => {$(
         impl JavaName<$ty> {
-            /// The type as Java writes it.
-            pub const KNOWN: Option<&'static str> = Some($name);
+            /// That of this type.
+            pub const OF: Self = Self(Some($name), PhantomData);
         }
     )*};
 }
@@ -103,7 +129,7 @@ macro_rules! primitives {
             const DESCRIPTOR: fn() -> String = || $descriptor.to_owned();
 
             #[inline(always)]
-            fn read(passed: Passed<'_>) -> Result<Self> {
+            fn read(passed: Passed<'_>, _: JavaName<Self>) -> Result<Self> {
                 match passed.hook.values.get(passed.declared) {
                     JValue::$variant(value) => Ok(value),
                     _ => Err(passed.mismatch(&java_name(&passed.declared.descriptor), $name)),
@@ -142,9 +168,13 @@ impl<'a, T: TransparentReference> FromJava<'a> for Option<&'a T> {
     const DESCRIPTOR: fn() -> String = || descriptor_of(&T::class_name());
 
     #[inline(always)]
-    fn read(passed: Passed<'a>) -> Result<Self> {
+    fn read(passed: Passed<'a>, name: JavaName<Self>) -> Result<Self> {
         let object = passed.instance_of(&T::class_name())?;
-        // SAFETY: the object is an instance of a class of that name, and both types have the layout of a `jobject`.
+        if let (Some(object), None, Runner::Jvm(_)) = (object, name.0, passed.hook.runner) {
+            check_binding::<T>(passed.call.jvmti, object)?;
+        }
+        // SAFETY: the object is an instance of a class of that name, and of the one that `T` has any ids of. Both types
+        // have the layout of a `jobject`.
         Ok(object.map(|object| unsafe { &*std::ptr::from_ref(object).cast() }))
     }
 }
@@ -154,13 +184,31 @@ impl FromJava<'_> for Option<String> {
     const DESCRIPTOR: fn() -> String = || descriptor_of(&JString::class_name());
 
     #[inline]
-    fn read(passed: Passed<'_>) -> Result<Self> {
+    fn read(passed: Passed<'_>, _: JavaName<Self>) -> Result<Self> {
         Ok(passed.instance_of(&JString::class_name())?.map(|string| match passed.hook.runner {
             // SAFETY: it is the running native's `JNIEnv`, and only the bootstrap loader has a class of that name.
             Runner::Jvm(jni) => unsafe { text(jni, string.as_raw()) },
             Runner::Script(script) => script.text(string),
         }))
     }
+}
+
+/// A type of jni's own `bind_java_type!` stands for the first class that jni finds, and may hold its ids.
+#[inline(never)]
+fn check_binding<T: Reference>(jvmti: &Jvmti, object: &JObject<'_>) -> Result<()> {
+    let is_instance = jvmti.with_jni(|env| {
+        let class = env.get_object_class(object)?;
+        let loader = jvmti.class_loader(env, &class)?.unwrap_or_default();
+        let class = T::lookup_class(env, &LoaderContext::Loader(&loader))?;
+        Ok(env.is_instance_of(object, &**class)?)
+    })?;
+    is_instance.then_some(()).ok_or_else(|| {
+        let message = format!(
+            "jni has bound the {} of another class loader; the prelude's `bind_java_type!` fits each",
+            T::class_name().to_str()
+        );
+        Error::with_code(ErrorCode::TYPE_MISMATCH, message)
+    })
 }
 
 /// `name` is as `Class.getName` gives it.
@@ -230,7 +278,7 @@ impl<'a> Passed<'a> {
         );
         Error::with_code(
             ErrorCode::TYPE_MISMATCH,
-            format_args!("{name} in {method} is a {actual}, not a {wanted}"),
+            format_args!("{name} in {method} is a {actual}, not a {wanted}{}", self.hook.in_scope),
         )
     }
 }

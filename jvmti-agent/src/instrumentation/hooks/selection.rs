@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -32,8 +31,6 @@ pub(crate) struct Selection {
     /// Its own kind, and those that tell which calls are outermost.
     pub(crate) kinds: EventMask,
     pub(crate) need: Need,
-    /// No other has had it.
-    pub(crate) serial: u64,
     is_exported: bool,
     /// `Selected` keeps a clone, so that the listener's destructor never runs on a thread of the application.
     pub(crate) handler: Arc<dyn Handler>,
@@ -69,14 +66,12 @@ impl Selection {
                 "arguments, changes, carried values and lines need woven code, not the interpreter",
             ));
         }
-        static MADE: AtomicU64 = AtomicU64::new(0);
-        let (serial, (findings, verdicts)) = (MADE.fetch_add(1, Relaxed), Default::default());
+        let (findings, verdicts) = Default::default();
         Ok(Self {
             methods,
             kind,
             kinds,
             need,
-            serial,
             is_exported,
             handler,
             findings,

@@ -1,14 +1,15 @@
 //! The woven methods by number, each with its handlers.
 #![forbid(unsafe_code)]
 
+use std::collections::HashSet;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use arc_swap::{ArcSwapOption, Guard};
 
 use super::loaded::Member;
-use super::need::Shape;
+use super::need::{Calls, Line, Shape};
 use super::selection::Selection;
 use super::values::Declared;
 use crate::MethodName;
@@ -32,7 +33,7 @@ pub(crate) struct Site {
     /// Those whose pattern matches, in the order of delivery.
     pub(crate) selections: Vec<Arc<Selection>>,
     pub(crate) class: Arc<ClassFacts>,
-    pub(crate) annotations: Vec<String>,
+    annotations: Vec<String>,
     lines: Box<[u16]>,
     pub(crate) shape: Shape,
     /// The method's parameters as far as any are passed, or the line's locals.
@@ -41,20 +42,19 @@ pub(crate) struct Site {
     pub(crate) reached_by: Option<Arc<ReachedBy>>,
 }
 
-/// The serials of the `once` selections that have been told of a line.
+/// The lines of one method that each `once` selection has been told of.
 #[derive(Debug, Default)]
-pub(crate) struct ReachedBy(Mutex<Vec<u64>>);
+pub(crate) struct ReachedBy(Mutex<Vec<(Weak<Selection>, HashSet<u16>)>>);
 
 impl ReachedBy {
-    /// Whether this is the first time. It forgets those that are not among `all`.
-    pub(crate) fn is_first(&self, selection: &Selection, all: &[Arc<Selection>]) -> bool {
-        let mut serials = lock(&self.0);
-        let is_first = !serials.contains(&selection.serial);
-        if is_first {
-            serials.retain(|&serial| all.iter().any(|other| other.serial == serial));
-            serials.push(selection.serial);
+    pub(crate) fn is_first(&self, selection: &Arc<Selection>, line: u16) -> bool {
+        let mut all = lock(&self.0);
+        all.retain(|(other, _)| other.strong_count() > 0);
+        if let Some((_, lines)) = all.iter_mut().find(|(other, _)| other.as_ptr() == Arc::as_ptr(selection)) {
+            return lines.insert(line);
         }
-        is_first
+        all.push((Arc::downgrade(selection), [line].into()));
+        true
     }
 }
 
@@ -140,8 +140,38 @@ impl Sites {
         number: Option<usize>,
         class: &Arc<ClassFacts>,
         member: &Member,
-        shape: Shape,
+        calls: Calls,
     ) -> Option<usize> {
+        let site = Site {
+            number: 0,
+            method: member.name.clone(),
+            is_in_jdk: super::carriers::is_jdk_class(&class.name),
+            is_undecided: false,
+            selections: Vec::new(),
+            class: Arc::clone(class),
+            annotations: member.annotations.clone(),
+            lines: member.lines[..].into(),
+            shape: Shape::Calls(calls),
+            declared: member.declare(calls.hooks),
+            reached_by: None,
+        };
+        self.store(number, site)
+    }
+
+    /// The same for a line of the method that has the site `of`.
+    pub(crate) fn put_line(
+        &self,
+        number: Option<usize>,
+        of: &Site,
+        line: Arc<Line>,
+        reached_by: Arc<ReachedBy>,
+    ) -> Option<usize> {
+        let (lines, declared, reached_by) =
+            ([line.number].into(), Arc::clone(&line.locals), Some(reached_by));
+        self.store(number, Site { lines, declared, shape: Shape::Line(line), reached_by, ..of.clone() })
+    }
+
+    fn store(&self, number: Option<usize>, site: Site) -> Option<usize> {
         let mut index = lock(&self.index);
         let number = number.or_else(|| index.free.pop()).or_else(|| {
             let chunk = self.chunks.get(index.used / CHUNK)?;
@@ -149,27 +179,8 @@ impl Sites {
             index.used += 1;
             Some(self.first + index.used - 1)
         })?;
-        let (lines, declared, reached_by) = match &shape {
-            Shape::Calls(calls) => (member.lines[..].into(), member.declare(calls.hooks), None),
-            Shape::Line(line) => {
-                let earlier = self.get(number).and_then(|site| site.reached_by.clone());
-                ([line.number].into(), Arc::clone(&line.locals), Some(earlier.unwrap_or_default()))
-            }
-        };
-        let site = Site {
-            number,
-            method: member.name.clone(),
-            is_in_jdk: super::carriers::is_jdk_class(&class.name),
-            is_undecided: false,
-            selections: Vec::new(),
-            class: Arc::clone(class),
-            annotations: member.annotations.clone(),
-            lines,
-            shape,
-            declared,
-            reached_by,
-        };
-        self.slot(number)?.store(Some(Arc::new(site.with_handlers_from(&index.selections))));
+        self.slot(number)?
+            .store(Some(Arc::new(Site { number, ..site }.with_handlers_from(&index.selections))));
         Some(number)
     }
 
@@ -231,7 +242,6 @@ impl Sites {
 mod tests {
     use super::*;
     use crate::env::method_name::unloaded_method_name;
-    use crate::instrumentation::hooks::need::Calls;
 
     #[test]
     fn the_sites_of_unloaded_classes_are_used_again_and_hold_nothing_meanwhile() {
@@ -243,11 +253,8 @@ mod tests {
             hooks: jvmti_classfile::Hooks::NONE,
             has_plain: true,
         };
-        let fill = || {
-            Vec::from_iter(
-                (0..3 * CHUNK).map(|_| sites.put(None, &class, &member, Shape::Calls(calls)).unwrap()),
-            )
-        };
+        let fill =
+            || Vec::from_iter((0..3 * CHUNK).map(|_| sites.put(None, &class, &member, calls).unwrap()));
         let first = fill();
         sites.free(first.iter().copied());
         assert!(first.iter().all(|&number| sites.get(number).is_none()));

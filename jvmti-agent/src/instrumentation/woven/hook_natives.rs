@@ -52,7 +52,8 @@ impl<'a> Packed<'a> {
         };
         let values = Values { declared, bits, references, strings: self.strings as u32 };
         let source_file = site.class.source_file.as_deref().filter(|file| !file.is_empty());
-        f(&Hook { values, changes, carried, source_file, runner: Runner::Jvm(self.jni) })
+        let in_scope = if let Shape::Line(line) = &site.shape { &line.in_scope } else { "" };
+        f(&Hook { values, changes, carried, source_file, in_scope, runner: Runner::Jvm(self.jni) })
     }
 
     /// It takes at most `count` from each array, which Java code may have forged.
@@ -270,7 +271,7 @@ fn reach(stub: Stub<'_>, site: &Site, packed: &Packed<'_>, this: &JObject<'_>) {
             // The agent's own calls reach no handler, and so must not use up the line.
             let is_once = selection.methods.is_once && !ThreadFlag::OwnJni.is_current();
             is_spent &= is_once;
-            if !selection.methods.is_once || is_once && reached_by.is_first(selection, &site.selections) {
+            if !selection.methods.is_once || is_once && reached_by.is_first(selection, line.number) {
                 selection.deliver(&call, &happening);
             }
         }

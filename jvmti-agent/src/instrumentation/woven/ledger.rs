@@ -12,7 +12,7 @@ use jvmti_classfile::{ParameterNames, Reason};
 
 use crate::instrumentation::hooks::need::{LineNeed, Need, Shape};
 use crate::instrumentation::hooks::selection::Selection;
-use crate::instrumentation::hooks::sites::{SiteRef, Sites};
+use crate::instrumentation::hooks::sites::{ReachedBy, SiteRef, Sites};
 use crate::instrumentation::lock;
 use crate::{Jvmti, MethodName, Result, WeakRef};
 
@@ -42,6 +42,7 @@ pub(super) type SharedRecord = Arc<Mutex<Record>>;
 pub(super) struct Record {
     /// Each method and line that was ever woven, since its old code may still be running.
     pub(super) sites: HashMap<(MethodName, Shape), usize>,
+    pub(super) reached_by: HashMap<MethodName, Arc<ReachedBy>>,
     pub(super) version: Version,
     /// What the hook last gave to a redefinition, which may yet fail.
     pub(super) proposed: Option<Version>,

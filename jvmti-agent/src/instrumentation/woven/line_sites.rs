@@ -10,8 +10,8 @@ use super::ledger::SharedRecord;
 use super::spent;
 use crate::MethodName;
 use crate::env::method_name::unloaded_method_name;
-use crate::instrumentation::hooks::loaded::{Member, decode};
-use crate::instrumentation::hooks::need::{Line, LineNeed, Need, Shape, find_local};
+use crate::instrumentation::hooks::loaded::decode;
+use crate::instrumentation::hooks::need::{self, Line, LineNeed, Need, Shape, find_local};
 use crate::instrumentation::hooks::values::declare;
 use crate::instrumentation::{HotSpot, lock};
 
@@ -88,14 +88,20 @@ impl<'a> LineSites<'a> {
         let wanted =
             || served.iter().flat_map(|need| &need.locals).filter_map(|wanted| find_local(wanted, &in_scope));
         locals.retain(|&index| has_all_locals || wanted().any(|local| *local == in_scope[index]));
-        let line = Line { number: start.line, locals: declare(&locals), has_all_locals, keeps_this };
+        let in_scope = wanted().next().map(|_| need::in_scope(&in_scope)).unwrap_or_default().into();
+        let line = Arc::new(Line {
+            number: start.line,
+            locals: declare(&locals),
+            in_scope,
+            has_all_locals,
+            keeps_this,
+        });
 
         let (sites, key, mut record) =
-            (&self.backend.sites, (method.clone(), Shape::Line(line.into())), lock(self.record));
+            (&self.backend.sites, (method.clone(), Shape::Line(Arc::clone(&line))), lock(self.record));
         let own = sites.get(*record.sites.get(&(method.clone(), need.shape()))?)?;
-        let member = Member::new(method.clone(), own.annotations.clone(), true);
-        let Some(number) = sites.put(record.sites.get(&key).copied(), &own.class, &member, key.1.clone())
-        else {
+        let reached_by = Arc::clone(record.reached_by.entry(method.clone()).or_default());
+        let Some(number) = sites.put_line(record.sites.get(&key).copied(), &own, line, reached_by) else {
             self.left_alone.push((
                 method.clone(),
                 None,

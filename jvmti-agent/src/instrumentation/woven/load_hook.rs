@@ -163,8 +163,7 @@ impl Hook<'_> {
         let (record, mut plan) = (loader.record(self.name), HashMap::new());
         for (member, need) in chosen {
             let (mut locked, key) = (lock(&record), (member.name.clone(), need.shape()));
-            let Some(site) =
-                backend.sites.put(locked.sites.get(&key).copied(), &class, member, key.1.clone())
+            let Some(site) = backend.sites.put(locked.sites.get(&key).copied(), &class, member, need.calls())
             else {
                 drop(locked);
                 self.leave_class("too many methods are woven already");

@@ -11,7 +11,9 @@ use super::ledger::SharedRecord;
 use super::wanted::Wanted;
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::hooks::loaded::{Described, facts_of};
+use crate::instrumentation::hooks::need::Need;
 use crate::instrumentation::hooks::selection::Selection;
+use crate::instrumentation::hooks::sites::Site;
 use crate::instrumentation::{HotSpot, lock};
 use crate::report::report;
 use crate::{Error, ErrorCode, GlobalRef, Jvmti, LeftAlone, Result};
@@ -67,12 +69,21 @@ impl Survey<'_> {
                 record.version.lines_left_alone.clear();
                 is_stale = false;
             }
-            plan = record.version.plan.clone();
+            plan = (record.version.plan.iter())
+                .filter_map(|(method, need)| {
+                    Some((
+                        method.clone(),
+                        (need.clone(), Site::clone(&*record.site(method, &backend.sites)?)),
+                    ))
+                })
+                .collect();
         }
+        // A site knows its lines only if a selection had asked for them.
         selections.retain(|selection| {
-            described
-                .selected_by(selection)
-                .any(|method| plan.get(method).is_none_or(|need| !need.serves(&selection.need)))
+            let is_served = |(need, site): &(Need, Site)| {
+                need.serves(&selection.need) && site.is_matched_by(selection) != Some(false)
+            };
+            described.selected_by(selection).any(|method| !plan.get(method).is_some_and(is_served))
         });
         if !is_stale && selections.is_empty() {
             return Ok(None);

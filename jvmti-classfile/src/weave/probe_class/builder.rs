@@ -6,8 +6,8 @@ use crate::parse::instructions::write_access;
 use crate::parse::limits::Step;
 use crate::parse::opcodes::*;
 use crate::parse::pool::Additions;
-use crate::parse::stack_map::{SAME_EXTENDED, STACK_MAP};
-use crate::weave::probe::{NANO_TIME, SHIFT_BITS, SYSTEM, Signature};
+use crate::parse::stack_map::{ONE_ITEM_EXTENDED, SAME_EXTENDED, STACK_MAP};
+use crate::weave::probe::{NANO_TIME, SHIFT_BITS, STACK_OVERFLOW, SYSTEM, Signature};
 
 pub(super) const PUBLIC: u16 = 0x1;
 pub(super) const PRIVATE: u16 = 0x2;
@@ -24,14 +24,16 @@ pub(super) struct Builder<'a> {
     pub(super) methods: Vec<Vec<u8>>,
     /// The code of the next method.
     pub(super) code: Vec<u8>,
-    /// Where its jumps lead. There the stack is empty, and the only locals are the parameters.
-    targets: Vec<usize>,
+    /// Where its jumps and its handler lead, with the class of the exception there. The only locals are the parameters.
+    targets: Vec<(usize, Option<u16>)>,
+    /// Its exception table.
+    handler: Option<[u16; 4]>,
 }
 
 impl<'a> Builder<'a> {
     pub(super) fn new(name: &'a [u8]) -> Step<Self> {
-        let (fields, methods, code, targets) = Default::default();
-        Ok(Self { name, pool: Additions::after(1)?, fields, methods, code, targets })
+        let (fields, methods, code, targets, handler) = Default::default();
+        Ok(Self { name, pool: Additions::after(1)?, fields, methods, code, targets, handler })
     }
 
     /// Stores the time since the start, and jumps if it is below the minimum. The arguments are slots.
@@ -120,7 +122,17 @@ impl<'a> Builder<'a> {
         for &jump in jumps {
             self.code[jump + 1..jump + 3].copy_from_slice(&((target - jump) as u16).to_be_bytes());
         }
-        self.targets.extend((!jumps.is_empty()).then_some(target));
+        self.targets.extend((!jumps.is_empty()).then_some((target, None)));
+    }
+
+    /// Calls a native, unless the stack has no room for that. The wrapper returns in either case.
+    pub(super) fn last_call(&mut self, native: Signature<'_>) -> Step<()> {
+        self.call(self.name, native)?;
+        let (end, error) = (self.code.len(), self.pool.class(STACK_OVERFLOW.as_bytes())?);
+        self.code.extend([RETURN, POP]);
+        self.targets.push((end + 1, Some(error)));
+        self.handler = Some([0, end as u16, end as u16 + 1, error]);
+        Ok(())
     }
 
     fn header(&mut self, flags: u16, (name, descriptor): Signature<'_>, attributes: u16) -> Step<Vec<u8>> {
@@ -155,13 +167,18 @@ impl<'a> Builder<'a> {
         // No wrapper pushes more than its own parameters and locals, and a few constants.
         let mut code = [locals + 7, locals].map(u16::to_be_bytes).concat();
         code.block(&std::mem::take(&mut self.code))?;
-        code.u16(0);
+        code.u16(self.handler.is_some().into());
+        self.handler.take().into_iter().flatten().for_each(|value| code.u16(value));
         code.u16((!self.targets.is_empty()).into());
         if !self.targets.is_empty() {
             let (mut frames, mut next) = (Vec::new(), 0);
             frames.size(self.targets.len())?;
-            for target in self.targets.drain(..) {
-                frames.tagged(SAME_EXTENDED, (target - next) as u16);
+            for (target, exception) in self.targets.drain(..) {
+                frames.tagged(
+                    if exception.is_some() { ONE_ITEM_EXTENDED } else { SAME_EXTENDED },
+                    (target - next) as u16,
+                );
+                exception.inspect(|&class| frames.tagged(7, class));
                 next = target + 1;
             }
             self.pool.attribute(&mut code, STACK_MAP, &frames)?;

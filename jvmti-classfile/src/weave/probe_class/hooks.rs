@@ -82,15 +82,26 @@ impl Builder<'_> {
         self.code.extend([ACONST_NULL; DIRECT_VALUES + 2]);
         self.code.extend([ICONST_0, ACONST_NULL]);
         self.access([(ILOAD, 0)]);
-        self.call(self.name, native)?;
+        self.last_call(native)?;
         self.wrapper(LINE, 8, &[RETURN], &[is_spent])?;
 
         let is_spent = self.jump_if_spent(VALUE_SLOTS + 1)?;
         self.pass_values(0)?;
         self.access([(ILOAD, VALUE_SLOTS + 1)]);
-        self.call(self.name, native)?;
+        self.last_call(native)?;
         let (name, descriptor) = line_hook();
-        self.wrapper((name, &descriptor), VALUE_SLOTS + 4, &[RETURN], &[is_spent])
+        self.wrapper((name, &descriptor), VALUE_SLOTS + 4, &[RETURN], &[is_spent])?;
+
+        // A compiled method that calls another checks for the room that it would need in the interpreter, if that is
+        // more than a page. HotSpot inlines nothing above its `FreqInlineSize`.
+        const PAGE_OF_LOCALS: u16 = 520;
+        const INLINE_LIMIT: usize = 325;
+        let callee = ("leaf", "()V");
+        self.code.resize(INLINE_LIMIT, NOP);
+        self.wrapper(callee, 0, &[RETURN], &[])?;
+        self.call(self.name, callee)?;
+        self.code.resize(INLINE_LIMIT, NOP);
+        self.wrapper(ROOM, PAGE_OF_LOCALS, &[RETURN], &[])
     }
 
     /// `id` is the last parameter's slot. The array may be null or too short.

@@ -5,6 +5,12 @@ use jvmti_agent::prelude::*;
 
 bind_java_type! { pub Order => ".Typed$Order" }
 
+mod with_members {
+    use jvmti_agent::jni;
+
+    jni::bind_java_type! { jni = jvmti_agent::jni, pub Order => ".Typed$Order", methods { fn total() -> jint } }
+}
+
 pub(crate) struct Arguments;
 
 struct Span(i32);
@@ -77,6 +83,12 @@ impl Arguments {
         println!("hook: placed {}", order.is_some());
     }
 
+    #[jvmti_event(methods = "Typed$Order.place")]
+    fn total(&self, event: &MethodEntered, order: Option<&with_members::Order>) -> Result<()> {
+        println!("total: {:?}", event.with_jni(|env| Ok(order.map(|order| order.total(env)).transpose()?))?);
+        Ok(())
+    }
+
     #[jvmti_event(methods = "Typed.span")]
     fn open(&self, event: &MethodEntered, depth: i32) -> Result<()> {
         if depth == 2 { Ok(()) } else { event.carry(Span(depth)) }
@@ -110,4 +122,4 @@ impl Arguments {
 
 /// Which class it stands for is known only when it is loaded.
 #[jvmti_event]
-pub(crate) fn bound(_: &MethodEntered, _order: Option<&Order>) {}
+pub(crate) fn bound(_: &MethodEntered, _order: Option<&with_members::Order>) {}

@@ -15,16 +15,17 @@ impl Changes {
     fn entry(&self, event: &MethodEntered, how: i32) -> Result<()> {
         match how {
             1 => event.return_early(-5_i64),
-            2 => event.throw_new(jni_str!("Changed$Own"), "injected"),
+            2 | -2 => event.throw_new(jni_str!("Changed$Own"), "injected"),
             3 => {
                 event.set_argument(2, 100.5)?;
-                event.with_jni(|env| event.set_argument(1, &env.new_string("longer")?))
+                event.set_argument(1, "longer")
             }
             4 => {
                 refused(event.return_early(5))?;
-                refused(event.set_argument(1, JValue::Object(event.thread())))?;
+                refused(event.set_argument(1, event.thread()))?;
                 refused(event.set_argument(3, 1))?;
                 refused(event.throw_new(jni_str!("java/lang/String"), ""))?;
+                refused(event.throw_new(jni_str!("java/lang/VirtualMachineError"), ""))?;
                 refused(event.throw_new(jni_str!("Missing"), ""))
             }
             5 => event.return_early(1_i64).and(Err(Error::msg("on purpose"))),
@@ -69,8 +70,8 @@ impl Changes {
     #[jvmti_event(methods = "Changed.name", changes)]
     fn name(&self, event: &MethodExited, how: i32) -> Result<()> {
         match how {
-            1 => event.with_jni(|env| event.set_return_value(&env.new_string("other")?)),
-            2 => event.set_return_value(JValue::Object(&JObject::null())),
+            1 => event.set_return_value("other"),
+            2 => event.set_return_value(None::<&str>),
             _ => Ok(()),
         }
     }
@@ -105,15 +106,18 @@ impl Changes {
         event.throw_new(jni_str!("java/lang/SecurityException"), "blocked")
     }
 
+    /// The JVM calls it, on top of the application's frame.
+    #[jvmti_event(methods = "java.lang.ClassLoader.findNative", changes)]
+    fn link(&self, event: &MethodEntered) {
+        println!("native: {}", event.return_early(16_i64).is_ok());
+    }
+
     /// The application calls it once, and so does `isHidden`.
     #[jvmti_event(methods = "java.io.File.getName()", changes)]
     fn file(&self, event: &MethodExited) -> Result<()> {
-        let JValue::Object(name) = event.return_value() else { return Ok(()) };
-        event.with_jni(|env| {
-            if env.as_cast::<JString<'_>>(name)?.try_to_string(env)? != "hooked" {
-                return Ok(());
-            }
-            event.set_return_value(&env.new_string(".hidden")?).or_else(|error| refused(Err(error)))
-        })
+        if event.jvmti().value(event.return_value())?.get::<String>()? != "hooked" {
+            return Ok(());
+        }
+        event.set_return_value(".hidden").or_else(|error| refused(Err(error)))
     }
 }

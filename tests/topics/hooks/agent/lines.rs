@@ -50,6 +50,21 @@ impl Lines {
         self.0.lock().unwrap().push(event.line());
     }
 
+    #[jvmti_event(methods = "Flows.all")]
+    fn flow(&self, event: &LineReached) {
+        println!("reached: {}", event.line());
+    }
+
+    /// The head of the loop has other locals at its start than at its update.
+    #[jvmti_event(line = "Flows.java:12", once)]
+    fn head(&self, event: &LineReached) -> Result<()> {
+        println!("head: {}", event.locals()?.len());
+        Ok(())
+    }
+
+    #[jvmti_event(line = "Flows.java:24")]
+    fn overflowing(&self, _: &LineReached) {}
+
     #[jvmti_event]
     fn report(&self, event: &VmDeath) {
         println!("covered: {:?}", self.0.lock().unwrap());

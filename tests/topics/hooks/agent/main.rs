@@ -5,6 +5,8 @@ mod arguments;
 mod changes;
 mod lines;
 
+use std::sync::Once;
+
 use jvmti_agent::Variable;
 use jvmti_agent::prelude::*;
 
@@ -78,6 +80,22 @@ impl Agent for Hooks {
             }
             "bound" => {
                 jvmti.subscribe_methods(Methods::matching("Typed.over(String)")?, arguments::bound {})?.keep()
+            }
+            "later" => {
+                let (first, methods) = (Once::new(), Methods::matching("Shop.price")?);
+                jvmti.subscribe_methods(methods.clone(), |_: &MethodEntered| {})?.keep();
+                let subscribe = move |event: &MethodExited| {
+                    let print = |event: &MethodEntered| println!("later: {}", event.method());
+                    first.call_once(|| {
+                        event
+                            .jvmti()
+                            .subscribe_methods(Methods::at_line("Shop.java:9").unwrap(), print)
+                            .unwrap()
+                            .keep()
+                    });
+                };
+                jvmti.subscribe_methods(methods, subscribe)?.keep();
+                return Ok(Self(None));
             }
             "interpreted" => {
                 let print = |event: &MethodExited| println!("plain: {}", event.method());

@@ -18,6 +18,8 @@ class Changed {
 
     static void nothing(int how) { throw new IllegalStateException("own"); }
 
+    static native void unbound();
+
     static class Base {
         final int size;
 
@@ -55,6 +57,21 @@ class Changed {
         });
         for (int how : new int[] {0, 1, 2, 3}) Typed.say("new", () -> new Derived(how).size);
         if (!Typed.isQuiet) Typed.say("process", () -> new ProcessBuilder("true").start());
+        Typed.say("top", () -> {
+            try {
+                return locked(Typed.isQuiet ? 0 : -2, "", 0);
+            } catch (Own own) {
+                return own.getStackTrace()[0].getMethodName();
+            }
+        });
+        Typed.say("unbound", () -> {
+            try {
+                unbound();
+                return null;
+            } catch (UnsatisfiedLinkError expected) {
+                return "missing";
+            }
+        });
         Typed.say("file", () -> new File("hooked").getName() + " " + new File("hooked").isHidden());
     }
 }

@@ -51,6 +51,8 @@ public class Typed {
     public static class Order implements Runnable {
         static void place(Order order) {}
 
+        int total() { return 12; }
+
         @Override
         public void run() { place(this); }
     }
@@ -120,6 +122,7 @@ public class Typed {
         say("nested", () -> Shop.nested(new int[] {1, 2}));
         say("till", () -> new Shop.Till().open("key", false));
         say("till", () -> new Shop.Till().open(5, true));
+        Flows.run();
         Changed.run();
     }
 
