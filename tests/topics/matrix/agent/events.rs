@@ -36,7 +36,7 @@ macro_rules! columns {
         /// The columns that keep the whole program or a method in the interpreter, and so come after the others.
         pub(crate) const FOLLOWED: &[&str] = &[$(stringify!($followed)),*];
 
-        pub(crate) fn follow(jvmti: &Jvmti) -> Result<Vec<Subscription>> {
+        pub(crate) fn subscribe_followed(jvmti: &Jvmti) -> Result<Vec<Subscription>> {
             Ok(vec![$(
                 jvmti.subscribe_methods(Methods::matching("VictimFollowed.*")?, |$e: &$followed| {
                     let occasion = Occasion { event: Some($e), $($part: $part_value.into(),)* ..Occasion::default() };

@@ -13,7 +13,7 @@ use jvmti_agent::{EventId, HeapItem, HeapQuery, NativeMethod, Walk};
 
 use crate::cell::Occasion;
 use crate::dice::Dice;
-use crate::events::{FOLLOWED, follow};
+use crate::events::{FOLLOWED, subscribe_followed};
 use crate::matrix;
 use crate::subjects::{CLASS_POOL, FIELD_POOL, Held, METHOD_POOL, OBJECT_POOL, STOP, THREAD_POOL};
 
@@ -25,6 +25,8 @@ const NATIVES: &[NativeMethod] = &[
     native_method! { static fn step_through() },
     native_method! { static fn visit() },
     native_method! { static fn next_round() -> JString },
+    native_method! { static fn is_time_to_follow() -> jboolean },
+    native_method! { static fn follow() },
 ];
 
 /// For any class that has `static native void idle()`.
@@ -152,6 +154,23 @@ fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
     Ok(env.new_string(pending.join(" "))?)
 }
 
+fn is_time_to_follow(_: &mut Env<'_>, _: JClass<'_>) -> Result<bool> {
+    let pending = matrix().pending();
+    Ok(!pending.is_empty() && pending.iter().all(|column| FOLLOWED.contains(column)))
+}
+
+/// It gives up after a while, so that the next round can replace a victim that has ended.
+fn follow(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
+    let _subscriptions = match subscribe_followed(&matrix().jvmti) {
+        Err(_) if matrix().is_detaching() => return Ok(()),
+        subscribed => subscribed?,
+    };
+    for _ in (0..300).take_while(|_| !matrix().pending().is_empty()) {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
 fn provoke(pending: &[&str]) -> Result<()> {
     static ROUND: AtomicUsize = AtomicUsize::new(0);
     static DUMP: Once = Once::new();
@@ -173,13 +192,6 @@ fn provoke(pending: &[&str]) -> Result<()> {
     // The JVM generates little code of its own once it runs.
     if pending.contains(&"DynamicCodeGenerated") && round > 8 {
         jvmti.generate_events(EventId::DYNAMIC_CODE_GENERATED)?;
-    }
-    if !pending.is_empty() && pending.iter().all(|column| FOLLOWED.contains(column)) {
-        // All Java crawls meanwhile, so this thread waits here. The next round replaces a victim that has ended.
-        let _subscriptions = follow(jvmti)?;
-        for _ in (0..200).take_while(|_| !matrix().pending().is_empty()) {
-            thread::sleep(Duration::from_millis(10));
-        }
     }
     if pending.contains(&"DataDumpRequest") {
         DUMP.call_once(|| {

@@ -4,6 +4,8 @@ import java.util.List;
 /** Keeps victims and a collector running until the agent has been through every column. */
 public class Matrix {
     static volatile String pending = "";
+    /** All Java crawls then, so the other victims rest. */
+    static volatile boolean isFollowing;
 
     /** A victim thread, which is replaced when the agent has ended it. */
     static class Post {
@@ -44,6 +46,12 @@ public class Matrix {
     /** The columns that have cells left. */
     static native String nextRound();
 
+    /** Whether only the columns that need the interpreter have cells left. */
+    static native boolean isTimeToFollow();
+
+    /** Runs those for up to a few seconds. */
+    static native void follow();
+
     static boolean needs(String column) {
         return pending.contains(column);
     }
@@ -71,8 +79,13 @@ public class Matrix {
             for (int i = 0; i < 4 && Threads.HAS_VIRTUAL; i++) {
                 offerThread("short-lived-virtual", Threads.started(Threads.virtual("brief", Thread::yield)), false);
             }
+            isFollowing = isTimeToFollow();
             Threads.pause(40);
+            if (isFollowing) {
+                follow();
+            }
         }
+        isFollowing = false;
         // The victims run on into the JVM's end.
         collector.setName("finished");
         while (collector.isAlive()) {

@@ -29,7 +29,9 @@ class Victim implements Runnable {
     }
 
     void work() throws Exception {
-        if (task.equals("stepped")) {
+        if (Matrix.isFollowing && !task.equals("followed")) {
+            Thread.sleep(500);
+        } else if (task.equals("stepped")) {
             for (int i = 0; i < 8; i++) {
                 marked(i, this);
             }
