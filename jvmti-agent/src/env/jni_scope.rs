@@ -98,6 +98,9 @@ impl Jvmti {
     }
 
     /// Lends the raw `JNIEnv` for calls that run no Java and throw nothing, in the current local frame.
+    ///
+    /// Reading a field also needs `enter_own_jni`. It sends `FieldAccess`, whose handler would otherwise take it for
+    /// the application's, and could force a return that the next Java call would then make.
     pub(crate) fn with_quiet_jni<T>(&self, f: impl FnOnce(*mut sys::JNIEnv) -> T) -> Result<T> {
         self.admit_jni()?;
         let jni = self.attached_jni()?;

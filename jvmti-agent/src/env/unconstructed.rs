@@ -81,6 +81,7 @@ impl Jvmti {
         class: &Temporary<'_>,
         (name, descriptor): (&CStr, &CStr),
     ) -> bool {
+        let _own = super::slow_path::enter_own_jni(jni);
         // SAFETY: the caller vouches for the references, and the field holds a reference.
         unsafe {
             let field = raw_jni!(jni, GetFieldID, class.as_raw(), name.as_ptr(), descriptor.as_ptr());

@@ -143,6 +143,13 @@ fn java_that_gives_way_in_a_mount_does_not_reenter_the_handler() {
     run("remount", &[]).assert_line("mounted at depth 0").assert_lacks("mounted at depth 1");
 }
 
+#[test]
+fn the_fields_that_a_check_reads_reach_no_handler() {
+    let output = Java::program("subjects/Subjects").arg("watches").agent("subjects", "watches").run();
+    let (before, after) = output.stdout.split_once("checked\n").unwrap_or_else(|| panic!("{output}"));
+    assert!(!before.contains("read by") && after.contains("read by Subjects.run"), "{output}");
+}
+
 static RACES: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
 });

@@ -92,6 +92,7 @@ impl Jvmti {
         let (class, mirror) = (self.hold_non_null(class)?, self.class_of(class)?);
         // SAFETY: the class is held, and its field is read as the `int` that it is.
         self.with_quiet_jni(|jni| unsafe {
+            let _own = crate::env::slow_path::enter_own_jni(jni);
             let count =
                 raw_jni!(jni, GetFieldID, mirror.as_raw(), c"classRedefinedCount".as_ptr(), c"I".as_ptr());
             (!count.is_null()).then(|| raw_jni!(jni, GetIntField, class.as_raw(), count))

@@ -25,6 +25,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "mirrors" => heap::mirrors(jvmti, env),
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
+        "watches" => {
+            let class = env.find_class(jni_str!("Subjects$Narrow"))?;
+            races::watch_checks(jvmti, env, &class)
+        }
         "elsewhere" => heap::held_elsewhere(jvmti, env),
         "await" => threads::await_suspension(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
         "contended" => heap::allocate_when_contended(jvmti),
@@ -90,6 +94,9 @@ impl Agent for Subjects {
         }
         if vm.options().flag("pops") {
             jvmti.add_capabilities(Capabilities::GENERATE_FRAME_POP_EVENTS)?;
+        }
+        if vm.options().flag("watches") {
+            jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
         }
         // Anything more switches the archived heap off.
         if vm.options().flag("least") {

@@ -74,3 +74,25 @@ pub(crate) fn clear_from_outside(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()
         Walk::Abort
     })
 }
+
+/// Watches the fields that this crate's checks read.
+pub(crate) fn watch_checks(jvmti: &Jvmti, env: &mut Env<'_>, subject: &JClass<'_>) -> Result<()> {
+    let read = |event: &FieldAccess| -> Result<()> {
+        println!("read by {}", event.jvmti().method_name(event.method())?);
+        Ok(())
+    };
+    let _subscription = jvmti.subscribe_thread(&JThread::null(), read)?;
+    let loader = jvmti.class_loader(env, subject)?.context("the class has no loader")?;
+    for name in [jni_str!("java/lang/Class"), jni_str!("java/lang/ClassLoader")] {
+        let class = env.find_class(name)?;
+        for field in jvmti.class_fields(&class)? {
+            jvmti.set_field_access_watch(&class, field)?;
+        }
+    }
+    jvmti.set_breakpoint(jvmti.class_methods(subject)?[0], 0)?;
+    env.with_local_frame(8, |env| jvmti.class_loader_classes(env, Some(&loader)).map(drop))?;
+    println!("checked");
+    // Outside `with_jni`, this one is the application's.
+    env.get_field(subject, jni_str!("classRedefinedCount"), jni_sig!("I"))?;
+    Ok(())
+}
