@@ -28,7 +28,7 @@ impl Agent for Coverage {
 }
 
 fn write(jvmti: &Jvmti, file: &str) -> Result<()> {
-    jvmti.woven_lines().iter().try_for_each(|one| note(one.method(), one.source_file(), one.line(), 0))?;
+    jvmti.woven_lines()?.iter().try_for_each(|one| note(one.method(), one.source_file(), one.line(), 0))?;
     let record = |(path, lines): (&String, &BTreeMap<_, _>)| {
         let lines = String::from_iter(lines.iter().map(|(line, hits)| format!("DA:{line},{hits}\n")));
         format!("SF:{path}\n{lines}end_of_record\n")

@@ -3,7 +3,8 @@
 
 use super::EngineState;
 use super::hooks::need::Shape;
-use crate::{Jvmti, MethodName};
+use crate::env::thread_flags::ThreadFlag;
+use crate::{Error, Jvmti, MethodName, Result};
 
 /// A line of one method, which has or has had a probe for [`LineReached`](crate::events::LineReached).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,10 +32,15 @@ impl WovenLine {
 }
 
 impl Jvmti {
-    /// Each line that this agent has woven, sorted by method: what coverage is a part of. It works in any event that
-    /// has a `Jvmti`. The lines of classes that were unloaded may be left out.
-    pub fn woven_lines(&self) -> Vec<WovenLine> {
-        let Ok(EngineState { engine, .. }) = self.local_storage() else { return Vec::new() };
+    /// Each line that this agent has woven, sorted by method: what coverage is a part of. The lines of classes that were
+    /// unloaded may be left out.
+    ///
+    /// It is an error in a restricted event.
+    pub fn woven_lines(&self) -> Result<Vec<WovenLine>> {
+        if ThreadFlag::Restricted.is_current() {
+            return Err(Error::msg("the woven lines cannot be listed during this event or in a heap walk"));
+        }
+        let Ok(EngineState { engine, .. }) = self.local_storage() else { return Ok(Vec::new()) };
         let lines = engine.backend().sites.all().filter_map(|site| {
             let Shape::Line(line) = &site.shape else { return None };
             let source_file = site.class.source_file.clone().filter(|file| !file.is_empty());
@@ -46,6 +52,6 @@ impl Jvmti {
         let mut lines = Vec::from_iter(lines);
         lines.sort_unstable_by(|one, other| key(one).cmp(&key(other)));
         lines.dedup();
-        lines
+        Ok(lines)
     }
 }

@@ -131,7 +131,7 @@ static void print(Object[] values) {
 
 #[test]
 fn the_handler_sees_what_java_passed() {
-    let seed = std::env::var("JVMTI_SEED")
+    let seed: u64 = std::env::var("JVMTI_SEED")
         .map_or(jdk().version().into(), |seed| seed.parse().expect("a number as the seed"));
     let (mut random, mut generated, scratch) = (Random(seed), Generated::default(), Scratch::new());
     (0..METHODS).for_each(|number| generated.add(number, &mut random));
@@ -141,7 +141,7 @@ fn the_handler_sees_what_java_passed() {
     let class = format!("public class Signatures implements SignaturesFace {{\n{PRINT}{methods}{main}}}");
     fs::write(&source, format!("{class}\ninterface SignaturesFace {{\n{defaults}}}")).unwrap();
     // The names come from one table or the other.
-    let names = if seed % 2 == 0 { "-g" } else { "-parameters" };
+    let names = if seed.is_multiple_of(2) { "-g" } else { "-parameters" };
     run_tool(jdk().tool("javac").args(["-J-XX:TieredStopAtLevel=1", names]).arg(&source));
 
     let output =

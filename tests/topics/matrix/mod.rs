@@ -9,10 +9,13 @@ use std::time::Duration;
 use jvmti_tests::{Matrix, Tally, agent, jdk, workspace_dir};
 
 /// For each column. The first cells of a column are one of each row.
-const CELLS: u64 = 200;
+const CELLS: u64 = 240;
 
 /// Where the public functions are that can reach the JVM.
-const API: [&str; 8] = [
+const API: [&str; 11] = [
+    "instrumentation/hooks/changing.rs",
+    "instrumentation/hooks/reading.rs",
+    "instrumentation/woven_lines.rs",
     "instrumentation/breakpoints",
     "env",
     "functions",
@@ -30,7 +33,7 @@ const PLAIN_DATA: &[&str] = &[
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
     "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
     "StackRoot", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
-    "TimerInfo", "HandlerOff", "LeftAlone", "Reattach", "ValueLimits", "VmLive",
+    "TimerInfo", "HandlerOff", "LeftAlone", "Reattach", "ValueLimits", "VmLive", "WovenLine",
 ];
 
 /// What a restricted event may get an answer to: the JVM allows it there, it comes from a cache, or it is deferred.
@@ -128,13 +131,14 @@ fn every_event_has_a_column_that_ran() {
         let is_sent = u32::from(event.since.major) <= jdk().version();
         assert_eq!(column.calls > 0, is_sent, "{name}");
     }
-    for name in ["Reattach", "LocationMoved", "FieldRead", "FieldWritten", "ExceptionCaught"] {
+    for name in ["Reattach", "LineReached", "LocationMoved", "FieldRead", "FieldWritten", "ExceptionCaught"] {
         assert!(SLICE.columns[name].calls > 0, "{name}");
     }
 }
 
 #[test]
 fn the_jvm_survives_every_row_and_subject() {
+    assert!(SLICE.rows.len() as u64 <= CELLS, "raise CELLS, so that each column has each row");
     let uncalled = names(SLICE.rows.iter().map(|(name, count)| (name, count.calls == 0)));
     assert!(uncalled.is_empty(), "{uncalled:?}");
     for (name, count) in &SLICE.subjects {

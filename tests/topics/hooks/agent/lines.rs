@@ -68,7 +68,8 @@ impl Lines {
     #[jvmti_event]
     fn report(&self, event: &VmDeath) {
         println!("covered: {:?}", self.0.lock().unwrap());
-        let all = event.jvmti().woven_lines().into_iter().filter(|line| line.method().name() == "open");
+        let all =
+            event.jvmti().woven_lines().unwrap().into_iter().filter(|line| line.method().name() == "open");
         println!("woven: {:?}", Vec::from_iter(all.map(|line| line.line())));
     }
 }

@@ -118,9 +118,13 @@ columns! {
         ObjectFree Seldom [] { restricted: e.jvmti() };
         VmObjectAlloc Often [] { thread: e.thread(), class: e.class(), object: e.object() };
         SampledObjectAlloc Often [optional] { thread: e.thread(), class: e.class(), object: e.object() };
-        MethodEntered Often [methods = "VictimWoven.*"] { thread: e.thread() };
-        MethodExited Often [methods = "VictimWoven.*"] { thread: e.thread() };
-        MethodUnwound Often [methods = "VictimWoven.*"] { thread: e.thread() };
+        MethodEntered Often [methods = "VictimWoven.*", changes] { thread: e.thread() }
+            first _ = (e.arguments(), e.carry(0_u8));
+        MethodExited Often [methods = "VictimWoven.*", changes] { thread: e.thread() }
+            first _ = (e.arguments(), e.carried::<u16>());
+        MethodUnwound Often [methods = "VictimWoven.*", changes] { thread: e.thread() }
+            first _ = (e.arguments(), e.carried::<u16>());
+        LineReached Often [methods = "VictimWoven.*"] { thread: e.thread() } first _ = (e.locals(), e.this());
     }
     followed {
         LocationMoved { thread: e.thread(), method: e.frame().ok().map(|frame| frame.method()) };

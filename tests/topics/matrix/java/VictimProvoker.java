@@ -83,7 +83,7 @@ class VictimProvoker {
     static void exceptions() {
         for (int divisor = 1; divisor >= 0; divisor--) {
             try {
-                new VictimWoven().divide(divisor);
+                new VictimWoven().pass(divisor, LOCK, Thread.currentThread(), Victim.class, new int[1], 0);
             } catch (ArithmeticException expected) {
                 Victim.sink = expected;
             }

@@ -36,6 +36,7 @@ macro_rules! rows {
 mod classes;
 mod environment;
 mod event_methods;
+mod hooks;
 mod members;
 mod objects;
 mod threads;
@@ -53,6 +54,7 @@ pub(crate) const ROWS: &[&[Row]] = &[
     classes::ROWS,
     environment::ROWS,
     event_methods::ROWS,
+    hooks::ROWS,
     members::METHOD_ROWS,
     members::FIELD_ROWS,
     objects::ROWS,
