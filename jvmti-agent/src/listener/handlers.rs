@@ -120,9 +120,9 @@ impl Handlers {
     #[inline(always)]
     pub(crate) fn admits<E: Event>(&self, event: &E, index: usize, is_replay: bool) -> bool {
         let Some(state) = self.states.get(index) else { return false };
-        // Any use of JNI makes the slow path possible for MethodEntry, so until then the thread-local need not be read.
-        let may_be_reentry =
-            E::INFO.is_suppressed_on_reentry() && slow_path::is_possible(EventId::METHOD_ENTRY);
+        // Inside `with_jni`, a MethodEntry would need the slow path. Elsewhere the thread-local need not be read.
+        let may_be_reentry = E::INFO.is_suppressed_on_reentry()
+            && slow_path::is_needed(EventId::METHOD_ENTRY, event.raw_jni());
         state.is_on.load(Relaxed)
             && (state.info.replay || !is_replay)
             && !(may_be_reentry && state.is_kept_from_reentry())

@@ -161,7 +161,7 @@ impl TestCall<'_> {
         for &(_, _, value) in &self.arguments {
             vm.value(value);
             match value {
-                JValue::Object(object) => references.push(Object(object.as_raw().addr()).into_reference()),
+                JValue::Object(object) => references.push(object),
                 value => bits.push(to_bits(value)),
             }
         }
@@ -170,7 +170,7 @@ impl TestCall<'_> {
         let hook = Hook {
             values: Values { declared: &declared, bits: &bits, references: &references, strings: 0 },
             changes: Some(&changes),
-            carried: &self.carried,
+            carried: Some(&self.carried),
             source_file: source_file.as_deref().filter(|file| !file.is_empty()),
             in_scope: &if let Happening::Line(_) = happening { in_scope(&declared) } else { String::new() },
             runner: Runner::Script(vm),

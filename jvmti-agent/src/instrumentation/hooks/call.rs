@@ -33,7 +33,8 @@ pub(crate) struct Hook<'a> {
     pub(crate) values: Values<'a>,
     /// `None` if the code cannot carry one out.
     pub(crate) changes: Option<&'a Changes>,
-    pub(crate) carried: &'a Carried,
+    /// `None` if the call has carried nothing, or cannot.
+    pub(crate) carried: Option<&'a Carried>,
     pub(crate) source_file: Option<&'a str>,
     /// Of a line, as the end of a message.
     pub(crate) in_scope: &'a str,

@@ -7,7 +7,7 @@ use jni::JValue;
 use jni::objects::{JObject, JThread, JThrowable};
 use jvmti_core::instrumentation::{Activation, FieldRef, Happening};
 
-use super::call::THIS_NOT_KEPT;
+use super::call::{Hook, Runner, THIS_NOT_KEPT};
 use crate::events::sealed::Sealed;
 use crate::instrumentation::{Call, Methods};
 use crate::listener::delivery::Path;
@@ -60,6 +60,12 @@ macro_rules! events {
             pub struct $event(pub(super) Borrowed);
 
             impl Sealed for $event {
+                #[inline(always)]
+                fn raw_jni(&self) -> *mut crate::sys::JNIEnv {
+                    let Some(Hook { runner: Runner::Jvm(jni), .. }) = self.0.call().hook else { return std::ptr::null_mut() };
+                    *jni
+                }
+
                 #[inline(always)]
                 fn commit(&self, keep: bool) {
                     if let Some(changes) = self.0.call().hook.and_then(|hook| hook.changes) {

@@ -52,7 +52,7 @@ macro_rules! carried {
             /// without [`Methods::with_carry`](crate::instrumentation::Methods::with_carry).
             pub fn carried<T: Any>(&self) -> Result<Option<T>> {
                 self.0.check_carries()?;
-                Ok(self.0.call().hook.and_then(|hook| hook.carried.take()))
+                Ok(self.0.call().hook.and_then(|hook| hook.carried?.take()))
             }
         }
     )*};
@@ -68,8 +68,8 @@ impl MethodEntered {
     /// It is an error without [`Methods::with_carry`](crate::instrumentation::Methods::with_carry).
     pub fn carry(&self, value: impl Any + Send) -> Result<()> {
         self.0.check_carries()?;
-        let hook = self.0.call().hook.ok_or_else(|| Error::msg("this call cannot carry a value"))?;
-        hook.carried.put(Box::new(value));
+        let carried = self.0.call().hook.and_then(|hook| hook.carried);
+        carried.ok_or_else(|| Error::msg("this call cannot carry a value"))?.put(Box::new(value));
         Ok(())
     }
 }

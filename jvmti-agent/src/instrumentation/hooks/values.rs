@@ -35,7 +35,7 @@ pub(crate) fn declare<'a>(all: impl Iterator<Item = (Option<&'a str>, &'a str)>)
 pub(crate) struct Values<'a> {
     pub(crate) declared: &'a [Declared],
     pub(crate) bits: &'a [i64],
-    pub(crate) references: &'a [JObject<'a>],
+    pub(crate) references: &'a [&'a JObject<'a>],
     /// Bit `n` says that the `n`th reference is sure to be a `String`.
     pub(crate) strings: u32,
 }
@@ -45,7 +45,7 @@ impl<'a> Values<'a> {
     pub(crate) fn get(&self, declared: &Declared) -> JValue<'a> {
         static NULL: JObject<'static> = JObject::null();
         match declared.tag {
-            b'L' | b'[' => JValue::Object(self.references.get(declared.place).unwrap_or(&NULL)),
+            b'L' | b'[' => JValue::Object(self.references.get(declared.place).copied().unwrap_or(&NULL)),
             tag => from_bits(tag, self.bits.get(declared.place).copied().unwrap_or(0), &NULL),
         }
     }

@@ -21,13 +21,13 @@ use crate::instrumentation::hooks::stub::Stub;
 use crate::instrumentation::hooks::values::{Values, from_bits};
 use crate::sys::{JNIEnv, jboolean, jclass, jint, jlong};
 
-/// The values as a native gets them.
+/// The values as a native gets them. Those on the stack are lent, since a wide copy of them would stall the processor.
 struct Packed<'a> {
     jni: *mut JNIEnv,
     bits: [jlong; DIRECT_VALUES],
-    references: [JObject<'a>; DIRECT_VALUES],
-    more_bits: JLongArray<'a>,
-    more_references: JObjectArray<'a>,
+    references: [&'a JObject<'a>; DIRECT_VALUES],
+    more_bits: &'a JLongArray<'a>,
+    more_references: &'a JObjectArray<'a>,
     strings: jint,
 }
 
@@ -38,25 +38,25 @@ impl<'a> Packed<'a> {
         &self,
         site: &Site,
         count: usize,
-        carried: &Carried,
+        carried: Option<&Carried>,
         changes: Option<&Changes>,
         f: impl FnOnce(&Hook<'_>) -> T,
     ) -> T {
         let declared = site.declared.get(..count).unwrap_or(&site.declared);
-        let all;
-        let (bits, references) = if self.more_bits.is_null() && self.more_references.is_null() {
-            (&self.bits[..], &self.references[..])
-        } else {
+        let mut values =
+            Values { declared, bits: &self.bits, references: &self.references, strings: self.strings as u32 };
+        let (all, references): (_, Vec<_>);
+        if !self.more_bits.is_null() || !self.more_references.is_null() {
             all = self.unpack(declared.len());
-            (&all.0[..], &all.1[..])
-        };
-        let values = Values { declared, bits, references, strings: self.strings as u32 };
+            references = self.references.into_iter().chain(&all.1).collect();
+            (values.bits, values.references) = (&all.0, &references);
+        }
         let source_file = site.class.source_file.as_deref().filter(|file| !file.is_empty());
         let in_scope = if let Shape::Line(line) = &site.shape { &line.in_scope } else { "" };
         f(&Hook { values, changes, carried, source_file, in_scope, runner: Runner::Jvm(self.jni) })
     }
 
-    /// It takes at most `count` from each array, which Java code may have forged.
+    /// All primitives, and the further references. It takes at most `count` from each array, which Java code may have forged.
     #[inline(never)]
     fn unpack(&self, count: usize) -> (Vec<jlong>, Vec<JObject<'a>>) {
         let jni = self.jni;
@@ -67,7 +67,7 @@ impl<'a> Packed<'a> {
                 true => 0,
                 false => (raw_jni!(jni, GetArrayLength, array.as_raw()) as usize).min(count),
             };
-            let (mut bits, more) = (self.bits.to_vec(), length(&self.more_bits));
+            let (mut bits, more) = (self.bits.to_vec(), length(self.more_bits));
             if more > 0 {
                 bits.resize(DIRECT_VALUES + more, 0);
                 raw_jni!(
@@ -80,7 +80,7 @@ impl<'a> Packed<'a> {
                 );
                 raw_jni!(jni, ExceptionCheck);
             }
-            let more = length(&self.more_references);
+            let more = length(self.more_references);
             account_for(jni, more);
             let element = |index| {
                 let element =
@@ -88,8 +88,13 @@ impl<'a> Packed<'a> {
                 raw_jni!(jni, ExceptionCheck);
                 element
             };
-            let raw = self.references.iter().map(JObject::as_raw).chain((0..more).map(element));
-            (bits, raw.map(|raw| <JObject<'_> as jni::refs::Reference>::kind_from_raw(raw)).collect())
+            (
+                bits,
+                (0..more)
+                    .map(element)
+                    .map(|raw| <JObject<'_> as jni::refs::Reference>::kind_from_raw(raw))
+                    .collect(),
+            )
         }
     }
 }
@@ -102,8 +107,8 @@ macro_rules! native {
             bits_0: jlong, bits_1: jlong, bits_2: jlong, first: JObject<'a>, second: JObject<'a>, third: JObject<'a>,
             more_bits: JLongArray<'a>, more_references: JObjectArray<'a>, strings: jint, $($parameter: $ty),*
         ) $(-> $result)? {
-            let (bits, references) = ([bits_0, bits_1, bits_2], [first, second, third]);
-            let $packed = Packed { jni, bits, references, more_bits, more_references, strings };
+            let (bits, references) = ([bits_0, bits_1, bits_2], [&first, &second, &third]);
+            let $packed = Packed { jni, bits, references, more_bits: &more_bits, more_references: &more_references, strings };
             $body
         }
     };
@@ -157,35 +162,41 @@ fn enter(
     let stub = Stub::new(thread)?;
     let site = &stub.site(site)?;
     let Shape::Calls(calls) = &site.shape else { return None };
-    let (changes, mut carried) = (Changes::default(), Carried::default());
-    packed.with_hook(
-        site,
-        calls.hooks.entry_arguments.into(),
-        &carried,
-        can_change.then_some(&changes),
-        |hook| {
-            let call =
-                Call { hook: Some(hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
-            stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
-        },
-    );
-    if changes.are_none() && carried.is_empty() {
-        None
-    } else {
-        follow_entry(stub, site, packed, this, changes.decide(), carried)
+    if can_change || calls.hooks.carries {
+        return follow_entry(stub, site, packed, this, can_change);
     }
+    tell_entry(stub, site, packed, this, None, None);
+    None
 }
 
-/// Keeps what the handlers of an entry have carried, and has what they have changed carried out.
+#[inline(always)]
+fn tell_entry(
+    stub: Stub<'_>,
+    site: &Site,
+    packed: &Packed<'_>,
+    this: &JObject<'_>,
+    carried: Option<&Carried>,
+    changes: Option<&Changes>,
+) {
+    let Shape::Calls(calls) = &site.shape else { return };
+    packed.with_hook(site, calls.hooks.entry_arguments.into(), carried, changes, |hook| {
+        let call = Call { hook: Some(hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
+        stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
+    });
+}
+
+/// Also keeps what the handlers carry, and has what they change carried out.
 #[inline(never)]
 fn follow_entry(
     stub: Stub<'_>,
     site: &Site,
     packed: &Packed<'_>,
     this: &JObject<'_>,
-    mut decided: Decided,
-    mut carried: Carried,
+    can_change: bool,
 ) -> Option<jlong> {
+    let (changes, mut carried) = (Changes::default(), Carried::default());
+    tell_entry(stub, site, packed, this, Some(&carried), can_change.then_some(&changes));
+    let mut decided = changes.decide();
     let (backend, mut token) = (stub.engine.backend(), None);
     if let Some(outcome) = &decided.outcome {
         // The method's own stubs will not run.
@@ -234,7 +245,7 @@ impl End<'_> {
         packed.with_hook(
             site,
             calls.hooks.end_arguments.into(),
-            carried,
+            Some(carried),
             can_change.then_some(&changes),
             |hook| {
                 let call = Call {
@@ -261,7 +272,7 @@ impl End<'_> {
 fn reach(stub: Stub<'_>, site: &Site, packed: &Packed<'_>, this: &JObject<'_>) {
     let (Shape::Line(line), Some(reached_by)) = (&site.shape, &site.reached_by) else { return };
     let mut is_spent = !site.selections.is_empty() && !site.is_undecided;
-    packed.with_hook(site, usize::MAX, &Carried::default(), None, |hook| {
+    packed.with_hook(site, usize::MAX, None, None, |hook| {
         let call = Call {
             hook: Some(hook),
             ..stub.call(site, line.keeps_this.then_some(this), Timing::default(), Place::PROBE)
