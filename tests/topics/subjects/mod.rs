@@ -150,6 +150,14 @@ fn the_fields_that_a_check_reads_reach_no_handler() {
     assert!(!before.contains("read by") && after.contains("read by Subjects.run"), "{output}");
 }
 
+#[test]
+fn a_watched_field_is_not_read_under_a_frame_that_may_be_compiled() {
+    let java =
+        Java::program("subjects/Subjects").options(["-Xcomp", "-XX:CompileCommand=compileonly,Subjects::*"]);
+    let output = java.arg("watched").agent("subjects", "watches").run();
+    output.assert_contains("the field is watched").assert_line("other: 64").assert_line("cleared: 32");
+}
+
 static RACES: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
 });

@@ -1,10 +1,12 @@
 //! Field watches.
 
 use jni::objects::JClass;
+use jvmti_core::__private::Target;
 
-use crate::env::Jvmti;
 use crate::env::requests::Request;
-use crate::{FieldId, Result};
+use crate::env::thread_flags::ThreadFlag;
+use crate::env::{Jvmti, slow_path};
+use crate::{Error, ErrorCode, EventId, EventMask, FieldId, Result, VmKind};
 
 impl Jvmti {
     /// Asks for a `FieldAccess` event whenever the field is read. Each [component](crate::Load::component) has its
@@ -28,6 +30,28 @@ impl Jvmti {
         self.watch(class, field, Request::ModificationWatch, false)
     }
 
+    /// Call this before reading a field through JNI. HotSpot takes the innermost frame for an interpreted one when it
+    /// reports that for a watched field, and crashes on a compiled one.
+    pub(crate) fn admit_field_read(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        let is_alike = |request: &Request| matches!(*request, Request::AccessWatch(_, id) if id == field);
+        if ThreadFlag::Executing.is_current()
+            || !self.may_be_compiled()
+            || !self.requests().keys().any(is_alike)
+        {
+            return Ok(());
+        }
+        let request = Request::AccessWatch(self.holder_key(class, field)?, field);
+        if self.requests().contains_key(&request) {
+            let message = "the field is watched, so it can be read only in `FieldAccess`, or while that is on for all threads";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        Ok(())
+    }
+
+    fn may_be_compiled(&self) -> bool {
+        self.vm_kind() == VmKind::HotSpot && !self.0.modes.router.is_on(EventId::FIELD_ACCESS, Target::Global)
+    }
+
     fn watch(
         &self,
         class: &JClass<'_>,
@@ -37,6 +61,10 @@ impl Jvmti {
     ) -> Result<()> {
         // Two classes may have the same id for a field.
         let request = kind(self.holder_key(class, field)?, field);
+        if on && matches!(request, Request::AccessWatch(..)) && self.may_be_compiled() {
+            // Only the slow path shows that a thread is in the event.
+            slow_path::require(EventMask::of(EventId::FIELD_ACCESS));
+        }
         let (class, field) = (class.as_raw(), field.as_raw());
         // SAFETY: the field is the class's.
         let switch = |on: bool| unsafe {

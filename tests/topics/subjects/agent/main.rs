@@ -25,6 +25,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "mirrors" => heap::mirrors(jvmti, env),
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
+        "watched" => races::read_watched(jvmti, env),
         "watches" => {
             let class = env.find_class(jni_str!("Subjects$Narrow"))?;
             races::watch_checks(jvmti, env, &class)

@@ -96,3 +96,16 @@ pub(crate) fn watch_checks(jvmti: &Jvmti, env: &mut Env<'_>, subject: &JClass<'_
     env.get_field(subject, jni_str!("classRedefinedCount"), jni_sig!("I"))?;
     Ok(())
 }
+
+/// Runs in a compiled native method, with `FieldAccess` off.
+pub(crate) fn read_watched(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let (class, number) =
+        (env.find_class(jni_str!("java/lang/Integer"))?, jvmti.find_class("java.lang.Integer")?);
+    let fields = jvmti.class_fields(&class)?;
+    fields.iter().try_for_each(|&field| jvmti.set_field_access_watch(&class, field))?;
+    show("watched", number.static_field("SIZE"));
+    show("other", jvmti.find_class("java.lang.Long")?.static_field("SIZE")?.get::<i32>());
+    fields.iter().try_for_each(|&field| jvmti.clear_field_access_watch(&class, field))?;
+    show("cleared", number.static_field("SIZE")?.get::<i32>());
+    Ok(())
+}
