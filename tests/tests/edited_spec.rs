@@ -55,7 +55,8 @@ fn a_mistake_gives_one_error_and_a_vendors_numbers_reach_its_handler() {
     let (root, fork) = (workspace_dir(), fork.path());
     CRATES.iter().chain(&["Cargo.lock"]).for_each(|name| copy(&root.join(name), &fork.join(name)));
     let manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap();
-    let shared = &manifest[manifest.find("[workspace.package]").unwrap()..];
+    let shared =
+        &manifest[manifest.find("[workspace.package]").unwrap()..manifest.find("[profile.").unwrap()];
     fs::write(
         fork.join("Cargo.toml"),
         format!("[workspace]\nresolver = \"3\"\nmembers = {CRATES:?}\n{shared}"),
