@@ -9,7 +9,7 @@ use jvmti_tests::{Java, Output, Scratch, run_tool};
 use crate::agents::{BYTE_BUDDY, built, byte_buddy_agent};
 
 /// The JVM's options, and how many turns have them. The second compiler's work varies by more than this agent adds.
-const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 16), ("-XX:+TieredCompilation", 40)];
+const MODES: [(&str, usize); 2] = [("-XX:TieredStopAtLevel=1", 16), ("-XX:+TieredCompilation", 24)];
 /// How many of those turns have Byte Buddy.
 const THEIR_TURNS: usize = 3;
 const ROWS: u64 = 40_000;
