@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         return;
     }
     let annotations = [annotation.to_owned()];
-    let method = MethodFacts { name, descriptor, annotations: &annotations };
+    let method = MethodFacts { name, descriptor, annotations: &annotations, lines: &[] };
     let loading = ClassFacts::named(class);
     let loaded =
         ClassFacts { supertypes: vec![supertype.to_owned()], has_all_supertypes: true, ..loading.clone() };
