@@ -44,8 +44,11 @@ fn compare_with(each_call: &[&str], java: Java, answer: impl Fn(String) -> Strin
         assert!(output.number("events") > if options.ends_with('0') { 1_000_000 } else { 10 }, "{output}");
         assert_eq!(output.number("locals") > 100_000, options.starts_with("hooks"), "{output}");
         // A class that fails verification when it is retransformed keeps its own code, and the program runs on.
-        let is_expected =
-            |line: &str| ["empty `finalize`", "8,000 bytes"].iter().any(|cause| line.contains(cause));
+        let is_expected = |line: &str| {
+            ["empty `finalize`", "8,000 bytes"].iter().any(|cause| line.contains(cause))
+                // A few huge methods have no room for all locals at each line.
+                || options.starts_with("hooks") && line.contains("a limit of the class file")
+        };
         assert!(output.lines().filter(|line| line.contains("not watched")).all(is_expected), "{output}");
     }
     plain

@@ -50,6 +50,8 @@ fn with_a_concurrent_collector() {
 #[test]
 fn the_histogram_example_counts_live_objects_at_each_attach() {
     let mut java = Java::program("heap/Hoard").spawn();
+    java.send("0");
+    java.wait_for("holding");
     assert!(!java.attach("histogram", "tpo=1"));
     if jdk().version() >= 11 {
         let mut jcmd = jdk().tool("jcmd");
@@ -68,7 +70,8 @@ fn the_histogram_example_counts_live_objects_at_each_attach() {
     let output = java.finish();
     output.assert_contains("unknown option `tpo`; the options are `top`");
     output.assert_contains("option `top` needs a value, as in `top=VALUE`; jcmd cuts options");
-    let rows: Vec<Vec<_>> = output.stdout.lines().map(|line| line.split_whitespace().collect()).collect();
+    let rows: Vec<Vec<_>> =
+        output.stdout.lines().skip(1).map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(rows.len(), 8, "{output}");
     assert_eq!(rows[1], ["bytes", "objects", "class"], "{output}");
     assert_eq!(rows[2], ["7200000", "50000", "Hoard$Coin"], "{output}");
