@@ -190,7 +190,8 @@ fn once_reports_each_line_once() {
 
 #[test]
 fn hooks_go_on_beside_the_interpreter_level() {
-    let output = typed().agent("hooks", "interpreted").run();
+    // JDK 11 leaks a reference at each MethodExit, and with its checks would print a stack for each.
+    let output = typed().without_jni_checks().agent("hooks", "interpreted").run();
     assert_eq!(output.after("plain: "), ["Typed.over"; 4], "{output}");
     for prefix in ["hook: ", "locked: ", "line: "] {
         assert_eq!(output.after(prefix), RUNS[1].after(prefix), "{output}");
