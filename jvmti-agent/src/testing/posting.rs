@@ -103,18 +103,7 @@ impl TestVm {
 /// Gives the letter that JVMTI has for the type.
 #[track_caller]
 pub(super) fn check_type(descriptor: &str, value: JValue<'_>) -> u8 {
-    let tag = match value {
-        JValue::Object(_) => b'L',
-        JValue::Bool(_) => b'Z',
-        JValue::Byte(_) => b'B',
-        JValue::Char(_) => b'C',
-        JValue::Short(_) => b'S',
-        JValue::Int(_) => b'I',
-        JValue::Long(_) => b'J',
-        JValue::Float(_) => b'F',
-        JValue::Double(_) => b'D',
-        JValue::Void => b'V',
-    };
+    let tag = crate::values::conversions::tag(value);
     let fits = descriptor.starts_with(char::from(tag)) || (tag == b'L' && descriptor.starts_with('['));
     assert!(fits, "{value:?} is not of the declared type `{descriptor}`");
     tag

@@ -8,7 +8,7 @@ use jni::objects::JObject;
 
 use self::sealed::{Argument, Content};
 
-pub(super) static NULL: JObject<'static> = JObject::null();
+pub(crate) static NULL: JObject<'static> = JObject::null();
 
 pub(crate) mod sealed {
     use super::{Cow, JValue};
@@ -147,8 +147,8 @@ impl<T: FromValue> FromValue for Option<T> {
     }
 }
 
-/// The descriptor of a primitive.
-pub(super) fn tag(value: JValue<'_>) -> u8 {
+/// The first byte of its descriptor, which is `L` for any reference.
+pub(crate) fn tag(value: JValue<'_>) -> u8 {
     match value {
         JValue::Bool(_) => b'Z',
         JValue::Byte(_) => b'B',

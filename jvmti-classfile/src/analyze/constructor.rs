@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::depth::member_effect;
+use super::stack;
 use crate::parse::bytes::Reader;
 use crate::parse::class::OBJECT;
 use crate::parse::code::Code;
@@ -130,7 +131,7 @@ impl Holders {
     }
 
     fn pop(&mut self, slots: usize) -> Step<Vec<bool>> {
-        Ok(self.stack.split_off(self.stack.len().checked_sub(slots).ok_or(Stop::Unfit)?))
+        stack::pop(&mut self.stack, slots)
     }
 
     fn replace(&mut self, (popped, pushed): (usize, usize)) -> Step<Vec<bool>> {
@@ -151,15 +152,7 @@ impl Holders {
             return Ok(Stage::Before);
         }
         match *instruction.bytes {
-            [opcode @ DUP..SWAP] => {
-                let (copied, skipped) = (usize::from(opcode - DUP) / 3 + 1, usize::from(opcode - DUP) % 3);
-                let top = self.pop(copied + skipped)?;
-                self.stack.extend(top[skipped..].iter().chain(&top));
-            }
-            [SWAP] => {
-                let top = self.pop(2)?;
-                self.stack.extend(top.iter().rev());
-            }
+            [opcode @ DUP..=SWAP] => stack::shuffle(&mut self.stack, opcode)?,
             [opcode @ GETSTATIC..=INVOKEDYNAMIC, high, low, ..] => {
                 let member = pool.member(u16::from_be_bytes([high, low]))?;
                 budget.spend(member.descriptor.len() / 8)?;

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::stack;
 use crate::parse::bytes::Reader;
 use crate::parse::descriptor;
 use crate::parse::instructions::{Instruction, loaded, stack_effect, stored};
@@ -136,15 +137,7 @@ impl<'a> Body<'a> {
             return Ok(());
         }
         match *bytes {
-            [DUP..SWAP] => {
-                let (copied, skipped) = (usize::from(opcode - DUP) / 3 + 1, usize::from(opcode - DUP) % 3);
-                let top = state.pop(copied + skipped)?;
-                state.stack.extend(top[skipped..].iter().chain(&top));
-            }
-            [SWAP] => {
-                let top = state.pop(2)?;
-                state.stack.extend(top.iter().rev());
-            }
+            [DUP..=SWAP] => stack::shuffle(&mut state.stack, opcode)?,
             [GETSTATIC..=INVOKEDYNAMIC, high, low, ..] => {
                 self.access(opcode, u16::from_be_bytes([high, low]), state, outlook)?;
             }
@@ -248,7 +241,7 @@ fn merge(known: &mut Option<State>, other: &State) -> Step<bool> {
 
 impl State {
     fn pop(&mut self, slots: usize) -> Step<Vec<Value>> {
-        Ok(self.stack.split_off(self.stack.len().checked_sub(slots).ok_or(Stop::Unfit)?))
+        stack::pop(&mut self.stack, slots)
     }
 
     fn push(&mut self, descriptor: &[u8]) {

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::depth::effect;
+use super::stack;
 use crate::parse::class::{Class, Method, OBJECT};
 use crate::parse::code::Code;
 use crate::parse::instructions::{Instruction, loaded, stored, typed_store};
@@ -123,7 +124,7 @@ impl State {
     }
 
     fn pop(&mut self, slots: usize) -> Step<Slots> {
-        Ok(self.stack.split_off(self.stack.len().checked_sub(slots).ok_or(Stop::Unfit)?))
+        stack::pop(&mut self.stack, slots)
     }
 
     fn store(&mut self, slots: std::ops::Range<usize>, kind: Type<'static>) -> Step<()> {
@@ -155,15 +156,7 @@ impl State {
             return self.store(slots, kind);
         }
         match *instruction.bytes {
-            [opcode @ DUP..SWAP] => {
-                let (copied, skipped) = (usize::from(opcode - DUP) / 3 + 1, usize::from(opcode - DUP) % 3);
-                let top = self.pop(copied + skipped)?;
-                self.stack.extend(top[skipped..].iter().chain(&top));
-            }
-            [SWAP] => {
-                let top = self.pop(2)?;
-                self.stack.extend(top.iter().rev());
-            }
+            [opcode @ DUP..=SWAP] => stack::shuffle(&mut self.stack, opcode)?,
             [NEW, ..] => self.stack.push(Type::Uninitialized(fit(instruction.start)?)),
             _ => {
                 let (popped, pushed) = effect(instruction, &class.pool, budget)?;

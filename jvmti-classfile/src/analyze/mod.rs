@@ -6,4 +6,5 @@ pub(crate) mod flow;
 pub(crate) mod line_starts;
 pub(crate) mod locals;
 pub(crate) mod same_code;
+mod stack;
 pub(crate) mod timing;

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use jni::JValue;
 use jni::objects::JObject;
 
+use crate::values::conversions::NULL;
+
 /// What is known of one beforehand.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Declared {
@@ -43,7 +45,6 @@ pub(crate) struct Values<'a> {
 impl<'a> Values<'a> {
     #[inline(always)]
     pub(crate) fn get(&self, declared: &Declared) -> JValue<'a> {
-        static NULL: JObject<'static> = JObject::null();
         match declared.tag {
             b'L' | b'[' => JValue::Object(self.references.get(declared.place).copied().unwrap_or(&NULL)),
             tag => from_bits(tag, self.bits.get(declared.place).copied().unwrap_or(0), &NULL),
