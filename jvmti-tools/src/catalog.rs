@@ -3,8 +3,9 @@
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
+use crate::entry::{Entry, Parameter};
 use crate::running::Running;
-use crate::tool::{Entry, Start};
+use crate::tool::Start;
 use crate::tools;
 
 /// Makes `CATALOG`, and for each tool a listener that an agent can embed.
@@ -42,6 +43,11 @@ catalog! {
     JitDump = tools::perf::JITDUMP;
 }
 
+/// Every tool, in the order in which they start.
+pub fn catalog() -> &'static [Entry] {
+    CATALOG
+}
+
 /// The tools that the options ask for. The others cost nothing.
 #[derive(Debug, Listener)]
 pub struct Tools(Option<Running>);
@@ -63,13 +69,17 @@ pub(crate) fn select(entries: &[Entry], options: &Options) -> Result<Vec<Start>>
     for entry in entries {
         let value = options.get(entry.name());
         // Each key is asked for, so that the error for an unknown one lists them all.
-        for key in entry.keys() {
-            let takers = Vec::from_iter(CATALOG.iter().filter(|taker| taker.keys().any(|own| own == key)));
+        for key in entry.own.iter().map(Parameter::key) {
+            let takers =
+                Vec::from_iter(CATALOG.iter().filter(|taker| taker.own.iter().any(|own| own.key() == key)));
             // A tool that is embedded alone leaves a shared key to the other that may be.
             let is_ours = takers.iter().all(|taker| entries.iter().any(|own| own.name() == taker.name()));
             let is_named = |taker: &&Entry| options.get(taker.name()).is_some();
             if is_ours && options.get(key).is_some() && !takers.iter().any(is_named) {
-                let takers = Vec::from_iter(takers.iter().map(|taker| taker.head())).join("` or `");
+                let takers = Vec::from_iter(
+                    takers.iter().map(|taker| taker.head.split('[').next().unwrap_or_default()),
+                )
+                .join("` or `");
                 return Err(Error::msg(format!("`{key}` needs `{takers}`")));
             }
         }

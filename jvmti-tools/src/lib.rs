@@ -4,6 +4,7 @@
 #![deny(unsafe_code)]
 
 mod catalog;
+mod entry;
 mod lock;
 mod output;
 mod profile;
@@ -14,4 +15,5 @@ mod tool;
 mod tools;
 
 pub use self::catalog::*;
+pub use self::entry::{Entry, Output, Parameter};
 pub use self::standalone::Standalone;

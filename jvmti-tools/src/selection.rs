@@ -6,7 +6,17 @@ use std::time::Duration;
 use jvmti_agent::prelude::*;
 use jvmti_agent::{IntoListener, MethodName, Options, Phase};
 
+use crate::entry::Parameter;
 use crate::output::say;
+
+pub(crate) const METHODS: Parameter = Parameter::required(
+    "methods",
+    "PATTERN",
+    "The methods, such as com.acme.*.handle* or java.sql.Statement+.execute*",
+);
+pub(crate) const MIN: Parameter = Parameter::optional("min", "DURATION", "Leave out shorter calls");
+pub(crate) const OUTERMOST: Parameter =
+    Parameter::flag("outermost", "Leave out the calls inside a selected call");
 
 /// `methods`, `outermost` and `min` as one selection, and that minimum.
 pub(crate) fn read(tool: &str, options: &Options) -> Result<(Methods, Duration)> {

@@ -6,9 +6,10 @@ use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 use crate::catalog::{self, CATALOG, Tools};
+use crate::entry::Entry;
 use crate::lock::lock;
 use crate::running::Command;
-use crate::tool::{Entry, Start};
+use crate::tool::Start;
 
 const HELP_HEADING: &str =
     "jvmti-tools: options are separated by commas, and tools combine. %p in a path is the process id.";
@@ -87,7 +88,7 @@ fn read(options: &Options) -> Result<Vec<Start>> {
     options.finish()?;
     if wants_help {
         let entries: String =
-            CATALOG.iter().map(|entry| format!("  {}\n      {}\n", entry.usage, entry.summary)).collect();
+            CATALOG.iter().map(|entry| format!("  {}\n      {}\n", entry.usage(), entry.summary)).collect();
         println!("{HELP_HEADING}\n{entries}{HELP_COMMANDS}");
     } else if tools.is_empty() {
         let names: Vec<_> = CATALOG.iter().map(Entry::name).collect();

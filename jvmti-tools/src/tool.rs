@@ -1,9 +1,25 @@
-//! What a tool is: an [`Entry`] that reads its options and starts it, and a [`Tool`] that goes live, dumps and stops.
+//! What a tool is once it has started.
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use jvmti_agent::{Jvmti, Options, Result, Subscription};
+use jvmti_agent::{Jvmti, Result, Subscription};
+
+/// Why a tool is asked to write out what it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(dead_code)]
+pub(crate) enum Moment {
+    /// It goes on, and resets nothing.
+    Dump,
+    /// One period of `every` ends, and the next begins.
+    Period,
+    /// The heap is exhausted for the first time. No Java can run.
+    Exhausted,
+    /// It ends, in a JVM that goes on.
+    Stop,
+    /// The JVM or the process ends.
+    Exit,
+}
 
 /// A tool that has started. `Running` calls these, and nothing once the tool has stopped.
 pub(crate) trait Tool: Debug + Send + Sync {
@@ -39,34 +55,4 @@ pub(crate) struct Started {
     pub(crate) tool: Arc<dyn Tool>,
     /// They end when the tool stops.
     pub(crate) subscriptions: Vec<Subscription>,
-}
-
-/// A tool in the catalog.
-pub(crate) struct Entry {
-    /// As the help shows it: `name=FILE[,option=VALUE][,flag]`. The keys are taken from here.
-    pub(crate) usage: &'static str,
-    pub(crate) summary: &'static str,
-    /// Gets the value of the first key. It changes no file, since a later tool's options may be refused.
-    pub(crate) read: fn(&str, &Options) -> Result<Start>,
-}
-
-impl Entry {
-    /// The key that asks for the tool.
-    pub(crate) fn name(&self) -> &'static str {
-        before(self.usage, &['=', ',', '[', ']'])
-    }
-
-    /// That key with its value, as in `alloc=FILE`.
-    pub(crate) fn head(&self) -> &'static str {
-        before(self.usage, &[',', '['])
-    }
-
-    /// Its other keys.
-    pub(crate) fn keys(&self) -> impl Iterator<Item = &'static str> {
-        self.usage.split(',').skip(1).map(|option| before(option, &['=', '[', ']']))
-    }
-}
-
-fn before<'a>(text: &'a str, ends: &[char]) -> &'a str {
-    text.split_once(ends).map_or(text, |(start, _)| start)
 }

@@ -10,13 +10,19 @@ use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 use self::sampler::Sampler;
+use crate::entry::{Entry, Output, Parameter};
 use crate::output::{self, Report, say};
 use crate::profile::{Format, format_of};
-use crate::tool::{Entry, Start, Started, Tool, Writer};
+use crate::tool::{Start, Started, Tool, Writer};
 
 pub(crate) const ALLOC: Entry = Entry {
-    usage: "alloc=FILE[,interval=BYTES][,live]",
+    head: "alloc=FILE",
     summary: "Profiles allocations, or live objects, into a .folded, .pb.gz or .svg file.",
+    output: Output::Profile,
+    own: &[
+        Parameter::optional("interval", "BYTES", "Sample about one object in this many bytes, such as 512k"),
+        Parameter::flag("live", "Count only the objects that are still reachable"),
+    ],
     read,
 };
 

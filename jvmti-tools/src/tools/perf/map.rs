@@ -9,12 +9,15 @@ use jvmti_agent::prelude::*;
 use super::ranges::tile;
 use super::recorder::{Format, Recorder};
 use super::{create_afresh, names};
+use crate::entry::{Entry, Output, Parameter};
 use crate::output::{self, Stream};
-use crate::tool::{Entry, Start};
+use crate::tool::Start;
 
 pub(crate) const PERFMAP: Entry = Entry {
-    usage: "perfmap[=FILE][,inline]",
-    summary: "Names compiled code for Linux perf, in /tmp/perf-%p.map. `inline` names inlined methods too.",
+    head: "perfmap[=FILE]",
+    summary: "Names compiled code for Linux perf, in /tmp/perf-%p.map.",
+    output: Output::Symbols,
+    own: &[Parameter::flag("inline", "Name inlined methods too")],
     read,
 };
 

@@ -12,13 +12,16 @@ use jvmti_agent::prelude::*;
 use self::chrome::TraceFile;
 use self::recorder::Recorder;
 use self::table::Table;
+use crate::entry::{Entry, Output};
 use crate::output::{self, say};
-use crate::selection;
-use crate::tool::{Entry, Start, Started, Tool, Writer};
+use crate::selection::{self, METHODS, MIN, OUTERMOST};
+use crate::tool::{Start, Started, Tool, Writer};
 
 pub(crate) const TRACE: Entry = Entry {
-    usage: "trace=FILE.json,methods=PATTERN[,min=DURATION][,outermost]",
+    head: "trace=FILE.json",
     summary: "Traces the matching methods for Perfetto, and prints their latencies.",
+    output: Output::Trace,
+    own: &[METHODS, MIN, OUTERMOST],
     read,
 };
 

@@ -7,14 +7,17 @@ use jvmti_agent::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::journal::{Journal, Settings};
+use super::journal::{Journal, RATE, Settings};
 use super::json::{self, Variables};
-use crate::selection;
-use crate::tool::{Entry, Start, Started};
+use crate::entry::{Entry, Output};
+use crate::selection::{self, METHODS, MIN, OUTERMOST};
+use crate::tool::{Start, Started};
 
 pub(crate) const WATCH: Entry = Entry {
-    usage: "watch=FILE,methods=PATTERN[,min=DURATION][,outermost][,rate=LINES]",
+    head: "watch=FILE",
     summary: "Writes each call of the matching methods as a JSON line, with its arguments and its result.",
+    output: Output::Lines,
+    own: &[METHODS, MIN, OUTERMOST, RATE],
     read,
 };
 

@@ -11,9 +11,12 @@ use jvmti_agent::{MethodName, Options};
 use serde::Serialize;
 
 use super::rate::Rate;
+use crate::entry::Parameter;
 use crate::output::{self, Stream, say};
 use crate::tool::{Tool, Writer};
 
+pub(super) const RATE: Parameter =
+    Parameter::optional("rate", "LINES", "The most lines a second; 1000 by default");
 const DEFAULT_RATE: NonZeroU32 = NonZeroU32::new(1000).unwrap();
 /// How often the file is extended.
 const PERIOD: Duration = Duration::from_millis(100);

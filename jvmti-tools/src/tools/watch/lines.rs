@@ -6,14 +6,17 @@ use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 use serde::Serialize;
 
-use super::journal::{Journal, Settings};
+use super::journal::{Journal, RATE, Settings};
 use super::json::Variables;
+use crate::entry::{Entry, Output, Parameter};
 use crate::selection;
-use crate::tool::{Entry, Start, Started};
+use crate::tool::{Start, Started};
 
 pub(crate) const LOG: Entry = Entry {
-    usage: "log=FILE,line=FILE.java:LINE[,rate=LINES]",
+    head: "log=FILE",
     summary: "Writes the local variables as a JSON line each time that the line is reached.",
+    output: Output::Lines,
+    own: &[Parameter::required("line", "FILE.java:LINE", "The line, such as Shop.java:9"), RATE],
     read,
 };
 

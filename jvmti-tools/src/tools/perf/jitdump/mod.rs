@@ -13,12 +13,15 @@ use jvmti_agent::prelude::*;
 #[cfg(target_os = "linux")]
 use self::records::create;
 use super::create_afresh;
+use crate::entry::{Entry, Output};
 use crate::output;
-use crate::tool::{Entry, Start};
+use crate::tool::Start;
 
 pub(crate) const JITDUMP: Entry = Entry {
-    usage: "jitdump[=DIR]",
+    head: "jitdump[=DIR]",
     summary: "Writes compiled code with times and source lines to jit-%p.dump, for `perf inject --jit`.",
+    output: Output::Symbols,
+    own: &[],
     read,
 };
 
