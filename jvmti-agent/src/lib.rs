@@ -91,9 +91,6 @@ pub mod prelude {
     pub use jni::JValue;
     pub use jni::objects::{JClass, JObject, JString, JThread};
 
-    /// The macros find the crate by this name, where it is not a dependency but comes through one.
-    #[doc(hidden)]
-    pub use crate as jvmti_agent;
     pub use crate::events::*;
     pub use crate::instrumentation::Methods;
     pub use crate::{
@@ -101,6 +98,19 @@ pub mod prelude {
         Subscribe, Subscription, bind_java_type, export_agent, jni, jni_sig, jni_str, jvmti_event,
         jvmti_listener, native_method,
     };
+}
+
+/// An import or re-export of the attribute brings this along. That is how its expansion finds a crate that is not a
+/// dependency, but comes through one.
+#[doc(hidden)]
+pub mod jvmti_event {
+    pub use crate::__private;
+}
+
+/// As the module `jvmti_event`.
+#[doc(hidden)]
+pub mod jvmti_listener {
+    pub use crate::__private;
 }
 
 /// For the macros' expansions. Not public API.
@@ -120,7 +130,7 @@ pub mod __private {
     pub use crate::listener::Listener;
     pub use crate::listener::delivery::{Delivery, Outcome};
     pub use crate::listener::fields::{
-        DataField, DerivedFields, Fields, IsFalse, NoBlock, TakenFields, free_plans, plans,
+        DataField, DerivedFields, Fields, IsFalse, NoBlock, derived_plans, is_same, plain_plans, plans,
     };
     pub use crate::listener::parameters::Parameter;
     pub use crate::listener::plan::{HandlerInfo, IsAgent, NotAgent, Plan, check_parameter};

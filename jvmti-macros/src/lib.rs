@@ -22,6 +22,7 @@ use proc_macro::TokenStream;
 /// | `methods = "com.acme.*.handle*"` | On `MethodEntered` and its kin: the methods that it is for. It may be a constant. |
 /// | `min = "1ms"` | On `MethodExited` or `MethodUnwound`: leaves out shorter calls. |
 /// | `outermost` | Leaves out each call that runs inside another selected call. |
+/// | `crate = path` | Names what re-exports this macro, where it is renamed or written by another macro. |
 ///
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
 #[proc_macro_attribute]
@@ -31,8 +32,12 @@ pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a type a listener, whose handlers are the `#[jvmti_event]` methods of this `impl` block.
 ///
-/// Handlers of the same event run in the order in which they are written. If fields of the type are listeners
-/// too, it also needs `#[derive(Listener)]`.
+/// Handlers of the same event run in the order in which they are written.
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `with_fields` | Fields of the type are listeners too. This and `#[derive(Listener)]` need each other. |
+/// | `crate = path` | Names what re-exports this macro, where it is renamed or written by another macro. |
 #[proc_macro_attribute]
 pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
     attributes::listener(options.into(), item.into()).into()
@@ -40,14 +45,15 @@ pub fn jvmti_listener(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a struct or enum of listeners a listener, which gives each event to its fields in order.
 ///
-/// The type may also have a `#[jvmti_listener]` block, whose handlers run after the fields'.
+/// The type may also have a `#[jvmti_listener(with_fields)]` block, whose handlers run after the fields'.
 ///
 /// An `Option` that is `None`, an empty `Vec` and the variants that a value is not take no capability and enable nothing.
 ///
 /// | Attribute | On | Effect |
 /// |---|---|---|
 /// | `#[listener(skip)]` | A field or variant | It is data, and gets no events. |
-/// | `#[listener(own_handlers)]` | A generic type | It also has such a block. Other types need not say so. |
+/// | `#[listener(own_handlers)]` | A generic type | It has such a block in another module, or for only some of its instances. |
+/// | `#[listener(crate = path)]` | A type | Names what re-exports this macro and `jvmti_event`, where it is written by another macro. |
 #[proc_macro_derive(Listener, attributes(listener))]
 pub fn derive_listener(input: TokenStream) -> TokenStream {
     attributes::derive(input.into()).into()

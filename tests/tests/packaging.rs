@@ -93,9 +93,10 @@ fn from_the_registry(outside: &Outside) {
     );
     let sdk = "package = { name = 'sdk', edition = '2024' }\ndependencies.my-agent.workspace = true";
     outside.write("all/agents/sdk/Cargo.toml", sdk);
-    outside.write("all/agents/sdk/src/lib.rs", "pub use my_agent::prelude;");
-    let through_sdk =
-        RENAMED.replacen("\nuse ", "\nuse sdk::prelude::*;\nuse ", 1).replace("my_agent::", "jvmti_agent::");
+    outside.write("all/agents/sdk/src/lib.rs", "pub use my_agent::*;");
+    outside.write("all/agents/facade/src/imports.rs", include_str!("packaging/imports.rs"));
+    outside.write("all/agents/facade/src/derive_alone.rs", include_str!("packaging/derive_alone.rs"));
+    let through_sdk = RENAMED.replace("my_agent::", "sdk::") + "pub mod derive_alone;\npub mod imports;";
     outside.write_agent("all/agents/facade", "sdk.path = '../sdk'", &through_sdk);
     let jvmti = install(outside, Source::Registry);
     succeed(jvmti("all/agents").args(["new", "member"]));

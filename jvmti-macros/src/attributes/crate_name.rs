@@ -1,4 +1,4 @@
-//! Finds what the crate being compiled calls `jvmti-agent`. Procedural macros have no `$crate`.
+//! Finds what the crate being compiled calls `jvmti-agent`.
 //!
 //! `proc-macro-crate` does the same, but takes three times as long to compile, and starts cargo to do it.
 

@@ -3,10 +3,10 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Data, DeriveInput, Error, Generics, Member, Result, Type, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Error, Generics, Ident, Member, Path, Result, Type, parse_quote};
 
-use super::expand::{listener, load};
-use super::{private, with_error};
+use super::expand::{block_sign, listener, load};
+use super::{framework, private, with_error};
 
 /// A struct, or one variant of an enum: its path, and its listeners.
 type Shape<'a> = (TokenStream, Vec<(Member, &'a Type)>);
@@ -16,12 +16,26 @@ pub(crate) fn derive(input: TokenStream) -> TokenStream {
         Ok(input) => input,
         Err(error) => return error.into_compile_error(),
     };
-    let has_own = has_option(&input.attrs, "own_handlers", "a type");
-    let is_part = *has_own.as_ref().unwrap_or(&false);
-    match has_own.and_then(|_| shapes(&input)) {
+    let (mut is_part, mut path) = (false, None);
+    let mut attributes = input.attrs.iter().filter(|attribute| attribute.path().is_ident("listener"));
+    let options = attributes.try_for_each(|attribute| {
+        attribute.parse_nested_meta(|meta| {
+            if meta.path.is_ident("crate") {
+                path = Some(meta.value()?.call(Path::parse_mod_style)?);
+            } else if meta.path.is_ident("own_handlers") {
+                is_part = true;
+            } else {
+                return Err(meta.error(
+                    "unknown option; on a type, `#[listener]` takes `own_handlers` and `crate = path`",
+                ));
+            }
+            Ok(())
+        })
+    });
+    framework::expand("Listener", path, || match options.and_then(|()| shapes(&input)) {
         Ok(shapes) => expand(&input, &shapes, is_part),
         Err(error) => with_error(expand(&input, &[(quote!(_), Vec::new())], is_part), error),
-    }
+    })
 }
 
 fn shapes(input: &DeriveInput) -> Result<Vec<Shape<'_>>> {
@@ -29,8 +43,8 @@ fn shapes(input: &DeriveInput) -> Result<Vec<Shape<'_>>> {
         Data::Struct(data) => Ok(vec![(quote!(Self), listeners(&data.fields, false)?)]),
         Data::Enum(data) => (data.variants.iter())
             .map(|variant| {
-                let (name, is_skipped) = (&variant.ident, has_option(&variant.attrs, "skip", "a variant")?);
-                Ok((quote!(Self::#name), listeners(&variant.fields, is_skipped)?))
+                let (name, are_skipped) = (&variant.ident, is_skipped(&variant.attrs, "a variant")?);
+                Ok((quote!(Self::#name), listeners(&variant.fields, are_skipped)?))
             })
             .collect(),
         Data::Union(_) => {
@@ -42,21 +56,21 @@ fn shapes(input: &DeriveInput) -> Result<Vec<Shape<'_>>> {
 fn listeners(fields: &syn::Fields, are_all_skipped: bool) -> Result<Vec<(Member, &Type)>> {
     let mut listeners = Vec::new();
     for (member, field) in fields.members().zip(fields) {
-        if !has_option(&field.attrs, "skip", "a field")? && !are_all_skipped {
+        if !is_skipped(&field.attrs, "a field")? && !are_all_skipped {
             listeners.push((member, &field.ty));
         }
     }
     Ok(listeners)
 }
 
-fn has_option(attributes: &[Attribute], option: &str, place: &str) -> Result<bool> {
+fn is_skipped(attributes: &[Attribute], place: &str) -> Result<bool> {
     let mut is_given = false;
     for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("listener")) {
         attribute.parse_nested_meta(|meta| {
-            is_given = meta.path.is_ident(option);
-            is_given.then_some(()).ok_or_else(|| {
-                meta.error(format!("unknown option; on {place}, `#[listener]` takes `{option}`"))
-            })
+            is_given = meta.path.is_ident("skip");
+            is_given
+                .then_some(())
+                .ok_or_else(|| meta.error(format!("unknown option; on {place}, `#[listener]` takes `skip`")))
         })?;
     }
     Ok(is_given)
@@ -122,16 +136,14 @@ fn expand(input: &DeriveInput, shapes: &[Shape<'_>], is_part: bool) -> TokenStre
     );
     let (tree, delivery) =
         (quote!(__tree: &mut #private::Tree<'__a>), quote!(__delivery: &mut #private::Delivery<'_, __Event>));
-    let (marker, listener) = if is_part {
-        (quote!(DerivedFields), TokenStream::new())
-    } else if generics.params.is_empty() {
-        (quote!(DerivedFields), listener_unless_block(&ty))
+    let is_generic = !generics.params.is_empty();
+    let has_block = if is_generic { has_block_beside(name) } else { quote!(<#ty>::__HAS_BLOCK) };
+    let marker = if is_generic && !is_part {
+        quote!(DerivedFields::<{ #has_block }>)
     } else {
-        (
-            quote!(TakenFields),
-            [listener(&quote!(), &ty, &generics, "", &[]), load(&ty, &generics)].into_iter().collect(),
-        )
+        quote!(DerivedFields::<true>)
     };
+    let listener = (!is_part).then(|| listener_unless_block(&ty, generics.clone(), &has_block));
     quote! {
         impl #plain_generics #ty #plain_clause {
             pub(crate) const __FIELDS: #private::#marker = #private::#marker;
@@ -160,17 +172,26 @@ fn expand(input: &DeriveInput, shapes: &[Shape<'_>], is_part: bool) -> TokenStre
     }
 }
 
-/// The compiler sets this aside where the type has a `#[jvmti_listener]` block. It decides by a constant, which a generic
-/// type cannot have there.
-fn listener_unless_block(ty: &TokenStream) -> TokenStream {
-    let (private, has_block) = (private(Span::call_site()), quote!(<{ <#ty>::__HAS_BLOCK }>));
-    let mut generics = Generics::default();
-    let listener = listener(&has_block, ty, &generics, "", &[]);
-    generics.make_where_clause().predicates.push(parse_quote!(for<'__a> Self: #private::IsFalse #has_block));
+/// A constant in a generic type's `impl` header cannot ask the type, so it looks for the block's sign in the module.
+fn has_block_beside(name: &Ident) -> TokenStream {
+    let (private, sign) = (private(Span::call_site()), block_sign(name));
+    quote!({
+        const #sign: &str = "";
+        // The glob hides the constant above, if the module has one of that name. It may have come from another module.
+        #private::is_same({ use self::*; #sign }, ::core::module_path!())
+    })
+}
+
+/// The compiler sets this aside where the constant `has_block` is true.
+fn listener_unless_block(ty: &TokenStream, mut generics: Generics, has_block: &TokenStream) -> TokenStream {
+    let (private, arguments) = (private(Span::call_site()), quote!(<__HAS_BLOCK>));
+    let listener = listener(&arguments, ty, &generics, &quote!(plans), "", &[]);
+    generics.make_where_clause().predicates.push(parse_quote!(for<'__a> Self: #private::IsFalse #arguments));
     let load = load(ty, &generics);
     quote! {
         const _: () = {
             use #private::NoBlock as _;
+            const __HAS_BLOCK: bool = #has_block;
             #listener
             #load
         };

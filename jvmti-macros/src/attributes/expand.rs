@@ -4,7 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Generics, ImplItem, ItemFn, ItemImpl, Type, parse_quote};
+use syn::{
+    GenericArgument, GenericParam, Generics, Ident, ImplItem, ItemFn, ItemImpl, PathArguments, Type,
+    parse_quote,
+};
 
 use super::handler::Handler;
 use super::{parameters, private};
@@ -43,7 +46,8 @@ pub(super) fn function(function: &ItemFn, handlers: &[Handler]) -> TokenStream {
     }
 }
 
-pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
+/// With `has_fields`, the author says that the type has the derive.
+pub(super) fn methods(block: &ItemImpl, handlers: &[Handler], has_fields: bool) -> TokenStream {
     let owner = match &*block.self_ty {
         Type::Path(ty) => ty.path.segments.last().map(|segment| format!("{}::", segment.ident.unraw())),
         _ => None,
@@ -52,7 +56,10 @@ pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
     if !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
     }
-    let listener = listener(&quote!(), &ty, &generics, &owner.unwrap_or_default(), handlers);
+    let plans = if has_fields { quote!(derived_plans) } else { quote!(plain_plans) };
+    let listener = listener(&quote!(), &ty, &generics, &plans, &owner.unwrap_or_default(), handlers);
+    let sign =
+        generic_name(block).map(block_sign).map(|sign| quote!(const #sign: &str = ::core::module_path!();));
     let has_load =
         block.items.iter().any(|item| matches!(item, ImplItem::Fn(own) if own.sig.ident == "load"));
     let load = (!has_load).then(|| load(&ty, &generics));
@@ -60,6 +67,7 @@ pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
     quote! {
         #listener
         #load
+        #sign
 
         impl #impl_generics #ty #where_clause {
             pub(crate) const __HAS_BLOCK: bool = true;
@@ -67,18 +75,46 @@ pub(super) fn methods(block: &ItemImpl, handlers: &[Handler]) -> TokenStream {
     }
 }
 
+/// The name of the constant by which the derive of a generic type finds a block in its own module.
+pub(super) fn block_sign(ty: &Ident) -> Ident {
+    format_ident!("__JVMTI_BLOCK_OF_{}", ty.unraw(), span = Span::call_site())
+}
+
+/// The type's name, if the block is for all instances of a generic type. A type has at most one such block.
+fn generic_name(block: &ItemImpl) -> Option<&Ident> {
+    let mut ty = &*block.self_ty;
+    while let Type::Group(group) = ty {
+        ty = &group.elem;
+    }
+    let Type::Path(ty) = ty else { return None };
+    let segment = ty.path.segments.first().filter(|_| ty.path.segments.len() == 1)?;
+    let PathArguments::AngleBracketed(list) = &segment.arguments else { return None };
+    let name = |param: &GenericParam| match param {
+        GenericParam::Lifetime(param) => param.lifetime.to_string(),
+        GenericParam::Type(param) => param.ident.to_string(),
+        GenericParam::Const(param) => param.ident.to_string(),
+    };
+    let text = |argument: &GenericArgument| argument.to_token_stream().to_string();
+    let (mut params, mut arguments) =
+        (Vec::from_iter(block.generics.params.iter().map(name)), Vec::from_iter(list.args.iter().map(text)));
+    params.sort();
+    arguments.sort();
+    (params == arguments).then_some(&segment.ident)
+}
+
 /// `impl Listener`: the fields that the derive saw, if any, and then the methods.
 pub(super) fn listener(
     trait_arguments: &TokenStream,
     ty: &TokenStream,
     generics: &Generics,
+    plans: &TokenStream,
     owner: &str,
     methods: &[Handler],
 ) -> TokenStream {
     let (infos, calls) = (infos(methods, owner), calls(methods, &quote!(Self::)));
     let (private, fields) = (private(Span::call_site()), quote!(Self::__FIELDS));
     let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let plans = if methods.is_empty() { quote!(plans) } else { quote!(free_plans) };
+    let arguments = if trait_arguments.is_empty() { &quote!(<false>) } else { trait_arguments };
     quote! {
         #[automatically_derived]
         impl #impl_generics #private::Listener #trait_arguments for #ty #where_clause {
@@ -89,7 +125,7 @@ pub(super) fn listener(
             };
 
             fn register<'__a>(&'__a self, __tree: &mut #private::Tree<'__a>) {
-                __tree.add(self, &<Self as #private::Listener<false>>::PLAN, |__tree| #private::Fields::register(#fields, self, __tree));
+                __tree.add(self, &<Self as #private::Listener #arguments>::PLAN, |__tree| #private::Fields::register(#fields, self, __tree));
             }
 
             #[inline(always)]

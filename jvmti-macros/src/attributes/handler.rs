@@ -79,6 +79,9 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
     let parser = syn::meta::parser(|meta| {
         let example =
             VALUED.iter().find(|(option, _)| meta.path.is_ident(option)).map(|(_, example)| example);
+        if meta.path.is_ident("crate") {
+            return Err(meta.error("write `crate = path` once, on a free function or in `#[jvmti_listener]`"));
+        }
         let known = |name: &&Ident| example.is_some() || FLAGS.iter().any(|option| *name == option);
         let Some(name) = meta.path.get_ident().filter(known) else {
             return Err(meta.error(

@@ -4,38 +4,33 @@ mod agent_list;
 mod crate_name;
 mod derive;
 mod expand;
+mod framework;
 mod handler;
 mod marks;
 mod parameters;
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
 use syn::{Error, ImplItem, ItemFn, ItemImpl};
 
 pub(crate) use self::agent_list::agent_list;
 pub(crate) use self::derive::derive;
+use self::framework::private;
 use self::handler::{Handler, Kind};
 
-/// The path of `jvmti-agent`'s hidden module, reported at `span`.
-fn private(span: Span) -> TokenStream {
-    match crate_name::dependencies().and_then(|dependencies| dependencies.framework) {
-        Some(name) => {
-            // Cargo allows a keyword here.
-            let name = if syn::parse_str::<Ident>(&name).is_ok() {
-                Ident::new(&name, span)
-            } else {
-                Ident::new_raw(&name, span)
-            };
-            quote_spanned!(span=> ::#name::__private)
-        }
-        // It comes through another crate, and the prelude has this name.
-        None => quote_spanned!(span=> jvmti_agent::__private),
-    }
+pub(crate) fn event(options: TokenStream, item: TokenStream) -> TokenStream {
+    let (path, options) = framework::split_option(options);
+    framework::expand("jvmti_event", path, || function(options, item))
+}
+
+pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
+    let (path, options) = framework::split_option(options);
+    framework::expand("jvmti_listener", path, || block(options, item))
 }
 
 /// `#[jvmti_event]` on a free function. A mistake still leaves the function and its listener type, so that it
 /// gives one error.
-pub(crate) fn event(options: TokenStream, item: TokenStream) -> TokenStream {
+fn function(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
         return with_error(item, Error::new(Span::call_site(), "`#[jvmti_event]` goes on a function"));
     };
@@ -47,15 +42,19 @@ pub(crate) fn event(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// `#[jvmti_listener]` on an impl block.
-pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
+fn block(options: TokenStream, item: TokenStream) -> TokenStream {
     let misplaced = || {
         let message = "`#[jvmti_listener]` goes on a type's own `impl` block, as in `impl MyAgent { .. }`";
         Error::new(Span::call_site(), message)
     };
     let Ok(mut block) = syn::parse2::<ItemImpl>(item.clone()) else { return with_error(item, misplaced()) };
     let mut errors = Vec::new();
-    if !options.is_empty() {
-        errors.push(Error::new_spanned(options, "`#[jvmti_listener]` takes no options"));
+    let has_fields = options.to_string().trim_end_matches([',', ' ']) == "with_fields";
+    if !options.is_empty() && !has_fields {
+        errors.push(Error::new_spanned(
+            options,
+            "`#[jvmti_listener]` takes only `with_fields` and `crate = path`",
+        ));
     }
     let (mut handlers, mut clashes) = (Vec::new(), TokenStream::new());
     for item in &mut block.items {
@@ -82,7 +81,7 @@ pub(crate) fn listener(options: TokenStream, item: TokenStream) -> TokenStream {
         let message = "this `#[jvmti_listener]` block has no handler; put `#[jvmti_event]` on a method";
         errors.push(Error::new_spanned(&block.self_ty, message));
     }
-    let listener = expand::methods(&block, &handlers);
+    let listener = expand::methods(&block, &handlers, has_fields);
     errors.into_iter().fold(quote!(#block #listener #clashes), with_error)
 }
 

@@ -8,8 +8,8 @@ use crate::Log;
 
 /// A type's handlers: one to skip, one to select for, and the rest.
 macro_rules! logging {
-    ([$($generics:tt)*] $listener:ty; $($rest:tt)*) => {
-        #[jvmti_listener]
+    ([$($generics:tt)*] $listener:ty $(, $option:ident)?; $($rest:tt)*) => {
+        #[jvmti_listener($($option)?)]
         impl<$($generics)*> $listener {
             #[jvmti_event]
             fn prepared(&self, _: &ClassPrepare) {
@@ -214,7 +214,7 @@ impl Agent for Owner {
 }
 
 logging! {
-    [] Owner;
+    [] Owner, with_fields;
 
     #[jvmti_event(manual)]
     fn entry(&self, _: &MethodEntry) {

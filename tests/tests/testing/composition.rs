@@ -54,7 +54,7 @@ struct Service {
     log: Log,
 }
 
-#[jvmti_listener]
+#[jvmti_listener(with_fields)]
 impl Service {
     #[jvmti_event]
     fn started(&self, _: &VmInit) -> Result<(), Box<dyn std::error::Error>> {

@@ -30,7 +30,7 @@ fn core(_: &VmInit) -> Result<(), String> {
 #[listener(own_handlers)]
 struct Around<L, const N: usize>([L; N], #[listener(skip)] u8);
 
-#[jvmti_listener]
+#[jvmti_listener(with_fields)]
 impl<L: Listener, const N: usize> Around<L, N> {
     const OWN: &str = "org.acme.*";
 
