@@ -78,3 +78,8 @@ event 43 LineReached
     calls       jni
     happening   Line
     parameters  locals
+
+event 44 ProcessExit
+    doc         The process exits although the JVM has not ended, so no `VmDeath` or `AgentUnload` comes. Only on Unix.
+    phases      live
+    calls       no-jni

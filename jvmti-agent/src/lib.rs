@@ -44,6 +44,7 @@ pub use env::Jvmti;
 pub use env::health::HandlerOff;
 pub use env::method_name::MethodName;
 pub use env::references::{GlobalRef, WeakRef};
+pub use env::replies::reply;
 pub use env::vm_kind::VmKind;
 pub use events::Event;
 pub use functions::classes::class_files::{ClassVersion, ConstantPool};
@@ -79,6 +80,7 @@ pub use jvmti_core::{
 pub use jvmti_macros::{Listener, jvmti_event, jvmti_listener};
 pub use listener::Listener;
 pub use notification::per_thread::PerThread;
+pub use subscriptions::capability_scope::CapabilityScope;
 pub use subscriptions::coverage::LeftAlone;
 pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;

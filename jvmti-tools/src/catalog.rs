@@ -3,9 +3,11 @@
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
-use crate::entry::{Entry, Parameter};
-use crate::running::Running;
-use crate::tool::Start;
+use crate::entry::Entry;
+use crate::mistakes::path_in;
+use crate::running::Embedded;
+use crate::schedule::Schedule;
+use crate::slot::Request;
 use crate::tools;
 
 /// Makes `CATALOG`, and for each tool a listener that an agent can embed.
@@ -15,12 +17,12 @@ macro_rules! catalog {
         $(
             $(#[$doc])*
             #[derive(Debug, Listener)]
-            pub struct $listener(Running);
+            pub struct $listener(Embedded);
 
             impl $listener {
                 /// Starts the tool, if `options` names it. A later attach can say `dump` or `stop`.
                 pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Option<Self>> {
-                    Ok(Running::start(jvmti, select(&[$entry], options)?)?.map(Self))
+                    Ok(Embedded::start(jvmti, select(&[$entry], options)?)?.map(Self))
                 }
             }
         )*
@@ -31,7 +33,7 @@ macro_rules! catalog {
 catalog! {
     /// Estimates the bytes that each stack allocates of each type, from JDK 11 on: `alloc=FILE[,interval=BYTES][,live]`.
     AllocationProfiler = tools::alloc::ALLOC;
-    /// Writes calls as a Chrome trace, and prints their latencies: `trace=FILE.json,methods=PATTERN[,min=DURATION][,outermost]`.
+    /// Writes calls as a Chrome trace, and prints their latencies: `trace[=FILE.json],methods=PATTERN[,min=DURATION][,outermost]`.
     Tracer = tools::trace::TRACE;
     /// Writes calls with their values as JSON lines: `watch=FILE,methods=PATTERN[,min=DURATION][,outermost][,rate=LINES]`.
     Watcher = tools::watch::WATCH;
@@ -50,40 +52,26 @@ pub fn catalog() -> &'static [Entry] {
 
 /// The tools that the options ask for. The others cost nothing.
 #[derive(Debug, Listener)]
-pub struct Tools(Option<Running>);
+pub struct Tools(Option<Embedded>);
 
 impl Tools {
     /// Starts each tool that `options` names.
     pub fn from_options(jvmti: &Jvmti, options: &Options) -> Result<Self> {
-        Self::start(jvmti, select(CATALOG, options)?)
-    }
-
-    pub(crate) fn start(jvmti: &Jvmti, tools: Vec<Start>) -> Result<Self> {
-        Running::start(jvmti, tools).map(Self)
+        Embedded::start(jvmti, select(CATALOG, options)?).map(Self)
     }
 }
 
 /// Reads the options of every tool before any starts, so that a mistake in them changes nothing.
-pub(crate) fn select(entries: &[Entry], options: &Options) -> Result<Vec<Start>> {
-    let mut starts = Vec::new();
+pub(crate) fn select(entries: &'static [Entry], options: &Options) -> Result<Vec<Request>> {
+    let mut requests = Vec::new();
     for entry in entries {
-        let value = options.get(entry.name());
-        // Each key is asked for, so that the error for an unknown one lists them all.
-        for key in entry.own.iter().map(Parameter::key) {
-            let takers =
-                Vec::from_iter(CATALOG.iter().filter(|taker| taker.own.iter().any(|own| own.key() == key)));
-            // A tool that is embedded alone leaves a shared key to the other that may be.
-            let is_ours = takers.iter().all(|taker| entries.iter().any(|own| own.name() == taker.name()));
-            let is_named = |taker: &&Entry| options.get(taker.name()).is_some();
-            if is_ours && options.get(key).is_some() && !takers.iter().any(is_named) {
-                let takers = Vec::from_iter(
-                    takers.iter().map(|taker| taker.head.split('[').next().unwrap_or_default()),
-                )
-                .join("` or `");
-                return Err(Error::msg(format!("`{key}` needs `{takers}`")));
-            }
+        let Some(value) = options.get(entry.name()) else { continue };
+        // A tool that is switched off keeps its options.
+        entry.parameters().for_each(|parameter| _ = options.get(parameter.key()));
+        if let Some(path) = path_in(entry.name(), value, CATALOG)? {
+            let (start, schedule) = ((entry.read)(path, options)?, Schedule::read(entry, options)?);
+            requests.push(Request { entry, start, schedule });
         }
-        starts.extend(value.map(|value| (entry.read)(value, options)).transpose()?);
     }
-    Ok(starts)
+    Ok(requests)
 }

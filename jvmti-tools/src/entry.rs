@@ -81,6 +81,10 @@ impl Entry {
         self.own.iter().chain(schedule)
     }
 
+    pub(crate) fn takes(&self, key: &str) -> bool {
+        self.parameters().any(|parameter| parameter.key == key)
+    }
+
     /// As the help shows it: `name=FILE[,option=VALUE][,flag]`.
     pub(crate) fn usage(&self) -> String {
         let shown = |own: &Parameter| if own.is_required { format!(",{own}") } else { format!("[,{own}]") };

@@ -6,10 +6,14 @@
 mod catalog;
 mod entry;
 mod lock;
+mod mistakes;
 mod output;
 mod profile;
+mod profile_file;
 mod running;
+mod schedule;
 mod selection;
+mod slot;
 mod standalone;
 mod tool;
 mod tools;

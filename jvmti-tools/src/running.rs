@@ -1,115 +1,116 @@
-//! The listener that takes any tools through their life: going live, `dump`, `stop`, a detach and the exit.
+//! The listeners that take any tools through their life: going live, `dump`, `stop`, a detach and the exit.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
+use jvmti_agent::{Options, Phase};
 
 use crate::lock::lock;
-use crate::output::say;
-use crate::tool::{Start, Started, Tool};
+use crate::output::{hold_claims_for_good, say};
+use crate::slot::{PATIENCE, Request, Slot};
+use crate::tool::Moment;
 
-/// What a later attach can ask of all tools.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Command {
-    /// Write out what there is, and go on.
-    Dump,
-    /// Write out what there is, and cost nothing from now on.
-    Stop,
+/// What a later attach asks for with `dump` or `stop`.
+pub(crate) fn command(options: &Options) -> Option<Moment> {
+    let is_dump = options.flag("dump");
+    if options.flag("stop") { Some(Moment::Stop) } else { is_dump.then_some(Moment::Dump) }
 }
 
-impl Command {
-    pub(crate) fn from_options(options: &Options) -> Option<Self> {
-        let is_dump = options.flag("dump");
-        if options.flag("stop") { Some(Self::Stop) } else { is_dump.then_some(Self::Dump) }
+/// One tool's failure does not keep the others from writing. The first is returned, and the rest printed.
+pub(crate) fn write_all(slots: &[Arc<Slot>], moment: Moment) -> Result<()> {
+    let mut errors = slots.iter().filter_map(|slot| slot.write(moment).err());
+    let first = errors.next();
+    errors.for_each(say);
+    match first {
+        Some(error) if moment == Moment::Stop => {
+            Err(Error::msg(format!("{error}; the next `stop` tries again")))
+        }
+        first => first.map_or(Ok(()), Err),
     }
 }
 
-#[derive(Debug)]
-pub(crate) struct Running(Vec<Slot>);
-
-/// Empty once the tool has stopped. The lock is held while the tool writes, so that the exit waits for a dump, and
-/// never over a call into the JVM.
-type Slot = Mutex<Option<Started>>;
+#[derive(Debug, Default)]
+pub(crate) struct Running(Mutex<Vec<Arc<Slot>>>);
 
 #[jvmti_listener]
 impl Running {
-    /// Without a tool there is no listener.
-    pub(crate) fn start(jvmti: &Jvmti, tools: impl IntoIterator<Item = Start>) -> Result<Option<Self>> {
-        let slots =
-            tools.into_iter().map(|start| Ok(Mutex::new(Some(start(jvmti)?)))).collect::<Result<Vec<_>>>()?;
-        Ok((!slots.is_empty()).then_some(Self(slots)))
+    /// Starts all of the tools or none. They begin at `VmLive`, or with [`begin`](Self::begin).
+    pub(crate) fn start(
+        &self,
+        jvmti: &Jvmti,
+        tools: Vec<Request>,
+        session: Option<&str>,
+    ) -> Result<Vec<Arc<Slot>>> {
+        let slots: Vec<_> =
+            tools.into_iter().map(|tool| Slot::start(jvmti, tool, session)).collect::<Result<_>>()?;
+        if jvmti.phase()? != Phase::LIVE {
+            hold_claims_for_good();
+        }
+        lock(&self.0).extend_from_slice(&slots);
+        Ok(slots)
+    }
+
+    /// Replaces no file until each tool has got all that it needs.
+    pub(crate) fn begin(slots: &[Arc<Slot>]) -> Result<()> {
+        slots.iter().try_for_each(Slot::go_live).inspect_err(|_| slots.iter().for_each(|slot| slot.end()))?;
+        slots.iter().filter_map(|slot| slot.begin().err()).for_each(say);
+        Ok(())
+    }
+
+    /// Those that have not ended.
+    pub(crate) fn slots(&self) -> Vec<Arc<Slot>> {
+        let mut slots = lock(&self.0);
+        slots.retain(|slot| !slot.has_ended());
+        slots.clone()
     }
 
     #[jvmti_event]
-    fn live(&self, event: &VmLive) -> Result<()> {
-        self.each(|slot, tool| {
-            let mut subscription = Arc::clone(tool).go_live(event.jvmti())?;
-            if let Some(started) = &mut *lock(slot) {
-                started.subscriptions.extend(subscription.take());
-            }
-            tool.catch_up(event.jvmti())
-        })
+    fn live(&self, _: &VmLive) -> Result<()> {
+        Self::begin(&self.slots())
+    }
+
+    #[jvmti_event]
+    fn exiting(&self, _: &VmDeath) {
+        write_all(&self.slots(), Moment::Exit).unwrap_or_else(say);
+    }
+
+    #[jvmti_event]
+    fn exiting_without_jvm(&self, _: &ProcessExit) {
+        let (slots, deadline) = (self.slots(), Instant::now() + PATIENCE);
+        slots.iter().for_each(|slot| slot.announce_exit());
+        slots.iter().for_each(|slot| slot.await_end(deadline));
+    }
+
+    #[jvmti_event]
+    fn detached(&self, _: &Detach) {
+        self.slots().iter().for_each(|slot| slot.stop_anyway());
+    }
+}
+
+/// When a load fails, or the agent drops a tool that it has subscribed.
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.slots().iter().for_each(|slot| slot.end());
+    }
+}
+
+/// Tools in another's agent, which obey `dump` and `stop`.
+#[derive(Debug, Listener)]
+pub(crate) struct Embedded(Running);
+
+#[jvmti_listener(with_fields)]
+impl Embedded {
+    /// Without a tool there is no listener.
+    pub(crate) fn start(jvmti: &Jvmti, tools: Vec<Request>) -> Result<Option<Self>> {
+        let running = Running::default();
+        Ok((!running.start(jvmti, tools, None)?.is_empty()).then_some(Self(running)))
     }
 
     #[jvmti_event]
     fn attached_again(&self, event: &Reattach) -> Result<()> {
-        let Some(command) = Command::from_options(event.options()) else { return Ok(()) };
-        let obeyed = self.each(|slot, tool| {
-            let caught_up = tool.catch_up(event.jvmti());
-            drop(write(slot, &**tool, event.jvmti(), command));
-            caught_up
-        });
-        if command == Command::Stop {
-            // This deletes the references that the tools held. If it fails, they only stay longer.
-            let _ = event.with_jni(|_| Ok(()));
-        }
-        obeyed
+        let Some(moment) = command(event.options()) else { return Ok(()) };
+        event.repeat_missed_replies();
+        write_all(&self.0.slots(), moment)
     }
-
-    #[jvmti_event]
-    fn exiting(&self, event: &VmDeath) -> Result<()> {
-        self.each(|slot, tool| {
-            // Ending a subscription, which may restore methods' code, would only delay the exit.
-            write(slot, &**tool, event.jvmti(), Command::Stop).into_iter().for_each(Subscription::keep);
-            Ok(())
-        })
-    }
-
-    #[jvmti_event]
-    fn detached(&self, event: &Detach) -> Result<()> {
-        self.each(|slot, tool| {
-            drop(write(slot, &**tool, event.jvmti(), Command::Stop));
-            Ok(())
-        })
-    }
-
-    /// One tool's error or panic does not keep `step` from the others. The first is returned, and the rest printed.
-    fn each(&self, step: impl Fn(&Slot, &Arc<dyn Tool>) -> Result<()>) -> Result<()> {
-        let mut errors = self.0.iter().filter_map(|slot| {
-            let tool = Arc::clone(&lock(slot).as_ref()?.tool);
-            let outcome = catch_unwind(AssertUnwindSafe(|| step(slot, &tool)));
-            outcome.map_or_else(|panic| Some(describe(&*panic)), Result::err)
-        });
-        let first = errors.next();
-        errors.for_each(say);
-        first.map_or(Ok(()), Err)
-    }
-}
-
-/// Writes the tool's output, unless another thread has stopped it meanwhile. A stop gives its subscriptions.
-fn write(slot: &Slot, tool: &dyn Tool, jvmti: &Jvmti, command: Command) -> Vec<Subscription> {
-    let writer = if command == Command::Stop { tool.stop(jvmti) } else { tool.dump(jvmti) };
-    let mut started = lock(slot);
-    if started.is_some() {
-        writer();
-    }
-    started.take_if(|_| command == Command::Stop).map(|stopped| stopped.subscriptions).unwrap_or_default()
-}
-
-fn describe(panic: &dyn Any) -> Error {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-    Error::msg(format!("a tool panicked: {}", text.unwrap_or("no message")))
 }

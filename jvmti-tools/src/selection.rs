@@ -7,7 +7,7 @@ use jvmti_agent::prelude::*;
 use jvmti_agent::{IntoListener, MethodName, Options, Phase};
 
 use crate::entry::Parameter;
-use crate::output::say;
+use crate::output::{JCMD_ADVICE, say};
 
 pub(crate) const METHODS: Parameter = Parameter::required(
     "methods",
@@ -20,9 +20,12 @@ pub(crate) const OUTERMOST: Parameter =
 
 /// `methods`, `outermost` and `min` as one selection, and that minimum.
 pub(crate) fn read(tool: &str, options: &Options) -> Result<(Methods, Duration)> {
-    let pattern = options.get("methods").filter(|pattern| !pattern.is_empty());
-    let pattern = pattern
-        .context(format_args!("`{tool}` needs `methods=PATTERN`, as in `methods=com.acme.*.handle*`"))?;
+    let Some(pattern) = options.get("methods").filter(|pattern| !pattern.is_empty()) else {
+        let advice = if options.as_str() == tool { format!("; {JCMD_ADVICE}") } else { String::new() };
+        return Err(Error::msg(format!(
+            "`{tool}` needs `methods=PATTERN`, as in `methods=com.acme.*.handle*`{advice}"
+        )));
+    };
     let methods = Methods::matching(pattern).context("option `methods`")?;
     let methods = if options.flag("outermost") { methods.outermost() } else { methods };
     let min = options.duration("min")?.unwrap_or_default();

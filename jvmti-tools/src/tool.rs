@@ -7,13 +7,12 @@ use jvmti_agent::{Jvmti, Result, Subscription};
 
 /// Why a tool is asked to write out what it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(dead_code)]
 pub(crate) enum Moment {
     /// It goes on, and resets nothing.
     Dump,
     /// One period of `every` ends, and the next begins.
     Period,
-    /// The heap is exhausted for the first time. No Java can run.
+    /// The heap is exhausted for the first time. No Java can run. Only a profiler hears of it.
     Exhausted,
     /// It ends, in a JVM that goes on.
     Stop,
@@ -21,33 +20,29 @@ pub(crate) enum Moment {
     Exit,
 }
 
-/// A tool that has started. `Running` calls these, and nothing once the tool has stopped.
+/// A tool that has started. Its methods are called in this order, and none once it has stopped.
 pub(crate) trait Tool: Debug + Send + Sync {
-    /// The JVM is live and every option is accepted, so files may be replaced. A stop ends the subscription.
+    /// The JVM is live. This is the last step that can fail the start. A stop ends the subscription.
     fn go_live(self: Arc<Self>, _: &Jvmti) -> Result<Option<Subscription>> {
         Ok(None)
     }
 
-    /// Asks the JVM for the events that the tool has missed: once it is live, and before each `dump` and `stop`.
+    /// No tool has failed, so files may be replaced.
+    fn begin(&self) {}
+
+    /// Asks the JVM for the events that the tool has missed: once it has begun, and before each `dump` and `stop`.
     fn catch_up(&self, _: &Jvmti) -> Result<()> {
         Ok(())
     }
 
-    /// Gets from the JVM what it needs to write out what it has.
-    fn dump(&self, jvmti: &Jvmti) -> Writer<'_>;
-
-    /// The same for the last time, at `stop` or at exit.
-    fn stop(&self, jvmti: &Jvmti) -> Writer<'_> {
-        self.dump(jvmti)
-    }
+    /// Takes what there is to write. Only a profiler can count on the JVM at `Period` and `Exit`.
+    fn collect(self: Arc<Self>, jvmti: &Jvmti, moment: Moment) -> Result<Writer>;
 }
 
-/// Writes a tool's output, and prints its own failures, which do not fail a command.
-///
-/// The exit waits for it, so it must not call the JVM: by then such a call may never return.
-pub(crate) type Writer<'a> = Box<dyn FnOnce() + 'a>;
+/// Writes a tool's output, without the JVM. One for `Stop` that has failed is called again.
+pub(crate) type Writer = Box<dyn FnMut() -> Result<()> + Send>;
 
-/// Starts a tool whose options have been read.
+/// Starts a tool whose options have been read. The capabilities that it takes are given back when it stops.
 pub(crate) type Start = Box<dyn FnOnce(&Jvmti) -> Result<Started>>;
 
 #[derive(Debug)]

@@ -28,6 +28,8 @@ mod perf;
 mod redefinition;
 mod retransform;
 mod selection;
+#[cfg(target_os = "linux")]
+mod service;
 mod stacks;
 mod state;
 mod stops;

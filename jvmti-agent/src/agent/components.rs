@@ -81,7 +81,7 @@ pub(super) fn report_unreached(components: &[Component]) {
 pub(super) fn skip(layout: &Layout, components: &[Component], handler_set: &mut HandlerSet) -> Result<()> {
     for (component, asked) in components.iter().enumerate() {
         for event in asked.skipped.iter() {
-            let reached = layout.reach(Origin { component, handler: None }, event, |_| true);
+            let reached = layout.reach(Origin::of(component), event, |_| true);
             for index in reached.context(format_args!("cannot skip {event}"))? {
                 handler_set.0[index].1 = false;
             }
@@ -114,7 +114,7 @@ pub(super) fn select<'a>(
         let Some(methods) = &asked.methods else { continue };
         let own = layout.components[component].handlers.clone();
         let within: Vec<_> = own.filter(|&index| lacks_pattern(index)).collect();
-        let asker = layout.check_asker(Origin { component, handler: None }, &within);
+        let asker = layout.check_asker(Origin::of(component), &within);
         asker.context(format_args!("cannot select `{}`", methods.pattern()))?;
         within.iter().for_each(|&index| _ = selected[index].get_or_insert(methods));
         let could_have_own = asked.events.iter().any(|event| KINDS.contains(event));

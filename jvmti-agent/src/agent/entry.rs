@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use super::install::install;
 use super::trampolines::Locate;
-use super::{detach, failure, pin, running, successor};
+use super::{detach, pin, properties, running, successor};
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::detaching::Stage;
-use crate::env::panic_hook;
+use crate::env::{panic_hook, replies};
 use crate::listener::instance::Instance;
-use crate::report::{log_failure, report_failure, report_to_stderr, set_agent_name};
+use crate::report::{copy_to, log_failure, report_failure, report_to_stderr, set_agent_name};
 use crate::{Agent, Error, Result, sys};
 
 /// The options of an attach that detaches the agent.
@@ -106,6 +106,12 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
     super::logging::install();
     // SAFETY: the options are null or a C string that lasts for this call.
     let options = if raw_options.is_null() { c"" } else { unsafe { CStr::from_ptr(raw_options) } }.to_bytes();
+    copy_to(replies::add);
+    #[cfg(unix)]
+    super::process_exit::register(exit::<X>);
+    if entry == Entry::OnAttach {
+        replies::begin_attach();
+    }
     let slot = X::slot();
     if let Some(Err(error)) = slot.get().map(|instance| detach::finish(&instance.handlers.jvmti)) {
         report_failure(format_args!("{error}"));
@@ -113,7 +119,10 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
     let running = slot.get().filter(|_| slot.is_taken.load(Ordering::Acquire) && entry == Entry::OnAttach);
     let done = match (options, running, successor::is_replaced()) {
         (STATUS, Some(_), _) => Ok(()),
-        (STATUS, None, _) => return sys::JNI_ERR,
+        (STATUS, None, _) => {
+            replies::end_attach();
+            return sys::JNI_ERR;
+        }
         (DETACH, Some(instance), _) => {
             instance.handlers.jvmti.reach_stage(Stage::Wanted);
             detach::finish(&instance.handlers.jvmti)
@@ -123,9 +132,7 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
             "cannot attach: the library has been rebuilt, and its earlier build is running; \
              end that with `cargo jvmti detach`",
         )),
-        (_, Some(instance), false) => {
-            instance.reattach(options).map_err(|error| error.context("cannot attach again"))
-        }
+        (_, Some(instance), false) => instance.reattach(options),
         (_, None, true) if entry == Entry::OnAttach => match successor::open() {
             Ok(successor) => return pass_on(successor),
             Err(error) => Err(error.context("cannot load the library's new build")),
@@ -135,13 +142,18 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
             unsafe { load_anew::<X>(vm, options, entry) }.map_err(|error| error.context("cannot load"))
         }
     };
+    let messages = replies::end_attach();
+    if !messages.is_empty() {
+        // SAFETY: the caller vouches for `vm`, and there are messages only in an attach.
+        unsafe { properties::publish(vm, properties::MESSAGES, &messages) };
+    }
     let Err(error) = done else { return sys::JNI_OK };
     // The agent's logger may never get to write this.
     report_to_stderr(format_args!("{error}"));
     log_failure(format_args!("{error}"));
     if entry == Entry::OnAttach {
         // SAFETY: the caller vouches for `vm` and `entry`.
-        unsafe { failure::publish(vm, &error) };
+        unsafe { properties::publish(vm, properties::FAILURE, &error.to_string()) };
     }
     sys::JNI_ERR
 }
@@ -171,5 +183,14 @@ pub unsafe fn unload<X: Export>(vm: *mut sys::JavaVM) {
         unsafe { unload(vm) };
     } else if let (true, Some(instance)) = (slot.is_taken.swap(false, Ordering::AcqRel), slot.get()) {
         instance.unload();
+    }
+}
+
+/// Tells the agent that the process ends, unless the JVM has.
+#[cfg(unix)]
+fn exit<X: Export>() {
+    let slot = X::slot();
+    if let (true, Some(instance)) = (slot.is_taken.load(Ordering::Acquire), slot.get()) {
+        instance.announce_exit();
     }
 }

@@ -127,7 +127,7 @@ fn check_attach(jvmti: &Jvmti, handler_set: &HandlerSet, progress: &Progress) ->
 
 fn origin(jvmti: &Jvmti, handler: usize) -> Origin {
     let component = jvmti.0.layout.get().map_or(0, |layout| layout.handlers[handler].component);
-    Origin { component, handler: Some(handler) }
+    Origin { handler: Some(handler), ..Origin::of(component) }
 }
 
 type Unweave = Box<dyn Fn() -> Result<()> + Send + Sync>;

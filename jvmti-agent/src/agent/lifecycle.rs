@@ -9,7 +9,9 @@ use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::notification::subscribers::{is_on, send_to_receivers, was_subscribed};
 use crate::subscriptions::deferred;
-use crate::{Error, Event, Listener, Options, Result};
+use crate::{Context, Error, Event, Listener, Options, Result};
+
+const AGAIN: &str = "cannot attach again";
 
 impl<A: Listener> Instance<A> {
     /// Tells the agent, and then its subscriptions, that the JVM is live. At start-up nothing can fail the load any more.
@@ -32,6 +34,15 @@ impl<A: Listener> Instance<A> {
     fn take_command(&self, options: &[u8]) -> Result<()> {
         let jvmti = &self.handlers.jvmti;
         let _turn = jvmti.0.detaching.turn.lock().ignore_poison();
+        let event = self.admit_command(options).context(AGAIN)?;
+        // A handler's error is its answer to the command.
+        self.deliver_to_all(&event, Path::Fallible)?;
+        event.options.expect_others(false);
+        event.options.finish().context(AGAIN)
+    }
+
+    fn admit_command(&self, options: &[u8]) -> Result<Reattach> {
+        let jvmti = &self.handlers.jvmti;
         jvmti.refuse_from(Stage::Undoing)?;
         let is_subscribed = is_on(jvmti, Reattach::ID);
         if !is_subscribed && !self.handlers.has_admitted(Reattach::ID) {
@@ -40,10 +51,17 @@ impl<A: Listener> Instance<A> {
         if !is_subscribed && !self.handlers.has_active(Reattach::ID) {
             return Err(Error::msg("its handler for `Reattach` is switched off after a panic"));
         }
-        let event = Reattach { jvmti: jvmti.clone(), options: Options::from_bytes(options)?.into() };
-        self.deliver_to_all(&event, Path::Fallible)?;
-        event.options.expect_others(false);
-        event.options.finish()
+        Ok(Reattach { jvmti: jvmti.clone(), options: Options::from_bytes(options)?.into() })
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn announce_exit(&self) {
+        if self.handlers.jvmti.env_state() == crate::env::state::EnvState::Live && self.handlers.end_life() {
+            // The JVM may have made the call itself, at a moment when it can take none.
+            let _no_calls = (ThreadFlag::NoJni.enter(), ThreadFlag::Restricted.enter());
+            // The slow path reports for itself.
+            let _ = self.deliver_to_all(&crate::events::ProcessExit(()), Path::Slow);
+        }
     }
 
     pub(crate) fn unload(&self) {

@@ -141,7 +141,7 @@ impl<'a> Load<'a> {
     ) -> Result<L> {
         let (agents, is_agent) = const { (L::PLAN.agents(), L::PLAN.is_agent) };
         let component = self.progress().components.len();
-        let jvmti = &self.jvmti.with_origin(Origin { component, handler: None });
+        let jvmti = &self.jvmti.with_origin(Origin::of(component));
         self.progress().components.push(Component::new::<L>(self.jvmti.1.component));
         self.waiting = self.waiting.saturating_sub(agents);
         let (is_nested, waiting) = (self.may_read_later(), agents - usize::from(is_agent));

@@ -11,11 +11,17 @@ pub(crate) struct Origin {
     pub(crate) component: usize,
     /// The index of an exported handler.
     pub(crate) handler: Option<usize>,
+    /// The number of a `CapabilityScope`, or 0.
+    pub(crate) scope: usize,
 }
 
 impl Origin {
     /// Instrumentation's, which works for all components.
-    pub(crate) const FRAMEWORK: Self = Self { component: 0, handler: Some(usize::MAX) };
+    pub(crate) const FRAMEWORK: Self = Self { component: 0, handler: Some(usize::MAX), scope: 0 };
+
+    pub(crate) fn of(component: usize) -> Self {
+        Self { component, ..Self::default() }
+    }
 
     /// The component, or `None` for the framework.
     pub(crate) fn owner(self) -> Option<usize> {

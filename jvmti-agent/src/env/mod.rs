@@ -30,6 +30,7 @@ pub(crate) mod references;
 pub(crate) mod registry;
 pub(crate) mod relays;
 pub(crate) mod release_queue;
+pub(crate) mod replies;
 pub(crate) mod requests;
 pub(crate) mod slow_path;
 pub(crate) mod stack_room;
@@ -89,8 +90,8 @@ pub(crate) struct Environment {
     pub(crate) health: health::Health,
     /// It is known once the agent has loaded.
     pub(crate) layout: OnceLock<Layout>,
-    /// What each component has added, or its handlers need.
-    pub(crate) capabilities: Mutex<Vec<Capabilities>>,
+    /// What each component has added, or its handlers need, by scope.
+    pub(crate) capabilities: Mutex<Vec<((usize, usize), Capabilities)>>,
     pub(crate) requests: Mutex<requests::Requests>,
     /// Its lock is taken after that of `requests`.
     pub(crate) cleared: Mutex<requests::Cleared>,

@@ -36,6 +36,15 @@ pub struct Detach {
 #[derive(Debug)]
 pub struct AgentUnload(pub(crate) ());
 
+/// The process calls C's `exit` although the JVM has not ended, so no `VmDeath` or `AgentUnload` comes. Only on Unix.
+///
+/// A launcher does that which returns from `main` without `DestroyJavaVM`, as `java` does if the heap is too full for
+/// that call. The JVM is still running, but this thread cannot call it, and a call on another may never return.
+#[derive(Debug)]
+pub struct ProcessExit(pub(crate) ());
+
+impl Sealed for ProcessExit {}
+
 impl Sealed for VmLive {
     fn for_handler<R>(&self, jvmti: &Jvmti, f: impl FnOnce(&Self) -> R) -> R {
         f(&Self { jvmti: jvmti.clone(), is_attach: self.is_attach })
@@ -88,5 +97,10 @@ impl Reattach {
     /// The options of this attach.
     pub fn options(&self) -> &Options {
         &self.options
+    }
+
+    /// Begins this attach's [replies](crate::reply) with those that nobody was attached to hear, and forgets them.
+    pub fn repeat_missed_replies(&self) {
+        crate::env::replies::repeat_missed();
     }
 }

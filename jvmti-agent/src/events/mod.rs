@@ -1,6 +1,6 @@
 //! One type for each event. A handler borrows it, and its arguments are its methods.
 //!
-//! Most are the JVM's own. [`VmLive`], [`Reattach`], [`Detach`] and [`AgentUnload`] follow the agent's life, and [`MethodEntered`]
+//! Most are the JVM's own. [`VmLive`], [`Reattach`], [`Detach`], [`AgentUnload`] and [`ProcessExit`] follow the agent's life, and [`MethodEntered`]
 //! and its kin come from [instrumentation](crate::instrumentation).
 
 mod compiled;
@@ -22,7 +22,7 @@ use crate::env::memory::view;
 use crate::env::thread_flags::{FlagGuard, ThreadFlag};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
-pub use self::life::{AgentUnload, Detach, Reattach, VmLive};
+pub use self::life::{AgentUnload, Detach, ProcessExit, Reattach, VmLive};
 use self::outputs::Outputs;
 use self::sealed::{Sealed, TakesParameters, View};
 use self::show::Shown;
@@ -132,6 +132,7 @@ macro_rules! without_jni {
 }
 
 without_jni!(AgentUnload);
+without_jni!(ProcessExit);
 without_jni!(RestrictedJvmti);
 
 jvmti_macros::event_types!();

@@ -191,7 +191,11 @@ impl Handlers {
 
     #[cold]
     pub(crate) fn blame(&self, index: usize, error: Error) -> Error {
-        error.context(format_args!("handler `{}` failed", self.states[index].info))
+        match self.states[index].info {
+            // Whoever gave the command knows nothing of handlers.
+            handler if handler.event.id() == EventId::REATTACH => error,
+            handler => error.context(format_args!("handler `{handler}` failed")),
+        }
     }
 }
 

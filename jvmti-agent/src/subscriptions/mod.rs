@@ -1,5 +1,6 @@
 //! Listeners that come and go while the JVM runs.
 
+pub(crate) mod capability_scope;
 mod connect;
 pub(crate) mod coverage;
 pub(crate) mod deferred;

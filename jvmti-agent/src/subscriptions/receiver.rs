@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Ticket;
 use crate::env::notification_state::Receiver;
 use crate::env::slow_path;
-use crate::events::{self, AgentUnload, Detach, Reattach, VmLive};
+use crate::events::{self, AgentUnload, Detach, ProcessExit, Reattach, VmLive};
 use crate::listener::delivery::{Delivery, Outcome, Path};
 use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, Plan};
@@ -125,7 +125,7 @@ impl<L: Listener + Send + Sync> Receiver for Subscribed<L> {
             ($($event:ident $_name:ident),*) => { select!($(events::$event),*) };
         }
         for_each_event!(select_jvm_event);
-        select!(Reattach, Detach, AgentUnload);
+        select!(Reattach, Detach, AgentUnload, ProcessExit);
         if const { L::PLAN.waits_for_life() } && id == VmLive::ID {
             // SAFETY: as above.
             let event = unsafe { &*event.cast::<VmLive>() };

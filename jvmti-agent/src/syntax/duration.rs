@@ -22,13 +22,15 @@ pub(crate) const fn parse(text: &str) -> Option<Duration> {
             _ => break,
         }
     }
-    let unit = match rest {
+    let unit = match rest.trim_ascii_start() {
         _ if digits == 0 => return None,
+        b"" if number == 0 => 1,
         b"ns" => 1,
-        b"us" => 1_000,
+        // The micro sign, and the Greek letter.
+        b"us" | b"\xc2\xb5s" | b"\xce\xbcs" => 1_000,
         b"ms" => 1_000_000,
-        b"s" => 1_000_000_000,
-        b"m" => 60_000_000_000,
+        b"s" | b"sec" => 1_000_000_000,
+        b"m" | b"min" => 60_000_000_000,
         b"h" => 3_600_000_000_000,
         _ => return None,
     };
@@ -44,6 +46,10 @@ mod tests {
     #[test]
     fn a_duration_needs_a_number_and_a_unit() {
         for (text, nanos) in [
+            ("0", 0),
+            ("1 ms", 1_000_000),
+            ("7\u{b5}s", 7_000),
+            ("2 min", 120_000_000_000),
             ("7ns", 7),
             ("0.9ns", 0),
             ("7us", 7_000),

@@ -52,6 +52,13 @@ pub fn set_logger(logger: Logger) {
     LOGGER.get_or_init(|| logger);
 }
 
+static COPY: OnceLock<fn(&str)> = OnceLock::new();
+
+/// Also gives `copy` every later message, as a line with its end.
+pub fn copy_to(copy: fn(&str)) {
+    COPY.get_or_init(|| copy);
+}
+
 /// Tells of something that the agent's user should know. It cannot panic, and any event may call it.
 #[cold]
 pub fn report(message: fmt::Arguments<'_>) {
@@ -71,6 +78,9 @@ pub fn log_failure(message: fmt::Arguments<'_>) {
 }
 
 fn offer(message: fmt::Arguments<'_>, is_failure: bool) {
+    if let Some(copy) = COPY.get() {
+        copy(&line(&message.to_string()));
+    }
     if !log(message, is_failure) {
         report_to_stderr(message);
     }
@@ -96,9 +106,12 @@ pub fn report_to_stderr(message: fmt::Arguments<'_>) {
     if let Some(sink) = sink() {
         return sink.lock().ignore_poison().push(message);
     }
-    let line = format!("[{}] {}\n", AGENT_NAME.get().unwrap_or(&"agent"), escaped(&message));
     // There is nowhere to report that reporting failed.
-    let _ = unlocked_stderr().write_all(line.as_bytes());
+    let _ = unlocked_stderr().write_all(line(&message).as_bytes());
+}
+
+fn line(message: &str) -> String {
+    format!("[{}] {}\n", AGENT_NAME.get().unwrap_or(&"agent"), escaped(message))
 }
 
 /// `io::Stderr` has a lock, which a thread that the collector has stopped may hold.

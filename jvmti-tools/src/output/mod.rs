@@ -1,32 +1,37 @@
-//! Files and messages. No application thread waits for the disk here, except to finish a file at exit.
+//! Files and messages. No application thread waits for the disk here, except at exit and when the heap is exhausted.
 
+mod claim;
+mod names;
+mod place;
+mod queue;
 mod report;
 mod sink;
 mod stream;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
-use jvmti_agent::{Error, Result};
+use jvmti_agent::Error;
 
+pub(crate) use self::claim::hold_claims_for_good;
+pub(crate) use self::names::{Destination, path};
 pub(crate) use self::report::Report;
+pub(crate) use self::sink::Layout;
 pub(crate) use self::stream::Stream;
 
-/// The path that an option names, with `%p` as the process id. It is absolute, since messages name it.
-pub(crate) fn path(option: &str, text: &str) -> Result<PathBuf> {
-    if text.is_empty() {
-        return Err(Error::msg(format!(
-            "`{option}` needs a path, as in `{option}=FILE`; jcmd cuts options at `=` unless they are quoted twice: '\"{option}=FILE\"'"
-        )));
-    }
-    Ok(std::path::absolute(text.replace("%p", &std::process::id().to_string()))?)
-}
+pub(crate) const JCMD_ADVICE: &str = "jcmd cuts options at `=` unless they are quoted twice: '\"a=1,b=2\"'";
 
-/// Prints one line, or several, to standard error. It cannot panic.
+/// How long a pipe may keep a write waiting. Its reader may well have stopped for good.
+const PIPE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Prints one line, or several, to standard error and for whoever attaches. It cannot panic.
 pub(crate) fn say(message: impl Display) {
+    let line = format!("[jvmti_tools] {message}");
+    jvmti_agent::reply(&line);
     // There is nowhere to report that this failed.
-    let _ = io::stderr().write_all(format!("[jvmti_tools] {message}\n").as_bytes());
+    let _ = io::stderr().write_all((line + "\n").as_bytes());
 }
 
 pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> Error {

@@ -2,116 +2,113 @@
 
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::place::{Place, append_to};
+
+/// What a stream's files have besides its records.
 #[derive(Debug)]
-pub(super) struct Sink {
-    file: File,
-    /// Where the trailer begins, unless the file is a device or a pipe.
-    end: Option<u64>,
-    trailer: &'static [u8],
+pub(crate) struct Layout {
+    pub(crate) header: Vec<u8>,
+    /// It stands at the end of an ordinary file at all times.
+    pub(crate) trailer: &'static [u8],
+    /// Makes an empty ordinary file, open for reading too.
+    pub(crate) create: fn(&Path) -> io::Result<File>,
 }
 
-#[cfg(unix)]
-pub(super) fn is_pipe(path: &Path) -> bool {
-    use std::os::unix::fs::FileTypeExt;
-    path.metadata().is_ok_and(|found| found.file_type().is_fifo())
-}
+impl Layout {
+    /// A file that is there keeps its owner and permissions.
+    pub(crate) fn framed(header: Vec<u8>, trailer: &'static [u8]) -> Self {
+        let create =
+            |path: &Path| File::options().read(true).write(true).create(true).truncate(true).open(path);
+        Self { header, trailer, create }
+    }
 
-#[cfg(not(unix))]
-pub(super) fn is_pipe(path: &Path) -> bool {
-    path.to_string_lossy().to_lowercase().starts_with(r"\\.\pipe\")
-}
+    pub(crate) fn plain() -> Self {
+        Self::framed(Vec::new(), b"")
+    }
 
-/// Checks that `path`, which is no pipe, can be written. A file that is there stays as it is.
-pub(super) fn probe(path: &Path) -> io::Result<()> {
-    match File::create_new(path) {
-        Ok(_) => fs::remove_file(path),
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        Err(_) => match (File::options().write(true).open(path), fs::read_link(path)) {
-            // A link to a file that does not exist yet. A loop of links gives another error.
-            (Err(error), Ok(target)) if error.kind() == io::ErrorKind::NotFound => {
-                probe(&path.with_file_name(target))
-            }
-            (opened, _) => opened.map(drop),
-        },
+    /// For the application's data: only its owner can read the file. On Windows it has its folder's permissions.
+    pub(crate) fn private() -> Self {
+        #[cfg(unix)]
+        return Self { create: create_private, ..Self::plain() };
+        #[cfg(not(unix))]
+        Self::plain()
     }
 }
 
-/// An empty file that only its owner can read. A device or a pipe keeps its permissions.
 #[cfg(unix)]
-pub(super) fn create_private(path: &Path) -> io::Result<File> {
+fn create_private(path: &Path) -> io::Result<File> {
     use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
     if path.symlink_metadata().is_ok_and(|old| old.is_file()) {
         // Others may have the old one open. If its folder does not let it go, it is reused.
         let _ = fs::remove_file(path);
     }
-    let file = File::options().write(true).create(true).truncate(false).mode(0o600).open(path)?;
-    if file.metadata()?.is_file() {
-        file.set_permissions(fs::Permissions::from_mode(0o600))?;
-        file.set_len(0)?;
-    }
+    let file = File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)?;
+    file.set_permissions(fs::Permissions::from_mode(0o600))?;
+    file.set_len(0)?;
     Ok(file)
 }
 
-/// Here a file has the permissions of its folder.
-#[cfg(not(unix))]
-pub(super) fn create_private(path: &Path) -> io::Result<File> {
-    File::create(path)
+#[derive(Debug)]
+pub(super) struct Sink {
+    path: PathBuf,
+    file: File,
+    /// Where the trailer begins, in an ordinary file.
+    end: Option<u64>,
+    trailer: &'static [u8],
 }
 
 impl Sink {
-    /// The file is empty.
-    pub(super) fn new(file: File, trailer: &'static [u8]) -> io::Result<Self> {
-        Ok(Self { end: file.metadata()?.is_file().then_some(0), file, trailer })
+    /// For a pipe, this waits for the reader.
+    pub(super) fn open(path: &Path, place: Place, layout: &Layout) -> io::Result<Self> {
+        let (file, end) = match place {
+            Place::File => ((layout.create)(path)?, Some(0)),
+            Place::Pipe | Place::Shared => (append_to(path)?, None),
+        };
+        let mut sink = Self { path: path.to_owned(), file, end, trailer: layout.trailer };
+        sink.append(&mut layout.header.clone()).map(|()| sink)
     }
 
-    /// Gives a device or a pipe its trailer. Any other file has it at all times.
-    pub(super) fn finish(&mut self) -> io::Result<()> {
-        if self.end.is_none() { self.file.write_all(self.trailer) } else { Ok(()) }
+    /// Gives a device or a pipe its trailer. An ordinary file that has been deleted meanwhile is written again.
+    pub(super) fn finish(&mut self, layout: &Layout) -> io::Result<()> {
+        if self.end.is_none() {
+            return self.file.write_all(self.trailer);
+        }
+        if is_deleted(&self.file.metadata()?) && !self.path.exists() {
+            let mut copy = (layout.create)(&self.path)?;
+            self.file.rewind()?;
+            io::copy(&mut self.file, &mut copy).inspect_err(|_| _ = fs::remove_file(&self.path))?;
+        }
+        Ok(())
     }
 
-    /// After a failure, the file is as it was.
+    /// After a failure, `records` and an ordinary file are as they were.
     pub(super) fn append(&mut self, records: &mut Vec<u8>) -> io::Result<()> {
         let Some(end) = self.end else { return self.file.write_all(records) };
-        let length = records.len() as u64;
+        let length = records.len();
         records.extend_from_slice(self.trailer);
         let mut write_at_end =
             |bytes: &[u8]| self.file.seek(SeekFrom::Start(end)).and_then(|_| self.file.write_all(bytes));
-        if let Err(error) = write_at_end(records) {
+        let written = write_at_end(records);
+        records.truncate(length);
+        if written.is_ok() {
+            self.end = Some(end + length as u64);
+        } else {
             // The trailer goes where it was, which takes no more room. The first error is the one to report.
             let restored = write_at_end(self.trailer).map_or(0, |()| self.trailer.len() as u64);
             let _ = self.file.set_len(if end == 0 { 0 } else { end + restored });
-            return Err(error);
         }
-        self.end = Some(end + length);
-        Ok(())
+        written
     }
 }
 
-#[cfg(all(test, unix))]
-mod tests {
-    use std::os::unix::fs::symlink;
-    use std::{env, process};
+#[cfg(unix)]
+fn is_deleted(file: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(file) == 0
+}
 
-    use super::*;
-
-    #[test]
-    fn a_probe_follows_links_and_leaves_no_trace() {
-        let dir = env::temp_dir().join(format!("jvmti-probe-{}", process::id()));
-        fs::create_dir(&dir).unwrap();
-        fs::write(dir.join("old"), "old").unwrap();
-        for (link, target) in
-            [("to-old", "old"), ("to-new", "new"), ("astray", "missing/new"), ("loop", "loop")]
-        {
-            symlink(target, dir.join(link)).unwrap();
-        }
-        let names = ["old", "new", "to-old", "to-new", "astray", "loop", "missing/new", "."];
-        assert_eq!(
-            names.map(|name| probe(&dir.join(name)).is_ok()),
-            [true, true, true, true, false, false, false, false]
-        );
-        assert_eq!((fs::read(dir.join("old")).unwrap(), dir.join("new").exists()), (b"old".into(), false));
-        fs::remove_dir_all(dir).unwrap();
-    }
+#[cfg(not(unix))]
+fn is_deleted(_: &fs::Metadata) -> bool {
+    false
 }

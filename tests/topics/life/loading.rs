@@ -44,9 +44,9 @@ fn later_attaches_reach_the_running_agent() {
     assert_reports(
         &output,
         &[
-            &["cannot attach again: handler `command` failed: as asked"],
+            &["as asked"],
             &["cannot attach again: unknown option `sya`", "`say`"],
-            &["cannot attach again: handler `command` is switched off: it panicked at", "as asked"],
+            &["handler `command` is switched off: it panicked at", "as asked"],
             &["cannot attach again", "`Reattach` is switched off"],
         ],
     );
@@ -146,7 +146,7 @@ fn jcmd_attaches_and_its_quoting_is_explained() {
     let output = host.finish();
     assert_eq!(output.after("hook "), ["live attach=true", "said two words", "death", "unload"], "{output}");
     let advice = "jcmd cuts options at the first `=`";
-    assert_reports(&output, &[&["cannot load", "`case`", advice], &["cannot attach again", "`say`", advice]]);
+    assert_reports(&output, &[&["cannot load", "`case`", advice], &["`say`", advice]]);
 }
 
 /// JDWP itself earns warnings from `-Xcheck:jni` on older JDKs.

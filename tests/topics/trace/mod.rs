@@ -105,12 +105,12 @@ fn min_leaves_short_calls_out() {
 fn bad_options_are_refused() {
     for (options, cause) in [
         ("trace=t.json", "`trace` needs `methods=PATTERN`"),
-        ("trace,methods=A.b", "`trace` needs a path"),
+        ("trace", "jcmd cuts options at `=`"),
         ("trace=t.json,methods=a/B.c", "option `methods`: bad pattern `a/B.c`: write packages with dots"),
         ("trace=t.json,methods=A.b,min=5", "option `min` cannot be `5`: expected a number and a unit"),
         ("trace=t.json,methods=A.b,min=-1ms", "option `min` cannot be `-1ms`"),
-        ("methods=A.b", "`methods` needs `trace=FILE.json`"),
-        ("perfmap=p.map,min=1ms", "`min` needs `trace=FILE.json`"),
+        ("methods=A.b", "`methods` needs `trace` or"),
+        ("perfmap=p.map,min=1ms", "`min` needs `trace` or"),
         ("trace=missing/t.json,methods=A.b", "missing/t.json: No such file or directory"),
     ] {
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);

@@ -131,7 +131,7 @@ fn bad_options_are_refused() {
         ("watch=w,methods=A.b,rate=0", "option `rate` cannot be `0`"),
         ("log=l", "`log` needs `line=FILE.java:LINE`"),
         ("log=l,line=Shop.java", "option `line`: "),
-        ("log=l,line=Shop.java:9,methods=A.b", "`methods` needs `trace=FILE.json` or `watch=FILE`"),
+        ("log=l,line=Shop.java:9,methods=A.b", "`methods` needs `trace` or `watch=FILE`"),
         ("log=missing/l,line=Shop.java:9", "missing/l: No such file or directory"),
     ] {
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);

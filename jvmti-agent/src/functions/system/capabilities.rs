@@ -58,14 +58,17 @@ impl Jvmti {
         unsafe { call!(self, RelinquishCapabilities, &unwanted.as_raw()) }
     }
 
-    /// Gives what all components then have.
-    fn edit_own_capabilities(&self, edit: impl FnOnce(Capabilities) -> Capabilities) -> Capabilities {
-        let (mut all, own) = (self.0.capabilities.lock().ignore_poison(), self.1.component);
-        if all.len() <= own {
-            all.resize(own + 1, Capabilities::NONE);
-        }
-        all[own] = edit(all[own]);
-        all.iter().fold(Capabilities::NONE, |union, &one| union | one)
+    /// Gives what all components and scopes then have.
+    pub(crate) fn edit_own_capabilities(
+        &self,
+        edit: impl FnOnce(Capabilities) -> Capabilities,
+    ) -> Capabilities {
+        let (mut all, own) = (self.0.capabilities.lock().ignore_poison(), (self.1.component, self.1.scope));
+        let held = all.iter().position(|&(holder, _)| holder == own).map(|at| all.swap_remove(at).1);
+        all.extend(
+            Some((own, edit(held.unwrap_or(Capabilities::NONE)))).filter(|(_, held)| !held.is_empty()),
+        );
+        all.iter().fold(Capabilities::NONE, |union, &(_, one)| union | one)
     }
 
     /// Runs `f`, taking `capability` first if `f` turns out to lack it. This is for those capabilities that cost

@@ -11,9 +11,10 @@ use jvmti_agent::prelude::*;
 
 use self::sampler::Sampler;
 use crate::entry::{Entry, Output, Parameter};
-use crate::output::{self, Report, say};
-use crate::profile::{Format, format_of};
-use crate::tool::{Start, Started, Tool, Writer};
+use crate::output::Destination;
+use crate::profile::format_of;
+use crate::profile_file::ProfileFile;
+use crate::tool::{Moment, Start, Started, Tool, Writer};
 
 pub(crate) const ALLOC: Entry = Entry {
     head: "alloc=FILE",
@@ -30,12 +31,12 @@ pub(crate) const ALLOC: Entry = Entry {
 const DEFAULT_INTERVAL: u32 = 512 << 10;
 
 fn read(file: &str, options: &Options) -> Result<Start> {
-    let (path, format) = (output::path("alloc", file)?, format_of("alloc", file)?);
+    let (destination, format) = (Destination::read("alloc", file, options)?, format_of("alloc", file)?);
     let interval = options.get("interval").map_or(Ok(DEFAULT_INTERVAL), parse_interval)?;
     let is_live = options.flag("live");
     Ok(Box::new(move |jvmti| {
-        let report = Report::new(path)?;
-        let tool = Arc::new(Alloc { report, format, sampler: Sampler::new(jvmti, interval, is_live)? });
+        let file = ProfileFile::new(destination, format, is_live)?;
+        let tool = Arc::new(Alloc { file, sampler: Sampler::new(jvmti, interval, is_live)? });
         let shared = Arc::clone(&tool);
         let sampling = jvmti.subscribe(move |event: &SampledObjectAlloc| shared.sampler.record(event))?;
         Ok(Started { tool, subscriptions: vec![sampling] })
@@ -44,23 +45,13 @@ fn read(file: &str, options: &Options) -> Result<Start> {
 
 #[derive(Debug)]
 struct Alloc {
-    report: Report,
-    format: Format,
+    file: Arc<ProfileFile>,
     sampler: Sampler,
 }
 
 impl Tool for Alloc {
-    fn dump(&self, jvmti: &Jvmti) -> Writer<'_> {
-        let profile =
-            self.sampler.profile(jvmti).map_err(|error| error.context("cannot find the live objects"));
-        Box::new(move || {
-            let written = profile.and_then(|(profile, losses)| {
-                self.report.write(|out| (self.format)(&profile, out))?;
-                losses.iter().for_each(|loss| say(format_args!("{}: {loss}", self.report.path().display())));
-                Ok(())
-            });
-            written.unwrap_or_else(say);
-        })
+    fn collect(self: Arc<Self>, jvmti: &Jvmti, moment: Moment) -> Result<Writer> {
+        self.file.collect(moment, |_| self.sampler.profile(jvmti).context("cannot find the live objects"))
     }
 }
 

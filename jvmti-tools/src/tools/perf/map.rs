@@ -8,9 +8,9 @@ use jvmti_agent::prelude::*;
 
 use super::ranges::tile;
 use super::recorder::{Format, Recorder};
-use super::{create_afresh, names};
+use super::{create_afresh, names, rehearse};
 use crate::entry::{Entry, Output, Parameter};
-use crate::output::{self, Stream};
+use crate::output::{self, Destination, Layout, Stream};
 use crate::tool::Start;
 
 pub(crate) const PERFMAP: Entry = Entry {
@@ -29,9 +29,10 @@ fn read(file: &str, options: &Options) -> Result<Start> {
     let format = Lines { is_split: options.flag("inline") };
     Ok(Box::new(move |jvmti| {
         let stream = if path == output::path("perfmap", DEFAULT_PATH)? {
-            Stream::with_file(create_afresh(&path)?, path, Vec::new())
+            rehearse(&path)?;
+            Stream::fixed(path, Layout { create: create_afresh, ..Layout::plain() })?
         } else {
-            Stream::new(path, Vec::new(), b"")?
+            Stream::new(Destination::single(path), Layout::plain())?
         };
         Recorder::start(jvmti, format, stream)
     }))

@@ -12,7 +12,7 @@ use super::known::Known;
 use super::names;
 use crate::lock::lock;
 use crate::output::Stream;
-use crate::tool::{Started, Tool, Writer};
+use crate::tool::{Moment, Started, Tool, Writer};
 
 /// How often the file is extended. A write costs as much as several events, and a kill loses only the newest code.
 const PERIOD: Duration = Duration::from_millis(500);
@@ -34,8 +34,11 @@ pub(super) struct Recorder {
 
 impl Tool for Recorder {
     fn go_live(self: Arc<Self>, jvmti: &Jvmti) -> Result<Option<Subscription>> {
-        self.stream.begin(PERIOD)?;
         jvmti.subscribe(self).map(Some)
+    }
+
+    fn begin(&self) {
+        self.stream.begin(PERIOD);
     }
 
     /// Adds the code that came before the tool, whose event is still on its way, or whose record was dropped.
@@ -44,12 +47,8 @@ impl Tool for Recorder {
         jvmti.generate_events(EventId::COMPILED_METHOD_LOAD)
     }
 
-    fn dump(&self, _: &Jvmti) -> Writer<'_> {
-        Box::new(|| self.stream.flush())
-    }
-
-    fn stop(&self, _: &Jvmti) -> Writer<'_> {
-        Box::new(|| self.stream.close())
+    fn collect(self: Arc<Self>, _: &Jvmti, moment: Moment) -> Result<Writer> {
+        Ok(Box::new(move || self.stream.settle(moment)))
     }
 }
 

@@ -1,6 +1,5 @@
 //! The Chrome trace format, as a JSON array. Viewers read that form even if its end is missing.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -8,7 +7,8 @@ use jvmti_agent::Result;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::output::Stream;
+use crate::output::{Destination, Layout, Stream};
+use crate::tool::Moment;
 
 /// Tracks are numbered from above any process id, since viewers take that number for the main thread.
 const GC_TRACK: u32 = 10_000_000;
@@ -17,7 +17,8 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub(super) struct TraceFile {
-    stream: Stream,
+    /// There is none if only the table is wanted.
+    stream: Option<Stream>,
     pid: u32,
     /// The JVM's time at the trace's zero.
     origin: i64,
@@ -27,8 +28,10 @@ pub(super) struct TraceFile {
 /// A thread's row in the viewer.
 pub(super) struct Track {
     id: u32,
-    /// The name, until it is in the file. It goes with a span, so that the two are kept or dropped together.
-    unwritten_name: Option<String>,
+    /// The record with its name. It goes with a span, so that the two are kept or dropped together.
+    name: Vec<u8>,
+    /// The last file that has the name.
+    file: Option<u64>,
 }
 
 /// Times are the JVM's, in nanoseconds.
@@ -60,50 +63,49 @@ struct Unwind<'a> {
 }
 
 impl TraceFile {
-    pub(super) fn new(path: PathBuf, origin: i64) -> Result<Self> {
+    pub(super) fn new(destination: Option<Destination>, origin: i64) -> Result<Self> {
         let pid = std::process::id();
         let mut header = b"[\n".to_vec();
         serde_json::to_writer(&mut header, &track_name(pid, GC_TRACK, "GC pauses"))?;
-        Ok(Self { stream: Stream::new(path, header, b"\n]\n")?, pid, origin, threads: 0.into() })
+        let stream = destination.map(|to| Stream::new(to, Layout::framed(header, b"\n]\n"))).transpose()?;
+        Ok(Self { stream, pid, origin, threads: 0.into() })
     }
 
     /// A new track. Most virtual threads have no name, and get a number.
     pub(super) fn track(&self, name: String) -> Track {
         let number = self.threads.fetch_add(1, Relaxed).wrapping_add(1);
         let name = if name.is_empty() { format!("unnamed thread {number}") } else { name };
-        Track { id: GC_TRACK.wrapping_add(number), unwritten_name: Some(name) }
+        let id = GC_TRACK.wrapping_add(number);
+        Track { id, name: format!(",\n{}", track_name(self.pid, id, &name)).into_bytes(), file: None }
     }
 
     pub(super) fn call(&self, track: &mut Track, span: Span<'_>) -> Result<()> {
-        let mut record = Vec::with_capacity(256);
-        if let Some(name) = &track.unwritten_name {
-            append(&mut record, &track_name(self.pid, track.id, name))?;
-        }
+        let Some(stream) = &self.stream else { return Ok(()) };
         let category = if span.exception.is_some() { "unwound" } else { "call" };
-        append(&mut record, &self.complete(category, track.id, span))?;
-        if self.stream.push(&record) {
-            track.unwritten_name = None;
-        }
+        stream.push_after(&track.name, &mut track.file, &record(&self.complete(category, track.id, span))?);
         Ok(())
     }
 
     pub(super) fn pause(&self, start: i64, end: i64) -> Result<()> {
-        let (mut record, span) = (Vec::new(), Span { name: "GC pause", start, end, exception: None });
-        append(&mut record, &self.complete("gc", GC_TRACK, span))?;
-        self.stream.push(&record);
+        let Some(stream) = &self.stream else { return Ok(()) };
+        stream.push(&record(&self.complete(
+            "gc",
+            GC_TRACK,
+            Span { name: "GC pause", start, end, exception: None },
+        ))?);
         Ok(())
     }
 
-    pub(super) fn begin(&self) -> Result<()> {
-        self.stream.begin(PERIOD)
+    pub(super) fn exists(&self) -> bool {
+        self.stream.is_some()
     }
 
-    pub(super) fn flush(&self) {
-        self.stream.flush();
+    pub(super) fn begin(&self) {
+        self.stream.iter().for_each(|stream| stream.begin(PERIOD));
     }
 
-    pub(super) fn close(&self) {
-        self.stream.close();
+    pub(super) fn settle(&self, moment: Moment) -> Result<()> {
+        self.stream.iter().try_for_each(|stream| stream.settle(moment))
     }
 
     fn complete<'a>(&self, cat: &'static str, tid: u32, span: Span<'a>) -> Complete<'a> {
@@ -115,11 +117,13 @@ impl TraceFile {
     }
 }
 
-fn track_name(pid: u32, tid: u32, name: &str) -> impl Serialize {
+fn track_name(pid: u32, tid: u32, name: &str) -> serde_json::Value {
     json!({ "ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": { "name": name } })
 }
 
-fn append(record: &mut Vec<u8>, event: &impl Serialize) -> Result<()> {
+fn record(event: &impl Serialize) -> Result<Vec<u8>> {
+    let mut record = Vec::with_capacity(256);
     record.extend_from_slice(b",\n");
-    Ok(serde_json::to_writer(record, event)?)
+    serde_json::to_writer(&mut record, event)?;
+    Ok(record)
 }

@@ -1,7 +1,6 @@
 //! A private file of JSON lines, which takes only so many a second.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
@@ -12,8 +11,8 @@ use serde::Serialize;
 
 use super::rate::Rate;
 use crate::entry::Parameter;
-use crate::output::{self, Stream, say};
-use crate::tool::{Tool, Writer};
+use crate::output::{Destination, Layout, Stream, say};
+use crate::tool::{Moment, Tool, Writer};
 
 pub(super) const RATE: Parameter =
     Parameter::optional("rate", "LINES", "The most lines a second; 1000 by default");
@@ -23,19 +22,22 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub(super) struct Settings {
-    path: PathBuf,
+    destination: Destination,
     rate: NonZeroU32,
 }
 
 impl Settings {
     pub(super) fn read(tool: &str, file: &str, options: &Options) -> Result<Self> {
-        Ok(Self { path: output::path(tool, file)?, rate: options.value("rate")?.unwrap_or(DEFAULT_RATE) })
+        Ok(Self {
+            destination: Destination::read(tool, file, options)?,
+            rate: options.value("rate")?.unwrap_or(DEFAULT_RATE),
+        })
     }
 }
 
 #[derive(Debug)]
 pub(super) struct Journal {
-    settings: Settings,
+    limit: NonZeroU32,
     stream: Stream,
     began: Instant,
     rate: Rate,
@@ -59,9 +61,18 @@ struct Line<'a, T> {
 
 impl Journal {
     pub(super) fn new(settings: Settings) -> Result<Arc<Self>> {
-        let (stream, rate) = (Stream::private(settings.path.clone())?, Rate::new(settings.rate));
+        let (stream, rate) =
+            (Stream::new(settings.destination, Layout::private())?, Rate::new(settings.rate));
         let [written, over_rate, gap] = [0; 3].map(AtomicU64::new);
-        Ok(Arc::new(Self { settings, stream, began: Instant::now(), rate, written, over_rate, gap }))
+        Ok(Arc::new(Self {
+            limit: settings.rate,
+            stream,
+            began: Instant::now(),
+            rate,
+            written,
+            over_rate,
+            gap,
+        }))
     }
 
     /// Adds a line. Over the rate, it reads no value.
@@ -92,28 +103,24 @@ impl Journal {
     }
 
     fn report(&self) {
-        let (Settings { path, rate }, lines) = (&self.settings, self.written.load(Relaxed));
+        let (path, rate, lines) = (self.stream.path(), self.limit, self.written.load(Relaxed));
         let over = self.over_rate.load(Relaxed);
         say(format_args!("{lines} lines for {}, and {over} dropped over `rate={rate}`", path.display()));
     }
 }
 
 impl Tool for Journal {
-    fn go_live(self: Arc<Self>, _: &Jvmti) -> Result<Option<Subscription>> {
-        self.stream.begin(PERIOD).map(|()| None)
+    fn begin(&self) {
+        self.stream.begin(PERIOD);
     }
 
-    fn dump(&self, _: &Jvmti) -> Writer<'_> {
-        Box::new(|| {
-            self.stream.flush();
-            self.report();
-        })
-    }
-
-    fn stop(&self, _: &Jvmti) -> Writer<'_> {
-        Box::new(|| {
-            self.stream.close();
-            self.report();
-        })
+    fn collect(self: Arc<Self>, _: &Jvmti, moment: Moment) -> Result<Writer> {
+        Ok(Box::new(move || {
+            self.stream.settle(moment)?;
+            if moment != Moment::Period {
+                self.report();
+            }
+            Ok(())
+        }))
     }
 }

@@ -78,6 +78,7 @@ columns! {
         VmDeath Unprovoked [] {};
         Detach Unprovoked [] {};
         AgentUnload Unprovoked [] {};
+        ProcessExit Unprovoked [] {};
         ThreadStart Often [] { thread: e.thread() };
         ThreadEnd Often [] { thread: e.thread() } first subjects::note_ending(e.jvmti(), e.thread());
         VirtualThreadStart Often [optional] { thread: e.thread() };

@@ -5,14 +5,13 @@ mod lines;
 #[cfg(target_os = "linux")]
 mod records;
 
-use std::{fs, process};
+use std::process;
 
 use jvmti_agent::Options;
 use jvmti_agent::prelude::*;
 
 #[cfg(target_os = "linux")]
 use self::records::create;
-use super::create_afresh;
 use crate::entry::{Entry, Output};
 use crate::output;
 use crate::tool::Start;
@@ -28,9 +27,6 @@ pub(crate) const JITDUMP: Entry = Entry {
 fn read(folder: &str, _: &Options) -> Result<Start> {
     let path = output::path("jitdump", if folder.is_empty() { "." } else { folder })?
         .join(format!("jit-{}.dump", process::id()));
-    // Now, since the default map is replaced before this tool starts.
-    let trial = path.with_extension("trial");
-    create_afresh(&trial).and_then(|_| Ok(fs::remove_file(&trial)?))?;
     Ok(Box::new(|jvmti| create(jvmti, path)))
 }
 

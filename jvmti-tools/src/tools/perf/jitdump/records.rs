@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{env, io, process};
@@ -14,10 +14,10 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::lines::{self, Line};
 use crate::lock::lock;
-use crate::output::Stream;
+use crate::output::{Layout, Stream};
 use crate::tool::Started;
 use crate::tools::perf::recorder::{Format, Recorder};
-use crate::tools::perf::{create_afresh, names};
+use crate::tools::perf::{create_afresh, names, rehearse};
 
 const MAGIC: u32 = 0x4A69_5444;
 const VERSION: u32 = 1;
@@ -32,15 +32,20 @@ static NEXT_INDEX: AtomicU64 = AtomicU64::new(0);
 static MARKER: Mutex<Option<Mmap>> = Mutex::new(None);
 
 pub(super) fn create(jvmti: &Jvmti, path: PathBuf) -> Result<Started> {
-    let file = create_afresh(&path)?;
-    let marker = mark(&file).map_err(|error| {
+    mark(&rehearse(&path)?).map_err(|error| {
         let path = path.display();
         Error::msg(format!(
             "cannot map {path} as executable, which perf needs: {error}; is it mounted noexec?"
         ))
     })?;
-    *lock(&MARKER) = Some(marker);
-    Recorder::start(jvmti, Records, Stream::with_file(file, path, header()))
+    let layout = Layout { header: header(), trailer: b"", create: create_marked };
+    Recorder::start(jvmti, Records, Stream::fixed(path, layout)?)
+}
+
+fn create_marked(path: &Path) -> io::Result<File> {
+    let file = create_afresh(path)?;
+    *lock(&MARKER) = Some(mark(&file)?);
+    Ok(file)
 }
 
 /// `perf record` learns of the file by seeing it mapped as code.

@@ -38,6 +38,7 @@ rows! {
     potential_capabilities();
     add_capabilities(cell.dice.among([SPARE, Capabilities::SUSPEND]));
     relinquish_capabilities(SPARE);
+    capability_scope { jvmti.capability_scope().add_capabilities(SPARE) };
     extension_functions();
     extension_events();
     is_class_unloading_enabled();

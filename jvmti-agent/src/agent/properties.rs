@@ -1,4 +1,4 @@
-//! Leaves the cause of a failed attach where `cargo jvmti attach` can read it.
+//! Leaves the outcome of an attach where `jvmti` and `cargo jvmti attach` can read it.
 //!
 //! An attach returns only a number, but its protocol can also list the JVM's agent properties. The application
 //! does not see those among its system properties.
@@ -10,17 +10,21 @@ use jni::{jni_sig, jni_str};
 use crate::agent::install::dispose;
 use crate::env::state::EnvState;
 use crate::functions::system::environments::create;
-use crate::{Error, sys};
+use crate::sys;
 
-/// The value is the time in microseconds since 1970, a space, and the message. The time tells a reader whether
-/// the failure is that of its own attach.
-const PROPERTY: &str = "jvmti-agent.failure";
+/// The cause of a failed attach.
+pub(super) const FAILURE: &str = "jvmti-agent.failure";
+/// What the agent said during an attach.
+pub(super) const MESSAGES: &str = "jvmti-agent.messages";
 
-/// Does what it can: the cause has been printed, and not every VM has agent properties.
+/// Does what it can: the text has been printed, and not every VM has agent properties.
+///
+/// The value is the time in microseconds since 1970, a space, and the text. The time tells a reader whether it is that
+/// of its own attach.
 ///
 /// # Safety
 /// `vm` is a `JavaVM` that is calling `Agent_OnAttach` on this thread.
-pub(crate) unsafe fn publish(vm: *mut sys::JavaVM, error: &Error) {
+pub(super) unsafe fn publish(vm: *mut sys::JavaVM, property: &str, text: &str) {
     // SAFETY: the caller vouches for `vm`. An attach happens in the live phase.
     let Ok(jvmti) = (unsafe { create(vm, EnvState::Live) }) else { return };
     let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
@@ -29,7 +33,7 @@ pub(crate) unsafe fn publish(vm: *mut sys::JavaVM, error: &Error) {
             let class = env.find_class(class)?;
             let (getter, signature) = (jni_str!("getAgentProperties"), jni_sig!("()Ljava/util/Properties;"));
             let properties = env.call_static_method(&class, getter, signature, &[])?.l()?;
-            let (key, value) = (env.new_string(PROPERTY)?, env.new_string(format!("{time} {error}"))?);
+            let (key, value) = (env.new_string(property)?, env.new_string(format!("{time} {text}"))?);
             let signature = jni_sig!("(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;");
             env.call_method(
                 &properties,

@@ -1,0 +1,50 @@
+//! Capabilities that are held for a while.
+#![forbid(unsafe_code)]
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::deferred;
+use crate::env::components::Origin;
+use crate::notification::attached;
+use crate::notification::subscribers::can_subscribe_here;
+use crate::{Capabilities, Jvmti};
+
+/// A [`Jvmti`] whose capabilities are given back when this is dropped, so that another agent can have them.
+///
+/// That covers those that are added through it, and those of the listeners that are subscribed through it; drop such
+/// subscriptions first. What the rest of the agent has taken stays.
+#[derive(Debug)]
+pub struct CapabilityScope(Jvmti);
+
+impl Jvmti {
+    /// Begins a scope for capabilities that are needed only for a while.
+    pub fn capability_scope(&self) -> CapabilityScope {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        CapabilityScope(self.with_origin(Origin { scope: NEXT.fetch_add(1, Relaxed), ..self.1 }))
+    }
+}
+
+impl Deref for CapabilityScope {
+    type Target = Jvmti;
+
+    fn deref(&self) -> &Jvmti {
+        &self.0
+    }
+}
+
+impl Drop for CapabilityScope {
+    fn drop(&mut self) {
+        let jvmti = self.0.clone();
+        let give_back = move || {
+            let mut own = Capabilities::NONE;
+            let others = jvmti.edit_own_capabilities(|held| {
+                own = held;
+                Capabilities::NONE
+            });
+            // This fails only where the JVM or the agent has ended.
+            let _ = attached(&jvmti, Box::new(|| jvmti.give_back(own.without(others))));
+        };
+        if can_subscribe_here(&self.0) { give_back() } else { deferred::run(&self.0, give_back) }
+    }
+}

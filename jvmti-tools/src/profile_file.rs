@@ -1,0 +1,72 @@
+//! Which of a profiler's figures go into which file.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use jvmti_agent::Result;
+
+use crate::output::{Destination, Report, say};
+use crate::profile::{Format, Profile};
+use crate::tool::{Moment, Writer};
+
+#[derive(Debug)]
+pub(crate) struct ProfileFile {
+    report: Report,
+    format: Format,
+    /// Whether a profile shows one instant, so that a later one does not include it.
+    is_snapshot: bool,
+    /// Whether the file has the snapshot of the exhausted heap, which shows a leak as no later one does.
+    has_exhaustion: AtomicBool,
+}
+
+impl ProfileFile {
+    pub(crate) fn new(destination: Destination, format: Format, is_snapshot: bool) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            report: Report::new(destination)?,
+            format,
+            is_snapshot,
+            has_exhaustion: false.into(),
+        }))
+    }
+
+    /// `take` gives the profile, and a sentence for each limit that it has reached. It gets `Period` only where the next
+    /// period has a file of its own.
+    pub(crate) fn collect(
+        self: &Arc<Self>,
+        moment: Moment,
+        take: impl FnOnce(Moment) -> Result<(Profile, Vec<String>)>,
+    ) -> Result<Writer> {
+        let is_one_file = moment == Moment::Period && !self.report.is_series();
+        let (profile, losses) = take(if is_one_file { Moment::Dump } else { moment })?;
+        let file = Arc::clone(self);
+        Ok(Box::new(move || file.write(&profile, &losses, moment)))
+    }
+
+    fn write(&self, profile: &Profile, losses: &[String], moment: Moment) -> Result<()> {
+        let (report, mut word) = (&self.report, None);
+        if self.has_exhaustion.load(Relaxed) && moment == Moment::Exit {
+            word = Some("exit");
+        } else if self.has_exhaustion.load(Relaxed) {
+            let copy = report.set_aside("oom")?;
+            copy.inspect(|copy| {
+                say(format_args!("the profile of the exhausted heap is now {}", copy.display()))
+            });
+            self.has_exhaustion.store(false, Relaxed);
+        }
+        let written = report.write(word, &|out| (self.format)(profile, out));
+        let is_evidence = moment == Moment::Exhausted && self.is_snapshot && written.is_ok();
+        if report.is_series() && (moment == Moment::Period || is_evidence) {
+            report.begin_period();
+        } else if is_evidence {
+            self.has_exhaustion.store(true, Relaxed);
+        }
+        let path = written?.display().to_string();
+        losses.iter().for_each(|loss| say(format_args!("{path}: {loss}")));
+        match moment {
+            Moment::Exhausted => say(format_args!("the heap is exhausted; the profile is in {path}")),
+            Moment::Stop => report.close(),
+            _ => {}
+        }
+        Ok(())
+    }
+}

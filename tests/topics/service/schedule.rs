@@ -1,0 +1,60 @@
+//! `every`, `keep` and `for`.
+
+use std::fs;
+
+use super::commands::running_tools;
+use super::{Folder, attach, calls, can_sample, depot, eventually, has, perform, ready};
+use crate::trace::file::Trace;
+
+#[test]
+fn each_period_has_its_own_whole_file_and_a_kill_loses_only_the_last() {
+    let dir = Folder::new();
+    fs::write(dir.file("t-7.json"), "an earlier run").unwrap();
+    let options = dir.options("every=100ms,trace=@t-%n.json,METHODS,alloc=@a-%t.folded");
+    let mut java = ready(depot("").agent("jvmti_tools", options));
+    let files = |kind: &str| {
+        let names = dir.names().into_iter().filter(|name| name.ends_with(kind) && name != "t-7.json");
+        Vec::from_iter(names.map(|name| dir.file(&name)))
+    };
+    let counts =
+        || [files(".json").len(), if can_sample() { files(".folded").len() } else { usize::MAX - 3 }];
+    for _ in 0..2 {
+        perform(&mut java, "work");
+        let [traces, profiles] = counts();
+        eventually("periods end", || {
+            counts()[0] >= traces + 3 && (!can_sample() || counts()[1] >= profiles + 3)
+        });
+    }
+    drop(java);
+
+    assert_eq!(fs::read_to_string(dir.file("t-7.json")).unwrap(), "an earlier run");
+    // The kill may have come while the last was being made.
+    let traces = Vec::from_iter(
+        (8..7 + counts()[0]).map(|number| Trace::read(&dir.file(&format!("t-{number}.json")))),
+    );
+    assert_eq!(traces.iter().flat_map(|trace| trace.tracks("main")).flatten().count(), 8);
+}
+
+#[test]
+fn keep_leaves_the_last_files_and_for_stops() {
+    let (dir, mut java) = (Folder::new(), ready(depot("")));
+    assert!(attach(
+        &java,
+        &dir.options("for=1s,every=50ms,keep=2,watch=@w-%n.json,METHODS,alloc=@a-%n.folded")
+    ));
+    eventually("the tools stop", || running_tools(&java).is_empty());
+    let names = dir.names();
+    assert_eq!(names.len(), if can_sample() { 4 } else { 2 }, "{names:?}");
+    perform(&mut java, "work");
+    assert!(!attach(&java, "stop"));
+    assert_eq!(dir.names(), names);
+
+    assert!(attach(&java, &dir.options("every=50ms,trace=@t.json,METHODS,alloc=@a.folded")));
+    perform(&mut java, "work");
+    let profile = dir.file("a.folded");
+    eventually("one file is rewritten", || {
+        !can_sample() || profile.exists() && has(&profile, "Depot.handle")
+    });
+    java.finish();
+    assert_eq!(calls(&dir.file("t.json")), 4);
+}
