@@ -31,7 +31,7 @@ macro_rules! catalog {
 
 // Tools are listed, started, dumped and stopped in this order.
 catalog! {
-    /// Estimates the bytes that each stack allocates of each type, from JDK 11 on: `alloc=FILE[,interval=BYTES][,live]`.
+    /// Estimates the bytes that each stack allocates of each type, from JDK 11 on: `alloc=FILE[,interval=BYTES][,live][,lines][,threads]`.
     AllocationProfiler = tools::alloc::ALLOC;
     /// Writes calls as a Chrome trace, and prints their latencies: `trace[=FILE.json],methods=PATTERN[,min=DURATION][,outermost]`.
     Tracer = tools::trace::TRACE;

@@ -53,7 +53,7 @@ impl ProfileFile {
             });
             self.has_exhaustion.store(false, Relaxed);
         }
-        let written = report.write(word, &|out| (self.format)(profile, out));
+        let written = report.write(word, &|out| self.format.write(profile, out));
         let is_evidence = moment == Moment::Exhausted && self.is_snapshot && written.is_ok();
         if report.is_series() && (moment == Moment::Period || is_evidence) {
             report.begin_period();

@@ -3,21 +3,21 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::model::{NodeId, Profile, Tree};
+use super::model::{Location, NodeId, Profile, Tree};
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let folder = Folder::new(&profile.tree);
+    let folder = Folder::new(&profile.tree, |location| with_line(location, &escape(&location.name)));
     profile.stacks.iter().try_for_each(|&(node, weight)| folder.write_line(node, None, weight.amount, out))
 }
 
 pub(super) struct Folder<'a> {
     tree: &'a Tree,
-    names: Vec<Cow<'a, str>>,
+    names: Vec<String>,
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn new(tree: &'a Tree) -> Self {
-        Self { tree, names: tree.names.iter().map(|name| escape(name)).collect() }
+    pub(super) fn new(tree: &'a Tree, name: fn(&Location) -> String) -> Self {
+        Self { tree, names: tree.locations.iter().map(|location| name(location)).collect() }
     }
 
     /// Writes the stack that ends in `node`, with `last` as one more frame.
@@ -38,8 +38,13 @@ impl<'a> Folder<'a> {
     }
 }
 
+/// As in `pkg.Main.read:12`.
+pub(super) fn with_line(location: &Location, name: &str) -> String {
+    if location.line == 0 { name.to_owned() } else { format!("{name}:{}", location.line) }
+}
+
 /// Writes as Java's `\uXXXX` whatever would split a line, or is not allowed in the XML of a flame graph.
-fn escape(name: &str) -> Cow<'_, str> {
+pub(super) fn escape(name: &str) -> Cow<'_, str> {
     let is_special =
         |c: char| c.is_control() || c.is_whitespace() || matches!(c, ';' | '\\' | '\u{fffe}' | '\u{ffff}');
     if !name.contains(is_special) {

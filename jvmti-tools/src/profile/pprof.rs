@@ -1,13 +1,15 @@
 //! The format of pprof: a gzipped `perftools.profiles.Profile`, of which these are the fields that we fill.
 
 use std::io::{self, BufWriter, Write};
-use std::{panic, thread};
+use std::time::UNIX_EPOCH;
+use std::{mem, panic, thread};
 
+use ahash::HashMap;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
-use super::model::{Legend, Profile};
+use super::model::{Kind, Legend, Profile};
 
 /// A piece of a profile. Messages that follow each other are read as one, so the whole is never in memory.
 #[derive(Message)]
@@ -22,6 +24,10 @@ struct Piece {
     function: Option<Function>,
     #[prost(string, repeated, tag = "6")]
     strings: Vec<String>,
+    #[prost(uint64, tag = "9")]
+    time_nanos: u64,
+    #[prost(uint64, tag = "10")]
+    duration_nanos: u64,
     #[prost(message, optional, tag = "11")]
     period_type: Option<ValueType>,
     #[prost(uint64, tag = "12")]
@@ -43,6 +49,16 @@ struct Sample {
     locations: Vec<u64>,
     #[prost(int64, repeated, tag = "2")]
     values: Vec<i64>,
+    #[prost(message, optional, tag = "3")]
+    label: Option<Label>,
+}
+
+#[derive(Message)]
+struct Label {
+    #[prost(uint64, tag = "1")]
+    key: u64,
+    #[prost(uint64, tag = "2")]
+    text: u64,
 }
 
 #[derive(Message)]
@@ -57,6 +73,8 @@ struct Location {
 struct Line {
     #[prost(uint64, tag = "1")]
     function: u64,
+    #[prost(uint32, tag = "2")]
+    line: u32,
 }
 
 #[derive(Message)]
@@ -65,6 +83,8 @@ struct Function {
     id: u64,
     #[prost(uint64, tag = "2")]
     name: u64,
+    #[prost(uint64, tag = "4")]
+    file: u64,
 }
 
 /// The compressor needs more stack than a Java thread may have, so it gets a thread of its own.
@@ -78,36 +98,68 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(&bytes)
 }
 
+/// Numbers each text once.
+#[derive(Default)]
+struct Strings<'a> {
+    ids: HashMap<&'a str, u64>,
+    unwritten: Vec<String>,
+}
+
+impl<'a> Strings<'a> {
+    fn id(&mut self, text: &'a str) -> u64 {
+        let next = self.ids.len() as u64;
+        *self.ids.entry(text).or_insert_with(|| {
+            self.unwritten.push(text.to_owned());
+            next
+        })
+    }
+}
+
 fn compress(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
-    let mut put = |piece: Piece| out.write_all(&piece.encode_to_vec());
+    let mut put = |piece: Piece, strings: &mut Strings<'_>| {
+        out.write_all(&Piece { strings: mem::take(&mut strings.unwritten), ..piece }.encode_to_vec())
+    };
+    let mut strings = Strings::default();
+    // The format wants it first.
+    strings.id("");
 
     let Legend { count, amount, period, unit, .. } = profile.legend;
-    let strings = ["", count, "count", amount, unit, period];
-    put(Piece {
-        strings: strings.map(str::to_owned).into(),
-        sample_types: vec![ValueType { kind: 1, unit: 2 }, ValueType { kind: 3, unit: 4 }],
-        period_type: Some(ValueType { kind: 5, unit: 4 }),
+    let mut value_type = |kind, unit| ValueType { kind: strings.id(kind), unit: strings.id(unit) };
+    let head = Piece {
+        sample_types: vec![value_type(count, "count"), value_type(amount, unit)],
+        period_type: Some(value_type(period, unit)),
         period: profile.period,
+        time_nanos: profile.start.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64,
+        duration_nanos: profile.duration.as_nanos() as u64,
         ..Piece::default()
-    })?;
+    };
+    put(head, &mut strings)?;
 
-    // A name's place among the strings is also the id of its function and of its location.
-    let first_name = strings.len() as u64;
-    for (id, name) in (first_name..).zip(&profile.tree.names) {
-        put(Piece {
-            strings: vec![name.to_string()],
-            function: Some(Function { id, name: id }),
-            location: Some(Location { id, line: Some(Line { function: id }) }),
+    // The format's ids begin at 1. A function has the id of its first location.
+    let mut functions = HashMap::default();
+    for (id, location) in (1..).zip(&profile.tree.locations) {
+        let (name, file) = (strings.id(&location.name), strings.id(&location.file));
+        let function = *functions.entry((name, file)).or_insert(id);
+        let piece = Piece {
+            function: (function == id).then_some(Function { id, name, file }),
+            location: Some(Location { id, line: Some(Line { function, line: location.line }) }),
             ..Piece::default()
-        })?;
+        };
+        put(piece, &mut strings)?;
     }
     for &(node, weight) in &profile.stacks {
+        let outermost = profile.tree.stack(node).last().map(|id| &profile.tree.locations[id as usize]);
+        let thread = outermost.filter(|location| location.kind == Kind::Thread);
         let sample = Sample {
-            locations: profile.tree.stack(node).map(|name| first_name + u64::from(name)).collect(),
+            locations: profile.tree.stack(node).map(|id| u64::from(id) + 1).collect(),
             values: vec![weight.count.round() as i64, weight.amount.round() as i64],
+            label: thread.map(|thread| Label {
+                key: strings.id("thread"),
+                text: strings.id(&thread.name[1..thread.name.len() - 1]),
+            }),
         };
-        put(Piece { sample: Some(sample), ..Piece::default() })?;
+        put(Piece { sample: Some(sample), ..Piece::default() }, &mut strings)?;
     }
     out.into_inner()?.finish().map(drop)
 }

@@ -1,123 +1,118 @@
-//! The stacks that were sampled. Their names are text, so classes are free to go and the names stay right.
+//! Adds up the stacks that were sampled, in bounded memory.
 
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::sync::Arc;
+use std::time::{Instant, SystemTime};
 
 use ahash::HashMap;
 
-use super::model::{NameId, Node, NodeId, ROOT, Tree, Weight};
-
-/// Stands for frames that are left out.
-pub(crate) const TRUNCATED: &str = "[truncated]";
-/// The stack of that name alone, which needs no room.
-const OVERFLOW: NodeId = 1;
+use super::model::{
+    Kind, Legend, Location, LocationId, MAX_DEPTH, Node, NodeId, Profile, ROOT, Stack, Tree, Weight,
+};
 
 /// About how many bytes the table may take.
 const CAPACITY: usize = 17 << 20;
-/// The last of them take no frames, so that a stack that is cut short still gets its leaf.
+/// The last of them take no frames, so that a stack that is cut short still gets its class.
 const RESERVE: usize = 3 << 20;
 /// What an entry takes with its share of the maps.
 const NODE_BYTES: usize = 40;
-const NAME_BYTES: usize = 96;
 const TOTAL_BYTES: usize = 48;
 
-/// How many methods' names are remembered by id. Then all are forgotten.
-const METHODS: usize = 50_000;
-
-/// `M` identifies a method, and is never reused for another.
 #[derive(Debug)]
-pub(crate) struct Table<M> {
+pub(crate) struct Table {
     tree: Tree,
-    name_ids: HashMap<Arc<str>, NameId>,
+    location_ids: HashMap<Arc<Location>, LocationId>,
     node_ids: HashMap<Node, NodeId>,
     totals: BTreeMap<NodeId, Weight>,
-    methods: HashMap<M, NameId>,
     /// The outer frames of the latest sample. The next one mostly has the same, and this is quicker than the maps.
-    latest: Vec<(M, NodeId)>,
+    latest: Vec<(Arc<Location>, NodeId)>,
     room: usize,
     cut_short: u64,
+    too_deep: u64,
+    start: (SystemTime, Instant),
 }
 
-impl<M: Copy + Eq + Hash> Table<M> {
+impl Table {
+    /// Its time begins now.
     pub(crate) fn new() -> Self {
-        let mut table = Self {
-            tree: Tree { names: Vec::new(), nodes: vec![Node { parent: ROOT, name: 0 }] },
-            name_ids: HashMap::default(),
+        Self {
+            tree: Tree { locations: Vec::new(), nodes: vec![Node { parent: ROOT, location: 0 }] },
+            location_ids: HashMap::default(),
             node_ids: HashMap::default(),
             totals: BTreeMap::new(),
-            methods: HashMap::default(),
             latest: Vec::new(),
             room: CAPACITY,
             cut_short: 0,
-        };
-        table.child(ROOT, TRUNCATED, 0);
-        table
-    }
-
-    /// Follows a stack, outermost first, as far as that takes no name. Gives the number of frames and the last node.
-    pub(crate) fn follow(&mut self, stack: impl Iterator<Item = M> + Clone) -> (usize, NodeId) {
-        let shared = stack.clone().zip(&self.latest).take_while(|(method, (was, _))| method == was).count();
-        self.latest.truncate(shared);
-        let mut node = self.latest.last().map_or(ROOT, |&(_, node)| node);
-        for method in stack.skip(shared) {
-            let Some(&name) = self.methods.get(&method) else { break };
-            let Some(child) = self.node(Node { parent: node, name }, RESERVE) else { break };
-            self.latest.push((method, child));
-            node = child;
+            too_deep: 0,
+            start: (SystemTime::now(), Instant::now()),
         }
-        (self.latest.len(), node)
     }
 
-    /// Adds a sample whose stack goes on from `outer` with `frames` and ends in `leaf`, and gives its last node.
-    ///
+    /// For stacks that were kept since `start`, and whose number is bounded already.
+    pub(crate) fn unbounded(start: (SystemTime, Instant)) -> Self {
+        Self { room: usize::MAX, start, ..Self::new() }
+    }
+
     /// A full table keeps the frames that it knows, and always the weight.
-    pub(crate) fn add(
-        &mut self,
-        outer: NodeId,
-        frames: &[(Option<M>, String)],
-        leaf: &str,
-        weight: Weight,
-    ) -> NodeId {
-        let known = frames.iter().try_fold(outer, |parent, (method, name)| {
-            let name = self.name(name, RESERVE).ok_or(parent)?;
-            if self.methods.len() == METHODS {
-                self.methods.clear();
-            }
-            self.methods.extend(method.map(|method| (method, name)));
-            self.node(Node { parent, name }, RESERVE).ok_or(parent)
+    pub(crate) fn add(&mut self, stack: &Stack, weight: Weight) {
+        let last = self.insert(stack).unwrap_or_else(|known| {
+            self.cut_short += 1;
+            self.cut(known, stack)
         });
-        let caller = known.map_or_else(|node| self.child(node, TRUNCATED, RESERVE / 2), Some);
-        let last = self.child(caller.unwrap_or(OVERFLOW), leaf, 0);
-        self.cut_short += u64::from(known.is_err() || last.is_none());
-        let last = last.unwrap_or(OVERFLOW);
+        self.too_deep += u64::from(stack.is_too_deep);
         *self.totals.entry(last).or_insert_with(|| {
             self.room = self.room.saturating_sub(TOTAL_BYTES);
             Weight::default()
         }) += weight;
-        last
     }
 
-    pub(crate) fn tree(&self) -> &Tree {
-        &self.tree
+    /// A copy of what there is, and a sentence for each limit that was reached.
+    pub(crate) fn profile(&self, legend: Legend, period: u64) -> (Profile, Vec<String>) {
+        let mut losses = Vec::new();
+        if let count @ 1.. = self.cut_short {
+            losses.push(format!("{count} samples lost their inner frames: the table of stacks is full"));
+        }
+        if let count @ 1.. = self.too_deep {
+            losses.push(format!("{count} samples lost their outer frames: they had more than {MAX_DEPTH}"));
+        }
+        let stacks = self.totals.iter().map(|(&node, &weight)| (node, weight)).collect();
+        let (start, duration) = (self.start.0, self.start.1.elapsed());
+        (Profile { tree: self.tree.clone(), stacks, legend, period, start, duration }, losses)
     }
 
-    pub(crate) fn totals(&self) -> &BTreeMap<NodeId, Weight> {
-        &self.totals
+    /// The node of the whole stack, or else the last that there was room for.
+    fn insert(&mut self, stack: &Stack) -> Result<NodeId, NodeId> {
+        let pairs = stack.locations.iter().zip(&self.latest);
+        let shared = pairs.take_while(|(location, (was, _))| Arc::ptr_eq(location, was)).count();
+        self.latest.truncate(shared);
+        let mut node = self.latest.last().map_or(ROOT, |&(_, node)| node);
+        for location in &stack.locations[shared..] {
+            let reserve = if location.kind == Kind::Class { RESERVE / 2 } else { RESERVE };
+            node = self.child(node, location, reserve).ok_or(node)?;
+            self.latest.push((Arc::clone(location), node));
+        }
+        Ok(node)
     }
 
-    /// How many samples lost frames for want of room.
-    pub(crate) fn cut_short(&self) -> u64 {
-        self.cut_short
+    /// Ends a stack in `[truncated]` and its class, as far as there is room for those.
+    fn cut(&mut self, known: NodeId, stack: &Stack) -> NodeId {
+        let truncated = Arc::new(Location::truncated());
+        let marked = self.child(known, &truncated, RESERVE / 2).unwrap_or_else(|| self.overflow(&truncated));
+        let class = stack.locations.last().filter(|last| last.kind == Kind::Class);
+        class.and_then(|class| self.child(marked, class, 0)).unwrap_or(marked)
+    }
+
+    /// The stack of `[truncated]` alone, for which there is always room.
+    fn overflow(&mut self, truncated: &Arc<Location>) -> NodeId {
+        let room = std::mem::replace(&mut self.room, usize::MAX);
+        let node = self.child(ROOT, truncated, 0);
+        self.room = room;
+        node.unwrap_or(ROOT)
     }
 
     /// Finds a node, or makes it if that leaves `reserve` bytes.
-    fn child(&mut self, parent: NodeId, name: &str, reserve: usize) -> Option<NodeId> {
-        let name = self.name(name, reserve)?;
-        self.node(Node { parent, name }, reserve)
-    }
-
-    fn node(&mut self, node: Node, reserve: usize) -> Option<NodeId> {
+    fn child(&mut self, parent: NodeId, location: &Arc<Location>, reserve: usize) -> Option<NodeId> {
+        let node = Node { parent, location: self.location(location, reserve)? };
         if let Some(&id) = self.node_ids.get(&node) {
             return Some(id);
         }
@@ -128,14 +123,14 @@ impl<M: Copy + Eq + Hash> Table<M> {
         Some(id)
     }
 
-    fn name(&mut self, name: &str, reserve: usize) -> Option<NameId> {
-        if let Some(&id) = self.name_ids.get(name) {
+    fn location(&mut self, location: &Arc<Location>, reserve: usize) -> Option<LocationId> {
+        if let Some(&id) = self.location_ids.get(location) {
             return Some(id);
         }
-        self.spend(NAME_BYTES + name.len(), reserve)?;
-        let (id, name) = (self.tree.names.len() as NameId, Arc::from(name));
-        self.tree.names.push(Arc::clone(&name));
-        self.name_ids.insert(name, id);
+        self.spend(location.bytes(), reserve)?;
+        let id = self.tree.locations.len() as LocationId;
+        self.tree.locations.push(Arc::clone(location));
+        self.location_ids.insert(Arc::clone(location), id);
         Some(id)
     }
 
@@ -146,59 +141,58 @@ impl<M: Copy + Eq + Hash> Table<M> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    /// Adds a sample as a sampler does, with a name's hash as its id, and reads it back.
-    fn add(table: &mut Table<u64>, frames: &[&str], leaf: &str) -> String {
-        let id = |name: &&str| ahash::RandomState::with_seeds(1, 2, 3, 4).hash_one(name);
-        let (known, outer) = table.follow(frames.iter().map(id));
-        let rest: Vec<_> = frames[known..].iter().map(|name| (Some(id(name)), (*name).to_owned())).collect();
-        let last = table.add(outer, &rest, leaf, Weight { count: 1.0, amount: 8.0 });
-        let names = table.tree.stack(last).map(|name| &*table.tree.names[name as usize]);
-        names.collect::<Vec<_>>().join(" < ")
+    const ONE: Weight = Weight { count: 1.0, amount: 8.0 };
+
+    pub(in crate::profile) fn stack(methods: &[&str], class: &str) -> Stack {
+        let methods = methods.iter().map(|&name| Location::new(Kind::Method, name));
+        let locations = methods.chain([Location::new(Kind::Class, class)]).map(Arc::new).collect();
+        Stack { locations, new_bytes: 0, is_too_deep: false }
+    }
+
+    /// The number of samples of each stack.
+    fn counts(table: &Table) -> BTreeMap<String, f64> {
+        let text = |node| table.tree.stack(node).map(|id| &*table.tree.locations[id as usize].name);
+        let line = |node| text(node).collect::<Vec<_>>().join(" < ");
+        table.totals.iter().map(|(&node, weight)| (line(node), weight.count)).collect()
     }
 
     #[test]
     fn a_stack_is_the_same_whatever_came_before_it() {
-        let (mut table, mut seed) = (Table::new(), 1_u64);
-        let mut stacks = std::collections::HashSet::new();
+        let (mut table, mut seed, mut expected) = (Table::new(), 1_u64, BTreeMap::new());
+        // Each name twice, as when the cache was emptied in between.
+        let pool = stack(&["a", "b", "a", "b"], "T").locations;
         for _ in 0..5000 {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            let frames: Vec<_> =
-                (0..seed >> 61).map(|at| ["a", "b"][(seed >> (40 + at)) as usize % 2]).collect();
-            let expected: Vec<_> = ["T"].into_iter().chain(frames.iter().rev().copied()).collect();
-            assert_eq!(add(&mut table, &frames, "T"), expected.join(" < "));
-            stacks.insert(frames);
+            let picks = (0..seed >> 61).map(|at| (seed >> (40 + 2 * at)) as usize % 4).chain([4]);
+            let locations: Vec<_> = picks.map(|pick| Arc::clone(&pool[pick])).collect();
+            let names: Vec<_> = locations.iter().rev().map(|location| &*location.name).collect();
+            *expected.entry(names.join(" < ")).or_default() += 1.0;
+            table.add(&Stack { locations, new_bytes: 0, is_too_deep: false }, ONE);
         }
-        assert_eq!(table.totals.len(), stacks.len());
-    }
-
-    #[test]
-    fn the_ids_of_methods_that_share_a_name_are_bounded() {
-        let mut table = Table::new();
-        (0..=METHODS).for_each(|id| _ = table.add(ROOT, &[(Some(id), "m".into())], "T", Weight::default()));
-        assert_eq!((table.methods.len(), table.totals.len()), (1, 1));
+        assert_eq!((table.totals.len(), counts(&table)), (expected.len(), expected));
     }
 
     #[test]
     fn a_full_table_stops_growing_and_loses_no_weight() {
         let mut table = Table::new();
-        assert_eq!(add(&mut table, &["main", "early"], "int[]"), "int[] < early < main");
-        for number in 0..20_000 {
-            add(&mut table, &["main", &format!("{number:1000}")], "int[]");
-        }
-        assert_eq!(add(&mut table, &["main", &"late".repeat(500)], "A"), "A < [truncated] < main");
-        for number in 0..5_000 {
-            add(&mut table, &["main"], &format!("T{number:1000}"));
-        }
-        assert_eq!(add(&mut table, &["main"], &"B".repeat(2000)), "[truncated]");
-        assert_eq!(add(&mut table, &["main", "early"], "int[]"), "int[] < early < main");
+        let mut add = |methods: &[&str], class: &str| table.add(&stack(methods, class), ONE);
+        add(&["main", "early"], "int[]");
+        (0..20_000).for_each(|number| add(&["main", &format!("{number:1000}")], "int[]"));
+        add(&["main", &"late".repeat(500)], "A");
+        (0..5_000).for_each(|number| add(&["main"], &format!("T{number:1000}")));
+        add(&["main", "early"], &"B".repeat(2000));
+        add(&["main", "early"], "int[]");
 
-        assert!(table.tree.names.iter().map(|name| name.len()).sum::<usize>() < CAPACITY);
-        assert_eq!(table.totals.values().map(|weight| weight.count).sum::<f64>(), 25_004.0);
-        let is_cut = |node| table.tree.stack(node).any(|name| &*table.tree.names[name as usize] == TRUNCATED);
-        let cut = table.totals.iter().filter(|&(&node, _)| is_cut(node)).map(|(_, weight)| weight.count);
-        assert_eq!(cut.sum::<f64>(), table.cut_short as f64);
+        let counts = counts(&table);
+        assert_eq!(counts["int[] < early < main"], 2.0);
+        assert_eq!(counts["A < [truncated] < main"], 1.0);
+        assert_eq!(counts["[truncated]"], 1.0);
+        assert!(table.tree.locations.iter().map(|location| location.bytes()).sum::<usize>() < CAPACITY);
+        assert_eq!(counts.values().sum::<f64>(), 25_004.0);
+        let cut = counts.iter().filter(|(stack, _)| stack.contains("[truncated]"));
+        assert_eq!(cut.map(|(_, count)| count).sum::<f64>(), table.cut_short as f64);
     }
 }

@@ -15,7 +15,10 @@ fn perform(java: &mut Running, task: &str) {
 #[test]
 fn help_lists_the_options_and_the_program_runs() {
     let output = work("release").agent("jvmti_tools", "help").run();
-    output.assert_line("  alloc=FILE[,interval=BYTES][,live]").assert_line("  dump").assert_line("  stop");
+    output
+        .assert_line("  alloc=FILE[,interval=BYTES][,live][,lines][,threads]")
+        .assert_line("  dump")
+        .assert_line("  stop");
     output.assert_line("did release");
 }
 
@@ -26,9 +29,9 @@ fn bad_options_are_refused_with_their_cause() {
         ("stop", "`dump` and `stop` are for a later attach"),
         ("alloc", "`alloc` needs a path"),
         ("alloc=a.txt", "the format of `a.txt`: end the name in .folded, .pb.gz or .svg"),
-        ("alloc=a.svg,interval=0", "`interval` cannot be `0`: expected a number of bytes from 1 to"),
+        ("alloc=a.svg,interval=0", "`interval` cannot be `0`: expected a size of at least 1 byte and less"),
         ("alloc=a.svg,interval=2147483648", "`interval` cannot be `2147483648`"),
-        ("alloc=a.svg,interval=1k", "`interval` cannot be `1k`"),
+        ("alloc=a.svg,interval=1q", "`interval` cannot be `1q`"),
         ("interval=1", "`interval` needs `alloc=FILE`"),
         ("help,live", "`live` needs `alloc=FILE`"),
     ] {

@@ -1,14 +1,21 @@
 //! The allocation profiler, and what all tools share: commands and report files.
 
 mod commands;
+mod comparing;
 mod files;
+mod intervals;
+mod live;
 mod profiles;
 pub(crate) mod readers;
 
 use std::path::Path;
 use std::sync::LazyLock;
+use std::thread;
+use std::time::Duration;
 
 use jvmti_tests::{Java, Output, jdk};
+
+use self::readers::Bytes;
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -35,6 +42,25 @@ fn is_refused() -> bool {
         jdk().version() < 11
     });
     *IS_REFUSED
+}
+
+/// Waits for the profile of a period that begins after now, in a folder of files named `%n.folded`.
+fn period_after(dir: &Path) -> Bytes {
+    let numbered = || {
+        let paths = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        paths.filter_map(|path| {
+            Some((path.file_name()?.to_str()?.strip_suffix(".folded")?.parse::<u32>().ok()?, path))
+        })
+    };
+    // One period may have ended without its file being there yet, and the next is under way.
+    let wanted = numbered().map(|(number, _)| number).max().unwrap_or(0) + 3;
+    for _ in 0..6000 {
+        if let Some((_, path)) = numbered().find(|&(number, _)| number == wanted) {
+            return Bytes::read(&path);
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    panic!("period {wanted} has no file");
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jvmti_tests::{Scratch, jdk};
+use jvmti_tests::Scratch;
 
 use super::readers::{Bytes, Pprof};
 use super::{MIB, alloc, assert_near, is_refused, work};
@@ -33,10 +33,8 @@ fn each_format_has_fair_shares_the_right_total_and_odd_names() {
             work("small medium huge odd total").agent("jvmti_tools", alloc(&file, "interval=32768")).run();
         assert_eq!(output.stderr, "", "{output}");
         let bytes = Bytes::read(&file);
-        // Objects about as large as the interval still come out up to a sixth too high on JDK 11.
-        let excess = if jdk().version() == 11 { 0.08 * 128.0 * MIB } else { 0.0 };
-        for (method, excess) in [("Work.small", 0.0), ("Work.medium", excess), ("Work.huge", 0.0)] {
-            assert_near(&format!("{method} in {name}"), bytes.of(method), 128.0 * MIB + excess);
+        for method in ["Work.small", "Work.medium", "Work.huge"] {
+            assert_near(&format!("{method} in {name}"), bytes.of(method), 128.0 * MIB);
         }
         assert_near(name, bytes.of("all"), output.number("allocated") as f64);
         for &(plain, escaped) in ODD {
@@ -100,7 +98,7 @@ fn more_live_objects_than_are_followed_are_still_estimated() {
     let dir = Scratch::new();
     let file = dir.path().join("a.folded");
     let output = work("discard hoard").agent("jvmti_tools", alloc(&file, "live,interval=8")).run();
-    output.assert_contains("stands for the others: `live` follows at most 65536 objects");
+    output.assert_contains("`live` had too many objects to follow");
     assert_near("hoarded", Bytes::read(&file).of("long[]"), 8.0 * MIB);
 }
 

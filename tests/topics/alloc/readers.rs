@@ -1,6 +1,6 @@
 //! Reads each format with libraries that had no part in writing it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::path::Path;
 
@@ -16,7 +16,7 @@ pub(crate) struct Bytes(HashMap<String, f64>);
 impl Bytes {
     pub(crate) fn read(file: &Path) -> Self {
         let text = || fs::read_to_string(file).unwrap();
-        match file.extension().unwrap().to_str().unwrap() {
+        match file.extension().unwrap().to_str().unwrap().to_lowercase().as_str() {
             "svg" => Self::from_svg(&text()),
             "gz" => Self::from_pprof(&Pprof::read(file)),
             _ => Self::from_folded(&text()),
@@ -32,6 +32,9 @@ impl Bytes {
     }
 
     fn from_folded(text: &str) -> Self {
+        if text.is_empty() {
+            return Self::default();
+        }
         let (mut options, mut svg) = (flamegraph::Options::default(), Vec::new());
         options.count_name = "bytes".to_owned();
         options.min_width = 0.0;
@@ -69,6 +72,13 @@ pub(crate) struct Pprof {
     /// Each as `type/unit`.
     pub(crate) sample_types: Vec<String>,
     pub(crate) period: u64,
+    /// In nanoseconds.
+    pub(crate) time: u64,
+    pub(crate) duration: u64,
+    /// The function, file and line of each.
+    pub(crate) locations: BTreeSet<(String, String, u64)>,
+    /// Each as `key=text`.
+    pub(crate) labels: BTreeSet<String>,
     /// Names from the innermost, and values.
     pub(crate) samples: Vec<(Vec<String>, Vec<u64>)>,
 }
@@ -80,16 +90,27 @@ impl Pprof {
         assert_eq!(strings[0], "");
         let text = |message: &Empty, field| strings[number(message, field) as usize];
         let functions: HashMap<_, _> =
-            messages(&profile, 5).map(|function| (number(&function, 1), text(&function, 2))).collect();
-        let locations: HashMap<_, _> = messages(&profile, 4)
-            .map(|place| (number(&place, 1), functions[&number(&messages(&place, 4).next().unwrap(), 1)]))
-            .collect();
-        let stack = |sample: &Empty| packed(sample, 1).iter().map(|id| locations[id].to_owned()).collect();
+            messages(&profile, 5).map(|function| (number(&function, 1), function)).collect();
+        let locate = |place: Empty| {
+            let line = messages(&place, 4).next().unwrap();
+            let function = &functions[&number(&line, 1)];
+            (
+                number(&place, 1),
+                (text(function, 2).to_owned(), text(function, 4).to_owned(), number(&line, 2)),
+            )
+        };
+        let locations: HashMap<_, _> = messages(&profile, 4).map(locate).collect();
+        let labels = messages(&profile, 2).flat_map(|sample| messages(&sample, 3).collect::<Vec<_>>());
+        let stack = |sample: &Empty| packed(sample, 1).iter().map(|id| locations[id].0.clone()).collect();
         Self {
             sample_types: messages(&profile, 1)
                 .map(|kind| [text(&kind, 1), text(&kind, 2)].join("/"))
                 .collect(),
             period: number(&profile, 12),
+            time: number(&profile, 9),
+            duration: number(&profile, 10),
+            locations: locations.values().cloned().collect(),
+            labels: labels.map(|label| [text(&label, 1), text(&label, 2)].join("=")).collect(),
             samples: messages(&profile, 2).map(|sample| (stack(&sample), packed(&sample, 2))).collect(),
         }
     }
@@ -111,6 +132,7 @@ fn messages(message: &Empty, field: u32) -> impl Iterator<Item = Empty> {
 fn number(message: &Empty, field: u32) -> u64 {
     match message.unknown_fields().get(field) {
         Some(UnknownValueRef::Varint(number)) => number,
+        None => 0,
         other => panic!("expected a number in field {field}, and found {other:?}"),
     }
 }

@@ -1,140 +1,195 @@
-//! The sampled objects that may still be reachable.
+//! The sampled objects that may still be reachable. Each has its own stack, which goes when it does.
 
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
+use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use jvmti_agent::WeakRef;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{HeapItem, HeapQuery, Walk, WeakRef};
 
+use super::runtime::heap_in_use;
 use crate::lock::lock;
-use crate::profile::{NodeId, Weight};
+use crate::profile::{Stack, Weight};
+use crate::tool::Moment;
 
-/// The most objects that are followed. Each takes about 100 bytes.
-const CAPACITY: usize = 1 << 16;
-/// How many samples come between two looks for collected objects.
-const SWEEP_PERIOD: u64 = CAPACITY as u64 / 4;
-/// The first of the tags that the walk at exit borrows.
-const FIRST_TAG: i64 = i64::MIN;
+/// About how many bytes the samples may take after a sweep. A third more may come before the next.
+const CAPACITY: usize = 9 << 20;
+/// The fewest bytes of new samples between two sweeps.
+const MIN_GROWTH: usize = 512 << 10;
+/// What a sample takes without its stack.
+const SAMPLE_BYTES: usize = 144;
+/// Up to this many bytes in use, a collection is a short pause.
+const SMALL_HEAP: i64 = 128 << 20;
 
 /// The lock is never held over a call into the JVM, where a debugger could suspend its holder.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct LiveSet(Mutex<State>);
 
 #[derive(Debug, Default)]
 struct State {
-    samples: Vec<Arc<Sample>>,
-    /// Only samples of this rank or more are kept: a random one in `2^min_rank`, which stands for the others.
-    min_rank: u32,
-    random: RandomState,
-    offered: u64,
-    taken: u64,
+    /// Oldest first.
+    entries: Vec<Entry>,
+    /// The bytes of those that the last sweep left, and of newer ones.
+    old_bytes: usize,
+    new_bytes: usize,
+    last_serial: u64,
+    /// The newest sample that is known to be collected. Older ones that are left have survived a collection.
+    horizon: u64,
+    /// The horizon when the period began.
+    old_horizon: u64,
+    /// What was live when the JVM began to shut down.
+    at_shutdown: Option<Vec<Entry>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    sample: Arc<Sample>,
+    serial: u64,
+    /// How many thinnings it has come through. Each doubles its weight.
+    thinned: u32,
 }
 
 #[derive(Debug)]
 struct Sample {
     object: WeakRef<JObject<'static>>,
-    stack: NodeId,
-    weight: Weight,
+    /// A marker has none.
+    origin: Option<(Stack, Weight)>,
+    /// How many thinnings it will come through. One sample in `2^n` has a rank of `n` or more.
     rank: u32,
     is_collected: AtomicBool,
 }
 
-impl LiveSet {
-    pub(super) fn new(jvmti: &Jvmti) -> Result<Self> {
-        jvmti.add_capabilities(Capabilities::TAG_OBJECTS)?;
-        Ok(Self(Mutex::default()))
+impl Entry {
+    pub(super) fn origin(&self) -> Option<(&Stack, Weight)> {
+        let (stack, weight) = self.sample.origin.as_ref()?;
+        Some((stack, weight.times(2_f64.powi(self.thinned as i32))))
     }
 
+    fn bytes(&self) -> usize {
+        SAMPLE_BYTES + self.sample.origin.as_ref().map_or(0, |(stack, _)| stack.bytes())
+    }
+}
+
+impl LiveSet {
+    /// Follows an object. `random` decides whether it outlasts others when there are too many.
     pub(super) fn add(
         &self,
         jvmti: &Jvmti,
         object: &JObject<'_>,
-        stack: NodeId,
-        weight: Weight,
+        origin: Option<(Stack, Weight)>,
+        random: u64,
     ) -> Result<()> {
-        let object = jvmti.weak_ref(object)?;
+        let (object, rank) = (jvmti.weak_ref(object)?, random.trailing_zeros());
+        let sample = Arc::new(Sample { object, origin, rank, is_collected: false.into() });
         let mut state = lock(&self.0);
-        state.offered += 1;
-        let rank = state.random.hash_one(state.offered).trailing_zeros();
-        while state.samples.len() >= CAPACITY {
-            let too_low = state.min_rank;
-            state.samples.retain(|sample| sample.rank > too_low);
-            state.min_rank += 1;
-        }
-        if rank < state.min_rank {
+        state.last_serial += 1;
+        let entry = Entry { sample, serial: state.last_serial, thinned: 0 };
+        state.new_bytes += entry.bytes();
+        state.entries.push(entry);
+        if state.new_bytes < MIN_GROWTH.max(state.old_bytes / 3) {
             return Ok(());
         }
-        state.samples.push(Arc::new(Sample { object, stack, weight, rank, is_collected: false.into() }));
-        state.taken += 1;
-        let is_due = state.taken.is_multiple_of(SWEEP_PERIOD);
+        state.new_bytes = 0;
         drop(state);
-        if is_due { self.sweep() } else { Ok(()) }
+        self.sweep()
     }
 
-    /// The weight of each stack's reachable objects.
-    pub(super) fn reachable(
-        &self,
-        jvmti: &Jvmti,
-        losses: &mut Vec<String>,
-    ) -> Result<BTreeMap<NodeId, Weight>> {
-        // Objects that are sampled from here on could be garbage that the collection misses.
-        let state = lock(&self.0);
-        let (samples, share) = (state.samples.clone(), 2_f64.powi(state.min_rank as i32));
-        drop(state);
-        let is_reachable = match jvmti.force_garbage_collection() {
-            Ok(()) => samples.iter().map(|sample| Ok(!sample.object.is_collected()?)).collect(),
-            // A JVM that is exiting cannot collect.
-            Err(_) => find_in_heap(jvmti, &samples),
-        }?;
-        let mut totals = BTreeMap::new();
-        for (sample, _) in samples.iter().zip(is_reachable).filter(|&(_, is_reachable)| is_reachable) {
-            *totals.entry(sample.stack).or_default() += sample.weight.times(share);
+    /// The samples that count as live at `moment`, and a sentence for each way in which they are inexact.
+    pub(super) fn at(&self, jvmti: &Jvmti, moment: Moment) -> Result<(Vec<Entry>, Vec<String>)> {
+        let mut losses = Vec::new();
+        let at_shutdown = lock(&self.0).at_shutdown.clone();
+        let live = match (moment, at_shutdown) {
+            (_, Some(live)) => live,
+            (Moment::Dump | Moment::Stop, _) => self.collect(jvmti)?,
+            (Moment::Period, _) => self.survivors(jvmti)?,
+            // The JVM has just collected all that it can.
+            (Moment::Exhausted, _) => self.up_to(u64::MAX)?,
+            (Moment::Exit, _) => self.collect(jvmti).or_else(|_| {
+                losses.push("garbage is counted too: the JVM ended before it could collect".to_owned());
+                self.up_to(u64::MAX)
+            })?,
+        };
+        if let Some(thinned @ 1..) = live.iter().map(|entry| entry.thinned).max() {
+            let share = 2_f64.powi(thinned as i32);
+            losses.push(format!("a sample stands for up to {share}: `live` had too many objects to follow"));
         }
-        if share > 1.0 {
-            losses.push(format!(
-                "one sample in {share} stands for the others: `live` follows at most {CAPACITY} objects"
-            ));
-        }
-        Ok(totals)
+        Ok((live, losses))
     }
 
-    fn sweep(&self) -> Result<()> {
-        let samples = lock(&self.0).samples.clone();
-        for sample in &samples {
-            sample.is_collected.store(sample.object.is_collected()?, Relaxed);
+    /// Settles what is live for the exit, when the JVM can no longer collect.
+    pub(super) fn shut_down(&self, jvmti: &Jvmti) -> Result<()> {
+        if lock(&self.0).at_shutdown.is_none() {
+            let live = self.collect(jvmti)?;
+            lock(&self.0).at_shutdown = Some(live);
         }
-        lock(&self.0).samples.retain(|sample| !sample.is_collected.load(Relaxed));
         Ok(())
+    }
+
+    fn collect(&self, jvmti: &Jvmti) -> Result<Vec<Entry>> {
+        // Objects that are sampled from here on could be garbage that the collection misses.
+        let newest = lock(&self.0).last_serial;
+        jvmti.force_garbage_collection()?;
+        let mut state = lock(&self.0);
+        state.horizon = state.horizon.max(newest);
+        drop(state);
+        self.up_to(newest)
+    }
+
+    /// What the JVM's own collections have left. A full one in each period would stall a service.
+    fn survivors(&self, jvmti: &Jvmti) -> Result<Vec<Entry>> {
+        self.sweep()?;
+        let mut state = lock(&self.0);
+        let is_stale = state.horizon == state.old_horizon && state.horizon < state.last_serial;
+        drop(state);
+        // A quiet JVM may not collect for hours.
+        if is_stale && heap_in_use(jvmti).is_ok_and(|bytes| bytes <= SMALL_HEAP) {
+            self.collect(jvmti)?;
+        }
+        state = lock(&self.0);
+        state.old_horizon = state.horizon;
+        let live = state.entries.iter().take_while(|entry| entry.serial <= state.horizon).cloned().collect();
+        drop(state);
+        // A marker is garbage, so it shows the next collection even if all that is sampled leaks. A full heap has no
+        // room for one.
+        let _ = jvmti.with_jni(|env| self.add(jvmti, &env.new_byte_array(0)?.into(), None, 0));
+        Ok(live)
+    }
+
+    /// The samples that are not collected, up to a serial number.
+    fn up_to(&self, newest: u64) -> Result<Vec<Entry>> {
+        self.sweep()?;
+        Ok(lock(&self.0).entries.iter().take_while(|entry| entry.serial <= newest).cloned().collect())
+    }
+
+    /// Forgets the samples that are collected, and more if they are still too many.
+    fn sweep(&self) -> Result<()> {
+        let (entries, mut horizon) = (lock(&self.0).entries.clone(), 0);
+        let asked = entries.iter().try_for_each(|entry| {
+            if entry.sample.object.is_collected()? {
+                entry.sample.is_collected.store(true, Relaxed);
+                horizon = entry.serial;
+            }
+            Ok(())
+        });
+        let mut state = lock(&self.0);
+        state.horizon = state.horizon.max(horizon);
+        state.entries.retain(|entry| !entry.sample.is_collected.load(Relaxed));
+        state.thin();
+        asked
     }
 }
 
-/// Says for each sample whether a walk from the roots meets it. An agent that embeds the tool gets its tags back.
-fn find_in_heap(jvmti: &Jvmti, samples: &[Arc<Sample>]) -> Result<Vec<bool>> {
-    let mut borrowed = Vec::new();
-    for (tag, sample) in (FIRST_TAG..).zip(samples) {
-        if let Some(object) = sample.object.upgrade()? {
-            borrowed.push((sample, jvmti.tag(&object)?));
-            jvmti.set_tag(&object, tag)?;
+impl State {
+    /// Drops a random half of the samples with the least weight, until the rest fits. New ones go first, but none is
+    /// dropped on arrival, so a late leak is seen in full detail once there is room again.
+    fn thin(&mut self) {
+        for round in 1.. {
+            (self.old_bytes, self.new_bytes) = (self.entries.iter().map(Entry::bytes).sum(), 0);
+            if self.old_bytes <= CAPACITY {
+                return;
+            }
+            let kept = mem::take(&mut self.entries).into_iter().filter(|entry| entry.sample.rank >= round);
+            self.entries = kept.map(|entry| Entry { thinned: entry.thinned.max(round), ..entry }).collect();
         }
     }
-    // This deletes the last of those references, which would be a root.
-    jvmti.with_jni(|_| Ok(()))?;
-    let mut is_met = vec![false; samples.len()];
-    let walked = jvmti.follow_references(None, HeapQuery::new().tagged(true), |item| {
-        if let HeapItem::Reference { object, .. } = item
-            && let Ok(index) = usize::try_from(object.tag().abs_diff(FIRST_TAG))
-            && let Some(is_met) = is_met.get_mut(index)
-        {
-            *is_met = true;
-        }
-        Walk::Continue
-    });
-    for (sample, tag) in borrowed {
-        if let Some(object) = sample.object.upgrade()? {
-            jvmti.set_tag(&object, tag)?;
-        }
-    }
-    walked.map(|()| is_met)
 }

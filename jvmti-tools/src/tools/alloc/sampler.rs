@@ -1,18 +1,20 @@
 //! Takes the JVM's samples.
 
-use std::sync::Mutex;
+use std::hash::{BuildHasher, RandomState};
+use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Instant, SystemTime};
 
+use jvmti_agent::ErrorCode;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{ErrorCode, MethodId};
 
+use super::interval::Claim;
 use super::live::LiveSet;
 use super::weight;
 use crate::lock::lock;
-use crate::profile::{Legend, Profile, TRUNCATED, Table, Weight};
-
-/// A deeper stack loses its outermost frames.
-const MAX_DEPTH: usize = 1000;
+use crate::profile::{Detail, Legend, MAX_DEPTH, Profile, Symbolizer, Table, Weight};
+use crate::tool::Moment;
 
 const ALLOCATED: Legend = Legend {
     title: "Allocations",
@@ -26,66 +28,92 @@ const LIVE: Legend =
 
 #[derive(Debug)]
 pub(super) struct Sampler {
-    interval: u32,
-    weigh: fn(f64, u32) -> Weight,
-    /// Never held over I/O or a call into the JVM. `None` stands for the frames beyond the greatest depth.
-    table: Mutex<Table<Option<MethodId>>>,
-    live: Option<LiveSet>,
-    too_deep: AtomicU64,
+    claim: Claim,
+    weigh: fn(f64, u32) -> f64,
+    symbolizer: Symbolizer,
+    samples: Samples,
+    seed: RandomState,
+    draws: AtomicU64,
+}
+
+#[derive(Debug)]
+enum Samples {
+    /// The lock is never held over I/O or a call into the JVM.
+    Allocated(Box<Mutex<Table>>),
+    /// With the time at which sampling began.
+    Live(Arc<LiveSet>, (SystemTime, Instant)),
 }
 
 impl Sampler {
-    pub(super) fn new(jvmti: &Jvmti, interval: u32, is_live: bool) -> Result<Self> {
-        if jvmti.version().jdk() < 11 {
-            return Err(Error::msg("`alloc` needs JDK 11 or later"));
+    pub(super) fn new(jvmti: &Jvmti, claim: Claim, detail: Detail, is_live: bool) -> Self {
+        Self {
+            claim,
+            weigh: if jvmti.version().jdk() == 11 { weight::objects_on_jdk_11 } else { weight::objects },
+            symbolizer: Symbolizer::new(detail),
+            samples: if is_live {
+                Samples::Live(Arc::default(), (SystemTime::now(), Instant::now()))
+            } else {
+                Samples::Allocated(Box::new(Mutex::new(Table::new())))
+            },
+            seed: RandomState::new(),
+            draws: AtomicU64::new(0),
         }
-        jvmti
-            .add_capabilities(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS)
-            .map_err(|error| error.context("`alloc` cannot sample"))?;
-        jvmti.set_heap_sampling_interval(interval)?;
-        let live = is_live.then(|| LiveSet::new(jvmti)).transpose()?;
-        let weigh = if jvmti.version().jdk() == 11 { weight::of_sample_on_jdk_11 } else { weight::of_sample };
-        Ok(Self { interval, weigh, table: Mutex::new(Table::new()), live, too_deep: AtomicU64::new(0) })
+    }
+
+    pub(super) fn live(&self) -> Option<&Arc<LiveSet>> {
+        match &self.samples {
+            Samples::Allocated(_) => None,
+            Samples::Live(live, _) => Some(live),
+        }
     }
 
     pub(super) fn record(&self, event: &SampledObjectAlloc) -> Result<()> {
         let jvmti = event.jvmti();
+        let Some(weight) = self.thin(event.size() as f64, self.claim.sampled(jvmti)) else { return Ok(()) };
         let frames = match jvmti.frames(event.thread(), MAX_DEPTH + 1) {
             // JDK 25 samples before it is live, when it shows no stacks.
             Err(error) if error.code() == Some(ErrorCode::WRONG_PHASE) => return Ok(()),
             frames => frames?,
         };
-        self.too_deep.fetch_add(u64::from(frames.len() > MAX_DEPTH), Relaxed);
-        let stack =
-            frames.iter().enumerate().rev().map(|(depth, frame)| (depth < MAX_DEPTH).then(|| frame.method()));
-        let (known, outer) = lock(&self.table).follow(stack.clone());
-        let name = |method: Option<MethodId>| match method.map(|method| jvmti.method_name(method)) {
-            None => (Some(method), TRUNCATED.to_owned()),
-            Some(Ok(name)) => (Some(method), [name.class(), ".", name.name()].concat()),
-            // The old code of a redefined method may have no id.
-            Some(Err(_)) => (None, "[unknown]".to_owned()),
-        };
-        let inner: Vec<_> = stack.skip(known).map(name).collect();
-        let class = jvmti.class_name(event.class())?;
-        let weight = (self.weigh)(event.size() as f64, self.interval);
-        let stack = lock(&self.table).add(outer, &inner, &class, weight);
-        self.live.as_ref().map_or(Ok(()), |live| live.add(jvmti, event.object(), stack, weight))
+        let stack = self.symbolizer.stack(jvmti, event.thread(), &frames, Some(event.class()))?;
+        match &self.samples {
+            Samples::Allocated(table) => lock(table).add(&stack, weight),
+            Samples::Live(live, _) => {
+                live.add(jvmti, event.object(), Some((stack, weight)), self.random())?
+            }
+        }
+        Ok(())
     }
 
     /// A copy of what there is, so that sampling goes on while it is written, and a sentence for each limit reached.
-    pub(super) fn profile(&self, jvmti: &Jvmti) -> Result<(Profile, Vec<String>)> {
-        let mut losses = Vec::new();
-        let reachable = self.live.as_ref().map(|live| live.reachable(jvmti, &mut losses)).transpose()?;
-        let table = lock(&self.table);
-        let totals = reachable.as_ref().unwrap_or(table.totals());
-        let stacks = totals.iter().map(|(&node, &weight)| (node, weight)).collect();
-        if let count @ 1.. = table.cut_short() {
-            losses.push(format!("{count} samples lost their inner frames: the table of stacks is full"));
+    pub(super) fn profile(&self, jvmti: &Jvmti, moment: Moment) -> Result<(Profile, Vec<String>)> {
+        let period = self.claim.interval().into();
+        match &self.samples {
+            Samples::Allocated(table) if moment == Moment::Period => {
+                let ended = mem::replace(&mut *lock(table), Table::new());
+                Ok(ended.profile(ALLOCATED, period))
+            }
+            Samples::Allocated(table) => Ok(lock(table).profile(ALLOCATED, period)),
+            Samples::Live(live, start) => {
+                let (entries, inexact) = live.at(jvmti, moment).context("cannot find the live objects")?;
+                let mut table = Table::unbounded(*start);
+                for (stack, weight) in entries.iter().filter_map(|entry| entry.origin()) {
+                    table.add(stack, weight);
+                }
+                let (profile, losses) = table.profile(LIVE, period);
+                Ok((profile, [inexact, losses].concat()))
+            }
         }
-        if let count @ 1.. = self.too_deep.load(Relaxed) {
-            losses.push(format!("{count} samples lost their outer frames: they had more than {MAX_DEPTH}"));
-        }
-        let legend = if self.live.is_some() { LIVE } else { ALLOCATED };
-        Ok((Profile { tree: table.tree().clone(), stacks, legend, period: self.interval.into() }, losses))
+    }
+
+    /// Keeps as many of the samples at the JVM's `interval` as there would be at our own, and weighs those.
+    fn thin(&self, size: f64, interval: u32) -> Option<Weight> {
+        let [given, wanted] = [interval, self.claim.interval()].map(|interval| (self.weigh)(size, interval));
+        let is_kept = given >= wanted || self.random() as f64 / u64::MAX as f64 * wanted < given;
+        is_kept.then(|| Weight { count: 1.0, amount: size }.times(given.max(wanted)))
+    }
+
+    fn random(&self) -> u64 {
+        self.seed.hash_one(self.draws.fetch_add(1, Relaxed))
     }
 }

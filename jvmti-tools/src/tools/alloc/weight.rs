@@ -1,21 +1,18 @@
-//! How many objects and bytes one sample stands for.
-
-use crate::profile::Weight;
+//! How many objects one sample stands for.
 
 /// The gaps between samples are exponential, so an object is picked with the chance `1 - exp(-size / interval)`.
-/// Dividing by that favours neither small objects nor large ones.
-pub(super) fn of_sample(size: f64, interval: u32) -> Weight {
-    let chance = -(-size / f64::from(interval)).exp_m1();
-    Weight { count: 1.0, amount: size }.times(chance.recip())
+fn chance(size: f64, interval: u32) -> f64 {
+    -(-size / f64::from(interval)).exp_m1()
 }
 
-/// After a sample, JDK 11 takes the part of the object beyond the sampled byte off the next gap, if that is longer.
-/// That leaves such a gap exponential, with the chance `ratio / (exp(ratio) - 1)`. Otherwise the gap ends within
-/// one more such object, whose sample stands for itself alone.
-pub(super) fn of_sample_on_jdk_11(size: f64, interval: u32) -> Weight {
-    let ratio = size / f64::from(interval);
-    let as_usual = ratio / ratio.exp_m1();
-    let mut weight = of_sample(size, interval).times(as_usual);
-    weight += Weight { count: 1.0, amount: size }.times(1.0 - as_usual);
-    weight
+/// Dividing by the chance favours neither small objects nor large ones.
+pub(super) fn objects(size: f64, interval: u32) -> f64 {
+    chance(size, interval).recip()
+}
+
+/// After a sample, JDK 11 takes the object's size off the next gap, if that is longer. So the next such object is
+/// picked if the gap ended in the sampled one or ends in it, and only those after it have the usual chance.
+pub(super) fn objects_on_jdk_11(size: f64, interval: u32) -> f64 {
+    let chance = chance(size, interval);
+    1.0 + (1.0 - chance).powi(2) / chance
 }

@@ -2,12 +2,14 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 
 /** Does what its arguments name, in turn. With `serve`, it goes on with the lines of its input. */
 public class Work {
     static final int SHARE = 128 << 20;
     static volatile Object sink;
     static Object[] held;
+    static final Thread[] crew = new Thread[8];
 
     static void small() {
         for (int i = 0; i < SHARE / 128; i++) sink = new byte[128 - 16];
@@ -58,6 +60,24 @@ public class Work {
         System.exit(7);
     }
 
+    /** Starts threads that each allocate 4 MiB once they are interrupted. */
+    static void hire() {
+        for (int i = 0; i < crew.length; i++) {
+            crew[i] = new Thread(() -> {
+                while (!Thread.interrupted()) LockSupport.park();
+                for (int round = 0; round < 4096; round++) sink = new byte[1024 - 16];
+            });
+            crew[i].start();
+        }
+    }
+
+    static void dismiss() throws InterruptedException {
+        for (Thread thread : crew) {
+            thread.interrupt();
+            thread.join();
+        }
+    }
+
     static long allocated() {
         com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         long total = 0;
@@ -76,6 +96,8 @@ public class Work {
             case "release": held = null; break;
             case "discard": discard(); break;
             case "storm": storm(); break;
+            case "hire": hire(); break;
+            case "dismiss": dismiss(); break;
             case "odd": Definer.oddNames(); break;
             case "churn": Definer.churn(); break;
             case "total": System.out.print("allocated=" + allocated() + "\n"); break;
