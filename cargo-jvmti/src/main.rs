@@ -1,8 +1,6 @@
 //! `cargo jvmti`: creates, runs and attaches JVM agents.
 #![forbid(unsafe_code)]
 
-#[cfg(target_os = "linux")]
-mod attach;
 mod build;
 mod events;
 mod new;
@@ -12,11 +10,13 @@ mod source;
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+#[cfg(target_os = "linux")]
+use cargo_jvmti::attach::{self, Jvm};
+use cargo_jvmti::console::{fail, print};
 use clap::{Parser, value_parser};
 
 use crate::build::Selection;
@@ -83,10 +83,7 @@ enum Cli {
 fn main() -> ExitCode {
     // Cargo passes the subcommand's name first. A direct call may leave it out.
     let args = env::args_os().enumerate().filter(|(index, arg)| *index != 1 || arg != "jvmti");
-    execute(Cli::parse_from(args.map(|(_, arg)| arg))).unwrap_or_else(|error| {
-        note(&format!("error: {error:#}"));
-        ExitCode::FAILURE
-    })
+    execute(Cli::parse_from(args.map(|(_, arg)| arg))).unwrap_or_else(fail)
 }
 
 fn execute(cli: Cli) -> Result<ExitCode> {
@@ -95,10 +92,14 @@ fn execute(cli: Cli) -> Result<ExitCode> {
         Cli::Run { selection, options, java_args } => return run::run(&selection, options, java_args),
         #[cfg(target_os = "linux")]
         Cli::Attach { pid, selection, library, options } => {
-            attach::attach(pid, &selection, library, &options.unwrap_or_default())?;
+            // Before the build, so that a wrong id costs no wait.
+            let jvm = Jvm::inspect(pid)?;
+            jvm.check_access()?;
+            let library = library.map_or_else(|| selection.build().map(|built| built.library), Ok)?;
+            attach::attach(&jvm, &library, &options.unwrap_or_default())?;
         }
         #[cfg(target_os = "linux")]
-        Cli::Detach { pid, library } => attach::detach(pid, library)?,
+        Cli::Detach { pid, library } => attach::detach(&Jvm::inspect(pid)?, library.as_deref())?,
         #[cfg(not(target_os = "linux"))]
         Cli::Attach { .. } | Cli::Detach { .. } => anyhow::bail!("`attach` and `detach` work only on Linux"),
         Cli::Events { name: Some(name), .. } => print(&events::describe(&name)?)?,
@@ -106,17 +107,4 @@ fn execute(cli: Cli) -> Result<ExitCode> {
         Cli::Events { .. } => print(&events::table()?)?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
-fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
-fn note(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
 }

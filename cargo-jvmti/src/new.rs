@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use cargo_jvmti::console::note;
 
 use crate::build::cargo;
-use crate::{note, origin};
+use crate::origin;
 
 const PROFILE: &str = "\n[profile.release]\nlto = true\ncodegen-units = 1\n";
 const OWN_WORKSPACE: &str = "\n# Keeps this crate out of the workspace around it.\n[workspace]\n";

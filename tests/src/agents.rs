@@ -21,7 +21,7 @@ static BUILT: LazyLock<Result<String, String>> = LazyLock::new(|| {
     let mut cargo = cargo_build(profile);
     match env::var("JVMTI_AGENTS") {
         Ok(names) => cargo.args(names.split(',').flat_map(target)),
-        Err(_) => cargo.args(["--examples", "--lib", "--bin", "cargo-jvmti"]),
+        Err(_) => cargo.args(["--examples", "--lib", "--bin", "cargo-jvmti", "--bin", "jvmti"]),
     };
     messages(&mut cargo)
 });
@@ -44,15 +44,19 @@ pub fn example(name: &str) -> PathBuf {
 /// The freshly built `cargo-jvmti`. That is also its name in `JVMTI_AGENTS`.
 #[track_caller]
 pub fn cargo_jvmti() -> PathBuf {
-    artifact(
-        &BUILT,
-        "cargo-jvmti",
-        &format!(
-            "{}/cargo-jvmti{}",
-            if cfg!(debug_assertions) { "debug" } else { "release" },
-            consts::EXE_SUFFIX
-        ),
-    )
+    program("cargo-jvmti")
+}
+
+/// The freshly built `jvmti`, which finds `jvmti_tools` beside it. Those are their names in `JVMTI_AGENTS`.
+#[track_caller]
+pub fn jvmti_command() -> PathBuf {
+    program("jvmti")
+}
+
+#[track_caller]
+fn program(name: &str) -> PathBuf {
+    let folder = if cfg!(debug_assertions) { "debug" } else { "release" };
+    artifact(&BUILT, name, &format!("{folder}/{name}{}", consts::EXE_SUFFIX))
 }
 
 /// Builds one example alone, for the commands that need no other. Tests use [`agent`].
@@ -68,11 +72,11 @@ pub fn build_agents<const N: usize>(names: [&str; N], profile: Profile) -> [Path
     names.map(|name| library(&built, name))
 }
 
-/// Cargo's arguments for an agent. All are examples but `jvmti_tools` and the command.
+/// Cargo's arguments for an agent. All are examples but `jvmti_tools` and the commands.
 fn target(name: &str) -> Vec<&str> {
     match name {
         "jvmti_tools" => vec!["--lib"],
-        "cargo-jvmti" => vec!["--bin", name],
+        "cargo-jvmti" | "jvmti" => vec!["--bin", name],
         _ => vec!["--example", name],
     }
 }
@@ -89,7 +93,8 @@ fn cargo_build(profile: Profile) -> Command {
     cargo.args(["--exclude", "jvmti-macros"]);
     cargo.arg("--target-dir").arg(target_dir());
     if profile == Profile::Release {
-        cargo.arg("--release");
+        // A release build of `jvmti` would build the tools a second time, to embed them.
+        cargo.arg("--release").env("JVMTI_EMBED_TOOLS", "false");
     }
     cargo
 }

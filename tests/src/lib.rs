@@ -23,7 +23,7 @@ mod output;
 mod paths;
 mod process;
 
-pub use agents::{Profile, agent, build_agent, build_agents, cargo_jvmti, example};
+pub use agents::{Profile, agent, build_agent, build_agents, cargo_jvmti, example, jvmti_command};
 pub use c::{c_agent, c_program, cc};
 pub use java::Java;
 pub use javac::classes;

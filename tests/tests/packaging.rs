@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use jvmti_tests::{Java, Output, workspace_dir};
+use jvmti_tests::{Java, Output, run_tool, workspace_dir};
 
 use self::outside::{Outside, PUBLISHED, Source, VERSION, succeed};
 
@@ -43,7 +43,7 @@ fn check_contents(dir: &Path) {
     assert!(read(&workspace_dir().join("docs/platforms.md")).contains(&format!("Rust {minimum} ")));
 }
 
-/// Installs `cargo jvmti`, and gives a way to call it in a folder.
+/// Installs the commands, and gives a way to call `cargo jvmti` in a folder.
 fn install(outside: &Outside, source: Source) -> impl Fn(&str) -> Command {
     let root = outside.path(&format!("installed-from-{source:?}"));
     let mut install = outside.cargo("");
@@ -52,11 +52,21 @@ fn install(outside: &Outside, source: Source) -> impl Fn(&str) -> Command {
         install.args(["--git", outside.url()]);
     }
     succeed(&mut install);
+    check_jvmti(&root.join("bin/jvmti"));
     move |dir| {
         let mut cargo = outside.cargo(dir);
         cargo.env("PATH", outside::path_with(&root.join("bin"))).arg("jvmti");
         cargo
     }
+}
+
+/// The installed `jvmti` has the tools' library in it.
+fn check_jvmti(jvmti: &Path) {
+    let mut java = Java::program("Echo").spawn();
+    java.wait_for("ready");
+    let args = ["trace", &java.pid().to_string(), "Echo.main", "--for", "1ms"];
+    run_tool(Command::new(jvmti).env_clear().args(args)).assert_contains("1 method");
+    java.finish();
 }
 
 fn from_git(outside: &Outside) {

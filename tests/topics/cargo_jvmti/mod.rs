@@ -1,5 +1,7 @@
 //! `cargo jvmti run` and `attach`. The tests that need no particular JDK are in that crate.
 
+mod sessions;
+
 use std::fs;
 use std::process::Command;
 
@@ -151,6 +153,14 @@ fn attach_keeps_options_and_gives_the_reason_for_a_failure() {
 
     java.send("alive");
     java.finish().assert_line("echo alive").assert_lacks("Full thread dump");
+}
+
+#[test]
+fn a_jvm_that_answers_version_1_gets_no_longer_request() {
+    let java = echo(&["-Djdk.attach.compat=true"]);
+    run_failing_tool(&mut attach_life(java.pid(), &"y".repeat(1025))).assert_contains("at most 1024 bytes");
+    run_tool(&mut attach_life(java.pid(), "case=hooks"));
+    java.finish().assert_line("hook live attach=true");
 }
 
 #[test]

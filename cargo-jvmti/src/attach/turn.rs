@@ -1,0 +1,77 @@
+//! Has the JVM call a library's `Agent_OnAttach`, and finds out what came of it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Result;
+
+use super::library;
+use super::linux::Jvm;
+use super::properties::Properties;
+use super::protocol::request;
+
+/// Options that `jvmti-agent` keeps for itself. They do nothing, and succeed if the agent is running.
+const STATUS: &str = "jvmti-agent:status";
+
+/// While it lives, other commands leave this JVM alone. Their attaches would replace the messages of ours, and they
+/// could copy in the same library.
+#[derive(Debug)]
+pub struct Turn<'a> {
+    jvm: &'a Jvm,
+    _lock: Option<File>,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// What the agent has said, in whole lines.
+    pub messages: String,
+    pub failure: Option<String>,
+}
+
+impl<'a> Turn<'a> {
+    pub fn take(jvm: &'a Jvm) -> Result<Self> {
+        jvm.check_access()?;
+        Ok(Self { jvm, _lock: jvm.lock() })
+    }
+
+    /// `name` is a path as the JVM sees it.
+    pub fn load(&self, name: &Path, options: &[u8]) -> Result<Outcome> {
+        let began = SystemTime::now();
+        let returned = self.call(name, options)?;
+        // A JVM with a full heap cannot list them, which does not undo the load.
+        let properties = Properties::fetch(self.jvm).unwrap_or_default();
+        let failure = match returned {
+            Ok(0) => None,
+            Ok(code) => Some(properties.since(began, "jvmti-agent.failure").unwrap_or_else(|| {
+                format!("Agent_OnAttach returned {code}; the JVM's standard error may say why")
+            })),
+            Err(reason) => Some(reason),
+        };
+        Ok(Outcome { messages: properties.since(began, "jvmti-agent.messages").unwrap_or_default(), failure })
+    }
+
+    /// If the agent in a loaded library of `jvmti-agent` is running, the name that reaches it.
+    pub fn running(&self, library: &Path) -> Result<Option<PathBuf>> {
+        // Once the file has been replaced, only the name by which it was loaded leads to the running build.
+        for name in self.jvm.names_of(library) {
+            if self.call(&name, STATUS.as_bytes())? == Ok(0) {
+                return Ok(Some(name));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What `Agent_OnAttach` returned, or why the JVM did not call it.
+    fn call(&self, name: &Path, options: &[u8]) -> Result<Result<i32, String>> {
+        let _folder = library::guard(self.jvm, name)?;
+        let reply = request(self.jvm, "load", [name.as_os_str().as_encoded_bytes(), b"true", options])?;
+        let text = reply.text.trim();
+        // JDK 8 gives the bare number.
+        Ok(match text.strip_prefix("return code: ").unwrap_or(text).parse() {
+            Ok(code) if reply.is_ok || code != 0 => Ok(code),
+            Err(_) if !text.is_empty() => Err(text.to_owned()),
+            _ => Err("the JVM cannot open it, or it has no Agent_OnAttach".to_owned()),
+        })
+    }
+}
