@@ -55,6 +55,9 @@ fn subscribe(jvmti: &Jvmti, verb: &str, label: String, pattern: &str) -> Result<
         Some("entries") => jvmti.subscribe_methods(methods, move |event: &MethodEntered| say(event.method())),
         Some("exits") => jvmti.subscribe_methods(methods, move |event: &MethodExited| say(event.method())),
         Some("unwinds") => jvmti.subscribe_methods(methods, move |event: &MethodUnwound| say(event.method())),
+        Some("depths") => jvmti.subscribe_methods(methods, move |event: &MethodExited| {
+            event.depth().map(|depth| println!("depth: {depth}:{}", event.method().name()))
+        }),
         Some("moves") => jvmti.subscribe_methods(methods, move |event: &LocationMoved| say(event.method())),
         _ => Err(Error::msg(format!("unknown command `{verb}`"))),
     }

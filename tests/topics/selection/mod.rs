@@ -105,6 +105,17 @@ fn under_parallel_loading_no_call_is_missed_and_namesakes_are_told_apart() {
 }
 
 #[test]
+fn depth_counts_the_selected_calls_around_an_end_at_both_levels() {
+    for level in ["", "-interpreted"] {
+        let options = format!("depths{level} a Nested.run|Nested.recurse|Nested.leaf");
+        let java = steps(["Nested.run"]).agent("selection", options);
+        let output = if level.is_empty() { java } else { java.jvm_leaks_local_refs() }.run();
+        let expected = "5:leaf 4:recurse 3:recurse 2:recurse 1:recurse 1:leaf 1:leaf 1:leaf 0:leaf 0:run";
+        assert_eq!(output.after("depth: ").join(" "), expected, "{output}");
+    }
+}
+
+#[test]
 fn outermost_reports_one_of_nested_calls_however_they_end() {
     let pattern = "Nested*|!*.run|!*.between|!*.exhaust|!Refusing";
     let (leaf, built, spawn) = ("Nested.leaf()V", "Nested$Built.<init>()V", "Nested.spawn()V");

@@ -18,7 +18,7 @@ const REMEMBERED: usize = 1 << 16;
 
 impl Selection {
     /// Whether it matches a method that has no site.
-    fn matches(self: &Arc<Self>, call: &Call<'_>) -> Result<bool> {
+    pub(super) fn matches(self: &Arc<Self>, call: &Call<'_>) -> Result<bool> {
         let (jvmti, method, class) = (call.jvmti, call.method, ClassFacts::named(call.method.class()));
         let facts = MethodFacts {
             name: method.name(),

@@ -5,6 +5,7 @@ pub(crate) mod carried;
 pub(crate) mod carriers;
 pub(crate) mod changes;
 mod changing;
+mod depth;
 mod enclosing;
 pub(crate) mod events;
 pub(crate) mod findings;

@@ -38,6 +38,8 @@ rows! {
     MethodEntered::this { cell.event::<MethodEntered>()?.this() };
     MethodExited::frame { cell.event::<MethodExited>()?.frame() };
     MethodUnwound::frame { cell.event::<MethodUnwound>()?.frame() };
+    MethodExited::depth { cell.event::<MethodExited>()?.depth() };
+    MethodUnwound::depth { cell.event::<MethodUnwound>()?.depth() };
     LocationMoved::frame { cell.event::<LocationMoved>()?.frame() };
     LocationMoved::this { cell.event::<LocationMoved>()?.this() };
     FieldRead::field { Ok(format!("{:?}", cell.event::<FieldRead>()?.field())) };
