@@ -93,6 +93,16 @@ fn the_table_counts_the_calls() {
 }
 
 #[test]
+fn a_slow_method_has_its_row_after_many_quick_ones() {
+    let (output, _) = traced(Java::program("trace/Wide"), "Wide$Copy*.<init>|Wide.slow");
+    assert_eq!(
+        [rows(&output, "Wide.slow"), rows(&output, "(other methods)")],
+        [[[1, 0]], [[101, 0]]],
+        "{output}"
+    );
+}
+
+#[test]
 fn min_leaves_short_calls_out() {
     let (output, trace) = traced(program().args(["threads", "slow"]), "Traced$Work.*,min=0.25s");
     // On a busy machine any call can be slow.

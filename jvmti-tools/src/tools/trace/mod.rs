@@ -1,6 +1,7 @@
 //! The method tracer.
 
 mod chrome;
+mod latencies;
 mod recorder;
 mod table;
 

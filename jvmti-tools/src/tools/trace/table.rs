@@ -5,29 +5,38 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use hdrhistogram::Histogram;
-
+use super::latencies::Latencies;
 use crate::lock::lock;
 
-/// The most methods with a row of their own. A row takes 14 KiB for calls of a millisecond, and 24 KiB for seconds.
-const ROWS: usize = 1000;
+/// How many methods are shown for their total, and how many more for their longest call.
+const BY_TOTAL: usize = 1000;
+const BY_MAX: usize = 100;
+/// The most bytes in rows. Beyond it, the least important half is merged.
+const CAPACITY: usize = 24 << 20;
 /// No method has this name, since it has no dot.
 const OTHERS: &str = "(other methods)";
 
 #[derive(Debug)]
 pub(super) struct Table {
     title: String,
-    rows: Mutex<HashMap<String, Row>>,
+    rows: Mutex<Rows>,
 }
 
-/// Times are in nanoseconds.
+#[derive(Debug, Default)]
+struct Rows {
+    named: HashMap<String, Row>,
+    bytes: usize,
+    merged: Latencies,
+    /// No method without a row has taken longer in all.
+    floor: u64,
+}
+
 #[derive(Debug)]
 struct Row {
-    latencies: Histogram<u64>,
-    unwound: u64,
-    total: u64,
-    /// The histogram's own is rounded.
-    max: u64,
+    latencies: Latencies,
+    /// The most time that its method may have taken before the row was made. Counting that lets a busy method that
+    /// comes late overtake the early ones, as in the Space-Saving algorithm.
+    unseen: u64,
 }
 
 impl Table {
@@ -40,59 +49,88 @@ impl Table {
     }
 
     pub(super) fn record(&self, method: &str, nanos: u64, is_unwound: bool) {
-        let mut rows = lock(&self.rows);
-        if let Some(row) = rows.get_mut(method) {
-            return row.record(nanos, is_unwound);
+        let rows = &mut *lock(&self.rows);
+        let (before, row) = match rows.named.get_mut(method) {
+            Some(row) => (row.bytes(method), row),
+            None => {
+                let row = Row { latencies: Latencies::default(), unseen: rows.floor };
+                (0, rows.named.entry(method.to_owned()).or_insert(row))
+            }
+        };
+        row.latencies.record(nanos, is_unwound);
+        rows.bytes += row.bytes(method) - before;
+        if rows.bytes > CAPACITY {
+            rows.make_room();
         }
-        let name = if rows.len() < ROWS { method } else { OTHERS };
-        rows.entry(name.to_owned()).or_insert_with(Row::new).record(nanos, is_unwound);
     }
 
     /// The methods that took the most time come first.
     pub(super) fn render(&self) -> String {
-        let mut rows: Vec<_> = lock(&self.rows)
-            .iter()
-            .map(|(name, row)| (Reverse(row.total), name.clone(), row.cells()))
-            .collect();
-        if rows.is_empty() {
+        let rows = lock(&self.rows);
+        if rows.named.is_empty() {
             return format!("no {}", self.title);
         }
-        rows.sort();
+        let mut all = Vec::from_iter(rows.named.iter());
+        all.sort_unstable_by_key(|&(name, row)| (Reverse(row.latencies.total), name));
+        let count = all.len();
+        all[BY_TOTAL.min(count)..].sort_by_key(|(_, row)| Reverse(row.latencies.max));
+        let (shown, hidden) = all.split_at_mut(count.min(BY_TOTAL + BY_MAX));
+        shown.sort_by_key(|(_, row)| Reverse(row.latencies.total));
+        let mut others = Latencies::default();
+        others.add(&rows.merged);
+        hidden.iter().for_each(|(_, row)| others.add(&row.latencies));
+
         let heading = ["calls", "unwound", "total", "p50", "p90", "p99", "max"].map(String::from);
-        let lines: String = rows.iter().map(|(_, name, cells)| line(cells, name)).collect();
-        format!("{}{}{lines}", self.title, line(&heading, "method"))
+        let mut text = self.title.clone() + &line(&heading, "method");
+        text.extend(shown.iter().map(|(name, row)| line(&cells(&row.latencies), name)));
+        if others.calls > 0 {
+            text += &line(&cells(&others), OTHERS);
+        }
+        if let Some(unseen) = shown.iter().map(|(_, row)| row.unseen).max().filter(|&unseen| unseen > 0) {
+            text += &format!(
+                "\nThe table was full: up to {} of a method's total may be in the last row.",
+                time(unseen)
+            );
+        }
+        text
+    }
+}
+
+impl Rows {
+    #[cold]
+    fn make_room(&mut self) {
+        let mut all = Vec::from_iter(self.named.drain());
+        all.sort_unstable_by_key(|(_, row)| Reverse(row.latencies.max));
+        let count = all.len();
+        all[BY_MAX.min(count)..].sort_unstable_by_key(|(_, row)| Reverse(row.most()));
+        self.bytes = 0;
+        for (name, row) in all {
+            if self.bytes < CAPACITY / 2 {
+                self.bytes += row.bytes(&name);
+                self.named.insert(name, row);
+            } else {
+                self.floor = self.floor.max(row.most());
+                self.merged.add(&row.latencies);
+            }
+        }
     }
 }
 
 impl Row {
-    fn new() -> Self {
-        let latencies = Histogram::new(2).expect("a histogram can have two significant digits");
-        Self { latencies, unwound: 0, total: 0, max: 0 }
+    fn most(&self) -> u64 {
+        self.latencies.total.saturating_add(self.unseen)
     }
 
-    fn record(&mut self, nanos: u64, is_unwound: bool) {
-        // Only `record` makes the histogram grow.
-        if self.latencies.record(nanos).is_err() {
-            self.latencies.saturating_record(nanos);
-        }
-        self.unwound += u64::from(is_unwound);
-        self.total = self.total.saturating_add(nanos);
-        self.max = self.max.max(nanos);
+    /// With its place in a map that may be half empty.
+    fn bytes(&self, name: &str) -> usize {
+        2 * size_of::<(String, Self)>() + name.len() + self.latencies.bytes()
     }
+}
 
-    fn cells(&self) -> [String; 7] {
-        let [p50, p90, p99] =
-            [0.5, 0.9, 0.99].map(|at| time(self.latencies.value_at_quantile(at).min(self.max)));
-        [
-            self.latencies.len().to_string(),
-            self.unwound.to_string(),
-            time(self.total),
-            p50,
-            p90,
-            p99,
-            time(self.max),
-        ]
-    }
+fn cells(latencies: &Latencies) -> [String; 7] {
+    let Latencies { calls, unwound, total, max, .. } = *latencies;
+    let [p50, p90, p99] = [50, 90, 99].map(|percent| time(latencies.percentile(percent)));
+    [calls.to_string(), unwound.to_string(), time(total), p50, p90, p99, time(max)]
 }
 
 fn line(cells: &[String], name: &str) -> String {
@@ -135,12 +173,39 @@ mod tests {
     }
 
     #[test]
-    fn methods_beyond_the_limit_share_a_row() {
+    fn the_greatest_totals_and_the_longest_calls_are_shown_whenever_they_came() {
         let table = Table::new("A.*", Duration::ZERO);
-        (0..ROWS + 50).chain([0]).for_each(|number| table.record(&format!("A.m{number}"), 1, false));
+        for _ in 0..10 {
+            (0..2000).for_each(|number| table.record(&format!("A.m{number}"), 10, false));
+        }
+        (0..200).for_each(|_| table.record("A.busy", 1, false));
+        table.record("A.slow", 50, false);
         let rows = rows(&table);
-        assert_eq!(rows.len(), ROWS + 1);
-        assert_eq!(rows[..2], ["50 0 50ns 1ns 1ns 1ns 1ns (other methods)", "2 0 2ns 1ns 1ns 1ns 1ns A.m0"]);
+        assert_eq!(rows.len(), BY_TOTAL + BY_MAX + 1);
+        assert_eq!(rows[0], "200 0 200ns 1ns 1ns 1ns 1ns A.busy");
+        assert_eq!(
+            rows[rows.len() - 2..],
+            ["1 0 50ns 50ns 50ns 50ns 50ns A.slow", "9020 0 90.2us 10ns 10ns 10ns 10ns (other methods)"]
+        );
+    }
+
+    #[test]
+    fn a_full_table_loses_no_call_and_finds_a_late_busy_method() {
+        let (table, padding) = (Table::new("A.*", Duration::ZERO), "x".repeat(4000));
+        table.record("A.slow", 150, false);
+        for number in 0..30_000 {
+            (0..2).for_each(|_| table.record(&format!("A.m{number}{padding}"), 100, false));
+            if number > 6000 && number % 20 == 0 {
+                table.record("A.busy", 2, false);
+            }
+            assert!(lock(&table.rows).bytes <= CAPACITY);
+        }
+        let mut rows = rows(&table);
+        assert!(rows.pop().unwrap().starts_with("The table was full: up to "));
+        let calls: u64 = rows.iter().map(|row| row.split(' ').next().unwrap().parse::<u64>().unwrap()).sum();
+        assert_eq!(calls, 1 + 60_000 + 1199);
+        assert!(rows[0].starts_with("1199 0 ") && rows[0].ends_with(" A.busy"), "{}", rows[0]);
+        assert!(rows.iter().any(|row| row.ends_with(" A.slow")));
     }
 
     #[test]
