@@ -33,7 +33,7 @@ macro_rules! catalog {
 catalog! {
     /// Estimates the bytes that each stack allocates of each type, from JDK 11 on: `alloc=FILE[,interval=BYTES][,live][,lines][,threads]`.
     AllocationProfiler = tools::alloc::ALLOC;
-    /// Writes calls as a Chrome trace, and prints their latencies: `trace[=FILE.json],methods=PATTERN[,min=DURATION][,outermost]`.
+    /// Writes calls as a Chrome trace, and prints their latencies: `trace[=FILE.json],methods=PATTERN[,min=DURATION][,outermost][,otlp=URL]`.
     Tracer = tools::trace::TRACE;
     /// Writes calls with their values as JSON lines: `watch=FILE,methods=PATTERN[,min=DURATION][,outermost][,rate=LINES]`.
     Watcher = tools::watch::WATCH;
@@ -65,7 +65,7 @@ impl Tools {
 pub(crate) fn select(entries: &'static [Entry], options: &Options) -> Result<Vec<Request>> {
     let mut requests = Vec::new();
     for entry in entries {
-        let Some(value) = options.get(entry.name()) else { continue };
+        let Some(value) = entry.value_in(options) else { continue };
         // A tool that is switched off keeps its options.
         entry.parameters().for_each(|parameter| _ = options.get(parameter.key()));
         if let Some(path) = path_in(entry.name(), value, CATALOG)? {

@@ -41,6 +41,7 @@ pub struct Parameter {
     key: &'static str,
     value: Option<&'static str>,
     is_required: bool,
+    starts_tool: bool,
     help: &'static str,
 }
 
@@ -81,6 +82,12 @@ impl Entry {
         self.own.iter().chain(schedule)
     }
 
+    /// The value of the tool's key, if the options ask for the tool.
+    pub(crate) fn value_in<'a>(&self, options: &'a Options) -> Option<&'a str> {
+        let is_implied = self.own.iter().any(|own| own.starts_tool && options.get(own.key).is_some());
+        options.get(self.name()).or(is_implied.then_some(""))
+    }
+
     pub(crate) fn takes(&self, key: &str) -> bool {
         self.parameters().any(|parameter| parameter.key == key)
     }
@@ -94,15 +101,20 @@ impl Entry {
 
 impl Parameter {
     pub(crate) const fn flag(key: &'static str, help: &'static str) -> Self {
-        Self { key, value: None, is_required: false, help }
+        Self { key, value: None, is_required: false, starts_tool: false, help }
     }
 
     pub(crate) const fn optional(key: &'static str, value: &'static str, help: &'static str) -> Self {
-        Self { key, value: Some(value), is_required: false, help }
+        Self { key, value: Some(value), is_required: false, starts_tool: false, help }
     }
 
     pub(crate) const fn required(key: &'static str, value: &'static str, help: &'static str) -> Self {
-        Self { key, value: Some(value), is_required: true, help }
+        Self { key, value: Some(value), is_required: true, starts_tool: false, help }
+    }
+
+    /// With it, the tool's own key can be left out.
+    pub(crate) const fn starting_its_tool(self) -> Self {
+        Self { starts_tool: true, ..self }
     }
 
     /// The key, such as `min`.

@@ -103,7 +103,7 @@ fn read(options: &Options) -> Result<Vec<Request>> {
         let help = format!("{HELP_HEADING}\n{lines}{HELP_COMMANDS}");
         jvmti_agent::reply(&help);
         println!("{help}");
-    } else if CATALOG.iter().all(|entry| options.get(entry.name()).is_none()) {
+    } else if CATALOG.iter().all(|entry| entry.value_in(options).is_none()) {
         let names: Vec<_> = CATALOG.iter().map(Entry::name).collect();
         return Err(Error::msg(format!("name a tool ({}), or `help`", names.join(", "))));
     }
@@ -114,7 +114,7 @@ fn read(options: &Options) -> Result<Vec<Request>> {
 fn refuse_strays(options: &Options) -> Result<()> {
     for key in CATALOG.iter().flat_map(Entry::parameters).map(Parameter::key) {
         let takers = || CATALOG.iter().filter(|taker| taker.takes(key));
-        if options.get(key).is_some() && takers().all(|taker| options.get(taker.name()).is_none()) {
+        if options.get(key).is_some() && takers().all(|taker| taker.value_in(options).is_none()) {
             let heads =
                 Vec::from_iter(takers().map(|taker| taker.head.split('[').next().unwrap_or_default()));
             return Err(Error::msg(format!("`{key}` needs `{}`", heads.join("` or `"))));

@@ -145,9 +145,20 @@ impl Running {
     /// Reads standard output up to the next line that contains `text`, and returns that line.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> String {
+        self.wait_for_line(text, false)
+    }
+
+    /// As `wait_for`, on standard error.
+    #[track_caller]
+    pub fn wait_for_error(&mut self, text: &str) -> String {
+        self.wait_for_line(text, true)
+    }
+
+    #[track_caller]
+    fn wait_for_line(&mut self, text: &str, is_error: bool) -> String {
         loop {
-            match self.receive(self.deadline) {
-                Ok(Line::Stdout(line)) if line.contains(text) => {
+            match self.receive(self.deadline).map(|line| (line, is_error)) {
+                Ok((Line::Stdout(line), false) | (Line::Stderr(line), true)) if line.contains(text) => {
                     return line.trim_end_matches(['\r', '\n']).to_owned();
                 }
                 Ok(_) => {}

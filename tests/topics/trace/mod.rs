@@ -1,7 +1,9 @@
 //! The `trace` tool.
 
+mod collector;
 mod faults;
 pub(crate) mod file;
+mod otlp;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

@@ -1,13 +1,13 @@
 //! The handlers that run on the application's threads.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use jvmti_agent::MethodName;
 use jvmti_agent::prelude::*;
 
 use super::Results;
+use super::call::Call;
 use super::chrome::{Span, Track};
+use super::otlp::OpenSpans;
 use crate::lock::lock;
 
 #[derive(Debug)]
@@ -20,16 +20,7 @@ pub(super) struct Recorder {
 #[derive(Default)]
 struct Thread {
     track: Option<Track>,
-}
-
-/// A call that has ended.
-struct Call<'a> {
-    jvmti: &'a Jvmti,
-    thread: &'a JThread<'a>,
-    method: &'a MethodName,
-    start: i64,
-    elapsed: Duration,
-    exception: Option<&'a str>,
+    spans: OpenSpans,
 }
 
 impl Recorder {
@@ -38,16 +29,17 @@ impl Recorder {
     }
 
     fn record(&self, call: Call<'_>) -> Result<()> {
-        let Results { file, table } = &*self.results;
+        let Results { file, table, otlp } = &*self.results;
         let (name, start, exception) = (call.method.to_string(), call.start, call.exception);
         self.threads.with(|thread| {
-            let end = start.saturating_add_unsigned(call.elapsed.as_nanos() as u64);
+            let end = call.end();
             table.record(&name, end.abs_diff(start), exception.is_some());
             let track = match &mut thread.track {
                 Some(track) => track,
                 none => none.insert(file.track(call.jvmti.thread_name(call.thread)?)),
             };
-            file.call(track, Span { name: &name, start, end, exception })
+            file.call(track, Span { name: &name, start, end, exception })?;
+            otlp.iter().try_for_each(|otlp| otlp.record(&mut thread.spans, &call, &name))
         })?
     }
 }
@@ -62,6 +54,7 @@ impl Recorder {
             method: event.method(),
             start: event.start_time(),
             elapsed: event.elapsed(),
+            depth: &|| event.depth(),
             exception: None,
         })
     }
@@ -75,6 +68,7 @@ impl Recorder {
             method: event.method(),
             start: event.start_time(),
             elapsed: event.elapsed(),
+            depth: &|| event.depth(),
             // Only a constructor whose `super(..)` threw has no exception.
             exception: Some(class.as_deref().unwrap_or("unknown")),
         })
