@@ -9,7 +9,7 @@ use jni::strings::JNIStr;
 use jni::{Env, JValue};
 
 use super::Jvmti;
-use super::pending::{is_put_back, restore, set_aside};
+use super::pending::{restore, set_aside, without_pending};
 use crate::{Error, Result, sys};
 
 /// A pointer and a length as a slice. Null, or a length below 1, is an empty one.
@@ -184,13 +184,8 @@ impl<'e, 'l> Locals<'e, 'l> {
 pub(crate) unsafe fn account_for(jni: *mut sys::JNIEnv, count: usize) {
     // HotSpot refuses a capacity above 65,536, and holds the references all the same.
     let capacity = (count + 32).min(65_536) as sys::jint;
-    // SAFETY: the caller vouches for `jni`.
-    unsafe {
-        // Any call before this one would itself warn, so only a stop that a check has made pending is set aside.
-        let stop = is_put_back().then(|| set_aside(jni));
-        raw_jni!(jni, EnsureLocalCapacity, capacity);
-        stop.inspect(|&stop| restore(jni, stop));
-    }
+    // SAFETY: the caller vouches for `jni`. Asking it for an exception first would itself warn.
+    unsafe { without_pending(jni, || raw_jni!(jni, EnsureLocalCapacity, capacity)) };
 }
 
 impl Jvmti {

@@ -6,12 +6,49 @@ use crate::sys;
 
 thread_local! {
     static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
-    static IS_PUT_BACK: Cell<bool> = const { Cell::new(false) };
+    /// Whether this crate has left an exception pending since it last set one aside.
+    static IS_LEFT_PENDING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether an exception was put back since one was last set aside. Asking this makes no JNI call.
-pub(crate) fn is_put_back() -> bool {
-    IS_PUT_BACK.get()
+/// Runs `f`, whose JNI calls are not allowed with an exception pending, and throw none.
+///
+/// It sets aside only one that this crate has left, such as a stop that an earlier handler's check made pending.
+/// So it usually makes no JNI call of its own, and makes no stop pending.
+///
+/// # Safety
+/// JNI is usable.
+#[inline]
+pub(crate) unsafe fn without_pending<T>(jni: *mut sys::JNIEnv, f: impl FnOnce() -> T) -> T {
+    // SAFETY: the caller vouches for `jni`.
+    let pending = IS_LEFT_PENDING.get().then(|| unsafe { set_aside(jni) });
+    let result = f();
+    // SAFETY: as above, and `pending` comes from `set_aside`.
+    pending.inspect(|&pending| unsafe { restore(jni, pending) });
+    result
+}
+
+/// Whether an exception is pending. A stop that was on its way now is.
+///
+/// # Safety
+/// JNI is usable.
+pub(crate) unsafe fn is_pending(jni: *mut sys::JNIEnv) -> bool {
+    // SAFETY: this may be called while an exception is pending.
+    let is_pending = unsafe { raw_jni!(jni, ExceptionCheck) };
+    IS_LEFT_PENDING.set(is_pending);
+    is_pending
+}
+
+/// Makes `exception` pending, in place of an earlier one or of a stop that has just arrived.
+///
+/// # Safety
+/// JNI is usable, and `exception` is a reference to a `Throwable`.
+pub(crate) unsafe fn throw(jni: *mut sys::JNIEnv, exception: sys::jthrowable) {
+    // SAFETY: the caller vouches for both, and nothing is pending at the throw.
+    unsafe {
+        restore(jni, std::ptr::null_mut());
+        raw_jni!(jni, Throw, exception);
+    }
+    IS_LEFT_PENDING.set(true);
 }
 
 /// Whether an exception was put back on this thread since the last call.
@@ -25,7 +62,7 @@ pub(crate) fn has_rethrown() -> bool {
 /// # Safety
 /// JNI is usable.
 pub(crate) unsafe fn set_aside(jni: *mut sys::JNIEnv) -> sys::jthrowable {
-    IS_PUT_BACK.set(false);
+    IS_LEFT_PENDING.set(false);
     // SAFETY: both functions may be called while an exception is pending.
     unsafe {
         let pending = raw_jni!(jni, ExceptionOccurred);
@@ -49,7 +86,7 @@ pub(crate) unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
         }
         if !pending.is_null() {
             HAS_RETHROWN.set(true);
-            IS_PUT_BACK.set(true);
+            IS_LEFT_PENDING.set(true);
             raw_jni!(jni, Throw, pending);
             raw_jni!(jni, DeleteLocalRef, pending);
         }

@@ -58,6 +58,23 @@ fn no_stop_is_sent_between_the_handler_that_forces_a_return_and_the_end_of_the_f
 }
 
 #[test]
+fn a_stop_in_a_hook_is_set_aside_while_arguments_are_read() {
+    let output = Java::program("stops/Stops").arg("hooks").agent("stops", "").run();
+    for is_pending in [true, false] {
+        output
+            .assert_line(&format!("entered: {is_pending} Some(\"a\")"))
+            .assert_line(&format!("exited: {is_pending} Some(\"d\") Some(\"e\")"))
+            .assert_line(&format!("hooked {is_pending} got the agent's"));
+    }
+}
+
+#[test]
+fn an_exception_that_a_handler_has_thrown_is_set_aside_for_its_later_calls() {
+    let output = Java::program("stops/Stops").arg("thrown").agent("stops", "").run();
+    output.assert_line("thrown gave the agent's").assert_lacks("handler `");
+}
+
+#[test]
 fn a_virtual_thread_is_not_stopped_where_it_changes_carrier_for_a_monitor() {
     if is_skipped_before(24) {
         return;

@@ -59,7 +59,9 @@ impl Jvmti {
         let hash = |class: &Temporary<'_>| self.object_hash_code(unsafe { class.view::<JObject<'_>>() });
         if loaded.is_none() {
             // SAFETY: the result is an array of new local references.
-            let all = unsafe { self.temporaries(&get_array!(self, GetLoadedClasses)?) };
+            let all = self.with_quiet_jni(|_| unsafe {
+                get_array!(self, GetLoadedClasses).map(|all| self.temporaries(&all))
+            })??;
             let by_hash = loaded.insert(HashMap::new());
             for class in all {
                 by_hash.entry(hash(&class)?).or_default().push(class);

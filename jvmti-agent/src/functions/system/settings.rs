@@ -64,7 +64,9 @@ impl Jvmti {
     fn hold_loaded_classes(&self) -> Result<Vec<GlobalRef<JObject<'static>>>> {
         // SAFETY: the result is an array of new local references, and any object is a `JObject`.
         unsafe {
-            let all = self.temporaries(&get_array!(self, GetLoadedClasses)?);
+            // A pending exception is set aside first: JNI takes no other call until it has been told of them.
+            let all = self
+                .with_quiet_jni(|_| get_array!(self, GetLoadedClasses).map(|all| self.temporaries(&all)))??;
             all.iter().map(|class| self.global_ref(class.view::<JObject<'_>>())).collect()
         }
     }

@@ -12,7 +12,7 @@ use jvmti_core::__private::report::report;
 
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
-use crate::env::pending::{has_rethrown, set_aside};
+use crate::env::pending::{has_rethrown, is_pending, set_aside};
 use crate::env::polling::wait_briefly;
 use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
@@ -161,8 +161,8 @@ impl Jvmti {
     pub(crate) fn is_about_to_throw(&self) -> Result<bool> {
         self.admit_jni()?;
         let jni = self.attached_jni()?;
-        // SAFETY: JNI is usable, and this function may be called while an exception is pending.
-        Ok(unsafe { raw_jni!(jni, ExceptionCheck) })
+        // SAFETY: JNI is usable.
+        Ok(unsafe { is_pending(jni) })
     }
 }
 

@@ -39,9 +39,7 @@ impl Jvmti {
             let exception: jni::refs::Global<JThrowable<'static>> = self
                 .with_raw_jni(jni, create)
                 .map_err(|error| error.context(format_args!("cannot throw {class}")))?;
-            // It replaces an earlier one, or a stop that has just arrived.
-            crate::env::pending::restore(jni, std::ptr::null_mut());
-            raw_jni!(jni, Throw, exception.as_raw());
+            crate::env::pending::throw(jni, exception.as_raw());
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ use super::call::{Call, Hook, Runner};
 use super::events::{Borrowed, LineReached, MethodEntered, MethodExited, MethodUnwound};
 use super::need::find_local;
 use super::values::Declared;
+use crate::env::pending::without_pending;
 use crate::{Error, ErrorCode, Jvmti, Result, sys};
 
 /// One value, on its way to a parameter.
@@ -187,7 +188,7 @@ impl FromJava<'_> for Option<String> {
     fn read(passed: Passed<'_>, _: JavaName<Self>) -> Result<Self> {
         Ok(passed.instance_of(&JString::class_name())?.map(|string| match passed.hook.runner {
             // SAFETY: it is the running native's `JNIEnv`, and only the bootstrap loader has a class of that name.
-            Runner::Jvm(jni) => unsafe { text(jni, string.as_raw()) },
+            Runner::Jvm(jni) => unsafe { without_pending(jni, || text(jni, string.as_raw())) },
             Runner::Script(script) => script.text(string),
         }))
     }
@@ -220,7 +221,7 @@ fn descriptor_of(name: &JNIStr) -> String {
 /// A lone surrogate becomes U+FFFD.
 ///
 /// # Safety
-/// `jni` is this thread's and usable, and `string` is a `String`.
+/// `jni` is this thread's and usable with no exception pending, and `string` is a `String`.
 unsafe fn text(jni: *mut sys::JNIEnv, string: sys::jstring) -> String {
     // SAFETY: the caller vouches for both. A string never changes, and the region fills all of the room that it is given.
     unsafe {

@@ -11,6 +11,7 @@ use super::hand_over::hand_over;
 use super::{constructors, natives, spent, throwing};
 use crate::env::detaching::Stage;
 use crate::env::memory::account_for;
+use crate::env::pending::{is_pending, without_pending};
 use crate::env::thread_flags::ThreadFlag;
 use crate::instrumentation::hooks::call::{Call, Hook, Place, Runner, Timing};
 use crate::instrumentation::hooks::carried::Carried;
@@ -65,27 +66,23 @@ impl<'a> Packed<'a> {
         unsafe {
             let length = |array: &JObject<'_>| match array.is_null() {
                 true => 0,
-                false => (raw_jni!(jni, GetArrayLength, array.as_raw()) as usize).min(count),
+                false => (without_pending(jni, || raw_jni!(jni, GetArrayLength, array.as_raw())) as usize)
+                    .min(count),
             };
             let (mut bits, more) = (self.bits.to_vec(), length(self.more_bits));
             if more > 0 {
                 bits.resize(DIRECT_VALUES + more, 0);
-                raw_jni!(
-                    jni,
-                    GetLongArrayRegion,
-                    self.more_bits.as_raw(),
-                    0,
-                    more as jint,
-                    bits[DIRECT_VALUES..].as_mut_ptr()
-                );
-                raw_jni!(jni, ExceptionCheck);
+                let (array, room) = (self.more_bits.as_raw(), bits[DIRECT_VALUES..].as_mut_ptr());
+                without_pending(jni, || raw_jni!(jni, GetLongArrayRegion, array, 0, more as jint, room));
+                // `-Xcheck:jni` wants this check, which can only find a stop.
+                is_pending(jni);
             }
-            let more = length(self.more_references);
+            let (array, more) = (self.more_references.as_raw(), length(self.more_references));
             account_for(jni, more);
             let element = |index| {
                 let element =
-                    raw_jni!(jni, GetObjectArrayElement, self.more_references.as_raw(), index as jint);
-                raw_jni!(jni, ExceptionCheck);
+                    without_pending(jni, || raw_jni!(jni, GetObjectArrayElement, array, index as jint));
+                is_pending(jni);
                 element
             };
             (

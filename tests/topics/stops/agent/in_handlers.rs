@@ -83,3 +83,16 @@ pub(crate) fn during_forced_return(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe_thread(&JThread::null(), entered)?.keep();
     jvmti.subscribe_thread(&JThread::null(), exited).map(Subscription::keep)
 }
+
+/// Before JDK 17, reporting compiled code holds the loaded classes, and declares those references to JNI.
+pub(crate) fn after_throw(jvmti: &Jvmti) -> Result<()> {
+    let entered = |event: &MethodEntry| {
+        if event.jvmti().method_name(event.method())?.name() != "work" {
+            return Ok(());
+        }
+        event.throw_new(jni_str!("java/lang/Error"), "the agent's")?;
+        event.jvmti().generate_events(EventId::COMPILED_METHOD_LOAD)
+    };
+    jvmti.add_capabilities(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
+    jvmti.subscribe_thread(&JThread::null(), entered).map(Subscription::keep)
+}

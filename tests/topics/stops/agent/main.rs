@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod in_handlers;
+mod in_hooks;
 mod monitors;
 #[path = "../../steps.rs"]
 mod steps;
@@ -38,6 +39,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             Ok(())
         }
         "forced" => in_handlers::during_forced_return(jvmti),
+        "hooks" => jvmti.subscribe(in_hooks::InHooks).map(Subscription::keep),
+        "thrown" => in_handlers::after_throw(jvmti),
         "service" => in_handlers::without_jni(jvmti),
         "contention" => profile_contention(jvmti),
         "stop" => stop(jvmti, env, subject),

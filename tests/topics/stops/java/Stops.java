@@ -28,6 +28,19 @@ public class Stops {
         }
     }
 
+    static String hooked(boolean isPending, String first, String second, String third, String fourth, String fifth) {
+        return "late";
+    }
+
+    static void stopInHook(boolean isPending) {
+        try {
+            hooked(isPending, "a", "b", "c", "d", "e");
+            while (true) Thread.yield();
+        } catch (Error e) {
+            say("hooked " + isPending + " got " + e.getMessage());
+        }
+    }
+
     static void contention() throws Exception {
         run("contention", null);
         for (int i = 0; i < 50_000; i++) work();
@@ -95,6 +108,12 @@ public class Stops {
                 return "done";
             case "ending":
                 return ended(() -> run(name, null)).getState();
+            case "hooks":
+                run(name, null);
+                stopInHook(true);
+                stopInHook(false);
+                return "done";
+            case "thrown":
             case "forced":
                 run(name, null);
                 work();
