@@ -12,12 +12,21 @@ const MISSED_BYTES: usize = 1 << 17;
 const CUT: &str = "(more is in the JVM's standard error)\n";
 
 /// Never held over a call to the JVM, so any event may take it.
-static REPLIES: Mutex<Replies> = Mutex::new(Replies { attach: None, missed: String::new() });
+static REPLIES: Mutex<Replies> = Mutex::new(Replies { attach: None, missed: Text::EMPTY });
 
 struct Replies {
     /// There is one during an attach.
-    attach: Option<String>,
-    missed: String,
+    attach: Option<Text>,
+    missed: Text,
+}
+
+struct Text {
+    lines: String,
+    is_cut: bool,
+}
+
+impl Text {
+    const EMPTY: Self = Self { lines: String::new(), is_cut: false };
 }
 
 /// Sends a line, or several, to whoever is attaching: `jvmti` and `cargo jvmti attach` print it, and `jcmd` does not.
@@ -31,21 +40,42 @@ pub fn reply(message: impl Display) {
 pub(crate) fn add(lines: &str) {
     let Replies { attach, missed } = &mut *REPLIES.lock().ignore_poison();
     let (text, limit) = attach.as_mut().map_or((missed, MISSED_BYTES), |text| (text, ATTACH_BYTES));
-    if !text.ends_with(CUT) {
-        text.push_str(if text.len() + lines.len() > limit { CUT } else { lines });
+    if !text.is_cut {
+        text.is_cut = text.lines.len() + lines.len() > limit;
+        text.lines.push_str(if text.is_cut { CUT } else { lines });
     }
 }
 
 pub(crate) fn repeat_missed() {
     if let Replies { attach: Some(text), missed } = &mut *REPLIES.lock().ignore_poison() {
-        text.insert_str(0, &mem::take(missed));
+        text.lines.insert_str(0, &mem::replace(missed, Text::EMPTY).lines);
     }
 }
 
 pub(crate) fn begin_attach() {
-    REPLIES.lock().ignore_poison().attach = Some(String::new());
+    REPLIES.lock().ignore_poison().attach = Some(Text::EMPTY);
 }
 
 pub(crate) fn end_attach() -> String {
-    REPLIES.lock().ignore_poison().attach.take().unwrap_or_default()
+    REPLIES.lock().ignore_poison().attach.take().map(|text| text.lines).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_attach_has_its_own_replies_after_missed_ones_that_were_cut() {
+        reply("missed");
+        reply("x".repeat(MISSED_BYTES));
+        reply("lost");
+        begin_attach();
+        repeat_missed();
+        reply("own");
+        let text = end_attach();
+        assert!(
+            text.contains(&format!("missed\n{CUT}")) && text.contains("own\n") && !text.contains("lost\n"),
+            "{text}"
+        );
+    }
 }
