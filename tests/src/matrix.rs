@@ -17,9 +17,9 @@ pub struct Matrix {
     pub checks_jni: bool,
     /// Decides the order of the cells and their arguments.
     pub seed: u64,
-    /// The agent's other options: `cells`, `detach`, `event`, `function` and `subject`.
+    /// The agent's other options: `cells`, `detach`, `exit`, `event`, `function` and `subject`.
     pub options: Vec<(String, String)>,
-    /// When the JVM counts as hung.
+    /// After how long without a new cell the JVM counts as hung.
     pub time_limit: Duration,
 }
 
@@ -67,7 +67,7 @@ impl Matrix {
 
     /// Attaches the agent once more, if the workload asks for that.
     fn attend(&self, java: Java, agent: &Path) -> Output {
-        let mut running = java.spawn();
+        let mut running = java.spawn().renewing_time_limit_at("progress: ", self.time_limit);
         let is_wanted = running.wait_for("begun:").contains("Reattach");
         let attach = AssertUnwindSafe(|| !is_wanted || running.attach_path(agent, "", self.time_limit));
         // If the JVM has crashed, its own report says more.

@@ -66,6 +66,8 @@ pub struct Running {
     child: Child,
     command: String,
     deadline: Instant,
+    /// How a line of progress starts, and the time that each gives the process.
+    progress: Option<(&'static str, Duration)>,
     exit_code: Option<i32>,
     lines: Receiver<Line>,
     launcher_warnings: usize,
@@ -96,6 +98,7 @@ impl Running {
             child,
             command: words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "),
             deadline: Instant::now() + limit,
+            progress: None,
             exit_code,
             lines,
             launcher_warnings: 0,
@@ -114,6 +117,12 @@ impl Running {
 
     pub(crate) fn excusing_local_ref_warnings(mut self, is_excused: bool) -> Self {
         self.local_refs = if is_excused { LocalRefWarnings::Excused } else { LocalRefWarnings::Refused };
+        self
+    }
+
+    /// Gives the process `limit` again at each line of standard output that starts with `text`.
+    pub(crate) fn renewing_time_limit_at(mut self, text: &'static str, limit: Duration) -> Self {
+        self.progress = Some((text, limit));
         self
     }
 
@@ -210,6 +219,11 @@ impl Running {
         // Checked first, or a child that never stops printing would never time out.
         let left = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout)?;
         let line = self.lines.recv_timeout(left)?;
+        if let (Line::Stdout(text), Some((start, limit))) = (&line, self.progress)
+            && text.starts_with(start)
+        {
+            self.renew_time_limit(limit);
+        }
         match &line {
             Line::Stdout(text) | Line::Stderr(text)
                 if self.launcher_warnings > 0 && text.trim_end() == LAUNCHER_WARNING =>

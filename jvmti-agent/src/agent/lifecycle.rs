@@ -58,7 +58,9 @@ impl<A: Listener> Instance<A> {
     pub(crate) fn announce_exit(&self) {
         if self.handlers.jvmti.env_state() == crate::env::state::EnvState::Live && self.handlers.end_life() {
             // The JVM may have made the call itself, at a moment when it can take none.
-            let _no_calls = (ThreadFlag::NoJni.enter(), ThreadFlag::Restricted.enter());
+            let _exiting = ThreadFlag::Exiting.enter();
+            let _no_jni = ThreadFlag::NoJni.enter();
+            let _restricted = ThreadFlag::Restricted.enter();
             // The slow path reports for itself.
             let _ = self.deliver_to_all(&crate::events::ProcessExit(()), Path::Slow);
         }

@@ -38,6 +38,8 @@ pub(crate) enum ThreadFlag {
     Mounting = 2048,
     /// In an event for the lock that JDK 8 takes before a collection, which may be in the middle of an allocation.
     Collecting = 4096,
+    /// In C's `exit`. The JVM may not know the thread, or may be in the middle of its own work on it.
+    Exiting = 8192,
 }
 
 /// Restores the previous state when dropped.

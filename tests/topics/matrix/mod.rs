@@ -1,6 +1,7 @@
 //! A slice of the safety matrix, and the checks that the matrix has all of the API and all events.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -45,9 +46,9 @@ const CALLBACK_SAFE: &[&str] = &[
     "Subscribe::subscribe_methods",
 ];
 
-static SLICE: LazyLock<Tally> = LazyLock::new(|| slice(&[("cells", CELLS)]));
+static SLICE: LazyLock<Tally> = LazyLock::new(|| slice(&[("cells", &CELLS)]));
 
-fn slice(options: &[(&str, u64)]) -> Tally {
+fn slice(options: &[(&str, &dyn Display)]) -> Tally {
     // The JDKs share the collectors and both kinds of seed between them.
     let (collector, seed) = match jdk().version() {
         ..11 => ("Serial", 0),
@@ -165,7 +166,18 @@ fn restricted_events_refuse_all_but_a_few() {
 
 #[test]
 fn the_jvm_survives_a_detach_among_running_cells() {
-    let tally = slice(&[("cells", CELLS), ("detach", 1000)]);
+    let tally = slice(&[("cells", &CELLS), ("detach", &1000)]);
     assert!(tally.columns["Detach"].calls > CELLS / 2, "{tally:?}");
     assert_eq!(tally.columns["VmDeath"].calls, 0);
+}
+
+#[test]
+fn the_process_survives_every_row_while_it_exits_without_the_jvm() {
+    for thread in ["attached", "unattached"] {
+        let tally = slice(&[("event", &"ProcessExit"), ("exit", &thread)]);
+        assert!(tally.columns["ProcessExit"].calls > CELLS, "{tally:?}");
+        let answered = names(tally.rows.iter().map(|(name, count)| (name, count.answered > 0)));
+        let is_allowed = |name: &&str| CALLBACK_SAFE.contains(name) && *name != "Jvmti::raw_monitor";
+        assert!(answered.iter().all(is_allowed), "{answered:?}");
+    }
 }

@@ -9,7 +9,7 @@ use std::{env, panic, thread};
 use jvmti_tests::{Matrix, Profile, build_agent, jdk};
 
 const USAGE: &str = "usage: cargo matrix [--seed N] [--cells N] [--detach N] [--jobs N] [--seconds N] [--gc G1|Serial|Z] \
-    [--check-jni on|off] [--event NAME] [--function NAME] [--subject NAME] [JAVA_HOME...]";
+    [--check-jni on|off] [--exit attached|unattached] [--event NAME] [--function NAME] [--subject NAME] [JAVA_HOME...]";
 /// The harness has one JDK for each process, so each run is a child, with the agent's library in this variable.
 const CHILD: &str = "JVMTI_MATRIX_AGENT";
 
@@ -61,7 +61,9 @@ impl Settings {
                 ("seconds", _, Ok(seconds @ 1..)) => settings.seconds = seconds.into(),
                 ("gc", "G1" | "Serial" | "Z", _) => settings.collectors = vec![value],
                 ("check-jni", "on" | "off", _) => settings.checks = vec![value == "on"],
-                ("cells" | "detach", _, Ok(1..)) | ("event" | "function" | "subject", ..) => {
+                ("cells" | "detach", _, Ok(1..))
+                | ("exit", "attached" | "unattached", _)
+                | ("event" | "function" | "subject", ..) => {
                     settings.options.push((key.to_owned(), value));
                 }
                 _ => return Err(format!("cannot use `{argument} {value}`")),

@@ -18,9 +18,9 @@ use crate::{Error, ErrorCode, Phase, Result, sys};
 
 /// A value behind a JVMTI raw monitor: a `Mutex` and a `Condvar` in one, without poisoning.
 ///
-/// It works in `Agent::load`, in every event and on every attached thread. If a restricted event locks it, no
-/// thread may hold it while it calls the JVM or uses another monitor, because that waits for the end of the pause.
-/// Its own guard's methods are safe from this.
+/// It works in `Agent::load`, in every event but `ProcessExit`, and on every attached thread. If a restricted event
+/// locks it, no thread may hold it while it calls the JVM or uses another monitor, because that waits for the end of
+/// the pause. Its own guard's methods are safe from this.
 pub struct RawMonitor<T> {
     jvmti: Jvmti,
     id: sys::jrawMonitorID,
@@ -82,6 +82,9 @@ impl Jvmti {
 
     /// Refuses a thread that the JVM does not know, on which JDK 8 and 11 crash.
     fn monitor_caller(&self) -> Result<Caller> {
+        if ThreadFlag::Exiting.is_current() {
+            return Err(Error::msg("a raw monitor cannot be used in ProcessExit; use a `Mutex`"));
+        }
         // SAFETY: the `JavaVM` outlives the environment.
         let jni = unsafe { current_jni(self.0.vm) };
         if !jni.is_null() || ThreadFlag::Restricted.is_current() || ThreadFlag::NoJni.is_current() {

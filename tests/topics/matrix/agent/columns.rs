@@ -29,6 +29,8 @@ struct Column {
 
 pub(crate) struct Columns {
     pub(crate) seed: u64,
+    /// The thread that ends the process without the JVM, if any.
+    pub(crate) exit: Option<String>,
     pub(crate) jvmti: Jvmti,
     pub(crate) tally: Tally,
     columns: HashMap<&'static str, Column>,
@@ -37,6 +39,7 @@ pub(crate) struct Columns {
     /// The number of the cell, of all columns, before which the agent detaches.
     detach_at: usize,
     cells: AtomicUsize,
+    cells_shown: AtomicUsize,
     has_ended: AtomicBool,
 }
 
@@ -57,7 +60,8 @@ impl Columns {
                 name,
                 line,
                 pace,
-                is_restricted: info.is_some_and(EventInfo::is_restricted) || name == "HeapWalk",
+                is_restricted: info.is_some_and(EventInfo::is_restricted)
+                    || ["HeapWalk", "ProcessExit"].contains(&name),
                 steps: if is_wanted { plan(&Dice::new((seed, name)), &filter, length) } else { Vec::new() },
                 taken: Default::default(),
                 deliveries: 0.into(),
@@ -70,9 +74,10 @@ impl Columns {
             return Err(Error::msg("no cell has this event, function and subject"));
         }
         let tally = Tally::new(columns.keys().copied());
-        let (has_begun, cells, has_ended) = Default::default();
+        let (has_begun, cells, cells_shown, has_ended) = Default::default();
         Ok(Self {
             seed,
+            exit: options.value("exit")?,
             jvmti: jvmti.clone(),
             tally,
             columns,
@@ -80,6 +85,7 @@ impl Columns {
             has_begun,
             detach_at,
             cells,
+            cells_shown,
             has_ended,
         })
     }
@@ -87,6 +93,14 @@ impl Columns {
     /// Ends start-up: the workload has offered its subjects.
     pub(crate) fn begin(&self) {
         self.has_begun.store(true, Relaxed);
+    }
+
+    /// Tells the harness of new cells, so that it can tell a slow run from one that hangs.
+    pub(crate) fn show_progress(&self) {
+        let cells = self.cells.load(Relaxed);
+        if self.cells_shown.swap(cells, Relaxed) != cells {
+            println!("progress: {cells} cells");
+        }
     }
 
     pub(crate) fn end(&self) {

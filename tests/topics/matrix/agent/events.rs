@@ -53,7 +53,7 @@ macro_rules! columns {
                 $($first;)?
                 let occasion = Occasion { event: Some($e), $($field: $value.into(),)* ..Occasion::default() };
                 matrix().visit(stringify!($event), &occasion);
-                if $event::INFO.is(AgentUnload::INFO) {
+                if $event::INFO.is(AgentUnload::INFO) || $event::INFO.is(ProcessExit::INFO) {
                     matrix().end();
                 }
             }

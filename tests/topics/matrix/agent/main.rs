@@ -1,6 +1,6 @@
 //! The safety matrix: every safe function, in every event, on awkward subjects. `tests/README.md` has the method.
 //!
-//! Options: `seed`, `cells` for each column, `detach`, `journal`, and the filters `event`, `function` and `subject`.
+//! Options: `seed`, `cells` for each column, `detach`, `exit`, `journal`, and the filters `event`, `function` and `subject`.
 #![forbid(unsafe_code)]
 
 mod cell;

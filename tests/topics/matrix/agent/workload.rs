@@ -27,6 +27,7 @@ const NATIVES: &[NativeMethod] = &[
     native_method! { static fn next_round() -> JString },
     native_method! { static fn is_time_to_follow() -> jboolean },
     native_method! { static fn follow() },
+    native_method! { static fn finish() },
 ];
 
 /// For any class that has `static native void idle()`.
@@ -149,6 +150,7 @@ fn visit(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
 
 /// Provokes what Java cannot, and names the columns that have cells left.
 fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
+    matrix().show_progress();
     let pending = matrix().pending();
     provoke(&pending).or_else(|error| if matrix().is_detaching() { Ok(()) } else { Err(error) })?;
     Ok(env.new_string(pending.join(" "))?)
@@ -169,6 +171,15 @@ fn follow(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
         thread::sleep(Duration::from_millis(10));
     }
     Ok(())
+}
+
+/// Provokes `ProcessExit`, in place of the JVM's end. A launcher's thread is one that the JVM does not know.
+fn finish(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
+    match matrix().exit.as_deref() {
+        None => Ok(()),
+        Some("attached") => process::exit(0),
+        Some(_) => thread::spawn(|| process::exit(0)).join().expect("the process ends"),
+    }
 }
 
 fn provoke(pending: &[&str]) -> Result<()> {

@@ -52,6 +52,9 @@ public class Matrix {
     /** Runs those for up to a few seconds. */
     static native void follow();
 
+    /** Ends the process, if the agent is to do that. */
+    static native void finish();
+
     static boolean needs(String column) {
         return pending.contains(column);
     }
@@ -91,6 +94,7 @@ public class Matrix {
         while (collector.isAlive()) {
             Threads.pause(1);
         }
+        finish();
     }
 
     /** A stop in a class's initializer would break that class for good. */
