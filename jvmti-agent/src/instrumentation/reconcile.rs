@@ -109,8 +109,7 @@ impl HotSpot {
         self.is_interpreting.fetch_or(is_interpreted, Relaxed);
         for kind in [EventId::FIELD_READ, EventId::FIELD_WRITTEN] {
             match (interpreted(kind), applied.watches.remove(&kind)) {
-                (true, Some(watches)) => _ = applied.watches.insert(kind, watches),
-                (true, None) => _ = applied.watches.insert(kind, Watches::set(&self.jvmti, kind)?),
+                (true, earlier) => _ = applied.watches.insert(kind, Watches::set(engine, kind, earlier)?),
                 (false, watches) => watches.map_or(Ok(()), |watches| watches.clear(&self.jvmti))?,
             }
         }

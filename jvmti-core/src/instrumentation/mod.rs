@@ -135,6 +135,12 @@ impl<B: Backend> Instrumentation<B> {
         self.router.anywhere().contains(kind)
     }
 
+    /// Whether an [`Observer`] has ever wanted `kind`.
+    #[doc(hidden)]
+    pub fn was_observed(&self, kind: EventId) -> bool {
+        self.observed.load().contains(kind)
+    }
+
     /// Whether any listener wants anything. It is one load.
     #[inline]
     pub fn is_active(&self) -> bool {

@@ -145,7 +145,7 @@ fn java_that_gives_way_in_a_mount_does_not_reenter_the_handler() {
 
 #[test]
 fn the_fields_that_a_check_reads_reach_no_handler() {
-    let output = Java::program("subjects/Subjects").arg("watches").agent("subjects", "watches").run();
+    let output = Java::program("subjects/Subjects").arg("watches").agent("subjects", "interpreted").run();
     let (before, after) = output.stdout.split_once("checked\n").unwrap_or_else(|| panic!("{output}"));
     assert!(!before.contains("read by") && after.contains("read by Subjects.run"), "{output}");
 }
@@ -155,7 +155,27 @@ fn a_watched_field_is_not_read_under_a_frame_that_may_be_compiled() {
     let java =
         Java::program("subjects/Subjects").options(["-Xcomp", "-XX:CompileCommand=compileonly,Subjects::*"]);
     let output = java.arg("watched").agent("subjects", "watches").run();
-    output.assert_contains("the field is watched").assert_line("other: 64").assert_line("cleared: 32");
+    output.assert_contains("the field is watched").assert_line("other: 64").assert_line("cleared: true");
+}
+
+#[test]
+fn a_field_of_the_jdk_is_watched_only_where_no_native_method_runs_compiled() {
+    let java = Java::program("subjects/Subjects")
+        .options(["-Xcomp", "-XX:CompileCommand=compileonly,java.io.FileOutputStream::*"])
+        .arg("descriptor");
+    let output = java.clone().agent("subjects", "watches").run();
+    output.assert_contains("reads: `fd` is a field of the JDK").assert_line("ok");
+    output.assert_contains("writes: `fd` is a field of the JDK");
+    java.agent("subjects", "interpreted").run().assert_line("reads: ()").assert_line("ok");
+}
+
+#[test]
+fn following_the_application_leaves_the_internal_fields_of_the_jdk_unwatched() {
+    let java =
+        Java::program("subjects/Subjects").options(["-Xcomp", "-XX:CompileCommand=compileonly,Subjects::*"]);
+    let output = java.arg("follow").agent("subjects", "watches,follows").jvm_leaks_local_refs().run();
+    output.assert_line("descriptor: 2").assert_line("Subjects.peek reads err");
+    output.assert_line("java.util.BitSet.isEmpty reads wordsInUse");
 }
 
 static RACES: LazyLock<Output> = LazyLock::new(|| {

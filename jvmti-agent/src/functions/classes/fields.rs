@@ -76,7 +76,7 @@ impl Jvmti {
 
     /// HotSpot follows a static field's id as a pointer, which dangles once its class is unloaded.
     fn check_field(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        self.with_holder(class, field, &|_| 0).map(drop)
+        self.with_holder(class, field, &|_| ())
     }
 
     /// Checks the field, and gives the hash code of the class that declares it, or 0.
@@ -84,7 +84,12 @@ impl Jvmti {
         self.with_holder(class, field, &|holder| self.object_hash_code(holder).unwrap_or(0))
     }
 
-    fn with_holder(&self, class: &JClass<'_>, field: FieldId, f: &dyn Fn(&JClass<'_>) -> i32) -> Result<i32> {
+    pub(super) fn with_holder<T>(
+        &self,
+        class: &JClass<'_>,
+        field: FieldId,
+        f: &dyn Fn(&JClass<'_>) -> T,
+    ) -> Result<T> {
         let mut ancestor: Option<Temporary<'_>> = None;
         loop {
             // SAFETY: an ancestor is a class.
@@ -99,12 +104,12 @@ impl Jvmti {
         Err(Error::with_code(ErrorCode::INVALID_FIELDID, message))
     }
 
-    fn with_holder_without_superclass(
+    fn with_holder_without_superclass<T>(
         &self,
         class: &JClass<'_>,
         field: FieldId,
-        f: &dyn Fn(&JClass<'_>) -> i32,
-    ) -> Result<Option<i32>> {
+        f: &dyn Fn(&JClass<'_>) -> T,
+    ) -> Result<Option<T>> {
         if self.class_fields(class)?.contains(&field) {
             return Ok(Some(f(class)));
         }

@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex};
 use jni::objects::JClass;
 use jvmti_core::__private::IgnorePoison;
 
+use crate::env::requests::Request;
 use crate::events::ClassPrepare;
 use crate::functions::classes::read_back::ClassReader;
-use crate::instrumentation::Engine;
 use crate::instrumentation::breakpoints::record::unless_harmless;
+use crate::instrumentation::hooks::carriers::JDK_FAMILY;
 use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::hooks::{loaded, watchable};
+use crate::instrumentation::{Engine, HotSpot};
 use crate::subscriptions::listen;
 use crate::{EventId, Jvmti, MethodId, Result, Subscription};
 
@@ -37,16 +39,32 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
     })
 }
 
-/// A watch on every field, for reads or for writes.
+/// A watch on every field that the followed methods can name, for reads or for writes.
+///
+/// The JDK's internal fields are left out where possible. Its native methods use them, and HotSpot crashes if one
+/// does that which was compiled and is still running.
 pub(crate) struct Watches {
     kind: EventId,
+    has_internals: bool,
     subscription: Subscription,
 }
 
 impl Watches {
-    pub(crate) fn set(jvmti: &Jvmti, kind: EventId) -> Result<Self> {
-        let subscription = follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, true));
-        Ok(Self { kind, subscription: subscription.inspect_err(|_| _ = unwatch_all(jvmti, kind))? })
+    /// Keeps `earlier` if that has all that is needed now.
+    pub(crate) fn set(engine: &Engine, kind: EventId, earlier: Option<Self>) -> Result<Self> {
+        let HotSpot { jvmti, selections, .. } = engine.backend();
+        let follows_jdk = |selection: &Arc<Selection>| {
+            selection.kinds.contains(kind)
+                && JDK_FAMILY.iter().any(|package| selection.methods.may_match_in(package, &JDK_FAMILY))
+        };
+        let has_internals = engine.was_observed(kind) || selections.load().iter().any(follows_jdk);
+        let _earlier = match earlier {
+            Some(earlier) if earlier.has_internals || !has_internals => return Ok(earlier),
+            earlier => earlier,
+        };
+        let subscription = follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, has_internals));
+        let subscription = subscription.inspect_err(|_| _ = unwatch_all(jvmti, kind))?;
+        Ok(Self { kind, has_internals, subscription })
     }
 
     pub(crate) fn clear(self, jvmti: &Jvmti) -> Result<()> {
@@ -56,17 +74,28 @@ impl Watches {
 }
 
 fn unwatch_all(jvmti: &Jvmti, kind: EventId) -> Result<()> {
-    for_each_prepared(jvmti, &|jvmti, class| watch(jvmti, class, kind, false))
+    let clear = match kind {
+        EventId::FIELD_READ => Jvmti::clear_field_access_watch,
+        _ => Jvmti::clear_field_modification_watch,
+    };
+    for_each_prepared(jvmti, &|jvmti, class| {
+        jvmti
+            .class_fields(class)?
+            .into_iter()
+            .try_for_each(|field| unless_harmless(clear(jvmti, class, field)))
+    })
 }
 
-fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, on: bool) -> Result<()> {
-    let change = match (kind == EventId::FIELD_READ, on) {
-        (true, true) => Jvmti::set_field_access_watch,
-        (true, false) => Jvmti::clear_field_access_watch,
-        (false, true) => Jvmti::set_field_modification_watch,
-        (false, false) => Jvmti::clear_field_modification_watch,
-    };
-    jvmti.class_fields(class)?.into_iter().try_for_each(|field| unless_harmless(change(jvmti, class, field)))
+fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, has_internals: bool) -> Result<()> {
+    let request = if kind == EventId::FIELD_READ { Request::AccessWatch } else { Request::ModificationWatch };
+    let name = jvmti.class_name(class)?;
+    let has_all = has_internals || !JDK_FAMILY.iter().any(|package| name.starts_with(package));
+    for field in jvmti.class_fields(class)? {
+        if has_all || jvmti.field_modifiers(class, field).map(|it| it.is_public() || it.is_protected())? {
+            unless_harmless(jvmti.watch(class, field, request, true))?;
+        }
+    }
+    Ok(())
 }
 
 /// The methods of one selection, each deoptimized by itself.

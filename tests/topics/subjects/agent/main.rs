@@ -26,6 +26,9 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
         "watched" => races::read_watched(jvmti, env),
+        "descriptor" => races::watch_descriptor(jvmti, env),
+        "follow" => races::follow_reads(jvmti, env, &subject),
+        "follow JDK" => races::follow("java.util.BitSet.isEmpty", jvmti),
         "watches" => {
             let class = env.find_class(jni_str!("Subjects$Narrow"))?;
             races::watch_checks(jvmti, env, &class)
@@ -83,8 +86,12 @@ fn hooked(event: &ClassFileLoadHook) -> Result<()> {
     weak::let_go(event)
 }
 
+/// Keeps all threads in the interpreter.
+#[jvmti_event]
+fn interpreted(_: &FieldAccess) {}
+
 #[derive(Listener)]
-struct Subjects(Option<hooked>);
+struct Subjects(Option<hooked>, Option<interpreted>);
 
 impl Agent for Subjects {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
@@ -99,15 +106,22 @@ impl Agent for Subjects {
         if vm.options().flag("watches") {
             jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
         }
+        if vm.options().flag("follows") {
+            jvmti.add_capabilities(
+                Capabilities::GENERATE_METHOD_ENTRY_EVENTS
+                    | Capabilities::GENERATE_METHOD_EXIT_EVENTS
+                    | Capabilities::GENERATE_EXCEPTION_EVENTS,
+            )?;
+        }
         // Anything more switches the archived heap off.
         if vm.options().flag("least") {
-            return Ok(Self(None));
+            return Ok(Self(None, None));
         }
         jvmti.add_capabilities(attaching::NEEDED | odd::NEEDED | races::NEEDED | weak::NEEDED)?;
         if jvmti.version().jdk() >= 21 {
             jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
         }
-        Ok(Self(Some(hooked {})))
+        Ok(Self(Some(hooked {}), vm.options().flag("interpreted").then_some(interpreted {})))
     }
 }
 

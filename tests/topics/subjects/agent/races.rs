@@ -99,13 +99,40 @@ pub(crate) fn watch_checks(jvmti: &Jvmti, env: &mut Env<'_>, subject: &JClass<'_
 
 /// Runs in a compiled native method, with `FieldAccess` off.
 pub(crate) fn read_watched(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
-    let (class, number) =
-        (env.find_class(jni_str!("java/lang/Integer"))?, jvmti.find_class("java.lang.Integer")?);
+    let (class, own) = (env.find_class(jni_str!("Subjects"))?, jvmti.find_class("Subjects")?);
     let fields = jvmti.class_fields(&class)?;
     fields.iter().try_for_each(|&field| jvmti.set_field_access_watch(&class, field))?;
-    show("watched", number.static_field("SIZE"));
+    show("watched", own.static_field("kept"));
     show("other", jvmti.find_class("java.lang.Long")?.static_field("SIZE")?.get::<i32>());
     fields.iter().try_for_each(|&field| jvmti.clear_field_access_watch(&class, field))?;
-    show("cleared", number.static_field("SIZE")?.get::<i32>());
+    show("cleared", own.static_field("kept").map(|kept| kept.is_null()));
     Ok(())
+}
+
+/// Watches the field that the native methods of `FileOutputStream` read.
+pub(crate) fn watch_descriptor(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let class = env.find_class(jni_str!("java/io/FileDescriptor"))?;
+    for field in jvmti.class_fields(&class)? {
+        if jvmti.field_name(&class, field)? == "fd" {
+            show("reads", jvmti.set_field_access_watch(&class, field));
+            show("writes", jvmti.set_field_modification_watch(&class, field));
+        }
+    }
+    Ok(())
+}
+
+/// Follows the reads of some methods, and then acts as a compiled native method of the JDK that was still running.
+pub(crate) fn follow_reads(jvmti: &Jvmti, env: &mut Env<'_>, descriptor: &JObject<'_>) -> Result<()> {
+    follow("Subjects.peek", jvmti)?;
+    println!("descriptor: {}", env.get_field(descriptor, jni_str!("fd"), jni_sig!("I"))?.i()?);
+    Ok(())
+}
+
+pub(crate) fn follow(methods: &'static str, jvmti: &Jvmti) -> Result<()> {
+    let read = move |event: &FieldRead| -> Result<()> {
+        let field = event.field();
+        println!("{methods} reads {}", event.jvmti().field_name(field.class(), field.id())?);
+        Ok(())
+    };
+    jvmti.subscribe_methods(Methods::matching(methods)?, read).map(Subscription::keep)
 }

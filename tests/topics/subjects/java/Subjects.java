@@ -22,6 +22,10 @@ public class Subjects {
 
     static native void run(String step, Object subject);
 
+    static Object peek() {
+        return System.err;
+    }
+
     static Object doomedClass() throws Exception {
         try (InputStream in = Subjects.class.getResourceAsStream("Subjects$Doomed.class")) {
             byte[] bytes = new byte[in.available()];
@@ -159,6 +163,15 @@ public class Subjects {
             case "unmount":
                 nap(name);
                 return "done";
+            case "descriptor":
+                run(name, null);
+                new java.io.FileOutputStream(java.io.FileDescriptor.out).write(new byte[] {'o', 'k', '\n'});
+                return "done";
+            case "follow":
+                run(name, java.io.FileDescriptor.err);
+                peek();
+                run("follow JDK", null);
+                return new java.util.BitSet().isEmpty();
             case "fillers":
                 kept = new int[20_000];
                 run(name, null);
