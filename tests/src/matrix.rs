@@ -92,7 +92,10 @@ impl Matrix {
 
     fn java(&self, agent: &Path, journal: &Path) -> Java {
         let others: String = self.options.iter().map(|(key, value)| format!(",{key}={value}")).collect();
+        // With or without an agent, `exit` destroys the list that the JVM's periodic check of signal handlers reads.
+        let exits = self.options.iter().any(|(key, _)| key == "exit");
         let java = Java::program("matrix/Matrix")
+            .options(exits.then_some("-XX:+AllowUserSignalHandlers"))
             .option(format!("-XX:+Use{}GC", self.collector))
             .options(["-Xms64m", "-Xmx128m", "-XX:SoftRefLRUPolicyMSPerMB=0"])
             .options(["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Victim::interpreted"])
