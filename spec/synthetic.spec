@@ -83,3 +83,8 @@ event 44 ProcessExit
     doc         The process exits although the JVM has not ended, so no `VmDeath` or `AgentUnload` comes. Only on Unix.
     phases      live
     calls       no-jni
+
+event 45 StackSampled
+    doc         A thread's stack at one moment of its CPU or wall time. It comes later, on a thread of the agent's.
+    phases      live
+    calls       jni

@@ -29,6 +29,8 @@ pub mod instrumentation;
 mod jni_macros;
 mod listener;
 mod notification;
+#[cfg(feature = "sampling")]
+mod sampling;
 mod subscriptions;
 mod syntax;
 #[cfg(feature = "testing")]
@@ -84,6 +86,8 @@ pub use subscriptions::capability_scope::CapabilityScope;
 pub use subscriptions::coverage::LeftAlone;
 pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;
+#[cfg(feature = "sampling")]
+pub use syntax::sampling::Sampling;
 pub use values::conversions::{FromValue, IntoArguments, IntoValue};
 pub use values::describe::ValueLimits;
 pub use values::value::JavaValue;
@@ -93,6 +97,8 @@ pub mod prelude {
     pub use jni::JValue;
     pub use jni::objects::{JClass, JObject, JString, JThread};
 
+    #[cfg(feature = "sampling")]
+    pub use crate::Sampling;
     pub use crate::events::*;
     pub use crate::instrumentation::Methods;
     pub use crate::{

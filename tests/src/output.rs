@@ -14,6 +14,9 @@ const COMPLAINTS: &[&str] = &[
     "A fatal error has been detected",
 ];
 
+/// A sampler's guard stands in front of these two handlers.
+const GUARDED: [&str; 2] = ["Warning: SIGSEGV handler ", "Warning: SIGBUS handler "];
+
 /// The lines shown from each end of a long stream.
 const EXCERPT: usize = 100;
 
@@ -82,7 +85,9 @@ impl Output {
 
     /// The first line in which the JVM reports a misuse of JNI or a crash.
     pub(crate) fn complaint(&self) -> Option<&str> {
-        self.lines().find(|line| COMPLAINTS.iter().any(|complaint| line.contains(complaint)))
+        self.lines()
+            .filter(|line| !GUARDED.iter().any(|excused| line.contains(excused)))
+            .find(|line| COMPLAINTS.iter().any(|complaint| line.contains(complaint)))
     }
 }
 

@@ -27,6 +27,8 @@ mod patcher;
 mod perf;
 mod redefinition;
 mod retransform;
+#[cfg(target_os = "linux")]
+mod sampling;
 mod selection;
 #[cfg(target_os = "linux")]
 mod service;

@@ -85,6 +85,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
     let started = installed.and_then(|()| {
         let unweave = start_methods(instance, &handler_set, &progress.components)?;
         let mut has_switch = handler_set.0.iter().map(|(handler, is_on)| handler.manual && *is_on);
+        let unweave = start_samplers(instance, &handler_set, unweave)?;
         let rest = declare_manual(jvmti, &mut has_switch)
             .and_then(|()| switch_on(jvmti, handler_set.active()))
             .and_then(|()| if is_attach { instance.announce_live(true) } else { Ok(()) });
@@ -151,6 +152,27 @@ fn start_methods<A: Listener + Sync>(
         return Err(Error::msg(NO_METHOD_HANDLER));
     }
     Ok(Box::new(|| Ok(())))
+}
+
+/// Starts the handlers of samples, and adds stopping them to `unweave`.
+#[allow(unused_variables, reason = "without the feature there is nothing to start")]
+fn start_samplers<A: Listener + Sync>(
+    instance: &'static Instance<A>,
+    handler_set: &HandlerSet,
+    unweave: Unweave,
+) -> Result<Unweave> {
+    #[cfg(feature = "sampling")]
+    if const { A::PLAN.handles(EventId::STACK_SAMPLED) } {
+        let samplers = crate::sampling::Samplers::start(instance, handler_set, None, None)
+            .inspect_err(|_| _ = unweave())?;
+        let samplers = Mutex::new(Some(samplers));
+        return Ok(Box::new(move || {
+            let running = samplers.lock().ignore_poison().take();
+            drop(running);
+            unweave()
+        }));
+    }
+    Ok(unweave)
 }
 
 fn switch_on<'a>(jvmti: &Jvmti, handlers: impl Iterator<Item = &'a HandlerInfo>) -> Result<()> {

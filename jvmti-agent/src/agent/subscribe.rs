@@ -9,9 +9,12 @@ use crate::env::detaching::Stage;
 use crate::env::state::{EnvState, env_state};
 use crate::instrumentation::Methods;
 use crate::instrumentation::selected::{NO_METHOD_HANDLER, Selected};
+use crate::listener::instance::Instance;
+use crate::listener::plan::HandlerSet;
 use crate::notification::subscribers::unrestricted;
 use crate::report::report;
-use crate::subscriptions::{self, IntoListener, Subscription, subscribe_thread, worker};
+use crate::subscriptions::{self, IntoListener, Stop, Subscription, subscribe_thread, worker};
+use crate::syntax::sampling::Sampling;
 use crate::{Error, Jvmti, Listener, RestrictedJvmti, Result};
 
 /// Adds listeners at run time, to a [`Jvmti`] or a [`RestrictedJvmti`].
@@ -28,7 +31,7 @@ pub trait Subscribe: sealed::Sealed {
     /// between `Agent::load` and `VmInit`, when the JVM lets no event be switched.
     #[track_caller]
     fn subscribe<Kind>(&self, listener: impl IntoListener<Kind>) -> Result<Subscription> {
-        subscribe(self.environment(), listener.into_listener(), None)
+        subscribe(self.environment(), listener.into_listener(), None, None)
     }
 
     /// As [`subscribe`](Self::subscribe), and gives `methods` to each handler for [`MethodEntered`] and its kin that
@@ -41,7 +44,34 @@ pub trait Subscribe: sealed::Sealed {
         methods: Methods,
         listener: impl IntoListener<Kind>,
     ) -> Result<Subscription> {
-        subscribe(self.environment(), listener.into_listener(), Some(methods))
+        subscribe(self.environment(), listener.into_listener(), Some(methods), None)
+    }
+
+    /// As [`subscribe`](Self::subscribe), and gives `sampling` to each handler for [`StackSampled`] that has no `cpu` or
+    /// `wall` of its own. Dropping the subscription delivers the last samples, and waits up to two seconds for that.
+    ///
+    /// [`StackSampled`]: crate::events::StackSampled
+    #[cfg(feature = "sampling")]
+    #[track_caller]
+    fn subscribe_samples<Kind>(
+        &self,
+        sampling: Sampling,
+        listener: impl IntoListener<Kind>,
+    ) -> Result<Subscription> {
+        subscribe(self.environment(), listener.into_listener(), None, Some(sampling))
+    }
+
+    /// As [`subscribe_samples`](Self::subscribe_samples) and [`subscribe_thread`](Self::subscribe_thread), for one
+    /// platform thread.
+    #[cfg(feature = "sampling")]
+    #[track_caller]
+    fn subscribe_thread_samples<Kind>(
+        &self,
+        thread: &JThread<'_>,
+        sampling: Sampling,
+        listener: impl IntoListener<Kind>,
+    ) -> Result<Subscription> {
+        subscribe_one(self.environment(), thread, listener.into_listener(), Some(sampling))
     }
 
     /// Subscribes for one platform or virtual thread, until it ends. The listener is then dropped, even if the
@@ -55,7 +85,7 @@ pub trait Subscribe: sealed::Sealed {
         thread: &JThread<'_>,
         listener: impl IntoListener<Kind>,
     ) -> Result<Subscription> {
-        subscribe_thread(self.environment(), thread, listener.into_listener())
+        subscribe_one(self.environment(), thread, listener.into_listener(), None)
     }
 }
 
@@ -63,23 +93,55 @@ fn subscribe<L: Listener + Send + Sync>(
     jvmti: &Jvmti,
     listener: L,
     methods: Option<Methods>,
+    sampling: Option<Sampling>,
 ) -> Result<Subscription> {
     if methods.is_some() && !const { L::PLAN.has_instrumentation() } {
         return Err(Error::msg(NO_METHOD_HANDLER));
     }
     subscriptions::subscribe(jvmti, listener, move |instance, handler_set| {
         instance.handlers.jvmti.refuse_from(Stage::Undoing)?;
+        let stop_samplers = start_samplers(instance, handler_set, sampling, None)?;
         // As a constant, the condition links instrumentation only where there are such handlers.
         if const { L::PLAN.has_instrumentation() }
             && let Some(selected) =
                 Selected::start(Arc::clone(instance), handler_set, &|_| methods.as_ref(), false)?
         {
-            let jvmti = instance.handlers.jvmti.clone();
-            let coverage = selected.coverage();
-            return Ok(Some((Box::new(move || stop_instrumentation(&jvmti, selected)), coverage)));
+            let (jvmti, coverage) = (instance.handlers.jvmti.clone(), selected.coverage());
+            let stop = move || {
+                drop(stop_samplers);
+                stop_instrumentation(&jvmti, selected);
+            };
+            return Ok(Some((Box::new(stop), Some(coverage))));
         }
-        Ok(None)
+        Ok(stop_samplers.map(|stop| (stop, None)))
     })
+}
+
+fn subscribe_one<L: Listener + Send + Sync>(
+    jvmti: &Jvmti,
+    thread: &JThread<'_>,
+    listener: L,
+    sampling: Option<Sampling>,
+) -> Result<Subscription> {
+    subscribe_thread(jvmti, thread, listener, |instance, handler_set| {
+        Ok(start_samplers(instance, handler_set, sampling, Some(thread))?.map(|stop| (stop, None)))
+    })
+}
+
+/// Calling or dropping the result stops them.
+#[allow(unused_variables, reason = "without the feature there is nothing to start")]
+fn start_samplers<L: Listener + Send + Sync>(
+    instance: &Arc<Instance<L>>,
+    handler_set: &HandlerSet,
+    sampling: Option<Sampling>,
+    only: Option<&JThread<'_>>,
+) -> Result<Option<Stop>> {
+    #[cfg(feature = "sampling")]
+    if const { L::PLAN.handles(crate::EventId::STACK_SAMPLED) } {
+        let samplers = crate::sampling::Samplers::start(Arc::clone(instance), handler_set, sampling, only)?;
+        return Ok(Some(Box::new(move || drop(samplers))));
+    }
+    sampling.map_or(Ok(None), |_| Err(Error::msg("the listener has no handler for `StackSampled`")))
 }
 
 fn stop_instrumentation(jvmti: &Jvmti, mut selected: Selected) {

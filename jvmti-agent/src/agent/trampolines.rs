@@ -66,6 +66,8 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
     }
     if E::ID == EventId::VM_DEATH {
         begin_death(&handlers.jvmti);
+        #[cfg(feature = "sampling")]
+        crate::sampling::finish(&handlers.jvmti);
     }
     let mut result =
         if is_slow { instance.deliver_to_all(&event, path) } else { instance.deliver(&event, path) };

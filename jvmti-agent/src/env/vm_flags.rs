@@ -21,7 +21,7 @@ impl Jvmti {
         self.flag_address(name).map(|address| unsafe { read::<u8>(address, 0) } != 0)
     }
 
-    pub(super) fn flag_address(&self, name: &CStr) -> Option<*mut u8> {
+    pub(crate) fn flag_address(&self, name: &CStr) -> Option<*mut u8> {
         let field = |name| self.vm_field(&FLAG_CLASSES, name);
         let (name_at, value_at) = (field(c"_name")?.offset, field(c"_addr")?.offset);
         let size = self.vm_class_size(&FLAG_CLASSES)?;

@@ -77,7 +77,7 @@ pub(crate) unsafe fn read<T>(base: *const u8, offset: usize) -> T {
 
 /// # Safety
 /// Null or a pointer to a constant string is at that offset.
-pub(super) unsafe fn text(base: *const u8, offset: usize) -> Option<&'static CStr> {
+pub(crate) unsafe fn text(base: *const u8, offset: usize) -> Option<&'static CStr> {
     // SAFETY: the caller vouches for it.
     unsafe { read::<*const c_char>(base, offset).as_ref().map(|_| CStr::from_ptr(read(base, offset))) }
 }

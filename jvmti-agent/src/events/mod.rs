@@ -6,6 +6,7 @@
 mod compiled;
 mod life;
 mod outputs;
+pub(crate) mod sampled;
 mod show;
 mod values;
 
@@ -24,6 +25,7 @@ use crate::env::thread_flags::{FlagGuard, ThreadFlag};
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Detach, ProcessExit, Reattach, VmLive};
 use self::outputs::Outputs;
+pub use self::sampled::{SampleFailure, StackSampled};
 use self::sealed::{Sealed, TakesParameters, View};
 use self::show::Shown;
 use crate::env::memory::slice;

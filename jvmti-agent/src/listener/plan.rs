@@ -10,6 +10,7 @@ use jvmti_core::instrumentation::KINDS;
 use super::parameters::Parameter;
 use crate::syntax::pattern::pattern_fault;
 use crate::syntax::pattern::place::divide_place;
+use crate::syntax::sampling::Sampling;
 use crate::{EventId, EventInfo, EventMask};
 
 /// One `#[jvmti_event]`.
@@ -25,6 +26,7 @@ pub struct HandlerInfo {
     pub(crate) replay: bool,
     pub(crate) methods: Option<&'static str>,
     pub(crate) min_duration: Option<Duration>,
+    pub(crate) sampling: Option<Sampling>,
     pub(crate) reads_this: bool,
     pub(crate) outermost: bool,
     pub(crate) line: Option<&'static str>,
@@ -56,7 +58,12 @@ pub const fn check_parameter(handler: HandlerInfo, index: usize) -> HandlerInfo 
 
 impl HandlerInfo {
     /// A handler without options.
+    #[track_caller]
     pub const fn new(name: &'static str, event: &'static EventInfo) -> Self {
+        assert!(
+            cfg!(feature = "sampling") || !matches!(event.id(), EventId::STACK_SAMPLED),
+            "StackSampled needs jvmti-agent's feature `sampling`"
+        );
         Self {
             name,
             place: None,
@@ -67,6 +74,7 @@ impl HandlerInfo {
             replay: false,
             methods: None,
             min_duration: None,
+            sampling: None,
             reads_this: false,
             outermost: false,
             line: None,
@@ -152,6 +160,28 @@ impl HandlerInfo {
         Self { once: true, ..self }
     }
 
+    /// `#[jvmti_event(cpu = "..")]`
+    #[track_caller]
+    pub const fn cpu(self, interval: &str) -> Self {
+        self.sampled(Sampling::cpu(interval_of(interval)))
+    }
+
+    /// `#[jvmti_event(wall = "..")]`
+    #[track_caller]
+    pub const fn wall(self, interval: &str) -> Self {
+        self.sampled(Sampling::wall(interval_of(interval)))
+    }
+
+    #[track_caller]
+    const fn sampled(self, sampling: Sampling) -> Self {
+        assert!(matches!(self.event.id(), EventId::STACK_SAMPLED), "`cpu` and `wall` are for StackSampled");
+        assert!(self.sampling.is_none(), "a handler takes `cpu` or `wall`; write one handler for each");
+        match sampling.fault() {
+            Some(fault) => panic!("{}", fault),
+            None => Self { sampling: Some(sampling), ..self },
+        }
+    }
+
     /// Those after the event.
     pub const fn parameters(self, parameters: &'static [Parameter], is_by_name: bool) -> Self {
         Self { parameters, is_by_name, ..self }
@@ -189,6 +219,12 @@ impl HandlerInfo {
         );
         Self { min_duration, ..self }
     }
+}
+
+#[track_caller]
+const fn interval_of(text: &str) -> Duration {
+    crate::syntax::duration::parse(text)
+        .expect("an interval is a number and a unit, as in 10ms: us, ms, s, m or h")
 }
 
 impl fmt::Display for HandlerInfo {

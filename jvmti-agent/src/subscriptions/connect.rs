@@ -14,7 +14,7 @@ use crate::env::detaching::Stage;
 use crate::env::notification_state::Callbacks;
 use crate::env::registry;
 use crate::env::state::{EnvState, env_state};
-use crate::events::VmLive;
+use crate::events::{ThreadEnd, VmLive};
 use crate::listener::admission::{admit, blame};
 use crate::listener::delivery::Path;
 use crate::listener::handlers::Handlers;
@@ -23,7 +23,7 @@ use crate::listener::plan::HandlerSet;
 use crate::listener::tree::Tree;
 use crate::notification::subscribers::{SubscriberId, add_receiver, route_to, was_subscribed};
 use crate::notification::{attached, update_callbacks};
-use crate::{Event, Jvmti, Listener, Result};
+use crate::{Event, EventId, Jvmti, Listener, Result};
 
 /// After an error, the ticket must be disconnected.
 pub(super) fn connect<L: Listener + Send + Sync>(
@@ -44,7 +44,7 @@ pub(super) fn connect<L: Listener + Send + Sync>(
         // Before the other events, one of which may be the load hook: after that, retransforming cannot be had.
         if let Some((stop, coverage)) = start(&instance, &handler_set)? {
             *ticket.stop_instrumentation.lock().ignore_poison() = Some(stop);
-            ticket.coverage.get_or_init(|| coverage);
+            coverage.map(|coverage| ticket.coverage.get_or_init(|| coverage));
         }
         route_all(jvmti, id, &handler_set, thread)?;
         if const { L::PLAN.waits_for_life() } {
@@ -66,7 +66,10 @@ fn route_all(
 ) -> Result<()> {
     let mut handlers = handler_set.active().filter(|handler| !KINDS.contains(handler.event.id()));
     handlers.try_for_each(|handler| {
-        route_to(jvmti, id, handler.event, thread).map_err(|error| blame(handler, error))
+        // Samples take another way. This ends a subscription for one thread when that does.
+        let is_bound = thread.is_some() && handler.event.id() == EventId::STACK_SAMPLED;
+        route_to(jvmti, id, if is_bound { ThreadEnd::INFO } else { handler.event }, thread)
+            .map_err(|error| blame(handler, error))
     })
 }
 

@@ -32,8 +32,8 @@ use crate::{Error, Jvmti, Listener, Result};
 /// Ends what a subscription has besides its events.
 pub(crate) type Stop = Box<dyn FnOnce() + Send>;
 
-/// A listener's handlers for methods, once they have begun.
-pub(crate) type Started = (Stop, Box<dyn Coverage>);
+/// A listener's handlers for methods and samples, once they have begun.
+pub(crate) type Started = (Stop, Option<Box<dyn Coverage>>);
 
 /// `start` begins the listener's handlers for methods, before its events are turned on.
 pub(crate) fn subscribe<L: Listener + Send + Sync>(
@@ -53,6 +53,7 @@ pub(crate) fn subscribe_thread<L: Listener + Send + Sync>(
     jvmti: &Jvmti,
     thread: &JThread<'_>,
     listener: L,
+    start: impl FnOnce(&Arc<Instance<L>>, &HandlerSet) -> Result<Option<Started>>,
 ) -> Result<Subscription> {
     if !can_subscribe_here(jvmti) {
         return Err(Error::msg(
@@ -65,7 +66,7 @@ pub(crate) fn subscribe_thread<L: Listener + Send + Sync>(
         ));
     }
     let subscription = Subscription::new(jvmti);
-    connect(&subscription.ticket, listener, Some(thread), |_, _| Ok(None)).map(|()| subscription)
+    connect(&subscription.ticket, listener, Some(thread), start).map(|()| subscription)
 }
 
 type Connect = Box<dyn FnOnce(&Arc<Ticket>) -> Result<()> + Send>;

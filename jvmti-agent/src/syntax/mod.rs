@@ -3,3 +3,4 @@
 pub(crate) mod duration;
 pub(crate) mod options;
 pub(crate) mod pattern;
+pub(crate) mod sampling;

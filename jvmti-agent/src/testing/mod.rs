@@ -43,6 +43,8 @@ mod hooks;
 mod jni_table;
 mod loaded;
 mod posting;
+#[cfg(feature = "sampling")]
+mod samples;
 mod script;
 mod world;
 

@@ -73,8 +73,13 @@ impl Handler {
 
 fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
     const FLAGS: [&str; 7] = ["changes", "manual", "once", "optional", "outermost", "reentrant", "replay"];
-    const VALUED: [(&str, &str); 3] =
-        [("line", "Shop.java:9"), ("methods", "com.acme.*.handle*"), ("min", "1ms")];
+    const VALUED: [(&str, &str); 5] = [
+        ("cpu", "10ms"),
+        ("wall", "10ms"),
+        ("line", "Shop.java:9"),
+        ("methods", "com.acme.*.handle*"),
+        ("min", "1ms"),
+    ];
     let mut options: Vec<(Ident, Option<Expr>)> = Vec::new();
     let parser = syn::meta::parser(|meta| {
         let example =
@@ -85,7 +90,7 @@ fn parse_options(tokens: TokenStream) -> Result<Vec<(Ident, Option<Expr>)>> {
         let known = |name: &&Ident| example.is_some() || FLAGS.iter().any(|option| *name == option);
         let Some(name) = meta.path.get_ident().filter(known) else {
             return Err(meta.error(
-                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods`, `min`, `outermost`, `changes`, `line` and `once`",
+                "unknown option; `#[jvmti_event]` takes `manual`, `optional`, `reentrant`, `replay`, `methods`, `min`, `outermost`, `changes`, `line`, `once`, `cpu` and `wall`",
             ));
         };
         if options.iter().any(|(other, _)| other == name) {

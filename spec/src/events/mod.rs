@@ -16,7 +16,7 @@ const TEXT: &str = include_str!("../../events.spec");
 pub const FIRST_EVENT: u32 = 50;
 
 /// Lower numbers are kept for the events that `jvmti-agent` raises itself.
-pub(crate) const FIRST_EXTENSION: u32 = 45;
+pub(crate) const FIRST_EXTENSION: u32 = 46;
 
 /// The words that `traits` takes. The head of `events.spec` explains them.
 pub const TRAITS: [&str; 6] =

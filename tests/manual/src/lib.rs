@@ -31,6 +31,9 @@ struct LifeCycle;
 #[doc = include_str!("../../../docs/listeners.md")]
 struct Listeners;
 
+#[doc = include_str!("../../../docs/sampling.md")]
+struct Sampling;
+
 #[doc = include_str!("../../../docs/state.md")]
 struct State;
 

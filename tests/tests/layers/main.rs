@@ -24,6 +24,7 @@ const LAYERS: [(&str, &[&str]); 3] = [
             "listener",
             "subscriptions",
             "instrumentation",
+            "sampling",
             "agent",
             "host",
             "testing",

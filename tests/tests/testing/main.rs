@@ -23,6 +23,7 @@ mod misuse;
 mod operation;
 mod other_vms;
 mod raw;
+mod samples;
 mod state;
 mod threads;
 

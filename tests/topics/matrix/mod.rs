@@ -33,7 +33,7 @@ const PLAIN_DATA: &[&str] = &[
     "AddressLocation", "ClassStatus", "ClassVersion", "ConstantPool", "ExtensionEventInfo", "ExtensionFunctionInfo",
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
     "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
-    "StackRoot", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
+    "StackRoot", "StackSampled", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
     "TimerInfo", "HandlerOff", "LeftAlone", "Reattach", "ValueLimits", "VmLive", "WovenLine",
 ];
 
@@ -43,7 +43,7 @@ const CALLBACK_SAFE: &[&str] = &[
     "Jvmti::as_raw", "Jvmti::current_thread_cpu_time", "Jvmti::current_thread_cpu_timer_info", "Jvmti::line_number",
     "Jvmti::handlers_off", "Jvmti::local_storage", "Jvmti::method_name", "Jvmti::raw_monitor", "Jvmti::set_local_storage", "Jvmti::time",
     "Jvmti::timer_info", "Jvmti::version", "Jvmti::vm_kind", "PerThread::new", "Subscribe::subscribe",
-    "Subscribe::subscribe_methods",
+    "Subscribe::subscribe_methods", "Subscribe::subscribe_samples",
 ];
 
 static SLICE: LazyLock<Tally> = LazyLock::new(|| slice(&[("cells", &CELLS)]));

@@ -22,6 +22,12 @@ impl ThreadState {
         Self(bits)
     }
 
+    #[cfg(feature = "sampling")]
+    pub(crate) fn running(is_in_native: bool) -> Self {
+        let native = if is_in_native { sys::JVMTI_THREAD_STATE_IN_NATIVE } else { 0 };
+        Self(sys::JVMTI_THREAD_STATE_ALIVE | sys::JVMTI_THREAD_STATE_RUNNABLE | native)
+    }
+
     /// The `JVMTI_THREAD_STATE_` bits.
     pub fn as_raw(self) -> i32 {
         self.0

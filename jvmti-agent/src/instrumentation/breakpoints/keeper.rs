@@ -132,7 +132,7 @@ fn follow(jvmti: &Jvmti, side: &Jvmti, class: &JClass<'_>) -> Result<()> {
             looked
         };
         // Where there are no single steps, the thread of ours is enough.
-        let steps = subscribe_thread(side, &thread, step.into_listener()).ok();
+        let steps = subscribe_thread(side, &thread, step.into_listener(), |_, _| Ok(None)).ok();
         *lock(&own.steps) = steps;
         Ok(())
     })

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Does what its arguments name, and then what the lines of its input do. */
+@SuppressWarnings("restricted")
 public class Depot {
     static volatile Object sink;
     static Object[] chain;

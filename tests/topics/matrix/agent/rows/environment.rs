@@ -80,6 +80,10 @@ rows! {
             _ => jvmti.subscribe(|_: &GarbageCollectionStart| {}),
         }
     };
+    Subscribe::subscribe_samples {
+        let sampling = cell.dice.among([Sampling::cpu, Sampling::wall])(Duration::from_millis(1));
+        jvmti.subscribe_samples(sampling, |_: &StackSampled| {})
+    };
     Subscribe::subscribe_methods {
         let methods = Methods::matching("VictimWoven.*").unwrap();
         alone(|| jvmti.subscribe_methods(methods, |_: &MethodEntered| {}).map(drop))?

@@ -29,6 +29,10 @@ rows! {
     resume_all_virtual_threads(&[thread][..cell.dice.below(2)]);
     enable_event(EventId::FRAME_POP, Some(thread));
     disable_event(cell.dice.among([EventId::VM_INIT, unneeded(cell)]), Some(thread));
+    Subscribe::subscribe_thread_samples {
+        let sampling = cell.dice.among([Sampling::cpu, Sampling::wall])(std::time::Duration::from_millis(1));
+        jvmti.subscribe_thread_samples(thread, sampling, |_: &StackSampled| {})
+    };
     Subscribe::subscribe_thread {
         match cell.dice.below(3) {
             0 => jvmti.subscribe_thread(thread, |_: &SingleStep| {}),

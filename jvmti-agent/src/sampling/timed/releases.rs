@@ -1,0 +1,69 @@
+//! The releases of HotSpot with a crash that a sampler can cause, and no guard can catch.
+
+use crate::{Error, Result};
+
+/// The feature release and the update, such as 17 and 15, or 8 and 472.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Release(pub(super) u16, pub(super) u32);
+
+impl Release {
+    /// From HotSpot's own version, which is `25.472-b08` in JDK 8 and `17.0.15+6` later.
+    pub(super) fn new(jdk: u16, version: &str) -> Self {
+        let numbers = version.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+        let update = numbers.split('.').nth(if jdk <= 8 { 1 } else { 2 });
+        Self(jdk, update.and_then(|update| update.parse().ok()).unwrap_or(0))
+    }
+
+    /// A walk that meets discarded code ends in a failed guarantee, which aborts the process.
+    pub(super) fn check(self, version: &str) -> Result<()> {
+        let cure = match self {
+            Self(8, 352..) | Self(11, 17..) | Self(17, 5..) | Self(19.., _) => return Ok(()),
+            Self(..=8, _) => "8u352",
+            Self(..=11, _) => "11.0.17",
+            Self(..=17, _) => "17.0.5",
+            Self(..) => "21",
+        };
+        Err(Error::msg(format_args!(
+            "sampling can crash HotSpot {version} (JDK-8283849); use JDK {cure} or a later update"
+        )))
+    }
+
+    /// Whether that guarantee asks a flag which the JVM does not set (JDK-8352649).
+    pub(super) fn forgets_walk_flag(self) -> bool {
+        matches!(self, Self(17, 11..=15))
+    }
+
+    /// Reporting compiled code can crash an earlier one (JDK-8305165).
+    pub(super) fn can_list_code(self) -> bool {
+        self >= Self(8, 382)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_update_without_the_fix_is_refused_by_name() {
+        let verdict =
+            |(jdk, version)| Release::new(jdk, version).check(version).map_err(|error| error.to_string());
+        for good in [
+            (8, "25.352-b08"),
+            (11, "11.0.17+8-LTS"),
+            (17, "17.0.18-internal+0"),
+            (21, "21+35"),
+            (26, "26-ea+3"),
+        ] {
+            assert_eq!(verdict(good), Ok(()));
+        }
+        for (bad, cure) in [
+            ((8, "25.345-b01"), "8u352"),
+            ((11, "11.0.16.1+1"), "11.0.17"),
+            ((17, "17+35"), "17.0.5"),
+            ((18, "18.0.2"), "21"),
+        ] {
+            let message = verdict(bad).unwrap_err();
+            assert!(message.contains(bad.1) && message.contains(&format!("use JDK {cure} ")), "{message}");
+        }
+    }
+}

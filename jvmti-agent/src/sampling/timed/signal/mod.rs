@@ -1,0 +1,118 @@
+//! All of sampling that is `unsafe`: the timers, their signal's handler, and the walk that it makes.
+//!
+//! The handler takes no lock, allocates nothing, reads no thread-local of Rust's and cannot panic. What it uses is
+//! never freed, and it stays installed, so a signal that comes late finds nothing to do.
+
+mod clock;
+mod guard;
+mod hotspot;
+mod ring;
+mod timer;
+mod walk;
+
+use std::ffi::{c_int, c_void};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::{io, mem, ptr};
+
+use jni::Env;
+use jvmti_core::__private::IgnorePoison;
+
+pub(super) use self::clock::{Tid, cpu_time, current_tid};
+pub(super) use self::hotspot::{JavaThread, record_inlining, release};
+pub(super) use self::ring::{Ring, RingLease};
+pub(super) use self::timer::Timer;
+pub(super) use self::walk::WalkedFrame;
+use crate::{Error, Jvmti, Result};
+
+/// The signal of this library's timers, once it has one.
+static SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// Held while a handler is installed.
+static INSTALLING: Mutex<()> = Mutex::new(());
+
+/// Checks the JVM, and takes a signal. It works in any phase.
+pub(super) fn prepare(jvmti: &Jvmti) -> Result<()> {
+    hotspot::describe(jvmti)?;
+    let _turn = INSTALLING.lock().ignore_poison();
+    if SIGNAL.load(Relaxed) != 0 && owns_signal() {
+        return Ok(());
+    }
+    // Other profilers and the JDK take SIGPROF and its neighbours, and real-time signals from either end.
+    let mut candidates = libc::SIGRTMIN() + 8..libc::SIGRTMAX() - 8;
+    let signal = candidates.find(|&signal| handler_of(signal) == libc::SIG_DFL);
+    let signal =
+        signal.ok_or_else(|| Error::msg("sampling needs a real-time signal, and all have handlers"))?;
+    // SAFETY: zeros are a valid `sigaction`, and the handler is fit for any thread at any time.
+    let status = unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = on_timer as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
+        // The walk is not reentrant, so another profiler's signal has to wait. A fault that is blocked would kill.
+        libc::sigfillset(&raw mut action.sa_mask);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP] {
+            libc::sigdelset(&raw mut action.sa_mask, fault);
+        }
+        libc::sigaction(signal, &raw const action, ptr::null_mut())
+    };
+    if status != 0 {
+        return Err(Error::new(io::Error::last_os_error()).context("cannot handle a signal"));
+    }
+    SIGNAL.store(signal, Relaxed);
+    Ok(())
+}
+
+/// Guards walks and learns how to find a thread. That needs a live JVM, which has installed its own handlers.
+pub(super) fn install(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    let _turn = INSTALLING.lock().ignore_poison();
+    guard::install()?;
+    hotspot::learn_threads(jvmti, env)
+}
+
+/// Fails if another library has taken the signal since.
+pub(super) fn check_handlers() -> Result<()> {
+    let _turn = INSTALLING.lock().ignore_poison();
+    if !owns_signal() {
+        return Err(Error::msg(format_args!("another library has taken signal {}", SIGNAL.load(Relaxed))));
+    }
+    guard::install()
+}
+
+/// Lets the signal reach this thread, whatever mask it has inherited.
+pub(super) fn unblock() {
+    // SAFETY: the set is initialized before it is used.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&raw mut set);
+        libc::sigaddset(&raw mut set, SIGNAL.load(Relaxed));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const set, ptr::null_mut());
+    }
+}
+
+fn owns_signal() -> bool {
+    handler_of(SIGNAL.load(Relaxed)) == on_timer as *const () as usize
+}
+
+fn handler_of(signal: c_int) -> usize {
+    // SAFETY: zeros are a valid `sigaction`, and nothing is changed.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        if libc::sigaction(signal, ptr::null(), &raw mut action) == 0 {
+            action.sa_sigaction
+        } else {
+            libc::SIG_ERR
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn on_timer(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes this thread's information and context, and a timer's information has a value.
+    unsafe {
+        let errno = libc::__errno_location();
+        let saved = *errno;
+        if (*info).si_code == libc::SI_TIMER {
+            timer::fired((*info).si_value().sival_ptr.addr(), context.cast());
+        }
+        *errno = saved;
+    }
+}
