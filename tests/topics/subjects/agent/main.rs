@@ -26,7 +26,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "fillers" => heap::fillers(jvmti, env),
         "pools" => heap::pools(jvmti, env),
         "watched" => races::read_watched(jvmti, env),
-        "descriptor" => races::watch_descriptor(jvmti, env),
+        "descriptor" => {
+            let other = env.cast_local::<JThread<'_>>(subject)?;
+            races::watch_descriptor(jvmti, env, &other)
+        }
         "follow" => races::follow_reads(jvmti, env, &subject),
         "follow JDK" => races::follow("java.util.BitSet.isEmpty", jvmti),
         "watches" => {

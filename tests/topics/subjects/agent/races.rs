@@ -109,8 +109,10 @@ pub(crate) fn read_watched(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Watches the field that the native methods of `FileOutputStream` read.
-pub(crate) fn watch_descriptor(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+/// Watches the field that the native methods of `FileOutputStream` read. With the event on for another thread,
+/// HotSpot looks for watches on this one too, which still runs compiled code.
+pub(crate) fn watch_descriptor(jvmti: &Jvmti, env: &mut Env<'_>, other: &JThread<'_>) -> Result<()> {
+    jvmti.subscribe_thread(other, |_: &FieldAccess| {})?.keep();
     let class = env.find_class(jni_str!("java/io/FileDescriptor"))?;
     for field in jvmti.class_fields(&class)? {
         if jvmti.field_name(&class, field)? == "fd" {

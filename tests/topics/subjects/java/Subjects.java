@@ -164,7 +164,7 @@ public class Subjects {
                 nap(name);
                 return "done";
             case "descriptor":
-                run(name, null);
+                run(name, repeating(java.util.concurrent.locks.LockSupport::park));
                 new java.io.FileOutputStream(java.io.FileDescriptor.out).write(new byte[] {'o', 'k', '\n'});
                 return "done";
             case "follow":
