@@ -33,6 +33,12 @@ macro_rules! catalog {
 catalog! {
     /// Estimates the bytes that each stack allocates of each type, from JDK 11 on: `alloc=FILE[,interval=BYTES][,live][,lines][,threads]`.
     AllocationProfiler = tools::alloc::ALLOC;
+    /// Samples where threads use the CPU, on Linux: `cpu=FILE[,interval=DURATION][,lines][,threads]`.
+    CpuProfiler = tools::time::CPU;
+    /// Samples where threads run or wait, on Linux: `wall=FILE[,interval=DURATION][,lines][,threads]`.
+    WallProfiler = tools::time::WALL;
+    /// Adds up how long each stack waits for each class of lock: `lock=FILE[,interval=DURATION][,lines][,threads]`.
+    LockProfiler = tools::contention::LOCK;
     /// Writes calls as a Chrome trace, and prints their latencies: `trace[=FILE.json],methods=PATTERN[,min=DURATION][,outermost][,otlp=URL]`.
     Tracer = tools::trace::TRACE;
     /// Writes calls with their values as JSON lines: `watch=FILE,methods=PATTERN[,min=DURATION][,outermost][,rate=LINES]`.

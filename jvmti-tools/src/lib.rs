@@ -10,9 +10,11 @@ mod mistakes;
 mod output;
 mod profile;
 mod profile_file;
+mod recording;
 mod running;
 mod schedule;
 mod selection;
+mod shared_interval;
 mod slot;
 mod standalone;
 mod tool;
@@ -20,4 +22,5 @@ mod tools;
 
 pub use self::catalog::*;
 pub use self::entry::{Entry, Output, Parameter};
+pub use self::recording::Profile;
 pub use self::standalone::Standalone;

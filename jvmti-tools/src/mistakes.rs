@@ -11,11 +11,15 @@ const OFF: [&str; 6] = ["false", "no", "off", "0", "none", "disabled"];
 /// What people type in place of a comma. The last is the comma of Chinese and Japanese keyboards.
 const SEPARATORS: [char; 7] = [';', ':', ' ', '&', '|', '+', '\u{ff0c}'];
 
+pub(crate) fn is_off(value: &str) -> bool {
+    OFF.iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
 /// The path in the value of a tool's key, which is empty for the default. `None` switches the tool off.
 pub(crate) fn path_in<'a>(tool: &str, value: &'a str, all: &[Entry]) -> Result<Option<&'a str>> {
-    let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(value));
-    if is_among(&ON) || is_among(&OFF) {
-        return Ok(is_among(&ON).then_some(""));
+    let is_on = ON.iter().any(|word| word.eq_ignore_ascii_case(value));
+    if is_on || is_off(value) {
+        return Ok(is_on.then_some(""));
     }
     let is_option = |word: &&str| {
         let (key, has_value) = word.split_once('=').map_or((*word, false), |(key, _)| (key, true));

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use jvmti_agent::Result;
 
 use crate::output::{Destination, Report, say};
-use crate::profile::{Format, Profile};
+use crate::profile::{Figures, Format};
 use crate::tool::{Moment, Writer};
 
 #[derive(Debug)]
@@ -34,7 +34,7 @@ impl ProfileFile {
     pub(crate) fn collect(
         self: &Arc<Self>,
         moment: Moment,
-        take: impl FnOnce(Moment) -> Result<(Profile, Vec<String>)>,
+        take: impl FnOnce(Moment) -> Result<(Figures, Vec<String>)>,
     ) -> Result<Writer> {
         let is_one_file = moment == Moment::Period && !self.report.is_series();
         let (profile, losses) = take(if is_one_file { Moment::Dump } else { moment })?;
@@ -42,7 +42,7 @@ impl ProfileFile {
         Ok(Box::new(move || file.write(&profile, &losses, moment)))
     }
 
-    fn write(&self, profile: &Profile, losses: &[String], moment: Moment) -> Result<()> {
+    fn write(&self, profile: &Figures, losses: &[String], moment: Moment) -> Result<()> {
         let (report, mut word) = (&self.report, None);
         if self.has_exhaustion.load(Relaxed) && moment == Moment::Exit {
             word = Some("exit");

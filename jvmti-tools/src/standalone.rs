@@ -72,11 +72,8 @@ impl Standalone {
             if !tools.is_empty() && slot.session.as_deref() == session {
                 return Err(Error::msg("tools are running: attach with `stop` first"));
             }
-            let name = slot.entry.name();
-            if slot.entry.output == Output::Profile && tools.iter().any(|tool| tool.entry.name() == name) {
-                return Err(Error::msg(format!(
-                    "`{name}` is running already, and the JVM has one sampler for it"
-                )));
+            if slot.entry.name() == "alloc" && tools.iter().any(|tool| tool.entry.name() == "alloc") {
+                return Err(Error::msg("`alloc` is running already, and the JVM has one sampler for it"));
             }
         }
         Running::begin(&self.running.start(jvmti, tools, session)?)

@@ -40,6 +40,8 @@ mod subjects;
 mod subscriptions;
 mod threads;
 #[cfg(target_os = "linux")]
+mod time;
+#[cfg(target_os = "linux")]
 mod tools_exit;
 mod trace;
 mod trust;

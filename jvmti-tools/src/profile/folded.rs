@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::model::{Location, NodeId, Profile, Tree};
+use super::model::{Figures, Kind, Location, NodeId, Tree};
 
-pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let folder = Folder::new(&profile.tree, |location| with_line(location, &escape(&location.name)));
+pub(super) fn write(profile: &Figures, out: &mut dyn Write) -> io::Result<()> {
+    let folder = Folder::new(&profile.tree, name);
     profile.stacks.iter().try_for_each(|&(node, weight)| folder.write_line(node, None, weight.amount, out))
 }
 
@@ -38,13 +38,17 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// As in `pkg.Main.read:12`.
-pub(super) fn with_line(location: &Location, name: &str) -> String {
-    if location.line == 0 { name.to_owned() } else { format!("{name}:{}", location.line) }
+/// As in `pkg.Main.read:12`. A note is our own text, and keeps its spaces.
+pub(super) fn name(location: &Location) -> String {
+    match (location.kind, location.line) {
+        (Kind::Note, _) => location.name.to_string(),
+        (_, 0) => escape(&location.name).into_owned(),
+        (_, line) => format!("{}:{line}", escape(&location.name)),
+    }
 }
 
 /// Writes as Java's `\uXXXX` whatever would split a line, or is not allowed in the XML of a flame graph.
-pub(super) fn escape(name: &str) -> Cow<'_, str> {
+fn escape(name: &str) -> Cow<'_, str> {
     let is_special =
         |c: char| c.is_control() || c.is_whitespace() || matches!(c, ';' | '\\' | '\u{fffe}' | '\u{ffff}');
     if !name.contains(is_special) {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use jvmti_agent::{Error, Result};
 
-use super::model::Profile;
+use super::model::Figures;
 use super::{folded, pprof, svg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Format {
         })
     }
 
-    pub(crate) fn write(self, profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write(self, profile: &Figures, out: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Folded => folded::write(profile, out),
             Self::Pprof => pprof::write(profile, out),

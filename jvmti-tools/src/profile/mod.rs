@@ -1,5 +1,5 @@
-//! What profilers share. A [`Symbolizer`] names each sample's [`Stack`], a [`Table`] adds the stacks up into a
-//! [`Profile`], and a [`Format`] writes that.
+//! What profilers share. A [`Symbolizer`] names each sample's [`Stack`], a [`Table`] adds the stacks up into
+//! [`Figures`], and a [`Format`] writes those.
 
 mod folded;
 mod format;
@@ -11,6 +11,6 @@ mod symbols;
 mod table;
 
 pub(crate) use self::format::Format;
-pub(crate) use self::model::{Legend, MAX_DEPTH, Profile, Stack, Weight};
+pub(crate) use self::model::{Figures, Legend, MAX_DEPTH, NANOSECONDS, Stack, Weight};
 pub(crate) use self::symbols::{Detail, Symbolizer};
 pub(crate) use self::table::Table;

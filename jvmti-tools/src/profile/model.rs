@@ -16,6 +16,9 @@ pub(crate) const ROOT: NodeId = 0;
 /// A deeper stack loses its outermost frames. Ask the JVM for one more, which shows that there were more.
 pub(crate) const MAX_DEPTH: usize = 1000;
 
+/// pprof's name for the unit of time.
+pub(crate) const NANOSECONDS: &str = "nanoseconds";
+
 /// What some samples stand for: how many things, and how much of what is measured. A [`Legend`] names both.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Weight {
@@ -126,8 +129,9 @@ pub(crate) struct Legend {
     pub(crate) unit: &'static str,
 }
 
+/// A copy of a profile, for a file.
 #[derive(Debug)]
-pub(crate) struct Profile {
+pub(crate) struct Figures {
     pub(crate) tree: Tree,
     /// Each stack once, by its last node.
     pub(crate) stacks: Vec<(NodeId, Weight)>,

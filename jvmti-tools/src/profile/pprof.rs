@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
-use super::model::{Kind, Legend, Profile};
+use super::model::{Figures, Kind, Legend};
 
 /// A piece of a profile. Messages that follow each other are read as one, so the whole is never in memory.
 #[derive(Message)]
@@ -88,7 +88,7 @@ struct Function {
 }
 
 /// The compressor needs more stack than a Java thread may have, so it gets a thread of its own.
-pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(profile: &Figures, out: &mut dyn Write) -> io::Result<()> {
     let mut bytes = Vec::new();
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("jvmti-tools".to_owned()).stack_size(2 << 20);
@@ -115,7 +115,7 @@ impl<'a> Strings<'a> {
     }
 }
 
-fn compress(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+fn compress(profile: &Figures, out: &mut dyn Write) -> io::Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
     let mut put = |piece: Piece, strings: &mut Strings<'_>| {
         out.write_all(&Piece { strings: mem::take(&mut strings.unwritten), ..piece }.encode_to_vec())

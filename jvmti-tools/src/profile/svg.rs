@@ -8,7 +8,7 @@ use inferno::flamegraph::{self, Options};
 use quick_xml::escape::{escape, unescape};
 
 use super::folded::{self, Folder};
-use super::model::{Kind, Location, NodeId, Profile, ROOT};
+use super::model::{Figures, Kind, Location, NANOSECONDS, NodeId, ROOT};
 
 /// The share of the whole below which a frame is not drawn: about half a pixel.
 const MIN_SHARE: f64 = 0.0005;
@@ -16,14 +16,18 @@ const MIN_SHARE: f64 = 0.0005;
 const MAX_TEXT: usize = 4 << 20;
 
 /// A unit, how many of it make a larger one, and that one's name. The largest is first.
-const MULTIPLES: [(&str, f64, &str); 2] =
-    [("bytes", (1 << 30) as f64, "GiB"), ("bytes", (1 << 20) as f64, "MiB")];
+const MULTIPLES: [(&str, f64, &str); 4] = [
+    ("bytes", (1 << 30) as f64, "GiB"),
+    ("bytes", (1 << 20) as f64, "MiB"),
+    (NANOSECONDS, 1e9, "s"),
+    (NANOSECONDS, 1e6, "ms"),
+];
 
 const OTHER: &str = "[other]";
 
 const EMPTY: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="60"><text x="20" y="35">No samples</text></svg>"#;
 
-pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(profile: &Figures, out: &mut dyn Write) -> io::Result<()> {
     if profile.stacks.is_empty() {
         return writeln!(out, "{EMPTY}");
     }
@@ -37,8 +41,14 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     }
     let mut options = Options::default();
     options.title = profile.legend.title.to_owned();
-    options.subtitle = Some(summary(profile));
-    options.count_name = profile.legend.unit.to_owned();
+    let total = profile.stacks.iter().map(|(_, weight)| weight.amount).sum();
+    options.subtitle = Some(summary(profile, total));
+    // A frame's figure is a whole number.
+    (options.factor, options.count_name) = match profile.legend.unit {
+        NANOSECONDS if total >= 1e9 => (1e-6, "ms".to_owned()),
+        NANOSECONDS if total >= 1e6 => (1e-3, "\u{b5}s".to_owned()),
+        unit => (1.0, unit.to_owned()),
+    };
     options.name_type = "Frame:".to_owned();
     options.palette_map = Some(&mut colors);
     let white = Color::new(255, 255, 255);
@@ -56,12 +66,8 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 
 /// A thread's name keeps its spaces: after its bracket, no part of it passes for the amount.
 fn name(location: &Location) -> String {
-    let name = folded::escape(&location.name);
-    if location.kind == Kind::Thread {
-        name.replace(r"\u0020", " ")
-    } else {
-        folded::with_line(location, &name)
-    }
+    let name = folded::name(location);
+    if location.kind == Kind::Thread { name.replace(r"\u0020", " ") } else { name }
 }
 
 /// Green for the application, yellow for the JDK and blue for classes, each in shades that tell neighbours apart.
@@ -80,8 +86,7 @@ fn color(location: &Location) -> Color {
 }
 
 /// The total, which is otherwise seen only under the mouse.
-fn summary(profile: &Profile) -> String {
-    let total: f64 = profile.stacks.iter().map(|(_, weight)| weight.amount).sum();
+fn summary(profile: &Figures, total: f64) -> String {
     let unit = profile.legend.unit;
     let larger = MULTIPLES.into_iter().find(|&(of, scale, _)| of == unit && total >= scale);
     let total = larger.map_or_else(
@@ -108,7 +113,7 @@ fn relabel(frame: &str) -> Option<String> {
 }
 
 /// Folded stacks in which the callees that are too narrow to see are one frame, `[other]`.
-fn visible_stacks(profile: &Profile) -> io::Result<String> {
+fn visible_stacks(profile: &Figures) -> io::Result<String> {
     let nodes = &profile.tree.nodes;
     let mut widths = vec![0.0; nodes.len()];
     for &(node, weight) in &profile.stacks {

@@ -28,8 +28,12 @@ impl Detail {
     pub(crate) const THREADS: Parameter = Parameter::flag("threads", "Split the profile by thread name");
 
     /// pprof always gets lines, since its viewers choose whether to show them.
+    pub(crate) fn least(format: Format) -> Self {
+        Self { lines: format == Format::Pprof, threads: false }
+    }
+
     pub(crate) fn read(options: &Options, format: Format) -> Self {
-        Self { lines: options.flag("lines") || format == Format::Pprof, threads: options.flag("threads") }
+        Self { lines: options.flag("lines") || Self::least(format).lines, threads: options.flag("threads") }
     }
 }
 
@@ -60,9 +64,43 @@ impl Symbolizer {
         frames: &[Frame],
         class: Option<&JClass<'_>>,
     ) -> Result<Stack> {
-        let thread = self.detail.threads.then(|| thread_location(jvmti, thread));
         let class = class.map(|class| jvmti.class_name(class)).transpose()?;
-        let class = class.map(|name| Location::new(Kind::Class, stable(&name)));
+        Ok(self.stack_to(jvmti, thread, frames, class.as_deref()))
+    }
+
+    /// As [`stack`](Self::stack), with the name of the class.
+    pub(crate) fn stack_to(
+        &self,
+        jvmti: &Jvmti,
+        thread: &JThread<'_>,
+        frames: &[Frame],
+        class: Option<&str>,
+    ) -> Stack {
+        let thread =
+            self.detail.threads.then(|| thread_location(&jvmti.thread_name(thread).unwrap_or_default()));
+        self.between(jvmti, thread, frames, class.map(|name| Location::new(Kind::Class, stable(name))))
+    }
+
+    /// A sample without frames shows why it failed, or else its thread.
+    pub(crate) fn sampled(&self, event: &StackSampled) -> Stack {
+        let failure = event.failure().map(|why| Location::new(Kind::Note, format!("[failed: {why}]")));
+        let shows_thread = self.detail.threads || event.frames().is_empty() && failure.is_none();
+        let thread = shows_thread.then(|| thread_location(event.thread_name()));
+        self.between(event.jvmti(), thread, event.frames(), failure)
+    }
+
+    /// For frames of which nothing else is known.
+    pub(crate) fn frames(&self, jvmti: &Jvmti, frames: &[Frame]) -> Stack {
+        self.between(jvmti, None, frames, frames.is_empty().then(|| Location::new(Kind::Note, "[no frames]")))
+    }
+
+    fn between(
+        &self,
+        jvmti: &Jvmti,
+        thread: Option<Location>,
+        frames: &[Frame],
+        innermost: Option<Location>,
+    ) -> Stack {
         let is_too_deep = frames.len() > MAX_DEPTH;
         let mut stack = Stack { locations: Vec::with_capacity(frames.len() + 2), new_bytes: 0, is_too_deep };
 
@@ -87,10 +125,10 @@ impl Symbolizer {
             let location = cache.push(&mut stack, location);
             cache.frames.insert(frame, location);
         }
-        if let Some(class) = class {
-            cache.push(&mut stack, class);
+        if let Some(innermost) = innermost {
+            cache.push(&mut stack, innermost);
         }
-        Ok(stack)
+        stack
     }
 
     fn locate(&self, jvmti: &Jvmti, frame: Frame) -> Result<Location> {
@@ -128,7 +166,6 @@ impl Cache {
 }
 
 /// Most virtual threads have no name, nor has a thread that is being attached.
-fn thread_location(jvmti: &Jvmti, thread: &JThread<'_>) -> Location {
-    let name = jvmti.thread_name(thread).ok().filter(|name| !name.is_empty());
-    Location::new(Kind::Thread, format!("[{}]", name.as_deref().unwrap_or("unnamed")))
+fn thread_location(name: &str) -> Location {
+    Location::new(Kind::Thread, format!("[{}]", if name.is_empty() { "unnamed" } else { name }))
 }

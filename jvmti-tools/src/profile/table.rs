@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 use ahash::HashMap;
 
 use super::model::{
-    Kind, Legend, Location, LocationId, MAX_DEPTH, Node, NodeId, Profile, ROOT, Stack, Tree, Weight,
+    Figures, Kind, Legend, Location, LocationId, MAX_DEPTH, Node, NodeId, ROOT, Stack, Tree, Weight,
 };
 
 /// About how many bytes the table may take.
@@ -67,7 +67,7 @@ impl Table {
     }
 
     /// A copy of what there is, and a sentence for each limit that was reached.
-    pub(crate) fn profile(&self, legend: Legend, period: u64) -> (Profile, Vec<String>) {
+    pub(crate) fn profile(&self, legend: Legend, period: u64) -> (Figures, Vec<String>) {
         let mut losses = Vec::new();
         if let count @ 1.. = self.cut_short {
             losses.push(format!("{count} samples lost their inner frames: the table of stacks is full"));
@@ -77,7 +77,7 @@ impl Table {
         }
         let stacks = self.totals.iter().map(|(&node, &weight)| (node, weight)).collect();
         let (start, duration) = (self.start.0, self.start.1.elapsed());
-        (Profile { tree: self.tree.clone(), stacks, legend, period, start, duration }, losses)
+        (Figures { tree: self.tree.clone(), stacks, legend, period, start, duration }, losses)
     }
 
     /// The node of the whole stack, or else the last that there was room for.

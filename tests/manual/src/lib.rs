@@ -40,6 +40,9 @@ struct State;
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
 
+#[doc = include_str!("../../../docs/time.md")]
+struct Time;
+
 #[doc = include_str!("../../../docs/tools.md")]
 struct Tools;
 

@@ -18,6 +18,7 @@ use crate::entry::{Entry, Output, Parameter};
 use crate::output::Destination;
 use crate::profile::{Detail, Format};
 use crate::profile_file::ProfileFile;
+use crate::shared_interval;
 use crate::tool::{Moment, Start, Started, Tool, Writer};
 
 pub(crate) const ALLOC: Entry = Entry {
@@ -35,7 +36,7 @@ pub(crate) const ALLOC: Entry = Entry {
 
 fn read(file: &str, options: &Options) -> Result<Start> {
     let (destination, format) = (Destination::read("alloc", file, options)?, Format::of("alloc", file)?);
-    let interval = options.get("interval").map_or(Ok(interval::DEFAULT), parse_interval)?;
+    let interval = shared_interval::size(options)?.map_or(Ok(interval::DEFAULT), parse_interval)?;
     let (is_live, detail) = (options.flag("live"), Detail::read(options, format));
     Ok(Box::new(move |jvmti| {
         let file = ProfileFile::new(destination, format, is_live)?;

@@ -13,7 +13,7 @@ use super::interval::Claim;
 use super::live::LiveSet;
 use super::weight;
 use crate::lock::lock;
-use crate::profile::{Detail, Legend, MAX_DEPTH, Profile, Symbolizer, Table, Weight};
+use crate::profile::{Detail, Figures, Legend, MAX_DEPTH, Symbolizer, Table, Weight};
 use crate::tool::Moment;
 
 const ALLOCATED: Legend = Legend {
@@ -86,7 +86,7 @@ impl Sampler {
     }
 
     /// A copy of what there is, so that sampling goes on while it is written, and a sentence for each limit reached.
-    pub(super) fn profile(&self, jvmti: &Jvmti, moment: Moment) -> Result<(Profile, Vec<String>)> {
+    pub(super) fn profile(&self, jvmti: &Jvmti, moment: Moment) -> Result<(Figures, Vec<String>)> {
         let period = self.claim.interval().into();
         match &self.samples {
             Samples::Allocated(table) if moment == Moment::Period => {
