@@ -33,6 +33,9 @@ fn each_period_has_its_own_whole_file_and_a_kill_loses_only_the_last() {
         (8..7 + counts()[0]).map(|number| Trace::read(&dir.file(&format!("t-{number}.json")))),
     );
     assert_eq!(traces.iter().flat_map(|trace| trace.tracks("main")).flatten().count(), 8);
+    let with_work = files(".folded").iter().filter(|file| has(file, "Depot.handle")).count();
+    assert!(!can_sample() || (2..=8).contains(&with_work), "{with_work} of {:?}", dir.names());
+    assert!(!can_sample() || !has(files(".folded").last().unwrap(), "Depot.handle"));
 }
 
 #[test]
