@@ -71,6 +71,11 @@ impl Alarms {
         }
     }
 
+    /// For an end that has failed.
+    pub(crate) fn end_at(&mut self, time: Instant) {
+        self.end = Some(time);
+    }
+
     pub(crate) fn renew(&mut self, now: Instant) {
         self.lease = self.schedule.lease.and_then(|lease| now.checked_add(lease));
     }

@@ -201,7 +201,12 @@ impl Slot {
                     }
                 }),
             }
-            self.change(|state| state.alarms.done(due, Instant::now()));
+            self.change(|state| {
+                state.alarms.done(due, Instant::now());
+                if due == Due::End && matches!(state.stage, Stage::Running(..)) {
+                    state.alarms.end_at(Instant::now() + PATIENCE);
+                }
+            });
         }
         if !self.has_ended() {
             self.attached(needs_jvm, || self.write(Moment::Exit).unwrap_or_else(say));

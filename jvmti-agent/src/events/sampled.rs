@@ -44,7 +44,7 @@ pub enum SampleFailure {
     Fault,
     /// There was no room for it, since handlers did not keep up.
     Overflow,
-    /// No timer reached the thread, which ended first or blocks the signal.
+    /// No timer reached the thread: sampling ended first, or it blocks the signal.
     Missed,
 }
 

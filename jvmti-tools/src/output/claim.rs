@@ -13,8 +13,8 @@ use crate::lock::lock;
 static HELD: Mutex<BTreeMap<PathBuf, Held>> = Mutex::new(BTreeMap::new());
 
 struct Held {
-    /// The system ends it with the process, however that ends.
-    _lock: Option<File>,
+    /// The system ends them with the process, however that ends.
+    _locks: Vec<File>,
     is_in_use: bool,
     is_for_good: bool,
 }
@@ -32,13 +32,13 @@ impl Claim {
             }
             Some(held) => held.is_in_use = true,
             None => {
-                let _lock = match (!is_shared).then(|| lock_name(path)) {
+                let _locks = match (!is_shared).then(|| lock_name(path)) {
                     Some(Ok(None)) => return Ok(None),
-                    Some(Ok(file)) => file,
+                    Some(Ok(Some(files))) => files,
                     // A folder that is missing is reported later, and one without locks can be written all the same.
-                    Some(Err(_)) | None => None,
+                    Some(Err(_)) | None => Vec::new(),
                 };
-                all.insert(path.to_owned(), Held { _lock, is_in_use: true, is_for_good: false });
+                all.insert(path.to_owned(), Held { _locks, is_in_use: true, is_for_good: false });
             }
         }
         Ok(Some(Self(Mutex::new(Some(path.to_owned())))))
@@ -73,29 +73,40 @@ fn number(name: &std::ffi::OsStr) -> u32 {
     sum.sum()
 }
 
-/// Locks a byte of the folder that stands for the name. That needs no file, and holds while the file is replaced.
+/// Locks a byte of the folder that stands for the name. That needs no file, and holds while the file is replaced. A file
+/// that is there is locked too, since another container may have it mounted in another folder.
 #[cfg(target_os = "linux")]
-fn lock_name(path: &Path) -> io::Result<Option<File>> {
+fn lock_name(path: &Path) -> io::Result<Option<Vec<File>>> {
+    let (folder, byte) =
+        (File::open(path.parent().unwrap_or(path))?, number(path.file_name().unwrap_or_default()) >> 2);
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    let is_free =
+        lock_byte(&folder, byte)? && file.iter().all(|file| lock_byte(file, u32::MAX >> 2).unwrap_or(true));
+    Ok(is_free.then(|| file.into_iter().chain([folder]).collect()))
+}
+
+/// Says whether nobody else has it. What is open only for reading takes only shared locks, so this takes one and then
+/// looks for another's.
+#[cfg(target_os = "linux")]
+fn lock_byte(file: &File, place: u32) -> io::Result<bool> {
     use nix::fcntl::{FcntlArg, fcntl};
     use nix::libc::{F_RDLCK, F_UNLCK, F_WRLCK, SEEK_SET, flock};
 
-    let folder = File::open(path.parent().unwrap_or(path))?;
-    let l_start = (number(path.file_name().unwrap_or_default()) >> 2) as _;
-    let byte = |kind| flock { l_type: kind as _, l_whence: SEEK_SET as _, l_start, l_len: 1, l_pid: 0 };
-    // A folder takes only shared locks, so take one and then look for another's.
-    fcntl(&folder, FcntlArg::F_OFD_SETLK(&byte(F_RDLCK)))?;
+    let byte =
+        |kind| flock { l_type: kind as _, l_whence: SEEK_SET as _, l_start: place as _, l_len: 1, l_pid: 0 };
+    fcntl(file, FcntlArg::F_OFD_SETLK(&byte(F_RDLCK)))?;
     let mut other = byte(F_WRLCK);
-    fcntl(&folder, FcntlArg::F_OFD_GETLK(&mut other))?;
-    Ok((i32::from(other.l_type) == F_UNLCK).then_some(folder))
+    fcntl(file, FcntlArg::F_OFD_GETLK(&mut other))?;
+    Ok(i32::from(other.l_type) == F_UNLCK)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn lock_name(path: &Path) -> io::Result<Option<File>> {
+fn lock_name(path: &Path) -> io::Result<Option<Vec<File>>> {
     let name = format!("jvmti-tools-{:08x}.lock", number(path.as_os_str()));
     let file =
         File::options().write(true).create(true).truncate(false).open(std::env::temp_dir().join(name))?;
     match file.try_lock() {
         Err(std::fs::TryLockError::WouldBlock) => Ok(None),
-        locked => Ok(locked.map(|()| Some(file))?),
+        locked => Ok(locked.map(|()| Some(vec![file]))?),
     }
 }

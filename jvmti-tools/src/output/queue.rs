@@ -147,8 +147,14 @@ impl Drain {
         let sink = match &mut self.sink {
             Some(sink) => sink,
             none => {
-                self.names.note_written();
-                none.insert(Sink::open(&self.names.current(), self.place, &self.layout)?)
+                let opened = Sink::open(&self.names.current(), self.place, &self.layout);
+                // An old file goes for a new one, or to make room for that.
+                if opened.as_ref().err().is_none_or(|error| {
+                    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+                }) {
+                    self.names.note_written();
+                }
+                none.insert(opened?)
             }
         };
         if !self.held.is_empty() {

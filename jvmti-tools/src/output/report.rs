@@ -52,7 +52,7 @@ impl Report {
         let written = match place {
             Place::File => replace(&resolve(&path), &names.current(), content),
             Place::Pipe => patiently(|| open_pipe(&path)).and_then(|pipe| fill(Pipe(pipe), content)),
-            Place::Shared => append_to(&path).and_then(|file| fill(file, content)),
+            Place::Shared => append_to(&path).and_then(|file| fill(Pipe(file), content)),
         };
         written.map_err(|error| cannot_write(&path, &error))?;
         names.note_written();
@@ -143,11 +143,31 @@ fn open_pipe(path: &Path) -> io::Result<File> {
     append_to(path)
 }
 
+/// What may have a reader that has stopped. Standard output is shared, so it cannot be made non-blocking.
 struct Pipe(File);
+
+impl Pipe {
+    /// What a pipe that has any room takes at once.
+    const CHUNK: usize = 512;
+
+    #[cfg(unix)]
+    fn has_room(&self) -> bool {
+        use std::os::fd::AsFd;
+
+        use nix::poll::{PollFd, PollFlags, poll};
+        poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLOUT)], 10_u8).is_ok_and(|ready| ready > 0)
+    }
+
+    #[cfg(not(unix))]
+    fn has_room(&self) -> bool {
+        true
+    }
+}
 
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        patiently(|| self.0.write(bytes))
+        let chunk = &bytes[..bytes.len().min(Self::CHUNK)];
+        patiently(|| if self.has_room() { self.0.write(chunk) } else { Err(ErrorKind::WouldBlock.into()) })
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -56,11 +56,12 @@ fn sampled(tasks: &str, options: &str) -> (Output, Stacks) {
 
 #[test]
 fn cpu_time_goes_to_inlined_frames_brief_threads_and_the_jvms_own() {
-    let (output, stacks) = sampled("hot sleep threads deep", "declared");
+    let (output, stacks) = sampled("hot sleep threads deep rival", "declared");
     stacks.assert_share("hot;RUNNABLE", "", output.number("hot_cpu"), 0.93);
     stacks.assert_share("hot;", "Spin.burn;Spin.outer;Spin.inlined ", output.number("hot_cpu"), 0.8);
     stacks.assert_share("brief;", "", output.number("brief_cpu"), 0.85);
     stacks.assert_share("brief;", "Spin.burn", output.number("brief_cpu"), 0.6);
+    stacks.assert_share("rival;", "Spin.outer;Spin.inlined ", output.number("rival_cpu"), 0.8);
     assert!(stacks.weight("sleep;", "") < 60e6);
     assert!(stacks.weight("C2 CompilerThre;", "") > 0.0);
     let text = fs::read_to_string(&stacks.0).unwrap();
@@ -81,7 +82,7 @@ fn wall_time_has_each_state_and_no_blocking_call_fails() {
 fn one_thread_is_sampled_alone() {
     let (output, stacks) = sampled("other hot", "cpu=10ms,only=hot");
     stacks.assert_share("hot;", "", output.number("hot_cpu"), 0.93);
-    assert_eq!(stacks.weight("", ""), stacks.weight("hot;", ""));
+    assert_eq!(stacks.weight("", ""), stacks.weight("hot;", "") + stacks.weight("any thread;", "missed"));
 }
 
 #[test]

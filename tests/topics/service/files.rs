@@ -29,6 +29,18 @@ fn a_later_jvm_with_the_same_options_takes_other_names() {
 }
 
 #[test]
+fn a_file_that_two_folders_have_has_one_owner() {
+    let (here, there) = (Folder::new(), Folder::new());
+    fs::write(here.file("t.json"), "").unwrap();
+    fs::hard_link(here.file("t.json"), there.file("u.json")).unwrap();
+    let first = ready(depot("work").agent("jvmti_tools", here.options("trace=@t.json,METHODS")));
+    let second = depot("work work").agent("jvmti_tools", there.options("trace=@u.json,METHODS")).run();
+    second.assert_contains("another process writes ");
+    first.finish();
+    assert_eq!(calls(&here.file("t.json")), 4);
+}
+
+#[test]
 fn two_tools_with_one_path_are_refused() {
     let dir = Folder::new();
     fs::write(dir.file("t.json"), "old").unwrap();

@@ -71,8 +71,7 @@ impl Work {
         let (sampling, deliver) = (self.sampler.sampling, &*self.handler);
         self.sampler.state.lock().ignore_poison().thread = Some(Some(thread::current().id()));
         let mut wall = sampling.is_wall.then(|| Wall::new(sampling.interval));
-        let mut others =
-            (!sampling.is_wall && self.sampler.only.is_none()).then(|| OtherThreads::new(&self.roster));
+        let mut others = (!sampling.is_wall && self.sampler.only.is_none()).then(OtherThreads::new);
         let mut old_code = OldCode::survey(jvmti);
         let round = (sampling.interval * 10).clamp(ROUND[1], ROUND[0]);
         let mut next_round = Instant::now() + round;

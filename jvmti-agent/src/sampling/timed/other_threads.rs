@@ -14,7 +14,7 @@ use crate::events::sampled::Sample;
 const LISTING: Duration = Duration::from_millis(500);
 
 pub(super) struct OtherThreads {
-    /// With the reading of each one's clock up to which its time is in samples.
+    /// With how much of each one's time is in samples, or came before the start. That of a Java thread is added at its end.
     threads: HashMap<Tid, u64>,
     listed: Instant,
 }
@@ -25,24 +25,29 @@ fn list() -> impl Iterator<Item = Tid> {
 }
 
 impl OtherThreads {
-    pub(super) fn new(roster: &Roster) -> Self {
-        let threads =
-            list().filter(|&tid| !roster.has(tid)).filter_map(|tid| Some((tid, cpu_time(tid)?))).collect();
-        Self { threads, listed: Instant::now() }
+    pub(super) fn new() -> Self {
+        Self {
+            threads: list().filter_map(|tid| Some((tid, cpu_time(tid)?))).collect(),
+            listed: Instant::now(),
+        }
     }
 
     /// Delivers the time of each that has used at least `least`.
     pub(super) fn visit(&mut self, roster: &Roster, least: Duration, deliver: &dyn Fn(Sample)) {
         if self.listed.elapsed() >= LISTING || least.is_zero() {
             let before = mem::take(&mut self.threads);
-            let others = list().filter(|&tid| !roster.has(tid));
-            self.threads.extend(others.map(|tid| (tid, before.get(&tid).copied().unwrap_or(0))));
+            self.threads.extend(list().map(|tid| (tid, before.get(&tid).copied().unwrap_or(0))));
             self.listed = Instant::now();
         }
-        self.threads.retain(|&tid, _| !roster.has(tid));
-        // A thread that has left the JVM may go on.
-        self.threads.extend(roster.take_departed().into_iter().filter(|&(tid, _)| !roster.has(tid)));
+        // A native thread may attach to the JVM for each of its callbacks.
+        roster
+            .take_departed()
+            .into_iter()
+            .for_each(|(tid, time)| *self.threads.entry(tid).or_default() += time);
         self.threads.retain(|&tid, delivered| {
+            if roster.has(tid) || roster.has_departed(tid) {
+                return true;
+            }
             let Some(now) = cpu_time(tid) else { return false };
             let weight = now.saturating_sub(*delivered);
             if weight > 0

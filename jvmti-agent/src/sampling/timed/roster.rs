@@ -37,7 +37,7 @@ struct State {
     /// threads which each run for less than an interval get their share between them.
     unsampled: u64,
     missed: u64,
-    /// The clocks of threads at their ends, for whoever counts the other threads.
+    /// The time that threads have had as Java threads, which they no longer are.
     departed: HashMap<Tid, u64>,
     has_failed: bool,
     is_closed: bool,
@@ -119,17 +119,21 @@ impl Roster {
 
     fn remove(&self, tid: Tid) {
         let mut state = self.lock();
-        state.retire(tid, self.sampling);
         // It stays bounded even if nobody takes them.
-        if !self.sampling.is_wall && state.departed.len() < 1 << 15 {
-            state.departed.extend(signal::cpu_time(tid).map(|time| (tid, time)));
+        let is_counted = !self.sampling.is_wall && state.departed.len() < 1 << 15;
+        if let Some(time) =
+            state.running.get(&tid).filter(|_| is_counted).map(|watched| watched.timer.elapsed())
+        {
+            *state.departed.entry(tid).or_default() += time;
         }
+        state.retire(tid, self.sampling);
     }
 
     /// Ends all timers, and makes no more.
     pub(super) fn close(&self) {
         let mut state = self.lock();
         state.is_closed = true;
+        state.missed += mem::take(&mut state.unsampled);
         Vec::from_iter(state.running.keys().copied())
             .into_iter()
             .for_each(|tid| state.retire(tid, self.sampling));
@@ -160,6 +164,10 @@ impl Roster {
         ended.iter().for_each(|number| drop(state.all.remove(number)));
     }
 
+    pub(super) fn has_departed(&self, tid: Tid) -> bool {
+        self.lock().departed.contains_key(&tid)
+    }
+
     pub(super) fn take_departed(&self) -> HashMap<Tid, u64> {
         mem::take(&mut self.lock().departed)
     }
@@ -180,11 +188,7 @@ impl State {
         let rest = watched.timer.end();
         // A timer that works leaves less than this.
         let usual = (4 * (sampling.interval + TICK)).as_nanos() as u64;
-        match rest {
-            _ if rest > usual => self.missed += rest,
-            _ if self.is_closed => {}
-            _ => self.unsampled += rest,
-        }
+        *(if rest > usual || self.is_closed { &mut self.missed } else { &mut self.unsampled }) += rest;
         if watched.timer.has_fired() {
             self.ended.push(watched.timer.number());
         } else {

@@ -17,6 +17,8 @@ public class Spin {
 
     static native void takeSignals();
 
+    static native void startRival();
+
     /** It has no safepoint, so a sampler that waits for one blames the caller. */
     static long inlined(long x) {
         for (int i = 0; i < 64; i++) x = (x ^ (x >>> 29)) * 0x9E3779B97F4A7C15L;
@@ -84,6 +86,7 @@ public class Spin {
                 }
                 System.out.print("interrupted=" + interrupted + "\n");
                 break;
+            case "rival": startRival(); burn(400_000); break;
             case "take": takeSignals(); Thread.sleep(500); break;
             case "virtual":
                 ExecutorService pool = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);

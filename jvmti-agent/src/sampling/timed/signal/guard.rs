@@ -32,18 +32,29 @@ struct KernelAction {
     mask: u64,
 }
 
+fn action_of(signal: c_int) -> KernelAction {
+    let mut action = KernelAction { handler: libc::SIG_ERR, ..KernelAction::default() };
+    // SAFETY: this only reads the action, into a struct of the kernel's layout.
+    unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, ptr::null::<c_void>(), &raw mut action, 8_usize) };
+    action
+}
+
+/// A signal's handler can call this, which takes no lock even with `libjsig`.
+pub(super) fn handler_of(signal: c_int) -> usize {
+    action_of(signal).handler
+}
+
 /// Puts the guard in front of the JVM's handlers, unless it or a later library's is there. Calls must not overlap.
 ///
-/// It goes past the C library, where `libjsig` would put it behind them.
-pub(super) fn install() -> Result<()> {
+/// It goes past the C library, where `libjsig` would put it behind them. `jvm_code` is any address in the JVM's library.
+pub(super) fn install(jvm_code: usize) -> Result<()> {
     for (signal, next) in FAULTS.into_iter().zip(&NEXT) {
-        let mut action = KernelAction::default();
-        // SAFETY: this only reads the action, into a struct of the kernel's layout.
-        unsafe {
-            libc::syscall(libc::SYS_rt_sigaction, signal, ptr::null::<c_void>(), &raw mut action, 8_usize)
-        };
+        let mut action = action_of(signal);
         // A library that came before the guard may put the JVM's handler back when it goes.
-        if next.load(SeqCst) != 0 && action.handler != next.load(SeqCst) {
+        if next.load(SeqCst) != 0
+            && action.handler != next.load(SeqCst)
+            && !is_beside(action.handler, jvm_code)
+        {
             continue;
         }
         if action.handler <= libc::SIG_IGN || action.flags & libc::SA_SIGINFO as u64 == 0 {
@@ -64,6 +75,18 @@ pub(super) fn install() -> Result<()> {
     Ok(())
 }
 
+fn is_beside(one: usize, other: usize) -> bool {
+    let library = |address| {
+        // SAFETY: zeros are a valid `Dl_info`, and any address may be asked about.
+        unsafe {
+            let mut info: libc::Dl_info = mem::zeroed();
+            (libc::dladdr(ptr::without_provenance(address), &raw mut info) != 0).then_some(info.dli_fbase)
+        }
+    };
+    // The loader's lock is taken only where another library is in front.
+    one != on_fault as *const () as usize && library(one).is_some_and(|own| Some(own) == library(other))
+}
+
 /// The word at `address`, or 0 if that cannot be read, or the guard is not installed.
 pub(super) fn peek(address: usize) -> usize {
     // SAFETY: a fault of this load is caught, and the value is only a number.
@@ -74,7 +97,7 @@ pub(super) fn peek(address: usize) -> usize {
 ///
 /// # Safety
 /// The guard is installed, and no other signal can interrupt this thread. `function` is C's, takes these arguments, and
-/// holds nothing that it would have to release.
+/// holds no lock or memory. Its destructors are skipped after a fault.
 pub(super) unsafe fn call(function: usize, arguments: [usize; 3]) -> Option<bool> {
     // SAFETY: it only reads the thread's register.
     let thread = unsafe { libc::pthread_self() } as usize;
@@ -252,7 +275,7 @@ mod tests {
     /// Rust's own handler for a stack overflow stands in for the JVM's.
     #[test]
     fn a_bad_address_gives_nothing_and_a_call_that_faults_is_abandoned() {
-        install().unwrap();
+        install(0).unwrap();
         let word = 7_usize;
         assert_eq!([ptr::from_ref(&word).expose_provenance(), 8, usize::MAX / 2].map(peek), [7, 0, 0]);
         let (compare, text) = (libc::strncmp as *const () as usize, c"text".as_ptr().expose_provenance());

@@ -51,6 +51,10 @@ pub(super) fn known() -> Option<(&'static Layout, &'static Live)> {
     LAYOUT.get().zip(LIVE.get())
 }
 
+pub(super) fn walk_function() -> Option<usize> {
+    LAYOUT.get().map(|layout| layout.async_get_call_trace)
+}
+
 pub(crate) fn release() -> Option<Release> {
     LAYOUT.get().map(|layout| layout.release)
 }

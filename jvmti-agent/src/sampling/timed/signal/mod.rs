@@ -19,6 +19,7 @@ use jni::Env;
 use jvmti_core::__private::IgnorePoison;
 
 pub(super) use self::clock::{Tid, cpu_time, current_tid};
+use self::guard::handler_of;
 pub(super) use self::hotspot::{JavaThread, record_inlining, release};
 pub(super) use self::ring::{Ring, RingLease};
 pub(super) use self::timer::Timer;
@@ -64,7 +65,7 @@ pub(super) fn prepare(jvmti: &Jvmti) -> Result<()> {
 /// Guards walks and learns how to find a thread. That needs a live JVM, which has installed its own handlers.
 pub(super) fn install(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let _turn = INSTALLING.lock().ignore_poison();
-    guard::install()?;
+    install_guard()?;
     hotspot::learn_threads(jvmti, env)
 }
 
@@ -74,7 +75,11 @@ pub(super) fn check_handlers() -> Result<()> {
     if !owns_signal() {
         return Err(Error::msg(format_args!("another library has taken signal {}", SIGNAL.load(Relaxed))));
     }
-    guard::install()
+    install_guard()
+}
+
+fn install_guard() -> Result<()> {
+    guard::install(hotspot::walk_function().unwrap_or(0))
 }
 
 /// Lets the signal reach this thread, whatever mask it has inherited.
@@ -92,15 +97,24 @@ fn owns_signal() -> bool {
     handler_of(SIGNAL.load(Relaxed)) == on_timer as *const () as usize
 }
 
-fn handler_of(signal: c_int) -> usize {
-    // SAFETY: zeros are a valid `sigaction`, and nothing is changed.
+/// If this signal has interrupted another profiler's handler, which may be in a walk, has it come again after that one.
+///
+/// # Safety
+/// The arguments are those of a signal that this thread is handling.
+unsafe fn gives_way(info: *mut libc::siginfo_t, context: *mut libc::ucontext_t) -> bool {
+    // SAFETY: the mask is the one that this handler's return restores, and the other's return replaces it in turn.
     unsafe {
-        let mut action: libc::sigaction = mem::zeroed();
-        if libc::sigaction(signal, ptr::null(), &raw mut action) == 0 {
-            action.sa_sigaction
-        } else {
-            libc::SIG_ERR
-        }
+        let mask = &raw mut (*context).uc_sigmask;
+        let is_in_handler = |other| libc::sigismember(mask, other) == 1 && handler_of(other) > libc::SIG_IGN;
+        [libc::SIGPROF, libc::SIGVTALRM].into_iter().any(is_in_handler)
+            && libc::syscall(
+                libc::SYS_rt_tgsigqueueinfo,
+                libc::getpid(),
+                current_tid(),
+                (*info).si_signo,
+                info,
+            ) == 0
+            && libc::sigaddset(mask, (*info).si_signo) == 0
     }
 }
 
@@ -110,7 +124,7 @@ unsafe extern "C" fn on_timer(_: c_int, info: *mut libc::siginfo_t, context: *mu
     unsafe {
         let errno = libc::__errno_location();
         let saved = *errno;
-        if (*info).si_code == libc::SI_TIMER {
+        if (*info).si_code == libc::SI_TIMER && !gives_way(info, context.cast()) {
             timer::fired((*info).si_value().sival_ptr.addr(), context.cast());
         }
         *errno = saved;

@@ -43,6 +43,8 @@ fn target(place: usize) -> Option<&'static Target> {
 
 pub(crate) struct Timer {
     tid: Tid,
+    /// The clock's reading at the start.
+    began: u64,
     place: usize,
     target: &'static Target,
     /// The kernel's id, until the timer has ended.
@@ -71,7 +73,7 @@ impl Timer {
             .get(place.ilog2() as usize)
             .map(|chunk| chunk.get_or_init(|| (0..1 << place.ilog2()).map(|_| Target::default()).collect()));
         let target = target(place).ok_or(io::ErrorKind::OutOfMemory)?;
-        let timer = Self { tid, place, target, id: Mutex::new(None) };
+        let timer = Self { tid, began: now, place, target, id: Mutex::new(None) };
         target.number.store(NUMBERS.fetch_add(1, Relaxed), SeqCst);
         target.ring.store(ptr::from_ref(ring.0).cast_mut(), SeqCst);
         target.is_wall.store(sampling.is_wall, SeqCst);
@@ -115,6 +117,11 @@ impl Timer {
     /// There is none once the timer or the thread has ended.
     pub(crate) fn cpu_time(&self) -> Option<u64> {
         (self.target.thread.load(SeqCst) != 0).then(|| cpu_time(self.tid))?
+    }
+
+    /// The thread's CPU time since the start.
+    pub(crate) fn elapsed(&self) -> u64 {
+        self.cpu_time().map_or(0, |now| since(self.began, now))
     }
 
     pub(crate) fn has_fired(&self) -> bool {

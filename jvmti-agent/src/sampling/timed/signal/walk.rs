@@ -82,7 +82,9 @@ impl Walk<'_> {
         };
         let pushed = |base: usize| (read(base.wrapping_add(WORD)), base.wrapping_add(2 * WORD), read(base));
         // Nothing is pushed yet; only the frame pointer is; the stub has a frame.
-        let bare = link.map_or((read(sp), sp.wrapping_add(WORD), fp), |link| (link, sp, fp));
+        let bare = link.map_or((read(sp), sp.wrapping_add(WORD), fp), |link| {
+            (link, sp.wrapping_add(reserved(at.pc)), fp)
+        });
         let mut copy = MaybeUninit::<libc::ucontext_t>::zeroed();
         // SAFETY: the kernel's context has at least the fields up to the end of the registers.
         unsafe {
@@ -149,9 +151,9 @@ impl Walk<'_> {
         // SAFETY: the function takes these arguments and no lock, and the handler blocks other signals. The flag is a
         // `bool` that only this thread uses.
         let has_returned = unsafe {
-            flag.inspect(|flag| flag.write_volatile(1));
+            let before = flag.map_or(0, |flag| flag.replace(1));
             let has_returned = guard::call(self.layout.async_get_call_trace, arguments);
-            flag.inspect(|flag| flag.write_volatile(0));
+            flag.inspect(|flag| flag.write_volatile(before));
             has_returned
         };
         match (has_returned, trace.count) {
@@ -168,4 +170,16 @@ impl Walk<'_> {
     fn field(&self, offset: usize) -> usize {
         peek(self.thread.0.wrapping_add(offset))
     }
+}
+
+/// On aarch64, the bytes of a frame that a prologue has just reserved, or that an epilogue is about to free.
+fn reserved(pc: usize) -> usize {
+    const SUB_SP: u32 = 0xd100_03ff;
+    const ADD_SP: u32 = 0x9100_03ff;
+    const STORE_FP_AND_LINK: u32 = 0xa900_7bfd;
+
+    let instruction = |back: usize| peek(pc.wrapping_sub(4 * back)) as u32;
+    let amount = |code: u32, kind| (code & 0xffc0_03ff == kind).then_some((code >> 10 & 0xfff) as usize);
+    let has_stored = instruction(1) & 0xffc0_7fff == STORE_FP_AND_LINK;
+    amount(instruction(1 + usize::from(has_stored)), SUB_SP).or(amount(instruction(0), ADD_SP)).unwrap_or(0)
 }
