@@ -49,14 +49,12 @@ fn write_crate(package: &Path, dir: &Path) -> io::Result<PathBuf> {
         lib = {{ name = 'jvmti_tools', path = 'lib.rs', crate-type = ['cdylib'] }}
         profile.release = {{ lto = true, codegen-units = 1 }}
         [dependencies.jvmti-agent]{source}
-        [dependencies.jvmti-tools]{source}"
+        [dependencies.jvmti-tools]{source}
+        features = ['otlp']"
     );
     fs::create_dir_all(dir)?;
     fs::write(dir.join("lib.rs"), "jvmti_agent::export_agent!(jvmti_tools::Standalone);")?;
     fs::write(dir.join("Cargo.toml"), manifest)?;
-    if let Ok(versions) = fs::read(package.join("Cargo.lock")) {
-        fs::write(dir.join("Cargo.lock"), versions)?;
-    }
     Ok(dir.join("Cargo.toml"))
 }
 

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use jvmti_tests::{Java, Output, run_tool, workspace_dir};
+use jvmti_tests::{Java, Output, run_failing_tool, run_tool, workspace_dir};
 
 use self::outside::{Outside, PUBLISHED, Source, VERSION, succeed};
 
@@ -66,6 +66,8 @@ fn check_jvmti(jvmti: &Path) {
     java.wait_for("ready");
     let args = ["trace", &java.pid().to_string(), "Echo.main", "--for", "1ms"];
     run_tool(Command::new(jvmti).env_clear().args(args)).assert_contains("1 method");
+    run_failing_tool(Command::new(jvmti).args(args).args(["--otlp", "ftp://"]))
+        .assert_contains("`otlp` needs a URL");
     java.finish();
 }
 

@@ -58,6 +58,7 @@ pub(super) fn run(request: &Request) -> Result<()> {
     let bar = ProgressBar::hidden();
     let mut session = Session { request, jvm, library: PathBuf::new(), folder, output, results, bar };
     session.start()?;
+    session.show_progress();
 
     let mut printer = None;
     let ran = pipe.map(|pipe| session.print_lines(pipe)).transpose().and_then(|started| {
@@ -125,8 +126,6 @@ impl Session<'_> {
     fn wait(&mut self, interrupt: &Interrupt, printer: Option<&Printer>) -> Result<()> {
         let (began, duration) = (Instant::now(), self.request.duration);
         let (mut renewed, mut fetched) = (began, began);
-        let prints_lines = printer.is_some() && self.output.is_none();
-        self.show_progress(prints_lines);
         // Without a file, all that is left to do is to print.
         let prints_all =
             self.output.is_none() && matches!(self.request.entry.output(), Output::Lines | Output::Trace);
@@ -163,7 +162,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn show_progress(&mut self, prints_lines: bool) {
+    fn show_progress(&mut self) {
+        let prints_lines = self.request.entry.output() == Output::Lines && self.output.is_none();
         let (name, pid) = (self.request.entry.name(), self.jvm.pid());
         if prints_lines || !io::stderr().is_terminal() {
             let end =
