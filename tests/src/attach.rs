@@ -17,8 +17,9 @@ impl Running {
         self.attach_path(&agent(name), options, TIME_LIMIT)
     }
 
+    /// The same for any library.
     #[track_caller]
-    pub(crate) fn attach_path(&self, library: &Path, options: &str, time_limit: Duration) -> bool {
+    pub fn attach_path(&self, library: &Path, options: &str, time_limit: Duration) -> bool {
         ask(&["attach", &self.pid().to_string(), text(library), options], time_limit) == "attached"
     }
 }

@@ -28,7 +28,7 @@ enum Case {
     Jfr,
 }
 
-const CASES: [(&str, Case); 8] = [
+const CASES: [(&str, Case); 9] = [
     ("none", Case::None),
     ("none", Case::None),
     ("alloc", Case::Tool("alloc", "out.pb.gz")),
@@ -37,6 +37,7 @@ const CASES: [(&str, Case); 8] = [
     ("  floor", Case::Floor("perfmap")),
     ("  lean", Case::LeanMap),
     ("jfr", Case::Jfr),
+    ("cpu", Case::Tool("cpu", "out.pb.gz")),
 ];
 const MAP_FILE: &str = "out.map";
 const JFR_FILE: &str = "out.jfr";
