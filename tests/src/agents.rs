@@ -92,6 +92,12 @@ fn cargo_build(profile: Profile) -> Command {
     // As a target of its own it would be built with other settings, and so would everything that uses it.
     cargo.args(["--exclude", "jvmti-macros"]);
     cargo.arg("--target-dir").arg(target_dir());
+    // Cargo has set these for the test. A build script that watches one, as ring's does, would run again each time.
+    let is_for_package =
+        |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.starts_with(start));
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_package)) {
+        cargo.env_remove(name);
+    }
     if profile == Profile::Release {
         // A release build of `jvmti` would build the tools a second time, to embed them.
         cargo.arg("--release").env("JVMTI_EMBED_TOOLS", "false");
