@@ -49,6 +49,8 @@ catalog! {
     PerfMap = tools::perf::PERFMAP;
     /// Writes the `jit-PID.dump` that `perf inject --jit` reads, on Linux: `jitdump[=DIR]`.
     JitDump = tools::perf::JITDUMP;
+    /// Keeps the start-up capabilities within reach of agents that are attached later: `reserve[,no_exceptions]`.
+    Reservation = tools::reserve::RESERVE;
 }
 
 /// Every tool, in the order in which they start.

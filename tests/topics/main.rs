@@ -26,6 +26,7 @@ mod patcher;
 #[cfg(target_os = "linux")]
 mod perf;
 mod redefinition;
+mod reserve;
 mod retransform;
 #[cfg(target_os = "linux")]
 mod sampling;
