@@ -20,15 +20,17 @@ pub(super) const DEFAULT: u32 = 512 << 10;
 /// About the size of the smallest objects, below which there are no more samples to be had.
 const SHORTEST: u32 = 16;
 
-/// An address's repeats are counted among this many thread starts. As many gaps from one seed are enough.
+/// An address's share is taken among this many thread starts.
 const WINDOW: usize = 1024;
-/// Each repeat asks for this many gaps, so that the window's seeds together give 2,048 different ones.
-const GAPS_PER_REPEAT: usize = 2;
+/// How many different gaps all seeds should give together. Each is asked for its share of them.
+const GAPS_IN_ALL: usize = 4096;
+/// The most for one thread start, which bounds its cost.
+const GAPS_PER_SEED: usize = 1024;
 
 /// The interval is halved for each this much of `DEBT`.
 const HALVING: u32 = 1 << 20;
 /// What a thread start adds to `DEBT`, and the gaps that it asks for take off again.
-const LOAN: u32 = HALVING / 8;
+const LOAN: u32 = HALVING / 2;
 
 static DEBT: AtomicU32 = AtomicU32::new(0);
 static REPAYMENT: AtomicU32 = AtomicU32::new(LOAN);
@@ -121,7 +123,7 @@ impl Shared {
         let repeats = self.addresses.iter().filter(|&&earlier| earlier == address).count();
         self.addresses.truncate(WINDOW - 1);
         self.addresses.push_front(address);
-        let gaps = (repeats * GAPS_PER_REPEAT).min(WINDOW) as f64;
+        let gaps = (GAPS_IN_ALL * repeats / self.addresses.len()).min(GAPS_PER_SEED) as f64;
         self.gaps_per_start += (gaps - self.gaps_per_start) / 8.0;
         self.gaps_per_start
     }
@@ -148,21 +150,26 @@ impl Claim {
     }
 
     /// The interval of the gap that this sample ends. The JVM has drawn the thread's next gap just now.
-    pub(super) fn sampled(self, jvmti: &Jvmti) -> u32 {
-        let is_in_debt = DEBT.load(SeqCst) != 0;
+    pub(super) fn sampled(self, event: &SampledObjectAlloc) -> u32 {
         if OLDEST.load(SeqCst) == self.id {
             GAPS.set((GAPS.get().1, current()));
-            if is_in_debt {
-                change_debt(jvmti, |debt| debt.saturating_sub(REPAYMENT.load(SeqCst)));
+            if DEBT.load(SeqCst) != 0 {
+                change_debt(event.jvmti(), |debt| debt.saturating_sub(REPAYMENT.load(SeqCst)));
             }
         }
         match GAPS.get().0 {
-            // It may also be a new thread that is attaching, which allocates before its `ThreadStart`.
-            0 if is_in_debt => ORIGINAL.load(SeqCst).min(current()),
+            0 if is_attaching(event).unwrap_or(true) => current(),
             0 => ORIGINAL.load(SeqCst),
             known => known,
         }
     }
+}
+
+/// A native thread that attaches makes its own `Thread` object, and only then has its `ThreadStart`.
+fn is_attaching(event: &SampledObjectAlloc) -> Result<bool> {
+    let (jvmti, thread) = (event.jvmti(), event.thread());
+    let Some(outermost) = jvmti.frame_count(thread)?.checked_sub(1) else { return Ok(true) };
+    Ok(jvmti.method_name(jvmti.frame(thread, outermost)?.method())?.name() == "<init>")
 }
 
 fn current() -> u32 {

@@ -69,7 +69,7 @@ impl Sampler {
 
     pub(super) fn record(&self, event: &SampledObjectAlloc) -> Result<()> {
         let jvmti = event.jvmti();
-        let Some(weight) = self.thin(event.size() as f64, self.claim.sampled(jvmti)) else { return Ok(()) };
+        let Some(weight) = self.thin(event.size() as f64, self.claim.sampled(event)) else { return Ok(()) };
         let frames = match jvmti.frames(event.thread(), MAX_DEPTH + 1) {
             // JDK 25 samples before it is live, when it shows no stacks.
             Err(error) if error.code() == Some(ErrorCode::WRONG_PHASE) => return Ok(()),
