@@ -104,10 +104,11 @@ impl LiveSet {
             (Moment::Period, _) => self.survivors(jvmti)?,
             // The JVM has just collected all that it can.
             (Moment::Exhausted, _) => self.up_to(u64::MAX)?,
-            (Moment::Exit, _) => self.collect(jvmti).or_else(|_| {
+            (Moment::Exit, _) => self.collect(jvmti).unwrap_or_else(|_| {
                 losses.push("garbage is counted too: the JVM ended before it could collect".to_owned());
-                self.up_to(u64::MAX)
-            })?,
+                // On a thread that could not be attached, the last sweep has to do.
+                self.up_to(u64::MAX).unwrap_or_else(|_| lock(&self.0).entries.clone())
+            }),
         };
         if let Some(thinned @ 1..) = live.iter().map(|entry| entry.thinned).max() {
             let share = 2_f64.powi(thinned as i32);
