@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use jvmti_agent::Result;
+use jvmti_agent::{Context, Result};
 
 use crate::output::{Destination, Report, say};
 use crate::profile::{Figures, Format};
@@ -46,12 +46,13 @@ impl ProfileFile {
         let (report, mut word) = (&self.report, None);
         if self.has_exhaustion.load(Relaxed) && moment == Moment::Exit {
             word = Some("exit");
-        } else if self.has_exhaustion.load(Relaxed) {
-            let copy = report.set_aside("oom")?;
+        } else if self.has_exhaustion.swap(false, Relaxed) {
+            let copy = report
+                .set_aside("oom")
+                .context("the next write replaces the profile of the exhausted heap")?;
             copy.inspect(|copy| {
                 say(format_args!("the profile of the exhausted heap is now {}", copy.display()))
             });
-            self.has_exhaustion.store(false, Relaxed);
         }
         let written = report.write(word, &|out| self.format.write(profile, out));
         let is_evidence = moment == Moment::Exhausted && self.is_snapshot && written.is_ok();
