@@ -76,9 +76,9 @@ impl Running {
     }
 
     #[jvmti_event]
-    fn exiting_without_jvm(&self, _: &ProcessExit) {
+    fn exiting_without_jvm(&self, event: &ProcessExit) {
         let (slots, deadline) = (self.slots(), Instant::now() + PATIENCE);
-        slots.iter().for_each(|slot| slot.announce_exit());
+        slots.iter().for_each(|slot| slot.announce_exit(!event.is_jvm_stuck()));
         slots.iter().for_each(|slot| slot.await_end(deadline));
     }
 

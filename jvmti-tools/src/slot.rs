@@ -43,8 +43,8 @@ struct State {
     alarms: Alarms,
     /// Whether a thread has its turn with the tool.
     is_busy: bool,
-    /// The process exits without the JVM, and leaves the last write to the tool's thread.
-    is_exiting: bool,
+    /// The process exits without the JVM, and leaves the last write to the tool's thread. It says whether that may call the JVM.
+    exit: Option<bool>,
 }
 
 enum Stage {
@@ -66,7 +66,7 @@ impl Slot {
         let (Request { entry, start, schedule }, scope) = (request, jvmti.capability_scope());
         let (started, jvmti) = (start(&scope)?, Jvmti::clone(&scope));
         let stage = Stage::Running(started, scope);
-        let state = Mutex::new(State { stage, alarms: Alarms::default(), is_busy: false, is_exiting: false });
+        let state = Mutex::new(State { stage, alarms: Alarms::default(), is_busy: false, exit: None });
         let session = session.map(str::to_owned);
         Ok(Arc::new(Self { entry, session, schedule, jvmti, state, changed: Condvar::new() }))
     }
@@ -130,8 +130,8 @@ impl Slot {
     }
 
     /// Has the tool's thread do what `VmDeath` would have.
-    pub(crate) fn announce_exit(&self) {
-        self.change(|state| state.is_exiting = true);
+    pub(crate) fn announce_exit(&self, has_jvm: bool) {
+        self.change(|state| state.exit = Some(has_jvm));
     }
 
     pub(crate) fn await_end(&self, deadline: Instant) {
@@ -208,15 +208,16 @@ impl Slot {
                 }
             });
         }
-        if !self.has_ended() {
-            self.attached(needs_jvm, || self.write(Moment::Exit).unwrap_or_else(say));
+        let exit = lock(&self.state).exit;
+        if let Some(has_jvm) = exit {
+            self.attached(needs_jvm && has_jvm, || self.write(Moment::Exit).unwrap_or_else(say));
         }
     }
 
     /// Gives none once the tool or the process ends.
     fn await_alarm(&self) -> Option<Due> {
         let mut state = lock(&self.state);
-        while !state.is_exiting && !matches!(state.stage, Stage::Ended) {
+        while state.exit.is_none() && !matches!(state.stage, Stage::Ended) {
             let wait = match state.alarms.next() {
                 Some((time, due)) if time <= Instant::now() => return Some(due),
                 Some((time, _)) => time.saturating_duration_since(Instant::now()),

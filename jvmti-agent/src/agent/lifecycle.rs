@@ -57,12 +57,15 @@ impl<A: Listener> Instance<A> {
     #[cfg(unix)]
     pub(crate) fn announce_exit(&self) {
         if self.handlers.jvmti.env_state() == crate::env::state::EnvState::Live && self.handlers.end_life() {
+            // SAFETY: the flag is a `bool`, and only an option sets it.
+            let is_jvm_stuck =
+                unsafe { self.handlers.jvmti.boolean_flag(c"ExitOnOutOfMemoryError") } == Some(true);
             // The JVM may have made the call itself, at a moment when it can take none.
             let _exiting = ThreadFlag::Exiting.enter();
             let _no_jni = ThreadFlag::NoJni.enter();
             let _restricted = ThreadFlag::Restricted.enter();
             // The slow path reports for itself.
-            let _ = self.deliver_to_all(&crate::events::ProcessExit(()), Path::Slow);
+            let _ = self.deliver_to_all(&crate::events::ProcessExit { is_jvm_stuck }, Path::Slow);
         }
     }
 

@@ -41,7 +41,17 @@ pub struct AgentUnload(pub(crate) ());
 /// A launcher does that which returns from `main` without `DestroyJavaVM`, as `java` does if the heap is too full for
 /// that call. The JVM is still running, but this thread cannot call it, and a call on another may never return.
 #[derive(Debug)]
-pub struct ProcessExit(pub(crate) ());
+pub struct ProcessExit {
+    pub(crate) is_jvm_stuck: bool,
+}
+
+impl ProcessExit {
+    /// Whether the JVM may have made the call itself, as JDK 8 to 17 do under `-XX:+ExitOnOutOfMemoryError`. It can then
+    /// reach no safepoint, so no thread should call it.
+    pub fn is_jvm_stuck(&self) -> bool {
+        self.is_jvm_stuck
+    }
+}
 
 impl Sealed for ProcessExit {}
 

@@ -1,6 +1,6 @@
 //! JVMs that end without `VmDeath`, or of a full heap.
 
-use jvmti_tests::{c_agent, is_skipped_before};
+use jvmti_tests::{c_agent, is_skipped_before, jdk};
 
 use super::{Folder, attach, calls, can_sample, depot, has, ready};
 
@@ -31,6 +31,20 @@ fn a_program_that_dies_of_a_leak_leaves_a_profile_of_it() {
         assert!(has(&dir.file("a.folded"), &format!("Depot.{task}")), "{output}");
         assert!(task == "hoard" || !has(&dir.file("a.exit.folded"), "Depot.leak"), "{output}");
     }
+}
+
+#[test]
+fn a_jvm_that_exits_at_a_full_heap_leaves_a_profile_up_to_jdk_17() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let dir = Folder::new();
+    let java = depot("hoard").options(["-Xmx16m", "-XX:+ExitOnOutOfMemoryError"]).exit_code(3);
+    java.agent("jvmti_tools", dir.options("alloc=@a.folded,interval=16384,live"))
+        .run()
+        .assert_lacks("could not finish");
+    let profile = dir.file("a.folded");
+    assert_eq!(profile.exists() && has(&profile, "Depot.hoard"), jdk().version() <= 17);
 }
 
 #[test]
