@@ -62,6 +62,14 @@ fn install(outside: &Outside, source: Source) -> impl Fn(&str) -> Command {
 
 /// The installed `jvmti` has the tools' library in it.
 fn check_jvmti(jvmti: &Path) {
+    if std::env::var_os("JVMTI_EMBED_TOOLS").is_some_and(|value| value == "false") {
+        // The test's own capture would hide `eprintln`.
+        return std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"SKIPPED the embedded tools: JVMTI_EMBED_TOOLS=false\n",
+        )
+        .unwrap();
+    }
     let mut java = Java::program("Echo").spawn();
     java.wait_for("ready");
     let args = ["trace", &java.pid().to_string(), "Echo.main", "--for", "1ms"];

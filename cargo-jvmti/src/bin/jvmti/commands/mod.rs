@@ -68,13 +68,18 @@ enum Fixed {
 fn command() -> Command {
     let command = Command::new("jvmti").version(env!("CARGO_PKG_VERSION"));
     let command = command.subcommand_required(true).arg_required_else_help(true).next_display_order(1);
-    Fixed::augment_subcommands(command.subcommands(jvmti_tools::catalog().iter().map(request::command)))
+    Fixed::augment_subcommands(command.subcommands(tools().map(request::command)))
         .about("Profile and watch a running JVM")
+}
+
+/// One that writes nothing, as `reserve`, is for start-up.
+fn tools() -> impl Iterator<Item = &'static jvmti_tools::Entry> {
+    jvmti_tools::catalog().iter().filter(|entry| entry.output() != jvmti_tools::Output::None)
 }
 
 pub(crate) fn execute() -> Result<()> {
     let matches = command().get_matches();
-    for entry in jvmti_tools::catalog() {
+    for entry in tools() {
         if let Some(matches) = matches.subcommand_matches(entry.name()) {
             return session::run(&Request::read(entry, matches)?);
         }
