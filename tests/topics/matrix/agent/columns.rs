@@ -95,8 +95,11 @@ impl Columns {
         self.has_begun.store(true, Relaxed);
     }
 
-    /// Tells the harness of new cells, so that it can tell a slow run from one that hangs.
-    pub(crate) fn show_progress(&self) {
+    /// Tells the harness of new cells, so that it can tell a slow run from one that hangs. If the rounds went on,
+    /// the journal shows the columns whose events the workload no longer provoked.
+    pub(crate) fn show_progress(&self, round: usize, pending: &[&str]) {
+        self.journal
+            .write(COLUMNS.len(), &format!("waiting in round {round} for {:.150}", pending.join(" ")));
         let cells = self.cells.load(Relaxed);
         if self.cells_shown.swap(cells, Relaxed) != cells {
             println!("progress: {cells} cells");

@@ -150,9 +150,10 @@ fn visit(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
 
 /// Provokes what Java cannot, and names the columns that have cells left.
 fn next_round<'l>(env: &mut Env<'l>, _: JClass<'l>) -> Result<JString<'l>> {
-    matrix().show_progress();
-    let pending = matrix().pending();
-    provoke(&pending).or_else(|error| if matrix().is_detaching() { Ok(()) } else { Err(error) })?;
+    static ROUND: AtomicUsize = AtomicUsize::new(0);
+    let (pending, round) = (matrix().pending(), ROUND.fetch_add(1, Relaxed));
+    matrix().show_progress(round, &pending);
+    provoke(&pending, round).or_else(|error| if matrix().is_detaching() { Ok(()) } else { Err(error) })?;
     Ok(env.new_string(pending.join(" "))?)
 }
 
@@ -182,10 +183,9 @@ fn finish(_: &mut Env<'_>, _: JClass<'_>) -> Result<()> {
     }
 }
 
-fn provoke(pending: &[&str]) -> Result<()> {
-    static ROUND: AtomicUsize = AtomicUsize::new(0);
+fn provoke(pending: &[&str], round: usize) -> Result<()> {
     static DUMP: Once = Once::new();
-    let (jvmti, round) = (&matrix().jvmti, ROUND.fetch_add(1, Relaxed));
+    let jvmti = &matrix().jvmti;
     watch_victims(jvmti)?;
     note_running_methods(jvmti);
     if round % 8 == 0 {
