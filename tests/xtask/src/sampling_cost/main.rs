@@ -4,12 +4,13 @@
 
 mod score;
 #[path = "../tool_cost/usage.rs"]
+#[allow(dead_code, reason = "`tool-cost` reads more of it")]
 mod usage;
 
-use std::env;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
+use std::{env, fs, thread};
 
 use jvmti_tests::{Java, Profile, Scratch, build_agent, jdk};
 
@@ -60,13 +61,15 @@ fn accuracy(library: &Path) {
     report("cpu after an attach", "cpu");
 }
 
-/// The use of `java` without and with these options. The two run at the same time, in either order.
-fn compare(library: &Path, options: &str, runs: usize, java: impl Fn() -> Java) -> Vec<[Usage; 2]> {
+/// The use of `Busy` without and with these options. The two run at the same time, in either order.
+fn compare(library: &Path, options: &str, runs: usize, finish: impl Fn(Java) -> Java) -> Vec<[Usage; 2]> {
     let pair = |run: usize| {
         let dirs = [Scratch::new(), Scratch::new()];
-        let mut commands = [java().command(), java().agent_path(library, options).command()];
+        let mut commands = [program("Busy"), program("Busy").agent_path(library, options)]
+            .map(|java| finish(java).command());
         commands.rotate_left(run % 2);
         let usages = measure_together(commands.into_iter().zip(dirs.iter().map(Scratch::path)));
+        assert!(dirs[1 - run % 2].path().join("cpu.folded").exists(), "the tool did not run");
         [usages[run % 2], usages[1 - run % 2]]
     };
     (0..runs).map(pair).collect()
@@ -81,7 +84,7 @@ fn mean(pairs: &[[Usage; 2]], figure: impl Fn(&[Usage; 2]) -> f64) -> String {
 }
 
 fn start(library: &Path) {
-    let pairs = compare(library, "cpu=out.folded", 100, || program("Busy").option("-version"));
+    let pairs = compare(library, "cpu=cpu.folded", 100, |java: Java| java.option("-version"));
     println!(
         "added to `java -version`: {} ms",
         mean(&pairs, |[none, ours]| 1e3 * (ours.cpu_seconds - none.cpu_seconds))
@@ -89,19 +92,21 @@ fn start(library: &Path) {
 }
 
 fn busy(library: &Path) {
-    let pairs = compare(library, "cpu=out.folded", 8, || program("Busy").arg("5000"));
+    let pairs = compare(library, "cpu=cpu.folded", 8, |java: Java| java.arg("5000"));
     println!(
         "added to a busy thread: {}%",
         mean(&pairs, |[none, ours]| 100.0 * (ours.cpu_seconds / none.cpu_seconds - 1.0))
     );
 }
 
+/// Within one JVM, since what the threads' stacks take differs by megabytes from one to the next.
 fn memory(library: &Path) {
-    for seconds in ["4", "40"] {
-        let java =
-            || program("Busy").options(["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"]).args(["0", seconds]);
-        let [none, ours] = compare(library, "cpu=cpu.folded,wall=wall.folded", 1, java)[0];
-        let (peak, cpu) = (ours.peak_mib - none.peak_mib, ours.cpu_seconds - none.cpu_seconds);
-        println!("`cpu` and `wall` on 2,000 threads for {seconds} s: {peak:+.1} MiB, {cpu:+.2} CPU s");
+    let java = program("Busy").options(["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"]).args(["0", "90"]);
+    let java = java.agent_path(library, "cpu=cpu.folded,wall=wall.folded").spawn();
+    for (wait, seconds) in [(6, 6), (54, 60)] {
+        thread::sleep(Duration::from_secs(wait));
+        let status = fs::read_to_string(format!("/proc/{}/status", java.pid())).expect("a running JVM");
+        let resident = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).expect("its memory");
+        println!("`cpu` and `wall` on 2,000 threads, after {seconds} s: {}", resident.trim());
     }
 }
