@@ -1,13 +1,18 @@
 //! JVMs that end without `VmDeath`, or of a full heap.
 
-use jvmti_tests::{c_agent, is_skipped_before, jdk};
+use jvmti_tests::{Java, c_agent, is_skipped_before, jdk};
 
 use super::{Folder, attach, calls, can_sample, depot, has, ready};
+
+/// While such an exit runs the JVM's destructors, `-Xcheck:jni` may take its own signal handlers for another's.
+fn abrupt(tasks: &str) -> Java {
+    depot(tasks).option("-XX:+AllowUserSignalHandlers")
+}
 
 #[test]
 fn a_process_that_exits_without_ending_its_jvm_leaves_everything() {
     let dir = Folder::new();
-    let java = depot("work quit").option(format!("-Dlibrary={}", c_agent("exit_on_load").display()));
+    let java = abrupt("work quit").option(format!("-Dlibrary={}", c_agent("exit_on_load").display()));
     let output =
         java.agent("jvmti_tools", dir.options("trace=@t.json,METHODS,alloc=@a.folded")).exit_code(5).run();
     output.assert_contains("  Depot.handle");
@@ -24,7 +29,7 @@ fn a_program_that_dies_of_a_leak_leaves_a_profile_of_it() {
         [("leak", "Serial", ",live"), ("hoard", "G1", ",live"), ("hoard", "G1", "")]
     {
         let dir = Folder::new();
-        let java = depot(task).options(["-Xmx16m", &format!("-XX:+Use{collector}GC")]).exit_code(1);
+        let java = abrupt(task).options(["-Xmx16m", &format!("-XX:+Use{collector}GC")]).exit_code(1);
         let output =
             java.agent("jvmti_tools", dir.options(&format!("alloc=@a.folded,interval=16384{live}"))).run();
         output.assert_contains("the heap is exhausted; the profile is in ");
@@ -39,7 +44,7 @@ fn a_jvm_that_exits_at_a_full_heap_leaves_a_profile_up_to_jdk_17() {
         return;
     }
     let dir = Folder::new();
-    let java = depot("hoard").options(["-Xmx16m", "-XX:+ExitOnOutOfMemoryError"]).exit_code(3);
+    let java = abrupt("hoard").options(["-Xmx16m", "-XX:+ExitOnOutOfMemoryError"]).exit_code(3);
     java.agent("jvmti_tools", dir.options("alloc=@a.folded,interval=16384,live"))
         .run()
         .assert_lacks("could not finish");
