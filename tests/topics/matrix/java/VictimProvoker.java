@@ -30,6 +30,9 @@ class VictimProvoker {
             if (Matrix.needs("Class") || Matrix.needs("CompiledMethod") || Matrix.needs("NativeMethodBind")) {
                 Matrix.offerClass("unloading-class", plugin(), true);
             }
+            if (Matrix.needs("CompiledMethodUnload")) {
+                compileElsewhere();
+            }
             Thread.sleep(10);
         } else if (task.equals("threads")) {
             threads();
@@ -51,6 +54,14 @@ class VictimProvoker {
         Class<?> plugin = new Loader().define();
         ((Runnable) plugin.getConstructor().newInstance()).run();
         return plugin;
+    }
+
+    /** A cell may have left this thread in the interpreter for good. */
+    static void compileElsewhere() throws InterruptedException {
+        Thread thread = new Thread(new java.util.concurrent.FutureTask<>(VictimProvoker::plugin), "victim");
+        thread.setDaemon(true);
+        thread.start();
+        thread.join();
     }
 
     static void threads() throws InterruptedException {
