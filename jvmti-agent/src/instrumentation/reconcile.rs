@@ -76,6 +76,7 @@ impl HotSpot {
     /// Retransforms the classes as they are, so that the JVM discards their compiled code. What weaving would leave
     /// alone is left alone.
     #[cfg(feature = "sampling")]
+    #[allow(dead_code, reason = "not every platform has a sampler")]
     pub(crate) fn recompile(
         &self,
         classes: Vec<(crate::GlobalRef<jni::objects::JClass<'static>>, String)>,

@@ -23,6 +23,7 @@ impl ThreadState {
     }
 
     #[cfg(feature = "sampling")]
+    #[allow(dead_code, reason = "not every platform has a sampler")]
     pub(crate) fn running(is_in_native: bool) -> Self {
         let native = if is_in_native { sys::JVMTI_THREAD_STATE_IN_NATIVE } else { 0 };
         Self(sys::JVMTI_THREAD_STATE_ALIVE | sys::JVMTI_THREAD_STATE_RUNNABLE | native)
