@@ -86,7 +86,6 @@ pub use subscriptions::capability_scope::CapabilityScope;
 pub use subscriptions::coverage::LeftAlone;
 pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;
-#[cfg(feature = "sampling")]
 pub use syntax::sampling::Sampling;
 pub use values::conversions::{FromValue, IntoArguments, IntoValue};
 pub use values::describe::ValueLimits;

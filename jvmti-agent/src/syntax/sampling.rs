@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-/// Which time is sampled, and how often.
+/// Which time is sampled, and how often. Subscribing with it needs the feature `sampling`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sampling {
     pub(crate) is_wall: bool,
