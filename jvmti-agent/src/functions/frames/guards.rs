@@ -19,6 +19,8 @@ pub(crate) enum FrameUse {
     /// It is being resumed.
     Resuming(ThreadKey),
     ResumingAllVirtual,
+    /// It is being resumed from its own suspension, and must not begin the next yet.
+    Waking(ThreadKey),
     /// It has suspended itself at a point where it cannot leave its frame.
     Pinned(ThreadKey),
     /// It has suspended itself in a handler.
@@ -82,12 +84,17 @@ pub(crate) fn virtual_threads_in_use() -> Vec<(FrameUse, Arc<Thread>)> {
 
 impl FrameGuard {
     pub(crate) fn new(used: FrameUse) -> Result<Self> {
-        let lets_all_resume =
-            matches!(used, FrameUse::Parked(_) | FrameUse::Pinned(_) | FrameUse::Resuming(_));
+        let waits_for = |other: &FrameUse| match (used, *other) {
+            (FrameUse::Parked(own) | FrameUse::Pinned(own), FrameUse::Waking(woken)) => own == woken,
+            (
+                FrameUse::Parked(_) | FrameUse::Pinned(_) | FrameUse::Resuming(_),
+                FrameUse::ResumingAllVirtual,
+            ) => true,
+            _ => false,
+        };
         let mut free = None;
         wait_briefly(|| {
-            free = Some(frame_uses())
-                .filter(|uses| !lets_all_resume || !uses.contains(&FrameUse::ResumingAllVirtual));
+            free = Some(frame_uses()).filter(|uses| !uses.iter().any(waits_for));
             free.is_some()
         });
         let mut uses = free.unwrap_or_else(frame_uses);

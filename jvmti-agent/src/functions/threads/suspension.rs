@@ -1,12 +1,16 @@
 //! Suspending and resuming threads.
 
+use std::time::Duration;
+
 use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
 use super::info::resolved;
 use crate::env::Jvmti;
 use crate::env::endings::Pass;
+use crate::env::polling::wait_until;
 use crate::env::thread_flags::{self, ThreadFlag};
+use crate::env::thread_key::ThreadKey;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, end_use, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Error, ErrorCode, Result, sys};
@@ -54,9 +58,43 @@ impl Jvmti {
         let _alive = self.keep_alive(thread)?;
         let _resuming = self.begin_resuming(thread)?;
         self.note_suspended(thread, false);
+        let waking = self.begin_waking(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: the reference is valid.
-        unsafe { call!(self, ResumeThread, thread.as_raw()) }
+        unsafe { call!(self, ResumeThread, thread.as_raw()) }?;
+        // SAFETY: it is a thread.
+        let thread = unsafe { thread.view() };
+        // It may have begun to suspend itself since the first look.
+        let waking = waking.map_or_else(|| self.begin_waking(thread), |waking| Ok(Some(waking)))?;
+        waking.inspect(|&(key, _)| self.see_awake(thread, key));
+        Ok(())
+    }
+
+    /// Before JDK 25, a virtual thread that suspends itself first counts as suspended, and then stops its carrier. A
+    /// resume between the two leaves it stopped for good, though it counts as running.
+    fn begin_waking(&self, thread: &JThread<'_>) -> Result<Option<(ThreadKey, FrameGuard)>> {
+        if !(19..25).contains(&self.version().jdk()) || !self.is_virtual(thread)? {
+            return Ok(None);
+        }
+        let key = self.thread_key(thread)?;
+        is_suspending_itself(key).then(|| Ok((key, FrameGuard::new(FrameUse::Waking(key))?))).transpose()
+    }
+
+    /// Suspending such a thread once more makes the JVM's two records agree, so that the next resume reaches it.
+    fn see_awake(&self, thread: &JThread<'_>, key: ThreadKey) {
+        for _ in 0..50 {
+            if wait_until(Duration::from_millis(20), &mut || !is_suspending_itself(key)) {
+                return;
+            }
+            if self.thread_state(thread).is_ok_and(|state| state.is_suspended()) {
+                // That is a new suspension.
+                return;
+            }
+            // SAFETY: the reference is valid. Either call fails if another thread has done its work.
+            _ = unsafe {
+                (call!(self, SuspendThread, thread.as_raw()), call!(self, ResumeThread, thread.as_raw()))
+            };
+        }
     }
 
     /// Suspends several other threads, and gives the outcome for each.
@@ -87,10 +125,14 @@ impl Jvmti {
             threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
         let passes = threads.iter().map(|thread| self.keep_alive(thread)).collect();
         threads.iter().for_each(|thread| self.note_suspended(thread, false));
-        self.for_the_living(threads, passes, &ResumeThread, |count, list, codes| {
+        let outcomes = self.for_the_living(threads, passes, &ResumeThread, |count, list, codes| {
             // SAFETY: both arrays have `count` elements, and the references are valid.
             unsafe { call!(self, ResumeThreadList, count, list, codes) }
-        })
+        })?;
+        for (thread, _) in threads.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()) {
+            self.begin_waking(thread)?.inspect(|&(key, _)| self.see_awake(thread, key));
+        }
+        Ok(outcomes)
     }
 
     pub(crate) fn resume_if_suspended(&self, thread: &JThread<'_>) -> Result<()> {
@@ -144,4 +186,8 @@ impl Jvmti {
         // SAFETY: any object is a `JObject`.
         self.extends_core_class(unsafe { thread.view() }, "java.lang.BaseVirtualThread")
     }
+}
+
+fn is_suspending_itself(key: ThreadKey) -> bool {
+    frame_uses().iter().any(|&used| used == FrameUse::Parked(key) || used == FrameUse::Pinned(key))
 }
