@@ -76,6 +76,10 @@ impl Alarms {
         self.end = Some(time);
     }
 
+    pub(crate) fn end_lease(&mut self) {
+        (self.schedule.lease, self.lease) = (None, None);
+    }
+
     pub(crate) fn renew(&mut self, now: Instant) {
         self.lease = self.schedule.lease.and_then(|lease| now.checked_add(lease));
     }

@@ -157,6 +157,8 @@ impl Slot {
             return written;
         }
         drop(self.enter(if written.is_ok() { Stage::Ended } else { Stage::Unwritten(writer) }));
+        // A lease is for the probes, and must not cost data that is still to be written.
+        self.change(|state| state.alarms.end_lease());
         // This deletes the references that the tool held. If it fails, they only stay longer.
         let _ = self.jvmti.with_jni(|_| Ok(()));
         written

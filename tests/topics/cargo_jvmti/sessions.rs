@@ -231,3 +231,17 @@ fn ps_disturbs_no_jvm_and_a_main_class_names_one() {
     traced.finish();
     run_failing_tool(&mut by_name(&["dump"])).assert_contains("no JVM has the main class");
 }
+
+#[test]
+fn what_the_jvm_cannot_write_is_kept_for_a_later_stop() {
+    let (java, dir) = (till(), Scratch::new());
+    let (command, folder) = session(&java, "wall", &["-o", "wall.folded"], &dir, 1);
+    fs::remove_dir_all(&folder).unwrap();
+    signal(&command, "INT");
+    command.finish().assert_contains("it keeps the data, and `jvmti stop ");
+    fs::create_dir(&folder).unwrap();
+    run_tool(&mut jvmti("stop", &java, &[]));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    fs::remove_dir_all(&folder).unwrap();
+    java.finish();
+}

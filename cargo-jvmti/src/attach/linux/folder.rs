@@ -139,6 +139,12 @@ impl Folder {
         Ok(Pipe { file, life: Arc::downgrade(&self.life) })
     }
 
+    /// Leaves the folder where it is, for the JVM to write to later, and gives its path.
+    pub fn leave(&mut self) -> &Path {
+        self.is_kept = true;
+        &self.path
+    }
+
     /// Saves the folder from being removed, now or by a later command, and gives its path.
     pub fn keep(&mut self) -> &Path {
         let kept = format!("{}.kept", self.name);

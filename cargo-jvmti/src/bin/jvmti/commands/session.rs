@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_jvmti::attach::{Folder, Interrupt, Jvm, Outcome, Turn, host, is_stdout_closed};
 use cargo_jvmti::console::{note, print};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -216,7 +216,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn stop(&self) -> Result<()> {
+    fn stop(&mut self) -> Result<()> {
         let outcome = self.send("stop")?;
         if self.request.entry.output() == Output::Trace {
             print(&outcome.messages)?;
@@ -224,10 +224,18 @@ impl Session<'_> {
             self.say(&outcome.messages);
         }
         let Some(reason) = outcome.failure else { return Ok(()) };
-        // Nobody will try again, and the lease would only keep the probes longer.
-        let _ = self.send("stop,discard");
-        let reason = reason.trim_end_matches("; the next `stop` tries again");
-        Err(anyhow!("process {} cannot finish `{}`: {reason}", self.jvm.pid(), self.request.entry.name()))
+        let (pid, kept) = (self.jvm.pid(), reason.strip_suffix("; the next `stop` tries again"));
+        let reason = kept.unwrap_or(&reason);
+        let failure = format!("process {pid} cannot finish `{}`: {reason}", self.request.entry.name());
+        if self.results.is_none() || kept.is_none() {
+            // The pipe goes with this command.
+            let _ = self.send("stop,discard");
+            bail!(failure);
+        }
+        let folder = self.folder.leave().display();
+        bail!(
+            "{failure}; it keeps the data, and `jvmti stop {pid}` writes it to {folder}, as the process sees that"
+        )
     }
 
     fn fetch(&mut self, is_last: bool) -> Result<()> {
