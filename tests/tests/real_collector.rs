@@ -43,6 +43,8 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
+        // otel-tui outlives a hang-up.
+        let _ = self.tmux().args(["run-shell", "kill -9 -#{pane_pid}"]).status();
         let _ = self.tmux().arg("kill-server").status();
     }
 }

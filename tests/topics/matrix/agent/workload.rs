@@ -188,7 +188,7 @@ fn provoke(pending: &[&str], round: usize) -> Result<()> {
     let jvmti = &matrix().jvmti;
     watch_victims(jvmti)?;
     note_running_methods(jvmti);
-    if round % 8 == 0 {
+    if round.is_multiple_of(8) {
         jvmti.with_jni(|env| fetch(jvmti, env, &Dice::new((matrix().seed, round))))?;
     }
     if pending.contains(&"ObjectFree") {
