@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::{self, Debug};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
@@ -84,7 +84,15 @@ impl Slot {
         // `jvmti ps` knows the running tools by these names.
         let (thread, slot) =
             (thread::Builder::new().name(format!("jvmti:{}", self.entry.name())), Arc::clone(self));
-        thread.spawn(move || slot.keep_schedule()).map(drop).context("cannot start a thread")
+        let (named, naming) = mpsc::channel::<()>();
+        let run = move || {
+            drop(named);
+            slot.keep_schedule();
+        };
+        thread.spawn(run).context("cannot start a thread")?;
+        // A thread gives itself its name, which must be there when the attach returns.
+        let _ = naming.recv();
+        Ok(())
     }
 
     pub(crate) fn begin(&self) -> Result<()> {
