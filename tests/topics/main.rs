@@ -3,6 +3,7 @@
 mod alloc;
 mod cargo_jvmti;
 mod classes;
+mod dialogue;
 mod differential;
 mod event_values;
 mod events;

@@ -6,11 +6,7 @@ use jvmti_tests::{Running, Scratch};
 
 use super::readers::Bytes;
 use super::{MIB, alloc, assert_near, is_refused, refused, work};
-
-fn perform(java: &mut Running, task: &str) {
-    java.send(task);
-    java.wait_for(&format!("did {task}"));
-}
+use crate::dialogue::perform;
 
 #[test]
 fn help_lists_the_options_and_the_program_runs() {

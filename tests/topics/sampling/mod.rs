@@ -5,16 +5,13 @@ mod stress;
 use std::fs;
 use std::path::PathBuf;
 
-use jvmti_tests::{Java, Output, Running, Scratch, agent, c_agent, is_skipped_before};
+use jvmti_tests::{Java, Output, Scratch, agent, c_agent, is_skipped_before};
+
+use crate::dialogue::perform;
 
 fn spin(tasks: &str) -> Java {
     let natives = format!("-Dnatives={}", c_agent("sampling_natives").display());
     Java::program("sampling/Spin").option(natives).args(tasks.split_whitespace())
-}
-
-fn perform(java: &mut Running, task: &str) {
-    java.send(task);
-    java.wait_for(&format!("did {task}"));
 }
 
 struct Stacks(PathBuf, #[expect(dead_code, reason = "it keeps the folder")] Scratch);

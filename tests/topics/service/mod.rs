@@ -13,6 +13,7 @@ use std::{fs, thread};
 use jvmti_tests::{Java, Running, Scratch, jdk};
 
 use crate::alloc::readers::Bytes;
+use crate::dialogue::{perform, ready};
 use crate::trace::file::Trace;
 
 const METHODS: &str = "methods=Depot.handle";
@@ -20,17 +21,6 @@ const METHODS: &str = "methods=Depot.handle";
 fn depot(tasks: &str) -> Java {
     let quick = ["-Xmx64m", "-XX:TieredStopAtLevel=1", "-Xshare:auto", "-XX:TLABSize=64k", "-XX:-ResizeTLAB"];
     Java::program("service/Depot").options(quick).args(tasks.split_whitespace())
-}
-
-fn ready(java: Java) -> Running {
-    let mut java = java.spawn();
-    java.wait_for("ready");
-    java
-}
-
-fn perform(java: &mut Running, task: &str) {
-    java.send(task);
-    java.wait_for(&format!("did {task}"));
 }
 
 fn attach(java: &Running, options: &str) -> bool {

@@ -6,23 +6,13 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use jvmti_tests::{Java, Running, Scratch, jdk, workspace_dir};
+use jvmti_tests::{Java, Scratch, jdk, workspace_dir};
 
 use crate::alloc::readers::Pprof;
+use crate::dialogue::{perform, ready};
 
 fn tasks(names: &str) -> Java {
     Java::program("time/Tasks").args(names.split_whitespace())
-}
-
-fn ready(java: Java) -> Running {
-    let mut java = java.spawn();
-    java.wait_for("ready");
-    java
-}
-
-fn perform(java: &mut Running, task: &str) {
-    java.send(task);
-    java.wait_for(&format!("did {task}"));
 }
 
 /// `@` stands for the folder.
