@@ -1,4 +1,4 @@
-//! `cargo tool-cost [--module NAME] [--runs N] [--long FACTOR]`: what the tools add to javac's CPU time and memory.
+//! `cargo tool-cost [--module NAME] [--runs N] [--long FACTOR] [--case NAME]`: what the tools add to javac's CPU time and memory.
 //!
 //! javac compiles a generated tree, or that module of the JDK's own sources.
 //! In each of `--runs` runs all cases start together, and each is compared with the mean of the two that have no tool.
@@ -54,6 +54,8 @@ const JFR_SETTINGS: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 "#;
 
 struct Bench {
+    /// The two without a tool come first.
+    cases: Vec<(&'static str, Case)>,
     library: PathBuf,
     sources: PathBuf,
     /// What the first run compiled.
@@ -61,8 +63,10 @@ struct Bench {
 }
 
 fn main() -> ExitCode {
-    let Some((module, runs, factor)) = arguments() else {
-        eprintln!("usage: cargo tool-cost [--module NAME] [--runs N] [--long FACTOR], where N is at least 2");
+    let Some(Arguments { module, runs, factor, cases }) = arguments() else {
+        eprintln!(
+            "usage: cargo tool-cost [--module NAME] [--runs N] [--long FACTOR] [--case NAME], where N is at least 2"
+        );
         return ExitCode::FAILURE;
     };
     if jdk().version() < 17 {
@@ -80,10 +84,10 @@ fn main() -> ExitCode {
     // A copy, which another build cannot replace in the middle.
     let library = dir.path().join("libjvmti_tools.so");
     fs::copy(build_agent("jvmti_tools", Profile::Release), &library).expect("a copy of the library");
-    let mut bench = Bench { library, sources, classes: None };
+    let mut bench = Bench { cases, library, sources, classes: None };
 
     let rounds: Vec<_> = (0..runs)
-        .map(|run| bench.run(run % CASES.len(), 0.0))
+        .map(|run| bench.run(run % bench.cases.len(), 0.0))
         .inspect(|round| {
             eprintln!("CPU s: {:.2?}", round.iter().map(|usage| usage.cpu_seconds).collect::<Vec<_>>())
         })
@@ -96,7 +100,7 @@ fn main() -> ExitCode {
         "{:8} {:>7} {:>7} {:>10} {:>9} {:>13}",
         "", "CPU s", "added", "std. error", "peak MiB", "in a long run"
     );
-    for (case, (name, _)) in CASES.iter().enumerate() {
+    for (case, (name, _)) in bench.cases.iter().enumerate() {
         let added = rounds.iter().map(|round| {
             100.0 * (round[case].cpu_seconds / baseline(round, |usage| usage.cpu_seconds) - 1.0)
         });
@@ -114,8 +118,15 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn arguments() -> Option<(Option<String>, usize, usize)> {
-    let (mut module, mut runs, mut factor) = (None, 12, 10);
+struct Arguments {
+    module: Option<String>,
+    runs: usize,
+    factor: usize,
+    cases: Vec<(&'static str, Case)>,
+}
+
+fn arguments() -> Option<Arguments> {
+    let (mut module, mut runs, mut factor, mut cases) = (None, 12, 10, CASES.to_vec());
     let mut arguments = env::args().skip(1);
     while let Some(name) = arguments.next() {
         let value = arguments.next()?;
@@ -123,22 +134,24 @@ fn arguments() -> Option<(Option<String>, usize, usize)> {
             "--module" => module = Some(value),
             "--runs" => runs = value.parse().ok().filter(|&runs| runs > 1)?,
             "--long" => factor = value.parse().ok()?,
+            "--case" => cases = vec![CASES[0], CASES[1], *CASES.iter().find(|case| case.0 == value)?],
             _ => return None,
         }
     }
-    Some((module, runs, factor))
+    Some(Arguments { module, runs, factor, cases })
 }
 
 impl Bench {
     /// Runs every case, and starts that at `first` first.
     fn run(&mut self, first: usize, seconds: f64) -> Vec<Usage> {
-        let dirs = CASES.map(|_| Scratch::new());
-        let order = (0..CASES.len()).map(|turn| (first + turn) % CASES.len());
+        let cases = self.cases.clone();
+        let dirs = Vec::from_iter(cases.iter().map(|_| Scratch::new()));
+        let order = (0..cases.len()).map(|turn| (first + turn) % cases.len());
         let mut usages = measure_together(
-            order.map(|case| (self.command(CASES[case].1, dirs[case].path(), seconds), dirs[case].path())),
+            order.map(|case| (self.command(cases[case].1, dirs[case].path(), seconds), dirs[case].path())),
         );
         usages.rotate_right(first);
-        CASES.into_iter().zip(&dirs).for_each(|(case, dir)| self.check(case, dir.path()));
+        cases.into_iter().zip(&dirs).for_each(|(case, dir)| self.check(case, dir.path()));
         usages
     }
 
