@@ -78,8 +78,10 @@ impl Work {
         loop {
             let mut is_last =
                 self.sleep_until(wall.as_ref().map_or(next_round, |wall| wall.next_tick().min(next_round)));
-            if let (Some(wall), false) = (&mut wall, is_last) {
-                wall.tick(jvmti, &self.roster, deliver);
+            match &mut wall {
+                Some(wall) if is_last => wall.finish_sweep(jvmti, deliver),
+                Some(wall) => wall.tick(jvmti, &self.roster, deliver),
+                None => {}
             }
             if !is_last && Instant::now() < next_round {
                 continue;

@@ -63,6 +63,20 @@ impl Wall {
             (self.due, self.weight) = (roster.running(), (now - self.sweep_began).as_nanos() as u64);
             self.sweep_began = now;
         }
+        self.visit_some(jvmti, deliver);
+        // Ticks vary, so that they do not fall in step with the application's own timers.
+        let share = 0.5 + (self.random.hash_one(now) >> 11) as f64 / (1_u64 << 53) as f64;
+        self.next_tick = Instant::now() + self.interval.mul_f64(share);
+    }
+
+    /// Visits the threads that the last sweep has not reached, so that all get the same time.
+    pub(super) fn finish_sweep(&mut self, jvmti: &Jvmti, deliver: &dyn Fn(Sample)) {
+        while !self.due.is_empty() {
+            self.visit_some(jvmti, deliver);
+        }
+    }
+
+    fn visit_some(&mut self, jvmti: &Jvmti, deliver: &dyn Fn(Sample)) {
         let (own, mut unknown) = (signal::current_tid(), Vec::new());
         for _ in 0..VISITS {
             let Some(thread) = self.due.pop_if(|_| unknown.len() < WALKS) else { break };
@@ -79,9 +93,6 @@ impl Wall {
             let mut stacks = jvmti.stacks(&objects, StackSampled::MAX_DEPTH).unwrap_or_default().into_iter();
             batch.iter().for_each(|(thread, cpu)| self.note(jvmti, thread, *cpu, stacks.next(), deliver));
         }
-        // Ticks vary, so that they do not fall in step with the application's own timers.
-        let share = 0.5 + (self.random.hash_one(now) >> 11) as f64 / (1_u64 << 53) as f64;
-        self.next_tick = Instant::now() + self.interval.mul_f64(share);
     }
 
     fn note(
