@@ -79,11 +79,12 @@ impl HotSpot {
     #[allow(dead_code, reason = "not every platform has a sampler")]
     pub(crate) fn recompile(
         &self,
+        user: &crate::Jvmti,
         classes: Vec<(crate::GlobalRef<jni::objects::JClass<'static>>, String)>,
     ) -> Result<()> {
         let _change = self.jvmti.count_change();
         self.jvmti.refuse_from(crate::env::detaching::Stage::Undoing)?;
-        self.jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?;
+        super::woven::weaver::take_capabilities(user)?;
         self.to_recompile.lock().ignore_poison().extend(classes);
         self.settle()
     }

@@ -9,6 +9,7 @@ use jvmti_core::instrumentation::{KINDS, Level, ObserverId};
 
 use super::hooks::reports::Lists;
 use super::hooks::selection::{Handler, Selection};
+use super::woven::weaver;
 use super::{Engine, Methods, instrumentation};
 use crate::env::state::{EnvState, env_state};
 use crate::listener::admission::blame;
@@ -16,7 +17,7 @@ use crate::listener::instance::Instance;
 use crate::listener::plan::{HandlerInfo, HandlerSet};
 use crate::subscriptions::coverage::Coverage;
 use crate::syntax::pattern::parameters::Wanted;
-use crate::{Capabilities, Error, EventId, Listener, Result};
+use crate::{Capabilities, Error, EventId, Jvmti, Listener, Result};
 
 pub(crate) const NO_METHOD_HANDLER: &str =
     "methods are selected, but the listener has no handler for `MethodEntered`, `MethodExited` or their kin";
@@ -54,7 +55,7 @@ impl Selected {
                 let methods = methods_of(info, methods(index)).map_err(|error| blame(info, error))?;
                 let (kind, handler) = (info.event.id(), Arc::new((instance.clone(), index)));
                 let selection = Selection::new(&instance.handlers.jvmti, methods, kind, is_exported, handler);
-                match selection.and_then(|selection| selected.add(selection)) {
+                match selection.and_then(|selection| selected.add(&instance.handlers.jvmti, selection)) {
                     Err(error) if !info.optional => return Err(blame(info, error)),
                     _ => {}
                 }
@@ -69,15 +70,11 @@ impl Selected {
         Ok(Some(selected))
     }
 
-    fn add(&mut self, selection: Selection) -> Result<()> {
+    /// The capabilities are the subscriber's, so that they go with its scope.
+    fn add(&mut self, subscriber: &Jvmti, selection: Selection) -> Result<()> {
         let (engine, backend, selection) = (self.engine, self.engine.backend(), Arc::new(selection));
         if selection.is_woven() {
-            backend.jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES).map_err(|error| {
-                error.context("weaving needs can_retransform_classes, which must be added before ClassFileLoadHook is enabled")
-            })?;
-            if selection.methods.place.is_some() {
-                backend.jvmti.add_capabilities(Capabilities::GET_SOURCE_FILE_NAME)?;
-            }
+            weaver::take_capabilities(subscriber)?;
         } else if selection.is_deoptimized() {
             backend.jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
         }

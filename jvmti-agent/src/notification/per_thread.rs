@@ -11,6 +11,7 @@ use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
+use crate::env::components::Origin;
 use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events, notification};
 
 /// One value of `T` for each Java thread, made on first use and dropped when the thread ends.
@@ -133,7 +134,8 @@ impl Jvmti {
             return Ok(());
         }
         if self.version() >= events::VirtualThreadEnd::INFO.since() {
-            self.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
+            // The event stays on, so the capability must outlast the caller's scope.
+            self.with_origin(Origin::FRAMEWORK).add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
             notification::enable(self, EventId::VIRTUAL_THREAD_END)?;
         }
         notification::enable(self, EventId::THREAD_END)?;

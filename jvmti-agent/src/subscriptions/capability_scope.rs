@@ -5,10 +5,10 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::deferred;
+use crate::Jvmti;
 use crate::env::components::Origin;
 use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
-use crate::{Capabilities, Jvmti};
 
 /// A [`Jvmti`] whose capabilities are given back when this is dropped, so that another agent can have them.
 ///
@@ -36,15 +36,8 @@ impl Deref for CapabilityScope {
 impl Drop for CapabilityScope {
     fn drop(&mut self) {
         let jvmti = self.0.clone();
-        let give_back = move || {
-            let mut own = Capabilities::NONE;
-            let others = jvmti.edit_own_capabilities(|held| {
-                own = held;
-                Capabilities::NONE
-            });
-            // This fails only where the JVM or the agent has ended.
-            let _ = attached(&jvmti, Box::new(|| jvmti.give_back(own.without(others))));
-        };
+        // This fails only where the JVM or the agent has ended.
+        let give_back = move || _ = attached(&jvmti, Box::new(|| jvmti.disown_capabilities(None)));
         if can_subscribe_here(&self.0) { give_back() } else { deferred::run(&self.0, give_back) }
     }
 }

@@ -1,4 +1,5 @@
-//! An agent for the tests on a JVM: the tools, and a line for each sample that comes before the live phase.
+//! An agent for the tests on a JVM: the tools, a line for each sample that comes before the live phase, and one with the
+//! capabilities after each later attach.
 
 use jvmti_agent::Phase;
 use jvmti_agent::prelude::*;
@@ -10,4 +11,10 @@ fn sampled(event: &SampledObjectAlloc) {
     }
 }
 
-export_agent!(jvmti_tools::Standalone, sampled);
+#[jvmti_event]
+fn attached_again(event: &Reattach) -> Result<()> {
+    println!("capabilities: [{}]", event.jvmti().capabilities()?);
+    Ok(())
+}
+
+export_agent!(jvmti_tools::Standalone, sampled, attached_again);

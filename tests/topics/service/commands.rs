@@ -47,6 +47,31 @@ fn after_a_stop_another_agent_can_sample() {
 }
 
 #[test]
+fn a_stop_gives_back_the_capabilities_of_each_tool() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let (dir, mut java, agent) = (Folder::new(), ready(depot("")), "early_samples");
+    assert!(java.attach(agent, "help"));
+    let capabilities = |java: &mut Running, options: &str| {
+        assert!(java.attach(agent, &dir.options(options)));
+        let line =
+            std::iter::repeat_with(|| java.read_line()).find(|line| line.starts_with("capabilities: "));
+        // The ends of virtual threads are followed for good, and any number of agents can have that.
+        line.unwrap().replace(", can_support_virtual_threads", "")
+    };
+    let before = capabilities(&mut java, "help");
+    let tools = "trace,watch=@w,METHODS,log=@l,line=Depot.java:13,cpu=@c.svg,wall=@w.svg,lock=@l.svg,perfmap=@map,alloc=@a.svg,live";
+    for _ in 0..2 {
+        assert!(capabilities(&mut java, tools).contains("can_retransform_classes"));
+        perform(&mut java, "work");
+        assert_eq!(capabilities(&mut java, "stop"), before);
+        assert_eq!(fs::read_to_string(dir.file("w")).unwrap().lines().count(), 4);
+    }
+    java.finish();
+}
+
+#[test]
 fn sessions_run_beside_other_tools_and_end_with_their_lease() {
     let dir = Folder::new();
     let mut java = ready(depot("").agent("jvmti_tools", dir.options("trace=@all.json,METHODS")));

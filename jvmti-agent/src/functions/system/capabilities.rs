@@ -1,10 +1,16 @@
 //! Taking and giving up capabilities.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
+use crate::env::polling::wait_briefly;
 use crate::env::state::EnvState;
 use crate::{Capabilities, Error, ErrorCode, Result};
+
+/// How many threads are giving capabilities back. A lock could be held by one that is suspended in the call.
+static GIVING_BACK: AtomicUsize = AtomicUsize::new(0);
 
 impl Jvmti {
     /// The capabilities that the agent has or could add now.
@@ -30,11 +36,18 @@ impl Jvmti {
             crate::env::slow_path::follow_execution();
         }
         if wanted.contains(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) {
-            crate::env::attaching::HAS_SAMPLED.store(true, std::sync::atomic::Ordering::Relaxed);
+            crate::env::attaching::HAS_SAMPLED.store(true, SeqCst);
         }
+        // They are listed first, so that nobody begins to give them back. Whoever has begun finishes before the call.
+        let mut new = wanted;
+        self.edit_own_capabilities(|own| {
+            new = wanted.without(own);
+            own | wanted
+        });
+        wait_briefly(|| GIVING_BACK.load(SeqCst) == 0);
         // SAFETY: the JVM only reads the struct.
-        unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }?;
-        self.edit_own_capabilities(|own| own | wanted);
+        unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }
+            .inspect_err(|_| _ = self.edit_own_capabilities(|own| own.without(new)))?;
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
             self.prepare_result_keeper();
         }
@@ -47,7 +60,16 @@ impl Jvmti {
     /// Gives up capabilities. Those that the agent does not have are ignored, and those that another
     /// [component](crate::Load::component) has are kept for it.
     pub fn relinquish_capabilities(&self, unwanted: Capabilities) -> Result<()> {
-        self.give_back(unwanted.without(self.edit_own_capabilities(|own| own.without(unwanted))))
+        self.disown_capabilities(Some(unwanted))
+    }
+
+    /// Gives back those of `unwanted`, or else of the caller's own, that no other component or scope has.
+    pub(crate) fn disown_capabilities(&self, mut unwanted: Option<Capabilities>) -> Result<()> {
+        GIVING_BACK.fetch_add(1, SeqCst);
+        let kept = self.edit_own_capabilities(|own| own.without(*unwanted.get_or_insert(own)));
+        let given = self.give_back(unwanted.unwrap_or(Capabilities::NONE).without(kept));
+        GIVING_BACK.fetch_sub(1, SeqCst);
+        given
     }
 
     pub(crate) fn give_back(&self, unwanted: Capabilities) -> Result<()> {
@@ -59,10 +81,7 @@ impl Jvmti {
     }
 
     /// Gives what all components and scopes then have.
-    pub(crate) fn edit_own_capabilities(
-        &self,
-        edit: impl FnOnce(Capabilities) -> Capabilities,
-    ) -> Capabilities {
+    fn edit_own_capabilities(&self, edit: impl FnOnce(Capabilities) -> Capabilities) -> Capabilities {
         let (mut all, own) = (self.0.capabilities.lock().ignore_poison(), (self.1.component, self.1.scope));
         let held = all.iter().position(|&(holder, _)| holder == own).map(|at| all.swap_remove(at).1);
         all.extend(

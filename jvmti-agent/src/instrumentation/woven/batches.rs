@@ -13,7 +13,7 @@ use super::others_work::{HAS_BREAKPOINTS, has_breakpoints};
 use super::survey::Change;
 use crate::instrumentation::breakpoints::record::restore_deoptimized;
 use crate::instrumentation::{HotSpot, lock};
-use crate::{Jvmti, Result};
+use crate::{Capabilities, Jvmti, Result};
 
 const PAUSE: Duration = Duration::from_millis(50);
 const FIRST_SIZE: usize = 4;
@@ -105,7 +105,9 @@ pub(super) fn retransform(backend: &HotSpot, changes: &[Change]) -> Result<()> {
 fn attempt(jvmti: &Jvmti, batch: &[&Change]) -> (Result<()>, usize, Duration) {
     let classes: Vec<&JClass<'_>> = batch.iter().map(|change| &*change.class).collect();
     PROGRESS.set(Some((0, Instant::now())));
-    let result = jvmti.retransform_classes(&classes);
+    // A subscription that ends inside another change is undone after its scope has given the capability back.
+    let result =
+        jvmti.with_free_capability(Capabilities::RETRANSFORM_CLASSES, || jvmti.retransform_classes(&classes));
     let (seen, last) = PROGRESS.take().unwrap_or((0, Instant::now()));
     (result, seen, last.elapsed())
 }

@@ -17,7 +17,24 @@ use crate::instrumentation::hooks::{carriers, loaded};
 use crate::instrumentation::{Engine, HotSpot, lock};
 use crate::subscriptions::listen;
 use crate::syntax::pattern::ClassFacts;
-use crate::{EventId, GlobalRef, Result, Subscription};
+use crate::{Capabilities, EventId, GlobalRef, Jvmti, Result, Subscription};
+
+/// For looking at loaded classes.
+const READING: Capabilities = Capabilities::GET_BYTECODES
+    .union(Capabilities::GET_CONSTANT_POOL)
+    .union(Capabilities::GET_LINE_NUMBERS)
+    .union(Capabilities::GET_SOURCE_FILE_NAME)
+    .union(Capabilities::GET_SYNTHETIC_ATTRIBUTE);
+
+/// Takes all that weaving may use in the name of `user`, so that none is left once that gives its own back.
+pub(crate) fn take_capabilities(user: &Jvmti) -> Result<()> {
+    let lacking = READING.without(user.potential_capabilities()?);
+    user.add_capabilities(Capabilities::RETRANSFORM_CLASSES | READING.without(lacking)).map_err(|error| {
+        error.context(
+            "weaving needs can_retransform_classes, which must be added before ClassFileLoadHook is enabled",
+        )
+    })
+}
 
 #[derive(Default)]
 pub(crate) struct Weaver {

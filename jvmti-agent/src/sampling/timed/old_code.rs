@@ -116,5 +116,5 @@ fn replace(jvmti: &Jvmti, hits: &HashMap<usize, usize>, least: usize) -> Result<
             hot.push((class, name));
         }
     }
-    if hot.is_empty() { Ok(()) } else { instrumentation(jvmti)?.backend().recompile(hot) }
+    if hot.is_empty() { Ok(()) } else { instrumentation(jvmti)?.backend().recompile(jvmti, hot) }
 }
