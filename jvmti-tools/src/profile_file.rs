@@ -1,10 +1,11 @@
 //! Which of a profiler's figures go into which file.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use jvmti_agent::{Context, Result};
 
+use crate::lock::lock;
 use crate::output::{Destination, Report, say};
 use crate::profile::{Figures, Format};
 use crate::tool::{Moment, Writer};
@@ -17,6 +18,8 @@ pub(crate) struct ProfileFile {
     is_snapshot: bool,
     /// Whether the file has the snapshot of the exhausted heap, which shows a leak as no later one does.
     has_exhaustion: AtomicBool,
+    /// The periods whose files could not be written. The next file has them too.
+    unwritten: Mutex<Option<Arc<Figures>>>,
 }
 
 impl ProfileFile {
@@ -26,6 +29,7 @@ impl ProfileFile {
             format,
             is_snapshot,
             has_exhaustion: false.into(),
+            unwritten: Mutex::default(),
         }))
     }
 
@@ -37,12 +41,17 @@ impl ProfileFile {
         take: impl FnOnce(Moment) -> Result<(Figures, Vec<String>)>,
     ) -> Result<Writer> {
         let is_one_file = moment == Moment::Period && !self.report.is_series();
-        let (profile, losses) = take(if is_one_file { Moment::Dump } else { moment })?;
-        let file = Arc::clone(self);
+        let (mut profile, mut losses) = take(if is_one_file { Moment::Dump } else { moment })?;
+        let earlier = lock(&self.unwritten).clone();
+        if let Some((both, loss)) = earlier.map(|earlier| profile.after(&earlier)) {
+            profile = both;
+            losses.extend(loss);
+        }
+        let (file, profile) = (Arc::clone(self), Arc::new(profile));
         Ok(Box::new(move || file.write(&profile, &losses, moment)))
     }
 
-    fn write(&self, profile: &Figures, losses: &[String], moment: Moment) -> Result<()> {
+    fn write(&self, profile: &Arc<Figures>, losses: &[String], moment: Moment) -> Result<()> {
         let (report, mut word) = (&self.report, None);
         if self.has_exhaustion.load(Relaxed) && moment == Moment::Exit {
             word = Some("exit");
@@ -58,6 +67,7 @@ impl ProfileFile {
         let is_evidence = moment == Moment::Exhausted && self.is_snapshot && written.is_ok();
         if report.is_series() && (moment == Moment::Period || is_evidence) {
             report.begin_period();
+            *lock(&self.unwritten) = (written.is_err() && !self.is_snapshot).then(|| Arc::clone(profile));
         } else if is_evidence {
             self.has_exhaustion.store(true, Relaxed);
         }

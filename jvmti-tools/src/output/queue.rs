@@ -60,11 +60,13 @@ pub(super) struct Drain {
     /// What has left the queue, and is not in the file yet.
     held: Vec<u8>,
     is_failing: bool,
+    /// Whether `held` is the rest of a period whose own file has failed.
+    has_moved_on: bool,
 }
 
 impl Drain {
     pub(super) fn new(names: Names, place: Place, layout: Layout) -> Self {
-        Self { names, place, layout, sink: None, held: Vec::new(), is_failing: false }
+        Self { names, place, layout, sink: None, held: Vec::new(), is_failing: false, has_moved_on: false }
     }
 
     /// Replaces an ordinary file. A failure shows in the first round.
@@ -81,25 +83,33 @@ impl Drain {
                 queue.asked == queue.answered && (self.is_failing || queue.bytes.len() <= URGENT)
             });
             let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
-            let (cut, pushed, asked) = (queue.cut.take(), queue.pushed, queue.asked);
+            let mut ended = Ok(());
+            if let Some(cut) = queue.cut.as_mut().map(mem::take) {
+                let later = queue.bytes.split_off(cut);
+                let mut last = mem::replace(&mut queue.bytes, later);
+                drop(queue);
+                self.held.append(&mut last);
+                ended = self.end_period();
+                queue = lock(&shared.queue);
+                queue.cut.take_if(|_| ended.is_ok());
+            }
+            let (pushed, asked) = (queue.pushed, queue.asked);
             let (is_closed, is_abandoned) = (queue.is_closed, queue.is_abandoned);
-            let takes_all = self.held.len() < CAPACITY || cut.is_some() || is_closed;
+            let takes_all = ended.is_ok() && (self.held.len() < CAPACITY || is_closed);
             if takes_all {
                 mem::swap(&mut queue.bytes, &mut batch);
             }
             drop(queue);
 
-            if let Some(cut) = cut {
-                self.held.extend(batch.drain(..cut));
-                self.begin_next_file();
-            }
             if self.held.is_empty() {
                 mem::swap(&mut self.held, &mut batch)
             } else {
                 self.held.append(&mut batch)
             }
-            let failure =
-                self.write(is_closed).err().map(|error| cannot_write(&self.names.current(), &error));
+            let failure = ended
+                .and_then(|()| self.write(is_closed))
+                .err()
+                .map(|error| cannot_write(&self.names.current(), &error));
             // Nobody knows how much a pipe or a device has taken, so only a file is tried again.
             let is_lost = failure.is_some() && self.place != Place::File;
             if let (Some(failure), false) = (&failure, self.is_failing) {
@@ -131,15 +141,24 @@ impl Drain {
         }
     }
 
-    /// What the old file does not take is lost, since the next may be what lets `keep` make room.
-    fn begin_next_file(&mut self) {
-        if let (Err(error), false) = (self.write(false), self.held.is_empty()) {
-            let (failure, bytes) = (cannot_write(&self.names.current(), &error), self.held.len());
-            if !mem::replace(&mut self.is_failing, true) {
-                say(format_args!("{failure}; its last {bytes} bytes are lost"));
-            }
+    /// What the period's file does not take gets a file of its own, which may be what lets `keep` make room. Until that
+    /// is written, later records wait in the queue.
+    fn end_period(&mut self) -> io::Result<()> {
+        let mut written = self.write(false);
+        if written.is_err() && !self.held.is_empty() && !mem::replace(&mut self.has_moved_on, true) {
+            self.begin_next_file();
+            written = self.write(false);
         }
-        (self.sink, self.held) = (None, Vec::new());
+        if written.is_err() && !self.held.is_empty() {
+            return written;
+        }
+        self.has_moved_on = false;
+        self.begin_next_file();
+        Ok(())
+    }
+
+    fn begin_next_file(&mut self) {
+        self.sink = None;
         self.names.begin_period();
     }
 

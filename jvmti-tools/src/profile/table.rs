@@ -140,6 +140,25 @@ impl Table {
     }
 }
 
+impl Figures {
+    /// One profile of this time and of the `earlier` one, and a sentence if that has no room for all frames.
+    pub(crate) fn after(&self, earlier: &Self) -> (Self, Option<String>) {
+        let mut table = Table::new();
+        for Self { tree, stacks, .. } in [earlier, self] {
+            for &(node, weight) in stacks {
+                let mut locations =
+                    Vec::from_iter(tree.stack(node).map(|id| Arc::clone(&tree.locations[id as usize])));
+                locations.reverse();
+                table.add(&Stack { locations, new_bytes: 0, is_too_deep: false }, weight);
+            }
+        }
+        let both = table.profile(self.legend, self.period).0;
+        let loss = (table.cut_short > 0)
+            .then(|| "some stacks lost their inner frames: the table of stacks is full".to_owned());
+        (Self { start: earlier.start, duration: earlier.duration + self.duration, ..both }, loss)
+    }
+}
+
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;

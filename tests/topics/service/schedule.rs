@@ -4,6 +4,7 @@ use std::fs;
 
 use super::commands::running_tools;
 use super::{Folder, attach, calls, can_sample, depot, eventually, has, perform, ready};
+use crate::alloc::readers::Bytes;
 use crate::trace::file::Trace;
 
 #[test]
@@ -60,4 +61,32 @@ fn keep_leaves_the_last_files_and_for_stops() {
     });
     java.finish();
     assert_eq!(calls(&dir.file("t.json")), 4);
+}
+
+#[test]
+fn periods_that_cannot_be_written_are_in_the_next_file() {
+    let (dir, mut java) = (Folder::new(), ready(depot("")));
+    fs::create_dir(dir.file("out")).unwrap();
+    assert!(attach(&java, &dir.options("every=50ms,trace=@out/t-%n.json,METHODS,alloc=@out/a-%n.folded")));
+    fs::rename(dir.file("out"), dir.file("before")).unwrap();
+    // The periods of another session show that time goes by.
+    assert!(attach(&java, &dir.options("session=clock,every=50ms,watch=@clock-%n,METHODS")));
+    for _ in 0..3 {
+        let ticks = dir.names().len();
+        eventually("periods end", || dir.names().len() >= ticks + 3);
+        perform(&mut java, "work");
+    }
+    let ticks = dir.names().len();
+    eventually("periods end", || dir.names().len() >= ticks + 3);
+    fs::create_dir(dir.file("out")).unwrap();
+    assert!(attach(&java, "stop"));
+    java.finish().assert_contains("cannot write");
+
+    let folders = ["before", "out"].into_iter().flat_map(|name| fs::read_dir(dir.file(name)).unwrap());
+    let files = Vec::from_iter(folders.map(|entry| entry.unwrap().path()));
+    let of_kind = |kind| files.iter().filter(move |file| file.extension().unwrap() == kind);
+    assert_eq!(of_kind("json").map(|file| calls(file)).sum::<usize>(), 12, "{files:?}");
+    let bytes: f64 = of_kind("folded").map(|file| Bytes::read(file).of("Depot.handle")).sum();
+    // One of the 12 arrays in a few hundred runs has no sample, and JDK 11 misses more.
+    assert!(!can_sample() || (9.0..13.5).contains(&(bytes / f64::from(4 << 20))), "{bytes} in {files:?}");
 }
