@@ -78,7 +78,7 @@ pub(crate) fn select(entries: &'static [Entry], options: &Options) -> Result<Vec
         entry.parameters().for_each(|parameter| _ = options.get(parameter.key()));
         if let Some(path) = path_in(entry.name(), value, CATALOG)? {
             let (start, schedule) = ((entry.read)(path, options)?, Schedule::read(entry, options)?);
-            requests.push(Request { entry, start, schedule });
+            requests.push(Request { entry, start, schedule, exit_log: None });
         }
     }
     Ok(requests)

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt::{self, Debug};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use jvmti_agent::prelude::*;
 
 use crate::entry::{Entry, Output};
 use crate::lock::lock;
-use crate::output::say;
+use crate::output::{copy_to, say};
 use crate::schedule::{Alarms, Due, Schedule};
 use crate::tool::{Moment, Start, Started, Tool, Writer};
 
@@ -25,12 +26,15 @@ pub(crate) struct Request {
     pub(crate) entry: &'static Entry,
     pub(crate) start: Start,
     pub(crate) schedule: Schedule,
+    /// Gets what the tool says at the exit, when nobody can attach to hear it.
+    pub(crate) exit_log: Option<PathBuf>,
 }
 
 pub(crate) struct Slot {
     pub(crate) entry: &'static Entry,
     pub(crate) session: Option<String>,
     schedule: Schedule,
+    exit_log: Option<PathBuf>,
     /// In the tool's scope.
     jvmti: Jvmti,
     /// Never held over I/O or a call into the JVM.
@@ -63,12 +67,12 @@ impl Debug for Slot {
 
 impl Slot {
     pub(crate) fn start(jvmti: &Jvmti, request: Request, session: Option<&str>) -> Result<Arc<Self>> {
-        let (Request { entry, start, schedule }, scope) = (request, jvmti.capability_scope());
+        let (Request { entry, start, schedule, exit_log }, scope) = (request, jvmti.capability_scope());
         let (started, jvmti) = (start(&scope)?, Jvmti::clone(&scope));
         let stage = Stage::Running(started, scope);
         let state = Mutex::new(State { stage, alarms: Alarms::default(), is_busy: false, exit: None });
         let session = session.map(str::to_owned);
-        Ok(Arc::new(Self { entry, session, schedule, jvmti, state, changed: Condvar::new() }))
+        Ok(Arc::new(Self { entry, session, schedule, exit_log, jvmti, state, changed: Condvar::new() }))
     }
 
     /// Takes the steps that need a live JVM and can fail. From here on, the slot must be ended, and not only dropped.
@@ -117,7 +121,11 @@ impl Slot {
             return Err(Error::msg(format!("`{}` is still writing; try again", self.entry.name())));
         }
         drop(state);
-        let written = guarded(|| self.write_in_turn(moment));
+        let write = || guarded(|| self.write_in_turn(moment));
+        let written = match &self.exit_log {
+            Some(path) if moment == Moment::Exit => copy_to(path, write),
+            _ => write(),
+        };
         if moment == Moment::Exit {
             // Ending a subscription, which may restore methods' code, would only delay the exit.
             mem::forget(self.enter(Stage::Ended));

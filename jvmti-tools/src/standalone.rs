@@ -6,9 +6,9 @@ use jvmti_agent::prelude::*;
 use crate::catalog::{self, CATALOG};
 use crate::entry::{Entry, Output, Parameter, SCHEDULE};
 use crate::running::{Running, command, write_all};
-use crate::schedule;
 use crate::slot::Request;
 use crate::tool::Moment;
+use crate::{output, schedule};
 
 const HELP_HEADING: &str =
     "jvmti-tools: options are separated by commas, and tools combine. %p in a path is the process id.";
@@ -16,8 +16,9 @@ const HELP_COMMANDS: &str = "  dump
       In a later attach: writes out what the tools have, and goes on.
   stop
       In a later attach: writes out what the tools have, and stops them. With `discard`, also if that fails.
-  session=NAME[,lease=DURATION]
-      Runs beside other tools. `dump`, `stop` and `renew` with that name concern these tools alone.";
+  session=NAME[,lease=DURATION][,exit_log=FILE]
+      Runs beside other tools. `dump`, `stop` and `renew` with that name concern these tools alone.
+      What they say if the JVM exits is also added to the exit log.";
 
 /// The agent in `libjvmti_tools.so`: all tools, the option `help`, sessions, and starting tools in a later attach.
 ///
@@ -88,10 +89,11 @@ fn session(options: &Options) -> Option<&str> {
 fn read(options: &Options) -> Result<Vec<Request>> {
     let (wants_help, lease, _) =
         (options.flag("help"), schedule::duration(options, "lease")?, session(options));
+    let exit_log = options.get("exit_log").map(|text| output::path("exit_log", text)).transpose()?;
     let mut tools = catalog::select(CATALOG, options)?;
     refuse_strays(options)?;
     options.finish()?;
-    tools.iter_mut().for_each(|tool| tool.schedule.lease = lease);
+    tools.iter_mut().for_each(|tool| (tool.schedule.lease, tool.exit_log) = (lease, exit_log.clone()));
     if wants_help {
         let entries = CATALOG.iter().map(|entry| (entry.usage(), entry.summary));
         let schedule = SCHEDULE.iter().map(|shared| (shared.to_string(), shared.help()));

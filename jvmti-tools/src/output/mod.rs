@@ -1,6 +1,7 @@
 //! Files and messages. No application thread waits for the disk here, except at exit and when the heap is exhausted.
 
 mod claim;
+mod messages;
 mod names;
 mod place;
 mod queue;
@@ -8,14 +9,14 @@ mod report;
 mod sink;
 mod stream;
 
-use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use jvmti_agent::Error;
 
 pub(crate) use self::claim::hold_claims_for_good;
+pub(crate) use self::messages::{copy_to, say};
 pub(crate) use self::names::{Destination, path};
 pub(crate) use self::report::Report;
 pub(crate) use self::sink::Layout;
@@ -25,14 +26,6 @@ pub(crate) const JCMD_ADVICE: &str = "jcmd cuts options at `=` unless they are q
 
 /// How long a pipe may keep a write waiting. Its reader may well have stopped for good.
 const PIPE_PATIENCE: Duration = Duration::from_secs(2);
-
-/// Prints one line, or several, to standard error and for whoever attaches. It cannot panic.
-pub(crate) fn say(message: impl Display) {
-    let line = format!("[jvmti_tools] {message}");
-    jvmti_agent::reply(&line);
-    // There is nowhere to report that this failed.
-    let _ = io::stderr().write_all((line + "\n").as_bytes());
-}
 
 pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Error::msg(format!("cannot write {}: {error}", path.display()))

@@ -162,8 +162,14 @@ fn profiles_come_back_by_period_and_when_the_jvm_exits() {
     .assert_lacks("900");
 
     let (alloc, folder) = session(&java, "alloc", &["--interval", "64k", "-o", "last.folded"], &dir, 0);
+    let (trace, _) = session(&java, "trace", &["Till.price"], &dir, 0);
     sell(&mut java, "tea");
     java.finish();
+    let table = trace.finish().stdout;
+    assert!(
+        table.lines().any(|row| row.trim_start().starts_with("1 ") && row.ends_with(" Till.price")),
+        "{table}"
+    );
     alloc.finish().assert_contains("has exited").assert_line("Wrote last.folded");
     let profile = fs::read_to_string(dir.path().join("last.folded")).unwrap();
     assert!(profile.contains("Till.main;Till.print;byte[] ") && !folder.exists(), "{profile}");

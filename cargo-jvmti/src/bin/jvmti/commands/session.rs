@@ -3,7 +3,7 @@
 //! The JVM grants the session a lease, and ends it unless the lease is renewed. So a command that is killed leaves no
 //! probes behind.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -26,6 +26,8 @@ const TICK: Duration = Duration::from_millis(100);
 /// A JVM stops answering a little before its process is gone.
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 const PIPE: &str = "lines";
+/// The most of the exit log that is shown.
+const LOG_BYTES: u64 = 1 << 20;
 
 struct Session<'a> {
     request: &'a Request,
@@ -91,7 +93,12 @@ impl Session<'_> {
             Some(file) => format!("{name}={}", quote(&self.folder.path().join(file).to_string_lossy())?),
             None => name.to_owned(),
         };
-        let options = format!("{head}{},session={},lease={LEASE}", request.options, self.folder.name());
+        let exit_log = quote(&self.folder.path().join(self.exit_log()).to_string_lossy())?;
+        let options = format!(
+            "{head}{},session={},lease={LEASE},exit_log={exit_log}",
+            request.options,
+            self.folder.name()
+        );
         let earlier = self.results.as_ref().and_then(Results::last_of_series);
         earlier
             .iter()
@@ -113,7 +120,7 @@ impl Session<'_> {
     }
 
     /// On a thread of its own, so that a slow reader does not cost the lease.
-    fn print_lines(&self, pipe: impl io::Read + Send + 'static) -> Result<Printer> {
+    fn print_lines(&self, pipe: impl Read + Send + 'static) -> Result<Printer> {
         let Some(path) = &self.output else {
             let is_worded = io::stdout().is_terminal() && !self.request.wants_json;
             return Ok(thread::spawn(move || forward(pipe, io::stdout(), is_worded)));
@@ -196,13 +203,8 @@ impl Session<'_> {
             thread::sleep(TICK);
         }
         if self.jvm.has_exited() {
-            let table = if self.request.entry.output() == Output::Trace {
-                "; at a shutdown, the table goes to its standard error"
-            } else {
-                ""
-            };
-            note(&format!("Process {} has exited{table}", self.jvm.pid()));
-            ended = Ok(());
+            note(&format!("Process {} has exited", self.jvm.pid()));
+            ended = self.show_exit_log();
         }
         if let Err(error) = self.fetch(true) {
             let kept = self.folder.keep().display();
@@ -218,11 +220,7 @@ impl Session<'_> {
 
     fn stop(&mut self) -> Result<()> {
         let outcome = self.send("stop")?;
-        if self.request.entry.output() == Output::Trace {
-            print(&outcome.messages)?;
-        } else {
-            self.say(&outcome.messages);
-        }
+        self.show_last_messages(&outcome.messages)?;
         let Some(reason) = outcome.failure else { return Ok(()) };
         let (pid, kept) = (self.jvm.pid(), reason.strip_suffix("; the next `stop` tries again"));
         let reason = kept.unwrap_or(&reason);
@@ -236,6 +234,28 @@ impl Session<'_> {
         bail!(
             "{failure}; it keeps the data, and `jvmti stop {pid}` writes it to {folder}, as the process sees that"
         )
+    }
+
+    /// No file of the operator's has this name.
+    fn exit_log(&self) -> String {
+        format!("{}.log", self.folder.name())
+    }
+
+    /// A JVM that was killed has left none.
+    fn show_exit_log(&self) -> Result<()> {
+        let mut said = Vec::new();
+        let _ =
+            self.folder.open(&self.exit_log()).and_then(|file| file.take(LOG_BYTES).read_to_end(&mut said));
+        self.show_last_messages(&self.rename_files(&unsigned(&String::from_utf8_lossy(&said))))
+    }
+
+    /// Those of a trace have its table, which is the command's result.
+    fn show_last_messages(&self, messages: &str) -> Result<()> {
+        if self.request.entry.output() == Output::Trace {
+            return print(messages);
+        }
+        self.say(messages);
+        Ok(())
     }
 
     fn fetch(&mut self, is_last: bool) -> Result<()> {
