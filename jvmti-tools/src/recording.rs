@@ -16,6 +16,25 @@ use crate::tool::{Moment, Writer};
 /// Adds up stacks in bounded memory, and writes them as a flame graph, for pprof, or as folded stacks.
 ///
 /// Any thread may add to it. Frames are named as they are added, so their classes are free to be unloaded.
+///
+/// # Formats
+///
+/// The file's ending selects the format, in either case. A flame graph merges frames below 0.05% into `[other]`, and
+/// shows time in a unit that suits its total. pprof has a start time and a duration, and the tools' option `threads`
+/// also gives it the label `thread`. In `.svg` and `.folded`, white space, control characters, `;` and `\` in a name
+/// are written as `\uXXXX`, but a flame graph keeps the spaces in a thread's name.
+///
+/// # Names
+///
+/// Classes that the JDK generates lose their addresses and serial numbers, so that a stack has the same name in each
+/// run. All the lambdas of a class thus share one name, and the frame above tells them apart.
+///
+/// | The JVM's name | In a profile |
+/// |---|---|
+/// | `Jobs$$Lambda$14/0x00007f3c5c000a08` | `Jobs$$Lambda` |
+/// | `Rule/0x00007f3c5c000400`, any other hidden class | `Rule` |
+/// | `jdk.proxy2.$Proxy31` | `jdk.proxy.$Proxy` |
+/// | `jdk.internal.reflect.GeneratedMethodAccessor7` | `jdk.internal.reflect.GeneratedMethodAccessor` |
 #[derive(Debug)]
 pub struct Profile {
     jvmti: Jvmti,

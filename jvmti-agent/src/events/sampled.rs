@@ -8,10 +8,53 @@ use jni::objects::JThread;
 use super::sealed::Sealed;
 use crate::{Frame, GlobalRef, Jvmti, Result, ThreadState};
 
-/// A thread's stack at one moment of its CPU or wall time. It needs the feature `sampling`.
+/// A thread's stack at one moment of its CPU or wall time. It needs the feature `sampling`, and HotSpot on Linux
+/// x86-64 or aarch64. Elsewhere the load fails with the reason.
 ///
-/// It comes up to a quarter of a second later, on a thread of the agent's. The weights of a thread's samples add up to
-/// its time, so one without frames counts too.
+/// | To sample | Write |
+/// |---|---|
+/// | Each thread as it uses the CPU | `#[jvmti_event(cpu = "10ms")]` |
+/// | Each Java thread, running or waiting | `#[jvmti_event(wall = "10ms")]` |
+/// | For a while | `jvmti.subscribe_samples(Sampling::cpu(interval), listener)` |
+/// | One platform thread | `jvmti.subscribe_thread_samples(thread, Sampling::wall(interval), listener)` |
+/// | In a test | `TestVm::cpu_sampled` and `wall_sampled` |
+///
+/// Each handler has a thread of its own, named `jvmti-sampler`, where JNI works. Samples reach it up to a quarter of
+/// a second late and in no particular order. The last ones come before `VmDeath`, and before the drop of a
+/// subscription returns. Neither waits for more than two seconds.
+///
+/// # Weights
+///
+/// The weights of a thread's samples add up to its time, so one without frames counts too.
+///
+/// - With `cpu`, the JVM's own threads and those of native libraries come without frames. What such a thread uses in
+///   its last half second may be missed.
+/// - Threads that end within an interval pool their time, so together they get their share.
+/// - In a stub, a prologue or an epilogue, the sample goes to the caller. Native code counts for its Java method.
+/// - A mounted virtual thread's frames come on top of its carrier's, as far as the JVM has thawed them. An unmounted
+///   one is not sampled.
+/// - With more than about 128 threads, or 16 that have woken, `wall` visits each less often, and weighs it more.
+///
+/// # What it does to the JVM
+///
+/// - **Timers.** Each Java thread gets a timer on its CPU clock, which needs no privilege and no descriptor. Its
+///   signal is the first real-time one from `SIGRTMIN+8` on that has no handler, so other profilers work beside it,
+///   and it waits for their handlers. If a library takes that signal later, sampling stops and says so.
+/// - **Blocking calls.** A timer fires only on a thread that is running, and with `CONFIG_POSIX_CPU_TIMERS_TASK_WORK`
+///   (x86-64 since Linux 5.9) only as it returns to its own code. On other kernels a tick can, rarely, fall into a
+///   call that is about to block. `wall` sends no other signal: it asks JVMTI for the stack of a waiting thread, and
+///   only if that has run since the last time. Before JDK 16 each such request is a safepoint.
+/// - **The walk** is HotSpot's `AsyncGetCallTrace`. None of your code runs in the signal's handler. A walk that reads
+///   bad memory costs its sample, because a guard stands in front of the JVM's handlers for `SIGSEGV` and `SIGBUS`.
+///   `-Xcheck:jni` warns of that once. A method id that the JVM never gave out becomes one that it refuses.
+/// - **Method ids** are made for every class, and HotSpot never frees their 8 bytes each.
+/// - **`DebugNonSafepoints`** is turned on, and stays on, so that compiled code knows its inlined methods.
+/// - **Code that was compiled earlier** lacks that. Where it has at least 0.5% of the samples, its class is
+///   retransformed once, under the rules of [weaving](crate::instrumentation), and the JVM compiles it anew. That
+///   happens after half a second, and then at doubling intervals.
+///
+/// A JVM that lacks the fix of JDK-8283849 is refused. JDK 17.0.11 to 17.0.15 lost that fix (JDK-8352649), and the
+/// framework makes up for it.
 #[derive(Debug)]
 pub struct StackSampled {
     pub(crate) jvmti: Jvmti,

@@ -31,17 +31,11 @@ struct LifeCycle;
 #[doc = include_str!("../../../docs/listeners.md")]
 struct Listeners;
 
-#[doc = include_str!("../../../docs/sampling.md")]
-struct Sampling;
-
 #[doc = include_str!("../../../docs/state.md")]
 struct State;
 
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
-
-#[doc = include_str!("../../../docs/time.md")]
-struct Time;
 
 #[doc = include_str!("../../../docs/tools.md")]
 struct Tools;
