@@ -21,7 +21,7 @@ the C callback, after its `jvmtiEnv*`. \"On attach\" says whether HotSpot gives 
 into a running JVM. `cargo jvmti events NAME` describes one event, and `cargo doc --open` shows the Rust types of
 its arguments.
 
-The synthetic events are the framework's own: those of [an agent's life](life-cycle.md#hooks), and those of
+The synthetic events are the framework's own: those of [an agent's life](life-cycle.md#life-cycle-events), and those of
 [instrumentation](instrumentation.md).
 ";
 

@@ -22,9 +22,20 @@ use proc_macro::TokenStream;
 /// | `methods = "com.acme.*.handle*"` | On `MethodEntered` and its kin: the methods that it is for. It may be a constant. |
 /// | `min = "1ms"` | On `MethodExited` or `MethodUnwound`: leaves out shorter calls. |
 /// | `outermost` | Leaves out each call that runs inside another selected call. |
+/// | `changes` | Lets the handler change the call's arguments or its outcome. |
+/// | `line = "Shop.java:9"` | On `LineReached`: the line that it is for. |
+/// | `once` | On `LineReached`: reports each line only the first time. |
+/// | `cpu = "10ms"`, `wall = "10ms"` | On `StackSampled`: which time is sampled, and how often. |
 /// | `crate = path` | Names what re-exports this macro, where it is renamed or written by another macro. |
 ///
 /// A returned error is printed, and the handler stays on. A panic is printed once, and switches it off.
+///
+/// With `replay`, a handler gets nothing before `VmLive`. In a replayed event, `PerThread::with` gives the value of
+/// the thread that loads the agent, and a class event has no thread.
+///
+/// A method may have the attribute in a `#[cfg_attr(..)]`. A crate can re-export the framework for a team's agents:
+/// its prelude, named imports and paths such as `#[sdk::jvmti_event]` all work, if `jvmti_event` is re-exported
+/// beside `Listener`.
 #[proc_macro_attribute]
 pub fn jvmti_event(options: TokenStream, item: TokenStream) -> TokenStream {
     attributes::event(options.into(), item.into()).into()

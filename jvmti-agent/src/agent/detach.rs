@@ -29,6 +29,11 @@ impl Jvmti {
     /// breakpoints and watches, and resumes suspended threads. It runs the [`Detach`] and
     /// [`AgentUnload`](crate::events::AgentUnload) handlers, and gives the capabilities back. An attach that comes
     /// meanwhile waits, and then loads the agent anew.
+    ///
+    /// An attach with the options `jvmti-agent:detach` does the same. Subscribed listeners and `PerThread` values are
+    /// dropped, but the agent's state is not. Native methods stay bound, and tags last as long as their objects. A
+    /// class that [cannot be restored](crate::instrumentation#what-is-retransformed) is named, and its woven code
+    /// reaches no handler.
     pub fn detach(&self) {
         if self.reach_stage(Stage::Wanted) {
             let jvmti = self.clone();

@@ -20,6 +20,15 @@ use crate::{Error, EventId, EventMask, Jvmti, Listener, Options, Result};
 /// A tuple of agents is one too, which loads each as a [component](Load::component).
 ///
 /// Its state is never dropped once it has loaded, because handlers may run until the process ends.
+///
+/// # Failed loads
+///
+/// A library that is given twice on the command line is refused. An attach fails if no handler could ever run, as
+/// with one for `VmInit` alone. Beside other handlers, that one gets a warning, unless the agent asks
+/// [`Load::is_attach`] or has a `VmLive` handler.
+///
+/// After a failed attach, no event reaches the agent, not even `VmDeath` or `AgentUnload`, and its capabilities are
+/// free again. A `Jvmti` that it kept gives errors. The library stays mapped, so its statics and its threads live on.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say how it is created",
     label = "needs `impl Agent for {Self}`",
@@ -129,6 +138,21 @@ impl<'a> Load<'a> {
     /// What a component asks of its `Load`, the `manual` handlers that it switches and the capabilities that it gives
     /// up concern only itself. Each type in `export_agent!` is a component too. Load several components of one type
     /// in the order of their fields.
+    ///
+    /// Any other code that is given this `Load` speaks for its caller. Where an agent type was created in another
+    /// way, a request that could be its own or its owner's fails the load.
+    ///
+    /// | A component's | Concerns |
+    /// |---|---|
+    /// | [`skip`](Self::skip) and [`select_methods`](Self::select_methods) | Its own handlers |
+    /// | `enable_event` and `disable_event` | The `manual` handlers of the listener that calls, or else of the nearest one around it |
+    /// | Breakpoints and field watches | Its own handlers and subscriptions. Two can set the same one, and each clears its own. |
+    /// | `set_heap_sampling_interval` | The samples that it gets |
+    /// | `relinquish_capabilities` | Only what no other component has added or needs |
+    /// | [`Options::finish`] | Keys that no component takes. In a field it checks only syntax and flags. |
+    ///
+    /// A component that has no such handler reaches the components within it, and otherwise the nearest one around
+    /// it, or the exported functions. All share one environment, and so its tags, frame pops and local storage.
     pub fn component<A: Agent>(&mut self) -> Result<A> {
         if const { A::PLAN.is_agent } { self.component_with(A::load) } else { A::load(self) }
     }

@@ -24,6 +24,14 @@ use crate::{Error, Jvmti, Listener, RestrictedJvmti, Result};
 ///
 /// Subscribing takes the events' capabilities, and keeps them. Those that the JVM grants only at start-up, such as
 /// `MethodEntry`'s, must be added in `Agent::load`.
+///
+/// - Changes to an event, such as new class bytes, chain in that order. An event that is being delivered does not
+///   reach a listener that subscribes meanwhile.
+/// - A thread of Rust's own is attached for the call, which the JVM reports as a thread's start and end.
+/// - A listener that subscribes to a live JVM gets `VmLive`, and then its `replay`, before `subscribe` returns. If
+///   its `VmLive` handler fails, so does `subscribe`. A subscription that fails leaves none of its events on.
+/// - A closure's error is reported with the place where it was subscribed. After a panic the handler is off, but its
+///   event stays on until the subscription is dropped.
 pub trait Subscribe: sealed::Sealed {
     /// Subscribes for all threads. A `manual` handler is on while it is subscribed.
     ///
@@ -79,6 +87,32 @@ pub trait Subscribe: sealed::Sealed {
     ///
     /// It is an error for an event that the JVM sends for all threads or none, in an event without JNI, and before
     /// `VmInit`.
+    ///
+    /// It is also an error for a thread that has ended. From the first call on, the JVM tells the agent of every
+    /// thread's end.
+    ///
+    /// ```
+    /// use jvmti_agent::prelude::*;
+    ///
+    /// struct Waits(String);
+    ///
+    /// #[jvmti_listener]
+    /// impl Waits {
+    ///     #[jvmti_event]
+    ///     fn waits(&self, _: &MonitorWait) {
+    ///         println!("{} waits", self.0);
+    ///     }
+    /// }
+    ///
+    /// #[jvmti_event]
+    /// fn started(event: &ThreadStart) -> Result<()> {
+    ///     let name = event.jvmti().thread_name(event.thread())?;
+    ///     if name.starts_with("worker") {
+    ///         event.jvmti().subscribe_thread(event.thread(), Waits(name))?.keep();
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
     #[track_caller]
     fn subscribe_thread<Kind>(
         &self,

@@ -39,6 +39,11 @@ pub(crate) struct Health(Mutex<Vec<Weak<HandlerOff>>>);
 
 impl Jvmti {
     /// The exported and subscribed handlers that a panic has switched off, and the `optional` ones that were left out.
+    ///
+    /// Messages about failures go to standard error, one line each, after the agent crate's name. With the cargo
+    /// feature `log`, they go to the logger that the agent has set up, under the target `jvmti_agent`: failures as
+    /// errors, and the rest as warnings. One that the logger does not take still goes to standard error, and the
+    /// cause of a failed load goes to both.
     pub fn handlers_off(&self) -> Vec<HandlerOff> {
         let all = self.0.health.0.lock().ignore_poison();
         all.iter().filter_map(|off| off.upgrade().as_deref().cloned()).collect()

@@ -45,6 +45,12 @@ impl Jvmti {
     ///
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
     /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`.
+    ///
+    /// It is also an error while the heap or metaspace of a JVM that was full at the attach has no room. Finding that
+    /// out takes an allocation and so a full collection, at most once a second.
+    ///
+    /// To throw into the application, use an event's `throw_new`. The prelude has `jni_str!`, `jni_sig!` and
+    /// `native_method!` in forms that work without a dependency on `jni`.
     pub fn with_jni<T>(&self, f: impl for<'f> FnOnce(&mut Env<'f>) -> Result<T>) -> Result<T> {
         let attachment = Attachment::begin(self)?;
         // SAFETY: it is this thread's `JNIEnv` until `attachment` is dropped.

@@ -14,6 +14,22 @@ use crate::{Error, ErrorCode, Result, sys};
 ///
 /// It may be sent to any thread and dropped anywhere, a garbage collection event included. Dropping only queues
 /// the deletion: the object is released at the agent's next `with_jni`, or when it next makes such a reference.
+///
+/// ```
+/// use std::sync::Mutex;
+///
+/// use jvmti_agent::GlobalRef;
+/// use jvmti_agent::prelude::*;
+///
+/// static THREADS: Mutex<Vec<GlobalRef<JThread<'static>>>> = Mutex::new(Vec::new());
+///
+/// #[jvmti_event]
+/// fn started(event: &ThreadStart) -> Result<()> {
+///     let thread = event.jvmti().global_ref(event.thread())?;
+///     THREADS.lock()?.push(thread);
+///     Ok(())
+/// }
+/// ```
 pub struct GlobalRef<T: Reference> {
     object: T,
     jvmti: Jvmti,

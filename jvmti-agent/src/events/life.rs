@@ -18,6 +18,9 @@ pub struct VmLive {
 ///
 /// A handler's error goes back to whoever attached, as a failure, and the agent goes on. An agent without a
 /// handler for this refuses a second attach.
+///
+/// A key that no handler asked for fails the attach, but only after the handlers have run. To refuse it before
+/// acting, call [`Options::finish`].
 #[derive(Debug)]
 pub struct Reattach {
     pub(crate) jvmti: Jvmti,
@@ -33,6 +36,11 @@ pub struct Detach {
 }
 
 /// The last event: after `VmDeath`, when the JVM is dead, or after `Detach`. Other handlers may still be running.
+///
+/// It comes once, however often the library was attached. At exit, the exiting thread gets `ThreadEnd` before
+/// `VmDeath`. Nothing waits for other handlers, so one may itself call `System.exit`. One that fails only because the
+/// JVM has died is not reported. Its JNI call may never return, so do not wait here for a lock that is held across
+/// one.
 #[derive(Debug)]
 pub struct AgentUnload(pub(crate) ());
 
@@ -40,6 +48,7 @@ pub struct AgentUnload(pub(crate) ());
 ///
 /// A launcher does that which returns from `main` without `DestroyJavaVM`, as `java` does if the heap is too full for
 /// that call. The JVM is still running, but this thread cannot call it, and a call on another may never return.
+/// So wait for that other thread with a time limit.
 #[derive(Debug)]
 pub struct ProcessExit {
     pub(crate) is_jvm_stuck: bool,

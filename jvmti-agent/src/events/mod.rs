@@ -2,6 +2,10 @@
 //!
 //! Most are the JVM's own. [`VmLive`], [`Reattach`], [`Detach`], [`AgentUnload`] and [`ProcessExit`] follow the agent's life, and [`MethodEntered`]
 //! and its kin come from [instrumentation](crate::instrumentation).
+//!
+//! An argument that can be null is an `Option`, and a `jvalue` is a `JValue`. An out-parameter is a setter, such as
+//! `set_class_data`, and the next handler sees what the one before it left. `{event:?}` prints the arguments with
+//! their names.
 
 mod compiled;
 mod life;

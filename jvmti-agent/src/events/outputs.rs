@@ -70,6 +70,11 @@ impl super::ClassFileLoadHook {
     ///
     /// A change is refused where the JVM would take it on trust: in a class of the bootstrap loader, in one that
     /// extends a class of reflection's implementation, and in every class if verification is off.
+    ///
+    /// Reflection's implementation is in `sun.reflect` or `jdk.internal.reflect`. Verification is off under
+    /// `-noverify`, `-Xverify:none` or `-XX:-BytecodeVerificationRemote`. On JDK 8, a new name for a class that came
+    /// without one is refused too. The error is `ILLEGAL_ARGUMENT`. The bytes that the event came with are always
+    /// taken.
     pub fn set_class_data(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
         if bytes != self.class_data() {

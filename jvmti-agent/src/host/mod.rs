@@ -65,6 +65,19 @@ unsafe impl<V: Send + Sync> Sync for Environment<V> {}
 ///
 /// Its `JavaVM`, its environments and the memory that it gave to agents last until the last clone is dropped and the
 /// last agent thread has ended.
+///
+/// A disposed environment gives `INVALID_ENVIRONMENT` for as long as the host lives. Capabilities are added all or
+/// none, and those that HotSpot grants to one environment at a time are granted so here.
+///
+/// | To | Call |
+/// |---|---|
+/// | Define system properties, and read what agents made of them | `set_property`, `properties`. Agents can change those that exist, but not `java.vm.*`. |
+/// | See whether an agent wants verbose output | `is_verbose` |
+/// | Let `Thread.interrupt` end a wait on a raw monitor | `interrupt`, and `take_interrupt` where Java clears the status |
+///
+/// `shut_down` attaches its caller as `DestroyJavaVM` if that is not one of the VM's threads, so that VMDeath has a
+/// current thread. That takes `Vm::attach_current_thread`. Without it, call `shut_down` on a thread that has not
+/// ended.
 pub struct Host<V>(Arc<Shared<V>>);
 
 struct Shared<V> {

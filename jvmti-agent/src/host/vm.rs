@@ -21,6 +21,17 @@ use crate::{Capabilities, ErrorCode, EventId, FieldId, Frame, MethodId, Phase, V
 /// The host has checked the phase, the capability and null arguments. An error is what the agent gets, and a panic
 /// becomes `INTERNAL`. A reference or id that an agent passes may be of the wrong kind, or stale.
 ///
+/// | In C | In the method |
+/// |---|---|
+/// | A reference, an id, a string | `Reference`, `MethodId`, `FieldId`, `String`, in an `Option` where null is allowed. Any other null has been refused. |
+/// | A count or a depth | `usize`. A negative one has been refused. |
+/// | An array and its count | A `Vec` |
+/// | Pointers that receive results | The returned value, or a tuple. The host allocates, through `Vm::allocate`. |
+/// | A struct that points to more | A type such as `StackDescription` |
+/// | A callback, or an agent's own pointer | As in C, and the method is `unsafe` |
+///
+/// An array that has not the length that the agent asked for is reported, and the agent gets `INTERNAL`.
+///
 /// # Safety
 /// Agents trust what the VM gives them, and those in safe Rust rely on more than JVMTI promises:
 ///

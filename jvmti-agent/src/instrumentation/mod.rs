@@ -1,7 +1,4 @@
-//! Following chosen methods while the rest of the program runs at full speed.
-//!
-//! Most agents need only `#[jvmti_event(methods = "..")]` or [`subscribe_methods`](crate::Subscribe::subscribe_methods). [`instrumentation`] gives
-//! the mechanism under those: levels, deoptimizing, and listeners for all methods.
+#![doc = include_str!("README.md")]
 
 mod allocations;
 pub(crate) mod breakpoints;

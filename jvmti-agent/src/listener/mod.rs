@@ -25,6 +25,54 @@ use crate::Event;
 /// tuple of listeners is one too. It is not meant to be implemented by hand, and its parameter is the macros'.
 ///
 /// Events arrive on many threads at once, so `export_agent!` accepts only listeners that are `Send + Sync`.
+///
+/// `#[jvmti_listener]` alone does not look at a type's fields. For both fields and handlers in one type, use it
+/// together with the derive, and say `with_fields`:
+///
+/// ```
+/// use jvmti_agent::prelude::*;
+///
+/// struct Tracer;
+///
+/// impl Agent for Tracer {
+///     fn load(vm: &mut Load<'_>) -> Result<Self> {
+///         vm.select_methods(Methods::matching(vm.options().get("trace").unwrap_or("com.acme.*"))?)?;
+///         Ok(Self)
+///     }
+/// }
+///
+/// #[jvmti_listener]
+/// impl Tracer {
+///     #[jvmti_event]
+///     fn entered(&self, event: &MethodEntered) {
+///         println!("{}", event.method());
+///     }
+/// }
+///
+/// #[derive(Listener)]
+/// struct Service {
+///     tracer: Tracer,
+///     #[listener(skip)]
+///     name: String,
+/// }
+///
+/// impl Agent for Service {
+///     fn load(vm: &mut Load<'_>) -> Result<Self> {
+///         Ok(Self { tracer: Tracer::load(vm)?, name: vm.options().required("name")? })
+///     }
+/// }
+///
+/// #[jvmti_listener(with_fields)]
+/// impl Service {
+///     #[jvmti_event]
+///     fn ended(&self, _: &VmDeath) {
+///         println!("{} has ended", self.name);
+///     }
+/// }
+///
+/// export_agent!(Service);
+/// # fn main() {}
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listener",
     label = "no event would reach it",

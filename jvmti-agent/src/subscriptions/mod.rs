@@ -95,6 +95,9 @@ fn connect_soon(jvmti: &Jvmti, connect: Connect) -> Result<Subscription> {
 ///
 /// Events that are on their way may still reach the listener. It is dropped when the last of them is done: at once
 /// if there is none, and otherwise by a thread that is not the application's.
+///
+/// That thread is not attached to the JVM, so a destructor that needs JNI calls [`Jvmti::with_jni`]. Where
+/// subscribing would be left to another thread, so is unsubscribing, but the listener gets no new event meanwhile.
 #[derive(Debug)]
 #[must_use = "dropping a subscription ends it; call `keep` to let it last"]
 pub struct Subscription {

@@ -34,6 +34,58 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # Events
+//!
+//! - An event reaches only agents that have enabled it. A breakpoint, a field event or a frame pop must also have
+//!   been asked for.
+//! - `class_file_load_hook` gives the final bytes. Before `start`, it reaches only agents with the early and the
+//!   all-classes capability.
+//! - Machine code is given as bytes, whose address the event then has. Post one buffer twice to reuse an address.
+//! - The events of selected methods have their `frame()` at index 0, and a call starts at time 0. They do not reach
+//!   an agent that `load_library` loaded.
+//!
+//! # What is missing
+//!
+//! `with_jni` is an error that says that there is no JVM in a test. Tags, heap walks, locals, suspension and
+//! redefinition give `NOT_AVAILABLE`. So does a breakpoint at an index other than 0, since methods have no bytecode.
+//! `replay` fails an attach. At start-up it is reported, and the handler then gets the events that are posted.
+//! Classes have no superclass, and nothing is collected.
+//!
+//! # Threads
+//!
+//! `spawn_thread` starts a real thread, which runs beside the test. It gets `ThreadStart` and `ThreadEnd` on itself,
+//! has its own `PerThread` values, and can call whatever a handler can. Like a daemon in a JVM, it is not stopped by
+//! `shut_down`.
+//!
+//! ```
+//! use std::sync::Mutex;
+//! use jvmti_agent::prelude::*;
+//! use jvmti_agent::testing::TestVm;
+//!
+//! static SEEN: Mutex<String> = Mutex::new(String::new());
+//!
+//! #[jvmti_event]
+//! fn live(event: &VmLive) -> Result<()> {
+//!     event.jvmti().spawn_thread("reporter", |jvmti| {
+//!         *SEEN.lock().unwrap() = jvmti.thread_name(&JThread::null())?;
+//!         Ok(())
+//!     })?;
+//!     Ok(())
+//! }
+//!
+//! fn main() -> Result<()> {
+//!     let vm = TestVm::new();
+//!     vm.attach::<live>("")?;
+//!     vm.join("reporter");
+//!     assert_eq!(*SEEN.lock().unwrap(), "reporter");
+//!     Ok(())
+//! }
+//! ```
+//!
+//! A thread from `std::thread` can subscribe and call the same functions, but is no Java thread: a call about the
+//! current thread gives `UNATTACHED_THREAD`. A JVM is stricter, and wants most of that thread's calls inside
+//! `with_jni`.
 
 mod agent_threads;
 mod calls;
@@ -123,6 +175,8 @@ impl TestVm {
     }
 
     /// As [`new`](Self::new), with another answer for [`Jvmti::vm_kind`]. The VM itself behaves the same.
+    ///
+    /// [`leaks`](Self::leaks) then also counts a weak reference for each class whose methods were looked up.
     pub fn posing_as(kind: VmKind) -> Self {
         /// Being reachable, they are no leak to valgrind or LeakSanitizer.
         static KEPT: Mutex<Vec<(&Host<Script>, Sink)>> = Mutex::new(Vec::new());
@@ -135,6 +189,8 @@ impl TestVm {
     /// Loads an agent library: as `-agentpath` does before [`start`](Self::start), and as an attach afterwards.
     ///
     /// It reports to standard error. A JNI call that needs a JVM ends the process with a message.
+    ///
+    /// It may be written in Rust or C. For `RunAgentThread`, it can call `Thread(String)` through `NewObjectA`.
     ///
     /// # Safety
     /// The library is a JVMTI agent that keeps JVMTI's rules, and that no other VM of this process has loaded.

@@ -18,6 +18,14 @@ const STRING_END: usize = 24;
 const HELD_ASIDE: usize = 80;
 
 /// How much of a value is described.
+///
+/// ```
+/// use jvmti_agent::{ValueLimits, prelude::*};
+///
+/// fn at_length(jvmti: &Jvmti, value: JValue) -> Result<String> {
+///     jvmti.describe_value_within(value, ValueLimits::new().depth(4).items(50).length(4000))
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ValueLimits {
     depth: usize,
@@ -60,6 +68,20 @@ impl Jvmti {
     /// Any value as one line, such as `Order{id=7, items=["tea", "jam"]}`, within the default [`ValueLimits`].
     ///
     /// It reads fields and runs no Java, not even `toString`. An object needs [JNI](Self::with_jni).
+    ///
+    /// | Value | Text |
+    /// |---|---|
+    /// | Primitive, box, string, enum, class | `7`, `'c'`, `"tea\n"`, `LARGE`, `class java.lang.String` |
+    /// | Exception | `java.io.IOException: "closed"` |
+    /// | Array, list or set | `[1, 2, ... (1000 in all)]` |
+    /// | Map | `{"tea"=2}` |
+    /// | Any other object | `Order{id=7, customer=Customer{...}, parent=<cycle to Order>}` |
+    ///
+    /// The collections are `ArrayList`, `LinkedList`, `Vector`, `CopyOnWriteArrayList`, the hash, linked and tree
+    /// maps and sets, `ConcurrentHashMap`, and those of `Arrays.asList`, `List.of` and its kin, and `Collections`'
+    /// empty, singleton, unmodifiable and synchronized ones. No lock is taken, so one that changes meanwhile may show
+    /// a mix of two states. A bare `new Object()` as the second of two elements in `List.of` or `Set.of` looks like
+    /// the JDK's mark for none, and is left out. A huge string or array costs only what is shown.
     pub fn describe_value<'a, Kind>(&self, value: impl IntoValue<'a, Kind>) -> Result<String> {
         self.describe_value_within(value, ValueLimits::new())
     }

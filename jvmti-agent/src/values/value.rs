@@ -24,6 +24,8 @@ use crate::{Context, Error, ErrorCode, GlobalRef, Result};
 ///
 /// It keeps its object alive, and may be sent to any thread and dropped anywhere. What it does with an object follows
 /// the rules of [`Jvmti::with_jni`]. `Display` is [`Jvmti::describe_value`].
+///
+/// Calls also need the live phase. What is remembered of a class does not keep it loaded.
 pub struct JavaValue {
     jvmti: Jvmti,
     held: Held,
@@ -78,6 +80,10 @@ impl JavaValue {
     ///
     /// The overload is chosen as in Java, but by each argument's own class. An argument that fits none, and an
     /// exception, are errors. Of the JDK's methods, only those of its public API can be called.
+    ///
+    /// Widening is tried before boxing, and a parameter's class is the one that the method's own loader sees.
+    /// Variable arguments are passed as one array. Inherited and static methods are found too. The JDK's other
+    /// methods trust their callers with raw memory, but the object's own class may be internal.
     pub fn call<'a, Kind>(&self, name: &str, arguments: impl IntoArguments<'a, Kind>) -> Result<Self> {
         let arguments = arguments.into_arguments();
         self.member(name, &|scope, this| self.jvmti.keep_local(scope.call(this, name, &arguments)?))

@@ -2,6 +2,18 @@
 //!
 //! A VM implements [`Owner`], keeps one [`EventHandler`], and calls its `dispatch_` functions. Errors are the codes
 //! that the JVMTI function of the same name returns.
+//!
+//! - An event that names no thread is matched against the masks of [`Owner::current_thread`]. Without that method,
+//!   such an event cannot be enabled for one thread.
+//! - Environments with `can_generate_early_vmstart` get VMStart first. In the primordial phase, ClassFileLoadHook
+//!   reaches only those with both `can_generate_early_class_hook_events` and `can_generate_all_class_hook_events`.
+//! - ClassFileLoadHook and NativeMethodBind pass their result from one environment to the next.
+//! - Breakpoints, watches and frame pops reach only the environments that asked, through `add_request` and
+//!   `notify_frame_pop`.
+//! - A vendor's event in the spec, such as `ClassUnload`, has a `dispatch_` function like any other. Agents see those
+//!   for which [`Owner::posts_extension_event`] is true. Answer `GetExtensionEvents` from `extension_events`, and
+//!   forward `SetExtensionEventCallback`.
+//! - `post_compiled_method` builds the address map and the inline records from a [`CompiledMethod`].
 
 mod chains;
 mod compiled;

@@ -13,12 +13,6 @@ struct Agents;
 #[doc = include_str!("../../../docs/instrumentation.md")]
 struct Instrumentation;
 
-#[doc = include_str!("../../../docs/hooks.md")]
-struct Hooks;
-
-#[doc = include_str!("../../../docs/selection.md")]
-struct Selection;
-
 #[doc = include_str!("../../../docs/embedding.md")]
 struct Embedding;
 
@@ -28,17 +22,11 @@ struct Heap;
 #[doc = include_str!("../../../docs/life-cycle.md")]
 struct LifeCycle;
 
-#[doc = include_str!("../../../docs/listeners.md")]
-struct Listeners;
-
-#[doc = include_str!("../../../docs/state.md")]
-struct State;
-
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
 
 #[doc = include_str!("../../../docs/tools.md")]
 struct Tools;
 
-#[doc = include_str!("../../../docs/values.md")]
-struct Values;
+#[doc = include_str!("../../../docs/tutorial.md")]
+struct Tutorial;

@@ -1,6 +1,7 @@
-//! The examples that need a real program: `slow_queries` on H2, and `coverage` beside JaCoCo.
+//! The examples that need a real program: `slow_queries` and the tutorial on H2, and `coverage` beside JaCoCo.
 
 mod coverage;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 

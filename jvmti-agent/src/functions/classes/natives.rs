@@ -121,6 +121,41 @@ impl Jvmti {
     /// handler can do it before any of the class's code runs.
     ///
     /// If one does not fit its Java method, none is bound, and the error says why. The JDK's own methods are refused.
+    ///
+    /// On JDK 8, and before the live phase, every class of the bootstrap, platform or extension loader counts as the
+    /// JDK's.
+    ///
+    /// To fit, the class declares the method as `native`, with the same descriptor, and static exactly if the
+    /// function is. The JVM trusts whatever comes back, so for a type that `native_method!` cannot return, declare
+    /// `Object` and cast in Java. The functions reach the agent through [`running`](crate::running):
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+    ///
+    /// use jvmti_agent::prelude::*;
+    /// use jvmti_agent::running;
+    ///
+    /// #[derive(Default)]
+    /// struct Classes(AtomicI64);
+    ///
+    /// #[jvmti_listener]
+    /// impl Classes {
+    ///     #[jvmti_event]
+    ///     fn prepared(&self, event: &ClassPrepare) -> Result<()> {
+    ///         self.0.fetch_add(1, Relaxed);
+    ///         if event.jvmti().class_name(event.class())? == "com.example.Stats" {
+    ///             let natives = [native_method! { static fn class_count() -> jlong }];
+    ///             event.jvmti().register_natives(event.class(), &natives)?;
+    ///         }
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// /// `static native long classCount();`
+    /// fn class_count<'l>(_: &mut jni::Env<'l>, _: JClass<'l>) -> Result<i64> {
+    ///     Ok(running::listener::<Classes>()?.0.load(Relaxed))
+    /// }
+    /// ```
     pub fn register_natives(&self, class: &JClass<'_>, methods: &[NativeMethod]) -> Result<()> {
         let check = |method| self.check_replaceable(method, "register_natives_unchecked");
         // SAFETY: the check passes no method of the JDK.

@@ -33,6 +33,25 @@ impl Jvmti {
     /// - before JDK 17, an object anywhere but there, or at a return instruction. On later JDKs that holds only in
     ///   an `UncaughtExceptionHandler`;
     /// - the current thread after `throw_new` or a stop. A stop that arrives later in the event is reported and dropped.
+    ///
+    /// To return an object, make a `global_ref` of it first. A collection during the exit reads the operand stack as
+    /// the current instruction would have left it, and that decides where a method can return what:
+    ///
+    /// | Where | A primitive | An object | `null` or nothing |
+    /// |---|---|---|---|
+    /// | At its return instruction | yes | yes | yes |
+    /// | At its start, or that of a statement | yes | from JDK 17 | yes |
+    /// | In an expression that begins with a reference, as at `getfield` | no | yes | yes |
+    /// | At a call, with a reference on the stack | no | no | only nothing |
+    ///
+    /// While the JVM counts an exception as uncaught, an object is treated as before JDK 17. Outside an
+    /// `UncaughtExceptionHandler`, as under JNI's `ExceptionDescribe`, that shows only during the exit, and the
+    /// method throws an `InternalError`.
+    ///
+    /// A thread cannot both throw and leave its frame, so `throw_new` and `stop_thread` are refused after this. An
+    /// exception that is there regardless when the event ends, as when another thread asked for the return, is
+    /// reported and dropped. After a return from a `synchronized` block, the same holds in its `MethodExit` and
+    /// `FramePop`.
     pub fn force_early_return(&self, thread: &JThread<'_>, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.force(thread, value, Trust::Check) }

@@ -173,6 +173,9 @@ impl Jvmti {
     }
 
     /// Looks up the names and the line of a frame, whose class must still be loaded.
+    ///
+    /// Lines and file names take `can_get_line_numbers` and `can_get_source_file_name` on first use. Neither slows
+    /// the application.
     pub fn describe_frame(&self, frame: Frame) -> Result<StackFrame> {
         let class = self.declaring_class(frame.method())?;
         Ok(StackFrame {

@@ -21,6 +21,48 @@ use crate::{Error, ErrorCode, Phase, Result, sys};
 /// It works in `Agent::load`, in every event but `ProcessExit`, and on every attached thread. If a restricted event
 /// locks it, no thread may hold it while it calls the JVM or uses another monitor, because that waits for the end of
 /// the pause. Its own guard's methods are safe from this.
+///
+/// On a plain `std::thread`, lock and unlock inside one `with_jni`. Here a collection wakes a thread of the agent's:
+///
+/// ```
+/// use jvmti_agent::RawMonitor;
+/// use jvmti_agent::prelude::*;
+///
+/// type Pauses = RawMonitor<u32>;
+///
+/// #[jvmti_event]
+/// fn paused(event: &GarbageCollectionFinish) -> Result<()> {
+///     let mut pauses = event.jvmti().local_storage::<Pauses>()?.lock()?;
+///     *pauses += 1;
+///     pauses.notify()
+/// }
+///
+/// #[jvmti_event]
+/// fn started(event: &VmInit) -> Result<()> {
+///     event.jvmti().spawn_thread("pause reporter", |jvmti| {
+///         loop {
+///             let mut pauses = jvmti.local_storage::<Pauses>()?.lock()?;
+///             while *pauses == 0 {
+///                 pauses.wait(None)?;
+///             }
+///             let count = std::mem::take(&mut *pauses);
+///             drop(pauses);
+///             println!("{count} more pauses");
+///         }
+///     })?;
+///     Ok(())
+/// }
+///
+/// #[derive(Listener)]
+/// struct Reporter(paused, started);
+///
+/// impl Agent for Reporter {
+///     fn load(vm: &mut Load<'_>) -> Result<Self> {
+///         vm.jvmti().set_local_storage::<Pauses>(vm.jvmti().raw_monitor("pauses", 0)?)?;
+///         Ok(Self(paused {}, started {}))
+///     }
+/// }
+/// ```
 pub struct RawMonitor<T> {
     jvmti: Jvmti,
     id: sys::jrawMonitorID,

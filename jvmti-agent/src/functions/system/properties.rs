@@ -49,6 +49,9 @@ impl Jvmti {
     ///
     /// A new value is refused for the properties by which the JDK finds its own parts, such as `java.home`, and for
     /// a class path if bytecode verification is off.
+    /// Those are `java.home`, `java.endorsed.dirs`, `java.vm.name`, `sun.jnu.encoding`, `sun.boot.*`, `jdk.boot.*`
+    /// and `jdk.module.patch.*`. A module path counts as a class path. At start-up, any thread can use properties and
+    /// search paths until `Agent::load` returns.
     pub fn set_system_property(&self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<()> {
         const TWIN: &str = "set_system_property_unchecked";
         let (name, value) = (name.as_ref(), value.as_ref());

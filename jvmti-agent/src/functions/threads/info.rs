@@ -122,6 +122,9 @@ impl Jvmti {
     ///     let _ = jvmti.stop_thread(thread, object);
     /// }
     /// ```
+    ///
+    /// As with `Thread.stop`, a lock of `java.util.concurrent` that the thread holds may stay locked. A thread that
+    /// is being made to leave its frame is refused.
     pub fn stop_thread(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
         let _alive = self.keep_alive(thread)?;
         if exception.is_null() {

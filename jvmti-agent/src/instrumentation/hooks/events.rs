@@ -170,7 +170,7 @@ part! {
     MethodExited.return_value -> JValue<'_> = Happening::Exited(value) => value
 }
 part! {
-    /// The exception. It is `None` where it could not be seen: see the manual on constructors.
+    /// The exception. It is `None` where it could not be seen: see [constructors](crate::instrumentation#constructors).
     MethodUnwound.exception -> Option<&JThrowable<'_>> = Happening::Unwound(exception) => exception
 }
 part! {

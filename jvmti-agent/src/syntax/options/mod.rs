@@ -31,6 +31,7 @@ const JCMD_ADVICE: &str = "jcmd cuts options at the first `=` unless they are qu
 ///
 /// Read every option in [`Agent::load`](crate::Agent::load): afterwards, a key that no exported agent asked for
 /// fails the load.
+/// So do a repeated key and an unclosed quote. A trailing comma, and `=` inside a value, are fine.
 pub struct Options {
     text: String,
     items: Vec<Item>,

@@ -78,6 +78,24 @@ impl Methods {
     /// | `com.acme.*\|org.h2.*\|!*.get*` | Several, less exclusions |
     ///
     /// A nested class is `Outer$Inner`, and a constructor is `<init>`.
+    ///
+    /// - A type's simple name fits any package. Only the plain `Shop.price`, with nothing else in its term, is a full
+    ///   name.
+    /// - A plain `*.set*` is any text, so it also takes in the package `settings`. In a term with `!`, `@` or
+    ///   parameters, a lowercase name after `*.` is the method's. `*#set*` says so anywhere. `Shop::new` is a
+    ///   constructor too.
+    /// - An exclusion holds wherever it stands in the pattern.
+    /// - A method belongs to the class that declares it. One that a subtype inherits from outside the hierarchy is
+    ///   not selected, and annotations are not inherited. Bridge methods are never selected.
+    /// - The JVM keeps only annotations with `RUNTIME` retention. Others are seen only in classes that are loaded
+    ///   after the selection, and not at the interpreter level.
+    ///
+    /// # Subtypes
+    ///
+    /// The load hook comes before a class's supertypes are loaded, and no class is loaded to find them out. Where
+    /// they are not known yet, the methods that fit the rest of the pattern are woven in case, so the first call is
+    /// not missed. A class that turns out to be no subtype reaches no handler, and gets its own code back within
+    /// about a second. So name the methods: `Runnable+.run` has few such classes, and `Runnable+` has many.
     pub fn matching(pattern: &str) -> Result<Self> {
         let terms = match pattern_fault(pattern) {
             Some(fault) => Err(fault),
@@ -108,6 +126,14 @@ impl Methods {
 
     /// One line, such as `Shop.java:9` or `com/acme/Shop.java:9`, in whichever classes and lambdas have code from it.
     /// For another event than `LineReached`, it selects the methods that have the line.
+    ///
+    /// A statement over several lines reaches each of them once. The head of a loop is reached in each round, unless
+    /// the whole `for` is on one line.
+    ///
+    /// A handler's local that is missing, or is of another kind, is reported, and the handler is not called there.
+    /// The verifier's view of a local counts where the class's table disagrees, and a reference's class is checked
+    /// when it arrives. In a method with a subroutine, which only class files before Java 7 can have, a line has just
+    /// the parameters that are never assigned.
     pub fn at_line(line: &str) -> Result<Self> {
         Ok(Self { pattern: line.trim().into(), ..Self::matching("*")?.only_at(line)? })
     }
@@ -128,6 +154,8 @@ impl Methods {
 
     /// Keeps each call's `this` for `MethodExited` and `MethodUnwound`, so that it cannot be collected before the call
     /// ends. A `#[jvmti_event]` that calls `this()` in its own body asks for this by itself.
+    ///
+    /// It is not the default, because keeping `this` can stop a lazy sequence from being collected.
     #[must_use]
     pub fn with_this(self) -> Self {
         Self { keeps_this: true, ..self }
@@ -146,6 +174,20 @@ impl Methods {
     }
 
     /// Lets the handler change calls, as `changes` in the attribute does.
+    ///
+    /// - A value must have the declared type, as the method's class loader sees it. A wrong one is an error.
+    /// - An entry comes before the method's first instruction, and an end after its `finally` blocks. A
+    ///   `synchronized` method holds its lock at both, and releases it as always.
+    /// - All handlers of an event see the call as it came, and the last change wins. A call that its entry ends has
+    ///   its `MethodExited` or `MethodUnwound` at once.
+    /// - A constructor cannot be skipped, and its exception cannot become a result.
+    /// - `throw_new` needs a constructor that takes a message. It can throw a checked exception that the method does
+    ///   not declare.
+    /// - The JVM trusts the JDK's code with raw memory. So only its public and protected methods can be changed, and
+    ///   only where the application is their direct caller, but each can be made to throw at its entry. `sun.misc`,
+    ///   `jdk.internal`, `java.lang.invoke` and `java.lang.foreign` are never changed.
+    /// - A change reaches the method as an exception of the probe class, which a debugger may show, and takes some
+    ///   microseconds.
     #[must_use]
     pub fn with_changes(self) -> Self {
         Self { changes: true, ..self }
@@ -173,6 +215,9 @@ impl Methods {
     ///
     /// With a minimum duration of a millisecond or more, shorter calls stay in Java, and the end of a longer one looks
     /// down its stack. Otherwise, and for `MethodEntered`, every selected call leaves Java when it begins and ends.
+    ///
+    /// A call that was running before the selection hides nothing. Where the stack is looked at, nor does one whose
+    /// method was woven anew while it ran.
     #[must_use]
     pub fn outermost(self) -> Self {
         Self { is_outermost: true, ..self }
