@@ -58,6 +58,7 @@ pub use functions::frames::stacks::{StackFrame, StackTrace};
 pub use functions::frames::thread_stacks::ThreadStack;
 pub use functions::frames::variables::LocalVariable;
 pub use functions::heap::items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind, StackRoot};
+pub use functions::heap::paths::path::{PathLink, RootPath};
 pub use functions::heap::walker::Walk;
 pub use functions::heap::walks::HeapQuery;
 pub use functions::monitors::object::MonitorUsage;

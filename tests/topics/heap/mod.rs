@@ -1,5 +1,7 @@
 //! Tags, heap walks, sampling and extension functions. Most assertions are in the agent.
 
+mod paths;
+
 use jvmti_tests::{Java, Output, agent, is_skipped_before, jdk, run_tool};
 
 fn probe(flags: &[&str], options: &str) -> Output {

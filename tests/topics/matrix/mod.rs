@@ -32,7 +32,7 @@ const API: [&str; 11] = [
 const PLAIN_DATA: &[&str] = &[
     "AddressLocation", "ClassStatus", "ClassVersion", "ConstantPool", "ExtensionEventInfo", "ExtensionFunctionInfo",
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
-    "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "ResourceExhausted", "StackFrame",
+    "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "PathLink", "RootPath", "ResourceExhausted", "StackFrame",
     "StackRoot", "StackSampled", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
     "TimerInfo", "HandlerOff", "LeftAlone", "ProcessExit", "Reattach", "ValueLimits", "VmLive", "WovenLine",
 ];

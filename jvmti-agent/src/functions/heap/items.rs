@@ -296,6 +296,10 @@ impl StackRoot {
         Self { thread_tag, thread_id: None, depth, method: MethodId::new(method), location: None, slot }
     }
 
+    pub(crate) fn forget_thread_tag(&mut self) {
+        self.thread_tag = 0;
+    }
+
     /// The tag of the thread, or 0.
     pub fn thread_tag(&self) -> i64 {
         self.thread_tag

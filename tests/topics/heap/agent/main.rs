@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod extensions;
+mod paths;
 mod walks;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -40,8 +41,10 @@ impl Probe {
     #[jvmti_event]
     fn started(&self, event: &ThreadStart) -> Result<()> {
         let jvmti = event.jvmti();
-        if !jvmti.thread_name(event.thread()).is_ok_and(|name| name == "probe") {
-            return Ok(());
+        match jvmti.thread_name(event.thread()).as_deref() {
+            Ok("probe") => {}
+            Ok("paths") => return event.with_jni(|env| paths::print(jvmti, env)),
+            _ => return Ok(()),
         }
         for (name, check) in [walks::CHECKS, extensions::CHECKS].concat() {
             event.with_jni(|env| check(jvmti, env)).map_err(|error| error.context(name))?;

@@ -20,6 +20,8 @@ rows! {
     WeakRef::is_collected { jvmti.weak_ref(object).and_then(|weak| weak.is_collected()) };
     follow_references(Some(object), HeapQuery::new().fields().arrays().strings(), glance());
     iterate_over_objects_reachable_from_object(object, |_, _, _| Walk::Skip);
+    // Each call walks the whole heap.
+    root_paths { (cell.dice.below(4) == 0).then(|| jvmti.root_paths(&[object, object]))? };
     class_loader_classes(env, Some(object));
     thread_group_info(env, object);
     thread_group_children(env, object);
