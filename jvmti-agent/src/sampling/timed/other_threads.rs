@@ -3,6 +3,7 @@
 //! They have no stack to show, so they get no signal. Their clocks are read.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, mem};
 
@@ -16,6 +17,8 @@ const LISTING: Duration = Duration::from_millis(500);
 pub(super) struct OtherThreads {
     /// With how much of each one's time is in samples, or came before the start. That of a Java thread is added at its end.
     threads: HashMap<Tid, u64>,
+    /// Those that have been read since the last listing.
+    names: HashMap<Tid, Arc<str>>,
     listed: Instant,
 }
 
@@ -24,10 +27,16 @@ fn list() -> impl Iterator<Item = Tid> {
     entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
 }
 
+fn name_of(tid: Tid) -> Option<Arc<str>> {
+    let name = fs::read(format!("/proc/self/task/{tid}/comm")).ok()?;
+    Some(String::from_utf8_lossy(&name).trim_end().into())
+}
+
 impl OtherThreads {
     pub(super) fn new() -> Self {
         Self {
             threads: list().filter_map(|tid| Some((tid, cpu_time(tid)?))).collect(),
+            names: HashMap::new(),
             listed: Instant::now(),
         }
     }
@@ -37,6 +46,7 @@ impl OtherThreads {
         if self.listed.elapsed() >= LISTING || least.is_zero() {
             let before = mem::take(&mut self.threads);
             self.threads.extend(list().map(|tid| (tid, before.get(&tid).copied().unwrap_or(0))));
+            self.names.clear();
             self.listed = Instant::now();
         }
         // A native thread may attach to the JVM for each of its callbacks.
@@ -52,10 +62,11 @@ impl OtherThreads {
             let weight = now.saturating_sub(*delivered);
             if weight > 0
                 && u128::from(weight) >= least.as_nanos()
-                && let Ok(name) = fs::read(format!("/proc/self/task/{tid}/comm"))
+                && let Some(name) = self.names.get(&tid).cloned().or_else(|| name_of(tid))
             {
                 *delivered = now;
-                deliver(bare_sample(String::from_utf8_lossy(&name).trim_end().into(), None, weight));
+                self.names.insert(tid, Arc::clone(&name));
+                deliver(bare_sample(name, None, weight));
             }
             true
         });
