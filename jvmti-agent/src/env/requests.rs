@@ -18,7 +18,7 @@ pub(crate) enum Request {
 }
 
 impl Request {
-    fn event(self) -> EventId {
+    pub(crate) fn event(self) -> EventId {
         match self {
             Self::Breakpoint(..) => EventId::BREAKPOINT,
             Self::AccessWatch(..) => EventId::FIELD_ACCESS,

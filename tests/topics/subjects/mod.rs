@@ -178,6 +178,46 @@ fn following_the_application_leaves_the_internal_fields_of_the_jdk_unwatched() {
     output.assert_line("java.util.BitSet.isEmpty reads wordsInUse");
 }
 
+fn watched(mode: &str, compiled: &str, steps: &[&str]) -> Output {
+    Java::program("subjects/Watched")
+        .options([mode, &format!("-XX:CompileCommand=compileonly,{compiled}::*")])
+        .option(format!("-Dnatives={}", c_agent("watched_natives").display()))
+        .args(steps)
+        .agent("subjects", "watches,follows")
+        .jvm_leaks_local_refs()
+        .run()
+}
+
+#[test]
+fn native_code_of_the_application_reads_a_watched_field_whether_it_is_loaded_first_or_last() {
+    for mode in ["-Xbatch", "-Xcomp"] {
+        for steps in [["warm", "watch", "read"], ["watch", "warm", "read"]] {
+            let output = watched(mode, "Watched*", &steps);
+            output
+                .assert_line("watch value gave done")
+                .assert_line("read 7")
+                .assert_lacks("another thread's event");
+        }
+    }
+}
+
+#[test]
+fn no_watch_begins_while_native_code_of_the_application_runs_compiled() {
+    let output =
+        watched("-Xcomp", "Watched*", &["read", "watch inside", "follow inside", "watch", "follow", "read"]);
+    let refusal = "the native method `Watched$Natives.read` is running under a compiled frame";
+    assert_eq!(output.stdout.matches(refusal).count(), 2, "{output}");
+    output.assert_line("watch value gave done").assert_line("java.util.BitSet.isEmpty reads wordsInUse");
+}
+
+#[test]
+fn the_fields_of_the_jdk_are_left_out_only_while_its_native_code_runs_compiled() {
+    let output = watched("-Xcomp", "sun.nio.ch.*", &["block", "follow"]);
+    output.assert_contains("leaves out the JDK's fields: `sun.nio.ch.").assert_lacks("reads wordsInUse");
+    let output = watched("-Xcomp", "Watched*", &["block", "follow"]);
+    output.assert_lacks("leaves out").assert_line("java.util.BitSet.isEmpty reads wordsInUse");
+}
+
 static RACES: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
 });

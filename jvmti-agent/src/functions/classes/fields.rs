@@ -80,11 +80,11 @@ impl Jvmti {
     }
 
     /// Checks the field, and gives the hash code of the class that declares it, or 0.
-    pub(super) fn holder_key(&self, class: &JClass<'_>, field: FieldId) -> Result<i32> {
+    pub(crate) fn holder_key(&self, class: &JClass<'_>, field: FieldId) -> Result<i32> {
         self.with_holder(class, field, &|holder| self.object_hash_code(holder).unwrap_or(0))
     }
 
-    pub(super) fn with_holder<T>(
+    pub(crate) fn with_holder<T>(
         &self,
         class: &JClass<'_>,
         field: FieldId,

@@ -4,6 +4,7 @@ pub(crate) mod assignment;
 pub(crate) mod breakpoints;
 pub(crate) mod checks;
 pub(crate) mod guards;
+mod native_frames;
 pub(crate) mod result_keeper;
 pub(crate) mod returns;
 pub(crate) mod stacks;

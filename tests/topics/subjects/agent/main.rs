@@ -30,6 +30,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             let other = env.cast_local::<JThread<'_>>(subject)?;
             races::watch_descriptor(jvmti, env, &other)
         }
+        "watch value" => {
+            let other = env.cast_local::<JThread<'_>>(subject)?;
+            races::watch_value(jvmti, env, &other)
+        }
         "follow" => races::follow_reads(jvmti, env, &subject),
         "follow JDK" => races::follow("java.util.BitSet.isEmpty", jvmti),
         "watches" => {

@@ -123,6 +123,13 @@ pub(crate) fn watch_descriptor(jvmti: &Jvmti, env: &mut Env<'_>, other: &JThread
     Ok(())
 }
 
+/// The same for a field that the application's native code reads.
+pub(crate) fn watch_value(jvmti: &Jvmti, env: &mut Env<'_>, other: &JThread<'_>) -> Result<()> {
+    jvmti.subscribe_thread(other, |_: &FieldAccess| println!("another thread's event"))?.keep();
+    let class = env.find_class(jni_str!("Watched"))?;
+    jvmti.set_field_access_watch(&class, jvmti.class_fields(&class)?[0])
+}
+
 /// Follows the reads of some methods, and then acts as a compiled native method of the JDK that was still running.
 pub(crate) fn follow_reads(jvmti: &Jvmti, env: &mut Env<'_>, descriptor: &JObject<'_>) -> Result<()> {
     follow("Subjects.peek", jvmti)?;
