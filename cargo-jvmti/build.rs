@@ -1,4 +1,4 @@
-//! Builds `libjvmti_tools.so` for `jvmti` to embed, since `cargo install` installs only programs.
+//! Builds the tools' library for `jvmti` to embed, since `cargo install` installs only programs.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -6,7 +6,6 @@ use std::{env, fs, io};
 
 /// With this set to `false`, `jvmti` needs the library beside it.
 const SWITCH: &str = "JVMTI_EMBED_TOOLS";
-const LIBRARY: &str = "libjvmti_tools.so";
 /// What the library is made of, in a checkout.
 const SOURCES: [&str; 7] =
     ["Cargo.lock", "jvmti-agent", "jvmti-classfile", "jvmti-core", "jvmti-macros", "jvmti-tools", "spec"];
@@ -17,12 +16,18 @@ fn main() -> io::Result<()> {
     // Cargo marks its downloads. In any other checkout, `cargo build --workspace` puts the library beside the command.
     let is_development =
         var("PROFILE") == "debug" && checkout.is_some_and(|dir| !dir.join(".cargo-ok").exists());
+    let library = match var("CARGO_CFG_TARGET_OS").as_str() {
+        "windows" => "jvmti_tools.dll",
+        "macos" => "libjvmti_tools.dylib",
+        _ => "libjvmti_tools.so",
+    };
+    println!("cargo::rustc-env=TOOLS_LIBRARY={library}");
     println!("cargo::rerun-if-changed=build.rs");
     if !is_development {
         println!("cargo::rerun-if-env-changed={SWITCH}");
     }
-    if is_development || var("CARGO_CFG_TARGET_OS") != "linux" || env::var(SWITCH).as_deref() == Ok("false") {
-        return fs::write(out.join(LIBRARY), "");
+    if is_development || env::var(SWITCH).as_deref() == Ok("false") {
+        return fs::write(out.join(library), "");
     }
     let manifest = match checkout {
         Some(dir) => {
@@ -31,7 +36,7 @@ fn main() -> io::Result<()> {
         }
         None => write_crate(&package, &out.join("agent"))?,
     };
-    fs::copy(build(&manifest)?, out.join(LIBRARY)).map(drop)
+    fs::copy(build(&manifest, library)?, out.join(library)).map(drop)
 }
 
 fn var(name: &str) -> String {
@@ -58,7 +63,7 @@ fn write_crate(package: &Path, dir: &Path) -> io::Result<PathBuf> {
     Ok(dir.join("Cargo.toml"))
 }
 
-fn build(manifest: &Path) -> io::Result<PathBuf> {
+fn build(manifest: &Path, library: &str) -> io::Result<PathBuf> {
     // The cargo that runs this script has locked its own folder.
     let (dir, target, profile) = (scratch::path("jvmti-tools"), var("TARGET"), var("PROFILE"));
     let mut cargo = Command::new(var("CARGO"));
@@ -69,6 +74,6 @@ fn build(manifest: &Path) -> io::Result<PathBuf> {
         .env("CARGO_BUILD_BUILD_DIR", &dir)
         .env_remove("RUSTC_WORKSPACE_WRAPPER");
     let is_built = cargo.stdout(Stdio::null()).status()?.success();
-    assert!(is_built, "cannot build {LIBRARY}; with {SWITCH}=false, the commands are built without it");
-    Ok(dir.join(target).join(profile).join(LIBRARY))
+    assert!(is_built, "cannot build {library}; with {SWITCH}=false, the commands are built without it");
+    Ok(dir.join(target).join(profile).join(library))
 }

@@ -14,7 +14,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-#[cfg(target_os = "linux")]
 use cargo_jvmti::attach::{self, Jvm};
 use cargo_jvmti::console::{fail, print};
 use clap::{Parser, value_parser};
@@ -90,18 +89,17 @@ fn execute(cli: Cli) -> Result<ExitCode> {
     match cli {
         Cli::New { name, path, git } => new::create(&name, path.as_deref(), git.as_deref())?,
         Cli::Run { selection, options, java_args } => return run::run(&selection, options, java_args),
-        #[cfg(target_os = "linux")]
         Cli::Attach { pid, selection, library, options } => {
             // Before the build, so that a wrong id costs no wait.
             let jvm = Jvm::inspect(pid)?;
             jvm.check_access()?;
-            let library = library.map_or_else(|| selection.build().map(|built| built.library), Ok)?;
-            attach::attach(&jvm, &library, &options.unwrap_or_default())?;
+            let options = options.unwrap_or_default();
+            match library {
+                Some(library) => attach::attach(&jvm, &library, &options)?,
+                None => attach::attach_build(&jvm, &selection.build()?.library, &options)?,
+            }
         }
-        #[cfg(target_os = "linux")]
         Cli::Detach { pid, library } => attach::detach(&Jvm::inspect(pid)?, library.as_deref())?,
-        #[cfg(not(target_os = "linux"))]
-        Cli::Attach { .. } | Cli::Detach { .. } => anyhow::bail!("`attach` and `detach` work only on Linux"),
         Cli::Events { name: Some(name), .. } => print(&events::describe(&name)?)?,
         Cli::Events { markdown: true, .. } => print(&events::markdown()?)?,
         Cli::Events { .. } => print(&events::table()?)?,

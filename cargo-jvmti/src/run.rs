@@ -1,11 +1,10 @@
 //! `cargo jvmti run`.
 
-use std::env::{self, consts};
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
+use cargo_jvmti::jdk::find_java;
 
 use crate::build::Selection;
 use crate::source;
@@ -27,19 +26,6 @@ pub(crate) fn run(selection: &Selection, options: Option<OsString>, args: Vec<Os
     let args = source::compile_if_any(&java, args, &built.target_dir)?;
     hand_over(Command::new(&java).arg(agent).args(args))
         .with_context(|| format!("cannot start {}", java.display()))
-}
-
-fn find_java() -> Result<PathBuf> {
-    let file = format!("java{}", consts::EXE_SUFFIX);
-    if let Some(home) = env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
-        let java = home.join("bin").join(&file);
-        ensure!(java.is_file(), "JAVA_HOME is {}, which has no bin/{file}", home.display());
-        return Ok(java);
-    }
-    env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .map(|dir| dir.join(&file))
-        .find(|java| java.is_file())
-        .context("cannot find Java: set JAVA_HOME, or put `java` on PATH")
 }
 
 /// Becomes Java, which so gets this process's signals and gives its exit code.

@@ -2,15 +2,16 @@
 //!
 //! JDK 8 has no source launcher, and that of later JDKs would show the agent the compiler's events.
 
-use std::env::{self, consts};
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use cargo_jvmti::jdk::find_javac;
 
 /// Arguments of `java` that name a source file.
 struct Launch<'a> {
@@ -71,14 +72,6 @@ pub(crate) fn compile_if_any(java: &Path, args: Vec<OsString>, target_dir: &Path
     args.extend(["-cp".into(), class_path, class.into()]);
     args.extend_from_slice(launch.program_args);
     Ok(args)
-}
-
-/// The compiler of the JDK that `java` belongs to. JDK 8 has a second `java` in `jre/bin`.
-fn find_javac(java: &Path) -> Option<PathBuf> {
-    let (real, file) = (dunce::canonicalize(java).ok()?, format!("javac{}", consts::EXE_SUFFIX));
-    let bin = real.parent()?;
-    let outer = bin.ends_with("jre/bin").then(|| bin.join("../../bin"));
-    [bin].into_iter().chain(outer.as_deref()).map(|dir| dir.join(&file)).find(|javac| javac.is_file())
 }
 
 /// The full name of the class `stem`. The newest counts, since one may be left from before a change of package.

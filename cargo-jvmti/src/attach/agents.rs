@@ -5,8 +5,8 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::library::{Library, is_copy, loaded, original_name, takes_commands};
-use super::linux::Jvm;
+use super::library::{Library, is_copy, original_name, takes_commands};
+use super::system::{Jvm, loaded};
 use super::turn::Turn;
 use crate::console::{note, print};
 
@@ -14,11 +14,25 @@ use crate::console::{note, print};
 const DETACH: &[u8] = b"jvmti-agent:detach";
 
 pub fn attach(jvm: &Jvm, path: &Path, options: &OsStr) -> Result<()> {
-    let (pid, turn, library) = (jvm.pid(), Turn::take(jvm)?, Library::find(jvm, path)?);
-    let shown = if let Library::Visible(real) = &library { real.display() } else { path.display() };
+    load(jvm, Turn::take(jvm)?, &Library::find(jvm, path)?, path, options)
+}
+
+/// As [`attach`], for a file that cargo will write again.
+pub fn attach_build(jvm: &Jvm, path: &Path, options: &OsStr) -> Result<()> {
+    let (turn, mut library) = (Turn::take(jvm)?, Library::find(jvm, path)?);
+    // Windows would refuse that for as long as the JVM runs.
+    if cfg!(windows) && matches!(&library, Library::Visible(real) if !loaded(jvm)?.contains_key(real)) {
+        library = Library::to_copy(path)?;
+    }
+    load(jvm, turn, &library, path, options)
+}
+
+fn load(jvm: &Jvm, turn: Turn<'_>, library: &Library, path: &Path, options: &OsStr) -> Result<()> {
+    let pid = jvm.pid();
+    let shown = if let Library::Visible(real) = library { real.display() } else { path.display() };
     let placed = library.place(jvm)?;
     for (other, is_gone) in loaded(jvm)? {
-        match &library {
+        match library {
             // An agent of ours loads its own successor, or says why not.
             Library::Visible(real) => ensure!(
                 other != *real || !is_gone || takes_commands(jvm, real) == Some(true),

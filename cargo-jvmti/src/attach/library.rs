@@ -1,17 +1,18 @@
 //! Gets a library to where a JVM can open it.
 //!
-//! One that it cannot open is copied into a private folder, which is removed after the load. The system's loader goes
-//! on knowing the copy by its path, and the copy's name says what it holds, so a later command finds it again.
+//! One that it cannot open is copied into a private folder, which is removed after the load, or on Windows by a
+//! command that runs after the JVM has ended. The system's loader goes on knowing the copy by its path, and the copy's
+//! name says what it holds, so a later command finds it again.
 
-use std::collections::BTreeMap;
+use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{ErrorKind, Read};
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
-use super::linux::{Folder, Jvm, host};
-use super::protocol::request;
+use super::folder_names;
+use super::system::{Folder, Jvm, host, loaded};
 
 /// `export_agent!` exports it. Any other library would take a command for its own options.
 const SYMBOL: &[u8] = b"JVMTI_AGENT_TAKES_COMMANDS";
@@ -44,7 +45,7 @@ impl Library {
     /// The file at `path` here, or else in the JVM's container.
     pub fn find(jvm: &Jvm, path: &Path) -> Result<Self> {
         let cannot_read = || format!("cannot read {}", path.display());
-        let inside = |path: &Path| jvm.open(path).and_then(|file| jvm.path_of(&file)).map(Self::Visible);
+        let inside = |path: &Path| jvm.real_path(path).map(Self::Visible);
         if let Some(path) = jvm.strip_root(path) {
             return inside(&path).with_context(cannot_read);
         }
@@ -59,6 +60,12 @@ impl Library {
         }
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).with_context(cannot_read)?;
+        Ok(Self::Outside { name: file_name(path), bytes })
+    }
+
+    /// The same library, as one that has to be copied.
+    pub fn to_copy(path: &Path) -> Result<Self> {
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self::Outside { name: file_name(path), bytes })
     }
 
@@ -89,29 +96,6 @@ impl Library {
     }
 }
 
-/// The files whose code the JVM has mapped, each with whether it has since been removed or replaced.
-pub fn loaded(jvm: &Jvm) -> Result<BTreeMap<PathBuf, bool>> {
-    let maps = match jvm.maps() {
-        Some(maps) => maps,
-        None => {
-            let reply = request(jvm, "jcmd", [b"VM.dynlibs", b"", b""])?;
-            ensure!(reply.is_ok, "the JVM does not list its libraries: {}", reply.text.trim());
-            reply.text
-        }
-    };
-    let code = maps.lines().filter(|line| line.split(' ').nth(1).is_some_and(|mode| mode.contains('x')));
-    let paths = code.filter_map(|line| Some(&line[line.find('/')?..]));
-    let entry = |path: &str| match path.strip_suffix(" (deleted)") {
-        Some(path) => (jvm.own_path(path.as_ref()), true),
-        None => (jvm.own_path(path.as_ref()), false),
-    };
-    let mut libraries = BTreeMap::new();
-    for (path, is_gone) in paths.map(entry) {
-        *libraries.entry(path).or_default() |= is_gone;
-    }
-    Ok(libraries)
-}
-
 /// The file's name, and for a copy that of its original.
 pub fn original_name(path: &Path) -> String {
     as_copy(path).map_or_else(|| file_name(path), |(_, name)| name.to_owned())
@@ -138,7 +122,8 @@ pub(super) fn guard(jvm: &Jvm, path: &Path) -> Result<Option<Folder>> {
 
 fn as_copy(path: &Path) -> Option<(&str, &str)> {
     let (kind, rest) = path.file_name()?.to_str()?.split_once('-')?;
-    let is_copy = [AGENT, OTHER].contains(&kind) && Folder::is_name(path.parent()?.file_name()?.to_str()?);
+    let is_copy =
+        [AGENT, OTHER].contains(&kind) && folder_names::is_one(path.parent()?.file_name()?.to_str()?);
     is_copy.then_some((kind, rest.split_once('-')?.1))
 }
 

@@ -4,8 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, ensure};
 
-use super::linux::Jvm;
-use super::protocol::request;
+use super::system::{Jvm, request};
 
 /// They are in the format of Java's `Properties.store`.
 #[derive(Default)]

@@ -1,18 +1,20 @@
 //! Has the JVM call a library's `Agent_OnAttach`, and finds out what came of it.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
 use super::library;
-use super::linux::Jvm;
 use super::properties::Properties;
-use super::protocol::request;
+use super::system::{Jvm, request};
 
 /// Options that `jvmti-agent` keeps for itself. They do nothing, and succeed if the agent is running.
 const STATUS: &str = "jvmti-agent:status";
+/// Anybody can hold the lock, so nobody waits for it for long.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// While it lives, other commands leave this JVM alone. Their attaches would replace the messages of ours, and they
 /// could copy in the same library.
@@ -32,7 +34,12 @@ pub struct Outcome {
 impl<'a> Turn<'a> {
     pub fn take(jvm: &'a Jvm) -> Result<Self> {
         jvm.check_access()?;
-        Ok(Self { jvm, _lock: jvm.lock() })
+        let (lock, began) = (jvm.lock_file().ok(), Instant::now());
+        let is_taken = |file: &File| matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        while lock.as_ref().is_some_and(is_taken) && began.elapsed() < LOCK_PATIENCE {
+            thread::sleep(Duration::from_millis(10));
+        }
+        Ok(Self { jvm, _lock: lock })
     }
 
     /// `name` is a path as the JVM sees it.

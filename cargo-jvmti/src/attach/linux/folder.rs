@@ -5,7 +5,7 @@ use std::io::{self, Error, ErrorKind, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -15,12 +15,10 @@ use rustix::io::Errno;
 use super::paths::{READ, list, open_at, ordinary};
 use super::process::{Jvm, allows_code};
 use super::user::User;
+use crate::attach::folder_names::{self, ABANDONED_AFTER};
 
-const PREFIX: &str = "jvmti-";
 /// The first that will do is taken. An attach needs `/tmp`, but that may be mounted `noexec`.
 const PARENTS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
-/// A folder is locked while its command runs. One that has been neither locked nor changed for this long is abandoned.
-const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub struct Folder {
@@ -67,7 +65,7 @@ impl Folder {
         let (user, parent) = (&jvm.user, jvm.open_folder(path)?);
         // What killed commands have left. The others are not ours to clean up, or in use.
         let _ = user.run(|| {
-            for name in list(&parent)?.into_iter().filter(|name| Self::is_name(name)) {
+            for name in list(&parent)?.into_iter().filter(|name| folder_names::is_one(name)) {
                 let Ok(folder) = open_private(user, &parent, &name) else { continue };
                 let age = folder.metadata()?.modified()?.elapsed().unwrap_or_default();
                 if age > ABANDONED_AFTER && folder.try_lock().is_ok() {
@@ -76,7 +74,7 @@ impl Folder {
             }
             Ok(())
         });
-        Self::claim(user, parent, path, &format!("{PREFIX}{:016x}", fastrand::u64(..)))
+        Self::claim(user, parent, path, &folder_names::new())
     }
 
     fn claim(user: &User, parent: File, path: &Path, name: &str) -> io::Result<Self> {
@@ -87,11 +85,6 @@ impl Folder {
         let _ = folder.try_lock_shared();
         let (user, path, name) = (user.clone(), path.join(name), name.to_owned());
         Ok(Self { user, parent, folder, path, name, is_kept: false, life: Arc::default() })
-    }
-
-    pub(crate) fn is_name(name: &str) -> bool {
-        name.strip_prefix(PREFIX)
-            .is_some_and(|id| id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// It is random, and has only letters, digits and `-`.

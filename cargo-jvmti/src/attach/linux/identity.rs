@@ -1,32 +1,23 @@
 //! What a JVM runs, found out without disturbing it.
 
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::counters::Counters;
+use super::paths::{READ, list, open_at, ordinary};
 use super::process::Jvm;
-
-/// The launcher's options whose value is the next argument.
-const WITH_VALUE: &str = "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules \
-    --limit-modules --add-exports --add-opens --add-reads --patch-module --enable-native-access --source";
-const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.";
+use crate::attach::counters::Counters;
+use crate::attach::launch::main_class;
 
 impl Jvm {
     /// The main class, the jar or the source file.
     pub fn main_class(&self) -> Option<String> {
-        let counters = Counters::of(self);
-        let Some(command) = counters.text("sun.rt.javaCommand").filter(|command| !command.is_empty()) else {
-            return self.main_argument();
-        };
-        // Spaces separate the command's words, and a jar's path may have some.
-        let jar = counters.text("java.property.java.class.path").filter(|path| path.ends_with(".jar"));
-        let word = command.split(' ').nth(command.starts_with(SOURCE_LAUNCHER).into());
-        jar.filter(|jar| command.starts_with(jar)).or(word.map(str::to_owned))
+        main_class(&self.counters(), &self.arguments())
     }
 
     /// Such as `21.0.2`.
     pub fn version(&self) -> Option<String> {
-        Counters::of(self).text("java.property.java.version").or_else(|| {
+        self.counters().text("java.property.java.version").or_else(|| {
             let maps = self.maps()?;
             let line = maps.lines().find(|line| line.ends_with("/libjvm.so"))?;
             let library = self.own_path(Path::new(&line[line.find('/')?..]));
@@ -42,20 +33,22 @@ impl Jvm {
         })
     }
 
-    fn main_argument(&self) -> Option<String> {
-        let arguments = self.arguments();
-        let mut arguments = arguments.iter().map(|argument| String::from_utf8_lossy(argument));
-        // Any other launcher has arguments of its own.
-        arguments.next().filter(|program| program.rsplit('/').next() == Some("java"))?;
-        while let Some(argument) = arguments.next() {
-            if WITH_VALUE.split_whitespace().any(|option| option == argument) {
-                arguments.next();
-            } else if let Some(module) = argument.strip_prefix("--module=") {
-                return Some(module.to_owned());
-            } else if !argument.starts_with(['-', '@']) {
-                return Some(argument.into_owned()).filter(|name| !name.is_empty());
-            }
-        }
-        None
+    pub(super) fn counters(&self) -> Counters {
+        let read = || {
+            let (tmp, maps) = (self.open_folder(Path::new("/tmp")).ok()?, self.maps());
+            // A killed JVM with the same id may have left its file behind.
+            let is_mapped = |name: &str| {
+                maps.as_ref().is_none_or(|maps| maps.contains(&format!("/{name}/{}\n", self.own_pid)))
+            };
+            let find = || {
+                let names =
+                    list(&tmp)?.into_iter().filter(|name| name.starts_with("hsperfdata_") && is_mapped(name));
+                let open = |name| ordinary(open_at(open_at(&tmp, name, READ, 0)?, &self.own_pid, READ, 0)?);
+                let mut files = names.flat_map(open);
+                Ok(files.find(|file| file.metadata().is_ok_and(|file| file.uid() == self.user.uid.as_raw())))
+            };
+            Counters::read(self.user.run(find).ok()??)
+        };
+        read().unwrap_or_default()
     }
 }

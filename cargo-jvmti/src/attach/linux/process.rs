@@ -1,12 +1,10 @@
 //! A HotSpot JVM as `/proc` shows it, and the files that it sees.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::{Mode, OFlags, StatVfsMountFlags, fstatvfs, openat};
@@ -14,9 +12,6 @@ use rustix::process::{Gid, Uid, getegid, geteuid};
 
 use super::paths::{READ, by_descriptor, is_same, list, open_at, open_in_root, ordinary};
 use super::user::User;
-
-/// Anybody can hold the lock, so nobody waits for it for long.
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub struct Jvm {
@@ -110,14 +105,14 @@ impl Jvm {
             // OpenJ9 has a libjvm.so too.
             return maps.contains("/libjvm.so") && !maps.contains("/libj9vm");
         }
-        self.thread_names().iter().any(|name| name == "VM Thread")
+        self.thread_names().iter().flatten().any(|name| name == "VM Thread")
     }
 
     /// Anybody can read them. Each is cut to 15 bytes.
-    pub fn thread_names(&self) -> Vec<String> {
+    pub fn thread_names(&self) -> Option<Vec<String>> {
         let tasks = open_at(&self.proc, "task", READ, 0).and_then(|tasks| list(&tasks)).unwrap_or_default();
         let names = tasks.iter().flat_map(|task| read(&self.proc, &format!("task/{task}/comm")));
-        names.map(|name| String::from_utf8_lossy(name.trim_ascii_end()).into_owned()).collect()
+        Some(names.map(|name| String::from_utf8_lossy(name.trim_ascii_end()).into_owned()).collect())
     }
 
     pub(super) fn status(&self) -> io::Result<Status> {
@@ -125,7 +120,7 @@ impl Jvm {
     }
 
     /// A process with a capability hides these too.
-    pub(crate) fn maps(&self) -> Option<String> {
+    pub(super) fn maps(&self) -> Option<String> {
         let maps = self.user.run_if_denied(|| read(&self.proc, "maps")).ok()?;
         Some(String::from_utf8_lossy(&maps).into_owned())
     }
@@ -140,13 +135,9 @@ impl Jvm {
         read(&self.proc, "cmdline").unwrap_or_default().split(|&byte| byte == 0).map(Vec::from).collect()
     }
 
-    /// Keeps other commands from this JVM while the file is open.
-    pub(crate) fn lock(&self) -> Option<File> {
-        let (file, began) = (open_at(&self.proc, ".", READ, 0).ok()?, Instant::now());
-        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && began.elapsed() < LOCK_PATIENCE {
-            thread::sleep(Duration::from_millis(10));
-        }
-        Some(file)
+    /// What commands lock to take turns with this JVM.
+    pub(crate) fn lock_file(&self) -> io::Result<File> {
+        open_at(&self.proc, ".", READ, 0)
     }
 
     /// Opens a file to read, as the JVM would.
@@ -163,13 +154,13 @@ impl Jvm {
         Ok(self.own_path(&self.user.run_if_denied(|| fs::read_link(by_descriptor(&self.proc).join("cwd")))?))
     }
 
-    /// The JVM's path, without links, of a file from [`open`](Self::open).
-    pub(crate) fn path_of(&self, file: &File) -> io::Result<PathBuf> {
-        Ok(self.own_path(&fs::read_link(by_descriptor(file))?))
+    /// The JVM's path, without links, of a file that it can open.
+    pub(crate) fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(self.own_path(&fs::read_link(by_descriptor(&self.open(path)?))?))
     }
 
     /// The JVM's path of a file that `/proc` has named.
-    pub(crate) fn own_path(&self, path: &Path) -> PathBuf {
+    pub(super) fn own_path(&self, path: &Path) -> PathBuf {
         Path::new("/").join(path.strip_prefix(&self.prefix).unwrap_or(path))
     }
 
@@ -191,9 +182,7 @@ impl Jvm {
             .filter_map(|arg| arg.strip_prefix(b"-agentpath:")?.split(|&byte| byte == b'=').next());
         let names = paths.map(|path| PathBuf::from(OsStr::from_bytes(path)));
         names
-            .filter(|name| {
-                self.open(name).and_then(|file| self.path_of(&file)).is_ok_and(|real| real == library)
-            })
+            .filter(|name| self.real_path(name).is_ok_and(|real| real == library))
             .chain([library.to_owned()])
             .collect()
     }

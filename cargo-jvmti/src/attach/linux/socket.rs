@@ -14,7 +14,6 @@ use rustix::io::Errno;
 use rustix::net::sockopt;
 use rustix::process::{Pid, Signal, kill_process, pidfd_send_signal};
 
-use super::counters::Counters;
 use super::paths::{by_descriptor, open_at};
 use super::process::Jvm;
 use super::signals::{self, is_in_mask};
@@ -28,7 +27,7 @@ const TMP: &str = "/tmp";
 
 impl Jvm {
     /// Connects, after asking the JVM to listen if it does not yet.
-    pub(crate) fn connect(&self) -> Result<UnixStream> {
+    pub(super) fn connect(&self) -> Result<UnixStream> {
         let pid = self.pid();
         if let Some(socket) = self.connect_if_listening()? {
             return Ok(socket);
@@ -89,10 +88,13 @@ impl Jvm {
         ensure!(self.is_hotspot(), "process {pid} is no longer a JVM");
         // It would not see the trigger, and print a thread dump.
         ensure!(
-            self.has_known_root() || Counters::of(self).text("sun.rt.jvmCapabilities").is_some(),
+            self.has_known_root() || self.counters().text("sun.rt.jvmCapabilities").is_some(),
             "process {pid} has a {TMP} of its own, and hides it; attach from inside its container, or as root"
         );
-        ensure!(!self.refuses_attach(), "process {pid} runs with -XX:+DisableAttachMechanism");
+        ensure!(
+            !self.counters().refuses_attach(&self.arguments()),
+            "process {pid} runs with -XX:+DisableAttachMechanism"
+        );
         ensure!(
             self.status()?.words("SigCgt").any(|mask| is_in_mask(mask, Signal::QUIT)),
             "process {pid} is not ready for an attach: it is still starting, or runs with -Xrs and has no socket"
@@ -104,14 +106,6 @@ impl Jvm {
             sent => Ok(sent?),
         };
         self.user.run_if_denied(send).with_context(|| format!("cannot signal process {pid}"))
-    }
-
-    /// Asks the JVM's performance counters, or its command line if it shares none.
-    fn refuses_attach(&self) -> bool {
-        match Counters::of(self).text("sun.rt.jvmCapabilities") {
-            Some(digits) => digits.starts_with('0'),
-            None => self.arguments().iter().any(|argument| argument == b"-XX:+DisableAttachMechanism"),
-        }
     }
 }
 

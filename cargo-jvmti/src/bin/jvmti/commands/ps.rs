@@ -19,8 +19,8 @@ pub(super) fn list(jvms: &[Jvm]) -> Result<()> {
 }
 
 fn row(jvm: &Jvm) -> [String; 5] {
-    let tools = tools::names(jvm);
-    let tools = if tools.is_empty() { "-".to_owned() } else { tools.join(",") };
-    [Some(jvm.pid().to_string()), Some(jvm.user_name()), jvm.version(), jvm.main_class(), Some(tools)]
+    let tools =
+        tools::names(jvm).map(|tools| if tools.is_empty() { "-".to_owned() } else { tools.join(",") });
+    [Some(jvm.pid().to_string()), Some(jvm.user_name()), jvm.version(), jvm.main_class(), tools]
         .map(|cell| escape(cell.as_deref().unwrap_or("?")))
 }

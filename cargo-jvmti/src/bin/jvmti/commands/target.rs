@@ -38,6 +38,7 @@ pub(super) fn matching(name: &str) -> Result<Vec<Jvm>> {
 /// The package, the module or the folder may be left out.
 fn is_called(main: &str, name: &str) -> bool {
     let is_file = main.ends_with(".jar") || main.ends_with(".java");
-    main.strip_suffix(name)
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with('/') || !is_file && rest.ends_with('.'))
+    main.strip_suffix(name).is_some_and(|rest| {
+        rest.is_empty() || rest.ends_with(std::path::is_separator) || !is_file && rest.ends_with('.')
+    })
 }

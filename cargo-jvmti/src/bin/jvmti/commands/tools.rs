@@ -1,20 +1,21 @@
-//! Finds `libjvmti_tools.so`, and sends `dump` and `stop` to it.
+//! Finds the tools' library, and sends `dump` and `stop` to it.
 
+use std::env;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use anyhow::{Result, bail, ensure};
 use cargo_jvmti::attach::{Jvm, Library, Placed, Turn, loaded, original_name};
 use cargo_jvmti::console::print;
 use jvmti_tools::{Entry, catalog};
 
-const FILE: &str = "libjvmti_tools.so";
+/// The name of the library on this system, from `build.rs`.
+const FILE: &str = env!("TOOLS_LIBRARY");
 /// `build.rs` leaves it empty in a checkout's debug build.
-static EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libjvmti_tools.so"));
+static EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/", env!("TOOLS_LIBRARY")));
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Tools {
-    /// Use this libjvmti_tools.so, here or in the JVM's container
+    /// Use this build of the tools' library, here or in the JVM's container
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
 }
@@ -26,7 +27,7 @@ impl Tools {
             return Library::find(jvm, path)?.place(jvm);
         }
         // A second library would not know of the tools that the first one runs.
-        if !names(jvm).is_empty()
+        if names(jvm).is_none_or(|names| !names.is_empty())
             && let [only] = &running(jvm, turn)?[..]
         {
             return Ok(only.clone().into());
@@ -36,7 +37,7 @@ impl Tools {
             let mut library = Library::find(jvm, &beside)?;
             // After an upgrade, the JVM knows the old build by this path.
             if matches!(&library, Library::Visible(path) if loaded(jvm)?.get(path) == Some(&true)) {
-                library = Library::Outside { name: FILE.to_owned(), bytes: fs::read(beside)? };
+                library = Library::to_copy(&beside)?;
             }
             return library.place(jvm);
         }
@@ -75,10 +76,10 @@ impl Tools {
 }
 
 /// The tools that run in a JVM. Each has a thread with its name, of which the system may show only the start.
-pub(super) fn names(jvm: &Jvm) -> Vec<&'static str> {
-    let threads = jvm.thread_names();
+pub(super) fn names(jvm: &Jvm) -> Option<Vec<&'static str>> {
+    let threads = jvm.thread_names()?;
     let has_thread = |name: &&str| threads.contains(&format!("{:.15}", format!("jvmti:{name}")));
-    catalog().iter().map(Entry::name).filter(has_thread).collect()
+    Some(catalog().iter().map(Entry::name).filter(has_thread).collect())
 }
 
 /// Messages without the library's name before each, which only a JVM's log needs.

@@ -4,19 +4,14 @@ use std::io::{Read, Write};
 
 use anyhow::{Context, Result, ensure};
 
-use super::linux::Jvm;
+use super::process::Jvm;
+use crate::attach::reply::{MAX_REPLY, Reply};
 
 /// The longest argument in version 1. Newer JVMs also speak version 2, which takes longer ones.
 const SHORT: usize = 1024;
-const MAX_REPLY: u64 = 64 << 20;
-
-pub(super) struct Reply {
-    pub(super) is_ok: bool,
-    pub(super) text: String,
-}
 
 /// Starts the JVM's attach listener if need be.
-pub(super) fn request(jvm: &Jvm, command: &str, args: [&[u8]; 3]) -> Result<Reply> {
+pub(crate) fn request(jvm: &Jvm, command: &str, args: [&[u8]; 3]) -> Result<Reply> {
     let longest = args.iter().map(|arg| arg.len()).max().unwrap_or(0);
     ensure!(
         longest <= SHORT || version(jvm)? >= 2,
