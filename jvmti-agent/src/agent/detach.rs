@@ -6,18 +6,16 @@ use jvmti_core::__private::IgnorePoison;
 
 use crate::env::detaching::Stage;
 use crate::env::polling::wait_until;
-use crate::env::requests::Request;
 use crate::env::state::EnvState;
 use crate::events::Detach;
 use crate::functions::system::environments::empty;
-use crate::instrumentation::breakpoints::clear_deoptimized;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::notification::subscribers::{drop_receivers, for_each_receiver};
 use crate::notification::{attached, per_thread, silence, switch_all_off};
 use crate::report::report_failure;
 use crate::subscriptions::deferred;
-use crate::{Capabilities, Error, Jvmti, Listener, Result};
+use crate::{Error, Jvmti, Listener, Result};
 
 /// How long a detach waits for a call on another thread, which a debugger may have stopped.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -72,15 +70,14 @@ pub(super) fn run<A: Listener>(instance: &Instance<A>, unweave: &dyn Fn() -> Res
 
 fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
     // A thread that suspends itself is in that call until it is resumed.
-    let mut resumed = Ok(());
+    let (steps, mut resumed) = (&jvmti.0.detaching, Ok(()));
     let is_quiet = wait_until(PATIENCE, &mut || {
         let is_quiet = !jvmti.has_changes();
-        resumed = resume_all(jvmti);
+        resumed = steps.resume_threads.run(jvmti);
         is_quiet && resumed.is_ok()
     });
     // A class that has a breakpoint is not retransformed.
-    let cleared = clear_requests(jvmti);
-    clear_deoptimized(jvmti);
+    let cleared = steps.clear_breakpoints.run(jvmti).and(steps.clear_watches.run(jvmti));
     let unwoven = unweave();
     for_each_receiver(jvmti, &|receiver| receiver.stop_methods());
     jvmti.reach_stage(Stage::Silent);
@@ -88,55 +85,6 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
     let waited =
         is_quiet.then_some(()).ok_or_else(|| Error::msg("another thread stays in a call of the agent's"));
     resumed.and(waited).and(unwoven).and(silenced).and(cleared)
-}
-
-/// A single one may fail, because it has ended with its class or that class's version.
-fn clear_requests(jvmti: &Jvmti) -> Result<()> {
-    let mut watches = Vec::new();
-    let requests = std::mem::take(&mut *jvmti.requests());
-    for request in requests.into_keys() {
-        match request {
-            Request::Breakpoint(method, location) => _ = jvmti.uninstall_breakpoint(method, location),
-            Request::AccessWatch(class, field) => watches.push((class, field, true)),
-            Request::ModificationWatch(class, field) => watches.push((class, field, false)),
-        }
-    }
-    if watches.is_empty() || jvmti.is_scripted() {
-        return Ok(());
-    }
-    watches.sort_unstable_by_key(|watch| watch.0);
-    jvmti.with_jni(|env| {
-        for class in jvmti.loaded_classes(env)? {
-            let key = jvmti.object_hash_code(&class)?;
-            let own = watches[watches.partition_point(|watch| watch.0 < key)..]
-                .iter()
-                .take_while(|watch| watch.0 == key);
-            for &(_, field, is_access) in own {
-                let clear = if is_access {
-                    Jvmti::clear_field_access_watch
-                } else {
-                    Jvmti::clear_field_modification_watch
-                };
-                _ = clear(jvmti, &class, field);
-            }
-        }
-        Ok(())
-    })
-}
-
-/// Only one agent can suspend threads, and Java cannot suspend a virtual one.
-fn resume_all(jvmti: &Jvmti) -> Result<()> {
-    let held = jvmti.capabilities()?;
-    if !held.contains(Capabilities::SUSPEND) || jvmti.is_scripted() {
-        return Ok(());
-    }
-    if held.contains(Capabilities::SUPPORT_VIRTUAL_THREADS) {
-        jvmti.resume_all_virtual_threads(&[])?;
-    }
-    jvmti.with_jni(|env| {
-        let own = jvmti.all_threads(env)?.into_iter().filter(|thread| jvmti.has_suspended(thread));
-        own.map(|thread| jvmti.resume_if_suspended(&thread)).fold(Ok(()), Result::and)
-    })
 }
 
 /// The environment itself stays: a handler that was running, or a thread of the agent's, may still be using it.

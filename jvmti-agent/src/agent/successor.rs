@@ -54,7 +54,7 @@ pub(super) fn open() -> Result<Successor> {
     let path = pin::own_path().context("the library has no path")?.to_bytes();
     let (folder, name) =
         path.split_at(path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1));
-    let path = CString::new([folder, b"./", name].concat())?;
+    let path = CString::new([folder, b"./", name].concat()).map_err(Error::msg)?;
     // SAFETY: it is the file that the JVM was asked to load as an agent, and JVMTI gives its entry points' types.
     unsafe {
         let library = pin::dlopen(path.as_ptr(), pin::RTLD_LAZY);

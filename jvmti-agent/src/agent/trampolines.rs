@@ -83,7 +83,7 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
             });
             dropped.unwrap_or_else(|error| handlers.report_own(E::ID, &error));
         };
-        result = panics::catch("a destructor", || end_thread(&handlers.jvmti, &event, release));
+        result = panics::catch("a destructor", || end_thread(&handlers.jvmti, event.raw_thread(), &release));
     }
     if let Err(error) = result {
         handlers.report_own(E::ID, &error);

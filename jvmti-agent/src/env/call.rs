@@ -116,11 +116,10 @@ impl Jvmti {
     #[cold]
     pub(crate) fn failure(&self, function: &FunctionInfo, code: ErrorCode) -> Error {
         let advice = match (code, function.capability) {
-            (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => [bit]
-                .into_iter()
-                .chain(function.also_needs)
-                .map(|bit| self.capability_advice(Capabilities::from_bit(bit)))
-                .collect(),
+            (ErrorCode::MUST_POSSESS_CAPABILITY, Some(bit)) => {
+                let advice = |bit| self.capability_advice(Capabilities::from_bit(bit));
+                advice(bit) + &function.also_needs.map(advice).unwrap_or_default()
+            }
             (ErrorCode::WRONG_PHASE, _) => {
                 let phases: Vec<_> =
                     function.phases.iter().map(|&phase| Phase::from_raw(phase).to_string()).collect();

@@ -30,6 +30,24 @@ pub(crate) struct Detaching {
     pub(crate) run: OnceLock<Box<dyn Fn() -> Result<()> + Send + Sync>>,
     /// The threads that the agent has suspended. Before JDK 20, Java can suspend one too.
     pub(crate) suspended: Mutex<HashSet<ThreadKey>>,
+    pub(crate) resume_threads: Undo,
+    pub(crate) clear_breakpoints: Undo,
+    pub(crate) clear_watches: Undo,
+}
+
+/// A step of the detach. The function that makes it necessary sets it, so an agent links only the steps that it needs.
+#[derive(Default)]
+pub(crate) struct Undo(OnceLock<fn(&Jvmti) -> Result<()>>);
+
+impl Undo {
+    /// Call it before the change begins.
+    pub(crate) fn set(&self, step: fn(&Jvmti) -> Result<()>) {
+        self.0.get_or_init(|| step);
+    }
+
+    pub(crate) fn run(&self, jvmti: &Jvmti) -> Result<()> {
+        self.0.get().map_or(Ok(()), |step| step(jvmti))
+    }
 }
 
 /// A call that the detach waits for, so that it can undo it.

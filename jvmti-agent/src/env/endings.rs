@@ -6,7 +6,6 @@
 //!   calls wait for the lock in a state that keeps the pause from beginning. There the calls on a thread take turns.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -39,13 +38,13 @@ pub(crate) struct Endings {
 
 #[derive(Default)]
 struct State {
-    /// How many there are of each, and when the latest was given.
-    passes: BTreeMap<(Key, Purpose), (usize, Instant)>,
+    /// Each that is held, with when it was given, from the oldest.
+    passes: Vec<((Key, Purpose), Instant)>,
     /// How many suspensions have been completed, of any thread.
     suspensions: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     Call,
     Suspension,
@@ -58,8 +57,12 @@ pub(crate) struct Pass(Arc<Endings>, (Key, Purpose));
 
 impl State {
     fn time_to_wait(&self, key: Key) -> Option<Duration> {
-        let held = self.passes.range((key, Purpose::Call)..=(key, Purpose::Suspension));
-        held.filter_map(|(_, (_, given))| PATIENCE.checked_sub(given.elapsed())).max()
+        let is_in_the_way = |&&((other, purpose), _): &&_| other == key && purpose != Purpose::End;
+        PATIENCE.checked_sub(self.passes.iter().rfind(is_in_the_way)?.1.elapsed())
+    }
+
+    fn has(&self, pass: (Key, Purpose)) -> bool {
+        self.passes.iter().any(|(other, _)| *other == pass)
     }
 }
 
@@ -70,8 +73,7 @@ impl Endings {
 
     fn give(self: &Arc<Self>, state: &mut State, pass: (Key, Purpose)) -> Pass {
         HELD.set(HELD.get() + usize::from(pass.1 != Purpose::End));
-        let count = state.passes.get(&pass).map_or(0, |&(count, _)| count);
-        state.passes.insert(pass, (count + 1, Instant::now()));
+        state.passes.push((pass, Instant::now()));
         Pass(Arc::clone(self), pass)
     }
 }
@@ -81,9 +83,8 @@ impl Drop for Pass {
         let mut state = self.0.state();
         HELD.set(HELD.get() - usize::from(self.1.1 != Purpose::End));
         state.suspensions += u64::from(self.1.1 == Purpose::Suspension);
-        match state.passes.get_mut(&self.1) {
-            Some((count @ 2.., _)) => *count -= 1,
-            _ => _ = state.passes.remove(&self.1),
+        if let Some(oldest) = state.passes.iter().position(|(other, _)| *other == self.1) {
+            state.passes.remove(oldest);
         }
         self.0.returned.notify_all();
     }
@@ -123,7 +124,7 @@ impl Jvmti {
         while let Some(left) = state.time_to_wait(key).filter(|_| HELD.get() == 0) {
             state = endings.returned.wait_timeout(state, left).ignore_poison().0;
         }
-        if state.passes.contains_key(&(key, Purpose::End)) {
+        if state.has((key, Purpose::End)) {
             return Err(Error::with_code(ErrorCode::THREAD_NOT_ALIVE, "the thread has ended"));
         }
         if self.frees_threads_in_use() {
@@ -134,7 +135,7 @@ impl Jvmti {
 
     pub(crate) fn has_calls_on_threads(&self) -> bool {
         self.frees_threads_in_use()
-            && self.0.endings.state().passes.keys().any(|(_, purpose)| *purpose != Purpose::End)
+            && self.0.endings.state().passes.iter().any(|((_, purpose), _)| *purpose != Purpose::End)
     }
 
     fn is_surely_current(&self, thread: &JThread<'_>) -> bool {
@@ -154,8 +155,7 @@ impl Jvmti {
         }
         let endings = &self.0.endings;
         let wait = |state, pass| {
-            let waited =
-                endings.returned.wait_while(state, |state: &mut State| state.passes.contains_key(&pass));
+            let waited = endings.returned.wait_while(state, |state: &mut State| state.has(pass));
             waited.ignore_poison()
         };
         let end = loop {

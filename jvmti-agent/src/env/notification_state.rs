@@ -1,7 +1,6 @@
 //! What an environment keeps for `notification`: who has which event on, and the JVM's callbacks.
 
 use std::any::Any;
-use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
 
@@ -10,7 +9,7 @@ use jvmti_core::EventCallbacks;
 
 use super::growing::GrowingList;
 use super::known_threads::KnownThreads;
-use crate::{EventId, EventMask, Result};
+use crate::{EventId, EventMask, Jvmti, Result, sys};
 
 /// A listener of any type.
 pub(crate) trait Receiver: Any + Send + Sync {
@@ -53,6 +52,8 @@ pub(crate) struct NotificationModes {
     /// The events that have ever had a subscription.
     pub(crate) subscribed: AtomicMask,
     pub(crate) threads: KnownThreads,
+    /// What a thread's end must do. The first switch for a single thread sets it, so only such an agent links it.
+    pub(crate) forget_masks: OnceLock<fn(&Jvmti, sys::jthread) -> Result<()>>,
     /// Once there are relays, they call the last of these.
     pub(crate) relayed: GrowingList<EventCallbacks>,
     /// Held over every change, and so over calls into the JVM. A restricted event never takes it.
@@ -70,6 +71,7 @@ impl Default for NotificationModes {
             early_switches: Mutex::default(),
             subscribed: AtomicMask::new(),
             threads: KnownThreads::default(),
+            forget_masks: OnceLock::new(),
             relayed: GrowingList::new(),
             installed: Mutex::default(),
         }
@@ -82,11 +84,22 @@ pub(crate) struct Callbacks {
     /// Those of the standard events.
     pub table: EventCallbacks,
     /// For each extension event, the address of one for each of its signatures in the spec.
-    pub extensions: BTreeMap<EventId, Vec<usize>>,
+    extensions: Vec<(EventId, Vec<usize>)>,
     /// The events whose callback is the exported agent's. The others' serve subscriptions alone.
     pub handled: EventMask,
     /// The events that have been prepared for subscriptions.
     pub subscribed: EventMask,
+}
+
+impl Callbacks {
+    pub(crate) fn set_extension(&mut self, event: EventId, addresses: Vec<usize>) {
+        self.extensions.retain(|(other, _)| *other != event);
+        self.extensions.push((event, addresses));
+    }
+
+    pub(crate) fn extension(&self, event: EventId, signature: usize) -> Option<usize> {
+        self.extensions.iter().find(|(other, _)| *other == event).map(|(_, addresses)| addresses[signature])
+    }
 }
 
 #[derive(Default)]

@@ -95,6 +95,11 @@ impl Jvmti {
         cleared
     }
 
+    /// Removes those that `pick` accepts, whoever owns them. The JVM still has them.
+    pub(crate) fn take_requests(&self, pick: fn(&Request) -> bool) -> Vec<Request> {
+        self.requests().extract_if(|request, _| pick(request)).map(|(request, _)| request).collect()
+    }
+
     /// Whether the event of `request` is for the caller. Instrumentation gets all.
     pub(crate) fn is_audience_of(&self, request: Request) -> bool {
         let (requests, hears) = (self.requests(), |&owner: &_| self.hears(owner, request.event()));

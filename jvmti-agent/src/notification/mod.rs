@@ -95,6 +95,7 @@ impl Jvmti {
         let Some(thread) = thread else {
             return self.update_modes(&mut |sources| f(sources, Target::Global));
         };
+        self.0.modes.forget_masks.get_or_init(|| Self::forget_masks);
         self.watch_thread_ends()?;
         let _alive = self.keep_alive(thread)?;
         let NotificationModes { router, threads, .. } = &self.0.modes;
@@ -111,7 +112,7 @@ impl Jvmti {
     }
 
     /// Drops the masks of a thread that is ending, and removes the receivers that were for it alone.
-    pub(crate) fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
+    fn forget_masks(&self, thread: sys::jthread) -> Result<()> {
         let NotificationModes { router, threads, .. } = &self.0.modes;
         let Some(id) = threads.find(self, thread) else { return Ok(()) };
         self.update_modes(&mut |sources| {

@@ -12,7 +12,7 @@ use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::env::components::Origin;
-use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events, notification};
+use crate::{Capabilities, Error, ErrorCode, Event, EventId, Result, events, notification, sys};
 
 /// One value of `T` for each Java thread, made on first use and dropped when the thread ends.
 ///
@@ -174,10 +174,10 @@ impl Jvmti {
     }
 }
 
-/// Drops the masks and the values of the current thread, whose end `event` tells of.
+/// Drops the masks and the values of the current thread, which is `thread`, at its end.
 ///
 /// `release` gets the values one by one, because a second panic in one drop would abort.
-pub(crate) fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl FnMut(AnySlot)) -> Result<()> {
+pub(crate) fn end_thread(jvmti: &Jvmti, thread: sys::jthread, release: &dyn Fn(AnySlot)) -> Result<()> {
     if !jvmti.0.watches_thread_ends.load(Relaxed) {
         return Ok(());
     }
@@ -192,8 +192,8 @@ pub(crate) fn end_thread(jvmti: &Jvmti, event: &impl Event, mut release: impl Fn
     }
     // Pairs with the check that follows a registration: one of the two sees what the other wrote.
     std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-    let forgotten = jvmti.forget_masks(event.raw_thread());
-    jvmti.let_end(event.raw_thread()).and(forgotten)
+    let forgotten = jvmti.0.modes.forget_masks.get().map_or(Ok(()), |forget| forget(jvmti, thread));
+    jvmti.let_end(thread).and(forgotten)
 }
 
 /// Drops the values of every `PerThread`, since no thread's end will be heard of.

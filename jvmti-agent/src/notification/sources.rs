@@ -70,13 +70,7 @@ impl<'a> JvmSources<'a> {
 
         let (number, signature) = find_extension(self.jvmti, event)?;
         if on {
-            let address = self
-                .installed
-                .borrow()
-                .trampolines
-                .extensions
-                .get(&event.id())
-                .map(|addresses| addresses[signature]);
+            let address = self.trampolines().extension(event.id(), signature);
             let callback = address.map_or(ignore as *const (), ptr::with_exposed_provenance);
             // SAFETY: the callback takes the parameters that the JVM reports, or a prefix of them, and
             // `find_extension` has ruled out the platform that passes variadic arguments differently.

@@ -51,7 +51,7 @@ impl Jvmti {
     /// Nothing reads the field through JNI while its thread's innermost frame is compiled. This crate itself reads
     /// fields of `Class`, `ClassLoader`, `VirtualThread` and `Throwable`.
     pub unsafe fn set_field_access_watch_unchecked(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        self.watch(class, field, Request::AccessWatch, true)
+        self.set_watch(class, field, Request::AccessWatch)
     }
 
     /// As [`set_field_modification_watch`](Self::set_field_modification_watch), for any of the JDK's fields.
@@ -63,7 +63,7 @@ impl Jvmti {
         class: &JClass<'_>,
         field: FieldId,
     ) -> Result<()> {
-        self.watch(class, field, Request::ModificationWatch, true)
+        self.set_watch(class, field, Request::ModificationWatch)
     }
 
     /// Undoes [`set_field_access_watch`](Self::set_field_access_watch).
@@ -79,14 +79,20 @@ impl Jvmti {
     fn set_guarded_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
         let request = kind(self.holder_key(class, field)?, field);
         if self.vm_kind() != VmKind::HotSpot || self.is_on_for_good(request.event()) {
-            return self.watch(class, field, kind, true);
+            return self.set_watch(class, field, kind);
         }
         self.refuse_field_of_jdk(class, field, request.event())?;
         // Another thread may come first.
         let _ = self.local_storage::<Guard>().map(drop).or_else(|_| self.set_local_storage(Guard::default()));
         let guard = self.local_storage::<Guard>()?;
-        let set = guard.admit(self, request).and_then(|()| self.watch(class, field, kind, true));
+        let set = guard.admit(self, request).and_then(|()| self.set_watch(class, field, kind));
         set.inspect_err(|_| guard.release(self, request))
+    }
+
+    /// Sets a watch with no guard, which a detach clears.
+    pub(crate) fn set_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
+        self.0.detaching.clear_watches.set(clear_all);
+        self.watch(class, field, kind, true)
     }
 
     fn clear_guarded_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
@@ -173,4 +179,28 @@ fn interpret(jvmti: &Jvmti, event: EventId) -> Result<Subscription> {
     } else {
         listen(jvmti, |_: &FieldModification| {})
     }
+}
+
+/// For a detach. A single one may fail, because it has ended with its class.
+fn clear_all(jvmti: &Jvmti) -> Result<()> {
+    let mut by_class = HashMap::<i32, Vec<(FieldId, Kind)>>::new();
+    for request in jvmti.take_requests(|request| request.event() != EventId::BREAKPOINT) {
+        let (class, field, kind): (_, _, Kind) = match request {
+            Request::AccessWatch(class, field) => (class, field, Request::AccessWatch),
+            Request::ModificationWatch(class, field) => (class, field, Request::ModificationWatch),
+            Request::Breakpoint(..) => continue,
+        };
+        by_class.entry(class).or_default().push((field, kind));
+    }
+    if by_class.is_empty() || jvmti.is_scripted() {
+        return Ok(());
+    }
+    jvmti.with_jni(|env| {
+        for class in jvmti.loaded_classes(env)? {
+            for &(field, kind) in by_class.get(&jvmti.object_hash_code(&class)?).into_iter().flatten() {
+                _ = jvmti.clear_guarded_watch(&class, field, kind);
+            }
+        }
+        Ok(())
+    })
 }

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 thread_local! {
     /// Where this thread last panicked. A thread-local of ours has no destructor.
     static PLACE: ManuallyDrop<Cell<Option<String>>> = const { ManuallyDrop::new(Cell::new(None)) };
-static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
+    static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Whether this thread is in [`catch`]. It may not look like one of the JVM's.
@@ -57,8 +57,13 @@ pub fn catch_drop(what: &str, f: impl FnOnce()) {
 /// Runs `f`, and makes its panic an error that blames `what`.
 pub fn catch<T>(what: &str, f: impl FnOnce() -> Result<T>) -> Result<T> {
     let was_catching = IS_CATCHING.replace(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(f))
-        .unwrap_or_else(|payload| Err(Error::msg(format_args!("{what} {}", describe(payload)))));
+    let result = panic::catch_unwind(AssertUnwindSafe(f)).unwrap_or_else(|payload| Err(blame(what, payload)));
     IS_CATCHING.set(was_catching);
     result
+}
+
+#[cold]
+#[inline(never)]
+fn blame(what: &str, payload: Box<dyn Any + Send>) -> Error {
+    Error::msg(format_args!("{what} {}", describe(payload)))
 }

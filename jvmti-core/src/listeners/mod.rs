@@ -8,7 +8,6 @@ mod route;
 mod routes;
 mod sharded;
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use self::route::Route;
@@ -54,15 +53,26 @@ pub struct Router<S> {
 
 struct State<S> {
     next: u64,
-    members: BTreeMap<SubscriberId, Member<S>>,
+    /// Ordered by id. Every agent links this code, and a `BTreeMap` here and for the masks would add 30 kB to each.
+    members: Vec<Member<S>>,
     /// Held so that a reader's is never the last reference, which would run the destructor on its thread.
     retired: Vec<Arc<Subscriber<S>>>,
 }
 
 struct Member<S> {
     subscriber: Arc<Subscriber<S>>,
-    /// No mask here is empty.
-    masks: BTreeMap<Target, EventMask>,
+    /// Ordered by target. No mask here is empty.
+    masks: Vec<(Target, EventMask)>,
+}
+
+impl<S> State<S> {
+    fn position(&self, id: SubscriberId) -> Result<usize> {
+        self.members.binary_search_by_key(&id, |member| member.subscriber.id).map_err(|_| unknown())
+    }
+
+    fn member(&mut self, id: SubscriberId) -> Result<&mut Member<S>> {
+        self.position(id).map(|position| &mut self.members[position])
+    }
 }
 
 impl<S> Default for Router<S> {
@@ -70,7 +80,7 @@ impl<S> Default for Router<S> {
         Self {
             anywhere: AtomicMask::new(),
             routes: Routes::default(),
-            state: Mutex::new(State { next: 0, members: BTreeMap::default(), retired: Vec::new() }),
+            state: Mutex::new(State { next: 0, members: Vec::new(), retired: Vec::new() }),
         }
     }
 }
@@ -124,7 +134,7 @@ impl<S> Router<S> {
 
     /// Every subscriber, in order of creation.
     pub fn ids(&self) -> Vec<SubscriberId> {
-        self.lock().members.keys().copied().collect()
+        self.lock().members.iter().map(|member| member.subscriber.id).collect()
     }
 
     /// Adds a subscriber that has nothing enabled.
@@ -132,38 +142,35 @@ impl<S> Router<S> {
         let mut state = self.lock();
         let id = SubscriberId(state.next);
         state.next += 1;
-        state.members.insert(
-            id,
-            Member { subscriber: Arc::new(Subscriber { id, payload }), masks: BTreeMap::default() },
-        );
+        state.members.push(Member { subscriber: Arc::new(Subscriber { id, payload }), masks: Vec::new() });
         id
     }
 
     /// A subscriber that has not been removed.
     pub fn get(&self, id: SubscriberId) -> Result<Arc<Subscriber<S>>> {
-        Ok(Arc::clone(&self.lock().members.get(&id).ok_or_else(unknown)?.subscriber))
+        Ok(Arc::clone(&self.lock().member(id)?.subscriber))
     }
 
     /// The union of a subscriber's masks for the targets that `pick` accepts.
     pub fn mask(&self, id: SubscriberId, pick: impl Fn(Target) -> bool) -> Result<EventMask> {
-        let state = self.lock();
-        let masks = state.members.get(&id).ok_or_else(unknown)?.masks.iter();
+        let mut state = self.lock();
+        let masks = state.member(id)?.masks.iter();
         Ok(masks
-            .filter(|(target, _)| pick(**target))
+            .filter(|(target, _)| pick(*target))
             .fold(EventMask::NONE, |union, (_, mask)| union.union(*mask)))
     }
 
     /// Gives a subscriber a new payload. A dispatch that has begun keeps the old one.
     pub fn update(&self, id: SubscriberId, update: impl FnOnce(&S) -> S) -> Result<()> {
         let mut state = self.lock();
-        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
+        let member = state.member(id)?;
         let new = Arc::new(Subscriber { id, payload: update(&member.subscriber.payload) });
         let old = std::mem::replace(&mut member.subscriber, Arc::clone(&new));
         let events = member.masks.iter().fold(EventMask::NONE, |union, (_, mask)| union.union(*mask));
         for event in events.iter() {
             let targets = member.masks.iter().filter(|(_, mask)| mask.contains(event));
             self.publish(event, |route| {
-                targets.for_each(|(&target, _)| _ = route.put(target, id, Some(&new)))
+                targets.for_each(|&(target, _)| _ = route.put(target, id, Some(&new)))
             });
         }
         state.retired.push(old);
@@ -180,7 +187,7 @@ impl<S> Router<S> {
         sources: &dyn Sources,
     ) -> Result<()> {
         let mut state = self.lock();
-        let member = state.members.get_mut(&id).ok_or_else(unknown)?;
+        let member = state.member(id)?;
         if !on {
             self.disable(member, event, target, sources);
         } else if self.change(member, event, target, true) {
@@ -192,7 +199,8 @@ impl<S> Router<S> {
     /// Disables everything that a subscriber has, and retires it. Gives the threads that it had masks for.
     pub fn remove(&self, id: SubscriberId, sources: &dyn Sources) -> Result<Vec<ThreadId>> {
         let mut state = self.lock();
-        let mut member = state.members.remove(&id).ok_or_else(unknown)?;
+        let position = state.position(id)?;
+        let mut member = state.members.remove(position);
         let mut threads = Vec::new();
         for (target, mask) in member.masks.clone() {
             mask.iter().for_each(|event| self.disable(&mut member, event, target, sources));
@@ -206,7 +214,8 @@ impl<S> Router<S> {
 
     /// Disables each event of each subscriber, unless `is_kept`.
     pub fn retain(&self, is_kept: &dyn Fn(SubscriberId, EventId) -> bool, sources: &dyn Sources) {
-        for (&id, member) in &mut self.lock().members {
+        for member in &mut self.lock().members {
+            let id = member.subscriber.id;
             for (target, mask) in member.masks.clone() {
                 let unwanted = mask.iter().filter(|&event| !is_kept(id, event));
                 unwanted.for_each(|event| self.disable(member, event, target, sources));
@@ -225,7 +234,7 @@ impl<S> Router<S> {
         for event in self.anywhere().iter() {
             let Some(route) = self.routes.get(event) else { continue };
             for subscriber in route.of(target) {
-                if let Some(member) = state.members.get_mut(&subscriber.id) {
+                if let Ok(member) = state.member(subscriber.id) {
                     self.disable(member, event, target, sources);
                 }
             }
@@ -236,10 +245,12 @@ impl<S> Router<S> {
     pub fn of_thread(&self, thread: ThreadId) -> Vec<Arc<Subscriber<S>>> {
         let mut found = Vec::<Arc<Subscriber<S>>>::new();
         for route in self.anywhere().iter().filter_map(|event| self.routes.get(event)) {
-            found.extend_from_slice(route.of(Target::Thread(thread)));
+            for own in route.of(Target::Thread(thread)) {
+                if let Err(place) = found.binary_search_by_key(&own.id, |other| other.id) {
+                    found.insert(place, Arc::clone(own));
+                }
+            }
         }
-        found.sort_by_key(|own| own.id);
-        found.dedup_by_key(|own| own.id);
         found
     }
 
@@ -269,13 +280,16 @@ impl<S> Router<S> {
 
     /// Updates the mask and the route. Says whether the target went from nobody to somebody, or back.
     fn change(&self, member: &mut Member<S>, event: EventId, target: Target, on: bool) -> bool {
-        let mask = member.masks.get(&target).copied().unwrap_or_default();
+        let found = member.masks.binary_search_by_key(&target, |&(other, _)| other);
+        let mask = found.map_or(EventMask::NONE, |place| member.masks[place].1);
         if mask.contains(event) == on {
             return false;
         }
-        match if on { mask.union(EventMask::of(event)) } else { mask.without(EventMask::of(event)) } {
-            EventMask::NONE => _ = member.masks.remove(&target),
-            mask => _ = member.masks.insert(target, mask),
+        match (found, if on { mask.union(EventMask::of(event)) } else { mask.without(EventMask::of(event)) })
+        {
+            (Ok(place), EventMask::NONE) => _ = member.masks.remove(place),
+            (Ok(place), mask) => member.masks[place].1 = mask,
+            (Err(place), mask) => member.masks.insert(place, (target, mask)),
         }
         let mut subscribers = 0;
         self.publish(event, |route| {

@@ -46,13 +46,19 @@ impl Error {
     /// An error that says `message`.
     #[cold]
     pub fn msg(message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { code: None, message: message.to_string() }))
+        Self::showing(None, &message)
     }
 
     #[cold]
     #[doc(hidden)]
     pub fn with_code(code: ErrorCode, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { code: Some(code), message: message.to_string() }))
+        Self::showing(Some(code), &message)
+    }
+
+    /// It is compiled once, and not for each type of message.
+    #[inline(never)]
+    fn showing(code: Option<ErrorCode>, message: &dyn fmt::Display) -> Self {
+        Self(Box::new(Details { code, message: message.to_string() }))
     }
 
     #[inline(never)]
@@ -75,7 +81,12 @@ impl Error {
 
     /// Puts `context` in front of the message, and keeps the code.
     #[must_use]
-    pub fn context(mut self, context: impl fmt::Display) -> Self {
+    pub fn context(self, context: impl fmt::Display) -> Self {
+        self.after(&context)
+    }
+
+    #[inline(never)]
+    fn after(mut self, context: &dyn fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
         self
     }

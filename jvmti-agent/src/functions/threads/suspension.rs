@@ -7,13 +7,14 @@ use jvmti_core::__private::IgnorePoison;
 
 use super::info::resolved;
 use crate::env::Jvmti;
+use crate::env::detaching::Change;
 use crate::env::endings::Pass;
 use crate::env::polling::wait_until;
 use crate::env::thread_flags::{self, ThreadFlag};
 use crate::env::thread_key::ThreadKey;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, end_use, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
 impl Jvmti {
     /// Suspends a thread. For the current one, this returns when another has resumed it.
@@ -21,7 +22,7 @@ impl Jvmti {
     /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest. On JDK 17 and 18, a thread
     /// that suspends itself has a helper thread attach for a few seconds.
     pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
-        let _change = self.begin_change()?;
+        let _change = self.begin_suspending()?;
         if !self.is_current_thread(thread)? {
             let _alive = self.keep_alive_to_suspend(thread)?;
             // SAFETY: the reference is valid.
@@ -99,7 +100,7 @@ impl Jvmti {
 
     /// Suspends several other threads, and gives the outcome for each.
     pub fn suspend_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
-        let _change = self.begin_change()?;
+        let _change = self.begin_suspending()?;
         let threads = &resolved(threads);
         self.thread_list(threads)?;
         if self.has_current_thread(threads)? {
@@ -135,7 +136,13 @@ impl Jvmti {
         Ok(outcomes)
     }
 
-    pub(crate) fn resume_if_suspended(&self, thread: &JThread<'_>) -> Result<()> {
+    /// Counts as a change, which a detach undoes.
+    pub(super) fn begin_suspending(&self) -> Result<Change<'_>> {
+        self.0.detaching.resume_threads.set(resume_all);
+        self.begin_change()
+    }
+
+    pub(super) fn resume_if_suspended(&self, thread: &JThread<'_>) -> Result<()> {
         self.resume_thread(thread).or_else(|error| match error.code() {
             Some(ErrorCode::THREAD_NOT_SUSPENDED | ErrorCode::THREAD_NOT_ALIVE) => Ok(()),
             _ => Err(error),
@@ -165,7 +172,7 @@ impl Jvmti {
         _ = if is_suspended { all.insert(key) } else { all.remove(&key) };
     }
 
-    pub(crate) fn has_suspended(&self, thread: &JThread<'_>) -> bool {
+    fn has_suspended(&self, thread: &JThread<'_>) -> bool {
         let has = |key| self.0.detaching.suspended.lock().ignore_poison().contains(&key);
         self.thread_key(thread).is_ok_and(has)
     }
@@ -190,4 +197,19 @@ impl Jvmti {
 
 fn is_suspending_itself(key: ThreadKey) -> bool {
     frame_uses().iter().any(|&used| used == FrameUse::Parked(key) || used == FrameUse::Pinned(key))
+}
+
+/// Only one agent can suspend threads, and Java cannot suspend a virtual one.
+fn resume_all(jvmti: &Jvmti) -> Result<()> {
+    let held = jvmti.capabilities()?;
+    if !held.contains(Capabilities::SUSPEND) || jvmti.is_scripted() {
+        return Ok(());
+    }
+    if held.contains(Capabilities::SUPPORT_VIRTUAL_THREADS) {
+        jvmti.resume_all_virtual_threads(&[])?;
+    }
+    jvmti.with_jni(|env| {
+        let own = jvmti.all_threads(env)?.into_iter().filter(|thread| jvmti.has_suspended(thread));
+        own.map(|thread| jvmti.resume_if_suspended(&thread)).fold(Ok(()), Result::and)
+    })
 }

@@ -15,7 +15,7 @@ type Thread = Arc<GlobalRef<JThread<'static>>>;
 impl Jvmti {
     /// Suspends every virtual thread but those in `except`, which must have the current one if that is virtual.
     pub fn suspend_all_virtual_threads(&self, except: &[&JThread<'_>]) -> Result<()> {
-        let _change = self.begin_change()?;
+        let _change = self.begin_suspending()?;
         let (count, list) = self.thread_list(except)?;
         if self.is_virtual(&JThread::null())? && !self.has_current_thread(except)? {
             let message = "the current thread is virtual, so it must be among the exceptions";

@@ -21,6 +21,7 @@ impl Jvmti {
     /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined. So is a
     /// method that one redefinition left as it was and a later one changed.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
+        self.0.detaching.clear_breakpoints.set(clear_all);
         // The keeper must not begin after a detach has ended it.
         let _change = self.count_change();
         self.add_request(Request::Breakpoint(method, location), &|| {
@@ -44,15 +45,22 @@ impl Jvmti {
 
 /// Sets or clears a breakpoint at each instruction. HotSpot then interprets this method, and no other.
 pub(super) fn set_deoptimized(jvmti: &Jvmti, method: MethodId, is_deoptimized: bool) -> Result<()> {
+    jvmti.0.detaching.clear_breakpoints.set(clear_all);
     let changed = record::set_deoptimized(jvmti, method, is_deoptimized);
     keeper::update(jvmti);
     changed
 }
 
-/// For a detach, once the agent's own are gone. One may fail, because it has ended with its class.
-pub(crate) fn clear_deoptimized(jvmti: &Jvmti) {
+/// For a detach. A single one may fail, because it has ended with its class or that class's version.
+fn clear_all(jvmti: &Jvmti) -> Result<()> {
+    for request in jvmti.take_requests(|request| matches!(request, Request::Breakpoint(..))) {
+        if let Request::Breakpoint(method, location) = request {
+            _ = jvmti.uninstall_breakpoint(method, location);
+        }
+    }
     for method in record::deoptimized(jvmti) {
         _ = record::set_deoptimized(jvmti, method, false);
     }
     keeper::end(jvmti);
+    Ok(())
 }

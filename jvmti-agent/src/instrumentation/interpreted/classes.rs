@@ -115,7 +115,7 @@ fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, reach: Reach) -> Resu
     let has_all = reach == Reach::Internals || !JDK_FAMILY.iter().any(|package| name.starts_with(package));
     for field in jvmti.class_fields(class)? {
         if has_all || jvmti.field_modifiers(class, field).map(|it| it.is_public() || it.is_protected())? {
-            unless_harmless(jvmti.watch(class, field, request, true))?;
+            unless_harmless(jvmti.set_watch(class, field, request))?;
         }
     }
     Ok(())

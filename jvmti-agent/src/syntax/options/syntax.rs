@@ -1,7 +1,5 @@
 //! From the text of the options to keys and values.
 
-use std::collections::HashSet;
-
 use crate::{Error, Result};
 
 /// `key=value`, or a bare `key`.
@@ -13,7 +11,7 @@ pub(super) struct Item {
 
 /// Appends the items of `text`, up to the first error.
 pub(super) fn split(mut text: &str, items: &mut Vec<Item>) -> Result<()> {
-    let mut seen = HashSet::new();
+    let mut seen = Vec::new();
     while !text.is_empty() {
         let (key, rest) = text.split_at(text.find([',', '=']).unwrap_or(text.len()));
         let key = key.trim();
@@ -30,10 +28,13 @@ pub(super) fn split(mut text: &str, items: &mut Vec<Item>) -> Result<()> {
                     "the option value {value} has no key; write `key=value`"
                 )));
             }
-            _ if !seen.insert(key) => {
-                return Err(Error::msg(format_args!("option {} is repeated; give it once", shown(key))));
+            _ => {
+                let Err(place) = seen.binary_search(&key) else {
+                    return Err(Error::msg(format_args!("option {} is repeated; give it once", shown(key))));
+                };
+                seen.insert(place, key);
+                items.push(Item { key: key.to_owned(), value: value.map(str::to_owned) });
             }
-            _ => items.push(Item { key: key.to_owned(), value: value.map(str::to_owned) }),
         }
     }
     Ok(())

@@ -97,7 +97,7 @@ fn set(event: &Event, function: &Ident, generics: &TokenStream) -> TokenStream {
     quote! {
         let current: raw::#callback = #function::<#generics>;
         let addresses = [current as *const () #(, #older::<#generics> as *const ())*];
-        trampolines.extensions.insert(events::#ty::ID, addresses.map(<*const ()>::expose_provenance).to_vec());
+        trampolines.set_extension(events::#ty::ID, addresses.map(<*const ()>::expose_provenance).to_vec());
     }
 }
 

@@ -33,6 +33,7 @@ pub(super) struct Classes<'a, 'l> {
 
 impl<'a, 'l> Classes<'a, 'l> {
     /// `loaded` has every loaded class.
+    #[inline]
     pub(super) fn new(tags: &'a Jvmti, loaded: HashMap<Node, JClass<'l>>) -> Result<Self> {
         let names = loaded.iter().map(|(&node, class)| Ok((node, tags.class_name(class)?.into())));
         let names: HashMap<Node, Arc<str>> = names.collect::<Result<_>>()?;
@@ -42,11 +43,13 @@ impl<'a, 'l> Classes<'a, 'l> {
     }
 
     /// It is `None` for a primitive class, and for one that is not loaded, or no longer.
+    #[inline]
     pub(super) fn name(&self, class: Node) -> Option<&Arc<str>> {
         self.names.get(&class)
     }
 
     /// Whether the collector does not count the field with this index. `discovered` links the collector's own lists.
+    #[inline]
     pub(super) fn is_weak(&mut self, env: &mut Env<'_>, class: Node, index: u32) -> Result<bool> {
         if self.field(env, class, index)?.is_none_or(|(owner, _)| Some(owner) != self.reference) {
             return Ok(false);
@@ -56,6 +59,7 @@ impl<'a, 'l> Classes<'a, 'l> {
     }
 
     /// The name with that of the declaring class, as in `java.util.HashMap.table`.
+    #[inline]
     pub(super) fn field_name(
         &mut self,
         env: &mut Env<'_>,
@@ -71,16 +75,19 @@ impl<'a, 'l> Classes<'a, 'l> {
     }
 
     /// The fields that `class` itself declares, each with its index.
+    #[inline]
     pub(super) fn declared_fields(&self, env: &mut Env<'_>, class: Node) -> Result<Vec<(u32, FieldId)>> {
         let Layout { first, fields } = self.layout(env, class)?;
         let numbered = (first as u32..).zip(fields);
         Ok(numbered.filter(|(_, (owner, _))| *owner == class).map(|(index, (_, id))| (index, id)).collect())
     }
 
+    #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = (Node, &JClass<'l>)> {
         self.loaded.iter().map(|(&node, class)| (node, class))
     }
 
+    #[inline]
     fn field(&mut self, env: &mut Env<'_>, class: Node, index: u32) -> Result<Option<(Node, FieldId)>> {
         if !self.layouts.contains_key(&class) {
             self.layouts.insert(class, self.layout(env, class)?);
@@ -89,6 +96,7 @@ impl<'a, 'l> Classes<'a, 'l> {
         Ok((index as usize).checked_sub(*first).and_then(|index| fields.get(index)).copied())
     }
 
+    #[inline]
     fn layout(&self, env: &mut Env<'_>, class: Node) -> Result<Layout> {
         let mut layout = Layout::default();
         let (mut open, mut seen) = (vec![class], HashSet::new());

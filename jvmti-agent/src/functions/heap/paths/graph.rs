@@ -10,6 +10,7 @@ use crate::{Error, ErrorCode, ReferenceKind, Result};
 pub(super) type Node = NonZeroU32;
 
 /// The node that has this tag, or `None` for no tag.
+#[inline]
 pub(super) fn tagged(tag: i64) -> Option<Node> {
     Node::new(tag as u32)
 }
@@ -89,15 +90,18 @@ pub(super) struct Tree<'a> {
     arrivals: Vec<Option<Arrival>>,
 }
 
+#[inline]
 fn index(number: NonZeroU32) -> usize {
     number.get() as usize - 1
 }
 
+#[inline]
 fn no_memory() -> Error {
     Error::with_code(ErrorCode::OUT_OF_MEMORY, "there is no memory for a copy of the heap's references")
 }
 
 /// Gives the item's number, from 1. A failed allocation would otherwise end the process.
+#[inline]
 fn push<T>(items: &mut Vec<T>, item: T) -> Result<NonZeroU32> {
     items.try_reserve(1).map_err(|_| no_memory())?;
     items.push(item);
@@ -105,14 +109,17 @@ fn push<T>(items: &mut Vec<T>, item: T) -> Result<NonZeroU32> {
 }
 
 impl Graph {
+    #[inline]
     pub(super) fn add_object(&mut self) -> Result<Node> {
         push(&mut self.objects, Object::default())
     }
 
+    #[inline]
     pub(super) fn add_root(&mut self, kind: ReferenceKind, to: Node) -> Result<()> {
         push(&mut self.roots, (kind, to)).map(drop)
     }
 
+    #[inline]
     pub(super) fn add_reference(&mut self, from: Node, kind: ReferenceKind, to: Node) -> Result<()> {
         let from = &mut self.objects[index(from)];
         if kind == ReferenceKind::Class {
@@ -125,11 +132,13 @@ impl Graph {
     }
 
     /// It is `None` for an object that is itself a `Class`.
+    #[inline]
     pub(super) fn class_of(&self, object: Node) -> Option<Node> {
         self.objects[index(object)].class
     }
 
     /// Searches breadth first from all roots. `is_weak` is asked about a class and the index of an instance field.
+    #[inline]
     pub(super) fn search(&self, is_weak: &mut dyn FnMut(Node, u32) -> Result<bool>) -> Result<Tree<'_>> {
         let (mut arrivals, mut open) = (Vec::new(), VecDeque::new());
         let count = self.objects.len();
@@ -168,6 +177,7 @@ impl Graph {
 
 impl Tree<'_> {
     /// The steps from the object back to its root. There are none if it was not reached.
+    #[inline]
     pub(super) fn steps_back(&self, object: Node) -> impl Iterator<Item = Step> {
         let step_to = |object| {
             Some(match self.arrivals[index(object)]? {

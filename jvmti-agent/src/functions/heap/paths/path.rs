@@ -21,6 +21,7 @@ pub struct RootPath(pub(super) Vec<PathLink>);
 
 impl RootPath {
     /// The first is the root, and the last points to the object.
+    #[inline]
     pub fn links(&self) -> &[PathLink] {
         &self.0
     }
@@ -37,23 +38,27 @@ pub struct PathLink {
 
 impl PathLink {
     /// Where the reference is held: the kind of root, or for an array the index. A root on a stack has no thread tag.
+    #[inline]
     pub fn kind(&self) -> ReferenceKind {
         self.kind
     }
 
     /// The field that holds it, if any, after the class that declares it: `java.util.HashMap.table`.
+    #[inline]
     pub fn field(&self) -> Option<&str> {
         let is_field = matches!(self.kind, ReferenceKind::Field(_) | ReferenceKind::StaticField(_));
         self.place.as_deref().filter(|_| is_field)
     }
 
     /// What it points to: `java.util.HashMap` for an instance of that class, and `class java.util.HashMap` for the class.
+    #[inline]
     pub fn target(&self) -> &str {
         &self.target
     }
 }
 
 impl fmt::Display for PathLink {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = self.place.as_deref().unwrap_or("(unknown)");
         match self.kind {
@@ -80,6 +85,7 @@ impl fmt::Display for PathLink {
 }
 
 impl fmt::Display for RootPath {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chunk_by(PartialEq::eq).try_for_each(|equal| match equal.len() {
             1 => writeln!(f, "{}", equal[0]),

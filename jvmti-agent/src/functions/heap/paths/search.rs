@@ -26,6 +26,7 @@ impl Jvmti {
     ///
     /// Each call stops the application for one walk of the whole heap, so ask for all objects at once. Time and
     /// native memory grow in step with the number of objects and references.
+    #[inline]
     pub fn root_paths(&self, objects: &[&JObject<'_>]) -> Result<Vec<Option<RootPath>>> {
         self.with_jni(|env| {
             if objects.is_empty() {
@@ -38,6 +39,7 @@ impl Jvmti {
         })
     }
 
+    #[inline]
     fn find_paths(
         &self,
         tags: &Self,
@@ -58,6 +60,7 @@ impl Jvmti {
         Ok(paths)
     }
 
+    #[inline]
     fn link(
         &self,
         env: &mut Env<'_>,
@@ -91,6 +94,7 @@ impl Jvmti {
         Ok(PathLink { kind, place, target })
     }
 
+    #[inline]
     fn stack_place(&self, snapshot: &Snapshot<'_>, root: &StackRoot) -> String {
         let thread = match tagged(root.thread_tag()).and_then(|thread| snapshot.threads.get(&thread)) {
             Some(name) => format!("thread {name:?}"),

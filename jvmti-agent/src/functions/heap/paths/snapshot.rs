@@ -26,6 +26,7 @@ pub(super) struct Snapshot<'a> {
 
 impl<'a> Snapshot<'a> {
     /// Also gives the nodes of `objects`. The references in `objects` are no roots.
+    #[inline]
     pub(super) fn take(
         tags: &'a Jvmti,
         env: &mut Env<'_>,
@@ -53,6 +54,7 @@ impl<'a> Snapshot<'a> {
         Ok((snapshot, nodes))
     }
 
+    #[inline]
     fn node(&mut self, object: &JObject<'_>) -> Result<Node> {
         if let Some(node) = tagged(self.tags.tag(object)?) {
             return Ok(node);
@@ -63,6 +65,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The classes that are loaded now.
+    #[inline]
     pub(super) fn classes<'l>(&mut self, env: &mut Env<'l>) -> Result<Classes<'a, 'l>> {
         let loaded = self.tags.loaded_classes(env)?.into_iter().map(|class| Ok((self.node(&class)?, class)));
         let loaded = loaded.collect::<Result<_>>()?;
@@ -71,6 +74,7 @@ impl<'a> Snapshot<'a> {
 
     /// HotSpot's walk leaves out the instance fields of a `Class`, and so all that a `ClassValue` keeps. These are
     /// read beforehand, and the global references that this returns lead the walk to their values.
+    #[inline]
     fn add_fields_of_classes(&mut self, env: &mut Env<'_>) -> Result<Vec<Global<JObject<'static>>>> {
         let (tags, classes, mut held) = (self.tags, self.classes(env)?, Vec::new());
         let Some((_, any)) = classes.iter().next() else { return Ok(held) };
@@ -104,6 +108,7 @@ impl<'a> Snapshot<'a> {
         Ok(held)
     }
 
+    #[inline]
     fn walk(&mut self, caller: Node) -> Result<()> {
         let (tags, mut added) = (self.tags, Ok(()));
         tags.follow_references(None, HeapQuery::new(), |item| {
@@ -113,6 +118,7 @@ impl<'a> Snapshot<'a> {
         added
     }
 
+    #[inline]
     fn add(&mut self, item: HeapItem<'_>, caller: Node) -> Result<()> {
         let HeapItem::Reference { kind, referrer, object } = item else { return Ok(()) };
         let to = tagged(object.tag()).map_or_else(|| self.graph.add_object(), Ok)?;
