@@ -89,7 +89,6 @@ pub use subscriptions::{IntoListener, Subscription};
 pub use syntax::options::Options;
 pub use syntax::sampling::Sampling;
 pub use values::conversions::{FromValue, IntoArguments, IntoValue};
-pub use values::describe::ValueLimits;
 pub use values::value::JavaValue;
 
 /// What nearly every agent uses: `use jvmti_agent::prelude::*;`.

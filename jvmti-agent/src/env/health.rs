@@ -7,23 +7,17 @@ use jvmti_core::__private::IgnorePoison;
 
 use super::Jvmti;
 
-/// A handler that does not run. It prints as the message that says so.
+/// A handler that does not run. It displays as the message that says so, with the cause.
 #[derive(Clone, Debug)]
 pub struct HandlerOff {
     pub(crate) name: String,
     pub(crate) cause: String,
-    pub(crate) has_panicked: bool,
 }
 
 impl HandlerOff {
     /// Such as `Counter::entered`.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// Whether it panicked. If not, it is `optional`, and this JVM cannot serve it.
-    pub fn has_panicked(&self) -> bool {
-        self.has_panicked
     }
 }
 

@@ -94,12 +94,10 @@ pub enum SampleFailure {
 impl Sealed for StackSampled {}
 
 impl StackSampled {
-    /// The most frames in a sample. A deeper stack loses its outermost.
-    pub const MAX_DEPTH: usize = 1024;
-
     /// The Java frames, innermost first, inlined ones included. There are none after a [failure](Self::failure), and
     /// for a thread that runs no Java. [`Jvmti::describe_frames`] gives their names and lines.
     ///
+    /// A stack of more than 1,024 frames loses its outermost.
     /// Asking for a frame's name is an error if its class has been unloaded since, or its code replaced.
     pub fn frames(&self) -> &[Frame] {
         &self.sample.frames

@@ -100,7 +100,7 @@ impl<V: Vm> Host<V> {
     /// A host without agents, in the onload phase.
     pub fn new(vm: V) -> Self {
         Self(Arc::new_cyclic(|host| Shared {
-            system: System::new(vm.poses_as()),
+            system: System::new(vm.vm_kind()),
             events: EventHandler::new(Hosted::new(vm, host.clone())),
             invocation: Invocation::new(host.clone()),
             table: table::new::<V>(),

@@ -18,7 +18,7 @@ impl<V: Vm> Shared<V> {
 
 impl<V: Vm> Environment<V> {
     /// The number of a thread that is alive, or for `None` of the current one.
-    pub fn live_thread(&self, thread: Option<Reference<'_>>) -> Status<ThreadId> {
+    pub(super) fn live_thread(&self, thread: Option<Reference<'_>>) -> Status<ThreadId> {
         match thread {
             Some(thread) => self.vm().thread_id(thread),
             None => self.vm().current_thread().ok_or(ErrorCode::UNATTACHED_THREAD),

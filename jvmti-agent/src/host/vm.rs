@@ -48,8 +48,8 @@ pub unsafe trait Vm: Send + Sync + 'static {
         Capabilities::NONE
     }
 
-    /// What agents take this VM for. Another kind serves to test what they do there.
-    fn poses_as(&self) -> VmKind {
+    /// What [`Jvmti::vm_kind`](crate::Jvmti::vm_kind) tells agents. Another kind serves to test what they do there.
+    fn vm_kind(&self) -> VmKind {
         VmKind::Host
     }
 

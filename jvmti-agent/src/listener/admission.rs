@@ -35,7 +35,7 @@ pub(crate) fn admit(
             Err(error) if handler.optional => {
                 *is_on = false;
                 let (name, cause) = (handler.to_string(), error.to_string());
-                left_out.push(jvmti.list_as_off(HandlerOff { name, cause, has_panicked: false }));
+                left_out.push(jvmti.list_as_off(HandlerOff { name, cause }));
             }
             Err(error) => return Err(blame(handler, error)),
         }

@@ -183,7 +183,7 @@ impl Handlers {
         slow_path::require(EventMask::of(state.info.event.id()));
         state.is_on.swap(false, Relaxed).then(|| {
             let (name, cause) = (state.info.to_string(), format!("it {panic}"));
-            let off = self.jvmti.list_as_off(HandlerOff { name, cause, has_panicked: true });
+            let off = self.jvmti.list_as_off(HandlerOff { name, cause });
             self.off.lock().ignore_poison().push(Arc::clone(&off));
             Error::msg(off)
         })

@@ -127,7 +127,7 @@ impl Samplers {
             }
             Err(error) if info.optional => {
                 let (name, cause) = (info.to_string(), error.to_string());
-                self.left_out.push(jvmti.list_as_off(HandlerOff { name, cause, has_panicked: false }));
+                self.left_out.push(jvmti.list_as_off(HandlerOff { name, cause }));
             }
             Err(error) => return Err(blame(info, error)),
         }

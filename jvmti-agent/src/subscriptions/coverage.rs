@@ -49,23 +49,6 @@ pub struct LeftAlone {
     pub(crate) reason: String,
 }
 
-impl LeftAlone {
-    /// The class, as in `java.util.Map$Entry`.
-    pub fn class(&self) -> &str {
-        &self.class
-    }
-
-    /// The method, or `None` if the whole class is left alone.
-    pub fn method(&self) -> Option<&MethodName> {
-        self.method.as_ref()
-    }
-
-    /// Why, for a person to read.
-    pub fn reason(&self) -> &str {
-        &self.reason
-    }
-}
-
 impl fmt::Display for LeftAlone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(method) = &self.method else { return write!(f, "{}: {}", self.class, self.reason) };

@@ -81,7 +81,7 @@ unsafe impl Vm for Script {
         grantable_capabilities(phase != Phase::ONLOAD)
     }
 
-    fn poses_as(&self) -> VmKind {
+    fn vm_kind(&self) -> VmKind {
         self.kind
     }
 

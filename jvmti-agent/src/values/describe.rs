@@ -12,60 +12,22 @@ use super::conversions::sealed::Argument;
 use crate::Result;
 use crate::env::Jvmti;
 
+/// How many levels of objects, arrays and collections are opened.
+const DEPTH: usize = 2;
+/// How many elements, entries or fields of each are shown.
+const ITEMS: usize = 10;
+/// How many characters the text has, before a last `...`.
+const LENGTH: usize = 500;
 /// Room for what follows a string that was cut: `"... (2147483647 chars)`.
 const STRING_END: usize = 24;
 /// The values that one level holds besides its items: the path in a tree, and a few.
 const HELD_ASIDE: usize = 80;
 
-/// How much of a value is described.
-///
-/// ```
-/// use jvmti_agent::{ValueLimits, prelude::*};
-///
-/// fn at_length(jvmti: &Jvmti, value: JValue) -> Result<String> {
-///     jvmti.describe_value_within(value, ValueLimits::new().depth(4).items(50).length(4000))
-/// }
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ValueLimits {
-    depth: usize,
-    items: usize,
-    length: usize,
-}
-
-impl Default for ValueLimits {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl ValueLimits {
-    /// A depth of 2, 10 items and 500 characters.
-    pub const fn new() -> Self {
-        Self { depth: 2, items: 10, length: 500 }
-    }
-
-    /// How many levels of objects, arrays and collections are opened, up to 8.
-    #[must_use]
-    pub fn depth(self, levels: usize) -> Self {
-        Self { depth: levels.min(8), ..self }
-    }
-
-    /// How many elements, entries or fields of each are shown, up to 1,000.
-    #[must_use]
-    pub fn items(self, count: usize) -> Self {
-        Self { items: count.min(1000), ..self }
-    }
-
-    /// How many characters the text has, before a last `...`. A string inside another value gets a quarter of them.
-    #[must_use]
-    pub fn length(self, characters: usize) -> Self {
-        Self { length: characters, ..self }
-    }
-}
-
 impl Jvmti {
-    /// Any value as one line, such as `Order{id=7, items=["tea", "jam"]}`, within the default [`ValueLimits`].
+    /// Any value as one line, such as `Order{id=7, items=["tea", "jam"]}`.
+    ///
+    /// It opens two levels, shows ten items of each, and ends in `...` after 500 characters. A string inside another
+    /// value gets a quarter of those.
     ///
     /// It reads fields and runs no Java, not even `toString`. An object needs [JNI](Self::with_jni).
     ///
@@ -83,28 +45,19 @@ impl Jvmti {
     /// a mix of two states. A bare `new Object()` as the second of two elements in `List.of` or `Set.of` looks like
     /// the JDK's mark for none, and is left out. A huge string or array costs only what is shown.
     pub fn describe_value<'a, Kind>(&self, value: impl IntoValue<'a, Kind>) -> Result<String> {
-        self.describe_value_within(value, ValueLimits::new())
+        self.describe_argument(&value.into_argument())
     }
 
-    /// As [`describe_value`](Self::describe_value), with other limits.
-    pub fn describe_value_within<'a, Kind>(
-        &self,
-        value: impl IntoValue<'a, Kind>,
-        limits: ValueLimits,
-    ) -> Result<String> {
-        self.describe_argument(&value.into_argument(), limits)
-    }
-
-    fn describe_argument(&self, value: &Argument<'_>, limits: ValueLimits) -> Result<String> {
-        let mut out = Line { text: String::new(), room: limits.length, is_cut: false };
+    fn describe_argument(&self, value: &Argument<'_>) -> Result<String> {
+        let mut out = Line { text: String::new(), room: LENGTH, is_cut: false };
         match value {
             Argument::Text(text) => out.put(format_args!("{text:?}")),
             Argument::Value(value) => match primitive(*value) {
                 Ok(value) => out.primitive(value),
                 Err(object) if object.is_null() => out.put("null"),
                 Err(_) => self.with_scope(|scope| {
-                    scope.reserve(limits.depth * 2 * limits.items + HELD_ASIDE)?;
-                    Printer { scope, limits, out: &mut out }.value(&scope.local(*value)?, None)
+                    scope.reserve(DEPTH * 2 * ITEMS + HELD_ASIDE)?;
+                    Printer { scope, out: &mut out }.value(&scope.local(*value)?, None)
                 })?,
             },
         }
@@ -163,7 +116,6 @@ struct Path<'p> {
 
 struct Printer<'a, 'o> {
     scope: Scope<'a>,
-    limits: ValueLimits,
     out: &'o mut Line,
 }
 
@@ -181,7 +133,7 @@ impl Printer<'_, '_> {
     /// Prints what has no parts, and tells whether this is such an object.
     fn leaf(&mut self, object: &Instance<'_>, is_inside: bool) -> Result<bool> {
         let (scope, members) = (self.scope, object.members());
-        let most = if is_inside { self.limits.length / 4 } else { self.out.room };
+        let most = if is_inside { LENGTH / 4 } else { self.out.room };
         if let Some((text, length)) = scope.text(object, most)? {
             self.string(&text, length, most);
         } else if let Some(value) = scope.unbox(object)? {
@@ -225,7 +177,7 @@ impl Printer<'_, '_> {
             }
             depth += 1;
         }
-        let most = if depth < self.limits.depth { self.limits.items.min(self.out.room) } else { 0 };
+        let most = if depth < DEPTH { ITEMS.min(self.out.room) } else { 0 };
         let path = Path { object, outer };
         match self.scope.contents(object, most)? {
             Some(contents) => self.contents(&contents, &path),

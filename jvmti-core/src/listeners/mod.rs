@@ -105,7 +105,7 @@ impl<S> Router<S> {
     }
 
     /// As [`for_each`](Self::for_each), with those that `is_first` accepts before all others.
-    pub fn for_each_in_two_groups(
+    pub(crate) fn for_each_in_two_groups(
         &self,
         event: EventId,
         thread: impl FnOnce() -> Option<ThreadId>,
@@ -152,7 +152,7 @@ impl<S> Router<S> {
     }
 
     /// The union of a subscriber's masks for the targets that `pick` accepts.
-    pub fn mask(&self, id: SubscriberId, pick: impl Fn(Target) -> bool) -> Result<EventMask> {
+    pub(crate) fn mask(&self, id: SubscriberId, pick: impl Fn(Target) -> bool) -> Result<EventMask> {
         let mut state = self.lock();
         let masks = state.member(id)?.masks.iter();
         Ok(masks
@@ -161,7 +161,7 @@ impl<S> Router<S> {
     }
 
     /// Gives a subscriber a new payload. A dispatch that has begun keeps the old one.
-    pub fn update(&self, id: SubscriberId, update: impl FnOnce(&S) -> S) -> Result<()> {
+    pub(crate) fn update(&self, id: SubscriberId, update: impl FnOnce(&S) -> S) -> Result<()> {
         let mut state = self.lock();
         let member = state.member(id)?;
         let new = Arc::new(Subscriber { id, payload: update(&member.subscriber.payload) });

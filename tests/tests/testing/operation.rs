@@ -36,7 +36,11 @@ fn the_handlers_that_are_off_are_listed_and_a_closure_by_its_place() -> Result<(
     let agent = vm.attach::<(entered, ended)>("")?;
     let off = || {
         Vec::from_iter(
-            agent.jvmti().handlers_off().iter().map(|off| (off.name().to_owned(), off.has_panicked())),
+            agent
+                .jvmti()
+                .handlers_off()
+                .iter()
+                .map(|off| (off.name().to_owned(), off.to_string().contains("it panicked"))),
         )
     };
     let (subscription, line) = (agent.jvmti().subscribe(|_: &ClassLoad| assert_eq!(1, 2))?, line!());

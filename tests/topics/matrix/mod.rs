@@ -34,7 +34,7 @@ const PLAIN_DATA: &[&str] = &[
     "ExtensionParam",  "HeapObject", "HeapQuery", "HeapTags", "InlineRecord", "JniFunctionTable",
     "LineStart", "LocalVariable", "MethodName", "Modifiers", "MonitorUsage", "PathLink", "RootPath", "ResourceExhausted", "StackFrame",
     "StackRoot", "StackSampled", "StackTrace", "Subscription", "ThreadGroupInfo", "ThreadInfo", "ThreadStack", "ThreadState",
-    "TimerInfo", "HandlerOff", "LeftAlone", "ProcessExit", "Reattach", "ValueLimits", "VmLive", "WovenLine",
+    "TimerInfo", "HandlerOff", "LeftAlone", "ProcessExit", "Reattach", "VmLive", "WovenLine",
 ];
 
 /// What a restricted event may get an answer to: the JVM allows it there, it comes from a cache, or it is deferred.

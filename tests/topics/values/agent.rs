@@ -8,7 +8,7 @@ use std::fmt::Debug;
 
 use jvmti_agent::jni::Env;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{ValueLimits, running};
+use jvmti_agent::running;
 
 const PROGRAM: &str = "Values";
 
@@ -39,14 +39,6 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
                 |n: i32| value.call("same", n)?.call("toString", ())?.get::<String>().map(|text| text.len());
             show("many", (0..300).map(once).sum::<Result<usize>>());
             show("other thread", std::thread::scope(|scope| scope.spawn(|| once(1000)).join().unwrap()));
-        }
-        "limits" => {
-            let within = |limits| jvmti.describe_value_within(value, limits);
-            println!("depth 0: {}", within(ValueLimits::new().depth(0))?);
-            println!("one item: {}", within(ValueLimits::new().items(1).depth(3))?);
-            println!("short: {}", within(ValueLimits::new().length(12))?);
-            let widest = ValueLimits::new().depth(usize::MAX).items(usize::MAX).length(30_000);
-            println!("widest: {}", within(widest)?.contains("999=\"v999\", ... (2000 in all)}"));
         }
         _ => println!("{step}: {value}"),
     }

@@ -130,12 +130,10 @@ fn a_description_is_bounded() {
     assert_lines(
         r#"describe deep: Values$Node{id=1, next=Values$Node{id=2, next=Values$Node{...}}}
         describe huge array: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, ... (1000000 in all)]
-        describe sparse: {... (1 in all)}
-        depth 0: [... (3 in all)]
-        one item: [Values$Node{id=1, ...}, ... (3 in all)]
-        short: [Values$Node...
-        widest: true"#,
+        describe sparse: {... (1 in all)}"#,
     );
+    let long = format!("[{}", format!("\"{}\", ", "x".repeat(100)).repeat(10));
+    RUN.assert_line(&format!("describe long: {}...", &long[..500]));
     let cut = |length| format!("\"{}\"... (1000000 chars)", "x".repeat(length));
     RUN.assert_line(&format!("describe huge string: {}", cut(476)));
     RUN.assert_line(&format!("describe huge inside: Values$Node{{id=1, next={}}}", cut(125)));

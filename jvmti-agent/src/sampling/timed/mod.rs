@@ -28,6 +28,8 @@ use crate::events::SampleFailure;
 use crate::report::report_failure;
 use crate::{Error, Jvmti, Result, Subscription, VmKind};
 
+/// The most frames in a sample, as `StackSampled::frames` says.
+const MAX_DEPTH: usize = 1024;
 /// The longest and the shortest time between two deliveries.
 const ROUND: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(5)];
 

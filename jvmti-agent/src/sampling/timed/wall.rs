@@ -11,8 +11,7 @@ use std::time::{Duration, Instant};
 use jni::objects::JThread;
 
 use super::roster::{Roster, Watched};
-use super::signal;
-use crate::events::StackSampled;
+use super::{MAX_DEPTH, signal};
 use crate::events::sampled::Sample;
 use crate::{Capabilities, Frame, Jvmti, Result, ThreadStack};
 
@@ -90,7 +89,7 @@ impl Wall {
         // Before JDK 16 each request stops all threads, and later only one for several threads does.
         for batch in unknown.chunks(if jvmti.version().jdk() < 16 { WALKS } else { 1 }) {
             let objects: Vec<&JThread<'_>> = batch.iter().map(|(thread, _)| &**thread.object).collect();
-            let mut stacks = jvmti.stacks(&objects, StackSampled::MAX_DEPTH).unwrap_or_default().into_iter();
+            let mut stacks = jvmti.stacks(&objects, MAX_DEPTH).unwrap_or_default().into_iter();
             batch.iter().for_each(|(thread, cpu)| self.note(jvmti, thread, *cpu, stacks.next(), deliver));
         }
     }
@@ -112,7 +111,7 @@ impl Wall {
         let Some(stack) = stack.filter(is_fair) else { return thread.timer.owe(self.weight) };
         let mounted = mounted_stack(jvmti, &thread.object, stack.frames()).ok().flatten();
         let inner = mounted.as_ref().map_or(&[][..], ThreadStack::frames);
-        let frames = inner.iter().chain(stack.frames()).take(StackSampled::MAX_DEPTH).copied().collect();
+        let frames = inner.iter().chain(stack.frames()).take(MAX_DEPTH).copied().collect();
         thread.update_name(jvmti);
         let sample = thread.sample(mounted.as_ref().unwrap_or(&stack).state(), frames, None, self.weight);
         if let Some((_, earlier @ Sample { weight: 1.., .. })) =
@@ -148,6 +147,6 @@ fn mounted_stack(jvmti: &Jvmti, carrier: &JThread<'_>, frames: &[Frame]) -> Resu
     jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
     jvmti.with_jni(|env| {
         let Some(mounted) = jvmti.virtual_thread(env, carrier)? else { return Ok(None) };
-        Ok(jvmti.stacks(&[mounted], StackSampled::MAX_DEPTH)?.pop())
+        Ok(jvmti.stacks(&[mounted], MAX_DEPTH)?.pop())
     })
 }

@@ -47,7 +47,7 @@ impl UnloadingVm {
 
 // SAFETY: references and ids are numbers that are only looked up. It reuses ids only while it poses as a VM that does.
 unsafe impl Vm for UnloadingVm {
-    fn poses_as(&self) -> VmKind {
+    fn vm_kind(&self) -> VmKind {
         self.kind
     }
 

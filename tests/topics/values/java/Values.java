@@ -195,6 +195,7 @@ public class Values {
                 Collections.synchronizedMap(fill(new HashMap<>(), 1))},
             "sets", new Object[] {new HashSet<>(Arrays.asList(2, 1)), new LinkedHashSet<>(Arrays.asList(2, 1)),
                 new TreeSet<>(Arrays.asList(2, 1))},
+            "long", Collections.nCopies(10, new String(huge, 0, 100)).toArray(),
             "large tree", fill(new TreeMap<>(), 100_000),
             "large map", fill(new HashMap<>(), 1000),
             "sparse", sparse,
@@ -203,7 +204,6 @@ public class Values {
         for (int i = 0; i < all.length; i += 2) {
             run("describe " + all[i], all[i + 1]);
         }
-        run("limits", new Object[] {new Node(1, new Node(2, "text")), fill(new TreeMap<>(), 2000), Thread.currentThread()});
         if (!System.getProperty("java.version").startsWith("1.")) {
             run("describe immutable", Class.forName("Immutable").getDeclaredMethod("all").invoke(null));
         }

@@ -11,7 +11,8 @@ use jvmti_core::__private::IgnorePoison;
 
 use super::walk::WalkedFrame;
 use crate::ThreadState;
-use crate::events::{SampleFailure, StackSampled};
+use crate::events::SampleFailure;
+use crate::sampling::timed::MAX_DEPTH;
 
 const FREE: u8 = 0;
 const TAKEN: u8 = 1;
@@ -19,7 +20,7 @@ const READY: u8 = 2;
 
 static UNUSED: Mutex<Vec<&'static Ring>> = Mutex::new(Vec::new());
 
-type Frames = [WalkedFrame; StackSampled::MAX_DEPTH];
+type Frames = [WalkedFrame; MAX_DEPTH];
 
 /// A sample as the handler leaves it.
 #[derive(Clone, Copy)]

@@ -1,6 +1,5 @@
 //! Calls and fields by name, and descriptions.
 
-use jvmti_agent::ValueLimits;
 use jvmti_agent::prelude::*;
 
 use crate::cell::Cell;
@@ -9,7 +8,6 @@ rows! {
     OBJECT_ROWS: 1 x OBJECTS, with_object, |cell, jvmti, object|
     value { held(cell, object)? };
     describe_value { jvmti.describe_value(some(object)?) };
-    describe_value_within { jvmti.describe_value_within(some(object)?, ValueLimits::new().depth(4).length(2000)) };
     JavaValue::call { held(cell, object)?.and_then(|value| call(cell, &value)) };
     JavaValue::field { held(cell, object)?.and_then(|value| value.field(cell.dice.among(["value", "name", "length"]))) };
     JavaValue::get { held(cell, object)?.and_then(|value| value.get::<Option<String>>()) };
