@@ -9,7 +9,7 @@ use jvmti_core::__private::IgnorePoison;
 
 use super::{Subscription, listen};
 use crate::env::requests::Request;
-use crate::events::{ClassPrepare, FieldAccess, FieldModification};
+use crate::events::{FieldAccess, FieldModification, NativeMethodBind};
 use crate::{Error, ErrorCode, EventId, FieldId, Jvmti, Result, VmKind};
 
 type Kind = fn(i32, FieldId) -> Request;
@@ -19,7 +19,7 @@ type Interpreting = Arc<OnceLock<Subscription>>;
 
 #[derive(Default)]
 struct Guard {
-    follows_classes: AtomicBool,
+    follows_bindings: AtomicBool,
     has_native_code: AtomicBool,
     /// Never held over a call to the JVM.
     watches: Mutex<HashMap<Request, Interpreting>>,
@@ -33,8 +33,8 @@ impl Jvmti {
     /// fields. So those are refused, unless the agent was loaded at start-up with a handler for the event that is not
     /// `manual`. That keeps all threads in the interpreter.
     ///
-    /// For any other agent, a watch does the same while it is set, once the application has native methods of its own.
-    /// The watch is then refused while one of those is still running under a compiled frame.
+    /// For any other agent, a watch does the same while it is set, once the application has native code of its own.
+    /// The watch is then refused while such a method is still running under a compiled frame.
     pub fn set_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
         self.set_guarded_watch(class, field, Request::AccessWatch)
     }
@@ -123,8 +123,8 @@ impl Guard {
         let interpreting = alike.map(|(_, shared)| Arc::clone(shared)).unwrap_or_default();
         watches.insert(request, Arc::clone(&interpreting));
         drop(watches);
-        if !self.follows_classes.load(SeqCst) {
-            self.follow_classes(jvmti)?;
+        if !self.follows_bindings.load(SeqCst) {
+            self.follow_bindings(jvmti)?;
         }
         if self.has_native_code.load(SeqCst) && interpreting.get().is_none() {
             let subscription = interpret(jvmti, request.event())?;
@@ -141,32 +141,35 @@ impl Guard {
         }
     }
 
-    fn follow_classes(&self, jvmti: &Jvmti) -> Result<()> {
-        let prepared = |event: &ClassPrepare| event.jvmti().local_storage::<Self>()?.prepared(event);
-        let subscription = listen(jvmti, prepared)?;
+    fn follow_bindings(&self, jvmti: &Jvmti) -> Result<()> {
+        let bound = |event: &NativeMethodBind| event.jvmti().local_storage::<Self>()?.bound(event);
+        let subscription = listen(jvmti, bound)?;
         jvmti.with_jni(|env| {
-            // One that is not prepared is refused, and comes later.
-            let classes = jvmti.loaded_classes(env)?;
-            let has_native_code = jvmti.compiles_at_once()
-                || classes.iter().any(|class| jvmti.has_native_code(class).unwrap_or(false));
+            let has_native_code =
+                jvmti.compiles_at_once() || jvmti.have_native_code(&jvmti.loaded_classes(env)?)?;
             self.has_native_code.fetch_or(has_native_code, SeqCst);
             Ok(())
         })?;
-        if !self.follows_classes.swap(true, SeqCst) {
+        if !self.follows_bindings.swap(true, SeqCst) {
             subscription.keep();
         }
         Ok(())
     }
 
-    /// None of the class's methods has run yet.
-    fn prepared(&self, event: &ClassPrepare) -> Result<()> {
-        if self.has_native_code.load(SeqCst) || !event.jvmti().has_native_code(event.class())? {
+    /// The method has not run yet.
+    fn bound(&self, event: &NativeMethodBind) -> Result<()> {
+        let jvmti = event.jvmti();
+        if self.has_native_code.load(SeqCst)
+            || !jvmti.is_foreign_code(std::ptr::without_provenance(event.address()))
+            || jvmti
+                .with_jni(|env| jvmti.is_jdk_class(&jvmti.method_declaring_class(env, event.method())?))?
+        {
             return Ok(());
         }
         self.has_native_code.store(true, SeqCst);
         let watches = self.watches.lock().ignore_poison().clone();
         for (request, interpreting) in watches.iter().filter(|(_, shared)| shared.get().is_none()) {
-            let subscription = interpret(event.jvmti(), request.event())?;
+            let subscription = interpret(jvmti, request.event())?;
             interpreting.get_or_init(|| subscription);
         }
         Ok(())

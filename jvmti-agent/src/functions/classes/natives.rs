@@ -5,16 +5,14 @@
 //! for, it may return any object. So `native_method!` makes a narrower kind, which is checked at each binding.
 
 use std::any::Any;
-use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::Mutex;
 
 use jni::Env;
 use jni::errors::ErrorPolicy;
 use jni::objects::JClass;
 use jni::strings::JNIStr;
-use jvmti_core::__private::{IgnorePoison, none_on, panics};
+use jvmti_core::__private::{none_on, panics};
 
 use crate::env::Jvmti;
 use crate::env::arguments::java_string;
@@ -26,13 +24,6 @@ const ACC_NATIVE: sys::jint = 0x0100;
 
 /// The classes for which the function's Rust return type proves the Java one.
 const RETURNABLE: [&str; 5] = ["Object", "String", "Class", "Thread", "Throwable"];
-
-/// The ids of the methods that this crate has bound. The lock is never held over a call to the JVM.
-static REGISTERED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
-
-pub(crate) fn is_registered(method: MethodId) -> bool {
-    REGISTERED.lock().ignore_poison().contains(&method.as_raw().addr())
-}
 
 /// A Rust function that can implement a Java native method. `native_method!` makes one.
 #[derive(Clone, Copy)]
@@ -201,7 +192,6 @@ impl Jvmti {
                 native.address_for(self, method)?;
                 check(method)?;
                 checked.push(native.raw);
-                REGISTERED.lock().ignore_poison().insert(method.as_raw().addr());
             }
             // HotSpot crashes on a primitive class, which declares nothing and so gets only this far.
             // A stop that the checks have made pending becomes the error.

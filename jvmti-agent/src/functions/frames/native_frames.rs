@@ -1,37 +1,38 @@
 //! Native methods that are running under a compiled frame. HotSpot crashes when one of them uses a watched field.
 
+use std::ffi::c_void;
+
 use jni::objects::JClass;
 
 use crate::env::Jvmti;
 use crate::env::polling::wait_briefly;
 use crate::env::vm_structs::read;
-use crate::functions::classes::natives::is_registered;
 use crate::{Capabilities, Error, ErrorCode, MethodId, MethodName, Result, VmKind};
 
-/// Classes, and beginnings of names, whose native methods are the JVM's own or this crate's, and use no field through JNI.
-const WITHOUT_FIELDS: [&str; 11] = [
-    "java.lang.Class",
-    "java.lang.Object",
-    "java.lang.Thread",
-    "java.lang.ref.Reference",
-    "java.security.AccessController",
-    "jdk.internal.misc.Unsafe",
-    "jdk.internal.reflect.",
-    "jdk.internal.vm.Continuation",
-    "sun.misc.Unsafe",
-    "sun.reflect.",
-    "java.lang.JvmtiProbe$",
-];
+/// Native methods that run Java for their caller, and so stay on a stack for long. They use no field.
+const CALLERS: [&str; 4] = ["doPrivileged", "forName0", "invoke0", "newInstance0"];
+
+/// Where HotSpot's `Method` has a native method's compiled wrapper, and the function that it is bound to.
+#[derive(Clone, Copy)]
+struct Layout {
+    wrapper: usize,
+    function: usize,
+}
 
 impl Jvmti {
-    /// Whether the class has a native method of the application's own.
-    pub(crate) fn has_native_code(&self, class: &JClass<'_>) -> Result<bool> {
-        if self.is_jdk_class(class)? {
-            return Ok(false);
-        }
-        for method in self.class_methods(class)? {
-            if self.is_method_native(method)? && !is_registered(method) {
-                return Ok(true);
+    /// Whether any of these classes is the application's, and has a native method that is bound to a library.
+    pub(crate) fn have_native_code(&self, classes: &[JClass<'_>]) -> Result<bool> {
+        let layout = self.method_layout();
+        for class in classes {
+            if self.is_jdk_class(class)? {
+                continue;
+            }
+            // One that is not prepared is refused, and has nothing bound.
+            for method in self.class_methods(class).unwrap_or_default() {
+                // SAFETY: the method is native, its class is held, and the layout is this JVM's.
+                if self.is_method_native(method)? && unsafe { self.binding(method, layout) }.is_foreign {
+                    return Ok(true);
+                }
             }
         }
         Ok(false)
@@ -69,10 +70,8 @@ impl Jvmti {
 
     /// Each with whether it is the JDK's. A virtual thread in native code shows only by its own stack.
     fn compiled_natives(&self, counts_jdk: bool) -> Result<Vec<(MethodName, bool)>> {
-        let jdk = self.version().jdk();
-        // From JDK 26 on, an id is no address.
-        let code = self.vm_field(&[c"Method"], c"_code").filter(|_| jdk < 26).map(|field| field.offset);
-        if jdk >= 21 {
+        let layout = self.method_layout();
+        if self.version().jdk() >= 21 {
             self.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
         }
         self.with_jni(|env| {
@@ -84,33 +83,54 @@ impl Jvmti {
                 methods.extend(frames.filter(|frame| frame.location() < 0).map(|frame| frame.method()));
             }
             let mut found = Vec::new();
-            for method in methods.into_iter().filter(|&method| !is_registered(method)) {
+            for method in methods {
                 // It has returned if its class is gone.
                 let Ok(class) = self.method_declaring_class(env, method) else { continue };
                 let (name, is_jdk) = (self.method_name(method)?, self.is_jdk_class(&class)?);
-                let counts = !is_jdk || counts_jdk && may_use_fields(name.class());
-                // SAFETY: the class is held, and the offset is HotSpot's own.
-                if counts && code.is_none_or(|code| unsafe { is_compiled(method, code) }) {
+                if is_jdk && (!counts_jdk || CALLERS.contains(&name.name()))
+                    || !self.is_method_native(method)?
+                {
+                    continue;
+                }
+                // SAFETY: the method is native, its class is held, and the layout is this JVM's.
+                if let Binding { is_foreign: true, is_compiled: true } =
+                    unsafe { self.binding(method, layout) }
+                {
                     found.push((name, is_jdk));
                 }
             }
             Ok(found)
         })
     }
-}
 
-fn may_use_fields(class: &str) -> bool {
-    !WITHOUT_FIELDS.iter().any(|&name| class == name || name.ends_with(['.', '$']) && class.starts_with(name))
-}
-
-/// Whether the JIT has made a wrapper for the method. Without one, each of its frames is the interpreter's.
-///
-/// # Safety
-/// The method's class is loaded, its id points to its `Method`, and `code` is the offset of `_code` in that.
-unsafe fn is_compiled(method: MethodId, code: usize) -> bool {
-    // SAFETY: the caller vouches for it. The second word is only compared.
-    unsafe {
-        let method = read::<*const u8>(method.as_raw().cast(), 0);
-        method.is_null() || read::<usize>(method, code) != 0
+    /// From JDK 26 on, an id is no address.
+    fn method_layout(&self) -> Option<Layout> {
+        let wrapper = self.vm_field(&[c"Method"], c"_code").filter(|_| self.version().jdk() < 26)?.offset;
+        Some(Layout { wrapper, function: self.vm_class_size(&[c"Method"])? })
     }
+
+    /// Without a layout, it assumes the worst.
+    ///
+    /// # Safety
+    /// The method is native, its class stays loaded, and the layout is this JVM's.
+    unsafe fn binding(&self, method: MethodId, layout: Option<Layout>) -> Binding {
+        // SAFETY: an id points to its `Method`, or to null. The words in that are only compared.
+        let words = layout.and_then(|Layout { wrapper, function }| unsafe {
+            let method = read::<*const u8>(method.as_raw().cast(), 0);
+            (!method.is_null())
+                .then(|| [wrapper, function].map(|offset| read::<*const c_void>(method, offset)))
+        });
+        Binding {
+            is_compiled: words.is_none_or(|[wrapper, _]| !wrapper.is_null()),
+            is_foreign: words.is_none_or(|[_, function]| self.is_foreign_code(function)),
+        }
+    }
+}
+
+struct Binding {
+    /// Without a wrapper, each of the method's frames is the interpreter's.
+    is_compiled: bool,
+    /// The JVM's own functions use no field through JNI, and this library's check first. A method that is not bound
+    /// has one of the JVM's.
+    is_foreign: bool,
 }
