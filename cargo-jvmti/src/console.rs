@@ -38,6 +38,24 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+/// Tabs that indent a line stay, since Java's stack traces have them.
 fn escape_lines(text: &str) -> String {
-    text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
+    let escape_line = |line: &str| {
+        let rest = line.trim_start_matches('\t');
+        format!("{}{}", &line[..line.len() - rest.len()], escape(rest))
+    };
+    text.split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_line_ends_and_indentation_pass() {
+        assert_eq!(
+            escape_lines("open\n\tat A.b\tc\n\t\x1b[2J\r"),
+            "open\n\tat A.b\\u0009c\n\t\\u001b[2J\\u000d"
+        );
+    }
 }
