@@ -47,7 +47,7 @@
 //!
 //! # What is missing
 //!
-//! `with_jni` is an error that says that there is no JVM in a test. Tags, heap walks, locals, suspension and
+//! `with_jni` is an error that says that there is no JVM in a test. Heap walks, locals, suspension and
 //! redefinition give `NOT_AVAILABLE`. So does a breakpoint at an index other than 0, since methods have no bytecode.
 //! `replay` fails an attach. At start-up it is reported, and the handler then gets the events that are posted.
 //! Classes have no superclass, and nothing is collected.

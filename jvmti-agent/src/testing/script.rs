@@ -214,6 +214,19 @@ unsafe impl Vm for Script {
         self.world().resolve(object.as_raw()).map(|id| id as sys::jint).ok_or(ErrorCode::INVALID_OBJECT)
     }
 
+    fn set_tag(&self, env: &Environment<Self>, object: Reference<'_>, tag: i64) -> Status {
+        let mut world = self.world();
+        let id = world.resolve(object.as_raw()).ok_or(ErrorCode::INVALID_OBJECT)?;
+        world.tags.insert((env.id(), id), tag);
+        Ok(())
+    }
+
+    fn get_tag(&self, env: &Environment<Self>, object: Reference<'_>) -> Status<i64> {
+        let world = self.world();
+        let id = world.resolve(object.as_raw()).ok_or(ErrorCode::INVALID_OBJECT)?;
+        Ok(world.tags.get(&(env.id(), id)).copied().unwrap_or(0))
+    }
+
     fn posts_extension_event(&self, _: EventId) -> bool {
         true
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{ptr, thread};
 
+use crate::host::EnvironmentId;
 use crate::instrumentation::hooks::sites::ReachedBy;
 use crate::{Frame, sys};
 
@@ -43,6 +44,8 @@ pub(super) struct World {
     pub(super) strings: BTreeMap<Id, String>,
     /// By method.
     pub(super) reached_by: HashMap<Id, Arc<ReachedBy>>,
+    /// Each environment has its own tag for an object.
+    pub(super) tags: HashMap<(EnvironmentId, Id), i64>,
     pub(super) has_unloaded: bool,
     by_signature: BTreeMap<String, Id>,
 }

@@ -3,9 +3,9 @@
 
 use std::sync::Mutex;
 
-use jvmti_agent::EventId;
 use jvmti_agent::prelude::*;
 use jvmti_agent::testing::TestVm;
+use jvmti_agent::{ErrorCode, EventId};
 
 use crate::Log;
 
@@ -158,6 +158,23 @@ fn a_stack_reads_like_javas() -> Result<()> {
         "\tat shop.Cart.send(Native Method)\n\tat shop.Cart.pay(Cart.java:11)\n\tat Main.main(Unknown Source)\n"
     );
     assert!(vm.leaks().is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_tag_belongs_to_one_object_and_one_agent() -> Result<()> {
+    let vm = TestVm::new();
+    let (one, other) = (vm.attach::<Lazy>("")?, vm.attach::<Lazy>("")?);
+    let (one, other) = (one.jvmti(), other.jvmti());
+    let (a, b) = (vm.object(vm.class("A")), vm.object(vm.class("A")));
+    assert_eq!(one.set_tag(&a, 7).unwrap_err().code(), Some(ErrorCode::MUST_POSSESS_CAPABILITY));
+    one.add_capabilities(Capabilities::TAG_OBJECTS)?;
+    other.add_capabilities(Capabilities::TAG_OBJECTS)?;
+    one.set_tag(&a, 7)?;
+    let global = one.global_ref(&*a)?;
+    assert_eq!([one.tag(&a)?, one.tag(&global)?, one.tag(&b)?, other.tag(&a)?], [7, 7, 0, 0]);
+    one.set_tag(&a, 0)?;
+    assert_eq!(one.tag(&a)?, 0);
     Ok(())
 }
 
