@@ -13,6 +13,14 @@ fn line(jvmti: &Jvmti, frame: Frame) -> Result<String> {
         .map_or("none".to_owned(), |line| line.to_string()))
 }
 
+/// A stack trace begins at the event's frame, and the probe's frames take none of its depth.
+fn check_stack(jvmti: &Jvmti, thread: &JThread<'_>, frame: Frame) -> Result<()> {
+    let top = [jvmti.describe_frame(frame)?];
+    assert_eq!(jvmti.stack_trace(thread, 1)?.frames(), top);
+    assert_eq!(jvmti.describe_frames(&jvmti.frames(thread, 3)?)?.frames()[..1], top);
+    Ok(())
+}
+
 /// Prints each end, with its line.
 struct Ends;
 
@@ -20,6 +28,7 @@ struct Ends;
 impl Ends {
     #[jvmti_event]
     fn exited(&self, event: &MethodExited) -> Result<()> {
+        check_stack(event.jvmti(), event.thread(), event.frame()?)?;
         println!("end: < {} {}", event.method(), line(event.jvmti(), event.frame()?)?);
         Ok(())
     }
@@ -27,13 +36,7 @@ impl Ends {
     #[jvmti_event]
     fn unwound(&self, event: &MethodUnwound) -> Result<()> {
         let (jvmti, frame) = (event.jvmti(), event.frame()?);
-        let line_in_trace = jvmti
-            .stack_trace(event.thread(), 3)?
-            .frames()
-            .iter()
-            .find(|frame| frame.method() == event.method())
-            .and_then(|frame| frame.line());
-        assert_eq!(line_in_trace, jvmti.line_number(frame.method(), frame.location())?);
+        check_stack(jvmti, event.thread(), frame)?;
         println!("end: ! {} {}", event.method(), line(jvmti, frame)?);
         Ok(())
     }

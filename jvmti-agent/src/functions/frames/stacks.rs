@@ -15,6 +15,12 @@ use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, sys};
 /// Up to this depth, a buffer is simply as large as was asked for.
 pub(crate) const SHALLOW: usize = 1024;
 
+/// How the name of the class that woven code calls begins.
+pub(crate) const PROBE_CLASS_PREFIX: &str = "java.lang.JvmtiProbe$";
+
+/// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
+pub(crate) const PROBE_FRAMES: usize = 2;
+
 /// A depth too great for JVMTI is beyond every stack, as the greatest that it takes is.
 pub(crate) fn raw_depth(depth: usize) -> sys::jint {
     depth.try_into().unwrap_or(sys::jint::MAX)
@@ -75,17 +81,32 @@ impl fmt::Display for StackTrace {
 }
 
 impl Jvmti {
-    /// The innermost `max_depth` frames of a thread, with names and lines.
+    /// The innermost `max_depth` frames of a thread, with names and lines. In a hook, the first is the hooked method.
     pub fn stack_trace(&self, thread: &JThread<'_>, max_depth: usize) -> Result<StackTrace> {
-        self.describe_frames(&self.frames(thread, max_depth)?)
+        let frames = self.frames(thread, max_depth.saturating_add(PROBE_FRAMES))?;
+        let frames = self.below_probe(&frames)?;
+        self.describe_frames(&frames[..frames.len().min(max_depth)])
     }
 
-    /// Looks up the names and lines of a stack, such as one of [`all_stacks`](Self::all_stacks).
+    /// Looks up the names and lines of a stack, such as one of [`all_stacks`](Self::all_stacks). It leaves out
+    /// the frames that a hook has put on top.
     pub fn describe_frames(&self, frames: &[Frame]) -> Result<StackTrace> {
+        let frames = self.below_probe(frames)?;
         frames.iter().map(|&frame| self.describe_frame(frame)).collect::<Result<_>>().map(StackTrace)
     }
 
+    fn below_probe<'f>(&self, mut frames: &'f [Frame]) -> Result<&'f [Frame]> {
+        while let [first, rest @ ..] = frames
+            && self.method_name(first.method())?.class().starts_with(PROBE_CLASS_PREFIX)
+        {
+            frames = rest;
+        }
+        Ok(frames)
+    }
+
     /// The innermost `max_depth` frames of a thread, as ids. This is much cheaper than a `stack_trace`.
+    ///
+    /// A frame's index is its depth. So in a hook, the first two are those of the probe that woven code calls.
     pub fn frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
         let pass = self.keep_alive(thread)?;
         if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, max_depth)? {

@@ -10,10 +10,8 @@ use jvmti_core::instrumentation::Activation;
 use super::carried::Carried;
 use super::changes::Changes;
 use super::values::Values;
+pub(crate) use crate::functions::frames::stacks::PROBE_FRAMES;
 use crate::{Error, Frame, GlobalRef, Jvmti, MethodName, Result};
-
-/// Above a woven method are the wrapper that it calls, and the native method that the wrapper calls.
-pub(crate) const PROBE_FRAMES: usize = 2;
 
 /// The activation that a listener of [`HotSpot`](crate::instrumentation::HotSpot) is told of.
 #[derive(Debug)]

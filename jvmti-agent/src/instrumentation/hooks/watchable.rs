@@ -1,8 +1,8 @@
 //! The classes whose methods can be selected.
 
-pub(crate) const BINDER_PREFIX: &str = "JvmtiProbe$";
+pub(crate) use crate::functions::frames::stacks::PROBE_CLASS_PREFIX as CLASS_PREFIX;
 
-pub(crate) const CLASS_PREFIX: &str = "java.lang.JvmtiProbe$";
+pub(crate) const BINDER_PREFIX: &str = "JvmtiProbe$";
 
 /// These run while a virtual thread changes carrier, when the current thread is neither; or they are the stubs.
 const NEVER_WOVEN: [&str; 4] = ["java.lang.VirtualThread", "jdk.internal.vm.", CLASS_PREFIX, BINDER_PREFIX];
