@@ -93,9 +93,8 @@ impl Jvmti {
                     continue;
                 }
                 // SAFETY: the method is native, its class is held, and the layout is this JVM's.
-                if let Binding { is_foreign: true, is_compiled: true } =
-                    unsafe { self.binding(method, layout) }
-                {
+                let Binding { is_foreign, is_compiled } = unsafe { self.binding(method, layout) };
+                if is_foreign && is_compiled {
                     found.push((name, is_jdk));
                 }
             }
