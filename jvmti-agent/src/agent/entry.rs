@@ -106,6 +106,8 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
     super::logging::install();
     // SAFETY: the options are null or a C string that lasts for this call.
     let options = if raw_options.is_null() { c"" } else { unsafe { CStr::from_ptr(raw_options) } }.to_bytes();
+    #[cfg(windows)]
+    let options = &*as_utf8(options, entry);
     copy_to(replies::add);
     #[cfg(unix)]
     super::process_exit::register(exit::<X>);
@@ -156,6 +158,15 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
         unsafe { properties::publish(vm, properties::FAILURE, &error.to_string()) };
     }
     sys::JNI_ERR
+}
+
+/// The launcher passes the ANSI code page. So does the Attach API, but for the second version of its protocol, which
+/// passes UTF-8, and nothing tells an agent which was used. What is neither is left for the parser to refuse.
+#[cfg(windows)]
+fn as_utf8(options: &[u8], entry: Entry) -> Vec<u8> {
+    let is_utf8 = entry == Entry::OnAttach && str::from_utf8(options).is_ok();
+    let decoded = if is_utf8 { None } else { crate::env::code_page::decode(options) };
+    decoded.map_or_else(|| options.to_vec(), String::into_bytes)
 }
 
 /// # Safety

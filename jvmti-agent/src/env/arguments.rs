@@ -1,6 +1,6 @@
 //! Strings on their way to the JVM.
 
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
 
 use jni::strings::JNIString;
 
@@ -12,6 +12,19 @@ pub(crate) fn platform_string(what: &str, bytes: &[u8]) -> Result<CString> {
         let message = format!("the {what} `{}` contains a NUL", bytes.escape_ascii());
         Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message)
     })
+}
+
+/// The same for a path or other text, which on Windows has to be put into the ANSI code page.
+pub(crate) fn platform_text(what: &str, text: &OsStr) -> Result<CString> {
+    #[cfg(windows)]
+    let bytes = &super::code_page::encode(text).ok_or_else(|| {
+        let message =
+            format!("the {what} `{}` has a character that the system's code page lacks", text.display());
+        Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message)
+    })?;
+    #[cfg(not(windows))]
+    let bytes = text.as_encoded_bytes();
+    platform_string(what, bytes)
 }
 
 /// A name in modified UTF-8. `what` names it in the error.

@@ -7,6 +7,8 @@ pub(crate) mod aligned_stack;
 pub(crate) mod arguments;
 pub(crate) mod attach_guard;
 pub(crate) mod attaching;
+#[cfg(windows)]
+pub(crate) mod code_page;
 pub(crate) mod components;
 pub(crate) mod confirmed_ids;
 pub(crate) mod detaching;

@@ -54,6 +54,17 @@ impl<V: Vm> Host<V> {
         let name = self.entry_point()?;
         let options =
             options.map(CString::new).transpose().map_err(|_| Error::msg("the options hold a NUL"))?;
+        // At start-up, agents expect what the JDK's launcher passes.
+        #[cfg(windows)]
+        let options = match options {
+            Some(options) if self.events().phase() == Phase::ONLOAD => {
+                Some(crate::env::arguments::platform_text(
+                    "options",
+                    std::ffi::OsStr::new(&*options.to_string_lossy()),
+                )?)
+            }
+            options => options,
+        };
         // Agents split their options in place.
         let mut options = options.map(CString::into_bytes_with_nul);
         let options = options.as_mut().map_or(ptr::null_mut(), |bytes| bytes.as_mut_ptr().cast());

@@ -7,7 +7,7 @@ use std::path::Path;
 use jvmti_core::__private::none_on;
 
 use crate::env::Jvmti;
-use crate::env::arguments::platform_string;
+use crate::env::arguments::{platform_string, platform_text};
 use crate::env::memory::{Array, get_array};
 use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, Result};
@@ -155,7 +155,7 @@ impl Jvmti {
     }
 
     fn add_path(&self, path: &Path, add: impl FnOnce(*const c_char) -> Result<()>) -> Result<()> {
-        let text = platform_string("path", path.as_os_str().as_encoded_bytes())?;
+        let text = platform_text("path", path.as_os_str())?;
         self.in_turn(|| add(text.as_ptr())).map_err(|error| error.context(cannot_search(path)))
     }
 
