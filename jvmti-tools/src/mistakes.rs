@@ -31,7 +31,7 @@ pub(crate) fn path_in<'a>(tool: &str, value: &'a str, all: &[Entry]) -> Result<O
     };
     let advice = if value.contains(char::is_control) {
         "it has a line break or another control character; separate options with commas".to_owned()
-    } else if value.contains("://") || Path::new(value).is_dir() {
+    } else if value.contains("://") {
         return Ok(Some(value));
     } else if is_option(&value) {
         format!("that is an option; write `{tool},{value}`, or `{tool}=./{value}` for a file")
@@ -42,5 +42,9 @@ pub(crate) fn path_in<'a>(tool: &str, value: &'a str, all: &[Entry]) -> Result<O
     } else {
         return Ok(Some(value));
     };
+    // This comes last, since on Windows a look at a pipe uses up its reader.
+    if !value.contains(char::is_control) && Path::new(value).is_dir() {
+        return Ok(Some(value));
+    }
     Err(Error::msg(format!("`{tool}` cannot be `{}`: {advice}", value.escape_debug())))
 }

@@ -27,7 +27,11 @@ impl Claim {
     pub(super) fn take(path: &Path, is_shared: bool) -> Result<Option<Self>> {
         let mut all = lock(&HELD);
         match all.get_mut(path) {
-            Some(held) if held.is_in_use && path != "/dev/null" => {
+            Some(held)
+                if held.is_in_use
+                    && path != "/dev/null"
+                    && !path.as_os_str().eq_ignore_ascii_case(r"\\.\NUL") =>
+            {
                 return Err(Error::msg(format!("two tools cannot both write {}", path.display())));
             }
             Some(held) => held.is_in_use = true,

@@ -1,8 +1,9 @@
 //! What is behind a path: a file that may be replaced, a pipe, or something that others write too.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -23,7 +24,8 @@ impl Place {
             Self::Shared
         } else if is_pipe(path) {
             Self::Pipe
-        } else if is_descriptor(&resolve(path))
+        } else if device(path).is_some()
+            || is_descriptor(&resolve(path))
             || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
         {
             Self::Shared
@@ -35,12 +37,17 @@ impl Place {
 
 /// Opens what is no [`Place::File`].
 pub(super) fn append_to(path: &Path) -> io::Result<File> {
-    standard_stream(path).map_or_else(|| File::options().append(true).open(path), Ok)
+    // On a pipe of Windows, the right to append is the right to make another of that name, and not to write.
+    standard_stream(path)
+        .map_or_else(|| File::options().write(true).append(device(path).is_none()).open(path), Ok)
 }
 
 /// Follows links, also to a file that does not exist yet, but not through a descriptor.
 pub(super) fn resolve(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
+    if device(&path).is_some() {
+        return path;
+    }
     for _ in 0..MAX_LINKS {
         if let (Some(Ok(folder)), Some(name)) = (path.parent().map(fs::canonicalize), path.file_name()) {
             path = folder.join(name);
@@ -51,6 +58,17 @@ pub(super) fn resolve(path: &Path) -> PathBuf {
         }
     }
     path
+}
+
+/// On Windows, the device that an absolute path names, such as `NUL` or `pipe`. Only the path can tell: to ask for a
+/// pipe's metadata is to open it, which its reader takes for the one writer that it was waiting for.
+fn device(path: &Path) -> Option<&OsStr> {
+    let Component::Prefix(prefix) = path.components().next()? else { return None };
+    match prefix.kind() {
+        Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":") => Some(name),
+        Prefix::Verbatim(name) | Prefix::UNC(_, name) if name.eq_ignore_ascii_case("pipe") => Some(name),
+        _ => None,
+    }
 }
 
 fn is_descriptor(resolved: &Path) -> bool {
@@ -88,7 +106,7 @@ pub(super) fn is_pipe(path: &Path) -> bool {
 
 #[cfg(not(unix))]
 pub(super) fn is_pipe(path: &Path) -> bool {
-    path.to_string_lossy().to_lowercase().starts_with(r"\\.\pipe\")
+    device(path).is_some_and(|name| name.eq_ignore_ascii_case("pipe"))
 }
 
 /// Checks that `path` can be written. A file that is there stays as it is.

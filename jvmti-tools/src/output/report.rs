@@ -11,7 +11,7 @@ use jvmti_agent::Result;
 
 use super::claim::Claim;
 use super::names::{Destination, Names, beside};
-use super::place::{Place, append_to, probe, resolve};
+use super::place::{Place, append_to, is_pipe, probe, resolve};
 use super::{PIPE_PATIENCE, cannot_write};
 use crate::lock::lock;
 
@@ -30,8 +30,8 @@ impl Report {
         let (names, claim) = destination.claim()?;
         let path = names.current();
         // Even root is kept from a file that someone has protected.
-        let is_protected =
-            path.metadata().is_ok_and(|found| found.is_file() && found.permissions().readonly());
+        let is_protected = !is_pipe(&path)
+            && path.metadata().is_ok_and(|found| found.is_file() && found.permissions().readonly());
         let checked = if is_protected { Err(ErrorKind::PermissionDenied.into()) } else { probe(&path) };
         checked.map_err(|error| cannot_write(&path, &error))?;
         Ok(Self { names: Mutex::new(names), claim })
@@ -146,28 +146,33 @@ fn open_pipe(path: &Path) -> io::Result<File> {
 /// What may have a reader that has stopped. Standard output is shared, so it cannot be made non-blocking.
 struct Pipe(File);
 
-impl Pipe {
-    /// What a pipe that has any room takes at once.
-    const CHUNK: usize = 512;
-
+impl Write for Pipe {
     #[cfg(unix)]
-    fn has_room(&self) -> bool {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         use std::os::fd::AsFd;
 
         use nix::poll::{PollFd, PollFlags, poll};
-        poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLOUT)], 10_u8).is_ok_and(|ready| ready > 0)
+
+        /// What a pipe that has any room takes at once.
+        const CHUNK: usize = 512;
+
+        patiently(|| match poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLOUT)], 10_u8) {
+            Ok(1..) => self.0.write(&bytes[..bytes.len().min(CHUNK)]),
+            _ => Err(ErrorKind::WouldBlock.into()),
+        })
     }
 
+    /// Here nothing tells whether a pipe has room, so another thread takes the risk.
     #[cfg(not(unix))]
-    fn has_room(&self) -> bool {
-        true
-    }
-}
-
-impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let chunk = &bytes[..bytes.len().min(Self::CHUNK)];
-        patiently(|| if self.has_room() { self.0.write(chunk) } else { Err(ErrorKind::WouldBlock.into()) })
+        const CHUNK: usize = 8192;
+
+        let (mut file, chunk) = (self.0.try_clone()?, bytes[..bytes.len().min(CHUNK)].to_vec());
+        let (sender, outcome) = std::sync::mpsc::channel();
+        thread::Builder::new().spawn(move || sender.send(file.write(&chunk)))?;
+        patiently(|| {
+            outcome.recv_timeout(PIPE_PATIENCE).unwrap_or_else(|_| Err(ErrorKind::WouldBlock.into()))
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {

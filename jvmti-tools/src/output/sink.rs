@@ -108,7 +108,8 @@ fn is_deleted(file: &fs::Metadata) -> bool {
     std::os::unix::fs::MetadataExt::nlink(file) == 0
 }
 
+/// Here a file that was deleted cannot be told from one that was moved, and a second copy is the lesser harm.
 #[cfg(not(unix))]
 fn is_deleted(_: &fs::Metadata) -> bool {
-    false
+    true
 }
