@@ -16,7 +16,7 @@ static void JNICALL on_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
         (*jni)->CallIntMethod(jni, thread, hash_code);
     }
     if (strcmp(fault, "crash") == 0) *nowhere = 1;
-    while (strcmp(fault, "hang") == 0) pause();
+    while (strcmp(fault, "hang") == 0) sleep(1);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {

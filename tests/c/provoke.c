@@ -3,6 +3,9 @@
 #include <signal.h>
 #include <stdint.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 /* JNI dictates the parameters of a native method. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -13,7 +16,15 @@ JNIEXPORT jlong JNICALL Java_ProvokeRuntime_ownAddress(JNIEnv *jni, jclass owner
 
 JNIEXPORT jchar JNICALL Java_ProvokeRuntime_language(JNIEnv *jni, jclass owner) { return 'C'; }
 
-JNIEXPORT void JNICALL Java_ProvokeRuntime_requestDump(JNIEnv *jni, jclass owner) { kill(getpid(), SIGQUIT); }
+JNIEXPORT void JNICALL Java_ProvokeRuntime_requestDump(JNIEnv *jni, jclass owner) {
+#ifdef _WIN32
+    /* What Windows does at Ctrl-Break, but to this process alone. */
+    FARPROC routine = GetProcAddress(GetModuleHandleA("kernel32.dll"), "CtrlRoutine");
+    CreateThread(NULL, 0, (LPTHREAD_START_ROUTINE)(void *)routine, (void *)CTRL_BREAK_EVENT, 0, NULL);
+#else
+    kill(getpid(), SIGQUIT);
+#endif
+}
 
 JNIEXPORT jboolean JNICALL Java_ProvokeRuntime_redefine(JNIEnv *jni, jclass owner, jclass class, jbyteArray file) {
     JavaVM *vm;

@@ -1,5 +1,7 @@
 import java.io.BufferedReader;
 import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.InputStreamReader;
 import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
@@ -18,7 +20,9 @@ public class Helper {
         // JDK 8 keeps the Attach API in tools.jar. Later ones have no such file, and the parent loader finds the class.
         URL tools = new File(System.getProperty("java.home"), "../lib/tools.jar").toURI().toURL();
         Class<?> api = new URLClassLoader(new URL[] {tools}).loadClass("com.sun.tools.attach.VirtualMachine");
-        BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        // System.in asks how much is available, which Wine cannot tell of Linux's pipes.
+        FileInputStream input = new FileInputStream(FileDescriptor.in);
+        BufferedReader in = new BufferedReader(new InputStreamReader(input, StandardCharsets.UTF_8));
         for (String count = in.readLine(); count != null; count = in.readLine()) {
             String[] words = new String[Integer.parseInt(count)];
             for (int i = 0; i < words.length; i++) {

@@ -1,11 +1,12 @@
 //! Builds the workspace's example agents, so that no test loads a stale library.
 
-use std::env::{self, consts};
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::paths::{target_dir, workspace_dir};
+use crate::platform::platform;
 
 /// A cargo profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +39,7 @@ pub fn agent(name: &str) -> PathBuf {
 /// As [`agent`], for an example that is a program.
 #[track_caller]
 pub fn example(name: &str) -> PathBuf {
-    artifact(&BUILT, name, &format!("examples/{name}{}", consts::EXE_SUFFIX))
+    artifact(&BUILT, name, &format!("examples/{}", platform().program_file(name)))
 }
 
 /// The freshly built `cargo-jvmti`. That is also its name in `JVMTI_AGENTS`.
@@ -56,7 +57,7 @@ pub fn jvmti_command() -> PathBuf {
 #[track_caller]
 fn program(name: &str) -> PathBuf {
     let folder = if cfg!(debug_assertions) { "debug" } else { "release" };
-    artifact(&BUILT, name, &format!("{folder}/{name}{}", consts::EXE_SUFFIX))
+    artifact(&BUILT, name, &format!("{folder}/{}", platform().program_file(name)))
 }
 
 /// Builds one example alone, for the commands that need no other. Tests use [`agent`].
@@ -91,7 +92,7 @@ fn cargo_build(profile: Profile) -> Command {
     ]);
     // As a target of its own it would be built with other settings, and so would everything that uses it.
     cargo.args(["--exclude", "jvmti-macros"]);
-    cargo.arg("--target-dir").arg(target_dir());
+    cargo.arg("--target-dir").arg(target_dir()).args(platform().cargo_args());
     // Cargo has set these for the test. A build script that watches one, as ring's does, would run again each time.
     let is_for_package =
         |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.starts_with(start));
@@ -116,8 +117,7 @@ fn messages(cargo: &mut Command) -> Result<String, String> {
 
 #[track_caller]
 fn library(messages: &Result<String, String>, name: &str) -> PathBuf {
-    let file = format!("{}{}{}", consts::DLL_PREFIX, name.replace('-', "_"), consts::DLL_SUFFIX);
-    artifact(messages, name, &file)
+    artifact(messages, name, &platform().library_file(&name.replace('-', "_")))
 }
 
 /// Takes the path from cargo's messages: a file on disk could be left from a deleted example.

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::agents::agent;
-use crate::helper::{ask, text};
+use crate::helper::ATTACHERS;
+use crate::platform::platform;
 use crate::process::{Running, TIME_LIMIT};
 
 impl Running {
@@ -20,6 +21,7 @@ impl Running {
     /// The same for any library.
     #[track_caller]
     pub fn attach_path(&self, library: &Path, options: &str, time_limit: Duration) -> bool {
-        ask(&["attach", &self.pid().to_string(), text(library), options], time_limit) == "attached"
+        let request = ["attach", &self.pid().to_string(), &platform().path(library), options];
+        ATTACHERS.ask(&request, time_limit) == "attached"
     }
 }

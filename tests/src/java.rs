@@ -1,15 +1,16 @@
 //! The command line of a JVM.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use crate::agents::agent;
+use crate::c::c_program;
 use crate::javac::classes;
 use crate::jdk::jdk;
 use crate::output::Output;
+use crate::platform::platform;
 use crate::process::{Running, TIME_LIMIT};
 
 /// A JVM to start. By default it runs under `-Xcheck:jni` and has to exit with 0.
@@ -44,6 +45,12 @@ impl Java {
         }
     }
 
+    /// Starts another class than the program's.
+    pub fn main_class(mut self, name: &str) -> Self {
+        self.main_class = name.to_owned();
+        self
+    }
+
     /// Loads an example agent of the workspace. Empty options are left off the command line.
     #[track_caller]
     pub fn agent(self, name: &str, options: impl AsRef<OsStr>) -> Self {
@@ -53,7 +60,7 @@ impl Java {
     /// Loads any library as an agent, such as one from [`c_agent`](crate::c_agent).
     pub fn agent_path(self, library: impl AsRef<Path>, options: impl AsRef<OsStr>) -> Self {
         let mut option = OsString::from("-agentpath:");
-        option.push(library.as_ref());
+        option.push(platform().path(library));
         if !options.as_ref().is_empty() {
             option.push("=");
             option.push(options);
@@ -109,6 +116,11 @@ impl Java {
         self
     }
 
+    /// Leaves native code as much stack at an overflow as Linux does. Windows leaves too little for a debug build.
+    pub fn with_room_at_overflow(self) -> Self {
+        self.options(platform().is_windows().then_some("-XX:StackShadowPages=20"))
+    }
+
     /// Expects this exit code. A JVM whose agent refuses to load exits with 1.
     pub fn exit_code(mut self, code: i32) -> Self {
         self.exit_code = Some(code);
@@ -136,14 +148,29 @@ impl Java {
     /// Starts the JVM, to talk to it or attach to it.
     #[track_caller]
     pub fn spawn(self) -> Running {
-        Running::start(&mut self.command(), self.time_limit, self.exit_code)
+        let mut java = self.command();
+        let running = if platform().is_windows() {
+            let mut launcher = platform().command(c_program("wine_launcher"));
+            let mut words = java.get_args();
+            launcher.args(words.next().map(|program| platform().path(program))).args(words);
+            for (name, value) in java.get_envs() {
+                match value {
+                    Some(value) => launcher.env(name, value),
+                    None => launcher.env_remove(name),
+                };
+            }
+            Running::start(&mut launcher, self.time_limit, self.exit_code).reading_pid()
+        } else {
+            Running::start(&mut java, self.time_limit, self.exit_code)
+        };
+        running
             .excusing_launcher_warnings(if jdk().version() == 8 { self.args.len() } else { 0 })
             .excusing_local_ref_warnings(self.jvm_leaks_local_refs)
     }
 
     /// The bare command, with no time limit and no checks on how it ends.
     pub fn command(&self) -> Command {
-        let class_path = env::join_paths(&self.class_path).expect("class path entries without a separator");
+        let class_path = platform().class_path(&self.class_path);
         let mut java = jdk().tool("java");
         java.args(self.check_jni.then_some("-Xcheck:jni")).args(&self.options);
         java.arg("-cp").arg(class_path).arg(&self.main_class).args(&self.args);

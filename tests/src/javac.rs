@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cache::cached;
-use crate::helper::{ask, text};
+use crate::helper::{COMPILERS, text};
 use crate::jdk::jdk;
 use crate::paths::{files_in, tests_dir};
 use crate::process::TIME_LIMIT;
@@ -32,7 +32,7 @@ pub fn classes(folder: &str) -> PathBuf {
     cached(&format!("java-{folder}"), FLAGS, &sources, |out| {
         sources.iter().for_each(|source| assert_whole_lines(source));
         let (out, sources) = (text(out), Vec::from_iter(sources.iter().map(|source| text(source))));
-        ask(&[&["javac"], FLAGS, &["-cp", out, "-d", out], &sources].concat(), TIME_LIMIT);
+        COMPILERS.ask(&[&["javac"], FLAGS, &["-cp", out, "-d", out], &sources].concat(), TIME_LIMIT);
     })
 }
 

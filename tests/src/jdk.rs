@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-/// An installed JDK.
+use crate::platform::platform;
+
+/// An installed JDK. For another [platform](crate::Platform), it compiles for that one's JVM, which has its version.
 #[derive(Debug, Hash)]
 pub struct Jdk {
     home: PathBuf,
@@ -38,18 +40,33 @@ impl Jdk {
 
     /// A command for one of the JDK's programs, such as `jcmd`, that ignores the user's Java settings.
     pub fn tool(&self, name: &str) -> Command {
-        clean_command(&executable(&self.home.join("bin"), name))
+        match platform().java_home() {
+            // An attach to a process under QEMU is Linux's own.
+            Some(home) if name == "java" || name == "jcmd" && platform().is_windows() => {
+                let mut tool =
+                    clean(platform().command(home.join("bin").join(platform().program_file(name))));
+                let prefix = if name == "java" { "" } else { "-J" };
+                tool.args(platform().java_options().iter().map(|option| format!("{prefix}{option}")));
+                tool
+            }
+            _ => self.native_tool(name),
+        }
+    }
+
+    /// The same for this machine, whatever the platform.
+    pub(crate) fn native_tool(&self, name: &str) -> Command {
+        clean(Command::new(executable(&self.home.join("bin"), name)))
     }
 
     /// The folders that hold `jvmti.h` and `jni_md.h`.
     pub fn include_dirs(&self) -> [PathBuf; 2] {
-        let platform = match env::consts::OS {
-            "macos" => "darwin",
-            "windows" => "win32",
-            other => other,
+        let (home, system) = match (platform().java_home(), env::consts::OS) {
+            (Some(home), _) if platform().is_windows() => (home, "win32"),
+            (_, "macos") => (self.home.clone(), "darwin"),
+            (_, "windows") => (self.home.clone(), "win32"),
+            (_, other) => (self.home.clone(), other),
         };
-        let include = self.home.join("include");
-        [include.clone(), include.join(platform)]
+        [home.join("include"), home.join("include").join(system)]
     }
 
     fn find() -> Result<Self, String> {
@@ -63,7 +80,7 @@ impl Jdk {
 
         // Version managers and macOS put launchers on PATH, so only the JVM knows where its home is.
         let java = executable(&bin, "java");
-        let answer = clean_command(&java).args(["-XshowSettings:properties", "-version"]).output();
+        let answer = clean(Command::new(&java)).args(["-XshowSettings:properties", "-version"]).output();
         let answer = answer.map_err(|error| format!("cannot run {}: {error}", java.display()))?;
         let settings = String::from_utf8_lossy(&answer.stderr);
         let property = |name: &str| {
@@ -95,8 +112,7 @@ fn executable(dir: &Path, name: &str) -> PathBuf {
     dir.join(format!("{name}{}", env::consts::EXE_SUFFIX))
 }
 
-fn clean_command(program: &Path) -> Command {
-    let mut command = Command::new(program);
+fn clean(mut command: Command) -> Command {
     for name in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "CLASSPATH"] {
         command.env_remove(name);
     }

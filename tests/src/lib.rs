@@ -21,6 +21,7 @@ mod jdk;
 mod matrix;
 mod output;
 mod paths;
+mod platform;
 mod process;
 
 pub use agents::{Profile, agent, build_agent, build_agents, cargo_jvmti, example, jvmti_command};
@@ -31,4 +32,5 @@ pub use jdk::{Jdk, is_skipped_before, jdk};
 pub use matrix::{Count, Matrix, Tally};
 pub use output::Output;
 pub use paths::{Scratch, target_dir, tests_dir, workspace_dir};
+pub use platform::{Platform, platform};
 pub use process::{Running, run_failing_tool, run_tool, spawn_tool};

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::output::Output;
 use crate::paths::{Scratch, files_in};
+use crate::platform::platform;
 
 /// Only there to end a hang, so it is far above what a loaded machine needs.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(180);
@@ -64,6 +65,7 @@ impl LocalRefWarnings {
 #[derive(Debug)]
 pub struct Running {
     child: Child,
+    pid: u32,
     command: String,
     deadline: Instant,
     /// How a line of progress starts, and the time that each gives the process.
@@ -95,9 +97,10 @@ impl Running {
         forward(child.stderr.take().expect("a pipe"), Line::Stderr, sender);
         let words = [command.get_program()].into_iter().chain(command.get_args());
         Self {
+            pid: child.id(),
             child,
             command: words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "),
-            deadline: Instant::now() + limit,
+            deadline: Instant::now() + platform().stretch(limit),
             progress: None,
             exit_code,
             lines,
@@ -107,6 +110,14 @@ impl Running {
             stderr: String::new(),
             dir,
         }
+    }
+
+    /// Takes the process id from the first line, which `wine_launcher.c` prints.
+    #[track_caller]
+    pub(crate) fn reading_pid(mut self) -> Self {
+        self.pid = self.read_line().parse().unwrap_or_else(|_| self.fail("expected a process id"));
+        self.stdout.clear();
+        self
     }
 
     /// Leaves that many of the launcher's warnings out of the output.
@@ -126,14 +137,14 @@ impl Running {
         self
     }
 
-    /// The process id.
+    /// The process id, as the process itself knows it.
     pub fn pid(&self) -> u32 {
-        self.child.id()
+        self.pid
     }
 
     /// Gives the process `limit` from now on.
     pub fn renew_time_limit(&mut self, limit: Duration) {
-        self.deadline = Instant::now() + limit;
+        self.deadline = Instant::now() + platform().stretch(limit);
     }
 
     /// Writes a line to standard input.
@@ -274,6 +285,9 @@ fn forward(pipe: impl Read + Send + 'static, wrap: fn(String) -> Line, sender: S
     thread::spawn(move || {
         let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
         while pipe.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+            if platform().is_windows() && line.ends_with(b"\r\n") {
+                line.remove(line.len() - 2);
+            }
             if sender.send(wrap(String::from_utf8_lossy(&line).into_owned())).is_err() {
                 break;
             }

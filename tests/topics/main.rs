@@ -26,6 +26,7 @@ mod operation;
 mod patcher;
 #[cfg(target_os = "linux")]
 mod perf;
+mod platforms;
 mod redefinition;
 mod reserve;
 mod retransform;

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use jvmti_tests::Scratch;
+use jvmti_tests::{Scratch, platform};
 
 use super::readers::Bytes;
 use super::{MIB, alloc, is_refused, refused, work};
@@ -24,13 +24,13 @@ fn a_path_that_cannot_be_written_is_refused_at_load() {
     fs::write(path("locked.svg"), "").unwrap();
     fs::set_permissions(path("locked.svg"), PermissionsExt::from_mode(0o444)).unwrap();
     for (name, cause) in [
-        ("missing/a.svg", "No such file"),
+        ("missing/a.svg", platform().missing_folder()),
         ("folder.svg", "is a directory"),
         ("locked.svg", "permission denied"),
     ] {
         refused(&alloc(&path(name), ""))
             .assert_contains("cannot write ")
-            .assert_contains(&format!("{name}: {cause}"));
+            .assert_contains(&format!("{}: {cause}", platform().path(path(name))));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use jvmti_tests::{Java, Scratch, jdk};
+use jvmti_tests::{Java, Scratch, jdk, platform};
 
 use super::readers::Bytes;
 use super::{MIB, alloc, assert_near, is_refused, period_after};
@@ -36,7 +36,8 @@ fn weak_keys_are_garbage_however_the_jvm_ends() {
     if is_refused() {
         return;
     }
-    let concurrent = if jdk().version() < 17 { "-XX:+UseG1GC" } else { "-XX:+UseZGC" };
+    let concurrent =
+        if jdk().version() < 17 || !platform().runs_zgc() { "-XX:+UseG1GC" } else { "-XX:+UseZGC" };
     for (tasks, collector) in
         [("leak cache", concurrent), ("leak cache exit", SERIAL), ("leak cache halt", concurrent)]
     {

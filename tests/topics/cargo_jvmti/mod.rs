@@ -7,8 +7,8 @@ use std::fs;
 use std::process::Command;
 
 use jvmti_tests::{
-    Java, Running, Scratch, agent, cargo_jvmti, classes, jdk, run_failing_tool, run_tool, spawn_tool,
-    tests_dir,
+    Java, Running, Scratch, agent, cargo_jvmti, classes, jdk, platform, run_failing_tool, run_tool,
+    spawn_tool, tests_dir,
 };
 
 /// Prints its options. It has no dependencies, and so builds in a moment.
@@ -53,7 +53,7 @@ impl Project {
     }
 
     fn jvmti(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(cargo_jvmti());
+        let mut command = platform().command(cargo_jvmti());
         command.current_dir(self.0.path()).env("CARGO_TARGET_DIR", self.0.path().join("target"));
         command.env("JAVA_HOME", jdk().home()).arg("jvmti").args(args);
         command
@@ -61,7 +61,7 @@ impl Project {
 }
 
 fn attach_life(pid: u32, options: &str) -> Command {
-    let mut command = Command::new(cargo_jvmti());
+    let mut command = platform().command(cargo_jvmti());
     command.args(["attach", &pid.to_string(), "--options", options, "--library"]).arg(agent("life"));
     command
 }

@@ -3,11 +3,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use jvmti_tests::{Java, Scratch, agent, jdk, run_tool, workspace_dir};
+use jvmti_tests::{Java, Scratch, agent, jdk, platform, run_tool, workspace_dir};
 
 #[test]
 fn the_relay_passes_on_options_replies_and_refusals() {
-    let (library, classes) = (agent("life").display().to_string(), Scratch::new());
+    let (library, classes) = (platform().path(agent("life")), Scratch::new());
     let source = workspace_dir().join("cargo-jvmti/src/attach/portable/JvmtiRelay.java");
     run_tool(jdk().tool("javac").args(["-Xlint:all", "-Werror", "-d"]).arg(classes.path()).arg(source));
     let mut java = Java::program("Echo").spawn();

@@ -9,8 +9,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use jvmti_tests::{
-    Java, Running, Scratch, agent, is_skipped_before, jdk, jvmti_command, run_failing_tool, run_tool,
-    spawn_tool,
+    Java, Running, Scratch, agent, is_skipped_before, jdk, jvmti_command, platform, run_failing_tool,
+    run_tool, spawn_tool,
 };
 
 fn start(java: Java) -> Running {
@@ -31,7 +31,7 @@ fn sell(java: &mut Running, item: &str) {
 }
 
 fn jvmti(subcommand: &str, java: &Running, args: &[&str]) -> Command {
-    let mut command = Command::new(jvmti_command());
+    let mut command = platform().command(jvmti_command());
     command.env_clear().args([subcommand, &java.pid().to_string()]).args(args);
     command
 }
@@ -207,7 +207,7 @@ fn a_mistake_is_named_and_costs_no_file() {
 fn ps_disturbs_no_jvm_and_a_main_class_names_one() {
     let (program, name) = (Java::program("cargo_jvmti/Till$ByName"), "Till$ByName");
     let by_name = |args: &[&str]| {
-        let mut command = Command::new(jvmti_command());
+        let mut command = platform().command(jvmti_command());
         command.args(args).arg(name);
         command
     };

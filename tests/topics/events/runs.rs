@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, c_agent};
+use jvmti_tests::{Java, Output, c_agent, platform};
 
 pub(super) type Run = LazyLock<Output>;
 
@@ -11,7 +11,7 @@ pub(super) static EXECUTION: Run = Run::new(|| observe(Java::program("ProvokeExe
 pub(super) static RUNTIME: Run = Run::new(|| {
     // The thread dump that follows SIGQUIT would otherwise cut into the agent's lines.
     let options = ["-Xmx64m", "-XX:+DisplayVMOutputToStderr"];
-    let java = Java::program("ProvokeRuntime").options(options).arg(c_agent("provoke"));
+    let java = Java::program("ProvokeRuntime").options(options).arg(platform().path(c_agent("provoke")));
     observe(java, "runtime", &["DataDumpRequest", "ObjectFree"])
 });
 

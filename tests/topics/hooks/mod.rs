@@ -4,10 +4,10 @@ mod signatures;
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output};
+use jvmti_tests::{Java, Output, platform};
 
 fn typed() -> Java {
-    Java::program("hooks/Typed").option("-Xverify:all")
+    Java::program("hooks/Typed").option("-Xverify:all").with_room_at_overflow()
 }
 
 static RUNS: LazyLock<[Output; 2]> = LazyLock::new(|| {
@@ -128,6 +128,8 @@ fn a_wrong_change_says_why() {
         "a constructor cannot be skipped",
         "it is the JDK's own, and its caller is not the application",
     ];
+    // On Windows, `File.isHidden` does not call `getName`.
+    let causes = &causes[..causes.len() - usize::from(platform().is_windows())];
     for output in &*RUNS {
         let refusals = output.after("refused: ");
         assert_eq!(refusals.len(), causes.len(), "{output}");

@@ -5,12 +5,13 @@ mod example;
 mod table;
 
 use std::ffi::OsString;
-use std::process::Command;
 
-use jvmti_tests::{Java, Output, agent, c_agent, example, is_skipped_before, run_tool, workspace_dir};
+use jvmti_tests::{
+    Java, Output, agent, c_agent, example, is_skipped_before, platform, run_tool, workspace_dir,
+};
 
 fn on_small_vm(jni: &str, agents: impl IntoIterator<Item: Into<OsString>>) -> Output {
-    run_tool(Command::new(example("small_vm")).arg(jni).args(agents.into_iter().map(Into::into)))
+    run_tool(platform().command(example("small_vm")).arg(jni).args(agents.into_iter().map(Into::into)))
 }
 
 fn with_options(name: &str, options: &str) -> OsString {
@@ -69,7 +70,7 @@ fn the_early_capabilities_and_class_unload_are_as_on_hotspot() {
 
 #[test]
 fn a_vm_supplies_a_function_of_each_topic_and_a_c_agent_calls_it() {
-    let output = run_tool(Command::new(example("supplying_vm")).arg(c_agent("host_supplied")));
+    let output = run_tool(platform().command(example("supplying_vm")).arg(c_agent("host_supplied")));
     let expected = include_str!("supplied.txt");
     assert_eq!(output.stdout.lines().collect::<Vec<_>>(), expected.lines().collect::<Vec<_>>(), "{output}");
     output.assert_contains("in ResumeThreadList, the VM gave an array of the wrong length");
@@ -118,7 +119,7 @@ fn rust_agents_load_and_attach_in_a_vm_without_jni() {
 
 #[test]
 fn a_handler_for_methods_is_refused_in_a_vm_without_jni() {
-    let mut vm = Command::new(example("small_vm"));
+    let mut vm = platform().command(example("small_vm"));
     let output = jvmti_tests::run_failing_tool(vm.args([
         "no-jni".into(),
         "attach".into(),

@@ -84,7 +84,7 @@ fn an_attach_to_a_full_heap_gets_jni_once_there_is_room() {
 
 #[test]
 fn handlers_work_fail_and_panic_next_to_a_stack_overflow() {
-    let java = program("Limits").option("-Xss256k").env("RUST_BACKTRACE", "1");
+    let java = program("Limits").option("-Xss256k").with_room_at_overflow().env("RUST_BACKTRACE", "1");
     let output = java.agent("life", "case=overflow").run();
     output.assert_line("survived the stack").assert_contains("at Limits.descend(Limits.java:");
     assert!(output.number("calls") > 100, "{output}");

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use jvmti_tests::{Java, Running, Scratch, agent, cargo_jvmti, run_failing_tool, run_tool};
+use jvmti_tests::{Java, Running, Scratch, agent, cargo_jvmti, platform, run_failing_tool, run_tool};
 
 fn serve(java: Java) -> Running {
     // The builds must not count against the JVM's time limit.
@@ -22,13 +22,13 @@ fn service() -> Running {
 }
 
 fn attach(java: &Running, library: &Path, options: &str) -> Command {
-    let mut command = Command::new(cargo_jvmti());
+    let mut command = platform().command(cargo_jvmti());
     command.args(["attach", &java.pid().to_string(), "--options", options, "--library"]).arg(library);
     command
 }
 
 fn detach(java: &Running, library: Option<&Path>) -> Command {
-    let mut command = Command::new(cargo_jvmti());
+    let mut command = platform().command(cargo_jvmti());
     command.args(["detach", &java.pid().to_string()]);
     command.args(library.into_iter().flat_map(|library| [Path::new("--library"), library]));
     command

@@ -1,6 +1,6 @@
 //! JVMs that end without `VmDeath`, or of a full heap.
 
-use jvmti_tests::{Java, c_agent, is_skipped_before, jdk};
+use jvmti_tests::{Java, c_agent, is_skipped_before, jdk, platform};
 
 use super::{Folder, attach, calls, can_sample, depot, has, ready};
 
@@ -12,7 +12,7 @@ fn abrupt(tasks: &str) -> Java {
 #[test]
 fn a_process_that_exits_without_ending_its_jvm_leaves_everything() {
     let dir = Folder::new();
-    let java = abrupt("work quit").option(format!("-Dlibrary={}", c_agent("exit_on_load").display()));
+    let java = abrupt("work quit").option(format!("-Dlibrary={}", platform().path(c_agent("exit_on_load"))));
     let output =
         java.agent("jvmti_tools", dir.options("trace=@t.json,METHODS,alloc=@a.folded")).exit_code(5).run();
     output.assert_contains("  Depot.handle");

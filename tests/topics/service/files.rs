@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Command;
 
-use jvmti_tests::{is_skipped_before, run_tool};
+use jvmti_tests::{is_skipped_before, platform, run_tool};
 
 use super::{Folder, attach, calls, can_sample, depot, eventually, has, perform, ready};
 
@@ -16,7 +16,7 @@ fn a_later_jvm_with_the_same_options_takes_other_names() {
     for is_stopped in [false, true] {
         let second = depot("work").agent("jvmti_tools", &options).spawn();
         let own = dir.file(&format!("t.{}.json", second.pid()));
-        second.finish().assert_contains(&format!("t.json, so this one writes {}", own.display()));
+        second.finish().assert_contains(&format!("t.json, so this one writes {}", platform().path(&own)));
         assert_eq!(calls(&own), 4);
         perform(&mut first, "work");
         assert_eq!(attach(&first, "stop"), !is_stopped);

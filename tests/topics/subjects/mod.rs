@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, c_agent, is_skipped_before, jdk};
+use jvmti_tests::{Java, Output, c_agent, is_skipped_before, jdk, platform};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Subjects")
@@ -181,7 +181,7 @@ fn following_the_application_leaves_the_internal_fields_of_the_jdk_unwatched() {
 fn watched(mode: &str, compiled: &str, steps: &[&str]) -> Output {
     Java::program("subjects/Watched")
         .options([mode, &format!("-XX:CompileCommand=compileonly,{compiled}::*")])
-        .option(format!("-Dnatives={}", c_agent("watched_natives").display()))
+        .option(format!("-Dnatives={}", platform().path(c_agent("watched_natives"))))
         .args(steps)
         .agent("subjects", "watches,follows")
         .jvm_leaks_local_refs()

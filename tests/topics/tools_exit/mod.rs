@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jvmti_tests::{Java, Scratch, jdk};
+use jvmti_tests::{Java, Scratch, jdk, platform};
 
 use crate::alloc::readers::Bytes;
 use crate::exit_runs;
@@ -15,9 +15,11 @@ fn a_busy_exit_is_quiet_and_leaves_whole_files() {
     for (run, profile) in profiles.take(exit_runs()).enumerate() {
         let dir = Scratch::new();
         let (folder, file) = (dir.path().display(), |name: &str| dir.path().join(name));
-        let mut options = format!(
-            "trace='{folder}/trace',methods=Signal.send,perfmap='{folder}/map',inline,jitdump='{folder}'"
-        );
+        let mut options = format!("trace='{folder}/trace',methods=Signal.send,perfmap='{folder}/map',inline");
+        let has_jitdump = !platform().is_windows();
+        if has_jitdump {
+            options += &format!(",jitdump='{folder}'");
+        }
         let can_sample = jdk().version() >= 11;
         if can_sample {
             options += &format!(",alloc='{folder}/{profile}',interval=256");
@@ -39,8 +41,12 @@ fn a_busy_exit_is_quiet_and_leaves_whole_files() {
         assert_eq!(output.lines().count(), 3, "run {run}\n{output}");
         assert!(Trace::read(&file("trace")).calls().len() >= 120, "run {run}");
         assert_eq!(count(&map(&file("map")), "Interpreter"), 1, "run {run}");
-        assert_eq!(count(&dump(dir.path(), pid).symbols, "Interpreter"), 1, "run {run}");
+        assert!(!has_jitdump || count(&dump(dir.path(), pid).symbols, "Interpreter") == 1, "run {run}");
         assert!(!can_sample || Bytes::read(&file(profile)).of("Storm.run") > 0.0, "run {run}");
-        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 3 + usize::from(can_sample), "run {run}");
+        assert_eq!(
+            fs::read_dir(dir.path()).unwrap().count(),
+            2 + usize::from(has_jitdump) + usize::from(can_sample),
+            "run {run}"
+        );
     }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use jvmti_tests::{Java, run_tool};
+use jvmti_tests::{Java, platform, run_tool};
 
 use super::file::{Trace, outline};
 use super::{program, rows, scratch, traced, work};
@@ -95,7 +95,7 @@ fn a_mistake_in_the_options_leaves_an_earlier_trace_whole() {
         ("mn=1ms", "unknown option `mn`"),
         ("perfmap,inline=yes", "`inline` cannot be"),
         ("inline", "`inline` needs `perfmap`"),
-        ("perfmap=/missing/map", "cannot write /missing/map"),
+        ("perfmap=/missing/map", &format!("cannot write {}", platform().path("/missing/map"))),
     ] {
         let options = format!("{},{mistake}", work(&path));
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);

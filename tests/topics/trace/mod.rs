@@ -8,7 +8,7 @@ mod otlp;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, Running, Scratch, jdk};
+use jvmti_tests::{Java, Output, Running, Scratch, jdk, platform};
 
 use self::file::{Trace, outline};
 
@@ -123,7 +123,7 @@ fn bad_options_are_refused() {
         ("trace=t.json,methods=A.b,min=-1ms", "option `min` cannot be `-1ms`"),
         ("methods=A.b", "`methods` needs `trace` or"),
         ("perfmap=p.map,min=1ms", "`min` needs `trace` or"),
-        ("trace=missing/t.json,methods=A.b", "missing/t.json: No such file or directory"),
+        ("trace=missing/t.json,methods=A.b", &format!("t.json: {}", platform().missing_folder())),
     ] {
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);
     }

@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use jvmti_tests::{Java, Running, Scratch, run_tool};
+use jvmti_tests::{Java, Running, Scratch, platform, run_tool};
 use serde_json::{Value, json};
 
 fn program() -> Java {
@@ -25,7 +25,9 @@ fn obey(java: &mut Running, command: &str) {
 
 /// The lines of a private file, without their times.
 fn read(path: &Path) -> Vec<Value> {
-    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    if !platform().is_windows() {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
     let timeless = |line: &str| {
         let mut line: Value = serde_json::from_str(line).unwrap();
         let keys = line.as_object_mut().unwrap();
@@ -132,7 +134,7 @@ fn bad_options_are_refused() {
         ("log=l", "`log` needs `line=FILE.java:LINE`"),
         ("log=l,line=Shop.java", "option `line`: "),
         ("log=l,line=Shop.java:9,methods=A.b", "`methods` needs `trace` or `watch=FILE`"),
-        ("log=missing/l,line=Shop.java:9", "missing/l: No such file or directory"),
+        ("log=missing/l,line=Shop.java:9", &format!("l: {}", platform().missing_folder())),
     ] {
         program().agent("jvmti_tools", options).exit_code(1).run().assert_contains(cause);
     }

@@ -206,7 +206,12 @@ fn provoke(pending: &[&str], round: usize) -> Result<()> {
     }
     if pending.contains(&"DataDumpRequest") {
         DUMP.call_once(|| {
-            let signal = Command::new("sh").args(["-c", &format!("kill -QUIT {}", process::id())]).status();
+            let signal = if cfg!(windows) {
+                let jcmd = std::env::current_exe().expect("the path of java").with_file_name("jcmd");
+                Command::new(jcmd).args([&process::id().to_string(), "JVMTI.data_dump"]).status()
+            } else {
+                Command::new("sh").args(["-c", &format!("kill -QUIT {}", process::id())]).status()
+            };
             assert!(signal.is_ok_and(|status| status.success()), "no SIGQUIT for this JVM");
         });
     }
