@@ -101,7 +101,7 @@ impl Platform {
     }
 
     /// Its own JDK or JRE, unless that is the machine's.
-    pub(crate) fn java_home(self) -> Option<PathBuf> {
+    pub fn java_home(self) -> Option<PathBuf> {
         (self != Self::Native).then(|| provided("jdk"))
     }
 

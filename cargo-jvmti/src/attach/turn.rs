@@ -13,6 +13,8 @@ use super::system::{Jvm, request};
 
 /// Options that `jvmti-agent` keeps for itself. They do nothing, and succeed if the agent is running.
 const STATUS: &str = "jvmti-agent:status";
+/// After this, it takes `%XX` for a byte. Windows would else convert its options to the ANSI code page.
+const ESCAPED: &str = "jvmti-agent:escaped:";
 /// Anybody can hold the lock, so nobody waits for it for long.
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -72,7 +74,10 @@ impl<'a> Turn<'a> {
     /// What `Agent_OnAttach` returned, or why the JVM did not call it.
     fn call(&self, name: &Path, options: &[u8]) -> Result<Result<i32, String>> {
         let _folder = library::guard(self.jvm, name)?;
-        let reply = request(self.jvm, "load", [name.as_os_str().as_encoded_bytes(), b"true", options])?;
+        let escapes =
+            cfg!(windows) && !options.is_ascii() && library::takes_commands(self.jvm, name) == Some(true);
+        let options = if escapes { escape(options).into_bytes() } else { options.to_vec() };
+        let reply = request(self.jvm, "load", [name.as_os_str().as_encoded_bytes(), b"true", &options])?;
         let text = reply.text.trim();
         // JDK 8 gives the bare number.
         Ok(match text.strip_prefix("return code: ").unwrap_or(text).parse() {
@@ -81,4 +86,11 @@ impl<'a> Turn<'a> {
             _ => Err("the JVM cannot open it, or it has no Agent_OnAttach".to_owned()),
         })
     }
+}
+
+fn escape(options: &[u8]) -> String {
+    let spell = |&byte: &u8| {
+        if byte.is_ascii() && byte != b'%' { char::from(byte).into() } else { format!("%{byte:02X}") }
+    };
+    [ESCAPED.to_owned()].into_iter().chain(options.iter().map(spell)).collect()
 }

@@ -19,6 +19,9 @@ use crate::{Agent, Error, Result, sys};
 const DETACH: &[u8] = b"jvmti-agent:detach";
 /// Those of one that does nothing, and succeeds if the agent is running.
 const STATUS: &[u8] = b"jvmti-agent:status";
+/// The start of options in which `%XX` stands for a byte of UTF-8. So `jvmti` passes what the ANSI code page lacks.
+#[cfg(windows)]
+const ESCAPED: &[u8] = b"jvmti-agent:escaped:";
 
 /// What `export_agent!` declares.
 pub trait Export {
@@ -164,9 +167,24 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
 /// passes UTF-8, and nothing tells an agent which was used. What is neither is left for the parser to refuse.
 #[cfg(windows)]
 fn as_utf8(options: &[u8], entry: Entry) -> Vec<u8> {
+    if let Some(unescaped) = options.strip_prefix(ESCAPED).and_then(unescape) {
+        return unescaped;
+    }
     let is_utf8 = entry == Entry::OnAttach && str::from_utf8(options).is_ok();
     let decoded = if is_utf8 { None } else { crate::env::code_page::decode(options) };
     decoded.map_or_else(|| options.to_vec(), String::into_bytes)
+}
+
+#[cfg(windows)]
+fn unescape(options: &[u8]) -> Option<Vec<u8>> {
+    let mut parts = options.split(|&byte| byte == b'%');
+    let mut bytes = parts.next()?.to_vec();
+    for part in parts {
+        let (digits, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?);
+        bytes.extend(rest);
+    }
+    Some(bytes)
 }
 
 /// # Safety

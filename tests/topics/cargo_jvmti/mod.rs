@@ -1,5 +1,6 @@
 //! `cargo jvmti run` and `attach`. The tests that need no particular JDK are in that crate.
 
+mod everywhere;
 mod relay;
 mod sessions;
 
