@@ -22,8 +22,7 @@ fn each_fits_on_a_screen() {
 
 #[test]
 fn http_requests_logs_each_request_once() {
-    // Wine lacks a function that the JDK uses for IPv6.
-    let mut java = Java::program("examples/Site").option("-Djava.net.preferIPv4Stack=true").spawn();
+    let mut java = Java::program("examples/Site").spawn();
     java.wait_for("ready");
     java.send("/tea");
     java.wait_for("asked /tea");

@@ -54,7 +54,8 @@ fn slice(options: &[(&str, &dyn Display)]) -> Tally {
         ..11 => ("Serial", 0),
         11..17 => ("G1", 1),
         17..21 => ("G1", 2),
-        21..25 => (if platform().runs_zgc() { "Z" } else { "G1" }, 3),
+        21..25 if !platform().runs_zgc() => ("G1", 2),
+        21..25 => ("Z", 3),
         25.. => ("G1", 4),
     };
     let seed = std::env::var("JVMTI_SEED").map_or(seed, |seed| seed.parse().expect("a number as the seed"));

@@ -218,6 +218,6 @@ fn a_detach_has_the_tools_write_their_files() {
         serde_json::from_str::<serde_json::Value>(&trace).is_ok() && trace.contains("Service.handle"),
         "{trace}"
     );
-    run_tool(&mut detach(&java, None)).assert_contains("liboperation");
+    run_tool(&mut detach(&java, None)).assert_contains(&platform().path(agent("operation")));
     java.finish();
 }

@@ -107,7 +107,7 @@ fn what_exceeds_the_rate_is_counted() {
     assert!((5..1000).contains(&written), "{output}");
     output.assert_contains(&format!(
         "{written} lines for {}, and {dropped} dropped over `rate=5`",
-        path.display()
+        platform().path(&path)
     ));
     // Each call's value is its number.
     let mut next = 0;
