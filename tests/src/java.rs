@@ -116,9 +116,9 @@ impl Java {
         self
     }
 
-    /// Leaves native code as much stack at an overflow as Linux does. Windows leaves too little for a debug build.
+    /// Leaves a handler room at an overflow. On Windows, the last events are otherwise left out.
     pub fn with_room_at_overflow(self) -> Self {
-        self.options(platform().is_windows().then_some("-XX:StackShadowPages=20"))
+        self.options(platform().is_windows().then_some("-XX:StackShadowPages=28"))
     }
 
     /// Expects this exit code. A JVM whose agent refuses to load exits with 1.

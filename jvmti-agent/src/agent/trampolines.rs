@@ -6,6 +6,7 @@ use jvmti_core::{EventMask, raw};
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::notification_state::Callbacks;
 use crate::env::slow_path;
+use crate::env::stack_room::is_too_deep;
 use crate::env::state::{EnvState, advance, begin_death};
 use crate::env::warm_up::warm_up;
 use crate::events::enter;
@@ -49,6 +50,9 @@ jvmti_macros::event_trampolines!();
 /// `args` are those of a callback that the JVM is making to `env`, whose agent was published.
 #[inline(always)]
 unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
+    if !OWN_EVENTS.contains(E::ID) && is_too_deep() {
+        return;
+    }
     // SAFETY: the caller vouches for `env`.
     let instance = unsafe { L::instance(env) };
     let handlers = &instance.handlers;

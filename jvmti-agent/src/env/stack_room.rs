@@ -11,6 +11,18 @@ const SHADOW: usize = 80 << 10;
 /// For the frames between the check and the deepest Java method that attaching or a class look-up calls.
 const FRAMES: usize = 24 << 10;
 
+/// Whether a handler must be left out. Next to a Java overflow, HotSpot on Windows leaves native code less than a
+/// handler may count on, and the process ends if that is used up. Elsewhere it leaves enough.
+#[inline(always)]
+pub(crate) fn is_too_deep() -> bool {
+    const HANDLER: usize = 56 << 10;
+    cfg!(windows)
+        && stack().is_some_and(|stack| {
+            let here = std::ptr::from_ref(&stack).addr();
+            stack.contains(&here) && here - stack.start < GUARD_PAGES * page_size() + HANDLER
+        })
+}
+
 /// Refuses `what` if the JVM could not run a few Java methods from here. It passes where the system does not tell.
 pub(crate) fn check_stack(what: &str, advice: &str) -> Result<()> {
     let Some(stack) = stack() else { return Ok(()) };

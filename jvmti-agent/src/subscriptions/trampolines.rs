@@ -6,6 +6,7 @@ use crate::env::aligned_stack::AlignedStack;
 use crate::env::notification_state::Callbacks;
 use crate::env::registry::{Find, Registry};
 use crate::env::slow_path;
+use crate::env::stack_room::is_too_deep;
 use crate::events::enter;
 use crate::events::sealed::View;
 use crate::functions::threads::async_exceptions::defer_stop;
@@ -19,7 +20,7 @@ jvmti_macros::routed_trampolines!();
 /// `args` are those of a callback that the JVM is making to `env`.
 #[inline(always)]
 unsafe fn deliver_routed<R: Find, E: View>(env: *mut sys::jvmtiEnv, args: E::Args) {
-    let Some(jvmti) = R::find(env) else { return };
+    let Some(jvmti) = R::find(env).filter(|_| E::ID == EventId::THREAD_END || !is_too_deep()) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
     if slow_path::is_needed(E::ID, event.raw_jni()) {

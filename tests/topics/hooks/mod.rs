@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use jvmti_tests::{Java, Output, platform};
 
 fn typed() -> Java {
-    Java::program("hooks/Typed").option("-Xverify:all").with_room_at_overflow()
+    Java::program("hooks/Typed").option("-Xverify:all")
 }
 
 static RUNS: LazyLock<[Output; 2]> = LazyLock::new(|| {

@@ -83,6 +83,15 @@ fn an_attach_to_a_full_heap_gets_jni_once_there_is_room() {
 }
 
 #[test]
+fn a_stack_overflow_is_survived_with_the_room_that_the_platform_leaves() {
+    program("Limits")
+        .option("-Xss256k")
+        .agent("life", "case=overflow")
+        .run()
+        .assert_line("survived the stack");
+}
+
+#[test]
 fn handlers_work_fail_and_panic_next_to_a_stack_overflow() {
     let java = program("Limits").option("-Xss256k").with_room_at_overflow().env("RUST_BACKTRACE", "1");
     let output = java.agent("life", "case=overflow").run();

@@ -8,6 +8,7 @@ use jvmti_core::instrumentation::Happening;
 
 use super::constructors;
 use super::hand_over::hand_over;
+use crate::env::stack_room::is_too_deep;
 use crate::env::state::{EnvState, env_state};
 use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::call::{Call, Place, Timing};
@@ -35,7 +36,8 @@ impl<'a> Stub<'a> {
     #[inline(always)]
     pub(super) fn new(thread: &'a JThread<'a>) -> Option<Self> {
         let engine = engine()?;
-        (env_state(&engine.backend().jvmti) == EnvState::Live).then_some(Self { engine, thread })
+        (env_state(&engine.backend().jvmti) == EnvState::Live && !is_too_deep())
+            .then_some(Self { engine, thread })
     }
 
     /// Any Java code can call the wrappers, so the number is not trusted.
