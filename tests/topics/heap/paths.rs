@@ -62,7 +62,7 @@ fn each_path_is_a_shortest_strong_one_with_a_concurrent_collector() {
 
 #[test]
 fn the_leak_finder_names_what_keeps_the_instances_at_each_attach() {
-    let mut java = Java::program("heap/Hoard").spawn();
+    let mut java = Java::program("heap/Hoard").jvm_leaks_local_refs().spawn();
     java.send("0");
     java.wait_for("holding");
     assert!(!java.attach("leaks", ""));

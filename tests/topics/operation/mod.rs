@@ -74,7 +74,8 @@ fn rounds_of_attach_and_detach_leave_nothing_behind() {
 #[test]
 fn a_detach_resumes_threads_and_removes_breakpoints_and_watches() {
     let library = agent("operation");
-    let mut java = serve(Java::program("operation/Service").agent("operation", "case=debugger"));
+    let program = Java::program("operation/Service").jvm_leaks_local_refs();
+    let mut java = serve(program.agent("operation", "case=debugger"));
     for _ in 0..2 {
         run_tool(&mut detach(&java, None)).assert_contains("Detached");
         assert_works(&mut java);
