@@ -50,6 +50,26 @@ fn with_a_concurrent_collector() {
 }
 
 #[test]
+fn a_walk_from_the_roots_does_not_enter_a_virtual_thread_under_construction() {
+    if is_skipped_before(21) {
+        return;
+    }
+    let mut layouts = vec![
+        &["-XX:+UseG1GC"][..],
+        &["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-Xshare:off"],
+    ];
+    if jdk().version() >= 25 {
+        layouts.extend([&["-XX:+UseZGC"][..], &["-XX:+UseCompactObjectHeaders"]]);
+    } else {
+        layouts.push(&["-XX:+UseZGC", "-XX:+ZGenerational"]);
+    }
+    for flags in layouts {
+        let output = Java::program("heap/Bare").option("-Xmx128m").options(flags).agent("heap", "").run();
+        assert_eq!(output.assert_lacks("panicked").count("passed bare"), 2, "{output}");
+    }
+}
+
+#[test]
 fn the_histogram_example_counts_live_objects_at_each_attach() {
     let mut java = Java::program("heap/Hoard").spawn();
     java.send("0");

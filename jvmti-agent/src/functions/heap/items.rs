@@ -66,6 +66,11 @@ impl HeapTags<'_> {
         Self { tag: unsafe { &*tag.cast() }, class_tag }
     }
 
+    /// Where the JVM keeps the tag during the callback.
+    pub(super) fn address(&self) -> usize {
+        self.tag.as_ptr().addr()
+    }
+
     /// The object's tag.
     pub fn tag(&self) -> i64 {
         self.tag.get()
@@ -86,7 +91,7 @@ impl HeapTags<'_> {
 /// [`objects_with_tags`](crate::Jvmti::objects_with_tags).
 #[derive(Clone, Copy, Debug)]
 pub struct HeapObject<'a> {
-    tags: HeapTags<'a>,
+    pub(super) tags: HeapTags<'a>,
     size: i64,
     length: sys::jint,
 }

@@ -1,8 +1,10 @@
 //! Objects, tags and heap walks.
 
+mod bare_threads;
 pub(crate) mod items;
 pub(crate) mod objects;
 pub(crate) mod old_walks;
+mod oops;
 pub(crate) mod paths;
 pub(crate) mod phantoms;
 pub(crate) mod sampling;

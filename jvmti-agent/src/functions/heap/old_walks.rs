@@ -53,7 +53,20 @@ impl Jvmti {
 
     /// Shows `visit` each reference that can be reached from the roots: its kind, the tag of the object that holds
     /// it (`None` for a root), and the object that it points to. A superclass comes as [`ReferenceKind::Class`].
-    pub fn iterate_over_reachable_objects<F>(&self, visit: F) -> Result<()>
+    /// A virtual thread that is still being constructed is reported, and not entered.
+    pub fn iterate_over_reachable_objects<F>(&self, mut visit: F) -> Result<()>
+    where
+        F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
+    {
+        let guard = self.bare_threads()?;
+        self.iterate_from_roots(move |kind, referrer, object| {
+            let next = visit(kind, referrer, object);
+            // SAFETY: this runs in the callback for `object`.
+            guard.as_ref().map_or(next, |guard| unsafe { guard.steer(object.tags, next) })
+        })
+    }
+
+    fn iterate_from_roots<F>(&self, visit: F) -> Result<()>
     where
         F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
     {

@@ -5,7 +5,9 @@ use std::ptr;
 
 use jni::objects::{JClass, JObject};
 
+use super::bare_threads::BareThreads;
 use super::items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind};
+use super::oops::{Klass, Oop};
 use super::walker::{Walk, Walker};
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
@@ -103,13 +105,14 @@ impl Jvmti {
             (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
         self.note_iteration();
         // SAFETY: the class is null or valid, and the callbacks are those for this closure's type.
-        Walker::run(visit, |data| unsafe {
+        Walker::run(Visit { visit, guard: None }, |data| unsafe {
             call!(self, IterateThroughHeap, query.filter(), class, &raw const callbacks, data)
         })
     }
 
     /// Shows `visit` the references that can be reached from `start`, or with `None` from the roots. A reference
-    /// that `query` leaves out is followed all the same.
+    /// that `query` leaves out is followed all the same. From the roots, a virtual thread that is still being
+    /// constructed is reported, and not entered.
     ///
     /// The rules of [`iterate_through_heap`](Self::iterate_through_heap) apply.
     pub fn follow_references<F>(
@@ -124,14 +127,26 @@ impl Jvmti {
         if start.is_some_and(|start| start.is_null()) {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a heap walk cannot start at null"));
         }
-        let start = start.map_or(ptr::null_mut(), |start| start.as_raw());
         let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
-        let (class, callbacks) =
-            (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
+        let guard = if start.is_none() { self.guard(&query)? } else { None };
+        let (filter, class) = match guard {
+            Some(_) => (0, ptr::null_mut()),
+            None => (query.filter(), held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw)),
+        };
+        let (start, callbacks) =
+            (start.map_or(ptr::null_mut(), |start| start.as_raw()), query.callbacks::<F>());
         // SAFETY: the references are null or valid, and the callbacks are those for this closure's type.
-        Walker::run(visit, |data| unsafe {
-            call!(self, FollowReferences, query.filter(), class, start, &raw const callbacks, data)
+        Walker::run(Visit { visit, guard }, |data| unsafe {
+            call!(self, FollowReferences, filter, class, start, &raw const callbacks, data)
         })
+    }
+
+    /// The caller holds the query's class.
+    fn guard(&self, query: &HeapQuery<'_>) -> Result<Option<Guard>> {
+        let Some(threads) = self.bare_threads()? else { return Ok(None) };
+        let klass = |class| self.klass_of_root(threads.layout, &*self.global_ref(class)?);
+        let class = query.class.map(klass).transpose()?;
+        Ok(Some(Guard { threads, tagged: query.tagged, class_tagged: query.class_tagged, class }))
     }
 
     /// A weak reference would not keep the class until the pause begins, and null would stand for every class.
@@ -144,11 +159,49 @@ trait Visitor: FnMut(HeapItem<'_>) -> Walk + Send {}
 
 impl<F: FnMut(HeapItem<'_>) -> Walk + Send> Visitor for F {}
 
+struct Visit<F> {
+    visit: F,
+    guard: Option<Guard>,
+}
+
+/// HotSpot follows a reference that its filters leave out, so a guarded walk does its own filtering.
+struct Guard {
+    threads: BareThreads,
+    tagged: Option<bool>,
+    class_tagged: Option<bool>,
+    class: Option<Klass>,
+}
+
+impl Guard {
+    /// # Safety
+    /// As for [`Oop::of`].
+    unsafe fn leaves_out(&self, object: HeapTags<'_>) -> bool {
+        self.tagged == Some(object.tag() == 0)
+            || self.class_tagged == Some(object.class_tag() == 0)
+            // SAFETY: the caller vouches for the tags.
+            || self.class.is_some_and(|class| class != self.threads.layout.klass(unsafe { Oop::of(object) }))
+    }
+}
+
+/// Calls `show` with the walk's closure, unless the query leaves `object` out.
+///
 /// # Safety
-/// As for [`Walker::step`].
-unsafe fn report<F: Visitor>(data: *mut c_void, item: HeapItem<'_>) -> jint {
-    // SAFETY: the caller vouches for `data`.
-    control(unsafe { Walker::<F>::step(data, |visit| visit(item)) })
+/// `data` and `object` are the arguments of a running callback, in a walk with an `F`.
+unsafe fn report<F: Visitor>(
+    data: *mut c_void,
+    object: HeapTags<'_>,
+    show: impl FnOnce(&mut F) -> Walk,
+) -> jint {
+    // SAFETY: the caller vouches for the arguments, and only a JVM with a layout has a guard.
+    control(unsafe {
+        Walker::<Visit<F>>::step(data, |Visit { visit, guard }| match guard {
+            Some(guard) => {
+                let next = if guard.leaves_out(object) { Walk::Continue } else { show(visit) };
+                guard.threads.steer(object, next)
+            }
+            None => show(visit),
+        })
+    })
 }
 
 fn control(next: Walk) -> jint {
@@ -168,7 +221,10 @@ unsafe extern "system" fn on_object<F: Visitor>(
 ) -> jint {
     let _aligned = AlignedStack::HERE;
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
-    unsafe { report::<F>(data, HeapItem::Object(HeapObject::new(tag, class_tag, size, length))) }
+    unsafe {
+        let object = HeapObject::new(tag, class_tag, size, length);
+        report::<F>(data, object.tags, |visit| visit(HeapItem::Object(object)))
+    }
 }
 
 unsafe extern "system" fn on_reference<F: Visitor>(
@@ -187,7 +243,8 @@ unsafe extern "system" fn on_reference<F: Visitor>(
     unsafe {
         let referrer = (!referrer_tag.is_null()).then(|| HeapTags::new(referrer_tag, referrer_class_tag));
         let object = HeapObject::new(tag, class_tag, size, length);
-        report::<F>(data, HeapItem::Reference { kind: ReferenceKind::new(kind, info), referrer, object })
+        let kind = ReferenceKind::new(kind, info);
+        report::<F>(data, object.tags, |visit| visit(HeapItem::Reference { kind, referrer, object }))
     }
 }
 
@@ -204,7 +261,8 @@ unsafe extern "system" fn on_field<F: Visitor>(
     // SAFETY: these are the JVM's arguments in a walk with an `F`. The type is a primitive's descriptor.
     unsafe {
         let (holder, kind) = (HeapTags::new(tag, class_tag), ReferenceKind::new(kind, info));
-        report::<F>(data, HeapItem::Field { holder, kind, value: tagged(value_type as u8, &value) })
+        let value = tagged(value_type as u8, &value);
+        report::<F>(data, holder, |visit| visit(HeapItem::Field { holder, kind, value }))
     }
 }
 
@@ -221,10 +279,10 @@ unsafe extern "system" fn on_array<F: Visitor>(
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     unsafe {
         let object = HeapObject::new(tag, class_tag, size, count);
-        control(Walker::<F>::step(data, |visit| {
+        report::<F>(data, object.tags, |visit| {
             let show = |elements: ArrayElements<'_>| visit(HeapItem::Array { object, elements });
             ArrayElements::with_copy(element_type, elements.cast(), count, show).unwrap_or(Walk::Skip)
-        }))
+        })
     }
 }
 
@@ -240,6 +298,6 @@ unsafe extern "system" fn on_string<F: Visitor>(
     // SAFETY: these are the JVM's arguments in a walk with an `F`.
     unsafe {
         let object = HeapObject::new(tag, class_tag, size, -1);
-        report::<F>(data, HeapItem::String { object, text: slice(text, length) })
+        report::<F>(data, object.tags, |visit| visit(HeapItem::String { object, text: slice(text, length) }))
     }
 }

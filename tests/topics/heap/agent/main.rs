@@ -1,6 +1,7 @@
 //! Checks the heap of `Heap.java` when its thread "probe" starts, and prints `passed NAME` for each check.
 #![forbid(unsafe_code)]
 
+mod bare_threads;
 mod extensions;
 mod paths;
 mod walks;
@@ -44,6 +45,7 @@ impl Probe {
         match jvmti.thread_name(event.thread()).as_deref() {
             Ok("probe") => {}
             Ok("paths") => return event.with_jni(|env| paths::print(jvmti, env)),
+            Ok("bare") => return event.with_jni(|env| bare_threads::walk(jvmti, env)),
             _ => return Ok(()),
         }
         for (name, check) in [walks::CHECKS, extensions::CHECKS].concat() {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jni::Env;
-use jni::objects::{JObject, JThread};
+use jni::objects::JObject;
 use jni::refs::Global;
 
 use super::classes::Classes;
@@ -22,8 +22,6 @@ pub(super) struct Snapshot<'a> {
     pub(super) class_class: Option<Node>,
     /// How many of the global references to each object exist only for the search.
     own_globals: HashMap<Node, usize>,
-    /// `java.lang.VirtualThread`, and those of its instances whose constructor has run.
-    virtual_threads: Option<(Node, HashSet<Node>)>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -35,11 +33,7 @@ impl<'a> Snapshot<'a> {
         objects: &[&JObject<'_>],
     ) -> Result<(Self, Vec<Node>)> {
         let (graph, threads, own_globals) = Default::default();
-        let mut snapshot =
-            Self { tags, graph, threads, class_class: None, own_globals, virtual_threads: None };
-        if tags.version().jdk() >= 21 {
-            env.with_local_frame(32, |env| snapshot.find_virtual_threads(env))?;
-        }
+        let mut snapshot = Self { tags, graph, threads, class_class: None, own_globals };
         let (mut nodes, mut references) = (Vec::new(), HashSet::new());
         for object in objects {
             let node = snapshot.node(object)?;
@@ -68,43 +62,6 @@ impl<'a> Snapshot<'a> {
         let node = self.graph.add_object()?;
         self.tags.set_tag(object, node.get().into())?;
         Ok(node)
-    }
-
-    /// HotSpot crashes if its walk enters a virtual thread whose constructor has not run. Nothing has a tag yet.
-    #[inline]
-    fn find_virtual_threads(&mut self, env: &mut Env<'_>) -> Result<()> {
-        const FOUND: i64 = -1;
-        let (tags, mut constructed) = (self.tags, HashSet::new());
-        let is_it = |class: &_| tags.class_name(class).is_ok_and(|name| name == "java.lang.VirtualThread");
-        let Some(class) = tags.class_loader_classes(env, None)?.into_iter().find(is_it) else {
-            return Ok(());
-        };
-        tags.iterate_through_heap(HeapQuery::new().class(&class), |item| {
-            if let HeapItem::Object(object) = item {
-                object.set_tag(FOUND);
-            }
-            Walk::Continue
-        })?;
-        for (thread, _) in tags.objects_with_tags(env, &[FOUND])? {
-            tags.set_tag(&thread, 0)?;
-            let thread = env.cast_local::<JThread<'_>>(thread)?;
-            if tags.thread_argument(&thread).is_ok() {
-                constructed.insert(self.node(&thread)?);
-            }
-        }
-        self.virtual_threads = Some((self.node(&class)?, constructed));
-        Ok(())
-    }
-
-    /// One that has been made since the search began counts as well.
-    #[inline]
-    fn is_unconstructed_thread(&self, item: &HeapItem<'_>) -> bool {
-        let (HeapItem::Reference { object, .. }, Some((class, constructed))) = (item, &self.virtual_threads)
-        else {
-            return false;
-        };
-        tagged(object.class_tag()) == Some(*class)
-            && !tagged(object.tag()).is_some_and(|node| constructed.contains(&node))
     }
 
     /// The classes that are loaded now.
@@ -155,9 +112,8 @@ impl<'a> Snapshot<'a> {
     fn walk(&mut self, caller: Node) -> Result<()> {
         let (tags, mut added) = (self.tags, Ok(()));
         tags.follow_references(None, HeapQuery::new(), |item| {
-            let next = if self.is_unconstructed_thread(&item) { Walk::Skip } else { Walk::Continue };
             added = self.add(item, caller);
-            if added.is_ok() { next } else { Walk::Abort }
+            if added.is_ok() { Walk::Continue } else { Walk::Abort }
         })?;
         added
     }
