@@ -7,6 +7,7 @@
 #include <link.h>
 #include <malloc.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <string.h>
 
 void *__libc_malloc(size_t size);
@@ -23,36 +24,74 @@ static int is_ready;
 
 __attribute__((constructor)) static void start(void) { is_ready = 1; }
 
-/* Rust frees a block in the library that allocated it, so the caller tells whose it is. */
-static void *count(void *caller, void *block, long long sign) {
+/* Which of the libraries an address is in, or LIBRARIES. */
+static int library_of(void *caller) {
     struct dl_find_object found;
-    if (block != NULL && is_ready && _dl_find_object(caller, &found) == 0) {
-        const char *file = strrchr(found.dlfo_link_map->l_name, '/');
-        for (int i = 0; file != NULL && i < LIBRARIES; i++) {
-            if (strcmp(file, names[i]) == 0) {
-                held[i] += sign * (long long)malloc_usable_size(block);
-            }
-        }
+    const char *file = NULL;
+    if (is_ready && _dl_find_object(caller, &found) == 0) {
+        file = strrchr(found.dlfo_link_map->l_name, '/');
+    }
+    int library = 0;
+    while (library < LIBRARIES && (file == NULL || strcmp(file, names[library]) != 0)) {
+        library++;
+    }
+    return library;
+}
+
+/* A library's block ends with a mark. The caller of free says nothing: a thread's destructor may jump there. */
+static uintptr_t *mark_of(void *block) { return (uintptr_t *)((char *)block + malloc_usable_size(block)) - 1; }
+
+static uintptr_t first_mark(void *block) { return (uintptr_t)block ^ 0x9e3779b97f4a7c15; }
+
+static size_t with_mark(int library, size_t size) {
+    return library < LIBRARIES && size < PTRDIFF_MAX ? size + sizeof(uintptr_t) : size;
+}
+
+static void *count(int library, void *block) {
+    if (block != NULL && library < LIBRARIES) {
+        *mark_of(block) = first_mark(block) + (uintptr_t)library;
+        held[library] += (long long)malloc_usable_size(block);
     }
     return block;
 }
 
-#define CALLER __builtin_return_address(0)
+static void *uncount(void *block) {
+    uintptr_t library = block == NULL ? LIBRARIES : *mark_of(block) - first_mark(block);
+    if (library < LIBRARIES) {
+        *mark_of(block) = 0;
+        held[library] -= (long long)malloc_usable_size(block);
+    }
+    return block;
+}
 
-void *malloc(size_t size) { return count(CALLER, __libc_malloc(size), 1); }
+#define CALLER library_of(__builtin_return_address(0))
 
-void *calloc(size_t number, size_t size) { return count(CALLER, __libc_calloc(number, size), 1); }
+void *malloc(size_t size) {
+    int library = CALLER;
+    return count(library, __libc_malloc(with_mark(library, size)));
+}
+
+void *calloc(size_t number, size_t size) {
+    int library = CALLER;
+    size_t bytes;
+    if (__builtin_mul_overflow(number, size, &bytes)) {
+        bytes = SIZE_MAX;
+    }
+    return count(library, __libc_calloc(1, with_mark(library, bytes)));
+}
 
 void *realloc(void *block, size_t size) {
-    return count(CALLER, __libc_realloc(count(CALLER, block, -1), size), 1);
+    int library = CALLER;
+    return count(library, __libc_realloc(uncount(block), with_mark(library, size)));
 }
 
 int posix_memalign(void **block, size_t alignment, size_t size) {
-    *block = count(CALLER, __libc_memalign(alignment, size), 1);
+    int library = CALLER;
+    *block = count(library, __libc_memalign(alignment, with_mark(library, size)));
     return *block == NULL ? ENOMEM : 0;
 }
 
-void free(void *block) { __libc_free(count(CALLER, block, -1)); }
+void free(void *block) { __libc_free(uncount(block)); }
 
 /* The JVM looks for native methods in its agents. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
