@@ -24,6 +24,7 @@
 #                 out        written by the handler, through a setter
 #                 as=TYPE    shown as a more exact Rust type
 #                 if=NAME    has a meaning only when the parameter NAME is not null
+#                 on-stack   a method that has a frame on the current thread
 #                 custom     its accessor is written by hand
 #                 hidden     has no accessor of its own
 #
@@ -176,12 +177,12 @@ event 58 Exception
     re-entry    suppressed
     traits      resends-stop
     param       jni_env        | JNIEnv*
-    param       thread         | jthread   |                 | The thread that raised the event.
-    param       method         | jmethodID |                 | The method that is running.
-    param       location       | jlocation |                 | The bytecode index in that method.
-    param       exception      | jobject   | as=JThrowable   | The exception.
-    param       catch_method   | jmethodID | nullable        | The method that will catch it, or `None` if no Java method will.
-    param       catch_location | jlocation | if=catch_method | The bytecode index of the catch block.
+    param       thread         | jthread   |                   | The thread that raised the event.
+    param       method         | jmethodID | on-stack          | The method that is running.
+    param       location       | jlocation |                   | The bytecode index in that method.
+    param       exception      | jobject   | as=JThrowable     | The exception.
+    param       catch_method   | jmethodID | nullable on-stack | The method that will catch it, or `None` if no Java method will.
+    param       catch_location | jlocation | if=catch_method   | The bytecode index of the catch block.
 
 event 59 ExceptionCatch
     doc         An exception was caught.
@@ -193,7 +194,7 @@ event 59 ExceptionCatch
     re-entry    suppressed
     param       jni_env   | JNIEnv*
     param       thread    | jthread   |                        | The thread that raised the event.
-    param       method    | jmethodID |                        | The method that caught it.
+    param       method    | jmethodID | on-stack               | The method that caught it.
     param       location  | jlocation |                        | The bytecode index in that method.
     param       exception | jobject   | nullable as=JThrowable | The exception.
 
@@ -207,9 +208,9 @@ event 60 SingleStep
     re-entry    suppressed
     traits      returns-to-frame needs-mounts
     param       jni_env  | JNIEnv*
-    param       thread   | jthread   |  | The thread that raised the event.
-    param       method   | jmethodID |  | The method that is running.
-    param       location | jlocation |  | The bytecode index in that method.
+    param       thread   | jthread   |          | The thread that raised the event.
+    param       method   | jmethodID | on-stack | The method that is running.
+    param       location | jlocation |          | The bytecode index in that method.
 
 event 61 FramePop
     doc         A frame that the agent asked to hear about is being left.
@@ -221,9 +222,9 @@ event 61 FramePop
     re-entry    suppressed
     traits      ends-frame
     param       jni_env                 | JNIEnv*
-    param       thread                  | jthread   |  | The thread that raised the event.
-    param       method                  | jmethodID |  | The method that is running.
-    param       was_popped_by_exception | jboolean  |  | Whether an exception ended the call.
+    param       thread                  | jthread   |          | The thread that raised the event.
+    param       method                  | jmethodID | on-stack | The method that is running.
+    param       was_popped_by_exception | jboolean  |          | Whether an exception ended the call.
 
 event 62 Breakpoint
     doc         A thread has reached one of the agent's breakpoints.
@@ -235,9 +236,9 @@ event 62 Breakpoint
     re-entry    suppressed
     traits      returns-to-frame
     param       jni_env  | JNIEnv*
-    param       thread   | jthread   |  | The thread that raised the event.
-    param       method   | jmethodID |  | The method that is running.
-    param       location | jlocation |  | The bytecode index in that method.
+    param       thread   | jthread   |          | The thread that raised the event.
+    param       method   | jmethodID | on-stack | The method that is running.
+    param       location | jlocation |          | The bytecode index in that method.
 
 event 63 FieldAccess
     doc         A watched field is about to be read.
@@ -250,7 +251,7 @@ event 63 FieldAccess
     traits      returns-to-frame needs-mounts
     param       jni_env     | JNIEnv*
     param       thread      | jthread   |          | The thread that raised the event.
-    param       method      | jmethodID |          | The method that is running.
+    param       method      | jmethodID | on-stack | The method that is running.
     param       location    | jlocation |          | The bytecode index in that method.
     param       field_class | jclass    |          | The class that has the field.
     param       object      | jobject   | nullable | The object, or `None` for a static field.
@@ -267,7 +268,7 @@ event 64 FieldModification
     traits      returns-to-frame needs-mounts
     param       jni_env        | JNIEnv*
     param       thread         | jthread   |          | The thread that raised the event.
-    param       method         | jmethodID |          | The method that is running.
+    param       method         | jmethodID | on-stack | The method that is running.
     param       location       | jlocation |          | The bytecode index in that method.
     param       field_class    | jclass    |          | The class that has the field.
     param       object         | jobject   | nullable | The object, or `None` for a static field.
@@ -286,8 +287,8 @@ event 65 MethodEntry
     traits      returns-to-frame needs-mounts
     may-throw   yes
     param       jni_env | JNIEnv*
-    param       thread  | jthread   |  | The thread that raised the event.
-    param       method  | jmethodID |  | The method that is running.
+    param       thread  | jthread   |          | The thread that raised the event.
+    param       method  | jmethodID | on-stack | The method that is running.
 
 event 66 MethodExit
     doc         A method is being left. While this is enabled, HotSpot runs the thread in the interpreter.
@@ -300,9 +301,9 @@ event 66 MethodExit
     traits      ends-frame needs-mounts
     may-throw   yes
     param       jni_env                 | JNIEnv*
-    param       thread                  | jthread   |        | The thread that raised the event.
-    param       method                  | jmethodID |        | The method that is running.
-    param       was_popped_by_exception | jboolean  |        | Whether an exception ended the call.
+    param       thread                  | jthread   |          | The thread that raised the event.
+    param       method                  | jmethodID | on-stack | The method that is running.
+    param       was_popped_by_exception | jboolean  |          | Whether an exception ended the call.
     param       return_value            | jvalue    | custom
 
 event 67 NativeMethodBind

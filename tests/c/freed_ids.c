@@ -1,4 +1,7 @@
-/* Plays a HotSpot that reads a freed table: the first answer for the depth 77, or the frame 2, has a wild method id. */
+/* Plays a HotSpot that reads a freed table: the first answer for the depth 77, or the frame 2, has a wild method id.
+ * So has the first event for an ArithmeticException. */
+#include <string.h>
+
 #include "interpose.h"
 
 static void spoil(jvmtiError error, int is_chosen, int *count, jmethodID *method) {
@@ -30,6 +33,29 @@ static jvmtiError JNICALL list(jvmtiEnv *env, jint length, const jthread *thread
     return error;
 }
 
+static jvmtiEventException real_exception;
+
+static void JNICALL exception(jvmtiEnv *env, JNIEnv *jni, jthread thread, jmethodID method, jlocation location,
+                              jobject thrown, jmethodID catcher, jlocation catch_location) {
+    static int count;
+    char *name = NULL;
+    jvmtiError error = (*own)->GetClassSignature(own, (*jni)->GetObjectClass(jni, thrown), &name, NULL);
+    int is_chosen = name != NULL && strcmp(name, "Ljava/lang/ArithmeticException;") == 0;
+    (*own)->Deallocate(own, (unsigned char *)name);
+    spoil(error, is_chosen, &count, &method);
+    real_exception(env, jni, thread, method, location, thrown, count == 1 && is_chosen ? method : catcher, catch_location);
+}
+
+static jvmtiError JNICALL set_callbacks(jvmtiEnv *env, const jvmtiEventCallbacks *callbacks, jint size) {
+    if (callbacks == NULL || callbacks->Exception == NULL) {
+        return (*own)->SetEventCallbacks(env, callbacks, size);
+    }
+    jvmtiEventCallbacks changed = *callbacks;
+    real_exception = changed.Exception;
+    changed.Exception = exception;
+    return (*own)->SetEventCallbacks(env, &changed, sizeof changed);
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     (void)options, (void)reserved;
     if (interpose(vm) != JNI_OK) {
@@ -38,5 +64,6 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     functions.GetStackTrace = trace;
     functions.GetFrameLocation = frame;
     functions.GetThreadListStackTraces = list;
+    functions.SetEventCallbacks = set_callbacks;
     return JNI_OK;
 }

@@ -21,6 +21,7 @@ fn bucket(all: &[[AtomicUsize; 4]], id: MethodId) -> (&[AtomicUsize; 4], usize) 
     (&all[(address as u32).wrapping_mul(0x9e37_79b9) as usize >> (u32::BITS - BUCKETS.ilog2())], address)
 }
 
+#[inline(never)]
 fn is_confirmed(all: &[[AtomicUsize; 4]], id: MethodId) -> bool {
     let (slots, address) = bucket(all, id);
     address != 0 && slots.iter().any(|slot| slot.load(Relaxed) == address)
@@ -33,6 +34,12 @@ impl Jvmti {
             CONFIRMED.get_or_init(|| (0..BUCKETS).map(|_| Default::default()).collect());
         }
     }
+}
+
+/// Whether an id needs no second look.
+#[inline]
+pub(crate) fn is_known(id: MethodId) -> bool {
+    CONFIRMED.get().is_none_or(|all| is_confirmed(all, id))
 }
 
 /// Whether each id is known to be real, or is also in the answer that `again` gets.

@@ -16,6 +16,8 @@ pub struct EventParam {
     pub length: Option<String>,
     /// The parameter that must not be null for this one to have a meaning.
     pub only_if: Option<String>,
+    /// Whether it is a method that has a frame on the current thread.
+    pub is_on_stack: bool,
     /// A more exact Rust type than the C type gives.
     pub view: Option<String>,
     /// How safe code reaches the parameter.
@@ -181,6 +183,7 @@ fn parse(line: Line<'_>) -> Result<EventParam> {
         nullable: false,
         length: None,
         only_if: None,
+        is_on_stack: false,
         view: None,
         accessor: if ty == ParamType::JniEnv { Accessor::Hidden } else { Accessor::Generated },
         doc: doc.to_owned(),
@@ -188,6 +191,7 @@ fn parse(line: Line<'_>) -> Result<EventParam> {
     for flag in flags.split_whitespace() {
         match (flag, flag.split_once('=')) {
             ("nullable", _) => param.nullable = true,
+            ("on-stack", _) if ty == ParamType::Method => param.is_on_stack = true,
             ("out", _) => param.accessor = Accessor::Out,
             ("custom", _) => param.accessor = Accessor::Custom,
             ("hidden", _) => param.accessor = Accessor::Hidden,

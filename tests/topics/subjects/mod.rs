@@ -281,6 +281,18 @@ fn a_method_id_from_a_freed_table_is_not_handed_out_where_the_jvm_may_read_one()
 }
 
 #[test]
+fn nor_is_one_that_comes_with_an_event() {
+    let java = Java::program("subjects/Subjects").arg("divide");
+    let (java, first) = match jdk().version() {
+        ..23 => (java.agent_path(c_agent("freed_ids"), ""), "[None, None]"),
+        _ => (java, NAMED),
+    };
+    const NAMED: &str = r#"[Some("divide"), Some("divide")]"#;
+    let output = java.agent("subjects", "follows").run();
+    assert_eq!(output.after("thrown: "), [first, NAMED], "{output}");
+}
+
+#[test]
 fn a_thread_that_is_not_javas_makes_no_environment_while_the_first_breakpoint_is_set() {
     RACES.assert_line("set: ()");
     assert_eq!(RACES.after("cleared: "), ["false"; 2]);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
-use crate::env::confirmed_ids::are_real;
+use crate::env::confirmed_ids::{are_real, confirm, is_known};
 use crate::env::endings::Pass;
 use crate::env::polling::wait_until;
 use crate::functions::threads::state::ThreadState;
@@ -117,6 +117,24 @@ impl Jvmti {
             return Ok(frames);
         }
         self.stack_in_pause(thread, max_depth).map(|stack| stack.frames().to_vec())
+    }
+
+    /// An event's id of a method on the current thread's stack. One from a freed table becomes null, which the JVM refuses.
+    #[inline]
+    pub(crate) fn method_on_stack(&self, method: MethodId) -> MethodId {
+        if is_known(method) { method } else { self.look_for_on_stack(method) }
+    }
+
+    #[cold]
+    fn look_for_on_stack(&self, method: MethodId) -> MethodId {
+        let Ok(frames) = self.frames(&JThread::null(), usize::MAX) else { return method };
+        // The JVM hides some frames. It replaces a table only for an obsolete method.
+        let is_obsolete = |frame: &Frame| self.is_method_obsolete(frame.method()).unwrap_or(false);
+        if frames.iter().all(|frame| frame.method() != method) && frames.iter().any(is_obsolete) {
+            return MethodId::new(std::ptr::null_mut());
+        }
+        confirm(&[Frame::new(method, 0)]);
+        method
     }
 
     fn read_frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {

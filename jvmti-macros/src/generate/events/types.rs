@@ -246,6 +246,9 @@ fn accessor(param: &EventParam) -> TokenStream {
         ParamType::Thread => reference("JThread"),
         ParamType::Class => reference("JClass"),
         ParamType::Object => reference("JObject"),
+        ParamType::Method if param.is_on_stack => {
+            (quote!(MethodId), quote!(self.env().method_on_stack(MethodId::new(#raw))))
+        }
         ParamType::Method => (quote!(MethodId), quote!(MethodId::new(#raw))),
         ParamType::Field => (quote!(FieldId), quote!(FieldId::new(#raw))),
         ParamType::Long if param.view.is_some() => (quote!(u64), quote!(u64::try_from(#raw).unwrap_or(0))),

@@ -51,6 +51,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             Ok(())
         }
         "resume all" => jvmti.resume_all_virtual_threads(&[]),
+        "event ids" => races::event_ids(jvmti),
         "newborn" => threads::newborn(jvmti),
         "unmount" => threads::unmount(jvmti),
         "remount" => threads::remount(jvmti),

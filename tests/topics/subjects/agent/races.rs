@@ -59,6 +59,19 @@ pub(crate) fn ids(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Weaving makes the running `Subjects.divide` obsolete.
+pub(crate) fn event_ids(jvmti: &Jvmti) -> Result<()> {
+    jvmti.subscribe_methods(Methods::matching("Subjects.divide")?, |_: &MethodEntered| {})?.keep();
+    let thrown = |event: &Exception| {
+        if event.jvmti().object_class_name(event.exception())? == "java.lang.ArithmeticException" {
+            let name = |method| event.jvmti().method_name(method).map(|name| name.name().to_owned()).ok();
+            println!("thrown: {:?}", [name(event.method()), event.catch_method().and_then(name)]);
+        }
+        Ok::<_, Error>(())
+    };
+    jvmti.subscribe(thrown).map(Subscription::keep)
+}
+
 pub(crate) fn set_first_breakpoint(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
     show("set", jvmti.set_breakpoint(jvmti.class_methods(class)?[0], 0));
     Ok(())

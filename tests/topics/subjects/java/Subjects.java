@@ -22,6 +22,17 @@ public class Subjects {
 
     static native void run(String step, Object subject);
 
+    static void divide(int zero) {
+        run("event ids", null);
+        for (int i = 0; i < 2; i++) {
+            try {
+                kept = 1 / zero;
+            } catch (ArithmeticException expected) {
+                kept = null;
+            }
+        }
+    }
+
     static Object peek() {
         return System.err;
     }
@@ -141,6 +152,9 @@ public class Subjects {
             case "threads":
                 run(name, new Thread());
                 run(name, ended(() -> {}));
+                return "done";
+            case "divide":
+                divide(0);
                 return "done";
             case "fickle":
                 run(name, new Thread());
