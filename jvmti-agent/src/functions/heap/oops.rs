@@ -80,7 +80,18 @@ impl Jvmti {
         Ok(found.filter(|mirror| mirror.own == mirror.mirrored).map(|_| layout))
     }
 
-    /// The class is the bootstrap loader's, or has a global reference. A primitive one gives 0.
+    /// A primitive class gives 0. HotSpot does not report every local reference as a root, so this makes a global one.
+    pub(super) fn klass_of(&self, layout: Layout, class: &JClass<'_>) -> Result<Klass> {
+        // SAFETY: JNI is usable, and the references are valid. A `GlobalRef` would be deleted later, and be a root until then.
+        self.with_quiet_jni(|jni| unsafe {
+            let root = raw_jni!(jni, NewGlobalRef, class.as_raw());
+            let klass = self.klass_of_root(layout, class);
+            raw_jni!(jni, DeleteGlobalRef, root);
+            klass
+        })?
+    }
+
+    /// The class is the bootstrap loader's, or has a global reference.
     pub(super) fn klass_of_root(&self, layout: Layout, class: &JClass<'_>) -> Result<Klass> {
         let found = self.read_root(layout, class)?.map(|mirror| mirror.mirrored);
         found.ok_or_else(|| Error::msg("a class is missing among the heap's roots"))

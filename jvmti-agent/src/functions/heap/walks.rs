@@ -144,8 +144,7 @@ impl Jvmti {
     /// The caller holds the query's class.
     fn guard(&self, query: &HeapQuery<'_>) -> Result<Option<Guard>> {
         let Some(threads) = self.bare_threads()? else { return Ok(None) };
-        let klass = |class| self.klass_of_root(threads.layout, &*self.global_ref(class)?);
-        let class = query.class.map(klass).transpose()?;
+        let class = query.class.map(|class| self.klass_of(threads.layout, class)).transpose()?;
         Ok(Some(Guard { threads, tagged: query.tagged, class_tagged: query.class_tagged, class }))
     }
 
