@@ -7,7 +7,7 @@ use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Environment;
 use crate::env::aligned_stack::AlignedStack;
-use crate::notification::per_thread::guard_thread_ends;
+use crate::notification::thread_records::guard_thread_ends;
 use crate::notification::update_callbacks;
 use crate::{Jvmti, Result, events, sys};
 

@@ -17,7 +17,7 @@ use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::listener::plan::HandlerSet;
 use crate::notification::enable_deferred;
-use crate::notification::per_thread::end_thread;
+use crate::notification::thread_records::end_thread;
 use crate::report::report;
 use crate::{Event, EventId, Listener, events, sys};
 

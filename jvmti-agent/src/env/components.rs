@@ -25,7 +25,7 @@ impl Origin {
 
     /// The component, or `None` for the framework.
     pub(crate) fn owner(self) -> Option<usize> {
-        (self != Self::FRAMEWORK).then_some(self.component)
+        (self.handler != Self::FRAMEWORK.handler).then_some(self.component)
     }
 }
 

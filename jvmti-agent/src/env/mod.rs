@@ -79,7 +79,7 @@ pub(crate) struct Environment {
     pub(crate) methods: MethodCache,
     pub(crate) method_owners: method_owners::MethodOwners,
     pub(crate) releases: release_queue::ReleaseQueue,
-    pub(crate) watches_thread_ends: AtomicBool,
+    pub(crate) records: notification_state::ThreadRecords,
     pub(crate) endings: Arc<endings::Endings>,
     pub(crate) storage: local_storage::Storage,
     /// Whether a walk may have tagged what is no object.

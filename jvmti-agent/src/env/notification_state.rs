@@ -1,7 +1,8 @@
 //! What an environment keeps for `notification`: who has which event on, and the JVM's callbacks.
 
 use std::any::Any;
-use std::sync::atomic::AtomicBool;
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 
 use jvmti_core::__private::{AtomicMask, Router, SubscriberId};
@@ -45,6 +46,7 @@ pub(crate) struct NotificationModes {
     /// Plain handlers, and this crate's own needs.
     pub(crate) always: SubscriberId,
     pub(crate) mounts: SubscriberId,
+    pub(crate) thread_ends: SubscriberId,
     /// By the index of the handler. They are unknown during `Agent::load`.
     pub(crate) manual: OnceLock<Box<[Option<ManualSwitch>]>>,
     /// What was switched before they were known.
@@ -66,6 +68,7 @@ impl Default for NotificationModes {
         Self {
             always: router.add(None),
             mounts: router.add(None),
+            thread_ends: router.add(None),
             router,
             manual: OnceLock::new(),
             early_switches: Mutex::default(),
@@ -76,6 +79,25 @@ impl Default for NotificationModes {
             installed: Mutex::default(),
         }
     }
+}
+
+/// What is kept for Java threads, for as long as their ends are watched.
+#[derive(Default)]
+pub(crate) struct ThreadRecords {
+    pub(crate) are_ends_watched: AtomicBool,
+    /// How often all were freed. It changes under the lock, and only while there is no user.
+    pub(crate) generation: AtomicUsize,
+    /// Never held over a call to the JVM.
+    pub(crate) kept: Mutex<KeptRecords>,
+}
+
+#[derive(Default)]
+pub(crate) struct KeptRecords {
+    /// The `PerThread`s.
+    pub(crate) users: usize,
+    pub(crate) is_for_good: bool,
+    /// Whoever removes one frees it.
+    pub(crate) addresses: HashSet<usize>,
 }
 
 /// The callbacks of an environment.

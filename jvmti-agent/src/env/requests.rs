@@ -5,7 +5,6 @@ use std::sync::MutexGuard;
 
 use jvmti_core::__private::{IgnorePoison, none_on};
 
-use super::components::Origin;
 use super::{Jvmti, slow_path};
 use crate::{Error, ErrorCode, EventId, EventMask, FieldId, MethodId, Result};
 
@@ -27,7 +26,7 @@ impl Request {
     }
 }
 
-/// Each request, with its owners as [`Origin::owner`] gives them.
+/// Each request, with its owners as `Origin::owner` gives them.
 pub(crate) type Requests = HashMap<Request, Vec<Option<usize>>>;
 
 /// The latest requests that were cleared, each with its last owner. Their events may still be on the way.
@@ -103,7 +102,7 @@ impl Jvmti {
     /// Whether the event of `request` is for the caller. Instrumentation gets all.
     pub(crate) fn is_audience_of(&self, request: Request) -> bool {
         let (requests, hears) = (self.requests(), |&owner: &_| self.hears(owner, request.event()));
-        if self.1 == Origin::FRAMEWORK {
+        if self.1.owner().is_none() {
             true
         } else if let Some(owners) = requests.get(&request) {
             owners.iter().any(hears)

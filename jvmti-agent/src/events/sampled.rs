@@ -48,7 +48,8 @@ use crate::{Frame, GlobalRef, Jvmti, Result, ThreadState};
 ///   bad memory costs its sample, because a guard stands in front of the JVM's handlers for `SIGSEGV` and `SIGBUS`.
 ///   `-Xcheck:jni` warns of that once. A method id that the JVM never gave out becomes one that it refuses.
 /// - **Method ids** are made for every class, and HotSpot never frees their 8 bytes each.
-/// - **`DebugNonSafepoints`** is turned on, and stays on, so that compiled code knows its inlined methods.
+/// - **`DebugNonSafepoints`** is on while anything is sampled, so that compiled code knows its inlined methods. It
+///   stays on beside a profiler that handles `SIGPROF` or `SIGVTALRM`, which may rely on it.
 /// - **Code that was compiled earlier** lacks that. Where it has at least 0.5% of the samples, its class is
 ///   retransformed once, under the rules of [weaving](crate::instrumentation), and the JVM compiles it anew. That
 ///   happens after half a second, and then at doubling intervals.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use jni::objects::JClass;
 
 use super::hooks::need::Need;
@@ -41,7 +41,7 @@ pub struct HotSpot {
     pub(super) probe_class: OnceLock<GlobalRef<JClass<'static>>>,
     /// Whether a line has ever been marked as spent there.
     pub(super) has_spent_lines: AtomicBool,
-    threads: OnceLock<PerThread<ThreadState>>,
+    threads: ArcSwapOption<PerThread<ThreadState>>,
 }
 
 impl HotSpot {
@@ -62,7 +62,7 @@ impl HotSpot {
             is_scripted: false.into(),
             probe_class: OnceLock::new(),
             has_spent_lines: false.into(),
-            threads: OnceLock::new(),
+            threads: ArcSwapOption::empty(),
         }
     }
 
@@ -107,16 +107,20 @@ impl HotSpot {
         Ok(found.filter(|(_, need)| enough(need)).map(|(site, _)| site))
     }
 
+    /// Only `reconcile` calls this and the next, so they take turns.
     pub(super) fn keep_thread_state(&self) -> Result<()> {
-        if self.threads.get().is_none() {
-            let threads = PerThread::new(&self.jvmti)?;
-            self.threads.get_or_init(|| threads);
+        if self.threads.load().is_none() {
+            self.threads.store(Some(Arc::new(PerThread::new(&self.jvmti)?)));
         }
         Ok(())
     }
 
+    pub(super) fn drop_thread_state(&self) {
+        self.threads.store(None);
+    }
+
     pub(super) fn with_thread<T>(&self, f: impl FnOnce(&mut ThreadState) -> T) -> Option<T> {
-        self.threads.get()?.with(f).ok()
+        self.threads.load().as_ref()?.with(f).ok()
     }
 }
 

@@ -153,6 +153,10 @@ impl HotSpot {
         if stops_following {
             selections.iter().filter_map(|selection| selection.nesting.as_ref()).for_each(Nesting::restart);
         }
+        if selections.is_empty() && !is_interpreted {
+            self.drop_thread_state();
+            applied.weaver.stop_following_threads();
+        }
         Ok(())
     }
 

@@ -7,6 +7,7 @@ pub(crate) mod manual;
 pub(crate) mod per_thread;
 mod sources;
 pub(crate) mod subscribers;
+pub(crate) mod thread_records;
 
 use std::sync::MutexGuard;
 
@@ -96,7 +97,7 @@ impl Jvmti {
             return self.update_modes(&mut |sources| f(sources, Target::Global));
         };
         self.0.modes.forget_masks.get_or_init(|| Self::forget_masks);
-        self.watch_thread_ends()?;
+        self.watch_thread_ends_for_good()?;
         let _alive = self.keep_alive(thread)?;
         let NotificationModes { router, threads, .. } = &self.0.modes;
         self.update_modes(&mut |sources| {
@@ -144,10 +145,10 @@ pub(crate) fn enable(jvmti: &Jvmti, event: EventId) -> Result<()> {
 
 /// Turns off the JVM's events, but for those by which this crate follows the end of threads and of the JVM.
 pub(crate) fn silence(jvmti: &Jvmti) -> Result<()> {
-    let NotificationModes { router, always, .. } = &jvmti.0.modes;
+    let NotificationModes { router, always, thread_ends, .. } = &jvmti.0.modes;
     let is_kept = |id, event: EventId| {
         let is_end = matches!(event, EventId::THREAD_END | EventId::VIRTUAL_THREAD_END | EventId::VM_DEATH);
-        event.info().is_none() || (id == *always && is_end)
+        event.info().is_none() || ([*always, *thread_ends].contains(&id) && is_end)
     };
     jvmti.update_modes(&mut |sources| {
         router.retain(&is_kept, sources);

@@ -13,7 +13,8 @@ use crate::notification::subscribers::can_subscribe_here;
 /// A [`Jvmti`] whose capabilities are given back when this is dropped, so that another agent can have them.
 ///
 /// That covers those that are added through it, and those of the listeners that are subscribed through it; drop such
-/// subscriptions first. What the rest of the agent has taken stays.
+/// subscriptions first. What the rest of the agent has taken stays. What [`PerThread`](crate::PerThread) takes is
+/// given back too, if none is left.
 #[derive(Debug)]
 pub struct CapabilityScope(Jvmti);
 
@@ -37,7 +38,11 @@ impl Drop for CapabilityScope {
     fn drop(&mut self) {
         let jvmti = self.0.clone();
         // This fails only where the JVM or the agent has ended.
-        let give_back = move || _ = attached(&jvmti, Box::new(|| jvmti.disown_capabilities(None)));
+        let give_back = move || {
+            let all =
+                || jvmti.disown_capabilities(None).and_then(|()| jvmti.stop_watching_thread_ends_if_idle());
+            _ = attached(&jvmti, Box::new(all));
+        };
         if can_subscribe_here(&self.0) { give_back() } else { deferred::run(&self.0, give_back) }
     }
 }

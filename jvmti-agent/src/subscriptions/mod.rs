@@ -45,9 +45,10 @@ pub(crate) fn subscribe<L: Listener + Send + Sync>(
     connect_soon(jvmti, Box::new(move |ticket| connect(ticket, listener, None, start)))
 }
 
-/// Subscribes a listener that has no handler for methods.
+/// Subscribes a listener that has no handler for methods, in the framework's name.
 pub(crate) fn listen<Kind>(jvmti: &Jvmti, listener: impl IntoListener<Kind>) -> Result<Subscription> {
-    subscribe(&jvmti.with_origin(Origin::FRAMEWORK), listener.into_listener(), |_, _| Ok(None))
+    let origin = if jvmti.1.owner().is_none() { jvmti.1 } else { Origin::FRAMEWORK };
+    subscribe(&jvmti.with_origin(origin), listener.into_listener(), |_, _| Ok(None))
 }
 
 pub(crate) fn subscribe_thread<L: Listener + Send + Sync>(

@@ -5,7 +5,7 @@ mod stress;
 use std::fs;
 use std::path::PathBuf;
 
-use jvmti_tests::{Java, Output, Scratch, agent, c_agent, is_skipped_before};
+use jvmti_tests::{Java, Output, Scratch, agent, c_agent, is_skipped_before, jdk, run_tool};
 
 use crate::dialogue::perform;
 
@@ -108,6 +108,32 @@ fn after_an_attach_old_code_is_replaced_and_a_stop_leaves_no_timer() {
     output.assert_lacks("[sampling]");
     stacks.assert_share("hot;", "Spin.outer;Spin.inlined ", output.number("hot_cpu"), 0.8);
     assert_eq!(stacks.weight("other;", ""), 0.0);
+}
+
+#[test]
+fn a_stop_ends_the_recording_of_inlining_and_the_next_start_replaces_no_code_twice() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let stacks = Stacks::new();
+    let log = stacks.0.with_file_name("redefined.log");
+    let flags = ["-Xbatch", "-XX:+UnlockDiagnosticVMOptions"];
+    let mut java =
+        spin("other").options(flags).option(format!("-Xlog:redefine+class+load:{}", log.display())).spawn();
+    java.wait_for("ready");
+    let pid = java.pid().to_string();
+    let is_recording = || {
+        let flags = run_tool(jdk().tool("jcmd").args([&pid, "VM.flags", "-all"])).stdout;
+        flags.lines().find(|line| line.contains("DebugNonSafepoints")).unwrap().contains("= true")
+    };
+    for _ in 0..2 {
+        assert!(java.attach("jvmti_tools", &format!("cpu={}", stacks.0.with_extension("folded").display())));
+        ["long", "hot"].into_iter().for_each(|task| perform(&mut java, task));
+        assert!(is_recording() && java.attach("jvmti_tools", "stop"));
+        assert!(!is_recording());
+        assert_eq!(fs::read_to_string(&log).unwrap().matches("redefined name=Spin,").count(), 1);
+    }
+    java.finish().assert_lacks("wrong inlined method");
 }
 
 #[test]

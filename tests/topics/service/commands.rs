@@ -57,8 +57,7 @@ fn a_stop_gives_back_the_capabilities_of_each_tool() {
         assert!(java.attach(agent, &dir.options(options)));
         let line =
             std::iter::repeat_with(|| java.read_line()).find(|line| line.starts_with("capabilities: "));
-        // The ends of virtual threads are followed for good, and any number of agents can have that.
-        line.unwrap().replace(", can_support_virtual_threads", "")
+        line.unwrap()
     };
     let before = capabilities(&mut java, "help");
     let tools = "trace,watch=@w,METHODS,log=@l,line=Depot.java:13,cpu=@c.svg,wall=@w.svg,lock=@l.svg,perfmap=@map,alloc=@a.svg,live";

@@ -65,7 +65,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
                 methods: Default::default(),
                 method_owners: Default::default(),
                 releases: Default::default(),
-                watches_thread_ends: false.into(),
+                records: Default::default(),
                 endings: Default::default(),
                 storage: Default::default(),
                 has_iterated: false.into(),

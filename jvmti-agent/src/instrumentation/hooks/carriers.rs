@@ -7,13 +7,14 @@
 
 use std::cell::Cell;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jni::objects::{JClass, JThread};
 
 use crate::events::{VirtualThreadMount, VirtualThreadUnmount};
 use crate::instrumentation::Methods;
 use crate::subscriptions::listen;
-use crate::{Event, GlobalRef, Jvmti, Result};
+use crate::{Event, GlobalRef, Jvmti, Result, Subscription};
 
 const JDK_PACKAGES: [&str; 3] = ["java.", "jdk.", "sun."];
 
@@ -31,7 +32,16 @@ enum Running {
 }
 
 thread_local! {
-    static RUNNING: Cell<Running> = const { Cell::new(Running::Unknown) };
+    /// With the period in which it was found.
+    static RUNNING: Cell<(usize, Running)> = const { Cell::new((0, Running::Unknown)) };
+}
+
+/// Woven code may outlive the events, and then must not trust what they have said.
+static PERIOD: AtomicUsize = AtomicUsize::new(0);
+
+fn running() -> Running {
+    let (period, running) = RUNNING.get();
+    if period == PERIOD.load(Relaxed) { running } else { Running::Unknown }
 }
 
 /// Taken from the first mount. Looking it up would initialize it, and start the scheduler.
@@ -47,39 +57,48 @@ pub(crate) fn concern(jvmti: &Jvmti, methods: &Methods) -> bool {
         && JDK_PACKAGES.iter().any(|package| methods.may_match_in(package, &JDK_FAMILY))
 }
 
-/// Follows the mounts for good, since woven code may outlive its listeners.
-pub(crate) fn follow(jvmti: &Jvmti) -> Result<()> {
-    listen(jvmti, |_: &VirtualThreadUnmount| RUNNING.set(Running::Between))?.keep();
-    listen(jvmti, mounted)?.keep();
-    Ok(())
+/// The mounts are followed while this lives.
+pub(crate) struct Following(#[expect(dead_code, reason = "they are only dropped")] [Subscription; 2]);
+
+impl Drop for Following {
+    fn drop(&mut self) {
+        PERIOD.fetch_add(1, Relaxed);
+    }
 }
 
-fn mounted(event: &VirtualThreadMount) -> Result<()> {
+pub(crate) fn follow(jvmti: &Jvmti) -> Result<Following> {
+    let period = PERIOD.load(Relaxed);
+    let unmounts = listen(jvmti, move |_: &VirtualThreadUnmount| RUNNING.set((period, Running::Between)))?;
+    Ok(Following([listen(jvmti, move |event: &VirtualThreadMount| mounted(event, period))?, unmounts]))
+}
+
+fn mounted(event: &VirtualThreadMount, period: usize) -> Result<()> {
     if VIRTUAL_THREAD.get().is_none() {
         let class = event.with_jni(|env| event.jvmti().global_ref(&env.get_object_class(event.thread())?))?;
         VIRTUAL_THREAD.get_or_init(|| class);
     }
-    RUNNING.set(Running::Mounted);
+    RUNNING.set((period, Running::Mounted));
     Ok(())
 }
 
 /// Whether a method of the JDK may be reported now.
 #[inline(never)]
 pub(crate) fn is_reportable(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
-    if let Running::Unknown = RUNNING.get() {
-        RUNNING.set(match jvmti.object_class_name(thread).as_deref() {
+    if let Running::Unknown = running() {
+        let found = match jvmti.object_class_name(thread).as_deref() {
             // It was mounted before the mounts were followed, or is being mounted now.
             Ok("java.lang.VirtualThread") | Err(_) => return false,
             Ok("jdk.internal.misc.CarrierThread") => Running::Between,
             Ok(_) => Running::Platform,
-        });
+        };
+        RUNNING.set((PERIOD.load(Relaxed), found));
     }
     !is_changing(jvmti, thread)
 }
 
 /// Whether the thread is known to be changing.
 pub(crate) fn is_changing(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
-    match (RUNNING.get(), VIRTUAL_THREAD.get()) {
+    match (running(), VIRTUAL_THREAD.get()) {
         (Running::Unknown | Running::Platform, _) => false,
         (Running::Mounted, Some(class)) => {
             !jvmti.with_jni(|env| Ok(env.is_instance_of(thread, &**class)?)).unwrap_or(false)

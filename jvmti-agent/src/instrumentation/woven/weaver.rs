@@ -17,7 +17,7 @@ use crate::instrumentation::hooks::{carriers, loaded};
 use crate::instrumentation::{Engine, HotSpot, lock};
 use crate::subscriptions::listen;
 use crate::syntax::pattern::ClassFacts;
-use crate::{Capabilities, EventId, GlobalRef, Jvmti, Result, Subscription};
+use crate::{Capabilities, CapabilityScope, EventId, GlobalRef, Jvmti, Result, Subscription};
 
 /// For looking at loaded classes.
 const READING: Capabilities = Capabilities::GET_BYTECODES
@@ -42,7 +42,9 @@ pub(crate) struct Weaver {
     hook: Option<Subscription>,
     preparations: Option<Subscription>,
     thread_ends: Vec<Subscription>,
-    follows_carriers: bool,
+    carriers: Option<carriers::Following>,
+    /// Has the capabilities of those two.
+    scope: Option<CapabilityScope>,
 }
 
 impl Weaver {
@@ -129,17 +131,27 @@ impl Weaver {
         if wanted.iter().any(|selection| selection.need.hooks.carries) {
             backend.keep_thread_state()?;
         }
-        if !self.follows_carriers
+        if self.carriers.is_none()
             && wanted.iter().any(|selection| carriers::concern(&backend.jvmti, &selection.methods))
         {
-            carriers::follow(&backend.jvmti)?;
-            self.follows_carriers = true;
+            self.carriers = Some(carriers::follow(&self.scoped(backend))?);
         }
         Ok(())
     }
 
+    fn scoped(&mut self, backend: &HotSpot) -> Jvmti {
+        Jvmti::clone(self.scope.get_or_insert_with(|| backend.jvmti.capability_scope()))
+    }
+
+    /// For when nothing is selected.
+    pub(crate) fn stop_following_threads(&mut self) {
+        self.thread_ends.clear();
+        self.carriers = None;
+        self.scope = None;
+    }
+
     fn follow_thread_ends(&mut self, engine: &'static Engine) -> Result<()> {
-        let jvmti = &engine.backend().jvmti;
+        let jvmti = &self.scoped(engine.backend());
         engine.backend().keep_thread_state()?;
         let ended =
             move |event: &ThreadEnd| constructors::unwind_all(Stub { engine, thread: event.thread() });

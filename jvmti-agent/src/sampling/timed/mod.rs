@@ -23,7 +23,6 @@ use self::roster::{Roster, bare_sample};
 use self::signal::Ring;
 use self::wall::Wall;
 use super::{Handler, Sampler};
-use crate::env::state::EnvState;
 use crate::events::SampleFailure;
 use crate::report::report_failure;
 use crate::{Error, Jvmti, Result, Subscription, VmKind};
@@ -39,9 +38,7 @@ pub(super) fn prepare(jvmti: &Jvmti) -> Result<()> {
         return Err(Error::msg(format_args!("sampling needs HotSpot, and this VM is {:?}", jvmti.vm_kind())));
     }
     signal::prepare(jvmti)?;
-    if signal::record_inlining(jvmti) && jvmti.env_state() == EnvState::Live {
-        old_code::note_that_it_exists();
-    }
+    old_code::record_inlining(jvmti);
     Ok(())
 }
 
@@ -107,6 +104,8 @@ impl Work {
             if is_last {
                 return Ok(());
             }
+            // Another library's sampler may have ended.
+            old_code::record_inlining(jvmti);
             old_code.replace_if_due(jvmti);
         }
     }

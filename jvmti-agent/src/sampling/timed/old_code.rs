@@ -1,15 +1,16 @@
-//! Code that was compiled before sampling first began. It knows its place in the source only at safepoints, so its
+//! Code that was compiled while nothing was sampled. It knows its place in the source only at safepoints, so its
 //! samples go to the wrong inlined method. Where it is hot, its class is retransformed, and the JVM compiles it anew.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jvmti_core::__private::IgnorePoison;
 
 use super::signal;
+use crate::env::state::EnvState;
 use crate::events::CompiledMethodLoad;
 use crate::functions::system::environments::release;
 use crate::instrumentation::instrumentation;
@@ -22,15 +23,27 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// Code is hot if its class has at least two samples, and one in this many.
 const HOT: usize = 200;
 
-static IS_UNSURVEYED: AtomicBool = AtomicBool::new(false);
-/// By where it starts: where it ends, and its method. Never held over a call into the JVM.
-static CODE: Mutex<BTreeMap<usize, (usize, MethodId)>> = Mutex::new(BTreeMap::new());
+/// By where it starts: where it ends, and its method.
+type Code = BTreeMap<usize, (usize, MethodId)>;
 
-pub(super) fn note_that_it_exists() {
-    IS_UNSURVEYED.store(true, Relaxed);
+static IS_UNSURVEYED: AtomicBool = AtomicBool::new(false);
+/// Whether the compilers record inlining only because this library has asked for it.
+static HAS_ASKED: AtomicBool = AtomicBool::new(false);
+static SAMPLERS: AtomicUsize = AtomicUsize::new(0);
+/// Never held over a call into the JVM.
+static CODE: Mutex<Code> = Mutex::new(BTreeMap::new());
+/// What was not old when the last sampler ended, so that the next does not replace it again. As `CODE`.
+static PRECISE: Mutex<Code> = Mutex::new(BTreeMap::new());
+
+pub(super) fn record_inlining(jvmti: &Jvmti) {
+    if signal::record_inlining(jvmti, true) {
+        HAS_ASKED.store(true, Relaxed);
+        IS_UNSURVEYED.store(jvmti.env_state() == EnvState::Live, Relaxed);
+    }
 }
 
 pub(super) struct OldCode {
+    jvmti: Jvmti,
     /// Since the last replacement.
     hits: HashMap<usize, usize>,
     samples: usize,
@@ -39,12 +52,21 @@ pub(super) struct OldCode {
 }
 
 impl OldCode {
-    /// The first sampler in a process lists the code.
+    /// The first of the samplers that run together lists the code.
     pub(super) fn survey(jvmti: &Jvmti) -> Self {
+        SAMPLERS.fetch_add(1, Relaxed);
+        record_inlining(jvmti);
         if IS_UNSURVEYED.swap(false, Relaxed) {
-            list(jvmti).unwrap_or_else(give_up);
+            let precise = mem::take(&mut *PRECISE.lock().ignore_poison());
+            list(jvmti).map_or_else(give_up, |all| *CODE.lock().ignore_poison() = without(all, &precise));
         }
-        Self { hits: HashMap::new(), samples: 0, wait: FIRST_WAIT, since: Instant::now() }
+        Self {
+            jvmti: jvmti.clone(),
+            hits: HashMap::new(),
+            samples: 0,
+            wait: FIRST_WAIT,
+            since: Instant::now(),
+        }
     }
 
     pub(super) fn count(&mut self, pc: usize) {
@@ -68,6 +90,33 @@ impl OldCode {
     }
 }
 
+/// The last sampler turns the recording off again, unless another profiler may have come to rely on it.
+impl Drop for OldCode {
+    fn drop(&mut self) {
+        let is_last = SAMPLERS.fetch_sub(1, Relaxed) == 1;
+        if !is_last
+            || self.jvmti.is_dying()
+            || !HAS_ASKED.load(Relaxed)
+            || signal::is_there_another_profiler()
+        {
+            return;
+        }
+        // Where code cannot be listed, the next sampler could not mend what is compiled from now on.
+        let Ok(all) = list(&self.jvmti) else { return };
+        if SAMPLERS.load(Relaxed) == 0 {
+            let old = mem::take(&mut *CODE.lock().ignore_poison());
+            *PRECISE.lock().ignore_poison() = without(all, &old);
+            HAS_ASKED.store(false, Relaxed);
+            signal::record_inlining(&self.jvmti, false);
+        }
+    }
+}
+
+fn without(mut all: Code, other: &Code) -> Code {
+    all.retain(|start, code| other.get(start) != Some(code));
+    all
+}
+
 fn give_up(error: Error) {
     CODE.lock().ignore_poison().clear();
     report(format_args!(
@@ -76,7 +125,7 @@ fn give_up(error: Error) {
 }
 
 /// In an environment of its own, so that the agent's handlers do not hear of it.
-fn list(jvmti: &Jvmti) -> Result<()> {
+fn list(jvmti: &Jvmti) -> Result<Code> {
     if !signal::release().is_some_and(|release| release.can_list_code()) {
         return Err(Error::msg("listing it can crash a JDK before 8u382"));
     }
@@ -89,8 +138,7 @@ fn list(jvmti: &Jvmti) -> Result<()> {
     });
     let listed = listed.and_then(|_listening| side.generate_events(EventId::COMPILED_METHOD_LOAD));
     release(&side);
-    *CODE.lock().ignore_poison() = mem::take(&mut found.lock().ignore_poison());
-    listed
+    listed.map(|()| mem::take(&mut *found.lock().ignore_poison()))
 }
 
 fn replace(jvmti: &Jvmti, hits: &HashMap<usize, usize>, least: usize) -> Result<()> {

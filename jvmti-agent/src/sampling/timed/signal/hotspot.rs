@@ -139,11 +139,13 @@ fn code_cache(jvmti: &Jvmti) -> Result<Range<usize>> {
     Ok(bound(c"_low_boundary")?..bound(c"_high_boundary")?)
 }
 
-/// Has the compilers record where each instruction comes from, and says whether they did not until now.
-pub(crate) fn record_inlining(jvmti: &Jvmti) -> bool {
-    let flag = jvmti.flag_address(c"DebugNonSafepoints").filter(|flag| !flag.is_null());
-    // SAFETY: the flag is a `bool`, which each compilation reads once, at its start.
-    flag.is_some_and(|flag| unsafe { AtomicU8::from_ptr(flag) }.swap(1, Relaxed) == 0)
+/// Tells the compilers whether to record where each instruction comes from, and says whether that is a change.
+pub(crate) fn record_inlining(jvmti: &Jvmti, on: bool) -> bool {
+    static FLAG: OnceLock<Option<&AtomicU8>> = OnceLock::new();
+    let find = || jvmti.flag_address(c"DebugNonSafepoints").filter(|flag| !flag.is_null());
+    // SAFETY: the flag is a static `bool`, which each compilation reads once, at its start.
+    let flag = FLAG.get_or_init(|| find().map(|flag| unsafe { AtomicU8::from_ptr(flag) }));
+    flag.is_some_and(|flag| flag.swap(on.into(), Relaxed) != u8::from(on))
 }
 
 /// The address of HotSpot's object for a thread. The JVM may have freed it, so it is read only with `peek`.

@@ -26,6 +26,9 @@ pub(super) use self::timer::Timer;
 pub(super) use self::walk::WalkedFrame;
 use crate::{Error, Jvmti, Result};
 
+/// Those of other profilers.
+const OTHERS_SIGNALS: [c_int; 2] = [libc::SIGPROF, libc::SIGVTALRM];
+
 /// The signal of this library's timers, once it has one.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 /// Held while a handler is installed.
@@ -93,6 +96,11 @@ pub(super) fn unblock() {
     }
 }
 
+/// Whether one has ever begun. It leaves its handler installed.
+pub(super) fn is_there_another_profiler() -> bool {
+    OTHERS_SIGNALS.into_iter().any(|other| handler_of(other) > libc::SIG_IGN)
+}
+
 fn owns_signal() -> bool {
     handler_of(SIGNAL.load(Relaxed)) == on_timer as *const () as usize
 }
@@ -106,7 +114,7 @@ unsafe fn gives_way(info: *mut libc::siginfo_t, context: *mut libc::ucontext_t) 
     unsafe {
         let mask = &raw mut (*context).uc_sigmask;
         let is_in_handler = |other| libc::sigismember(mask, other) == 1 && handler_of(other) > libc::SIG_IGN;
-        [libc::SIGPROF, libc::SIGVTALRM].into_iter().any(is_in_handler)
+        OTHERS_SIGNALS.into_iter().any(is_in_handler)
             && libc::syscall(
                 libc::SYS_rt_tgsigqueueinfo,
                 libc::getpid(),
