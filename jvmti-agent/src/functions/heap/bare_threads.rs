@@ -75,8 +75,8 @@ impl Jvmti {
         };
         let has_jni = self.admit_jni().and(self.attached_jni()).is_ok();
         let all = if has_jni { self.with_quiet_jni(|_| list())? } else { list() }?;
-        // SAFETY: each is a class.
         let is_it = |class: &Temporary<'_>| {
+            // SAFETY: each is a class.
             self.class_signature(unsafe { class.view() }).is_ok_and(|it| it == signature)
         };
         all.into_iter().find(is_it).ok_or_else(|| Error::msg(format_args!("this JVM has no {signature}")))
