@@ -55,12 +55,13 @@ static void *storm(void *unused) {
     long long due = now();
     for (unsigned round = 0;; round++) {
         int count = list(timers, round);
-        for (unsigned shot = 0; shot < 200; shot++) {
+        if (count == 0) usleep(1000);
+        /* On a busy machine it makes up for as much as a second. */
+        if (due < now() - 1000000000) due = now() - 1000000000;
+        for (unsigned shot = 0; count > 0 && shot < 200; shot++) {
             due += 100000;
-            if (due < now() - 20000000) due = now();
             struct timespec until = {due / 1000000000, due % 1000000000};
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-            if (count == 0) continue;
             struct timer *timer = &timers[(round + shot) % count];
             siginfo_t info = {.si_signo = timer->signal, .si_code = SI_TIMER};
             info.si_value.sival_ptr = timer->value;

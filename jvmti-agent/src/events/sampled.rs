@@ -40,10 +40,10 @@ use crate::{Frame, GlobalRef, Jvmti, Result, ThreadState};
 /// - **Timers.** Each Java thread gets a timer on its CPU clock, which needs no privilege and no descriptor. Its
 ///   signal is the first real-time one from `SIGRTMIN+8` on that has no handler, so other profilers work beside it,
 ///   and it waits for their handlers. If a library takes that signal later, sampling stops and says so.
-/// - **Blocking calls.** A timer fires only on a thread that is running, and with `CONFIG_POSIX_CPU_TIMERS_TASK_WORK`
-///   (x86-64 since Linux 5.9) only as it returns to its own code. On other kernels a tick can, rarely, fall into a
-///   call that is about to block. `wall` sends no other signal: it asks JVMTI for the stack of a waiting thread, and
-///   only if that has run since the last time. Before JDK 16 each such request is a safepoint.
+/// - **Blocking calls.** A timer of `wall` fires only at a tick that finds its thread outside the kernel. For a waiting
+///   thread it asks JVMTI, and only if that has run since the last time. Before JDK 16 each such request is a safepoint.
+///   One of `cpu` counts the kernel's time too. With `CONFIG_POSIX_CPU_TIMERS_TASK_WORK` (x86-64 since Linux 5.9) it fires
+///   only as the thread returns to its own code. On other kernels it can, rarely, fall into a call that is about to block.
 /// - **The walk** is HotSpot's `AsyncGetCallTrace`. None of your code runs in the signal's handler. A walk that reads
 ///   bad memory costs its sample, because a guard stands in front of the JVM's handlers for `SIGSEGV` and `SIGBUS`.
 ///   `-Xcheck:jni` warns of that once. A method id that the JVM never gave out becomes one that it refuses.

@@ -2,6 +2,7 @@
 
 mod stress;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -73,6 +74,19 @@ fn wall_time_has_each_state_and_no_blocking_call_fails() {
     stacks.assert_share("blocked;BLOCKED", "Spin.perform ", output.number("blocked_wall"), 0.7);
     assert!(stacks.weight("poll;", "Spin.isPollInterrupted ") > 100e6);
     assert_eq!(output.number("interrupted"), 0);
+}
+
+/// Some kernels send a timer's signal at the tick itself, and one in a call that is about to block makes that fail.
+#[test]
+fn the_timers_of_wall_time_count_no_tick_in_the_kernel() {
+    let (stacks, mut java) = (Stacks::new(), spin("").spawn());
+    java.wait_for("ready");
+    assert!(java.attach("sampling", &stacks.options("wall=10ms")));
+    let timers = fs::read_to_string(format!("/proc/{}/timers", java.pid())).unwrap();
+    let clocks = timers.lines().filter_map(|line| line.strip_prefix("ClockID: ")?.parse::<i32>().ok());
+    const USER_TIME_OF_A_THREAD: i32 = 5;
+    assert_eq!(BTreeSet::from_iter(clocks.map(|clock| clock & 7)), [USER_TIME_OF_A_THREAD].into());
+    java.finish();
 }
 
 #[test]

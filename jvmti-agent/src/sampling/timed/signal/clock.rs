@@ -17,6 +17,11 @@ pub(super) fn clock_of(tid: Tid) -> libc::clockid_t {
     (!tid << 3) | 4 | 2
 }
 
+/// With 1 it counts only the ticks that find the thread outside the kernel. So no timer on it fires in a system call.
+pub(super) fn user_clock_of(tid: Tid) -> libc::clockid_t {
+    (!tid << 3) | 4 | 1
+}
+
 pub(super) fn read_clock(clock: libc::clockid_t) -> Option<u64> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the only pointer is to the result.

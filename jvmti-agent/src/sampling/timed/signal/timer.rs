@@ -11,7 +11,7 @@ use std::{io, mem, ptr};
 use jvmti_core::__private::IgnorePoison;
 
 use super::SIGNAL;
-use super::clock::{Tid, clock_of, cpu_time, read_clock};
+use super::clock::{Tid, clock_of, cpu_time, read_clock, user_clock_of};
 use super::hotspot::{self, IN_NATIVE, JavaThread};
 use super::ring::{Head, Ring, RingLease};
 use super::walk::Walk;
@@ -81,6 +81,7 @@ impl Timer {
         target.has_fired.store(false, SeqCst);
         target.thread.store(thread.0, SeqCst);
 
+        let clock = if sampling.is_wall { user_clock_of(tid) } else { clock_of(tid) };
         let mut id: c_int = 0;
         // SAFETY: zeros are a valid `sigevent`, and the kernel writes an `int`.
         let status = unsafe {
@@ -89,7 +90,7 @@ impl Timer {
             (event.sigev_notify_thread_id, event.sigev_value.sival_ptr) =
                 (tid, ptr::without_provenance_mut(place));
             // Before glibc 2.34 the function is in a library of its own.
-            libc::syscall(libc::SYS_timer_create, clock_of(tid), &raw const event, &raw mut id)
+            libc::syscall(libc::SYS_timer_create, clock, &raw const event, &raw mut id)
         };
         if status != 0 {
             return Err(io::Error::last_os_error());
@@ -128,7 +129,7 @@ impl Timer {
         self.target.has_fired.load(SeqCst)
     }
 
-    /// Adds wall time to the next sample, which is taken at the next tick that finds the thread running.
+    /// Adds wall time to the next sample, which is taken at the next tick that finds the thread in its own code.
     pub(crate) fn owe(&self, nanos: u64) {
         // Otherwise it is set already. Setting it again would put off a signal that is due.
         if self.target.account.fetch_add(nanos, SeqCst) == 0 {
