@@ -51,7 +51,7 @@ fn load(jvm: &Jvm, turn: Turn<'_>, library: &Library, path: &Path, options: &OsS
     drop((placed, turn));
     print(&outcome.messages)?;
     if let Some(reason) = outcome.failure {
-        bail!("process {pid} did not load {shown}: {reason}");
+        bail!("cannot attach {shown} to process {pid}: {reason}");
     }
     note(&format!("Attached {shown} to process {pid}"));
     Ok(())

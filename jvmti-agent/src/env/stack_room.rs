@@ -16,19 +16,21 @@ const FRAMES: usize = 24 << 10;
 #[inline(always)]
 pub(crate) fn is_too_deep() -> bool {
     const HANDLER: usize = 56 << 10;
-    cfg!(windows)
-        && stack().is_some_and(|stack| {
-            let here = std::ptr::from_ref(&stack).addr();
-            stack.contains(&here) && here - stack.start < GUARD_PAGES * page_size() + HANDLER
-        })
+    cfg!(windows) && stack_left().flatten().is_some_and(|left| left < GUARD_PAGES * page_size() + HANDLER)
+}
+
+/// `None` where the system does not tell, and `Some(None)` on another stack than the thread's own.
+#[inline(always)]
+fn stack_left() -> Option<Option<usize>> {
+    let stack = stack()?;
+    let here = std::ptr::from_ref(&stack).addr();
+    Some(stack.contains(&here).then(|| here - stack.start))
 }
 
 /// Refuses `what` if the JVM could not run a few Java methods from here. It passes where the system does not tell.
 pub(crate) fn check_stack(what: &str, advice: &str) -> Result<()> {
-    let Some(stack) = stack() else { return Ok(()) };
-    let here = std::ptr::from_ref(&stack).addr();
     // On a coroutine's stack, the JVM would look for its guard pages in the wrong place.
-    let left = if stack.contains(&here) { here - stack.start } else { 0 };
+    let Some(left) = stack_left().map(Option::unwrap_or_default) else { return Ok(()) };
     let needed = GUARD_PAGES * page_size() + SHADOW + FRAMES;
     if left >= needed {
         return Ok(());

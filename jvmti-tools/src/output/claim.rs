@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use jvmti_agent::{Error, Result};
 
+use super::place::is_null_device;
 use crate::lock::lock;
 
 static HELD: Mutex<BTreeMap<PathBuf, Held>> = Mutex::new(BTreeMap::new());
@@ -27,11 +28,7 @@ impl Claim {
     pub(super) fn take(path: &Path, is_shared: bool) -> Result<Option<Self>> {
         let mut all = lock(&HELD);
         match all.get_mut(path) {
-            Some(held)
-                if held.is_in_use
-                    && path != "/dev/null"
-                    && !path.as_os_str().eq_ignore_ascii_case(r"\\.\NUL") =>
-            {
+            Some(held) if held.is_in_use && !is_null_device(path) => {
                 return Err(Error::msg(format!("two tools cannot both write {}", path.display())));
             }
             Some(held) => held.is_in_use = true,

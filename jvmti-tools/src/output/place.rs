@@ -71,6 +71,10 @@ fn device(path: &Path) -> Option<&OsStr> {
     }
 }
 
+pub(super) fn is_null_device(path: &Path) -> bool {
+    path == "/dev/null" || device(path).is_some_and(|name| name.eq_ignore_ascii_case("NUL"))
+}
+
 fn is_descriptor(resolved: &Path) -> bool {
     resolved
         .parent()

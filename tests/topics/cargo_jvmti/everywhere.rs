@@ -69,7 +69,7 @@ fn an_agent_is_attached_with_any_options_and_detached() {
         .assert_contains(&format!("unknown case `{case}`"));
 
     fs::write(operator.dir.path().join("text.dll"), "no library").unwrap();
-    run_failing_tool(&mut attach("text.dll", "")).assert_contains("did not load");
+    run_failing_tool(&mut attach("text.dll", "")).assert_contains("cannot attach");
     if platform().is_windows() {
         run_failing_tool(&mut attach("text.dll", "日"))
             .assert_contains("code page windows-1252, which cannot hold `日`");
