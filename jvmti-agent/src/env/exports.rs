@@ -1,4 +1,4 @@
-//! The JVM's own library: the symbols that it exports, and which code is its.
+//! The symbols that the JVM's own library exports.
 
 use std::ffi::{CStr, c_char, c_void};
 
@@ -9,12 +9,6 @@ impl Jvmti {
     /// The address of a symbol of the library that implements this environment.
     pub(crate) fn export(&self, name: &CStr) -> Option<*const c_void> {
         Some(find(self.any_function()?, name)).filter(|address| !address.is_null())
-    }
-
-    /// Whether the code at `address` is neither the JVM's nor this library's.
-    pub(crate) fn is_foreign_code(&self, address: *const c_void) -> bool {
-        let known = [self.any_function(), Some(library_of as *const c_void)].map(|code| library_of(code?));
-        library_of(address).is_none_or(|library| !known.contains(&Some(library)))
     }
 
     fn any_function(&self) -> Option<*const c_void> {

@@ -23,6 +23,7 @@ pub(crate) mod memory;
 pub(crate) mod method_cache;
 pub(crate) mod method_name;
 pub(crate) mod method_owners;
+pub(crate) mod native_calls;
 pub(crate) mod notification_state;
 pub(crate) mod objects;
 pub(crate) mod panic_hook;

@@ -6,7 +6,6 @@ pub(crate) mod coverage;
 pub(crate) mod deferred;
 pub(crate) mod receiver;
 mod trampolines;
-mod watches;
 pub(crate) mod worker;
 
 use std::fmt;

@@ -202,20 +202,34 @@ fn native_code_of_the_application_reads_a_watched_field_whether_it_is_loaded_fir
 }
 
 #[test]
-fn no_watch_begins_while_native_code_of_the_application_runs_compiled() {
-    let output =
-        watched("-Xcomp", "Watched*", &["read", "watch inside", "follow inside", "watch", "follow", "read"]);
-    let refusal = "the native method `Watched$Natives.read` is running under a compiled frame";
-    assert_eq!(output.stdout.matches(refusal).count(), 2, "{output}");
-    output.assert_line("watch value gave done").assert_line("java.util.BitSet.isEmpty reads wordsInUse");
+fn a_watch_begins_inside_a_native_method_that_is_hot() {
+    let output = watched("-Xcomp", "Watched*", &["read", "watch inside", "follow inside"]);
+    output.assert_line("watch value gave done").assert_line("follow JDK gave done");
+    assert_eq!(output.stdout.matches("read 7").count(), 3, "{output}");
 }
 
 #[test]
-fn the_fields_of_the_jdk_are_left_out_only_while_its_native_code_runs_compiled() {
-    let output = watched("-Xcomp", "sun.nio.ch.*", &["block", "follow"]);
-    output.assert_contains("leaves out the JDK's fields: `sun.nio.ch.").assert_lacks("reads wordsInUse");
-    let output = watched("-Xcomp", "Watched*", &["block", "follow"]);
-    output.assert_lacks("leaves out").assert_line("java.util.BitSet.isEmpty reads wordsInUse");
+fn the_fields_of_the_jdk_are_followed_while_its_native_code_runs() {
+    watched("-Xcomp", "sun.nio.ch.*", &["block", "follow"])
+        .assert_line("java.util.BitSet.isEmpty reads wordsInUse");
+}
+
+#[test]
+fn native_code_that_was_registered_before_its_class_was_linked_reads_a_watched_field() {
+    watched("-Xbatch", "Watched*", &["register", "watch", "registered"]).assert_line("registered read 70000");
+}
+
+#[test]
+fn native_code_reads_a_field_whose_watch_comes_and_goes() {
+    watched("-Xmixed", "Watched*", &["read", "readers", "toggle"]).assert_line("toggled");
+}
+
+#[test]
+fn no_field_is_watched_in_a_jvm_that_compiles_native_methods() {
+    let java = Java::program("subjects/Watched").agent_path(c_agent("watch_reserver"), "");
+    let java = java.arg("watch").agent("subjects", "least");
+    java.clone().run().assert_contains("HotSpot crashes if a compiled native method uses a watched field");
+    java.option("-XX:+PreferInterpreterNativeStubs").run().assert_line("watch value gave done");
 }
 
 static RACES: LazyLock<Output> = LazyLock::new(|| {

@@ -15,4 +15,5 @@ pub(crate) mod redefinition;
 pub(crate) mod redefinition_lock;
 pub(crate) mod reflection;
 pub(crate) mod verification;
+mod watched;
 mod watches;

@@ -1,70 +1,112 @@
-//! Field watches as the JVM has them, and reading a field that may be watched.
+//! Setting field watches, but none that JNI would meet under a compiled frame, where HotSpot crashes.
 
-use jni::objects::{JClass, JThread};
+use std::collections::HashMap;
+
+use jni::objects::JClass;
 
 use crate::env::requests::Request;
-use crate::env::thread_flags::ThreadFlag;
-use crate::env::{Jvmti, slow_path};
-use crate::{Error, ErrorCode, EventId, EventMask, FieldId, Result, VmKind};
+use crate::{Error, ErrorCode, EventId, FieldId, Jvmti, Result, VmKind};
+
+type Kind = fn(i32, FieldId) -> Request;
 
 impl Jvmti {
-    /// Call this before reading a field through JNI. HotSpot takes the innermost frame for an interpreted one when it
-    /// reports that for a watched field, and crashes on a compiled one.
-    pub(crate) fn admit_field_read(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
-        let is_alike = |request: &Request| matches!(*request, Request::AccessWatch(_, id) if id == field);
-        if ThreadFlag::Executing.is_current()
-            || !self.may_be_compiled()
-            || !self.requests().keys().any(is_alike)
-            || self.frame_count(&JThread::null())? == 0
-        {
-            return Ok(());
+    /// Asks for a `FieldAccess` event whenever the field is read. Each [component](crate::Load::component) has its
+    /// own watches.
+    ///
+    /// HotSpot crashes if JNI uses a watched field under a compiled frame. So once an agent has taken the capability at
+    /// start-up, the JVM calls all native methods through the interpreter, which adds 10 to 20 ns to each call.
+    ///
+    /// An event can still come under a compiled frame, and this crate reads some of the JDK's fields there. So those are
+    /// refused, unless the agent was loaded at start-up with a handler for the event that is not `manual`. That keeps
+    /// all threads in the interpreter.
+    pub fn set_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.set_guarded_watch(class, field, Request::AccessWatch)
+    }
+
+    /// Asks for a `FieldModification` event whenever the field is written. The JDK's fields are refused as by
+    /// [`set_field_access_watch`](Self::set_field_access_watch).
+    pub fn set_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.set_guarded_watch(class, field, Request::ModificationWatch)
+    }
+
+    /// As [`set_field_access_watch`](Self::set_field_access_watch), for any of the JDK's fields.
+    ///
+    /// # Safety
+    /// Nothing reads the field through JNI while its thread's innermost frame is compiled. This crate itself reads
+    /// fields of `Class`, `ClassLoader`, `VirtualThread` and `Throwable`.
+    pub unsafe fn set_field_access_watch_unchecked(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.set_watch(class, field, Request::AccessWatch)
+    }
+
+    /// As [`set_field_modification_watch`](Self::set_field_modification_watch), for any of the JDK's fields.
+    ///
+    /// # Safety
+    /// Nothing writes the field through JNI while its thread's innermost frame is compiled.
+    pub unsafe fn set_field_modification_watch_unchecked(
+        &self,
+        class: &JClass<'_>,
+        field: FieldId,
+    ) -> Result<()> {
+        self.set_watch(class, field, Request::ModificationWatch)
+    }
+
+    /// Undoes [`set_field_access_watch`](Self::set_field_access_watch).
+    pub fn clear_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.watch(class, field, Request::AccessWatch, false)
+    }
+
+    /// Undoes [`set_field_modification_watch`](Self::set_field_modification_watch).
+    pub fn clear_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        self.watch(class, field, Request::ModificationWatch, false)
+    }
+
+    fn set_guarded_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
+        let event = kind(0, field).event();
+        if self.vm_kind() == VmKind::HotSpot && !self.is_on_for_good(event) {
+            self.refuse_field_of_jdk(class, field, event)?;
         }
-        let request = Request::AccessWatch(self.holder_key(class, field)?, field);
-        if self.requests().contains_key(&request) {
-            let message = "the field is watched, so it can be read only in `FieldAccess`, or by an agent that has had that on from the start";
+        self.set_watch(class, field, kind)
+    }
+
+    /// Sets a watch with no guard, which a detach clears.
+    pub(crate) fn set_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
+        self.0.detaching.clear_watches.set(clear_all);
+        self.watch(class, field, kind, true)
+    }
+
+    fn refuse_field_of_jdk(&self, class: &JClass<'_>, field: FieldId, event: EventId) -> Result<()> {
+        if self.with_holder(class, field, &|holder| self.is_jdk_class(holder))?? {
+            let name = self.field_name(class, field)?;
+            let message = format_args!(
+                "`{name}` is a field of the JDK, which JNI may use under a compiled frame; \
+                 load the agent at start-up, with a handler for {event} that is not `manual`"
+            );
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }
         Ok(())
     }
+}
 
-    /// A frame that was compiled when the event was turned on stays so until the thread returns to it.
-    fn may_be_compiled(&self) -> bool {
-        self.vm_kind() == VmKind::HotSpot && !self.is_on_for_good(EventId::FIELD_ACCESS)
-    }
-
-    /// Whether the event has been on for all threads since the JVM started, and stays on until the watches are cleared.
-    pub(crate) fn is_on_for_good(&self, event: EventId) -> bool {
-        let (modes, mut is_on) = (&self.0.modes, false);
-        modes.router.for_each(event, || None, |subscriber| is_on |= subscriber.id == modes.always);
-        is_on && !self.0.is_attached
-    }
-
-    pub(crate) fn watch(
-        &self,
-        class: &JClass<'_>,
-        field: FieldId,
-        kind: fn(i32, FieldId) -> Request,
-        on: bool,
-    ) -> Result<()> {
-        // Two classes may have the same id for a field.
-        let request = kind(self.holder_key(class, field)?, field);
-        if on && matches!(request, Request::AccessWatch(..)) && self.may_be_compiled() {
-            // Only the slow path shows that a thread is in the event.
-            slow_path::require(EventMask::of(EventId::FIELD_ACCESS));
-        }
-        let (class, field) = (class.as_raw(), field.as_raw());
-        // SAFETY: the field is the class's.
-        let switch = |on: bool| unsafe {
-            match (matches!(request, Request::AccessWatch(..)), on) {
-                (true, true) => call!(self, SetFieldAccessWatch, class, field),
-                (true, false) => call!(self, ClearFieldAccessWatch, class, field),
-                (false, true) => call!(self, SetFieldModificationWatch, class, field),
-                (false, false) => call!(self, ClearFieldModificationWatch, class, field),
-            }
+/// For a detach. A single one may fail, because it has ended with its class.
+fn clear_all(jvmti: &Jvmti) -> Result<()> {
+    let mut by_class = HashMap::<i32, Vec<(FieldId, Kind)>>::new();
+    for request in jvmti.take_requests(|request| request.event() != EventId::BREAKPOINT) {
+        let (class, field, kind): (_, _, Kind) = match request {
+            Request::AccessWatch(class, field) => (class, field, Request::AccessWatch),
+            Request::ModificationWatch(class, field) => (class, field, Request::ModificationWatch),
+            Request::Breakpoint(..) => continue,
         };
-        match on {
-            true => self.add_request(request, &|| switch(true)),
-            false => self.remove_request(request, &|_| switch(false), &|| switch(true)),
-        }
+        by_class.entry(class).or_default().push((field, kind));
     }
+    if by_class.is_empty() || jvmti.is_scripted() {
+        return Ok(());
+    }
+    jvmti.with_jni(|env| {
+        for class in jvmti.loaded_classes(env)? {
+            for &(field, kind) in by_class.get(&jvmti.object_hash_code(&class)?).into_iter().flatten() {
+                _ = jvmti.watch(&class, field, kind, false);
+            }
+        }
+        Ok(())
+    })
 }

@@ -4,7 +4,6 @@ pub(crate) mod assignment;
 pub(crate) mod breakpoints;
 pub(crate) mod checks;
 pub(crate) mod guards;
-mod native_frames;
 pub(crate) mod result_keeper;
 pub(crate) mod returns;
 pub(crate) mod stacks;

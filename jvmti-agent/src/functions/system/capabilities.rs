@@ -32,6 +32,11 @@ impl Jvmti {
                 missing.explain_absence(self.version(), self.env_state() != EnvState::Starting, potential);
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
         }
+        if wanted.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)
+            || wanted.contains(Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS)
+        {
+            self.interpret_native_calls()?;
+        }
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
             crate::env::slow_path::follow_execution();
         }

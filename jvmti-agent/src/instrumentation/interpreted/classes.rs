@@ -14,7 +14,6 @@ use crate::instrumentation::hooks::carriers::JDK_FAMILY;
 use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::hooks::{loaded, watchable};
 use crate::instrumentation::{Engine, HotSpot};
-use crate::report::report;
 use crate::subscriptions::listen;
 use crate::{EventId, Jvmti, MethodId, Result, Subscription};
 
@@ -42,20 +41,11 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
 
 /// A watch on every field that the followed methods can name, for reads or for writes.
 ///
-/// HotSpot crashes if a native method uses one that was compiled and is still running. So the JDK's internal fields are
-/// left out where possible, and all of its fields if such a method of the JDK's does not return.
+/// The JDK's internal fields are left out where possible, since this crate reads some of them through JNI.
 pub(crate) struct Watches {
     kind: EventId,
     has_internals: bool,
     subscription: Subscription,
-}
-
-/// Which fields are watched. Each has those before it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    Application,
-    Api,
-    Internals,
 }
 
 impl Watches {
@@ -71,18 +61,7 @@ impl Watches {
             Some(earlier) if earlier.has_internals || !has_internals => return Ok(earlier),
             earlier => earlier,
         };
-        let reach = match jvmti.await_compiled_natives(true)? {
-            Some(native) => {
-                report(format_args!(
-                    "{kind} leaves out the JDK's fields: `{native}` is running under a compiled frame, where HotSpot \
-                     crashes on a watched field"
-                ));
-                Reach::Application
-            }
-            None if has_internals => Reach::Internals,
-            None => Reach::Api,
-        };
-        let subscription = follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, reach));
+        let subscription = follow(jvmti, move |jvmti, class| watch(jvmti, class, kind, has_internals));
         let subscription = subscription.inspect_err(|_| _ = unwatch_all(jvmti, kind))?;
         Ok(Self { kind, has_internals, subscription })
     }
@@ -106,13 +85,10 @@ fn unwatch_all(jvmti: &Jvmti, kind: EventId) -> Result<()> {
     })
 }
 
-fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, reach: Reach) -> Result<()> {
-    if reach == Reach::Application && jvmti.is_jdk_class(class)? {
-        return Ok(());
-    }
+fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, has_internals: bool) -> Result<()> {
     let request = if kind == EventId::FIELD_READ { Request::AccessWatch } else { Request::ModificationWatch };
     let name = jvmti.class_name(class)?;
-    let has_all = reach == Reach::Internals || !JDK_FAMILY.iter().any(|package| name.starts_with(package));
+    let has_all = has_internals || !JDK_FAMILY.iter().any(|package| name.starts_with(package));
     for field in jvmti.class_fields(class)? {
         if has_all || jvmti.field_modifiers(class, field).map(|it| it.is_public() || it.is_protected())? {
             unless_harmless(jvmti.set_watch(class, field, request))?;

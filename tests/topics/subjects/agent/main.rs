@@ -34,6 +34,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             let other = env.cast_local::<JThread<'_>>(subject)?;
             races::watch_value(jvmti, env, &other)
         }
+        "toggle value" => {
+            let other = env.cast_local::<JThread<'_>>(subject)?;
+            races::toggle_value(jvmti, env, &other)
+        }
         "follow" => races::follow_reads(jvmti, env, &subject),
         "follow JDK" => races::follow("java.util.BitSet.isEmpty", jvmti),
         "watches" => {

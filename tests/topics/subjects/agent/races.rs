@@ -143,6 +143,21 @@ pub(crate) fn watch_value(jvmti: &Jvmti, env: &mut Env<'_>, other: &JThread<'_>)
     jvmti.set_field_access_watch(&class, jvmti.class_fields(&class)?[0])
 }
 
+/// Sets and clears that watch, while other threads read the field.
+pub(crate) fn toggle_value(jvmti: &Jvmti, env: &mut Env<'_>, other: &JThread<'_>) -> Result<()> {
+    let _event = jvmti.subscribe_thread(other, |_: &FieldAccess| {})?;
+    let class = env.find_class(jni_str!("Watched"))?;
+    let (field, pause) = (jvmti.class_fields(&class)?[0], std::time::Duration::from_millis(2));
+    for _ in 0..200 {
+        std::thread::sleep(pause);
+        jvmti.set_field_access_watch(&class, field)?;
+        std::thread::sleep(pause);
+        jvmti.clear_field_access_watch(&class, field)?;
+    }
+    println!("toggled");
+    Ok(())
+}
+
 /// Follows the reads of some methods, and then acts as a compiled native method of the JDK that was still running.
 pub(crate) fn follow_reads(jvmti: &Jvmti, env: &mut Env<'_>, descriptor: &JObject<'_>) -> Result<()> {
     follow("Subjects.peek", jvmti)?;

@@ -13,7 +13,31 @@ public class Watched {
         static native int read(Watched subject, Runnable first);
     }
 
+    static final class Registered {
+        static native int read(Watched subject, Runnable first);
+    }
+
+    /** Its field hides that of `Throwable`. */
+    @SuppressWarnings("serial")
+    static final class Odd extends RuntimeException {
+        String detailMessage = "odd";
+    }
+
     int value = 7;
+    static Watched subject = new Watched();
+    static Object garbage = new Watched[0];
+    /** The library registers its native method. */
+    static Class<?> unlinked;
+
+    void fail() {
+        throw new Odd();
+    }
+
+    static void stop() {}
+
+    static void allocate() {
+        for (int i = 0; i < 1000; i++) garbage = new Watched[100_000];
+    }
 
     static void read(Runnable first) {
         System.out.print("read " + Natives.read(new Watched(), first) + "\n");
@@ -46,6 +70,24 @@ public class Watched {
         }
     }
 
+    /** They are virtual where the JDK has such threads. */
+    static void startReaders() throws ReflectiveOperationException {
+        Runnable reader = () -> {
+            for (Watched subject = new Watched(); ; Thread.yield()) {
+                for (int i = 0; i < 100; i++) Natives.read(subject, null);
+            }
+        };
+        for (int i = 0; i < 3; i++) {
+            try {
+                Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, reader);
+            } catch (NoSuchMethodException e) {
+                Thread thread = new Thread(reader);
+                thread.setDaemon(true);
+                thread.start();
+            }
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         Thread other = new Thread(() -> {
             while (true) java.util.concurrent.locks.LockSupport.park();
@@ -61,6 +103,18 @@ public class Watched {
                 case "watch": step("watch value", other); break;
                 case "watch inside": read(() -> step("watch value", other)); break;
                 case "follow inside": read(() -> step("follow JDK", null)); break;
+                case "register":
+                    unlinked = Registered.class;
+                    System.load(System.getProperty("natives"));
+                    break;
+                case "registered":
+                    int sum = 0;
+                    for (int i = 0; i < 10_000; i++) sum += Registered.read(new Watched(), null);
+                    System.out.print("registered read " + sum + "\n");
+                    break;
+                case "readers": startReaders(); break;
+                case "toggle": Subjects.run("toggle value", other); break;
+                case "message": case "breakpoint": case "changing": Subjects.run(name, other); break;
                 case "block": blockInTheJdk(); break;
                 case "follow":
                     step("follow JDK", null);
