@@ -207,7 +207,15 @@ impl<'a> Scope<'a> {
             }
             let name = self.jvmti.object_class_name(exception.view::<JObject<'_>>());
             let mut description = name.unwrap_or_else(|_| "an exception".to_owned());
-            let class = raw_jni!(jni, GetObjectClass, exception.as_raw());
+            // Up to `Throwable`. A subclass may have a field of the same name, which may be watched.
+            let parent = |class: &Temporary<'_>| {
+                Temporary::new(self.jvmti, raw_jni!(jni, GetSuperclass, class.as_raw()))
+            };
+            let mut class = Temporary::new(self.jvmti, raw_jni!(jni, GetObjectClass, exception.as_raw()));
+            while !parent(&parent(&class)).as_raw().is_null() {
+                class = parent(&class);
+            }
+            let class = class.as_raw();
             let field =
                 raw_jni!(jni, GetFieldID, class, c"detailMessage".as_ptr(), c"Ljava/lang/String;".as_ptr());
             let message = if field.is_null() {

@@ -69,6 +69,13 @@ impl ThreadFlag {
     }
 }
 
+/// Begins an event, with its state if it has one. An outer event's `Executing` says nothing of this one's frame.
+#[inline]
+pub(crate) fn enter_event(flag: Option<ThreadFlag>) -> FlagGuard {
+    let flags = CURRENT.get() & !(ThreadFlag::Executing as u16) | flag.map_or(0, |flag| flag as u16);
+    FlagGuard { previous: CURRENT.replace(flags), not_send: PhantomData }
+}
+
 impl Drop for FlagGuard {
     #[inline]
     fn drop(&mut self) {

@@ -24,7 +24,7 @@ use jni::strings::JNIStr;
 
 use crate::EventMask;
 use crate::env::memory::view;
-use crate::env::thread_flags::{FlagGuard, ThreadFlag};
+use crate::env::thread_flags::{FlagGuard, ThreadFlag, enter_event};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Detach, ProcessExit, Reattach, VmLive};
@@ -164,20 +164,23 @@ impl ResourceExhausted {
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
 pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option<FlagGuard> {
-    match (E::INFO.is_restricted(), E::INFO.has_jni()) {
-        (true, _) => Some(ThreadFlag::Restricted.enter()),
-        (false, false) => Some(ThreadFlag::NoJni.enter()),
+    let flag = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
+        (true, _) => Some(ThreadFlag::Restricted),
+        (false, false) => Some(ThreadFlag::NoJni),
         (false, true) if is_slow && EventMask::RETURNS_TO_FRAME.contains(E::ID) => {
-            Some(ThreadFlag::Executing.enter())
+            Some(ThreadFlag::Executing)
         }
-        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting.enter()),
+        (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting),
         (false, true) if const { is_contention(E::ID) } && is_for_collection(jvmti, event) => {
-            Some(ThreadFlag::Collecting.enter())
+            Some(ThreadFlag::Collecting)
         }
-        (false, true) if const { may_be_mounting(E::ID) } => Some(ThreadFlag::Mounting.enter()),
-        (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading.enter()),
+        (false, true) if const { may_be_mounting(E::ID) } => Some(ThreadFlag::Mounting),
+        (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading),
+        // Inside another event's `with_jni`, these take the slow path.
+        (false, true) if !is_slow && EventMask::SUPPRESSED_ON_REENTRY.contains(E::ID) => return None,
         (false, true) => None,
-    }
+    };
+    Some(enter_event(flag))
 }
 
 const fn is_contention(event: EventId) -> bool {

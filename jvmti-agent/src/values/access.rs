@@ -175,7 +175,7 @@ impl<'a> Scope<'a> {
     pub(super) fn field_at(self, object: &Instance<'_>, index: usize) -> Result<Local<'a>> {
         let field = &object.members.fields[index];
         assert!(!field.is_static);
-        self.jvmti.admit_field_read(object.class(), field.id)?;
+        let _reading = self.jvmti.admit_field_read(object.class(), field.id)?;
         // SAFETY: the object's class has this instance field, of this type.
         unsafe {
             by_tag!(self, field.tag, [
@@ -214,7 +214,7 @@ impl<'a> Scope<'a> {
             let holder = get!(self.jvmti, GetFieldDeclaringClass, class.as_raw(), field.id.as_raw())?;
             let holder = Temporary::new(self.jvmti, holder);
             self.initialize(holder.view())?;
-            self.jvmti.admit_field_read(holder.view(), field.id)?;
+            let _reading = self.jvmti.admit_field_read(holder.view(), field.id)?;
             by_tag!(self, field.tag, [
                 GetStaticBooleanField GetStaticByteField GetStaticCharField GetStaticShortField GetStaticIntField
                 GetStaticLongField GetStaticFloatField GetStaticDoubleField GetStaticObjectField

@@ -52,9 +52,12 @@ impl Jvmti {
     }
 
     fn keep_class(&self, other: Option<&JClass<'_>>, name: &str) -> Result<JavaValue> {
-        self.admit_java()?;
-        let class = self.class_beside(other, name).context(format_args!("cannot find the class {name}"))?;
-        self.keep(JValue::Object(&class))
+        self.with_jni(|_| {
+            self.admit_java()?;
+            let class =
+                self.class_beside(other, name).context(format_args!("cannot find the class {name}"))?;
+            self.keep(JValue::Object(&class))
+        })
     }
 
     fn keep(&self, value: JValue<'_>) -> Result<JavaValue> {

@@ -232,6 +232,22 @@ fn no_field_is_watched_in_a_jvm_that_compiles_native_methods() {
     java.option("-XX:+PreferInterpreterNativeStubs").run().assert_line("watch value gave done");
 }
 
+#[test]
+fn an_event_under_a_compiled_frame_reads_no_watched_field() {
+    if is_skipped_before(11) {
+        return;
+    }
+    for case in ["message", "breakpoint", "changing"] {
+        let output = Java::program("subjects/Watched")
+            .options(["-Xcomp", "-XX:-TieredCompilation", "-XX:CompileCommand=compileonly,Watched::allocate"])
+            .arg(case)
+            .agent("subjects", "watches")
+            .run();
+        output.assert_line(&format!("{case} had events: true"));
+        assert_eq!(case == "breakpoint", output.stdout.contains("at the breakpoint: 7"), "{output}");
+    }
+}
+
 static RACES: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
 });

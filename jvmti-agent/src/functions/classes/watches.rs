@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jni::objects::JClass;
 
+use super::watched::FieldGuard;
 use crate::env::requests::Request;
 use crate::{Error, ErrorCode, EventId, FieldId, Jvmti, Result, VmKind};
 
@@ -90,6 +91,7 @@ impl Jvmti {
 /// For a detach. A single one may fail, because it has ended with its class.
 fn clear_all(jvmti: &Jvmti) -> Result<()> {
     let mut by_class = HashMap::<i32, Vec<(FieldId, Kind)>>::new();
+    let _clearing = FieldGuard::clearing(None);
     for request in jvmti.take_requests(|request| request.event() != EventId::BREAKPOINT) {
         let (class, field, kind): (_, _, Kind) = match request {
             Request::AccessWatch(class, field) => (class, field, Request::AccessWatch),

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod attaching;
+mod compiled;
 mod heap;
 mod odd;
 mod races;
@@ -37,6 +38,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "toggle value" => {
             let other = env.cast_local::<JThread<'_>>(subject)?;
             races::toggle_value(jvmti, env, &other)
+        }
+        "message" | "breakpoint" | "changing" => {
+            let other = env.cast_local::<JThread<'_>>(subject)?;
+            compiled::run(jvmti, env, &step, &other)
         }
         "follow" => races::follow_reads(jvmti, env, &subject),
         "follow JDK" => races::follow("java.util.BitSet.isEmpty", jvmti),
