@@ -10,15 +10,6 @@ use super::members::Members;
 use super::overloads::{Choice, Offer, list};
 use crate::{Context, Error, ErrorCode, Result};
 
-/// Classes whose fields HotSpot follows unchecked, each with one that is null until its constructor has run.
-const SET_BY_CONSTRUCTOR: [(&str, &str); 5] = [
-    ("java.lang.String", "value"),
-    ("java.lang.ClassLoader", "package2certs"),
-    ("java.lang.ClassLoader", "nameAndId"),
-    ("java.lang.Thread", "name"),
-    ("java.lang.VirtualThread", "runContinuation"),
-];
-
 impl<'a> Scope<'a> {
     pub(super) fn call(
         self,
@@ -97,17 +88,6 @@ impl<'a> Scope<'a> {
         } else {
             Error::msg(format_args!("{} has no method `{name}`", members.name()))
         })
-    }
-
-    fn check_constructed(self, object: &Instance<'_>) -> Result<()> {
-        for (class, field) in SET_BY_CONSTRUCTOR {
-            if object.members().extends(class) && matches!(self.base_field(object, field)?, Some(Local::Null))
-            {
-                let message = format_args!("the constructor of this {class} has not run");
-                return Err(Error::with_code(ErrorCode::INVALID_OBJECT, message));
-            }
-        }
-        Ok(())
     }
 
     /// Boxes or unboxes.

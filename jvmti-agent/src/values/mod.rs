@@ -3,6 +3,7 @@
 mod access;
 mod calls;
 mod collections;
+mod constructed;
 pub(crate) mod conversions;
 pub(crate) mod describe;
 mod members;

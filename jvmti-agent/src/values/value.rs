@@ -139,6 +139,12 @@ impl JavaValue {
         }
     }
 
+    /// Refuses an object that no Java may get yet.
+    pub(crate) fn check_constructed(&self) -> Result<()> {
+        let Held::Object(_) = self.held else { return Ok(()) };
+        self.member("", &|scope, this| scope.check_constructed(this))
+    }
+
     fn content(&self) -> Result<Content> {
         match self.held {
             Held::Null => Ok(Content::Null),

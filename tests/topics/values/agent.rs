@@ -32,7 +32,9 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
             show("unfinished string", value.call("get", 0)?.call("intern", ()));
             let (class, loader) = (jvmti.find_class("java.lang.Class")?, value.call("get", 1)?);
             show("unfinished loader", class.call_static("forName", ("Values", false, &loader)));
+            unfinished(jvmti, value)?;
         }
+        "unfinished class" => unfinished_class(jvmti)?,
         "many" => {
             // The JNI checks of JDK 8 to 17 would report references that pile up.
             let once =
@@ -143,6 +145,37 @@ fn twins(isolated: &JavaValue, own: &JavaValue) -> Result<()> {
     show("its static", class.static_field("own"));
     show("described", Ok(isolated));
     Ok(())
+}
+
+/// `all` has a string, a loader, a method, a field, a constructor and a method type, and then a `Lookup`.
+fn unfinished(jvmti: &Jvmti, all: &JavaValue) -> Result<()> {
+    let (program, lookup) = (jvmti.find_class("Values")?, all.call("get", 6)?);
+    show("unfinished method", all.call("get", 2)?.call("getParameters", ()));
+    show("unfinished field", lookup.call("unreflectGetter", &all.call("get", 3)?));
+    show("unfinished constructor", all.call("get", 4)?.call("getParameters", ()));
+    show("unfinished type", lookup.call("findStatic", (&program, "given", &all.call("get", 5)?)));
+    show("void class", jvmti.find_class("java.lang.Void")?.static_field("TYPE")?.call("getName", ()));
+
+    let string = all.call("get", 0)?;
+    let give = move |event: &MethodEntered| show("unfinished result", event.return_early(&string));
+    jvmti.subscribe_methods(Methods::matching("Values.given")?.with_changes(), give)?.keep();
+    let hash = |event: &MethodExited| -> Result<()> {
+        show("unfinished buffer", event.jvmti().value(event.this()?)?.call("hashCode", ()));
+        Ok(())
+    };
+    jvmti.subscribe_methods(Methods::matching("java.nio.MappedByteBuffer.<init>")?.with_this(), hash)?.keep();
+    Ok(())
+}
+
+fn unfinished_class(jvmti: &Jvmti) -> Result<()> {
+    let allocated = |event: &SampledObjectAlloc| -> Result<()> {
+        if event.jvmti().object_class_name(event.object())? == "java.lang.Class" {
+            show("unfinished class", event.jvmti().value(event.object())?.call("getNestHost", ()));
+        }
+        Ok(())
+    };
+    jvmti.subscribe(allocated)?.keep();
+    jvmti.set_heap_sampling_interval(0)
 }
 
 export_agent!(steps::bind);

@@ -42,10 +42,38 @@ fn a_wrong_call_is_an_error() {
         constructor: error: Values$Subject has no method `<init>`
         throws: error: Values$Subject.fail: Java threw: java.lang.IllegalStateException: no
         on null: error: cannot reach `length` from null
-        on primitive: error: cannot reach `toString` from int
-        unfinished string: error: the constructor of this java.lang.String has not run
-        unfinished loader: error: the constructor of this java.lang.ClassLoader has not run",
+        on primitive: error: cannot reach `toString` from int",
     );
+}
+
+#[test]
+fn no_java_gets_an_object_of_the_jdk_that_is_unfinished() {
+    let output = Java::program("values/Values").arg("objects").agent("values", "").run();
+    for (what, class) in [
+        ("string", "lang.String"),
+        ("loader", "lang.ClassLoader"),
+        ("method", "lang.reflect.Method"),
+        ("field", "lang.reflect.Field"),
+        ("constructor", "lang.reflect.Constructor"),
+        ("type", "lang.invoke.MethodType"),
+        ("result", "lang.String"),
+        ("buffer", "nio.DirectByteBuffer"),
+    ] {
+        output.assert_line(&format!(
+            "unfinished {what}: error: the constructor of this java.{class} has not run"
+        ));
+    }
+    output.assert_line("void class: \"void\"").assert_line("given own");
+}
+
+#[test]
+fn a_class_that_has_only_been_allocated_is_not_called() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let output = Java::program("values/Values").arg("class").agent("values", "").run();
+    output.assert_line("unfinished class: error: the constructor of this java.lang.Class has not run");
+    output.assert_line("loaded Values$Unloaded");
 }
 
 #[test]

@@ -1,6 +1,11 @@
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.*;
 import java.util.concurrent.*;
 
@@ -153,7 +158,7 @@ public class Values {
 
     static Object unfinished(Class<?> type) throws ReflectiveOperationException {
         Class<?> unsafe = Class.forName("sun.misc.Unsafe");
-        java.lang.reflect.Field instance = unsafe.getDeclaredField("theUnsafe");
+        Field instance = unsafe.getDeclaredField("theUnsafe");
         instance.setAccessible(true);
         return unsafe.getMethod("allocateInstance", Class.class).invoke(instance.get(null), type);
     }
@@ -216,12 +221,37 @@ public class Values {
         return new WeakReference<>(loader);
     }
 
+    static String given() {
+        return "own";
+    }
+
+    static void offerUnfinished() throws ReflectiveOperationException {
+        run("unfinished", Arrays.asList(unfinished(String.class), unfinished(Isolated.class), unfinished(Method.class),
+            unfinished(Field.class), unfinished(Constructor.class), unfinished(MethodType.class), MethodHandles.lookup()));
+        System.out.print("given " + given().intern() + "\n");
+        java.nio.ByteBuffer.allocateDirect(8);
+    }
+
+    static final class Unloaded {}
+
+    static Object garbage;
+
+    static void offerNewClass() throws ReflectiveOperationException {
+        run("unfinished class", null);
+        // The new interval holds from the next sample on.
+        for (int i = 0; i < 32; i++) garbage = new byte[1 << 20];
+        System.out.print("loaded " + Class.forName("Values$Unloaded").getName() + "\n");
+    }
+
     public static void main(String[] args) throws ReflectiveOperationException {
+        if (args.length > 0) {
+            if (args[0].equals("class")) offerNewClass(); else offerUnfinished();
+            return;
+        }
         run("calls", new Subject());
         run("fields", new Subject());
         run("statics", null);
         run("jdk", java.nio.file.Paths.get("a", "b"));
-        run("unfinished", Arrays.asList(unfinished(String.class), unfinished(Isolated.class)));
         run("many", new Subject());
         describe();
         WeakReference<?> loader = twins();

@@ -1,0 +1,75 @@
+//! Objects of the JDK that are not finished, and that HotSpot or `Unsafe` would use unchecked.
+//!
+//! An allocation event, a heap walk and the end of a superclass's constructor show them.
+#![forbid(unsafe_code)]
+
+use jni::JValue;
+
+use super::access::{Instance, Local, Scope};
+use crate::{Error, ErrorCode, Result};
+
+/// Each class, with the way to a field that is null until then. A JDK that lacks one of the fields does not use it.
+const SET_WHEN_FINISHED: [(&str, &[&str]); 11] = [
+    ("java.lang.String", &["value"]),
+    ("java.lang.ClassLoader", &["package2certs"]),
+    ("java.lang.ClassLoader", &["nameAndId"]),
+    ("java.lang.Thread", &["name"]),
+    ("java.lang.VirtualThread", &["runContinuation"]),
+    ("java.lang.reflect.Constructor", &["clazz"]),
+    ("java.lang.reflect.Field", &["clazz"]),
+    ("java.lang.reflect.Method", &["clazz"]),
+    ("java.lang.invoke.MethodType", &["ptypes"]),
+    // A `StackWalker` makes more of these than it fills in.
+    ("java.lang.StackFrameInfo", &["memberName", "clazz"]),
+    ("java.lang.ClassFrameInfo", &["classOrMemberName"]),
+];
+
+impl Scope<'_> {
+    /// Call it before any Java gets the value.
+    pub(super) fn check_constructed(self, object: &Instance<'_>) -> Result<()> {
+        let refusal = |class| {
+            Error::with_code(
+                ErrorCode::INVALID_OBJECT,
+                format_args!("the constructor of this {class} has not run"),
+            )
+        };
+        for (class, way) in SET_WHEN_FINISHED {
+            if object.members().extends(class) && self.meets_null(object, way)? {
+                return Err(refusal(class));
+            }
+        }
+        if self.lacks_address(object)? || self.lacks_class(object)? {
+            return Err(refusal(object.members().name()));
+        }
+        Ok(())
+    }
+
+    fn meets_null(self, object: &Instance<'_>, way: &[&str]) -> Result<bool> {
+        let Some((field, rest)) = way.split_first() else { return Ok(false) };
+        match self.base_field(object, field)? {
+            Some(Local::Object(inner)) => self.meets_null(&inner, rest),
+            value => Ok(matches!(value, Some(Local::Null))),
+        }
+    }
+
+    /// A `Class` that HotSpot has only just allocated passes for `void`.
+    fn lacks_class(self, object: &Instance<'_>) -> Result<bool> {
+        let Some(class) = object.as_class() else { return Ok(false) };
+        if !self.jvmti.class_status(class)?.is_primitive() || self.jvmti.class_signature(class)? != "V" {
+            return Ok(false);
+        }
+        let void = self.static_field(&*self.jvmti.class_beside(None, "java.lang.Void")?, "TYPE")?;
+        void.into_object().map_or(Ok(true), |void| Ok(!self.is_same(object, &void)?))
+    }
+
+    /// A buffer gets its capacity first. From JDK 9 on, one in the heap also has an address, within its array.
+    fn lacks_address(self, object: &Instance<'_>) -> Result<bool> {
+        let name = object.members().name();
+        let needs_one = object.members().extends("java.nio.Buffer")
+            && name != "java.nio.StringCharBuffer"
+            && (self.jvmti.version().jdk() >= 9 || name.starts_with("java.nio.Direct"));
+        Ok(needs_one
+            && matches!(self.base_field(object, "address")?, Some(Local::Primitive(JValue::Long(0))))
+            && matches!(self.base_field(object, "capacity")?, Some(Local::Primitive(JValue::Int(1..)))))
+    }
+}
