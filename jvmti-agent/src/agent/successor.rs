@@ -43,7 +43,9 @@ pub(super) fn is_replaced() -> bool {
 pub(super) fn open() -> Result<Successor> {
     use std::ffi::{CStr, CString};
     use std::mem::transmute;
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+    use crate::env::exports::RTLD_NOLOAD;
     use crate::{Context, Error};
 
     unsafe extern "C" {
@@ -51,12 +53,20 @@ pub(super) fn open() -> Result<Successor> {
         fn dlerror() -> *const c_char;
     }
 
+    /// The loader also remembers a spelling by which it has found a file that it had already.
+    static SPELLINGS: AtomicUsize = AtomicUsize::new(1);
+
     let path = pin::own_path().context("the library has no path")?.to_bytes();
     let (folder, name) =
         path.split_at(path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1));
-    let path = CString::new([folder, b"./", name].concat()).map_err(Error::msg)?;
+    let dots = b"./".repeat(SPELLINGS.fetch_add(1, Relaxed));
+    let path = CString::new([folder, &dots, name].concat()).map_err(Error::msg)?;
     // SAFETY: it is the file that the JVM was asked to load as an agent, and JVMTI gives its entry points' types.
     unsafe {
+        // An earlier build would pass the call on to this one, without end.
+        if !pin::dlopen(path.as_ptr(), pin::RTLD_LAZY | RTLD_NOLOAD).is_null() {
+            return Err(Error::msg("the JVM has loaded this very file before; put a copy of it at the path"));
+        }
         let library = pin::dlopen(path.as_ptr(), pin::RTLD_LAZY);
         let attach = if library.is_null() { library } else { dlsym(library, c"Agent_OnAttach".as_ptr()) };
         if attach.is_null() {

@@ -37,17 +37,19 @@ fn library_of(address: *const c_void) -> Option<*const c_char> {
 }
 
 #[cfg(unix)]
+pub(crate) const RTLD_NOLOAD: std::ffi::c_int = if cfg!(any(target_os = "linux", target_os = "android")) {
+    4
+} else if cfg!(target_vendor = "apple") {
+    0x10
+} else {
+    0x2000
+};
+
+#[cfg(unix)]
 fn find(neighbor: *const c_void, name: &CStr) -> *const c_void {
     use std::ffi::c_int;
 
     const RTLD_LAZY: c_int = 1;
-    const RTLD_NOLOAD: c_int = if cfg!(any(target_os = "linux", target_os = "android")) {
-        4
-    } else if cfg!(target_vendor = "apple") {
-        0x10
-    } else {
-        0x2000
-    };
 
     unsafe extern "C" {
         fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;

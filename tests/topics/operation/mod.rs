@@ -205,6 +205,27 @@ fn a_new_build_at_the_same_path_takes_over_the_port_after_a_detach() {
 }
 
 #[test]
+fn an_earlier_build_that_is_put_back_is_refused_and_a_copy_of_it_is_not() {
+    let scratch = Scratch::new();
+    let (library, saved) = (scratch.path().join("libmetrics.so"), scratch.path().join("saved"));
+    build_metrics(&library, b'1');
+    fs::hard_link(&library, &saved).unwrap();
+    let mut java = Java::program("operation/Service").agent_path(&library, "port=0").spawn();
+    java.wait_for("serving http://");
+    run_tool(&mut detach(&java, None));
+    build_metrics(&library, b'2');
+    run_tool(&mut attach(&java, &library, "port=0"));
+    run_tool(&mut detach(&java, None));
+    fs::rename(saved, &library).unwrap();
+    run_failing_tool(&mut attach(&java, &library, "port=0"))
+        .assert_contains("has loaded this very file before");
+    build_metrics(&library, b'1');
+    run_tool(&mut attach(&java, &library, "port=0"));
+    assert_works(&mut java);
+    java.finish();
+}
+
+#[test]
 fn a_detach_has_the_tools_write_their_files() {
     let (scratch, mut java) = (Scratch::new(), service());
     let file = scratch.path().join("trace.json");
