@@ -21,6 +21,10 @@ const LOCAL_CAPACITY: sys::jint = 32;
 /// reaches an agent in a library of its own.
 pub(crate) const NO_JAVA: sys::jint = -0x4e4a;
 
+/// From JDK 22 on, closing an `Arena` sends this to each thread that is in the middle of an access to its memory, and
+/// then frees that. A thread that did not get it would go on with the access.
+const CLOSED_ARENA: &str = "jdk.internal.misc.ScopedMemoryAccess$ScopedAccessError";
+
 impl Jvmti {
     /// Whether this is a `TestVm`, which says so through its JNI table.
     pub(crate) fn is_scripted(&self) -> bool {
@@ -114,8 +118,27 @@ impl Jvmti {
         let pending = unsafe { set_aside(jni) };
         let result = f(jni);
         // SAFETY: `pending` comes from `set_aside`.
-        unsafe { restore(jni, pending) };
+        unsafe { self.put_back(jni, pending) };
         Ok(result)
+    }
+
+    /// As [`restore`], but a [`CLOSED_ARENA`] that has arrived meanwhile is not lost.
+    ///
+    /// # Safety
+    /// As for that.
+    unsafe fn put_back(&self, jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
+        // SAFETY: the caller vouches for both, and the late exception is null or a new local reference.
+        unsafe {
+            if !pending.is_null() {
+                return restore(jni, pending);
+            }
+            let late = Temporary::new(self, set_aside(jni));
+            if !late.as_raw().is_null()
+                && self.object_class_name(late.view()).is_ok_and(|name| name == CLOSED_ARENA)
+            {
+                restore(jni, late.into_raw());
+            }
+        }
     }
 
     /// The current thread's `JNIEnv`. Having one does not mean that Java may be called.
@@ -195,7 +218,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Clears the pending exception and describes it. No Java runs: the heap or the stack may be what ran out.
+    /// Describes the pending exception, and clears any but a [`CLOSED_ARENA`]. No Java runs: the heap or the stack may be what ran out.
     fn take_exception(&self) -> Option<Error> {
         let jni = self.jni;
         // SAFETY: JNI is usable, no exception is pending after the clear, and each null is checked before use.
@@ -207,6 +230,10 @@ impl<'a> Scope<'a> {
             }
             let name = self.jvmti.object_class_name(exception.view::<JObject<'_>>());
             let mut description = name.unwrap_or_else(|_| "an exception".to_owned());
+            if description == CLOSED_ARENA {
+                restore(jni, exception.into_raw());
+                return Some(Error::msg("another thread has closed the `Arena` that this one is using"));
+            }
             // Up to `Throwable`. A subclass may have a field of the same name, which may be watched.
             let parent = |class: &Temporary<'_>| {
                 Temporary::new(self.jvmti, raw_jni!(jni, GetSuperclass, class.as_raw()))
@@ -242,7 +269,7 @@ impl Drop for Scope<'_> {
         // SAFETY: `open` pushed this frame, and `pending` belongs to the one below.
         unsafe {
             raw_jni!(self.jni, PopLocalFrame, ptr::null_mut());
-            restore(self.jni, self.pending);
+            self.jvmti.put_back(self.jni, self.pending);
         }
     }
 }

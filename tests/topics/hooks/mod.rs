@@ -4,7 +4,7 @@ mod signatures;
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, platform};
+use jvmti_tests::{Java, Output, is_skipped_before, platform};
 
 fn typed() -> Java {
     Java::program("hooks/Typed").option("-Xverify:all")
@@ -113,6 +113,13 @@ fn the_jdk_changes_only_as_the_application_could_change_it() {
     assert_lines("file: ", &[".hidden false"]);
     assert_lines("unbound: ", &["missing"]);
     RUNS[1].assert_line("native: false").assert_lacks("native: true");
+}
+
+#[test]
+fn a_hook_that_uses_jni_does_not_let_its_thread_read_a_closed_arena() {
+    if !is_skipped_before(22) {
+        Java::program("hooks/Closing").agent("hooks", "arena").run().assert_line("closed all");
+    }
 }
 
 #[test]

@@ -97,6 +97,13 @@ impl Agent for Hooks {
                 jvmti.subscribe_methods(methods, subscribe)?.keep();
                 return Ok(Self(None));
             }
+            "arena" => {
+                let call = |event: &MethodEntered| {
+                    _ = event.jvmti().value(event.thread()).and_then(|own| own.call("getName", ()))
+                };
+                jvmti.subscribe_methods(Methods::matching("jdk.internal.misc.Unsafe.getInt*")?, call)?.keep();
+                return Ok(Self(None));
+            }
             "interpreted" => {
                 let print = |event: &MethodExited| println!("plain: {}", event.method());
                 jvmti.subscribe_methods(Methods::matching("Typed.over")?.interpreted(), print)?.keep();
