@@ -10,6 +10,8 @@ use jvmti_tests::{Java, Profile, Scratch, build_agent, is_skipped_before, jdk, t
 
 static AGENT: LazyLock<PathBuf> = LazyLock::new(|| build_agent("woven_code", Profile::Release));
 
+const EACH_CALL: [&str; 2] = ["everything * 0", "hooks * 0"];
+
 /// A folder of jars that take the place of Debian's, whose H2 and ecj need JDK 11.
 fn other_jars() -> Option<PathBuf> {
     env::var_os("JVMTI_JARS").map(PathBuf::from)
@@ -31,18 +33,23 @@ fn input(name: &str) -> PathBuf {
 }
 
 fn compare(java: Java, answer: impl Fn(String) -> String) -> String {
-    compare_with(&["everything * 0", "hooks * 0"], java, answer)
+    compare_with(&EACH_CALL, true, java, answer)
 }
 
 /// Runs it without an agent, with each of the options `each_call`, and with clocks that start late. Gives its answer, which
 /// `answer` makes of what it prints.
-fn compare_with(each_call: &[&str], java: Java, answer: impl Fn(String) -> String) -> String {
+fn compare_with(
+    each_call: &[&str],
+    has_locals: bool,
+    java: Java,
+    answer: impl Fn(String) -> String,
+) -> String {
     let plain = answer(java.clone().run().stdout);
     for options in each_call.iter().chain(&["quiet * 1"]) {
         let output = java.clone().agent_path(&*AGENT, options).run();
         assert_eq!(answer(output.stdout.clone()), plain, "{output}");
         assert!(output.number("events") > if options.ends_with('0') { 1_000_000 } else { 10 }, "{output}");
-        assert_eq!(output.number("locals") > 100_000, options.starts_with("hooks"), "{output}");
+        assert_eq!(output.number("locals") > 100_000, has_locals && options.starts_with("hooks"), "{output}");
         // A class that fails verification when it is retransformed keeps its own code, and the program runs on.
         let is_expected = |line: &str| {
             ["empty `finalize`", "8,000 bytes"].iter().any(|cause| line.contains(cause))
@@ -93,7 +100,9 @@ fn ecj() {
         paths.iter().for_each(|path| fs::remove_file(path).unwrap());
         format!("{text}{classes:?}")
     };
-    let answer = compare(java.args(["java/Paths.java", "java/Lines.java"].map(input)), take_classes);
+    let java = java.args(["java/Paths.java", "java/Lines.java"].map(input));
+    // Debian 11's is compiled without `-g`.
+    let answer = compare_with(&EACH_CALL, other_jars().is_none(), java, take_classes);
     assert!(answer.contains("Paths$Subject.class"));
 }
 
@@ -110,7 +119,7 @@ fn clojure() {
     let java = program("clojure", &["clojure.jar", "spec.alpha.jar", "core.specs.alpha.jar"], "clojure.main");
     // The rows fit the heap only if `this` is not kept.
     assert!(
-        compare_with(&["quiet * 0"], java.arg(input("programs/rows.clj")), |text| text)
+        compare_with(&["quiet * 0"], false, java.arg(input("programs/rows.clj")), |text| text)
             .contains("answer 524288000")
     );
 }
