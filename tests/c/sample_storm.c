@@ -1,4 +1,4 @@
-/* An agent that fires the process's thread timers 10,000 times a second, which the kernel does only at its ticks.
+/* An agent that fires the process's thread timers 12,500 times a second, which the kernel does only at its ticks.
  * It sends what a timer sends, to the threads that /proc/self/timers names. */
 #define _GNU_SOURCE
 #include <jvmti.h>
@@ -59,7 +59,7 @@ static void *storm(void *unused) {
         /* On a busy machine it makes up for as much as a second. */
         if (due < now() - 1000000000) due = now() - 1000000000;
         for (unsigned shot = 0; count > 0 && shot < 200; shot++) {
-            due += 100000;
+            due += 80000;
             struct timespec until = {due / 1000000000, due % 1000000000};
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
             struct timer *timer = &timers[(round + shot) % count];

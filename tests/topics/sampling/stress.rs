@@ -1,8 +1,8 @@
-//! Ten thousand samples a second of a program that makes walking hard, under each collector.
+//! At least ten thousand samples a second of a program that makes walking hard, under each collector.
 
 use std::time::Duration;
 
-use jvmti_tests::{Java, c_agent, jdk};
+use jvmti_tests::{Java, Profile, agent, build_agent, c_agent, jdk};
 
 #[test]
 fn the_jvm_survives() {
@@ -17,13 +17,16 @@ fn the_jvm_survives() {
         collectors = vec![collectors[version as usize % collectors.len().min(4)]];
     }
     let seconds = whole.unwrap_or(4).div_ceil(collectors.len() as u64);
+    // A debug build cannot keep up for long, and a sample without room is not walked.
+    let stress =
+        whole.map_or_else(|| agent("sampling_stress"), |_| build_agent("sampling_stress", Profile::Release));
     for collector in collectors {
         let java = Java::program("sampling/Turmoil")
             .arg(seconds.to_string())
             .args((version >= 21).then_some("virtual"));
         let java =
             java.options(["-Xmx128m", "-Xss512k", &format!("-XX:+Use{collector}GC")]).without_jni_checks();
-        let java = java.agent("sampling_stress", "").agent_path(c_agent("sample_storm"), "");
+        let java = java.agent_path(&stress, "").agent_path(c_agent("sample_storm"), "");
         let output = java.time_limit(Duration::from_secs(seconds + 120)).run();
         println!(
             "JDK {version}, {collector}, {seconds} s: {}",
