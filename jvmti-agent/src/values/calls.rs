@@ -3,11 +3,11 @@
 use jni::JValue;
 use jni::objects::JClass;
 
-use super::access::{BOXES, Instance, Local, Scope, by_tag, checked};
 use super::conversions::sealed::Argument;
 use super::conversions::tag;
-use super::members::Members;
 use super::overloads::{Choice, Offer, list};
+use crate::functions::objects::access::{BOXES, Instance, Local, Scope, by_tag, checked};
+use crate::functions::objects::members::Members;
 use crate::{Context, Error, ErrorCode, Result};
 
 impl<'a> Scope<'a> {

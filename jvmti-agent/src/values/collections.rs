@@ -6,8 +6,8 @@
 
 use jni::JValue;
 
-use super::access::{Instance, Local, Scope};
 use crate::Result;
+use crate::functions::objects::access::{Instance, Local, Scope};
 
 /// How many buckets of a table are looked at for each item that is wanted.
 const STEPS_PER_ITEM: usize = 64;

@@ -3,10 +3,10 @@
 use jni::JValue;
 use jvmti_classfile::java_name;
 
-use super::access::{Local, Scope, checked};
 use super::conversions::{NULL, widen, widens};
-use super::members::{Method, Parameter};
 use crate::env::memory::Temporary;
+use crate::functions::objects::access::{Local, Scope, checked};
+use crate::functions::objects::members::{Method, Parameter};
 use crate::{Error, ErrorCode, Result};
 
 /// A value, and what boxing or unboxing makes of it.

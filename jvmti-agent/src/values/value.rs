@@ -6,10 +6,10 @@ use std::fmt;
 use jni::JValue;
 use jni::objects::{JClass, JObject};
 
-use super::access::{Instance, Local, Scope, primitive};
 use super::conversions::sealed::{Argument, Content};
 use super::conversions::{FromValue, IntoArguments, IntoValue, NULL};
 use crate::env::Jvmti;
+use crate::functions::objects::access::{Instance, Local, Scope, primitive};
 use crate::{Context, Error, ErrorCode, GlobalRef, Result};
 
 /// A primitive, null or an object, whose methods and fields are reached by name.
@@ -137,12 +137,6 @@ impl JavaValue {
             Held::Primitive(value) => *value,
             Held::Object(object) => JValue::Object(object),
         }
-    }
-
-    /// Refuses an object that no Java may get yet.
-    pub(crate) fn check_constructed(&self) -> Result<()> {
-        let Held::Object(_) = self.held else { return Ok(()) };
-        self.member("", &|scope, this| scope.check_constructed(this))
     }
 
     fn content(&self) -> Result<Content> {

@@ -56,13 +56,16 @@ fn no_java_gets_an_object_of_the_jdk_that_is_unfinished() {
         ("field", "lang.reflect.Field"),
         ("constructor", "lang.reflect.Constructor"),
         ("type", "lang.invoke.MethodType"),
-        ("result", "lang.String"),
         ("buffer", "nio.DirectByteBuffer"),
     ] {
         output.assert_line(&format!(
             "unfinished {what}: error: the constructor of this java.{class} has not run"
         ));
     }
+    output.assert_line(
+        "unfinished result: error: cannot set the result of Values.given: \
+        the constructor of this java.lang.String has not run",
+    );
     output.assert_line("void class: \"void\"").assert_line("given own");
 }
 

@@ -19,7 +19,7 @@ pub(crate) enum SlotValue<'a> {
 }
 
 impl Jvmti {
-    /// Checks `value` against a type, as the class of `method` understands its `descriptor`.
+    /// Checks `value` against a type, as the class of `method` understands its `descriptor`. An object must be finished.
     pub(crate) fn fit(&self, value: JValue<'_>, descriptor: &str, method: MethodId) -> Result<SlotValue<'_>> {
         let mismatch = |what: &str| {
             Error::with_code(
@@ -48,6 +48,12 @@ impl Jvmti {
                     let name = self.object_class_name(object)?;
                     let twin = if name == java_name(descriptor) { " of another class loader" } else { "" };
                     return Err(mismatch(&format!("a {name}{twin}")));
+                }
+                if !object.is_null() {
+                    self.with_scope(|scope| {
+                        let object = scope.local(JValue::Object(object))?.into_object();
+                        object.map_or(Ok(()), |object| scope.check_constructed(&object))
+                    })?;
                 }
                 SlotValue::Object(held)
             }

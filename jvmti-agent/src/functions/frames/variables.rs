@@ -121,7 +121,7 @@ impl Jvmti {
     /// check an object, the method's class loader is asked for the declared class, and for those that the code takes
     /// the variable for. That can run Java.
     ///
-    /// A frame of the JDK's own code is refused.
+    /// A frame of the JDK's own code is refused, and so is an object of the JDK whose constructor has not run.
     pub fn set_local(&self, thread: &JThread<'_>, depth: usize, slot: u16, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.assign(thread, depth, slot, value, Trust::Check) }

@@ -74,9 +74,6 @@ impl Borrowed {
         match (value.into_argument(), self.call().hook.map(|hook| hook.runner)) {
             (Argument::Text(text), Some(Runner::Script(script))) => jvmti.value(&script.string(&text)),
             (Argument::Text(text), _) => jvmti.value(text),
-            (Argument::Value(value), Some(Runner::Jvm(_))) => {
-                jvmti.value(value).and_then(|value| value.check_constructed().map(|()| value))
-            }
             (Argument::Value(value), _) => jvmti.value(value),
         }
     }

@@ -20,8 +20,26 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "frames" => places::arm(jvmti, env),
         "describe" => places::describe(env, &subject),
         "exits" => places::throw_at_exit(jvmti, env),
+        "unfinished variable" => {
+            show("unfinished", jvmti.set_local(&JThread::null(), 1, 0, JValue::Object(&subject)));
+            Ok(())
+        }
+        "unfinished result" => return_from_given(jvmti, env, jvmti.value(&subject)?),
         other => Err(Error::msg(format!("there is no step {other}"))),
     }
+}
+
+fn return_from_given(jvmti: &Jvmti, env: &mut Env<'_>, result: JavaValue) -> Result<()> {
+    let give = move |event: &Breakpoint| {
+        show("unfinished", event.jvmti().force_early_return(event.thread(), result.as_jvalue()));
+    };
+    jvmti.subscribe(give)?.keep();
+    for method in jvmti.class_methods(&env.find_class(jni_str!("Unfinished"))?)? {
+        if jvmti.method_name(method)?.name() == "given" {
+            jvmti.set_breakpoint(method, 2)?;
+        }
+    }
+    Ok(())
 }
 
 fn show(what: &str, result: Result<impl Debug>) {

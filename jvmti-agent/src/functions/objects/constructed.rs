@@ -26,7 +26,7 @@ const SET_WHEN_FINISHED: [(&str, &[&str]); 11] = [
 
 impl Scope<'_> {
     /// Call it before any Java gets the value.
-    pub(super) fn check_constructed(self, object: &Instance<'_>) -> Result<()> {
+    pub(crate) fn check_constructed(self, object: &Instance<'_>) -> Result<()> {
         let refusal = |class| {
             Error::with_code(
                 ErrorCode::INVALID_OBJECT,

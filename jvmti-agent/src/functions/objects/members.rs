@@ -18,60 +18,60 @@ static KNOWN: RwLock<BTreeMap<(usize, i32), Arc<Members>>> = RwLock::new(BTreeMa
 const MOST_KNOWN: usize = 256;
 
 /// What a class declares or inherits. The ids are valid while that class is held.
-pub(super) struct Members {
+pub(crate) struct Members {
     class: WeakRef<JClass<'static>>,
     /// The first byte of an array's element type.
-    pub(super) element_tag: Option<u8>,
+    pub(crate) element_tag: Option<u8>,
     /// The names of the class and its superclasses, in that order. There is at least one.
-    pub(super) names: Vec<String>,
+    pub(crate) names: Vec<String>,
     /// Those that hide others come first.
-    pub(super) fields: Vec<Field>,
+    pub(crate) fields: Vec<Field>,
     methods: RwLock<BTreeMap<String, Arc<Overloads>>>,
 }
 
-pub(super) struct Field {
-    pub(super) id: FieldId,
-    pub(super) name: String,
+pub(crate) struct Field {
+    pub(crate) id: FieldId,
+    pub(crate) name: String,
     /// The first byte of its descriptor.
-    pub(super) tag: u8,
-    pub(super) is_static: bool,
+    pub(crate) tag: u8,
+    pub(crate) is_static: bool,
 }
 
 /// The methods of one name. No two have the same parameters.
 #[derive(Default)]
-pub(super) struct Overloads {
-    pub(super) methods: Vec<Method>,
+pub(crate) struct Overloads {
+    pub(crate) methods: Vec<Method>,
     /// Whether some were left out as the JDK's own.
-    pub(super) has_internal: bool,
+    pub(crate) has_internal: bool,
 }
 
-pub(super) struct Method {
-    pub(super) id: MethodId,
-    pub(super) is_static: bool,
-    pub(super) parameters: Vec<Parameter>,
+pub(crate) struct Method {
+    pub(crate) id: MethodId,
+    pub(crate) is_static: bool,
+    pub(crate) parameters: Vec<Parameter>,
     /// The first byte of its result's descriptor.
-    pub(super) result_tag: u8,
+    pub(crate) result_tag: u8,
 }
 
-pub(super) struct Parameter {
-    pub(super) descriptor: String,
+pub(crate) struct Parameter {
+    pub(crate) descriptor: String,
     class: OnceLock<WeakRef<JClass<'static>>>,
 }
 
 impl Members {
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.names[0]
     }
 
     /// Only the JDK can define a class in `java.`, so there a name is proof.
-    pub(super) fn extends(&self, name: &str) -> bool {
+    pub(crate) fn extends(&self, name: &str) -> bool {
         self.names.iter().any(|own| own == name)
     }
 }
 
 impl Jvmti {
     /// `class` is held. One that is not prepared shows no members of its own.
-    pub(super) fn members(&self, class: &JClass<'_>) -> Result<Arc<Members>> {
+    pub(crate) fn members(&self, class: &JClass<'_>) -> Result<Arc<Members>> {
         let key = (self.as_raw().addr(), self.object_hash_code(class)?);
         let known = KNOWN.read().ignore_poison().get(&key).cloned();
         if let Some(known) = known
@@ -154,7 +154,7 @@ impl Jvmti {
     }
 
     /// The methods of this name that may be called. `members` are those of `class`.
-    pub(super) fn overloads(
+    pub(crate) fn overloads(
         &self,
         class: &JClass<'_>,
         members: &Members,
@@ -227,7 +227,7 @@ impl Jvmti {
     }
 
     /// The class of a reference parameter as the method's loader sees it, unless that has none.
-    pub(super) fn parameter_class<'p>(
+    pub(crate) fn parameter_class<'p>(
         &self,
         method: &Method,
         parameter: &'p Parameter,
@@ -252,7 +252,7 @@ impl Jvmti {
     }
 
     /// Loads a class with the loader of `other`, or else with the system class loader.
-    pub(super) fn class_beside(
+    pub(crate) fn class_beside(
         &self,
         other: Option<&JClass<'_>>,
         name: &str,
@@ -268,7 +268,7 @@ impl Jvmti {
     }
 
     /// The agent may never use JNI again, and until then a dropped reference keeps its object.
-    pub(super) fn release_dropped(&self) {
+    pub(crate) fn release_dropped(&self) {
         if let Ok(jni) = self.admit_jni().and_then(|()| self.attached_jni()) {
             // SAFETY: JNI is usable on this thread.
             unsafe { self.release_queued(jni) };

@@ -12,7 +12,7 @@ use crate::env::thread_flags::ThreadFlag;
 use crate::{Error, ErrorCode, Phase, Result, sys};
 
 /// The class that boxes each primitive, and that one's descriptor.
-pub(super) const BOXES: [(&str, u8); 8] = [
+pub(crate) const BOXES: [(&str, u8); 8] = [
     ("java.lang.Boolean", b'Z'),
     ("java.lang.Byte", b'B'),
     ("java.lang.Character", b'C'),
@@ -25,20 +25,20 @@ pub(super) const BOXES: [(&str, u8); 8] = [
 
 /// JNI, inside a `with_jni`. A Java exception is an error, and stays pending for that to describe.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
-    pub(super) jvmti: &'a Jvmti,
-    pub(super) jni: *mut sys::JNIEnv,
+pub(crate) struct Scope<'a> {
+    pub(crate) jvmti: &'a Jvmti,
+    pub(crate) jni: *mut sys::JNIEnv,
 }
 
 /// A value that holds its object with a local reference.
-pub(super) enum Local<'a> {
+pub(crate) enum Local<'a> {
     Null,
     Primitive(JValue<'static>),
     Object(Instance<'a>),
 }
 
 /// An object that is not null, and what its class has.
-pub(super) struct Instance<'a> {
+pub(crate) struct Instance<'a> {
     object: Temporary<'a>,
     class: Temporary<'a>,
     members: Arc<Members>,
@@ -67,15 +67,15 @@ macro_rules! by_tag {
         }
     };
 }
-pub(super) use {by_tag, checked};
+pub(crate) use {by_tag, checked};
 
 impl Jvmti {
-    pub(super) fn with_scope<T>(&self, f: impl for<'a> FnOnce(Scope<'a>) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_scope<T>(&self, f: impl for<'a> FnOnce(Scope<'a>) -> Result<T>) -> Result<T> {
         self.with_jni(|env| f(Scope { jvmti: self, jni: env.get_raw() }))
     }
 
     /// Refuses to run Java that the JDK is not ready for.
-    pub(super) fn admit_java(&self) -> Result<()> {
+    pub(crate) fn admit_java(&self) -> Result<()> {
         match self.phase()? {
             Phase::LIVE => Ok(()),
             phase => Err(Error::with_code(
@@ -87,33 +87,33 @@ impl Jvmti {
 }
 
 impl Instance<'_> {
-    pub(super) fn object(&self) -> &JObject<'_> {
+    pub(crate) fn object(&self) -> &JObject<'_> {
         // SAFETY: any object is a `JObject`.
         unsafe { self.object.view() }
     }
 
-    pub(super) fn class(&self) -> &JClass<'_> {
+    pub(crate) fn class(&self) -> &JClass<'_> {
         // SAFETY: it is a class.
         unsafe { self.class.view() }
     }
 
-    pub(super) fn members(&self) -> &Members {
+    pub(crate) fn members(&self) -> &Members {
         &self.members
     }
 
     /// The object itself, if it is a `Class`.
-    pub(super) fn as_class(&self) -> Option<&JClass<'_>> {
+    pub(crate) fn as_class(&self) -> Option<&JClass<'_>> {
         // SAFETY: it is a class.
         (self.members.name() == "java.lang.Class").then(|| unsafe { self.object.view() })
     }
 }
 
 impl<'a> Local<'a> {
-    pub(super) fn into_object(self) -> Option<Instance<'a>> {
+    pub(crate) fn into_object(self) -> Option<Instance<'a>> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
-    pub(super) fn type_name(&self) -> &str {
+    pub(crate) fn type_name(&self) -> &str {
         match self {
             Self::Null => "null",
             Self::Primitive(JValue::Bool(_)) => "boolean",
@@ -124,19 +124,19 @@ impl<'a> Local<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn check(self) -> Result<()> {
+    pub(crate) fn check(self) -> Result<()> {
         // SAFETY: JNI is usable, and this may be called while an exception is pending.
         if unsafe { raw_jni!(self.jni, ExceptionCheck) } { Err(Error::msg("Java threw")) } else { Ok(()) }
     }
 
     /// Makes room for this many values.
-    pub(super) fn reserve(self, values: usize) -> Result<()> {
+    pub(crate) fn reserve(self, values: usize) -> Result<()> {
         // SAFETY: JNI is usable.
         unsafe { checked!(self, EnsureLocalCapacity, (2 * values.min(30_000) + 32) as sys::jint) }.map(drop)
     }
 
     /// A weak reference that was cleared is null.
-    pub(super) fn local(self, value: JValue<'_>) -> Result<Local<'a>> {
+    pub(crate) fn local(self, value: JValue<'_>) -> Result<Local<'a>> {
         match primitive(value) {
             Ok(value) => Ok(Local::Primitive(value)),
             // SAFETY: the reference is valid, and the result is null or a new local one.
@@ -146,7 +146,7 @@ impl<'a> Scope<'a> {
 
     /// # Safety
     /// `raw` is null, or a new local reference in this scope's frame.
-    pub(super) unsafe fn adopt(self, raw: sys::jobject) -> Result<Local<'a>> {
+    pub(crate) unsafe fn adopt(self, raw: sys::jobject) -> Result<Local<'a>> {
         if raw.is_null() {
             return Ok(Local::Null);
         }
@@ -159,20 +159,20 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub(super) fn new_string(self, text: &str) -> Result<Local<'a>> {
+    pub(crate) fn new_string(self, text: &str) -> Result<Local<'a>> {
         let units = Vec::from_iter(text.encode_utf16());
         let length = crate::env::arguments::length("characters", units.len())?;
         // SAFETY: there are that many units, and the result is a new local reference.
         unsafe { self.adopt(checked!(self, NewString, units.as_ptr(), length)?) }
     }
 
-    pub(super) fn is_same(self, one: &Instance<'_>, other: &Instance<'_>) -> Result<bool> {
+    pub(crate) fn is_same(self, one: &Instance<'_>, other: &Instance<'_>) -> Result<bool> {
         // SAFETY: both references are valid.
         unsafe { checked!(self, IsSameObject, one.object.as_raw(), other.object.as_raw()) }
     }
 
     /// The instance field with this index in the object's members.
-    pub(super) fn field_at(self, object: &Instance<'_>, index: usize) -> Result<Local<'a>> {
+    pub(crate) fn field_at(self, object: &Instance<'_>, index: usize) -> Result<Local<'a>> {
         let field = &object.members.fields[index];
         assert!(!field.is_static);
         let _reading = self.jvmti.admit_field_read(object.class(), field.id)?;
@@ -186,13 +186,13 @@ impl<'a> Scope<'a> {
     }
 
     /// The instance field of this name that is nearest to `Object`, so that no subclass hides one of the JDK's.
-    pub(super) fn base_field(self, object: &Instance<'_>, name: &str) -> Result<Option<Local<'a>>> {
+    pub(crate) fn base_field(self, object: &Instance<'_>, name: &str) -> Result<Option<Local<'a>>> {
         let index = object.members.fields.iter().rposition(|field| field.name == name && !field.is_static);
         index.map(|index| self.field_at(object, index)).transpose()
     }
 
     /// The field that Java means by `object.name`.
-    pub(super) fn field(self, object: &Instance<'_>, name: &str) -> Result<Local<'a>> {
+    pub(crate) fn field(self, object: &Instance<'_>, name: &str) -> Result<Local<'a>> {
         if let ("length", Some(length)) = (name, self.array_length(object)?) {
             return Ok(Local::Primitive(JValue::Int(length as i32)));
         }
@@ -203,7 +203,7 @@ impl<'a> Scope<'a> {
     }
 
     /// `class` is held.
-    pub(super) fn static_field(self, class: &JClass<'_>, name: &str) -> Result<Local<'a>> {
+    pub(crate) fn static_field(self, class: &JClass<'_>, name: &str) -> Result<Local<'a>> {
         let members = self.static_members(class)?;
         let (_, field) = find_field(&members, name)?;
         if !field.is_static {
@@ -223,7 +223,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Initializes the class, which is held.
-    pub(super) fn static_members(self, class: &JClass<'_>) -> Result<Arc<Members>> {
+    pub(crate) fn static_members(self, class: &JClass<'_>) -> Result<Arc<Members>> {
         let status = self.jvmti.class_status(class)?;
         if status.is_primitive() || status.is_array() {
             return Err(Error::msg(format_args!("{} has no static members", self.jvmti.class_name(class)?)));
@@ -249,7 +249,7 @@ impl<'a> Scope<'a> {
             .map(drop)
     }
 
-    pub(super) fn unbox(self, object: &Instance<'_>) -> Result<Option<JValue<'static>>> {
+    pub(crate) fn unbox(self, object: &Instance<'_>) -> Result<Option<JValue<'static>>> {
         if !BOXES.iter().any(|(name, _)| *name == object.members.name()) {
             return Ok(None);
         }
@@ -261,7 +261,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Up to `most` UTF-16 units of a `String`, and how many it has.
-    pub(super) fn text(self, object: &Instance<'_>, most: usize) -> Result<Option<(String, usize)>> {
+    pub(crate) fn text(self, object: &Instance<'_>, most: usize) -> Result<Option<(String, usize)>> {
         if object.members.name() != "java.lang.String" {
             return Ok(None);
         }
@@ -281,13 +281,13 @@ impl<'a> Scope<'a> {
         Ok(Some((String::from_utf16_lossy(&units), length)))
     }
 
-    pub(super) fn array_length(self, object: &Instance<'_>) -> Result<Option<usize>> {
+    pub(crate) fn array_length(self, object: &Instance<'_>) -> Result<Option<usize>> {
         // SAFETY: it is an array.
         let length = |_| unsafe { checked!(self, GetArrayLength, object.object.as_raw()) };
         Ok(object.members.element_tag.map(length).transpose()?.map(|length| length as usize))
     }
 
-    pub(super) fn element(self, array: &Instance<'_>, index: usize) -> Result<Local<'a>> {
+    pub(crate) fn element(self, array: &Instance<'_>, index: usize) -> Result<Local<'a>> {
         let (raw, index) = (array.object.as_raw(), index as sys::jint);
         macro_rules! read {
             ($function:ident, $variant:ident) => {{
@@ -330,7 +330,7 @@ fn find_field<'m>(members: &'m Members, name: &str) -> Result<(usize, &'m Field)
 }
 
 /// The value without its lifetime, or else its reference.
-pub(super) fn primitive(value: JValue<'_>) -> Result<JValue<'static>, &JObject<'_>> {
+pub(crate) fn primitive(value: JValue<'_>) -> Result<JValue<'static>, &JObject<'_>> {
     Ok(match value {
         JValue::Object(object) => return Err(object),
         JValue::Bool(value) => JValue::Bool(value),
