@@ -48,7 +48,9 @@ impl Jvmti {
     ///   only the agent's `reentrant` handlers.
     ///
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
-    /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`.
+    /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`. Once the
+    /// application has made a shared `Arena`, so it is in an event from the middle of the JDK's access to a buffer or a
+    /// memory segment.
     ///
     /// It is also an error while the heap or metaspace of a JVM that was full at the attach has no room. Finding that
     /// out takes an allocation and so a full collection, at most once a second.
@@ -92,13 +94,14 @@ impl Jvmti {
         let _own = super::slow_path::enter_own_jni(jni);
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
+        self.refuse_in_memory_access()?;
         // SAFETY: `open` found JNI usable.
         unsafe { self.release_queued(jni) };
         // SAFETY: `open` found JNI usable. The guard stays in this function and is dropped before the scope's
         // frame is popped, and `f` takes any lifetime, which keeps the frame's references inside it.
         let mut guard = unsafe { AttachGuard::from_unowned(jni) };
         let env = guard.borrow_env_mut();
-        let result = super::warm_up::catch_up(env).and_then(|()| f(env));
+        let result = super::warm_up::catch_up(self, env).and_then(|()| f(env));
         drop(guard);
         match (scope.take_exception(), result) {
             (None, result) => result,

@@ -35,6 +35,7 @@ pub(crate) mod relays;
 pub(crate) mod release_queue;
 pub(crate) mod replies;
 pub(crate) mod requests;
+mod shared_arenas;
 pub(crate) mod slow_path;
 pub(crate) mod stack_room;
 pub(crate) mod start_up;

@@ -57,30 +57,30 @@ const CLASSES: &[(Name, LookUp)] = classes! {
 pub(crate) fn warm_up(jvmti: &Jvmti) {
     let _guard = slow_path::SlowPathGuard::begin();
     STATE.fetch_max(BEGUN, Relaxed);
-    let _ = jvmti.with_jni(attempt);
+    let _ = jvmti.with_jni(|env| attempt(jvmti, env));
     STATE.fetch_max(OWED, Relaxed);
 }
 
 /// Makes up for a warm-up that failed, or says why JNI cannot be used.
 #[inline]
-pub(crate) fn catch_up(env: &mut Env<'_>) -> Result<()> {
-    if STATE.load(Relaxed) == DONE { Ok(()) } else { admit_unprepared(env) }
+pub(crate) fn catch_up(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    if STATE.load(Relaxed) == DONE { Ok(()) } else { admit_unprepared(jvmti, env) }
 }
 
 #[cold]
 #[inline(never)]
-fn admit_unprepared(env: &mut Env<'_>) -> Result<()> {
+fn admit_unprepared(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     check_stack("JNI cannot be used on this thread yet", "try again higher in its stack, or raise -Xss")?;
     match STATE.load(Relaxed) {
         EARLY if !has_heap(env) => {
             Err(Error::msg("JNI cannot be used yet: the heap is full, and the JVM is starting"))
         }
-        OWED => attempt(env),
+        OWED => attempt(jvmti, env),
         _ => Ok(()),
     }
 }
 
-fn attempt(env: &mut Env<'_>) -> Result<()> {
+fn attempt(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let refusal =
         || Error::msg("JNI cannot be used yet: the JVM has been out of memory since the agent came");
     let Ok(mut failed) = FAILED.try_lock() else { return Err(refusal()) };
@@ -90,6 +90,10 @@ fn attempt(env: &mut Env<'_>) -> Result<()> {
     let bootstrap = JClassLoader::null();
     let loader = LoaderContext::Loader(&bootstrap);
     let is_done = has_room(env) && CLASSES.iter().all(|(_, look_up)| look_up(env, &loader).is_ok());
+    if is_done && jvmti.find_arena_classes(env).is_err() {
+        // A runtime that lacks the classes has no such arenas.
+        env.exception_clear();
+    }
     STATE.fetch_max(if is_done { DONE } else { OWED }, Relaxed);
     *failed = (!is_done).then(Instant::now);
     if is_done { Ok(()) } else { Err(refusal()) }

@@ -123,6 +123,16 @@ fn a_hook_that_uses_jni_does_not_let_its_thread_read_a_closed_arena() {
 }
 
 #[test]
+fn no_java_runs_on_top_of_an_access_to_memory_once_an_arena_is_shared() {
+    if is_skipped_before(22) {
+        return;
+    }
+    let output = Java::program("hooks/DeepClosing").agent("hooks", "deep").run();
+    output.assert_line("work: done").assert_line("buffer 0");
+    output.assert_contains("work: JNI cannot be used in the middle of an access").assert_line("segment 0");
+}
+
+#[test]
 fn a_wrong_change_says_why() {
     let causes = [
         "cannot set the result of Changed.locked: Int(5) does not fit long",

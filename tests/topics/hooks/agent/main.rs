@@ -104,6 +104,22 @@ impl Agent for Hooks {
                 jvmti.subscribe_methods(Methods::matching("jdk.internal.misc.Unsafe.getInt*")?, call)?.keep();
                 return Ok(Self(None));
             }
+            "deep" => {
+                let call = |event: &MethodEntered| -> Result<()> {
+                    if event.jvmti().thread_name(event.thread())? == "reader" {
+                        let work = || event.jvmti().find_class("DeepClosing")?.call_static("work", 20);
+                        println!(
+                            "work: {}",
+                            work().map_or_else(|error| error.to_string(), |_| "done".into())
+                        );
+                    }
+                    Ok(())
+                };
+                jvmti
+                    .subscribe_methods(Methods::matching("jdk.internal.misc.Unsafe.getIntUnaligned")?, call)?
+                    .keep();
+                return Ok(Self(None));
+            }
             "interpreted" => {
                 let print = |event: &MethodExited| println!("plain: {}", event.method());
                 jvmti.subscribe_methods(Methods::matching("Typed.over")?.interpreted(), print)?.keep();
