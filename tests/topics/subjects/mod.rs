@@ -248,6 +248,20 @@ fn an_event_under_a_compiled_frame_reads_no_watched_field() {
     }
 }
 
+#[test]
+fn nor_does_it_meet_a_watch_of_field_read_on_the_jdk() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let output = Java::program("subjects/Watched")
+        .options(["-Xcomp", "-XX:-TieredCompilation", "-XX:CompileCommand=compileonly,Watched::allocate"])
+        .arg("following")
+        .agent("subjects", "watches,follows")
+        .jvm_leaks_local_refs()
+        .run();
+    output.assert_line("failure: true").assert_line("module: false").assert_line("paths: 1");
+}
+
 static RACES: LazyLock<Output> = LazyLock::new(|| {
     Java::program("subjects/Races").agent_path(c_agent("races"), "").agent("subjects", "").run()
 });

@@ -39,9 +39,22 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
     })
 }
 
+/// The fields that this crate reads through JNI with no way to refuse, by class; `None` is all of them. An event may
+/// still be under a compiled frame when the watches are set, and there HotSpot crashes on such a read.
+const READ_BY_US: [(&str, Option<&[&str]>); 8] = [
+    ("java.lang.Class", None),
+    ("java.lang.ClassLoader", Some(&["nameAndId", "unnamedModule"])),
+    ("java.lang.Thread", Some(&["eetop"])),
+    ("java.lang.Throwable", Some(&["detailMessage"])),
+    ("java.lang.VirtualThread", Some(&["runContinuation"])),
+    ("java.lang.reflect.Parameter", Some(&["modifiers", "name"])),
+    ("jdk.internal.misc.Unsafe", Some(&["theUnsafe"])),
+    ("sun.misc.Unsafe", Some(&["theUnsafe"])),
+];
+
 /// A watch on every field that the followed methods can name, for reads or for writes.
 ///
-/// The JDK's internal fields are left out where possible, since this crate reads some of them through JNI.
+/// The JDK's internal fields are left out where possible, since `JavaValue` reads some of them through JNI.
 pub(crate) struct Watches {
     kind: EventId,
     has_internals: bool,
@@ -89,7 +102,17 @@ fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, has_internals: bool) 
     let request = if kind == EventId::FIELD_READ { Request::AccessWatch } else { Request::ModificationWatch };
     let name = jvmti.class_name(class)?;
     let has_all = has_internals || !JDK_FAMILY.iter().any(|package| name.starts_with(package));
+    let spared = match READ_BY_US.iter().find(|(holder, _)| kind == EventId::FIELD_READ && *holder == name) {
+        Some((_, None)) => return Ok(()),
+        // This crate also writes the probe's fields.
+        _ if name.starts_with(watchable::CLASS_PREFIX) => return Ok(()),
+        Some((_, Some(names))) => *names,
+        None => &[],
+    };
     for field in jvmti.class_fields(class)? {
+        if !spared.is_empty() && spared.contains(&&*jvmti.field_name(class, field)?) {
+            continue;
+        }
         if has_all || jvmti.field_modifiers(class, field).map(|it| it.is_public() || it.is_protected())? {
             unless_harmless(jvmti.set_watch(class, field, request))?;
         }

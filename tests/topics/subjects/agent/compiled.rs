@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jvmti_agent::jni::Env;
+use jvmti_agent::jni::objects::JClassLoader;
 use jvmti_agent::prelude::*;
 
 static EVENTS: AtomicUsize = AtomicUsize::new(0);
@@ -22,6 +23,35 @@ impl Reader {
         }
         Ok(())
     }
+}
+
+/// Keeps its thread under the compiled frame while the JDK's fields come to be watched.
+struct Follower;
+
+#[jvmti_listener]
+impl Follower {
+    #[jvmti_event(reentrant)]
+    fn allocated(&self, event: &SampledObjectAlloc) -> Result<()> {
+        let jvmti = event.jvmti();
+        if jvmti.object_class_name(event.object())? != "Watched[]" || EVENTS.fetch_add(1, Relaxed) > 0 {
+            return Ok(());
+        }
+        let follow =
+            || jvmti.subscribe_methods(Methods::matching("java.util.BitSet.isEmpty")?, |_: &FieldRead| {});
+        let _reads = std::thread::scope(|scope| scope.spawn(follow).join().unwrap())?;
+        println!("failure: {}", jvmti.find_class("Absent").is_err());
+        event.with_jni(|env| {
+            let loader = JClassLoader::get_system_class_loader(env)?;
+            println!("module: {}", jvmti.named_module(env, Some(&loader), "absent")?.is_some());
+            println!("paths: {}", jvmti.root_paths(&[&loader])?.len());
+            Ok(())
+        })
+    }
+}
+
+pub(crate) fn follow_inside(jvmti: &Jvmti) -> Result<()> {
+    let _follower = jvmti.subscribe(Follower)?;
+    jvmti.find_class("Watched")?.call_static("allocate", ()).map(drop)
 }
 
 pub(crate) fn run(jvmti: &Jvmti, env: &mut Env<'_>, case: &str, other: &JThread<'_>) -> Result<()> {

@@ -43,6 +43,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             let other = env.cast_local::<JThread<'_>>(subject)?;
             compiled::run(jvmti, env, &step, &other)
         }
+        "following" => compiled::follow_inside(jvmti),
         "follow" => races::follow_reads(jvmti, env, &subject),
         "follow JDK" => races::follow("java.util.BitSet.isEmpty", jvmti),
         "watches" => {

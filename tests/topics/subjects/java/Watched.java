@@ -114,7 +114,7 @@ public class Watched {
                     break;
                 case "readers": startReaders(); break;
                 case "toggle": Subjects.run("toggle value", other); break;
-                case "message": case "breakpoint": case "changing": Subjects.run(name, other); break;
+                case "message": case "breakpoint": case "changing": case "following": Subjects.run(name, other); break;
                 case "block": blockInTheJdk(); break;
                 case "follow":
                     step("follow JDK", null);
