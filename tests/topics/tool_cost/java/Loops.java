@@ -42,6 +42,12 @@ public class Loops {
         return sum;
     }
 
+    static int callNative(int steps) {
+        int sum = 0;
+        for (int i = 0; i < steps; i++) sum += (int) Runtime.getRuntime().maxMemory();
+        return sum;
+    }
+
     static void time(String name, IntUnaryOperator loop) {
         long least = Long.MAX_VALUE;
         for (int round = 0; round < 200; round++) {
@@ -56,5 +62,6 @@ public class Loops {
         time("compute", Loops::compute);
         time("allocate", Loops::allocate);
         time("throw", Loops::fail);
+        time("native", Loops::callNative);
     }
 }
