@@ -14,8 +14,10 @@ use crate::env::Jvmti;
 use crate::env::memory::{Temporary, get_array};
 use crate::{Error, Result, VmKind};
 
-/// It is final once `VirtualThread` is prepared.
-static GUARD: OnceLock<BareThreads> = OnceLock::new();
+/// Finding these takes walks of the roots.
+static KNOWN: OnceLock<(Layout, Klass)> = OnceLock::new();
+/// There is one once `VirtualThread` is prepared.
+static CONTINUATION_AT: OnceLock<usize> = OnceLock::new();
 
 #[derive(Clone, Copy)]
 pub(super) struct BareThreads {
@@ -47,24 +49,33 @@ impl Jvmti {
         if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 21 {
             return Ok(None);
         }
-        if let Some(&guard) = GUARD.get() {
-            return Ok(Some(guard));
+        if KNOWN.get().is_none() || CONTINUATION_AT.get().is_none() {
+            self.study_virtual_threads()?;
         }
-        let (class_class, thread_class) =
-            (self.system_class("Ljava/lang/Class;")?, self.system_class("Ljava/lang/VirtualThread;")?);
-        // SAFETY: both are classes.
-        let (class_class, thread_class) = unsafe { (class_class.view(), thread_class.view()) };
-        let continuation_at = self.continuation_offset(thread_class)?;
-        let Some(layout) = self.object_layout(class_class)? else {
-            let refusal = "on this JVM, a heap walk cannot start at the roots once there are virtual threads";
-            return continuation_at.map_or(Ok(None), |_| Err(Error::msg(refusal)));
-        };
-        let guard = BareThreads {
-            layout,
-            virtual_thread: self.klass_of_root(layout, thread_class)?,
-            continuation_at,
-        };
-        Ok(Some(if continuation_at.is_some() { *GUARD.get_or_init(|| guard) } else { guard }))
+        match (KNOWN.get(), CONTINUATION_AT.get().copied()) {
+            (Some(&(layout, virtual_thread)), continuation_at) => {
+                Ok(Some(BareThreads { layout, virtual_thread, continuation_at }))
+            }
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(Error::msg(
+                "on this JVM, a heap walk cannot start at the roots once there are virtual threads",
+            )),
+        }
+    }
+
+    fn study_virtual_threads(&self) -> Result<()> {
+        let thread_class = self.system_class("Ljava/lang/VirtualThread;")?;
+        // SAFETY: it is a class.
+        let thread_class = unsafe { thread_class.view() };
+        if KNOWN.get().is_none() {
+            let class_class = self.system_class("Ljava/lang/Class;")?;
+            // SAFETY: it is a class.
+            if let Some(layout) = self.object_layout(unsafe { class_class.view() })? {
+                let _ = KNOWN.set((layout, self.klass_of_root(layout, thread_class)?));
+            }
+        }
+        self.continuation_offset(thread_class)?.map(|offset| CONTINUATION_AT.set(offset));
+        Ok(())
     }
 
     /// JNI's look-up would initialize the class. HotSpot loads both of these at start-up.

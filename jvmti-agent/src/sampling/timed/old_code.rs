@@ -12,7 +12,6 @@ use jvmti_core::__private::IgnorePoison;
 use super::signal;
 use crate::env::state::EnvState;
 use crate::events::CompiledMethodLoad;
-use crate::functions::system::environments::release;
 use crate::instrumentation::instrumentation;
 use crate::report::report;
 use crate::subscriptions::listen;
@@ -124,20 +123,26 @@ fn give_up(error: Error) {
     ));
 }
 
-/// In an environment of its own, so that the agent's handlers do not hear of it.
+/// In an environment of its own, so that the agent's handlers do not hear of it. That is used again, since each
+/// event of a busy JVM may go on visiting those that were disposed of.
 fn list(jvmti: &Jvmti) -> Result<Code> {
+    /// Only samplers' threads take this lock.
+    static SIDE: Mutex<Option<Jvmti>> = Mutex::new(None);
+
     if !signal::release().is_some_and(|release| release.can_list_code()) {
         return Err(Error::msg("listing it can crash a JDK before 8u382"));
     }
-    let side = jvmti.side_environment(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
+    let mut kept = SIDE.lock().ignore_poison();
+    let side = kept.take().map_or_else(|| jvmti.side_environment(Capabilities::NONE), Ok)?;
+    let side = &*kept.insert(side);
     let found = Arc::new(Mutex::new(BTreeMap::new()));
     let adding = Arc::clone(&found);
-    let listed = listen(&side, move |event: &CompiledMethodLoad| {
+    let listed = listen(side, move |event: &CompiledMethodLoad| {
         let end = event.code_address().saturating_add(event.code_size());
         adding.lock().ignore_poison().insert(event.code_address(), (end, event.method()));
     });
     let listed = listed.and_then(|_listening| side.generate_events(EventId::COMPILED_METHOD_LOAD));
-    release(&side);
+    side.give_back(Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS)?;
     listed.map(|()| mem::take(&mut *found.lock().ignore_poison()))
 }
 
