@@ -1,15 +1,20 @@
-/* An agent that fires the process's thread timers 12,500 times a second, which the kernel does only at its ticks.
+/* An agent that fires the process's thread timers 14,000 times a second, which the kernel does only at its ticks.
  * It sends what a timer sends, to the threads that /proc/self/timers names. */
 #define _GNU_SOURCE
 #include <jvmti.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MOST 256
+
+/* With any option, all threads make way for the sampler's: a sample for which that has made no room is not walked. */
+static int makes_way;
 
 struct timer {
     int signal, thread;
@@ -23,6 +28,8 @@ static int is_wanted(int thread, unsigned round) {
     snprintf(path, sizeof path, "/proc/self/task/%d/status", thread);
     FILE *status = fopen(path, "r");
     while (status && fgets(line, sizeof line, status)) {
+        if (makes_way && strncmp(line, "Name:", 5) == 0 && !strstr(line, "jvmti-sampler"))
+            setpriority(PRIO_PROCESS, thread, 10);
         sscanf(line, "State: %c", &state);
         sscanf(line, "SigPnd: %llx", &pending);
     }
@@ -59,7 +66,7 @@ static void *storm(void *unused) {
         /* On a busy machine it makes up for as much as a second. */
         if (due < now() - 1000000000) due = now() - 1000000000;
         for (unsigned shot = 0; count > 0 && shot < 200; shot++) {
-            due += 80000;
+            due += 70000;
             struct timespec until = {due / 1000000000, due % 1000000000};
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
             struct timer *timer = &timers[(round + shot) % count];
@@ -72,7 +79,8 @@ static void *storm(void *unused) {
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
-    (void)vm, (void)options, (void)reserved;
+    (void)vm, (void)reserved;
+    makes_way = options != NULL && *options != 0;
     pthread_t thread;
     return pthread_create(&thread, NULL, storm, NULL);
 }

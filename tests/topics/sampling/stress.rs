@@ -26,7 +26,9 @@ fn the_jvm_survives() {
             .args((version >= 21).then_some("virtual"));
         let java =
             java.options(["-Xmx128m", "-Xss512k", &format!("-XX:+Use{collector}GC")]).without_jni_checks();
-        let java = java.agent_path(&stress, "").agent_path(c_agent("sample_storm"), "");
+        let java = java
+            .agent_path(&stress, "")
+            .agent_path(c_agent("sample_storm"), whole.map_or("", |_| "make way"));
         let output = java.time_limit(Duration::from_secs(seconds + 120)).run();
         println!(
             "JDK {version}, {collector}, {seconds} s: {}",
