@@ -102,6 +102,7 @@ public class Matrix {
         for (String task : new String[] {"threads", "monitors", "allocations"}) {
             try {
                 VictimProvoker.provoke(task);
+                VictimProvoker.compileElsewhere();
             } catch (Exception interrupted) {
                 Victim.sink = interrupted;
             }
