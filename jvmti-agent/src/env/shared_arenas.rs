@@ -30,7 +30,7 @@ static CLASSES: OnceLock<Classes> = OnceLock::new();
 impl Jvmti {
     /// Runs Java, and initializes neither class.
     pub(super) fn find_arena_classes(&self, env: &mut Env<'_>) -> Result<()> {
-        if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 21 {
+        if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 17 {
             return Ok(());
         }
         let mut find = |name| -> Result<_> {
@@ -38,7 +38,11 @@ impl Jvmti {
             let class = JClass::for_name_with_loader(env, name, false, JClassLoader::null())?;
             Ok(env.new_global_ref(class)?)
         };
-        let session = find("jdk.internal.foreign.SharedSession")?;
+        let session = find(match self.version().jdk() {
+            // It is there only with the module `jdk.incubator.foreign`.
+            ..19 => "jdk.internal.foreign.SharedScope",
+            _ => "jdk.internal.foreign.SharedSession",
+        })?;
         _ = CLASSES.set(Classes { session, access: find("jdk.internal.misc.ScopedMemoryAccess")? });
         Ok(())
     }

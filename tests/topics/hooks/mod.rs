@@ -122,12 +122,28 @@ fn a_hook_that_uses_jni_does_not_let_its_thread_read_a_closed_arena() {
     }
 }
 
+fn with_foreign_memory(case: &str) -> Java {
+    let java = Java::program("hooks/DeepClosing").agent("hooks", case);
+    match jvmti_tests::jdk().version() {
+        ..19 => java.options(["--add-modules=jdk.incubator.foreign"]).arg("jdk.incubator.foreign"),
+        _ => java.arg("java.lang.foreign"),
+    }
+}
+
 #[test]
-fn no_java_runs_on_top_of_an_access_to_memory_once_an_arena_is_shared() {
-    if is_skipped_before(22) {
+fn a_hook_cannot_call_the_jdk_with_a_raw_address() {
+    if is_skipped_before(17) {
         return;
     }
-    let output = Java::program("hooks/DeepClosing").agent("hooks", "deep").run();
+    with_foreign_memory("address").run().assert_contains("is internal to the JDK").assert_line("segment 0");
+}
+
+#[test]
+fn no_java_runs_on_top_of_an_access_to_memory_once_an_arena_is_shared() {
+    if is_skipped_before(17) {
+        return;
+    }
+    let output = with_foreign_memory("deep").run();
     output.assert_line("work: done").assert_line("buffer 0");
     output.assert_contains("work: JNI cannot be used in the middle of an access").assert_line("segment 0");
 }

@@ -34,6 +34,8 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
             show("unfinished loader", class.call_static("forName", ("Values", false, &loader)));
             unfinished(jvmti, value)?;
         }
+        "finished getter" => show("finished getter", value.call("invokeWithArguments", &holders(jvmti)?)),
+        "unfinished variable" => show("unfinished variable", value.call("varType", ())),
         "unfinished class" => unfinished_class(jvmti)?,
         "many" => {
             // The JNI checks of JDK 8 to 17 would report references that pile up.
@@ -164,7 +166,26 @@ fn unfinished(jvmti: &Jvmti, all: &JavaValue) -> Result<()> {
         Ok(())
     };
     jvmti.subscribe_methods(Methods::matching("java.nio.MappedByteBuffer.<init>")?.with_this(), hash)?.keep();
+
+    let (holders, first) = (holders(jvmti)?, std::sync::Once::new());
+    let read = move |event: &MethodExited| -> Result<()> {
+        let handle = event.jvmti().value(event.this()?)?;
+        if handle.field("fieldOffset").is_ok() {
+            first.call_once(|| show("unfinished getter", handle.call("invokeWithArguments", &holders)));
+        }
+        Ok(())
+    };
+    jvmti
+        .subscribe_methods(
+            Methods::matching("java.lang.invoke.DirectMethodHandle.<init>")?.with_this(),
+            read,
+        )?
+        .keep();
     Ok(())
+}
+
+fn holders(jvmti: &Jvmti) -> Result<JavaValue> {
+    jvmti.find_class("Values")?.static_field("HOLDERS")
 }
 
 fn unfinished_class(jvmti: &Jvmti) -> Result<()> {

@@ -56,6 +56,7 @@ fn no_java_gets_an_object_of_the_jdk_that_is_unfinished() {
         ("field", "lang.reflect.Field"),
         ("constructor", "lang.reflect.Constructor"),
         ("type", "lang.invoke.MethodType"),
+        ("getter", "lang.invoke.MethodHandle"),
         ("buffer", "nio.DirectByteBuffer"),
     ] {
         output.assert_line(&format!(
@@ -66,7 +67,15 @@ fn no_java_gets_an_object_of_the_jdk_that_is_unfinished() {
         "unfinished result: error: cannot set the result of Values.given: \
         the constructor of this java.lang.String has not run",
     );
-    output.assert_line("void class: \"void\"").assert_line("given own");
+    output
+        .assert_line("void class: \"void\"")
+        .assert_line("given own")
+        .assert_line("finished getter: \"kept\"");
+    if !is_skipped_before(11) {
+        output.assert_line(
+            "unfinished variable: error: the constructor of this java.lang.invoke.VarHandle has not run",
+        );
+    }
 }
 
 #[test]

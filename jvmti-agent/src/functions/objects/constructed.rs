@@ -24,6 +24,12 @@ const SET_WHEN_FINISHED: [(&str, &[&str]); 11] = [
     ("java.lang.ClassFrameInfo", &["classOrMemberName"]),
 ];
 
+/// The fields in which a handle keeps where `Unsafe` is to read or write. Until they are set, that is an object's header.
+const OFFSETS: [(&str, &[&str]); 2] = [
+    ("java.lang.invoke.MethodHandle", &["fieldOffset", "staticOffset"]),
+    ("java.lang.invoke.VarHandle", &["fieldOffset", "abase"]),
+];
+
 impl Scope<'_> {
     /// Call it before any Java gets the value.
     pub(crate) fn check_constructed(self, object: &Instance<'_>) -> Result<()> {
@@ -36,6 +42,15 @@ impl Scope<'_> {
         for (class, way) in SET_WHEN_FINISHED {
             if object.members().extends(class) && self.meets_null(object, way)? {
                 return Err(refusal(class));
+            }
+        }
+        for (class, fields) in OFFSETS.into_iter().filter(|(class, _)| object.members().extends(class)) {
+            for field in fields {
+                if let Some(Local::Primitive(JValue::Int(0) | JValue::Long(0))) =
+                    self.base_field(object, field)?
+                {
+                    return Err(refusal(class));
+                }
             }
         }
         if self.lacks_address(object)? || self.lacks_class(object)? {

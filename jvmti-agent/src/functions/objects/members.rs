@@ -210,7 +210,8 @@ impl Jvmti {
     /// Whether an application may use this class of the JDK. The others trust their callers with raw memory.
     fn is_api(&self, class: &JClass<'_>) -> Result<bool> {
         let name = self.class_name(class)?;
-        let is_raw = name.starts_with("sun.") || name.starts_with("java.lang.foreign.");
+        let is_raw =
+            ["sun.", "java.lang.foreign.", "jdk.incubator.foreign."].iter().any(|raw| name.starts_with(raw));
         if is_raw || name.contains(".internal.") || !self.class_modifiers(class)?.is_public() {
             return Ok(false);
         }

@@ -17,7 +17,8 @@ use crate::values::conversions::sealed::Argument;
 use crate::{Error, ErrorCode, Frame, IntoValue, JavaValue, MethodId, Result};
 
 /// Their methods take addresses, or values whose types nobody checks.
-const RAW_PACKAGES: [&str; 4] = ["java.lang.invoke.", "sun.misc.", "jdk.internal.", "java.lang.foreign."];
+const RAW_PACKAGES: [&str; 5] =
+    ["java.lang.invoke.", "sun.misc.", "jdk.internal.", "java.lang.foreign.", "jdk.incubator.foreign."];
 
 impl MethodEntered {
     /// Makes the call throw a new exception before its first instruction. The method's loader finds `class`.

@@ -104,6 +104,24 @@ impl Agent for Hooks {
                 jvmti.subscribe_methods(Methods::matching("jdk.internal.misc.Unsafe.getInt*")?, call)?.keep();
                 return Ok(Self(None));
             }
+            "address" => {
+                let read = |jvmti: &Jvmti| {
+                    if jvmti.version().jdk() >= 19 {
+                        return jvmti
+                            .find_class("java.lang.foreign.MemorySegment")?
+                            .call_static("ofAddress", 8);
+                    }
+                    let address =
+                        jvmti.find_class("jdk.incubator.foreign.MemoryAddress")?.call_static("ofLong", 8)?;
+                    jvmti.find_class("jdk.incubator.foreign.CLinker")?.call_static("toJavaString", &address)
+                };
+                let call = move |event: &MethodEntered| match read(event.jvmti()) {
+                    Ok(value) => println!("address: {value}"),
+                    Err(error) => println!("address: {error}"),
+                };
+                jvmti.subscribe_methods(Methods::matching("DeepClosing.main")?, call)?.keep();
+                return Ok(Self(None));
+            }
             "deep" => {
                 let call = |event: &MethodEntered| -> Result<()> {
                     if event.jvmti().thread_name(event.thread())? == "reader" {

@@ -230,7 +230,17 @@ public class Values {
             unfinished(Field.class), unfinished(Constructor.class), unfinished(MethodType.class), MethodHandles.lookup()));
         System.out.print("given " + given().intern() + "\n");
         java.nio.ByteBuffer.allocateDirect(8);
+        run("finished getter", MethodHandles.lookup().findGetter(Holder.class, "held", Object.class));
+        if (!System.getProperty("java.version").startsWith("1.")) {
+            run("unfinished variable", unfinished(Class.forName("java.lang.invoke.VarHandleInts$Array")));
+        }
     }
+
+    static final class Holder {
+        Object held = "kept";
+    }
+
+    static final Object[] HOLDERS = {new Holder()};
 
     static final class Unloaded {}
 
