@@ -36,6 +36,8 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
         }
         "finished getter" => show("finished getter", value.call("invokeWithArguments", &holders(jvmti)?)),
         "unfinished variable" => show("unfinished variable", value.call("varType", ())),
+        "half made" => half_made(jvmti, jvmti.value(value)?)?,
+        "first field" => show("first field", value.call("getName", ())),
         "unfinished class" => unfinished_class(jvmti)?,
         "many" => {
             // The JNI checks of JDK 8 to 17 would report references that pile up.
@@ -180,6 +182,26 @@ fn unfinished(jvmti: &Jvmti, all: &JavaValue) -> Result<()> {
             Methods::matching("java.lang.invoke.DirectMethodHandle.<init>")?.with_this(),
             read,
         )?
+        .keep();
+    Ok(())
+}
+
+/// Reads `holder` through each new `Field`, at each line of its constructor.
+fn half_made(jvmti: &Jvmti, holder: JavaValue) -> Result<()> {
+    static NEWEST: std::sync::Mutex<Option<JavaValue>> = std::sync::Mutex::new(None);
+    let keep = |event: &MethodExited| -> Result<()> {
+        let field = event.jvmti().value(event.this()?)?;
+        *NEWEST.lock().unwrap() = Some(field);
+        Ok(())
+    };
+    let read = move |_: &LineReached| {
+        if let Some(field) = &*NEWEST.lock().unwrap() {
+            show("half made", field.call("get", &holder));
+        }
+    };
+    jvmti.subscribe_methods(Methods::matching("java.lang.reflect.Field.<init>")?, read)?.keep();
+    jvmti
+        .subscribe_methods(Methods::matching("java.lang.reflect.AccessibleObject.<init>")?.with_this(), keep)?
         .keep();
     Ok(())
 }

@@ -79,6 +79,13 @@ fn no_java_gets_an_object_of_the_jdk_that_is_unfinished() {
 }
 
 #[test]
+fn a_field_of_reflection_is_not_used_at_any_line_before_it_has_its_slot() {
+    let output = Java::program("values/HalfMade").agent("values", "").run();
+    output.assert_line("half made: error: the constructor of this java.lang.reflect.Field has not run");
+    output.assert_line("half made: \"kept\"").assert_line("first field: \"first\"");
+}
+
+#[test]
 fn a_class_that_has_only_been_allocated_is_not_called() {
     if is_skipped_before(11) {
         return;

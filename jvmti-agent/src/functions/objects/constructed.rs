@@ -53,7 +53,7 @@ impl Scope<'_> {
                 }
             }
         }
-        if self.lacks_address(object)? || self.lacks_class(object)? {
+        if self.lacks_address(object)? || self.lacks_slot(object)? || self.lacks_class(object)? {
             return Err(refusal(object.members().name()));
         }
         Ok(())
@@ -75,6 +75,18 @@ impl Scope<'_> {
         }
         let void = self.static_field(&*self.jvmti.class_beside(None, "java.lang.Void")?, "TYPE")?;
         void.into_object().map_or(Ok(true), |void| Ok(!self.is_same(object, &void)?))
+    }
+
+    /// Until it has its slot, a field, method or constructor stands for the first of its class, with its own types.
+    ///
+    /// What reflection hands out then gets a `root`, or an accessor. The original of a first member, which only JNI and
+    /// the JDK see, cannot be told from an unfinished one.
+    fn lacks_slot(self, object: &Instance<'_>) -> Result<bool> {
+        let kind = object.members().name().strip_prefix("java.lang.reflect.");
+        Ok(matches!(kind, Some("Field" | "Method" | "Constructor"))
+            && matches!(self.base_field(object, "slot")?, Some(Local::Primitive(JValue::Int(0))))
+            && self.meets_null(object, &["root"])?
+            && !matches!(self.base_field(object, "constructorAccessor")?, Some(Local::Object(_))))
     }
 
     /// A buffer gets its capacity first. From JDK 9 on, one in the heap also has an address, within its array.
