@@ -37,6 +37,7 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
         "finished getter" => show("finished getter", value.call("invokeWithArguments", &holders(jvmti)?)),
         "unfinished variable" => show("unfinished variable", value.call("varType", ())),
         "half made" => half_made(jvmti, jvmti.value(value)?)?,
+        "free" => show("free", value.field("cleaner")?.field("thunk")?.call("run", ())),
         "first field" => show("first field", value.call("getName", ())),
         "unfinished class" => unfinished_class(jvmti)?,
         "many" => {

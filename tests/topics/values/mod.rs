@@ -86,6 +86,12 @@ fn a_field_of_reflection_is_not_used_at_any_line_before_it_has_its_slot() {
 }
 
 #[test]
+fn the_task_that_frees_a_buffer_is_not_run() {
+    let output = Java::program("values/Buffers").agent("values", "").run();
+    assert_eq!(output.count("frees memory that may be in use"), 2, "{output}");
+}
+
+#[test]
 fn a_class_that_has_only_been_allocated_is_not_called() {
     if is_skipped_before(11) {
         return;

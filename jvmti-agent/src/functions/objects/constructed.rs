@@ -1,4 +1,4 @@
-//! Objects of the JDK that are not finished, and that HotSpot or `Unsafe` would use unchecked.
+//! Objects of the JDK that no Java may get: mostly unfinished ones, which HotSpot or `Unsafe` would use unchecked.
 //!
 //! An allocation event, a heap walk and the end of a superclass's constructor show them.
 #![forbid(unsafe_code)]
@@ -24,6 +24,9 @@ const SET_WHEN_FINISHED: [(&str, &[&str]); 11] = [
     ("java.lang.ClassFrameInfo", &["classOrMemberName"]),
 ];
 
+/// The tasks that free a buffer's memory. They are `Runnable`, and trust that nothing uses the buffer any more.
+const FREEING: [&str; 2] = ["java.nio.DirectByteBuffer$Deallocator", "sun.nio.ch.FileChannelImpl$Unmapper"];
+
 /// The fields in which a handle keeps where `Unsafe` is to read or write. Until they are set, that is an object's header.
 const OFFSETS: [(&str, &[&str]); 2] = [
     ("java.lang.invoke.MethodHandle", &["fieldOffset", "staticOffset"]),
@@ -39,6 +42,10 @@ impl Scope<'_> {
                 format_args!("the constructor of this {class} has not run"),
             )
         };
+        if let Some(class) = FREEING.into_iter().find(|class| object.members().extends(class)) {
+            let message = format_args!("a {class} frees memory that may be in use");
+            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, message));
+        }
         for (class, way) in SET_WHEN_FINISHED {
             if object.members().extends(class) && self.meets_null(object, way)? {
                 return Err(refusal(class));
