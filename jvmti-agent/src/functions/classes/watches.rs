@@ -15,7 +15,7 @@ impl Jvmti {
     /// own watches.
     ///
     /// HotSpot crashes if JNI uses a watched field under a compiled frame. So once an agent has taken the capability at
-    /// start-up, the JVM calls all native methods through the interpreter, which adds 10 to 20 ns to each call.
+    /// start-up, the JVM calls all native methods through the interpreter, which adds about 10 ns to each call.
     ///
     /// An event can still come under a compiled frame, and this crate reads some of the JDK's fields there. So those are
     /// refused, unless the agent was loaded at start-up with a handler for the event that is not `manual`. That keeps
