@@ -21,8 +21,9 @@ rows! {
     NativeMethodBind::address { Ok(cell.event::<NativeMethodBind>()?.address()) };
     NativeMethodBind::set_implementation {
         let event = cell.event::<NativeMethodBind>()?;
-        let is_idle = jvmti.method_name(event.method()).is_ok_and(|name| name.name() == "idle");
-        is_idle.then(|| event.set_implementation(&IDLE))?
+        // The workload needs its own. The JDK's are refused.
+        let is_other = jvmti.method_name(event.method()).is_ok_and(|name| name.class() != "Matrix");
+        is_other.then(|| event.set_implementation(&IDLE))?
     };
     CompiledMethodLoad::copy_code { Ok(cell.event::<CompiledMethodLoad>()?.copy_code()) };
     CompiledMethodLoad::inline_records {
