@@ -33,4 +33,4 @@ pub use matrix::{Count, Matrix, Tally};
 pub use output::Output;
 pub use paths::{Scratch, target_dir, tests_dir, workspace_dir};
 pub use platform::{Platform, platform};
-pub use process::{Running, run_failing_tool, run_tool, spawn_tool};
+pub use process::{Running, eventually, run_failing_tool, run_tool, spawn_tool};

@@ -295,3 +295,13 @@ fn forward(pipe: impl Read + Send + 'static, wrap: fn(String) -> Line, sender: S
         }
     });
 }
+
+/// Waits a minute for something that no line of output tells of.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed().as_secs() < 60, "it never came about: {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}

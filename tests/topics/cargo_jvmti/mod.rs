@@ -8,8 +8,8 @@ use std::fs;
 use std::process::Command;
 
 use jvmti_tests::{
-    Java, Running, Scratch, agent, cargo_jvmti, classes, jdk, platform, run_failing_tool, run_tool,
-    spawn_tool, tests_dir,
+    Java, Running, Scratch, agent, cargo_jvmti, classes, eventually, jdk, platform, run_failing_tool,
+    run_tool, spawn_tool, tests_dir,
 };
 
 /// Prints its options. It has no dependencies, and so builds in a moment.
@@ -163,6 +163,25 @@ fn a_jvm_that_answers_version_1_gets_no_longer_request() {
     run_failing_tool(&mut attach_life(java.pid(), &"y".repeat(1025))).assert_contains("at most 1024 bytes");
     run_tool(&mut attach_life(java.pid(), "case=hooks"));
     java.finish().assert_line("hook live attach=true");
+}
+
+#[test]
+fn attach_waits_for_a_jvm_that_is_starting() {
+    // With `-Xrs` the socket comes unasked, and without it on a signal.
+    for option in ["-Xrs", "-Xmixed"] {
+        let (scratch, _built) = (Scratch::new(), cargo_jvmti());
+        let pause = scratch.path().join("pause");
+        let java = Java::program("Echo")
+            .options([option, "-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup"])
+            .option(format!("-XX:PauseAtStartupFile={}", pause.display()))
+            .spawn();
+        eventually("the JVM pauses", || pause.exists());
+        let mut attach = spawn_tool(&mut attach_life(java.pid(), "case=hooks"), 0);
+        attach.wait_for_error("to finish starting");
+        fs::remove_file(pause).unwrap();
+        attach.finish();
+        java.finish().assert_line("hook live attach=true").assert_lacks("Full thread dump");
+    }
 }
 
 #[test]

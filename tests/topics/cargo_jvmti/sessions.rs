@@ -5,12 +5,10 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use jvmti_tests::{
-    Java, Running, Scratch, agent, is_skipped_before, jdk, jvmti_command, platform, run_failing_tool,
-    run_tool, spawn_tool,
+    Java, Running, Scratch, agent, eventually, is_skipped_before, jdk, jvmti_command, platform,
+    run_failing_tool, run_tool, spawn_tool,
 };
 
 fn start(java: Java) -> Running {
@@ -41,21 +39,12 @@ fn tools(java: &Running) -> String {
     run_tool(&mut jvmti("ps", java, &[])).stdout.split_whitespace().last().unwrap().to_owned()
 }
 
-#[track_caller]
-fn wait_until(mut is_so: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !is_so() {
-        assert!(began.elapsed().as_secs() < 60, "it never came about");
-        sleep(Duration::from_millis(50));
-    }
-}
-
 /// A command whose tool is running, and its folder among the JVM's files.
 fn session(java: &Running, tool: &str, args: &[&str], dir: &Scratch, exit_code: i32) -> (Running, PathBuf) {
     // The thread of an earlier session may take a moment to end.
-    wait_until(|| !tools(java).contains(tool));
+    eventually("the earlier session ends", || !tools(java).contains(tool));
     let command = spawn_tool(jvmti(tool, java, args).current_dir(dir.path()), exit_code);
-    wait_until(|| tools(java).contains(tool));
+    eventually("the tool runs", || tools(java).contains(tool));
     let folder = folder_of(command.pid());
     (command, folder)
 }
@@ -107,14 +96,14 @@ fn sessions_run_side_by_side_and_each_signal_ends_one() {
         serde_json::from_slice(&fs::read(dir.path().join("it's, mine.json")).unwrap()).unwrap();
     assert_eq!(spans.to_string().matches(r#""Till.print""#).count(), 2, "{spans}");
 
-    wait_until(|| tools(&java) == "log");
+    eventually("the tool runs", || tools(&java) == "log");
     signal(&log, "INT");
     assert_eq!(log.finish().stdout, "");
     let lines = fs::read_to_string(dir.path().join("log.jsonl")).unwrap();
     assert!(lines.lines().count() == 2 && lines.contains(r#"{"item":"jam","count":2,"total":6}"#), "{lines}");
     assert_eq!(mode(&dir.path().join("log.jsonl")), 0o600);
 
-    wait_until(|| tools(&java) == "-");
+    eventually("the tool stops", || tools(&java) == "-");
     assert!(![first, second, third].iter().any(|folder| folder.exists()));
     java.finish().assert_lacks("Full thread dump");
 }
@@ -124,13 +113,13 @@ fn a_session_ends_when_its_reader_goes() {
     let mut java = till();
     let mut command = jvmti("watch", &java, &["Till.price", "--for", "3m"]);
     let mut watch = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    wait_until(|| tools(&java) == "watch");
+    eventually("the tool runs", || tools(&java) == "watch");
     let folder = folder_of(watch.id());
     sell(&mut java, "tea");
     assert!(BufReader::new(watch.stdout.take().unwrap()).lines().next().unwrap().unwrap().contains("tea"));
-    wait_until(|| watch.try_wait().unwrap().is_some());
+    eventually("the command ends", || watch.try_wait().unwrap().is_some());
     assert!(watch.wait().unwrap().success() && !folder.exists());
-    wait_until(|| tools(&java) == "-");
+    eventually("the tool stops", || tools(&java) == "-");
     java.finish();
 }
 
@@ -146,7 +135,7 @@ fn profiles_come_back_by_period_and_when_the_jvm_exits() {
     let dir = Scratch::new();
     let (alloc, _) =
         session(&java, "alloc", &["--every", "200ms", "--keep", "2", "-o", "%n.folded"], &dir, 0);
-    wait_until(|| {
+    eventually("a third period is written", || {
         files(&dir).iter().any(|name| name.trim_end_matches(".folded").parse::<u32>().unwrap() > 3)
     });
     assert_eq!(tools(&java), "alloc");
@@ -213,7 +202,7 @@ fn ps_disturbs_no_jvm_and_a_main_class_names_one() {
     };
     let mut traced = start(program.clone().agent("jvmti_tools", "trace,methods=Till.price"));
     let plain = start(program.option("-XX:-UsePerfData"));
-    wait_until(|| tools(&traced) == "trace");
+    eventually("the tool runs", || tools(&traced) == "trace");
     let listed = run_tool(&mut by_name(&["ps"]));
     let version = if jdk().version() == 8 { "1.8".to_owned() } else { jdk().version().to_string() };
     // Without counters the version comes from a file that not every JDK has.
@@ -233,7 +222,7 @@ fn ps_disturbs_no_jvm_and_a_main_class_names_one() {
     run_tool(&mut by_name(&["dump"])).assert_contains(" Till.price\n");
     assert_eq!(tools(&traced), "trace");
     run_tool(&mut by_name(&["stop"])).assert_contains(" Till.price\n");
-    wait_until(|| tools(&traced) == "-");
+    eventually("the tool stops", || tools(&traced) == "-");
     traced.finish();
     run_failing_tool(&mut by_name(&["dump"])).assert_contains("no JVM has the main class");
 }

@@ -210,8 +210,7 @@ fn an_earlier_build_that_is_put_back_is_refused_and_a_copy_of_it_is_not() {
     let (library, saved) = (scratch.path().join("libmetrics.so"), scratch.path().join("saved"));
     build_metrics(&library, b'1');
     fs::hard_link(&library, &saved).unwrap();
-    let mut java = Java::program("operation/Service").agent_path(&library, "port=0").spawn();
-    java.wait_for("serving http://");
+    let mut java = serve(Java::program("operation/Service").agent_path(&library, "port=0"));
     run_tool(&mut detach(&java, None));
     build_metrics(&library, b'2');
     run_tool(&mut attach(&java, &library, "port=0"));

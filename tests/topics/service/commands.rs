@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use jvmti_tests::{Running, is_skipped_before};
+use jvmti_tests::{Running, eventually, is_skipped_before};
 
-use super::{Folder, attach, calls, can_sample, depot, eventually, has, perform, ready};
+use super::{Folder, attach, calls, can_sample, depot, has, perform, ready};
 
 /// What `jvmti ps` shows.
 pub(super) fn running_tools(java: &Running) -> Vec<String> {

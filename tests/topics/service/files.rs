@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Command;
 
-use jvmti_tests::{is_skipped_before, platform, run_tool};
+use jvmti_tests::{eventually, is_skipped_before, platform, run_tool};
 
-use super::{Folder, attach, calls, can_sample, depot, eventually, has, perform, ready};
+use super::{Folder, attach, calls, can_sample, depot, has, perform, ready};
 
 #[test]
 fn a_later_jvm_with_the_same_options_takes_other_names() {

@@ -6,9 +6,8 @@ mod files;
 mod options;
 mod schedule;
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, thread};
 
 use jvmti_tests::{Java, Running, Scratch, jdk};
 
@@ -25,11 +24,6 @@ fn depot(tasks: &str) -> Java {
 
 fn attach(java: &Running, options: &str) -> bool {
     java.attach("jvmti_tools", options)
-}
-
-#[track_caller]
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    assert!((0..6000).any(|_| holds() || (thread::sleep(Duration::from_millis(10)), false).1), "{what}");
 }
 
 fn calls(trace: &Path) -> usize {

@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use jvmti_tests::eventually;
+
 use super::commands::running_tools;
-use super::{Folder, attach, calls, can_sample, depot, eventually, has, perform, ready};
+use super::{Folder, attach, calls, can_sample, depot, has, perform, ready};
 use crate::alloc::readers::Bytes;
 use crate::trace::file::Trace;
 

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::{Mode, OFlags, StatVfsMountFlags, fstatvfs, openat};
@@ -24,6 +25,7 @@ pub struct Jvm {
     root: File,
     /// What `/proc` puts before the JVM's own paths. That is more than `/` after a `chroot`.
     prefix: PathBuf,
+    pub(super) start_awaited: Once,
 }
 
 /// The text of `/proc/PID/status`.
@@ -66,7 +68,8 @@ impl Jvm {
         let root = user.run_if_denied(root).or_else(|_| File::open("/"))?;
         let (own_pid, prefix) =
             (status.words("NSpid").next_back().unwrap_or(&id), fs::read_link(by_descriptor(&root))?);
-        let jvm = Self { pid, own_pid: own_pid.to_owned(), user, proc, root, prefix };
+        let jvm =
+            Self { pid, own_pid: own_pid.to_owned(), user, proc, root, prefix, start_awaited: Once::new() };
         let name = status.words("Name").collect::<Vec<_>>().join(" ");
         ensure!(jvm.is_hotspot(), "process {pid} ({name}) is not a HotSpot JVM");
         Ok(jvm)

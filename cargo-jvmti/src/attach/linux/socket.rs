@@ -18,10 +18,12 @@ use super::paths::{by_descriptor, open_at};
 use super::process::Jvm;
 use super::signals::{self, is_in_mask};
 use super::user::User;
+use crate::console::note;
 
 /// A JVM that is starting may lose a signal, so there are several. More would each risk a thread dump.
 const SIGNALS: u32 = 3;
 const WAIT: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(20);
 /// HotSpot always uses its own `/tmp`, whatever `java.io.tmpdir` says.
 const TMP: &str = "/tmp";
 
@@ -29,6 +31,7 @@ impl Jvm {
     /// Connects, after asking the JVM to listen if it does not yet.
     pub(super) fn connect(&self) -> Result<UnixStream> {
         let pid = self.pid();
+        self.start_awaited.call_once(|| self.await_start());
         if let Some(socket) = self.connect_if_listening()? {
             return Ok(socket);
         }
@@ -44,7 +47,7 @@ impl Jvm {
             self.signal()?;
             let began = Instant::now();
             while began.elapsed() < WAIT {
-                thread::sleep(Duration::from_millis(20));
+                thread::sleep(POLL);
                 if let Some(socket) = self.connect_if_listening()? {
                     return Ok(socket);
                 }
@@ -52,6 +55,28 @@ impl Jvm {
             }
         }
         bail!("process {pid} did not open its attach socket in {} seconds", (WAIT * SIGNALS).as_secs())
+    }
+
+    /// A JVM that is starting loads no agent. The wait has an end, because a debugger may hold one that does.
+    fn await_start(&self) {
+        let is_starting = || {
+            let counters = self.counters();
+            let has_started = counters.has_started().unwrap_or_else(|| {
+                self.catches_quit().unwrap_or(true) || !matches!(self.connect_if_listening(), Ok(None))
+            });
+            !has_started && !counters.refuses_attach(&self.arguments()) && !self.has_exited()
+        };
+        if is_starting() {
+            note(&format!("Waiting for process {} to finish starting", self.pid()));
+            let began = Instant::now();
+            while began.elapsed() < WAIT && !signals::is_interrupted() && is_starting() {
+                thread::sleep(POLL);
+            }
+        }
+    }
+
+    fn catches_quit(&self) -> io::Result<bool> {
+        Ok(self.status()?.words("SigCgt").any(|mask| is_in_mask(mask, Signal::QUIT)))
     }
 
     fn connect_if_listening(&self) -> Result<Option<UnixStream>> {
@@ -96,7 +121,7 @@ impl Jvm {
             "process {pid} runs with -XX:+DisableAttachMechanism"
         );
         ensure!(
-            self.status()?.words("SigCgt").any(|mask| is_in_mask(mask, Signal::QUIT)),
+            self.catches_quit()?,
             "process {pid} is not ready for an attach: it is still starting, or runs with -Xrs and has no socket"
         );
         let id = Pid::from_raw(pid).context("a process id is positive")?;
