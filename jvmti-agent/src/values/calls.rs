@@ -54,9 +54,12 @@ impl<'a> Scope<'a> {
         self.reserve(2 * arguments.len())?;
         let mut offers = Vec::new();
         for argument in arguments {
-            let plain = self.argument(argument)?;
+            let mut plain = self.argument(argument)?;
             if let Local::Object(object) = &plain {
                 self.check_constructed(object)?;
+                if let Some(copy) = self.hand_over(object)? {
+                    plain = self.local(JValue::Object(&copy))?;
+                }
             }
             offers.push(Offer { plain, converted: None });
         }
@@ -113,6 +116,12 @@ impl<'a> Scope<'a> {
     ) -> Result<Local<'a>> {
         // This refuses a private method that a redefinition has deleted.
         let holder = self.jvmti.declaring_class(method.id)?;
+        if let Some(Err(refusal)) = this.filter(|_| !method.is_static).map(|this| self.check_not_kept(this))
+            // The methods of these two touch no memory outside the heap.
+            && !matches!(self.jvmti.method_name(method.id)?.class(), "java.lang.Object" | "java.nio.Buffer")
+        {
+            return Err(refusal);
+        }
         let arguments = Vec::from_iter(arguments.iter().map(JValue::as_jni));
         let (id, arguments, void) =
             (method.id.as_raw(), arguments.as_ptr(), |()| Local::Primitive(JValue::Void));

@@ -87,6 +87,11 @@ impl JavaValue {
     /// Widening is tried before boxing, and a parameter's class is the one that the method's own loader sees.
     /// Variable arguments are passed as one array. Inherited and static methods are found too. The JDK's other
     /// methods trust their callers with raw memory, but the object's own class may be internal.
+    ///
+    /// Any reference may be one that the JDK keeps to itself. So an array is passed as a copy, unless its elements
+    /// have a class of the application's. An object of the JDK is refused if it is unfinished, if it has no type in the
+    /// API but `Runnable` or the like, or if it is a direct buffer that does not own its memory. On the last two, the
+    /// methods of `Object` and `Buffer` can still be called.
     pub fn call<'a, Kind>(&self, name: &str, arguments: impl IntoArguments<'a, Kind>) -> Result<Self> {
         let arguments = arguments.into_arguments();
         self.member(name, &|scope, this| self.jvmti.keep_local(scope.call(this, name, &arguments)?))

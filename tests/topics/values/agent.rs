@@ -36,7 +36,40 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
         }
         "finished getter" => show("finished getter", value.call("invokeWithArguments", &holders(jvmti)?)),
         "unfinished variable" => show("unfinished variable", value.call("varType", ())),
-        "half made" => half_made(jvmti, jvmti.value(value)?)?,
+        "half made" => {
+            let classes = ["java.lang.reflect.Field", "java.lang.reflect.AccessibleObject"];
+            half_made(jvmti, classes, jvmti.value(value)?)?;
+        }
+        "updater" => {
+            let base = "java.util.concurrent.atomic.AtomicReferenceFieldUpdater";
+            half_made(jvmti, [&format!("{base}$*"), base], jvmti.value(value)?)?;
+        }
+        "array for a call" => {
+            let arguments = (&value.field("ptypes")?, &jvmti.find_class("java.lang.Object")?);
+            show("filled", jvmti.find_class("java.util.Arrays")?.call_static("fill", arguments));
+        }
+        "array for a hook" => {
+            let types = value.field("ptypes")?;
+            let give = move |event: &MethodEntered| show("given", event.return_early(&types));
+            jvmti.subscribe_methods(Methods::matching("Kept.scratch")?.with_changes(), give)?.keep();
+        }
+        "array for a local" => {
+            let (thread, types) = (JThread::null(), value.field("ptypes")?);
+            let variables = jvmti.local_variables(jvmti.frame(&thread, 1)?.method())?;
+            let local =
+                variables.iter().flatten().find(|it| it.name() == "local").context("no such variable")?;
+            show("assigned", jvmti.set_local(&thread, 1, local.slot(), types.as_jvalue()));
+        }
+        "own array" => own_array(jvmti)?,
+        "task" => tasks(jvmti, value)?,
+        "buffer" => show("buffer", value.call("remaining", ()).and_then(|_| value.call("get", 1 << 20))),
+        "image" => {
+            let open = jvmti
+                .find_class("jdk.internal.jimage.ImageReader$SharedImageReader")?
+                .static_field("OPEN_FILES")?;
+            let image = open.call("values", ())?.call("iterator", ())?.call("next", ())?;
+            show("image", image.field("memoryMap")?.field("att")?.call("put", (0, 0i8)));
+        }
         "free" => show("free", value.field("cleaner")?.field("thunk")?.call("run", ())),
         "first field" => show("first field", value.call("getName", ())),
         "unfinished class" => unfinished_class(jvmti)?,
@@ -187,8 +220,34 @@ fn unfinished(jvmti: &Jvmti, all: &JavaValue) -> Result<()> {
     Ok(())
 }
 
-/// Reads `holder` through each new `Field`, at each line of its constructor.
-fn half_made(jvmti: &Jvmti, holder: JavaValue) -> Result<()> {
+/// Passes on the array that a call has, unchanged.
+fn own_array(jvmti: &Jvmti) -> Result<()> {
+    let pass = |event: &MethodEntered| -> Result<()> {
+        event.set_argument(0, event.arguments()?.next().context("no argument")?.value())
+    };
+    jvmti.subscribe_methods(Methods::matching("Kept.read")?.with_changes().with_arguments(), pass)?.keep();
+    Ok(())
+}
+
+/// Closes the buffer in which this thread passes a path to the system, and runs the task that frees it, twice.
+fn tasks(jvmti: &Jvmti, future: &JavaValue) -> Result<()> {
+    let cache = jvmti.find_class("sun.nio.fs.NativeBuffers")?.static_field("threadLocal")?.call("get", ())?;
+    let buffer = jvmti.find_class("java.lang.reflect.Array")?.call_static("get", (&cache, 0))?;
+    let cleaner = buffer.field("cleaner").or_else(|_| buffer.field("cleanable"))?;
+    let task = cleaner.field("thunk").or_else(|_| cleaner.field("action"))?;
+    show("task", task.call("run", ()).and_then(|_| task.call("run", ())));
+    show("task's cleaner", cleaner.call("enqueue", ()));
+    show(
+        "task in another",
+        jvmti.find_class("java.util.concurrent.Executors")?.call_static("callable", &task),
+    );
+    show("task's class", task.call("getClass", ()));
+    show("executor's task", future.field("callable")?.call("call", ()));
+    Ok(())
+}
+
+/// Reads `holder` through each new object of a class, at each line of its constructor.
+fn half_made(jvmti: &Jvmti, [class, superclass]: [&str; 2], holder: JavaValue) -> Result<()> {
     static NEWEST: std::sync::Mutex<Option<JavaValue>> = std::sync::Mutex::new(None);
     let keep = |event: &MethodExited| -> Result<()> {
         let field = event.jvmti().value(event.this()?)?;
@@ -200,10 +259,8 @@ fn half_made(jvmti: &Jvmti, holder: JavaValue) -> Result<()> {
             show("half made", field.call("get", &holder));
         }
     };
-    jvmti.subscribe_methods(Methods::matching("java.lang.reflect.Field.<init>")?, read)?.keep();
-    jvmti
-        .subscribe_methods(Methods::matching("java.lang.reflect.AccessibleObject.<init>")?.with_this(), keep)?
-        .keep();
+    jvmti.subscribe_methods(Methods::matching(&format!("{class}.<init>"))?, read)?.keep();
+    jvmti.subscribe_methods(Methods::matching(&format!("{superclass}.<init>"))?.with_this(), keep)?.keep();
     Ok(())
 }
 
@@ -222,4 +279,16 @@ fn unfinished_class(jvmti: &Jvmti) -> Result<()> {
     jvmti.set_heap_sampling_interval(0)
 }
 
-export_agent!(steps::bind);
+#[derive(Listener)]
+struct Locals;
+
+impl Agent for Locals {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        if vm.options().flag("locals") {
+            vm.jvmti().add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES)?;
+        }
+        Ok(Self)
+    }
+}
+
+export_agent!(Locals, steps::bind);

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, is_skipped_before};
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| Java::program("values/Values").agent("values", "").run());
 
@@ -88,7 +88,51 @@ fn a_field_of_reflection_is_not_used_at_any_line_before_it_has_its_slot() {
 #[test]
 fn the_task_that_frees_a_buffer_is_not_run() {
     let output = Java::program("values/Buffers").agent("values", "").run();
-    assert_eq!(output.count("frees memory that may be in use"), 2, "{output}");
+    assert_eq!(output.count("is internal to the JDK: read a field"), 2, "{output}");
+}
+
+static KEPT: LazyLock<Output> = LazyLock::new(|| {
+    let steps = [
+        "updater",
+        "array for a call",
+        "array for a hook",
+        "array for a local",
+        "own array",
+        "task",
+        "freed",
+    ];
+    let java = Java::program("values/Kept").args(steps).args((jdk().version() > 8).then_some("image"));
+    java.agent("values", "locals").run()
+});
+
+#[test]
+fn an_updater_is_not_used_before_it_has_its_offset() {
+    KEPT.assert_contains("AtomicReferenceFieldUpdaterImpl has not run").assert_line("half made: \"kept\"");
+}
+
+#[test]
+fn java_writes_to_a_copy_of_an_array_that_may_be_the_jdks() {
+    KEPT.assert_line("filled: void").assert_line("given: ()").assert_line("assigned: ()");
+    for way in ["call", "hook", "local"] {
+        KEPT.assert_line(&format!("array for a {way} left: (String)int"));
+    }
+    KEPT.assert_line("own array: true 7");
+}
+
+#[test]
+fn an_object_that_only_the_jdk_has_a_type_for_is_not_given_to_java() {
+    for what in ["task", "task's cleaner", "task in another"] {
+        assert!(KEPT.after(&format!("{what}: error: "))[0].contains("is internal to the JDK"), "{}", *KEPT);
+    }
+    KEPT.assert_line("task's class: class sun.nio.fs.NativeBuffer$Deallocator");
+    KEPT.assert_line("executor's task: \"done\"");
+}
+
+#[test]
+fn a_direct_buffer_is_used_only_while_it_owns_its_memory() {
+    KEPT.assert_line("buffer: 0");
+    let refused = KEPT.count("does not own its memory, or has freed it");
+    assert_eq!(refused, if jdk().version() > 8 { 2 } else { 1 }, "{}", *KEPT);
 }
 
 #[test]

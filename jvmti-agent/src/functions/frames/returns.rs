@@ -105,6 +105,8 @@ impl Jvmti {
                     self.check_not_jdk(method)?;
                     self.check_construction(method, Some(frame.location()))?;
                 }
+                let copy = if trust == Trust::Check { self.hand_over(value)? } else { None };
+                let value = copy.as_deref().map_or(value, JValue::Object);
                 let value = self.fit(value, split_descriptor(name.descriptor()).1, method)?;
                 // SAFETY: the references are valid, the frame stays, and the value has the method's return type.
                 let force = || unsafe {

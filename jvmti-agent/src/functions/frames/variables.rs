@@ -158,7 +158,8 @@ impl Jvmti {
         if slot == 0 && self.has_this(frame.method())? {
             return Err(Error::with_code(ErrorCode::INVALID_SLOT, "`this` cannot be changed"));
         }
-        let value = self.fit(value, &descriptor, frame.method())?;
+        let copy = if trust == Trust::Check { self.hand_over(value)? } else { None };
+        let value = self.fit(copy.as_deref().map_or(value, JValue::Object), &descriptor, frame.method())?;
         if trust == Trust::Check {
             let name = self.method_name(frame.method())?;
             let blame = |error: Error| error.context(format_args!("cannot change slot {slot} of {name}"));

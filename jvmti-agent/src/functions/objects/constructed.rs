@@ -1,4 +1,4 @@
-//! Objects of the JDK that no Java may get: mostly unfinished ones, which HotSpot or `Unsafe` would use unchecked.
+//! Unfinished objects of the JDK, which HotSpot or `Unsafe` would use unchecked.
 //!
 //! An allocation event, a heap walk and the end of a superclass's constructor show them.
 #![forbid(unsafe_code)]
@@ -24,9 +24,6 @@ const SET_WHEN_FINISHED: [(&str, &[&str]); 11] = [
     ("java.lang.ClassFrameInfo", &["classOrMemberName"]),
 ];
 
-/// The tasks that free a buffer's memory. They are `Runnable`, and trust that nothing uses the buffer any more.
-const FREEING: [&str; 2] = ["java.nio.DirectByteBuffer$Deallocator", "sun.nio.ch.FileChannelImpl$Unmapper"];
-
 /// The fields in which a handle keeps where `Unsafe` is to read or write. Until they are set, that is an object's header.
 const OFFSETS: [(&str, &[&str]); 2] = [
     ("java.lang.invoke.MethodHandle", &["fieldOffset", "staticOffset"]),
@@ -42,10 +39,6 @@ impl Scope<'_> {
                 format_args!("the constructor of this {class} has not run"),
             )
         };
-        if let Some(class) = FREEING.into_iter().find(|class| object.members().extends(class)) {
-            let message = format_args!("a {class} frees memory that may be in use");
-            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, message));
-        }
         for (class, way) in SET_WHEN_FINISHED {
             if object.members().extends(class) && self.meets_null(object, way)? {
                 return Err(refusal(class));
@@ -60,7 +53,11 @@ impl Scope<'_> {
                 }
             }
         }
-        if self.lacks_address(object)? || self.lacks_slot(object)? || self.lacks_class(object)? {
+        if self.has_only_zeros(object)?
+            || self.lacks_address(object)?
+            || self.lacks_slot(object)?
+            || self.lacks_class(object)?
+        {
             return Err(refusal(object.members().name()));
         }
         Ok(())
@@ -72,6 +69,16 @@ impl Scope<'_> {
             Some(Local::Object(inner)) => self.meets_null(&inner, rest),
             value => Ok(matches!(value, Some(Local::Null))),
         }
+    }
+
+    /// Whether all that may be an address or an offset is 0, as in an atomic field updater that has no field yet.
+    fn has_only_zeros(self, object: &Instance<'_>) -> Result<bool> {
+        for &index in &object.members().addresses {
+            if !matches!(self.field_at(object, index)?, Local::Primitive(JValue::Long(0))) {
+                return Ok(false);
+            }
+        }
+        Ok(!object.members().addresses.is_empty())
     }
 
     /// A `Class` that HotSpot has only just allocated passes for `void`.

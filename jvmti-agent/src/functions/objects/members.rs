@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::{Arc, OnceLock, RwLock};
 
+use jni::Env;
 use jni::objects::{JClass, JClassLoader};
-use jni::{Env, jni_sig, jni_str};
 use jvmti_classfile::{java_name, split_descriptor};
 use jvmti_core::__private::IgnorePoison;
 
@@ -26,6 +26,11 @@ pub(crate) struct Members {
     pub(crate) names: Vec<String>,
     /// Those that hide others come first.
     pub(crate) fields: Vec<Field>,
+    /// The places in `fields` of what may be an address or an offset: each `final long` of an instance, in a class of
+    /// the JDK that has `Unsafe` or a native method.
+    pub(super) addresses: Vec<usize>,
+    /// Set when Java is first to get an instance.
+    pub(super) is_internal: OnceLock<bool>,
     methods: RwLock<BTreeMap<String, Arc<Overloads>>>,
 }
 
@@ -35,6 +40,8 @@ pub(crate) struct Field {
     /// The first byte of its descriptor.
     pub(crate) tag: u8,
     pub(crate) is_static: bool,
+    is_final: bool,
+    is_unsafe: bool,
 }
 
 /// The methods of one name. No two have the same parameters.
@@ -56,6 +63,12 @@ pub(crate) struct Method {
 pub(crate) struct Parameter {
     pub(crate) descriptor: String,
     class: OnceLock<WeakRef<JClass<'static>>>,
+}
+
+impl Method {
+    fn takes(&self, descriptors: &[&str]) -> bool {
+        self.parameters.iter().map(|parameter| &parameter.descriptor).eq(descriptors)
+    }
 }
 
 impl Members {
@@ -95,13 +108,15 @@ impl Jvmti {
 
     fn find_members(&self, env: &mut Env<'_>, class: &JClass<'_>) -> Result<Members> {
         let (types, classes) = self.supertypes(env, class)?;
-        let mut fields = Vec::new();
+        let (mut fields, mut addresses) = (Vec::new(), Vec::new());
         for holder in &types {
             if self.class_status(holder)?.is_prepared() {
+                let first = fields.len();
                 for id in self.class_fields(holder)? {
                     // SAFETY: the class declares it.
                     fields.push(unsafe { self.field(holder, id) }?);
                 }
+                addresses.extend(self.addresses(holder, &fields[first..])?.into_iter().map(|at| first + at));
             }
         }
         Ok(Members {
@@ -109,8 +124,22 @@ impl Jvmti {
             element_tag: self.class_signature(class)?.strip_prefix('[').and_then(|rest| rest.bytes().next()),
             names: types[..classes].iter().map(|class| self.class_name(class)).collect::<Result<_>>()?,
             fields,
+            addresses,
+            is_internal: OnceLock::new(),
             methods: RwLock::default(),
         })
+    }
+
+    /// `fields` are those that `holder` declares.
+    fn addresses(&self, holder: &JClass<'_>, fields: &[Field]) -> Result<Vec<usize>> {
+        let is_long = |field: &Field| field.tag == b'J' && field.is_final && !field.is_static;
+        let longs = Vec::from_iter((0..fields.len()).filter(|&at| is_long(&fields[at])));
+        let is_native = |&method: &MethodId| self.is_method_native(method).unwrap_or(false);
+        let is_raw = !longs.is_empty()
+            && self.is_jdk_class(holder)?
+            && (fields.iter().any(|field| field.is_unsafe)
+                || self.class_methods(holder)?.iter().any(is_native));
+        Ok(if is_raw { longs } else { Vec::new() })
     }
 
     /// # Safety
@@ -122,13 +151,24 @@ impl Jvmti {
         unsafe {
             call!(self, GetFieldName, class, field, &raw mut name, &raw mut descriptor, ptr::null_mut())?;
             let (name, descriptor) = (Text::new(self, name), Text::new(self, descriptor));
-            let is_static = Modifiers::new(get!(self, GetFieldModifiers, class, field)?).is_static();
-            Ok(Field { id, name: name.to_string(), tag: descriptor.to_bytes()[0], is_static })
+            let modifiers = Modifiers::new(get!(self, GetFieldModifiers, class, field)?);
+            Ok(Field {
+                id,
+                name: name.to_string(),
+                tag: descriptor.to_bytes()[0],
+                is_static: modifiers.is_static(),
+                is_final: modifiers.is_final(),
+                is_unsafe: descriptor.to_bytes().ends_with(b"/misc/Unsafe;"),
+            })
         }
     }
 
     /// The class, its superclasses and then its interfaces, and how many come before the interfaces.
-    fn supertypes<'l>(&self, env: &mut Env<'l>, class: &JClass<'_>) -> Result<(Vec<JClass<'l>>, usize)> {
+    pub(super) fn supertypes<'l>(
+        &self,
+        env: &mut Env<'l>,
+        class: &JClass<'_>,
+    ) -> Result<(Vec<JClass<'l>>, usize)> {
         let mut types = vec![env.new_local_ref(class)?];
         while let Some(parent) = env.get_superclass(&types[types.len() - 1])? {
             types.push(parent);
@@ -185,9 +225,8 @@ impl Jvmti {
                 }
                 let (modifiers, descriptor) = (self.method_modifiers(id)?, descriptor.to_str());
                 let (parameters, result) = split_descriptor(&descriptor);
-                let is_same = |other: &Method| other.parameters.iter().map(|p| &p.descriptor).eq(&parameters);
                 let is_inherited = index < classes || !(modifiers.is_static() || modifiers.is_private());
-                if !is_inherited || found.methods.iter().any(is_same) {
+                if !is_inherited || found.methods.iter().any(|other| other.takes(&parameters)) {
                     continue;
                 }
                 if self.is_jdk_class(holder)? && !(modifiers.is_public() && self.is_api(holder)?) {
@@ -207,23 +246,19 @@ impl Jvmti {
         Ok(found)
     }
 
-    /// Whether an application may use this class of the JDK. The others trust their callers with raw memory.
-    fn is_api(&self, class: &JClass<'_>) -> Result<bool> {
-        let name = self.class_name(class)?;
-        let is_raw =
-            ["sun.", "java.lang.foreign.", "jdk.incubator.foreign."].iter().any(|raw| name.starts_with(raw));
-        if is_raw || name.contains(".internal.") || !self.class_modifiers(class)?.is_public() {
-            return Ok(false);
-        }
-        if self.version().jdk() < 9 {
-            return Ok(true);
-        }
+    /// Whether an application may call this method of the JDK, itself or through a supertype.
+    pub(crate) fn is_api_method(&self, method: MethodId) -> Result<bool> {
+        let (modifiers, name) = (self.method_modifiers(method)?, self.method_name(method)?);
         self.with_jni(|env| {
-            let module =
-                env.call_method(class, jni_str!("getModule"), jni_sig!("()Ljava/lang/Module;"), &[])?;
-            let package = env.new_string(name.rsplit_once('.').map_or("", |(package, _)| package))?;
-            let (method, signature) = (jni_str!("isExported"), jni_sig!("(Ljava/lang/String;)Z"));
-            Ok(env.call_method(module.l()?, method, signature, &[(&package).into()])?.z()?)
+            let class = self.method_declaring_class(env, method)?;
+            if self.is_api(&class)? {
+                return Ok(modifiers.is_public() || modifiers.is_protected());
+            }
+            let (overloads, own) = (
+                self.overloads(&class, &*self.members(&class)?, name.name())?,
+                split_descriptor(name.descriptor()).0,
+            );
+            Ok(overloads.methods.iter().any(|other| !other.is_static && other.takes(&own)))
         })
     }
 

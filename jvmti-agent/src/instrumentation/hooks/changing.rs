@@ -16,10 +16,6 @@ use crate::functions::threads::throwing::new_exception;
 use crate::values::conversions::sealed::Argument;
 use crate::{Error, ErrorCode, Frame, IntoValue, JavaValue, MethodId, Result};
 
-/// Their methods take addresses, or values whose types nobody checks.
-const RAW_PACKAGES: [&str; 5] =
-    ["java.lang.invoke.", "sun.misc.", "jdk.internal.", "java.lang.foreign.", "jdk.incubator.foreign."];
-
 impl MethodEntered {
     /// Makes the call throw a new exception before its first instruction. The method's loader finds `class`.
     ///
@@ -155,10 +151,23 @@ impl Changing<'_> {
                 jvmti.fit(value, descriptor, self.method)?;
                 if !object.is_null() {
                     self.check_access(descriptor)?;
+                    if !self.is_argument(object)?
+                        && let Some(reference) = jvmti.hand_over(value)?
+                    {
+                        return Ok(Checked { bits: to_bits(value), reference });
+                    }
                 }
             }
         }
         Ok(Checked { bits: to_bits(value), reference: jvmti.global_ref(object)? })
+    }
+
+    /// The application has those already, and may wait for what is written to them.
+    fn is_argument(&self, object: &JObject<'_>) -> Result<bool> {
+        let own = self.call.hook.map_or(&[][..], |hook| hook.values.references);
+        self.call
+            .jvmti
+            .with_jni(|env| Ok(own.iter().any(|it| env.is_same_object(it, object).unwrap_or(false))))
     }
 
     /// The JVM trusts the JDK's code with raw memory. So a call of that changes only as the application could have
@@ -171,9 +180,9 @@ impl Changing<'_> {
             return Ok(());
         }
         // The JVM calls the others by itself, on top of whichever frame.
-        let modifiers = jvmti.method_modifiers(self.method)?;
-        let is_api = (modifiers.is_public() || modifiers.is_protected())
-            && !RAW_PACKAGES.iter().any(|package| self.call.method.class().starts_with(package));
+        let is_api = jvmti.is_api_method(self.method)?
+            // These pass on values whose types nobody checks.
+            && !self.call.method.class().starts_with("java.lang.invoke.");
         let is_application =
             |caller: Frame| Ok(!jvmti.is_method_native(caller.method())? && !is_jdk(caller.method())?);
         let refusal = if !is_api {

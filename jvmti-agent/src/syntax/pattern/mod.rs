@@ -183,9 +183,11 @@ impl Methods {
     /// - A constructor cannot be skipped, and its exception cannot become a result.
     /// - `throw_new` needs a constructor that takes a message. It can throw a checked exception that the method does
     ///   not declare.
-    /// - The JVM trusts the JDK's code with raw memory. So only its public and protected methods can be changed, and
-    ///   only where the application is their direct caller, but each can be made to throw at its entry. `sun.misc`,
-    ///   `jdk.internal`, `java.lang.invoke` and `java.lang.foreign` are never changed.
+    /// - The JVM trusts the JDK's code with raw memory. So only the methods of its API, and those that override its
+    ///   public ones, can be changed, and only where the application is their direct caller. Each of them can be made
+    ///   to throw at its entry. `java.lang.invoke` and `java.lang.foreign` are never changed.
+    /// - A new value is checked and copied as an argument of [`JavaValue::call`](crate::JavaValue::call) is, unless it
+    ///   is one of the call's own arguments.
     /// - A change reaches the method as an exception of the probe class, which a debugger may show, and takes some
     ///   microseconds.
     #[must_use]
