@@ -21,5 +21,5 @@ pub use weave::class::{MethodInfo, Woven, weave, weave_lines};
 pub use weave::lines::{LineProbe, LineStart, LocalInScope};
 pub use weave::parameter_names::{ParameterNames, with_parameter_names};
 pub use weave::probe::{DIRECT_VALUES, Hooks, Probes, SPENT_PLACES, VALUES, classes_needed};
-pub use weave::probe_class::probe_class;
+pub use weave::probe_class::{class_of_natives, probe_class};
 pub use weave::reason::{LeftAlone, Reason};

@@ -27,8 +27,6 @@ pub struct HotSpot {
     pub(super) ledger: Ledger,
     /// Classes that were woven in case they were subtypes, and are not. The lock is never held over a call to the JVM.
     pub(super) wrong_guesses: Mutex<Vec<(WeakRef<JClass<'static>>, String)>>,
-    /// Classes whose compiled code is to go. The same holds for this lock.
-    pub(super) to_recompile: Mutex<Vec<(GlobalRef<JClass<'static>>, String)>>,
     pub(super) is_interpreting: AtomicBool,
     pub(super) reports_allocations: AtomicBool,
     /// Counts the times that the interpreter has begun to follow calls. In between, it misses their ends.
@@ -53,7 +51,6 @@ impl HotSpot {
             woven: ArcSwap::default(),
             ledger: Ledger::default(),
             wrong_guesses: Mutex::default(),
-            to_recompile: Mutex::default(),
             is_interpreting: false.into(),
             reports_allocations: false.into(),
             period: 0.into(),

@@ -9,7 +9,7 @@ mod reconcile;
 #[cfg(feature = "testing")]
 pub(crate) mod scripted;
 pub(crate) mod selected;
-mod woven;
+pub(crate) mod woven;
 pub(crate) mod woven_lines;
 
 pub use jvmti_core::instrumentation::*;

@@ -73,22 +73,6 @@ impl HotSpot {
         attached(&self.jvmti, Box::new(settle))
     }
 
-    /// Retransforms the classes as they are, so that the JVM discards their compiled code. What weaving would leave
-    /// alone is left alone.
-    #[cfg(feature = "sampling")]
-    #[allow(dead_code, reason = "not every platform has a sampler")]
-    pub(crate) fn recompile(
-        &self,
-        user: &crate::Jvmti,
-        classes: Vec<(crate::GlobalRef<jni::objects::JClass<'static>>, String)>,
-    ) -> Result<()> {
-        let _change = self.jvmti.count_change();
-        self.jvmti.refuse_from(crate::env::detaching::Stage::Undoing)?;
-        super::woven::weaver::take_capabilities(user)?;
-        self.to_recompile.lock().ignore_poison().extend(classes);
-        self.settle()
-    }
-
     /// Each new source of events starts before the old one stops, so that no call falls between the two.
     fn apply(&self, engine: &'static Engine, applied: &mut Applied) -> Result<()> {
         let (selections, is_interpreted) =
@@ -140,7 +124,6 @@ impl HotSpot {
             stale.release(engine)?;
         }
         applied.weaver.apply(engine, woven)?;
-        applied.weaver.recompile(engine)?;
         for selection in selections.iter().filter(|selection| selection.is_deoptimized()) {
             if !applied.deoptimized.iter().any(|(old, _)| Arc::ptr_eq(old, selection)) {
                 applied

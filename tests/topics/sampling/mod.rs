@@ -125,29 +125,45 @@ fn after_an_attach_old_code_is_replaced_and_a_stop_leaves_no_timer() {
 }
 
 #[test]
-fn a_stop_ends_the_recording_of_inlining_and_the_next_start_replaces_no_code_twice() {
-    if is_skipped_before(11) {
-        return;
-    }
+fn only_hot_code_is_replaced_and_only_once_and_a_stop_ends_the_recording_of_inlining() {
     let stacks = Stacks::new();
-    let log = stacks.0.with_file_name("redefined.log");
-    let flags = ["-Xbatch", "-XX:+UnlockDiagnosticVMOptions"];
-    let mut java =
-        spin("other").options(flags).option(format!("-Xlog:redefine+class+load:{}", log.display())).spawn();
+    let mut java = spin("cold other")
+        .options([
+            "-Xbatch",
+            "-XX:-TieredCompilation",
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:+PrintCompilation",
+        ])
+        .options(["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Spin::outer"])
+        .spawn();
     java.wait_for("ready");
     let pid = java.pid().to_string();
     let is_recording = || {
         let flags = run_tool(jdk().tool("jcmd").args([&pid, "VM.flags", "-all"])).stdout;
-        flags.lines().find(|line| line.contains("DebugNonSafepoints")).unwrap().contains("= true")
+        let is_on = |name| flags.lines().find(|line| line.contains(name)).unwrap().contains("= true");
+        assert!(!is_on("WhiteBoxAPI"));
+        is_on("DebugNonSafepoints")
     };
     for _ in 0..2 {
         assert!(java.attach("jvmti_tools", &format!("cpu={}", stacks.0.with_extension("folded").display())));
         ["long", "hot"].into_iter().for_each(|task| perform(&mut java, task));
         assert!(is_recording() && java.attach("jvmti_tools", "stop"));
         assert!(!is_recording());
-        assert_eq!(fs::read_to_string(&log).unwrap().matches("redefined name=Spin,").count(), 1);
     }
-    java.finish().assert_lacks("wrong inlined method");
+    let trace = format!("trace={},methods=Spin.descend", stacks.0.with_extension("json").display());
+    perform(&mut java, "sleep");
+    assert!(java.attach("jvmti_tools", &trace));
+    let output = java.finish();
+    let [hot, cold] = ["Spin::outer ", "Spin::cold "].map(|method| {
+        // A `%` marks the code for entering a running loop.
+        let sampled = output.stdout.lines().take_while(|line| !line.contains("did sleep"));
+        let lines = sampled.filter(|line| line.contains(method) && !line.contains('%'));
+        Vec::from_iter(
+            lines.filter(|line| !line.contains("zombie")).map(|line| line.contains("made not entrant")),
+        )
+    });
+    assert_eq!((&hot[..], &cold[..]), (&[false, true, false][..], &[false][..]), "{output}");
+    output.assert_lacks("wrong inlined method").assert_lacks("WhiteBox");
 }
 
 #[test]

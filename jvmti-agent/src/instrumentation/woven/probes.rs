@@ -16,7 +16,7 @@ use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::watchable::{BINDER_PREFIX, CLASS_PREFIX};
 use crate::subscriptions::listen;
 use crate::sys::{JNIEnv, jclass, jint, jlong};
-use crate::{Error, Result, Subscription};
+use crate::{Error, Jvmti, Result, Subscription};
 
 thread_local! {
     /// What `bind` has to tell `define`, past the Java frames between them. It has no destructor.
@@ -29,7 +29,7 @@ thread_local! {
 pub(crate) fn define(engine: &'static Engine) -> Result<String> {
     natives::serve(engine);
     let (name, binder) = (class_name(CLASS_PREFIX, engine), class_name(BINDER_PREFIX, engine));
-    let _hook = keep_out_of_archives(engine, [name.clone(), binder.clone()])?;
+    let _hook = keep_out_of_archives(&engine.backend().jvmti, vec![name.clone(), binder.clone()])?;
     engine.backend().jvmti.with_jni(|env| {
         let [probe, binder] = [&name, &binder].map(|name| {
             env.define_class(
@@ -61,8 +61,8 @@ pub(crate) fn define(engine: &'static Engine) -> Result<String> {
 
 /// A JVM that records its classes for an archive would list these as the boot loader's, and the JVM that builds the
 /// archive would fail to find them. It leaves out a class whose bytes have come from the load hook.
-fn keep_out_of_archives(engine: &Engine, names: [String; 2]) -> Result<Subscription> {
-    listen(&engine.backend().jvmti, move |event: &ClassFileLoadHook| {
+pub(crate) fn keep_out_of_archives(jvmti: &Jvmti, names: Vec<String>) -> Result<Subscription> {
+    listen(jvmti, move |event: &ClassFileLoadHook| {
         if !event.name().is_some_and(|name| names.iter().any(|own| own.as_bytes() == name.to_bytes())) {
             return Ok(());
         }

@@ -25,8 +25,6 @@ pub(super) struct Change {
     pub(super) record: SharedRecord,
     /// Those that need it. There are none where code is only taken out.
     pub(super) selections: Vec<Arc<Selection>>,
-    /// Whether it is only for the sake of compiling the class anew.
-    is_idle: bool,
 }
 
 pub(super) struct Survey<'a> {
@@ -34,8 +32,6 @@ pub(super) struct Survey<'a> {
     pub(super) wanted: &'a Wanted,
     /// Those of `wanted` that the loaded classes have not been searched for.
     pub(super) added: &'a [Arc<Selection>],
-    /// Whether each class is to be retransformed, even if it has the right code.
-    pub(super) is_forced: bool,
     pub(super) reader: ClassReader<'a>,
 }
 
@@ -89,17 +85,10 @@ impl Survey<'_> {
             };
             described.selected_by(selection).any(|method| !plan.get(method).is_some_and(is_served))
         });
-        let is_idle = !is_stale && selections.is_empty();
-        if is_idle && !self.is_forced {
+        if !is_stale && selections.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Change {
-            record: record.unwrap_or_else(|| loader.record(&name)),
-            class,
-            name,
-            selections,
-            is_idle,
-        }))
+        Ok(Some(Change { record: record.unwrap_or_else(|| loader.record(&name)), class, name, selections }))
     }
 }
 
@@ -111,9 +100,7 @@ impl Change {
     /// Says that it is not made, and why.
     pub(super) fn give_up(&self, backend: &HotSpot, reason: String) {
         let is_prepared = backend.jvmti.class_status(&self.class).is_ok_and(|status| status.is_prepared());
-        if self.is_idle {
-            report(format_args!("samples in {} may name the wrong inlined method: {reason}", self.name));
-        } else if !self.selections.is_empty() {
+        if !self.selections.is_empty() {
             backend
                 .leave_alone(&self.selections, LeftAlone { class: self.name.clone(), method: None, reason });
         } else if is_prepared && !std::mem::replace(&mut lock(&self.record).is_stuck, true) {

@@ -60,7 +60,7 @@ impl Weaver {
                 wrong_guesses.into_iter().filter_map(|(class, name)| Some((class.upgrade().ok()??, name)));
             let probe_class = self.probe_class.as_deref().unwrap_or_default();
             return if self.hook.is_some() {
-                update(backend, probe_class, &old, Some(&[]), alive.collect())
+                update(backend, probe_class, &old, &[], alive.collect())
             } else {
                 Ok(())
             };
@@ -80,27 +80,11 @@ impl Weaver {
                 || loaded::may_match(&added, &ClassFacts::named(name), None)
         };
         let result = loaded::classes(&backend.jvmti, &is_wanted).and_then(|all| {
-            update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, Some(&added), all)
+            update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, &added, all)
         });
         if !have_roots(&wanted.selections) && self.preparations.take().is_some() {
             backend.ledger.loaders().iter().for_each(|loader| lock(&loader.unrelated).1 = Default::default());
         }
-        if wanted.selections.is_empty() {
-            self.hook = None;
-        }
-        result
-    }
-
-    /// Retransforms the classes that wait for that. The hook keeps their woven code and their parameters' names.
-    pub(crate) fn recompile(&mut self, engine: &'static Engine) -> Result<()> {
-        let backend = engine.backend();
-        let (classes, wanted) =
-            (std::mem::take(&mut *lock(&backend.to_recompile)), backend.woven.load_full());
-        if classes.is_empty() {
-            return Ok(());
-        }
-        self.follow(engine, &wanted.selections)?;
-        let result = update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, None, classes);
         if wanted.selections.is_empty() {
             self.hook = None;
         }
@@ -170,12 +154,12 @@ fn have_roots(selections: &[Arc<Selection>]) -> bool {
     selections.iter().any(|selection| selection.methods.has_roots())
 }
 
-/// Retransforms those of `classes` that do not have the code that is wanted, or without `added` all of them.
+/// Retransforms those of `classes` that do not have the code that is wanted.
 fn update(
     backend: &HotSpot,
     probe_class: &str,
     wanted: &Wanted,
-    added: Option<&[Arc<Selection>]>,
+    added: &[Arc<Selection>],
     classes: Vec<(GlobalRef<JClass<'static>>, String)>,
 ) -> Result<()> {
     if classes.is_empty() {
@@ -184,16 +168,8 @@ fn update(
     let jvmti = &backend.jvmti;
     // Linking runs class loaders, and handlers must not hear of that.
     let result = jvmti.with_jni(|_| {
-        let (mut survey, mut changes) = (
-            Survey {
-                backend,
-                wanted,
-                added: added.unwrap_or_default(),
-                is_forced: added.is_none(),
-                reader: ClassReader::new(jvmti),
-            },
-            Vec::new(),
-        );
+        let (mut survey, mut changes) =
+            (Survey { backend, wanted, added, reader: ClassReader::new(jvmti) }, Vec::new());
         for (class, name) in classes {
             let Some(change) = survey.look_at(class, name)? else { continue };
             let saved = others_work::save_parameter_names(jvmti, &change);

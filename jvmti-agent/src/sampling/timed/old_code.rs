@@ -1,7 +1,8 @@
 //! Code that was compiled while nothing was sampled. It knows its place in the source only at safepoints, so its
-//! samples go to the wrong inlined method. Where it is hot, its class is retransformed, and the JVM compiles it anew.
+//! samples go to the wrong inlined method. Where it is hot, it is discarded, and the JVM compiles it anew.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -12,15 +13,16 @@ use jvmti_core::__private::IgnorePoison;
 use super::signal;
 use crate::env::state::EnvState;
 use crate::events::CompiledMethodLoad;
-use crate::instrumentation::instrumentation;
 use crate::report::report;
 use crate::subscriptions::listen;
 use crate::{Capabilities, Error, EventId, Jvmti, MethodId, Result};
 
-/// The time until the first replacement. Each later one waits twice as long, since each pauses the application.
+/// The time until the first replacement. Each later one waits twice as long, since each has the compilers work.
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-/// Code is hot if its class has at least two samples, and one in this many.
-const HOT: usize = 200;
+/// A method is hot once its old code has had so many samples.
+const HOT: usize = 2;
+/// How many methods one replacement has at most.
+const BATCH: usize = 50;
 
 /// By where it starts: where it ends, and its method.
 type Code = BTreeMap<usize, (usize, MethodId)>;
@@ -43,9 +45,8 @@ pub(super) fn record_inlining(jvmti: &Jvmti) {
 
 pub(super) struct OldCode {
     jvmti: Jvmti,
-    /// Since the last replacement.
-    hits: HashMap<usize, usize>,
-    samples: usize,
+    /// The samples in old code.
+    hits: HashMap<MethodId, usize>,
     wait: Duration,
     since: Instant,
 }
@@ -57,32 +58,32 @@ impl OldCode {
         record_inlining(jvmti);
         if IS_UNSURVEYED.swap(false, Relaxed) {
             let precise = mem::take(&mut *PRECISE.lock().ignore_poison());
-            list(jvmti).map_or_else(give_up, |all| *CODE.lock().ignore_poison() = without(all, &precise));
+            with_side(jvmti, list)
+                .map_or_else(give_up, |all| *CODE.lock().ignore_poison() = without(all, &precise));
         }
-        Self {
-            jvmti: jvmti.clone(),
-            hits: HashMap::new(),
-            samples: 0,
-            wait: FIRST_WAIT,
-            since: Instant::now(),
-        }
+        Self { jvmti: jvmti.clone(), hits: HashMap::new(), wait: FIRST_WAIT, since: Instant::now() }
     }
 
     pub(super) fn count(&mut self, pc: usize) {
-        self.samples += 1;
-        if let Some((&start, _)) =
+        if let Some((_, &(_, method))) =
             CODE.lock().ignore_poison().range(..=pc).next_back().filter(|(_, code)| pc < code.0)
         {
-            *self.hits.entry(start).or_default() += 1;
+            *self.hits.entry(method).or_default() += 1;
         }
     }
 
     pub(super) fn replace_if_due(&mut self, jvmti: &Jvmti) {
-        if self.since.elapsed() < self.wait || self.hits.values().sum::<usize>() < 2 {
+        if self.since.elapsed() < self.wait {
             return;
         }
-        let (hits, least) = (mem::take(&mut self.hits), (mem::take(&mut self.samples) / HOT).max(2));
-        if let (Err(error), false) = (replace(jvmti, &hits, least), jvmti.is_dying()) {
+        let mut hot = Vec::from_iter(self.hits.keys().copied().filter(|method| self.hits[method] >= HOT));
+        if hot.is_empty() {
+            return;
+        }
+        hot.sort_by_key(|method| Reverse(self.hits[method]));
+        hot.truncate(BATCH);
+        self.hits.retain(|method, _| !hot.contains(method));
+        if let (Err(error), false) = (replace(jvmti, &hot), jvmti.is_dying()) {
             give_up(error);
         }
         (self.wait, self.since) = (self.wait.saturating_mul(2), Instant::now());
@@ -101,7 +102,7 @@ impl Drop for OldCode {
             return;
         }
         // Where code cannot be listed, the next sampler could not mend what is compiled from now on.
-        let Ok(all) = list(&self.jvmti) else { return };
+        let Ok(all) = with_side(&self.jvmti, list) else { return };
         if SAMPLERS.load(Relaxed) == 0 {
             let old = mem::take(&mut *CODE.lock().ignore_poison());
             *PRECISE.lock().ignore_poison() = without(all, &old);
@@ -123,18 +124,21 @@ fn give_up(error: Error) {
     ));
 }
 
-/// In an environment of its own, so that the agent's handlers do not hear of it. That is used again, since each
-/// event of a busy JVM may go on visiting those that were disposed of.
-fn list(jvmti: &Jvmti) -> Result<Code> {
+/// Lends an environment whose events the agent's handlers do not hear of. It is used again, since each event of a busy
+/// JVM may go on visiting those that were disposed of.
+fn with_side<T>(jvmti: &Jvmti, work: impl FnOnce(&Jvmti) -> Result<T>) -> Result<T> {
     /// Only samplers' threads take this lock.
     static SIDE: Mutex<Option<Jvmti>> = Mutex::new(None);
 
+    let mut kept = SIDE.lock().ignore_poison();
+    let side = kept.take().map_or_else(|| jvmti.side_environment(Capabilities::NONE), Ok)?;
+    work(kept.insert(side))
+}
+
+fn list(side: &Jvmti) -> Result<Code> {
     if !signal::release().is_some_and(|release| release.can_list_code()) {
         return Err(Error::msg("listing it can crash a JDK before 8u382"));
     }
-    let mut kept = SIDE.lock().ignore_poison();
-    let side = kept.take().map_or_else(|| jvmti.side_environment(Capabilities::NONE), Ok)?;
-    let side = &*kept.insert(side);
     let found = Arc::new(Mutex::new(BTreeMap::new()));
     let adding = Arc::clone(&found);
     let listed = listen(side, move |event: &CompiledMethodLoad| {
@@ -146,28 +150,11 @@ fn list(jvmti: &Jvmti) -> Result<Code> {
     listed.map(|()| mem::take(&mut *found.lock().ignore_poison()))
 }
 
-fn replace(jvmti: &Jvmti, hits: &HashMap<usize, usize>, least: usize) -> Result<()> {
-    let methods = {
-        let code = CODE.lock().ignore_poison();
-        Vec::from_iter(hits.iter().filter_map(|(start, &hits)| Some((code.get(start)?.1, hits))))
-    };
-    let mut classes = HashMap::<String, (MethodId, usize)>::new();
-    for (method, hits) in methods {
-        // A class that has been unloaded has no name, and no code.
-        if let Ok(name) = jvmti.method_name(method) {
-            classes.entry(name.class().to_owned()).or_insert((method, 0)).1 += hits;
-        }
-    }
-    let mut hot = Vec::new();
-    for (name, (method, _)) in classes.into_iter().filter(|&(_, (_, hits))| hits >= least) {
-        let found = jvmti.with_jni(|env| jvmti.global_ref(&jvmti.method_declaring_class(env, method)?));
-        let Ok(class) = found else { continue };
-        // Each class is tried once.
-        let own = jvmti.class_methods(&class)?;
-        CODE.lock().ignore_poison().retain(|_, (_, method)| !own.contains(method));
-        if jvmti.is_modifiable_class(&class)? {
-            hot.push((class, name));
-        }
-    }
-    if hot.is_empty() { Ok(()) } else { instrumentation(jvmti)?.backend().recompile(jvmti, hot) }
+/// Each method is tried once, by whichever sampler comes first.
+fn replace(jvmti: &Jvmti, hot: &[MethodId]) -> Result<()> {
+    let taken = HashSet::<MethodId>::from_iter(
+        (CODE.lock().ignore_poison().extract_if(.., |_, (_, method)| hot.contains(method)))
+            .map(|(_, (_, method))| method),
+    );
+    with_side(jvmti, |side| taken.into_iter().try_for_each(|method| signal::deoptimize(jvmti, side, method)))
 }

@@ -6,7 +6,7 @@ mod hooks;
 use self::builder::Builder;
 use super::probe::*;
 use crate::parse::bytes::Write;
-use crate::parse::class::MAGIC;
+use crate::parse::class::{MAGIC, OBJECT};
 use crate::parse::instructions::write_access;
 use crate::parse::limits::Step;
 use crate::parse::opcodes::*;
@@ -52,8 +52,21 @@ pub fn probe_class(name: &str) -> Vec<u8> {
     build(&encode(name)).expect("a class name has at most 65535 bytes")
 }
 
+/// The class file of a class that has only private static natives, each given by its name and descriptor.
+///
+/// # Panics
+///
+/// If the names are more than a class file can hold.
+pub fn class_of_natives(name: &str, natives: &[(&str, &str)]) -> Vec<u8> {
+    let build = |name| {
+        let mut class = Builder::new(name)?;
+        natives.iter().try_for_each(|&native| class.native(native))?;
+        class.finish(OBJECT)
+    };
+    build(&encode(name)).expect("the names fit a class file")
+}
+
 fn build(name: &[u8]) -> Step<Vec<u8>> {
-    const PUBLIC_FINAL_SUPER: u16 = 0x31;
     let mut class = Builder::new(name)?;
     for native in [ENTERED, EXITED, UNWOUND, INITIALIZING, INITIALIZED] {
         class.native(native)?;
@@ -64,20 +77,25 @@ fn build(name: &[u8]) -> Step<Vec<u8>> {
         class.leaving_wrapper(opcode, false)?;
         class.leaving_wrapper(opcode, true)?;
     }
-    let (this, superclass) = (class.pool.class(name)?, class.pool.class(THROWABLE.as_bytes())?);
-    let mut out = MAGIC.to_vec();
-    [0, 52, class.pool.count()].into_iter().for_each(|value| out.u16(value));
-    out.extend(class.pool.bytes());
-    [PUBLIC_FINAL_SUPER, this, superclass, 0].into_iter().for_each(|value| out.u16(value));
-    for members in [class.fields, class.methods] {
-        out.size(members.len())?;
-        out.extend(members.concat());
-    }
-    out.u16(0);
-    Ok(out)
+    class.finish(THROWABLE.as_bytes())
 }
 
 impl Builder<'_> {
+    fn finish(mut self, superclass: &[u8]) -> Step<Vec<u8>> {
+        const PUBLIC_FINAL_SUPER: u16 = 0x31;
+        let (this, superclass) = (self.pool.class(self.name)?, self.pool.class(superclass)?);
+        let mut out = MAGIC.to_vec();
+        [0, 52, self.pool.count()].into_iter().for_each(|value| out.u16(value));
+        out.extend(self.pool.bytes());
+        [PUBLIC_FINAL_SUPER, this, superclass, 0].into_iter().for_each(|value| out.u16(value));
+        for members in [self.fields, self.methods] {
+            out.size(members.len())?;
+            out.extend(members.concat());
+        }
+        out.u16(0);
+        Ok(out)
+    }
+
     fn entering_wrappers(&mut self) -> Step<()> {
         self.forward(ENTERED, [(ALOAD, 0), (ILOAD, 1)])?;
         self.wrapper(ENTER, 2, &[RETURN], &[])?;

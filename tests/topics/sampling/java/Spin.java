@@ -38,6 +38,10 @@ public class Spin {
         }
     }
 
+    static long cold(long x) {
+        return x + 1;
+    }
+
     static void descend(int depth) {
         if (depth > 0) descend(depth - 1);
         else burn(100_000);
@@ -70,6 +74,7 @@ public class Spin {
         switch (task) {
             case "hot":
             case "other": burn(700_000); break;
+            case "cold": for (int i = 0; i < 20_000; i++) sink = cold(i); break;
             case "long": burn(2_000_000); break;
             case "deep": descend(1500); break;
             case "threads": System.out.print("brief_cpu=" + briefly() + "\n"); break;

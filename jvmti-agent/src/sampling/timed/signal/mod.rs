@@ -1,4 +1,4 @@
-//! All of sampling that is `unsafe`: the timers, their signal's handler, and the walk that it makes.
+//! All of sampling that is `unsafe`: the timers, their signal's handler, the walk that it makes, and HotSpot's insides.
 //!
 //! The handler takes no lock, allocates nothing, reads no thread-local of Rust's and cannot panic. What it uses is
 //! never freed, and it stays installed, so a signal that comes late finds nothing to do.
@@ -9,6 +9,7 @@ mod hotspot;
 mod ring;
 mod timer;
 mod walk;
+mod white_box;
 
 use std::ffi::{c_int, c_void};
 use std::sync::Mutex;
@@ -24,6 +25,7 @@ pub(super) use self::hotspot::{JavaThread, record_inlining, release};
 pub(super) use self::ring::{Ring, RingLease};
 pub(super) use self::timer::Timer;
 pub(super) use self::walk::WalkedFrame;
+pub(super) use self::white_box::deoptimize;
 use crate::{Error, Jvmti, Result};
 
 /// Those of other profilers.
