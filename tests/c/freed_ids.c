@@ -1,8 +1,10 @@
 /* Plays a HotSpot that reads a freed table: the first answer for the depth 77, or the frame 2, has a wild method id.
- * So has the first event for an ArithmeticException. */
+ * So has the first event for an ArithmeticException, and each for the code of `hot` or for the binding of `lonely`. */
 #include <string.h>
 
 #include "interpose.h"
+/* It needs the types of JNI. */
+#include <jvmticmlr.h>
 
 static void spoil(jvmtiError error, int is_chosen, int *count, jmethodID *method) {
     if (error == JVMTI_ERROR_NONE && is_chosen && ++*count == 1) {
@@ -46,13 +48,48 @@ static void JNICALL exception(jvmtiEnv *env, JNIEnv *jni, jthread thread, jmetho
     real_exception(env, jni, thread, method, location, thrown, count == 1 && is_chosen ? method : catcher, catch_location);
 }
 
+static int is_named(jmethodID method, const char *wanted) {
+    char *name = NULL;
+    (*own)->GetMethodName(own, method, &name, NULL, NULL);
+    int is_it = name != NULL && strcmp(name, wanted) == 0;
+    (*own)->Deallocate(own, (unsigned char *)name);
+    return is_it;
+}
+
+static jvmtiEventCompiledMethodLoad real_load;
+static jvmtiEventNativeMethodBind real_bind;
+
+static void JNICALL load(jvmtiEnv *env, jmethodID method, jint size, const void *code, jint length,
+                         const jvmtiAddrLocationMap *map, const void *info) {
+    /* This one can be read, and what it points to. */
+    static const char text[256] = "no method, though long enough for each field of one";
+    static const void *const readable = text;
+    const jvmtiCompiledMethodLoadInlineRecord *record = info;
+    int is_chosen = is_named(method, "hot");
+    for (int i = 0; is_chosen && record != NULL && i < record->numpcs; i++) {
+        record->pcinfo[i].methods[0] = (jmethodID)&readable;
+    }
+    real_load(env, is_chosen ? (jmethodID)8 : method, size, code, length, map, info);
+}
+
+static void JNICALL bind_native(jvmtiEnv *env, JNIEnv *jni, jthread thread, jmethodID method, void *address, void **out) {
+    real_bind(env, jni, thread, is_named(method, "lonely") ? (jmethodID)9 : method, address, out);
+}
+
 static jvmtiError JNICALL set_callbacks(jvmtiEnv *env, const jvmtiEventCallbacks *callbacks, jint size) {
-    if (callbacks == NULL || callbacks->Exception == NULL) {
+    if (callbacks == NULL) {
         return (*own)->SetEventCallbacks(env, callbacks, size);
     }
     jvmtiEventCallbacks changed = *callbacks;
-    real_exception = changed.Exception;
-    changed.Exception = exception;
+    if (changed.Exception != NULL) {
+        real_exception = changed.Exception, changed.Exception = exception;
+    }
+    if (changed.CompiledMethodLoad != NULL) {
+        real_load = changed.CompiledMethodLoad, changed.CompiledMethodLoad = load;
+    }
+    if (changed.NativeMethodBind != NULL) {
+        real_bind = changed.NativeMethodBind, changed.NativeMethodBind = bind_native;
+    }
     return (*own)->SetEventCallbacks(env, &changed, sizeof changed);
 }
 

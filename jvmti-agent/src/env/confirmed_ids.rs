@@ -28,11 +28,13 @@ fn is_confirmed(all: &[[AtomicUsize; 4]], id: MethodId) -> bool {
 }
 
 impl Jvmti {
-    /// Call this before a redefinition.
-    pub(crate) fn begin_confirming_ids(&self) {
-        if self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 23 {
+    /// Call this before a redefinition. Says whether this JVM needs it.
+    pub(crate) fn begin_confirming_ids(&self) -> bool {
+        let is_needed = self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 23;
+        if is_needed {
             CONFIRMED.get_or_init(|| (0..BUCKETS).map(|_| Default::default()).collect());
         }
+        is_needed
     }
 }
 

@@ -48,6 +48,7 @@ pub(crate) mod vm_flags;
 pub(crate) mod vm_kind;
 pub(crate) mod vm_structs;
 pub(crate) mod warm_up;
+pub(crate) mod wild_ids;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU8};

@@ -6,6 +6,7 @@ use std::{fmt, ptr};
 
 use super::{CompiledMethodLoad, DynamicCodeGenerated};
 use crate::env::memory::slice;
+use crate::env::wild_ids::real_or_null;
 use crate::{Frame, Jvmti, MethodId, VmKind, sys};
 
 /// An entry of the address map, as the JVM gave it. For the code that it stands for, see
@@ -57,7 +58,7 @@ impl<'a> InlineRecord<'a> {
         self.methods
             .iter()
             .zip(self.locations)
-            .map(|(&method, &location)| Frame::new(method, location.into()))
+            .map(|(&method, &location)| Frame::new(real_or_null(method), location.into()))
     }
 }
 
@@ -126,7 +127,7 @@ impl CompiledMethodLoad {
         let (first, end) = (self.code_address(), self.code_address().saturating_add(self.code_size()));
         // The map leaves out code that has no index, so only the records tell where the next range starts.
         let of_record =
-            |record: InlineRecord<'_>| Some((record.range(), record.frames().next_back()?.location()));
+            |record: InlineRecord<'_>| Some((record.range(), i64::from(*record.locations.last()?)));
         let mut ranges: Vec<_> = self.inline_records().filter_map(of_record).collect();
         if ranges.is_empty() {
             let mut bounds: Vec<_> = self.map().iter().map(AddressLocation::address).collect();

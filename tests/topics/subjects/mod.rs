@@ -337,6 +337,16 @@ fn nor_is_one_that_comes_with_an_event() {
 }
 
 #[test]
+fn nor_is_one_of_compiled_code_or_of_a_native_method() {
+    let java = Java::program("subjects/Subjects").arg("code ids").option("-Xbatch");
+    let is_wild = jdk().version() < 23;
+    let java = if is_wild { java.agent_path(c_agent("freed_ids"), "") } else { java };
+    let output = java.agent("subjects", "").run();
+    output.assert_line("compiled: true true").assert_line(&format!("bound: {}", !is_wild));
+    assert_eq!(output.count("compiled: false false") > 0, is_wild, "{output}");
+}
+
+#[test]
 fn a_thread_that_is_not_javas_makes_no_environment_while_the_first_breakpoint_is_set() {
     RACES.assert_line("set: ()");
     assert_eq!(RACES.after("cleared: "), ["false"; 2]);

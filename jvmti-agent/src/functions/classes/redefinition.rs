@@ -122,7 +122,9 @@ impl Jvmti {
     ) -> Result<()> {
         self.check_modifiable(classes)?;
         let _lock = self.lock_redefinition(Purpose::Redefinition, classes)?;
-        self.begin_confirming_ids();
+        if self.begin_confirming_ids() {
+            self.learn_way_to_classes();
+        }
         classes.iter().for_each(|class| self.observe_version(class));
         // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
         let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();

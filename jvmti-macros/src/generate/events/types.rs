@@ -249,7 +249,7 @@ fn accessor(param: &EventParam) -> TokenStream {
         ParamType::Method if param.is_on_stack => {
             (quote!(MethodId), quote!(self.env().method_on_stack(MethodId::new(#raw))))
         }
-        ParamType::Method => (quote!(MethodId), quote!(MethodId::new(#raw))),
+        ParamType::Method => (quote!(MethodId), quote!(self.env().method_off_stack(MethodId::new(#raw)))),
         ParamType::Field => (quote!(FieldId), quote!(FieldId::new(#raw))),
         ParamType::Long if param.view.is_some() => (quote!(u64), quote!(u64::try_from(#raw).unwrap_or(0))),
         ParamType::Int if param.view.is_some() => (quote!(usize), quote!(usize::try_from(#raw).unwrap_or(0))),

@@ -62,6 +62,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         }
         "resume all" => jvmti.resume_all_virtual_threads(&[]),
         "event ids" => races::event_ids(jvmti),
+        "follow code" => races::code_ids(jvmti, &env.cast_local::<JClass<'_>>(subject)?),
+        "report code" => jvmti.generate_events(EventId::COMPILED_METHOD_LOAD),
         "newborn" => threads::newborn(jvmti),
         "unmount" => threads::unmount(jvmti),
         "remount" => threads::remount(jvmti),

@@ -72,6 +72,26 @@ pub(crate) fn event_ids(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe(thrown).map(Subscription::keep)
 }
 
+/// Names the methods in the events that have no frame for them, after a redefinition.
+pub(crate) fn code_ids(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    fn lonely<'l>(_: &mut Env<'l>, _: JClass<'l>) -> Result<()> {
+        Ok(())
+    }
+
+    jvmti.subscribe_methods(Methods::matching("Subjects.divide")?, |_: &MethodEntered| {})?.keep();
+    let compiled = |event: &CompiledMethodLoad| {
+        let is_named = |method| event.jvmti().method_name(method).is_ok();
+        let mut frames = event.inline_records().flat_map(|record| record.frames());
+        let (own, inlined) = (is_named(event.method()), frames.all(|frame| is_named(frame.method())));
+        println!("compiled: {own} {inlined}");
+    };
+    jvmti.subscribe(compiled)?.keep();
+    let _bound = jvmti.subscribe(|event: &NativeMethodBind| {
+        println!("bound: {}", event.jvmti().method_name(event.method()).is_ok());
+    })?;
+    jvmti.register_natives(class, &[native_method! { static fn lonely() }])
+}
+
 pub(crate) fn set_first_breakpoint(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
     show("set", jvmti.set_breakpoint(jvmti.class_methods(class)?[0], 0));
     Ok(())

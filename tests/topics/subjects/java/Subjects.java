@@ -33,6 +33,12 @@ public class Subjects {
         }
     }
 
+    static native void lonely();
+
+    static int hot(int number) {
+        return Integer.toString(number).length();
+    }
+
     static Object peek() {
         return System.err;
     }
@@ -155,6 +161,13 @@ public class Subjects {
                 return "done";
             case "divide":
                 divide(0);
+                return "done";
+            case "code ids":
+                run("follow code", Subjects.class);
+                for (int i = 0; i < 1000; i++) {
+                    kept = hot(i);
+                }
+                run("report code", null);
                 return "done";
             case "fickle":
                 run(name, new Thread());
