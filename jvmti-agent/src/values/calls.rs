@@ -1,14 +1,14 @@
 //! Calling a method by its name.
 
-use jni::JValue;
-use jni::objects::JClass;
+use jni::objects::{JClass, JObject};
+use jni::{Env, JValue, jni_sig, jni_str};
 
 use super::conversions::sealed::Argument;
 use super::conversions::tag;
 use super::overloads::{Choice, Offer, list};
 use crate::functions::objects::access::{BOXES, Instance, Local, Scope, by_tag, checked};
 use crate::functions::objects::members::Members;
-use crate::{Context, Error, ErrorCode, Result};
+use crate::{Context, Error, ErrorCode, GlobalRef, Result};
 
 impl<'a> Scope<'a> {
     pub(super) fn call(
@@ -52,13 +52,14 @@ impl<'a> Scope<'a> {
         let methods =
             Vec::from_iter(overloads.methods.iter().filter(|method| method.is_static || this.is_some()));
         self.reserve(2 * arguments.len())?;
-        let mut offers = Vec::new();
+        let (mut offers, mut copies) = (Vec::new(), Vec::new());
         for argument in arguments {
             let mut plain = self.argument(argument)?;
             if let Local::Object(object) = &plain {
                 self.check_constructed(object)?;
                 if let Some(copy) = self.hand_over(object)? {
                     plain = self.local(JValue::Object(&copy))?;
+                    copies.extend(self.jvmti.hand_over(JValue::Object(&copy))?.map(|before| [before, copy]));
                 }
             }
             offers.push(Offer { plain, converted: None });
@@ -70,7 +71,8 @@ impl<'a> Scope<'a> {
                 offer.converted = self.convert(&offer.plain)?;
             }
             if let Some(choice) = self.choose(&methods, &offers).context(place)? {
-                return self.invoke(this, &choice).context(place);
+                let result = self.invoke(this, &choice).context(place)?;
+                return self.check_unwritten(&copies).context(place).map(|()| result);
             }
         }
         let given = Vec::from_iter(offers.iter().map(|offer| offer.plain.type_name())).join(", ");
@@ -91,6 +93,23 @@ impl<'a> Scope<'a> {
         } else {
             Error::msg(format_args!("{} has no method `{name}`", members.name()))
         })
+    }
+
+    /// Each pair is what an array held, and the copy that Java got. What Java wrote there is lost to the caller.
+    fn check_unwritten(self, copies: &[[GlobalRef<JObject<'static>>; 2]]) -> Result<()> {
+        let (class, name) = (jni_str!("java/util/Objects"), jni_str!("deepEquals"));
+        for [before, after] in copies {
+            let signature = jni_sig!("(Ljava/lang/Object;Ljava/lang/Object;)Z");
+            let arrays = [JValue::Object(before), JValue::Object(after)];
+            let compare =
+                |env: &mut Env<'_>| Ok(env.call_static_method(class, name, signature, &arrays)?.z()?);
+            if !self.jvmti.with_jni(compare)? {
+                return Err(Error::msg(
+                    "it wrote to an array, of which it had a copy: call it through `jni`",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Boxes or unboxes.

@@ -89,9 +89,9 @@ impl JavaValue {
     /// methods trust their callers with raw memory, but the object's own class may be internal.
     ///
     /// Any reference may be one that the JDK keeps to itself. So an array is passed as a copy, unless its elements
-    /// have a class of the application's. An object of the JDK is refused if it is unfinished, if it has no type in the
-    /// API but `Runnable` or the like, or if it is a direct buffer that does not own its memory. On the last two, the
-    /// methods of `Object` and `Buffer` can still be called.
+    /// have a class of the application's, and it is an error if the method writes to the copy. An object of the JDK is
+    /// refused if it is unfinished, if it has no type in the API but `Runnable` or the like, or if it is a direct buffer
+    /// that does not own its memory. On the last two, the methods of `Object` and `Buffer` can still be called.
     pub fn call<'a, Kind>(&self, name: &str, arguments: impl IntoArguments<'a, Kind>) -> Result<Self> {
         let arguments = arguments.into_arguments();
         self.member(name, &|scope, this| self.jvmti.keep_local(scope.call(this, name, &arguments)?))

@@ -47,6 +47,7 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
         "array for a call" => {
             let arguments = (&value.field("ptypes")?, &jvmti.find_class("java.lang.Object")?);
             show("filled", jvmti.find_class("java.util.Arrays")?.call_static("fill", arguments));
+            show("listed", jvmti.find_class("java.util.Arrays")?.call_static("toString", arguments.0));
         }
         "array for a hook" => {
             let types = value.field("ptypes")?;

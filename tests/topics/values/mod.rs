@@ -112,7 +112,14 @@ fn an_updater_is_not_used_before_it_has_its_offset() {
 
 #[test]
 fn java_writes_to_a_copy_of_an_array_that_may_be_the_jdks() {
-    KEPT.assert_line("filled: void").assert_line("given: ()").assert_line("assigned: ()");
+    assert!(
+        KEPT.after("filled: error: ")[0].contains("it wrote to an array, of which it had a copy"),
+        "{}",
+        *KEPT
+    );
+    KEPT.assert_line("listed: \"[class java.lang.String]\"")
+        .assert_line("given: ()")
+        .assert_line("assigned: ()");
     for way in ["call", "hook", "local"] {
         KEPT.assert_line(&format!("array for a {way} left: (String)int"));
     }
