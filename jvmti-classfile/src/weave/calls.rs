@@ -1,16 +1,18 @@
 //! Writes calls of the probe class, and the values that they pass.
 
-use super::probe::{self, DIRECT_VALUES, Signature};
+use super::form::{DIRECT_VALUES, Form, PARAMETERS};
+use super::probe::{self, Signature};
 use crate::parse::bytes::Write;
-use crate::parse::class::OBJECT;
 use crate::parse::instructions::write_access;
 use crate::parse::limits::{Step, fit};
 use crate::parse::opcodes::*;
 use crate::parse::pool::Additions;
 use crate::parse::stack_map::Type;
 
-/// The most slots that passing values takes on the stack, with the three operands that may follow them.
-pub(crate) const PASSING_SLOTS: usize = probe::VALUE_SLOTS as usize + 3;
+/// The most slots that passing values takes on the stack: three operands may follow them, or fill their last array.
+pub(crate) fn passing_slots(form: Form) -> usize {
+    usize::from(form.slots()) + 3
+}
 
 /// A local variable.
 #[derive(Clone, Copy)]
@@ -19,7 +21,7 @@ pub(crate) struct Local<'a> {
     pub(crate) kind: Type<'a>,
 }
 
-/// One of the parameters in [`probe::VALUES`], and the locals that it is made from.
+/// One of the [`PARAMETERS`], and the locals that it is made from.
 pub(crate) struct Packed<'a> {
     pub(crate) kind: Type<'static>,
     pub(crate) locals: Vec<Local<'a>>,
@@ -40,20 +42,18 @@ pub(crate) fn store_of(kind: Type<'_>) -> u8 {
     load_of(kind) - ILOAD + ISTORE
 }
 
-/// Spreads values over the parameters. The primitives keep their order, and so do the references.
-pub(crate) fn pack<'a>(values: &[Local<'a>]) -> Vec<Packed<'a>> {
+/// Spreads values over the parameters of a form. The primitives keep their order, and so do the references.
+pub(crate) fn pack<'a>(values: &[Local<'a>]) -> (Form, Vec<Packed<'a>>) {
     let (references, primitives): (Vec<_>, Vec<_>) =
         values.iter().partition(|local| load_of(local.kind) == ALOAD);
-    let mut packed = Vec::new();
-    for (kind, all) in [(Type::LONG, &primitives), (Type::Named(OBJECT), &references)] {
-        let one = |number| Packed { kind, locals: all.get(number).into_iter().copied().collect() };
-        packed.extend((0..DIRECT_VALUES).map(one));
+    let mut spread: Vec<Vec<_>> = Vec::new();
+    for all in [&primitives, &references] {
+        spread.extend((0..DIRECT_VALUES).map(|number| all.get(number).into_iter().copied().collect()));
     }
-    for (name, all) in [(&b"[J"[..], primitives), (b"[Ljava/lang/Object;", references)] {
-        packed
-            .push(Packed { kind: Type::Named(name), locals: all.into_iter().skip(DIRECT_VALUES).collect() });
-    }
-    packed
+    spread.extend([primitives, references].map(|all| all.into_iter().skip(DIRECT_VALUES).collect()));
+    let form = Form::with(|number| !spread[number].is_empty());
+    let taken = spread.into_iter().enumerate().filter(|&(number, _)| form.has(number));
+    (form, taken.map(|(number, locals)| Packed { kind: PARAMETERS[number], locals }).collect())
 }
 
 pub(crate) struct Calls<'a> {

@@ -1,6 +1,6 @@
 //! Weaves a probe before the lines of one method.
 
-use super::calls::{Calls, Local, PASSING_SLOTS, pack};
+use super::calls::{Calls, Local, pack, passing_slots};
 use super::frames::Frames;
 use super::layout::{Around, Layout};
 use super::probe;
@@ -89,19 +89,18 @@ impl Weaver<'_> {
                 slot: start.locals[index].slot,
                 kind: Type::of(start.locals[index].descriptor),
             };
-            pack(&Vec::from_iter(probe.locals.iter().map(local)))
-                .iter()
-                .try_for_each(|packed| calls.push(out, packed))?;
+            let (form, values) = pack(&Vec::from_iter(probe.locals.iter().map(local)));
+            values.iter().try_for_each(|packed| calls.push(out, packed))?;
             if passes_this {
                 write_access(out, ALOAD, 0)
             } else {
                 out.push(ACONST_NULL)
             }
             calls.integer(out, probe.id)?;
-            let (name, descriptor) = probe::line_hook();
-            calls.call(out, (name, &descriptor))?;
+            let (name, descriptor) = probe::line_hook(form);
+            calls.call(out, (&name, &descriptor))?;
             budget.spend(out.len())?;
-            max_stack = max_stack.max(depth + PASSING_SLOTS);
+            max_stack = max_stack.max(depth + passing_slots(form));
         }
         if stubs.iter().all(Vec::is_empty) {
             return Ok(Outcome::Needless);

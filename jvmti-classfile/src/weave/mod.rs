@@ -7,6 +7,7 @@ pub(crate) mod calls;
 pub(crate) mod changes;
 pub(crate) mod class;
 pub(crate) mod ends;
+pub(crate) mod form;
 pub(crate) mod frames;
 pub(crate) mod layout;
 pub(crate) mod lines;

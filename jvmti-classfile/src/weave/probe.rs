@@ -1,5 +1,6 @@
 //! What woven code asks of the probe class.
 
+use super::form::Form;
 use crate::parse::opcodes::*;
 
 /// What to weave into one method. With no probe set, the method counts as not selected.
@@ -39,6 +40,11 @@ pub struct Hooks {
 impl Hooks {
     /// Nothing.
     pub const NONE: Self = Self { entry_arguments: 0, end_arguments: 0, changes: false, carries: false };
+
+    /// Whether an end has more to pass than values.
+    pub(crate) fn has_state(self) -> bool {
+        self.changes || self.carries
+    }
 }
 
 /// A static method's name and descriptor.
@@ -97,7 +103,7 @@ impl Operand {
 ///
 /// It takes the operand, perhaps `this`, the start time, the [`packed`] minimum and the id. A start time of 0 says that
 /// the clock has not started.
-pub(crate) fn leaving(opcode: u8, with_this: bool) -> (&'static str, String) {
+pub(crate) fn leaving(opcode: u8, with_this: bool) -> (String, String) {
     let name = match (opcode == ATHROW, with_this) {
         (false, false) => "exit",
         (false, true) => "exitWithThis",
@@ -105,32 +111,28 @@ pub(crate) fn leaving(opcode: u8, with_this: bool) -> (&'static str, String) {
         (true, true) => "unwindWithThis",
     };
     let this = if with_this { "Ljava/lang/Object;" } else { "" };
-    (name, format!("({}{this}JII)V", Operand::of(opcode).descriptor))
+    (name.to_owned(), format!("({}{this}JII)V", Operand::of(opcode).descriptor))
 }
 
-/// How many primitives, and how many references, are passed without an array.
-pub const DIRECT_VALUES: usize = 3;
-/// The parameters that pass values: those, an array of the other primitives, and one of the other references.
-pub const VALUES: &str = "JJJLjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[J[Ljava/lang/Object;";
-pub(crate) const VALUE_SLOTS: u16 = 11;
 /// Ids that differ by a multiple of this have the same place in the probe class's array `spent`.
 pub const SPENT_PLACES: usize = 1 << 20;
 
-/// Takes the [`VALUES`], `this`, whether the call can be changed, and the id. It returns a token.
-pub(crate) fn enter_hook() -> (&'static str, String) {
-    ("enterHook", format!("({VALUES}Ljava/lang/Object;ZI)J"))
+/// Takes the values, `this`, whether the call can be changed, and the id. It returns a token.
+pub(crate) fn enter_hook(form: Form) -> (String, String) {
+    form.signature("enterHook", "", "Ljava/lang/Object;ZI)J")
 }
 
-/// Takes the operand of a return or `athrow`, the [`VALUES`], `this`, whether the call can be changed, the token, and
-/// then what [`leaving`] ends with.
-pub(crate) fn leave_hook(opcode: u8) -> (&'static str, String) {
+/// Takes the operand of a return or `athrow`, the values, `this`, and then what [`leaving`] ends with. With
+/// `has_state`, whether the call can be changed and the token come after `this`.
+pub(crate) fn leave_hook(opcode: u8, form: Form, has_state: bool) -> (String, String) {
     let name = if opcode == ATHROW { "unwindHook" } else { "exitHook" };
-    (name, format!("({}{VALUES}Ljava/lang/Object;ZJJII)V", Operand::of(opcode).descriptor))
+    let rest = if has_state { "Ljava/lang/Object;ZJJII)V" } else { "Ljava/lang/Object;JII)V" };
+    form.signature(name, Operand::of(opcode).descriptor, rest)
 }
 
-/// Takes the [`VALUES`], `this` and the id.
-pub(crate) fn line_hook() -> (&'static str, String) {
-    ("lineHook", format!("({VALUES}Ljava/lang/Object;I)V"))
+/// Takes the values, `this` and the id.
+pub(crate) fn line_hook(form: Form) -> (String, String) {
+    form.signature("lineHook", "", "Ljava/lang/Object;I)V")
 }
 
 /// A duration in fifteen bits, rounded down: nine are a number, and the low six say how far to shift it.

@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
-use super::calls::{Calls, Local, PASSING_SLOTS, Packed, load_of, pack, store_of};
+use super::calls::{Calls, Local, Packed, load_of, pack, passing_slots, store_of};
 use super::changes::Ending;
+use super::form::Form;
 use super::frames::Added;
 use super::probe::{self, Hooks, Operand, Probes};
 use crate::analyze::constructor::Stage;
@@ -101,15 +102,19 @@ impl<'a> Stubs<'a> {
         }
     }
 
-    fn leading(&self, count: u8) -> Vec<Packed<'a>> {
+    fn leading(&self, count: u8) -> (Form, Vec<Packed<'a>>) {
         pack(&self.arguments[..self.arguments.len().min(count.into())])
+    }
+
+    fn end_form(&self) -> Form {
+        self.leading(self.probes.hooks.end_arguments).0
     }
 
     /// The added locals on the way into an end.
     pub(crate) fn locals<'t>(&self, stage: Stage) -> Vec<Type<'t>> {
         let token = self.probes.hooks.carries.then_some(Type::LONG);
         let kept =
-            self.leading(self.probes.hooks.end_arguments).into_iter().filter(|one| !one.locals.is_empty());
+            self.leading(self.probes.hooks.end_arguments).1.into_iter().filter(|one| !one.locals.is_empty());
         [Type::LONG]
             .into_iter()
             .chain(self.copy(stage))
@@ -126,7 +131,7 @@ impl<'a> Stubs<'a> {
             next += slot.map_or(0, |_| one.kind.slots());
             Ok((one, slot))
         };
-        self.leading(self.probes.hooks.end_arguments).into_iter().map(place).collect()
+        self.leading(self.probes.hooks.end_arguments).1.into_iter().map(place).collect()
     }
 
     /// The same once the outcome is stored.
@@ -155,11 +160,8 @@ impl<'a> Stubs<'a> {
     pub(crate) fn unwind_arguments<'t>(&self) -> Vec<Type<'t>> {
         let mut all = vec![Type::Named(probe::THROWABLE.as_bytes())];
         if self.is_hook() {
-            all.extend(pack(&[]).iter().map(|one| one.kind).chain([
-                Type::Named(OBJECT),
-                Type::INT,
-                Type::LONG,
-            ]));
+            all.extend(self.end_form().types().chain([Type::Named(OBJECT)]));
+            all.extend([Type::INT, Type::LONG].into_iter().filter(|_| self.probes.hooks.has_state()));
         } else {
             all.extend(self.probes.keeps_this.then_some(Type::Named(OBJECT)));
         }
@@ -173,11 +175,13 @@ impl<'a> Stubs<'a> {
 
     /// The slots that the stub of an end pushes, besides its outcome.
     pub(crate) fn leaving_slots(&self) -> usize {
-        4 + if self.is_hook() { PASSING_SLOTS + 1 } else { self.probes.keeps_this.into() }
+        self.unwind_arguments().into_iter().skip(1).map(Type::slots).sum()
     }
 
     pub(crate) fn entry_slots(&self) -> usize {
-        if self.is_hook() { PASSING_SLOTS } else { 2 }
+        const FILLING_AN_ARRAY: usize = 5;
+        let form = self.leading(self.probes.hooks.entry_arguments).0;
+        if self.is_hook() { passing_slots(form).max(FILLING_AN_ARRAY) } else { 2 }
     }
 
     /// Without `starts`, the start time is 0 until another stub reads the clock.
@@ -226,12 +230,13 @@ impl<'a> Stubs<'a> {
     fn hook_entry(&mut self) -> Step<Entry<'a>> {
         let (mut entry, hooks) = (Entry::default(), self.probes.hooks);
         let out = &mut entry.code;
-        self.leading(hooks.entry_arguments).iter().try_for_each(|packed| self.calls.push(out, packed))?;
+        let (form, values) = self.leading(hooks.entry_arguments);
+        values.iter().try_for_each(|packed| self.calls.push(out, packed))?;
         self.this(out, self.receiver == Receiver::Instance, 0);
         out.push(ICONST_0 + u8::from(hooks.changes));
         self.calls.integer(out, self.probes.id)?;
-        let (start, (name, descriptor)) = (out.len(), probe::enter_hook());
-        self.calls.call(out, (name, &descriptor))?;
+        let (start, (name, descriptor)) = (out.len(), probe::enter_hook(form));
+        self.calls.call(out, (&name, &descriptor))?;
         if hooks.changes {
             entry.changing_call = Some(start..out.len());
             entry.frames = self.calls.change_entry(out, self.arguments, self.ending)?;
@@ -279,7 +284,7 @@ impl<'a> Stubs<'a> {
             };
             self.this(&mut code, is_there && self.probes.keeps_this, self.copy_slot()?);
         }
-        if self.is_hook() {
+        if self.probes.hooks.has_state() {
             code.push(ICONST_0 + u8::from(self.probes.hooks.changes));
             match self.probes.hooks.carries {
                 true => write_access(&mut code, LLOAD, self.token_slot()?),
@@ -291,12 +296,12 @@ impl<'a> Stubs<'a> {
         code.tagged(SIPUSH, probe::packed(if may_end_caller { 0 } else { self.probes.min_nanos }));
         self.calls.integer(&mut code, self.probes.id)?;
         let (name, descriptor) = if self.is_hook() {
-            probe::leave_hook(opcode)
+            probe::leave_hook(opcode, self.end_form(), self.probes.hooks.has_state())
         } else {
             probe::leaving(opcode, self.probes.keeps_this)
         };
         let start = code.len();
-        self.calls.call(&mut code, (name, &descriptor))?;
+        self.calls.call(&mut code, (&name, &descriptor))?;
         let call = start..code.len();
         code.extend(&reload);
         Ok(Leaving { opcode, code, guard: [&[POP][..], &reload, &[opcode]].concat(), call })

@@ -109,6 +109,7 @@ impl Agent for WovenCode {
             "unwinds" => jvmti.subscribe_methods(methods, print_unwind),
             "outermost" => jvmti.subscribe_methods(methods.outermost(), print_unwind),
             "quiet" => jvmti.subscribe_methods(methods, Quiet),
+            "arguments" => jvmti.subscribe_methods(methods.with_arguments(), Quiet),
             "everything" => {
                 jvmti.subscribe_methods(methods.clone().with_this(), Quiet)?.keep();
                 jvmti.subscribe_methods(methods, |_: &MethodEntered| {})

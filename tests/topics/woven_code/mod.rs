@@ -89,6 +89,19 @@ fn a_recursion_reaches_at_least_half_of_its_depth() {
     }
 }
 
+/// No program can count on more depth than the interpreter gives it.
+#[test]
+fn a_recursion_that_keeps_its_arguments_reaches_half_of_the_interpreters_depth() {
+    let java = |mode| harmless("recursion").arg("small").options(["-Xbatch", "-Xss1m", mode]);
+    let plain = java("-Xint").run().number("depth");
+    let least = if platform().is_windows() { plain * 2 / 5 } else { plain.div_ceil(2) };
+    for mode in ["-Xint", "-XX:TieredStopAtLevel=3"] {
+        let output = java(mode).agent("woven_code", "arguments Harmless$Subject.down 3600000").run();
+        let woven = output.number("depth");
+        assert!((least..plain).contains(&woven), "{woven} of {plain} with {mode}");
+    }
+}
+
 #[test]
 fn next_to_an_overflow_a_call_that_has_run_keeps_its_outcome() {
     let output = harmless("overflow").option("-Xint").agent("woven_code", "quiet Harmless$Subject.* 0").run();

@@ -17,6 +17,9 @@ const NATIVE: u16 = 0x100;
 /// shortens a recursion. The second compiler still inlines a hot call.
 const INLINE_LIMIT: usize = 35;
 
+/// The slots that the widest native takes.
+const WRAPPER_STACK: u16 = 26;
+
 pub(super) struct Builder<'a> {
     pub(super) name: &'a [u8],
     pub(super) pool: Additions,
@@ -159,13 +162,12 @@ impl<'a> Builder<'a> {
         self.code.resize(self.code.len().max(INLINE_LIMIT), NOP);
         self.land(jumps);
         self.code.extend(end);
-        self.method(signature, locals)
+        self.method(signature, WRAPPER_STACK, locals)
     }
 
-    /// Makes the code a method.
-    pub(super) fn method(&mut self, signature: Signature<'_>, locals: u16) -> Step<()> {
-        // No wrapper pushes more than its own parameters and locals, and a few constants.
-        let mut code = [locals + 7, locals].map(u16::to_be_bytes).concat();
+    /// Makes the code a method. Where that is inlined, `stack` enlarges the caller's frame.
+    pub(super) fn method(&mut self, signature: Signature<'_>, stack: u16, locals: u16) -> Step<()> {
+        let mut code = [stack, locals].map(u16::to_be_bytes).concat();
         code.block(&std::mem::take(&mut self.code))?;
         code.u16(self.handler.is_some().into());
         self.handler.take().into_iter().flatten().for_each(|value| code.u16(value));

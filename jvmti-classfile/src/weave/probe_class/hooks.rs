@@ -5,7 +5,10 @@ use crate::parse::bytes::Write;
 use crate::parse::class::{ACC_STATIC, OBJECT};
 use crate::parse::limits::Step;
 use crate::parse::opcodes::*;
+use crate::parse::stack_map::Type;
+use crate::weave::calls::load_of;
 use crate::weave::changes::Change;
+use crate::weave::form::{DIRECT_VALUES, Form, PARAMETERS, VALUES};
 use crate::weave::probe::*;
 
 const SPENT: Signature<'_> = ("spent", "[B");
@@ -23,74 +26,102 @@ impl Builder<'_> {
             [&entered, &ended, &reached].map(|(name, descriptor)| (*name, &**descriptor));
         [entered, ended, reached].into_iter().try_for_each(|signature| self.native(signature))?;
 
-        self.pass_values(0)?;
-        self.access([(ILOAD, VALUE_SLOTS + 1), (ILOAD, VALUE_SLOTS + 2)]);
-        self.call(self.name, entered)?;
-        let (name, descriptor) = enter_hook();
-        self.wrapper((name, &descriptor), VALUE_SLOTS + 3, &[LRETURN], &[])?;
-        (IRETURN..=RETURN).chain([ATHROW]).try_for_each(|opcode| self.leaving_hook(opcode, ended))?;
+        for form in Form::all() {
+            let this = self.pass_values(form, 0)?;
+            self.access([(ILOAD, this + 1), (ILOAD, this + 2)]);
+            self.call(self.name, entered)?;
+            let (name, descriptor) = enter_hook(form);
+            self.wrapper((&name, &descriptor), this + 3, &[LRETURN], &[])?;
+            for opcode in (IRETURN..=RETURN).chain([ATHROW]) {
+                self.leaving_hook(opcode, form, false, ended)?;
+                self.leaving_hook(opcode, form, true, ended)?;
+            }
+        }
         self.line_wrappers(reached)?;
         self.change_members()?;
         self.conversions()
     }
 
-    /// Pushes the thread, the values that begin at `slot`, which of them are strings, and the `this` after them.
-    fn pass_values(&mut self, slot: u16) -> Step<()> {
-        let references = slot + 2 * DIRECT_VALUES as u16;
-        self.current_thread()?;
-        (slot..references).step_by(2).for_each(|slot| self.access([(LLOAD, slot)]));
-        (references..slot + VALUE_SLOTS).for_each(|slot| self.access([(ALOAD, slot)]));
-        self.code.push(ICONST_0);
-        for number in 0..DIRECT_VALUES as u8 {
-            self.access([(ALOAD, references + u16::from(number))]);
+    /// Pushes the thread, the values that begin at `slot`, which of them are strings, and the `this` after them. It
+    /// gives the slot of that.
+    fn pass_values(&mut self, form: Form, slot: u16) -> Step<u16> {
+        let (this, references) = self.push_values(form, slot)?;
+        for (number, slot) in (0..).zip(references) {
+            self.access([(ALOAD, slot)]);
             self.code.tagged(INSTANCEOF, self.pool.class(b"java/lang/String")?);
             self.code.extend([ICONST_0 + number, ISHL, IOR]);
         }
-        self.access([(ALOAD, slot + VALUE_SLOTS)]);
-        Ok(())
+        self.access([(ALOAD, this)]);
+        Ok(this)
     }
 
-    fn leaving_hook(&mut self, opcode: u8, native: Signature<'_>) -> Step<()> {
+    /// Pushes the thread, the values and a 0. It gives the next slot, and those of the direct references.
+    fn push_values(&mut self, form: Form, mut slot: u16) -> Step<(u16, Vec<u16>)> {
+        let mut references = Vec::with_capacity(DIRECT_VALUES);
+        self.current_thread()?;
+        for (number, kind) in PARAMETERS.into_iter().enumerate() {
+            if form.has(number) {
+                self.access([(load_of(kind), slot)]);
+                references.extend((kind == Type::Named(OBJECT)).then_some(slot));
+                slot += kind.slots() as u16;
+            } else {
+                self.code.push(if kind == Type::LONG { LCONST_0 } else { ACONST_NULL });
+            }
+        }
+        self.code.push(ICONST_0);
+        Ok((slot, references))
+    }
+
+    fn leaving_hook(&mut self, opcode: u8, form: Form, has_state: bool, native: Signature<'_>) -> Step<()> {
         let values = Operand::of(opcode).slots as u16;
-        let changes = values + VALUE_SLOTS + 1;
-        let [token, time, minimum, id, elapsed] = [1, 3, 5, 6, 7].map(|distance| changes + distance);
+        let changes = values + form.slots() + 1;
+        let (token, time) = (changes + 1, if has_state { changes + 3 } else { changes });
+        let [minimum, id, elapsed] = [2, 3, 4].map(|distance| time + distance);
         let has_not_started = self.compare_start(time, IFEQ);
-        // With a token, which is positive, the minimum becomes 0.
-        self.access([(LLOAD, token)]);
-        self.code.extend([LCONST_1, LSUB, BIPUSH, 63, LSHR, L2I]);
-        self.access([(ILOAD, minimum)]);
-        self.code.push(IAND);
-        self.access([(ISTORE, minimum)]);
+        if has_state {
+            // With a token, which is positive, the minimum becomes 0.
+            self.access([(LLOAD, token)]);
+            self.code.extend([LCONST_1, LSUB, BIPUSH, 63, LSHR, L2I]);
+            self.access([(ILOAD, minimum)]);
+            self.code.push(IAND);
+            self.access([(ISTORE, minimum)]);
+        }
         let is_short = self.jump_if_shorter(time, minimum, elapsed)?;
-        self.pass_values(values)?;
-        self.access([(ILOAD, changes), (LLOAD, token), (ILOAD, id), (LLOAD, time), (LLOAD, elapsed)]);
+        self.pass_values(form, values)?;
+        if has_state {
+            self.access([(ILOAD, changes), (LLOAD, token)]);
+        } else {
+            self.code.extend([ICONST_0, LCONST_0]);
+        }
+        self.access([(ILOAD, id), (LLOAD, time), (LLOAD, elapsed)]);
         if opcode == ATHROW {
             self.code.extend([LCONST_0, ACONST_NULL]);
         }
         self.outcome(opcode)?;
         self.code.extend((opcode != ATHROW).then_some(ACONST_NULL));
         self.call(self.name, native)?;
-        let (name, descriptor) = leave_hook(opcode);
-        self.wrapper((name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
+        let (name, descriptor) = leave_hook(opcode, form, has_state);
+        self.wrapper((&name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
     }
 
     fn line_wrappers(&mut self, native: Signature<'_>) -> Step<()> {
         self.field(PRIVATE | ACC_STATIC, SPENT)?;
         let is_spent = self.jump_if_spent(0)?;
-        self.current_thread()?;
-        self.code.extend([LCONST_0; DIRECT_VALUES]);
-        self.code.extend([ACONST_NULL; DIRECT_VALUES + 2]);
-        self.code.extend([ICONST_0, ACONST_NULL]);
+        self.push_values(Form::EMPTY, 0)?;
+        self.code.push(ACONST_NULL);
         self.access([(ILOAD, 0)]);
         self.last_call(native)?;
-        self.wrapper(LINE, 8, &[RETURN], &[is_spent])?;
+        self.wrapper(LINE, 3, &[RETURN], &[is_spent])?;
 
-        let is_spent = self.jump_if_spent(VALUE_SLOTS + 1)?;
-        self.pass_values(0)?;
-        self.access([(ILOAD, VALUE_SLOTS + 1)]);
-        self.last_call(native)?;
-        let (name, descriptor) = line_hook();
-        self.wrapper((name, &descriptor), VALUE_SLOTS + 4, &[RETURN], &[is_spent])?;
+        for form in Form::all() {
+            let id = form.slots() + 1;
+            let is_spent = self.jump_if_spent(id)?;
+            self.pass_values(form, 0)?;
+            self.access([(ILOAD, id)]);
+            self.last_call(native)?;
+            let (name, descriptor) = line_hook(form);
+            self.wrapper((&name, &descriptor), id + 3, &[RETURN], &[is_spent])?;
+        }
 
         // A compiled method that calls another checks for the room that it would need in the interpreter, if that is
         // more than a page. HotSpot inlines nothing above its `FreqInlineSize`.
@@ -101,7 +132,8 @@ impl Builder<'_> {
         self.wrapper(callee, 0, &[RETURN], &[])?;
         self.call(self.name, callee)?;
         self.code.resize(INLINE_LIMIT, NOP);
-        self.wrapper(ROOM, PAGE_OF_LOCALS, &[RETURN], &[])
+        self.code.push(RETURN);
+        self.method(ROOM, PAGE_OF_LOCALS, PAGE_OF_LOCALS)
     }
 
     /// `id` is the last parameter's slot. The array may be null or too short.
@@ -133,27 +165,27 @@ impl Builder<'_> {
         self.code.push(ATHROW);
         self.land(&[is_null]);
         self.code.push(RETURN);
-        self.method(RETHROW, 1)
+        self.method(RETHROW, 1, 1)
     }
 
     fn conversions(&mut self) -> Step<()> {
         self.access([(ILOAD, 0)]);
         self.code.tagged(ANEWARRAY, self.pool.class(OBJECT)?);
         self.code.push(ARETURN);
-        self.method(NEW_REFERENCES, 1)?;
+        self.method(NEW_REFERENCES, 1, 1)?;
         for (signature, opcode) in [(FLOAT_BITS, FRETURN), (DOUBLE_BITS, DRETURN)] {
             self.outcome(opcode)?;
             self.code.extend([POP, LRETURN]);
-            self.method(signature, 2)?;
+            self.method(signature, 3, 2)?;
         }
         self.access([(LLOAD, 0)]);
         self.code.push(L2I);
         self.call(b"java/lang/Float", ("intBitsToFloat", "(I)F"))?;
         self.code.push(FRETURN);
-        self.method(TO_FLOAT, 2)?;
+        self.method(TO_FLOAT, 2, 2)?;
         self.access([(LLOAD, 0)]);
         self.call(b"java/lang/Double", ("longBitsToDouble", "(J)D"))?;
         self.code.push(DRETURN);
-        self.method(TO_DOUBLE, 2)
+        self.method(TO_DOUBLE, 2, 2)
     }
 }

@@ -42,8 +42,8 @@ const INITIALIZED: Signature<'_> = ("initialized", "(Ljava/lang/Thread;IJ)V");
 /// With a minimum, each is called only once the constructor has taken 0.4% of it, and never if nothing before that call
 /// may be slow.
 ///
-/// For the rest see [`VALUES`] and [`Change`](crate::Change). Bit `n` of `strings` says that the `n`th direct reference
-/// is a `String`. A line stays in Java while the static `byte[] spent` has a mark at its id's place.
+/// For the rest see [`VALUES`](crate::VALUES) and [`Change`](crate::Change). Bit `n` of `strings` says that the `n`th
+/// direct reference is a `String`. A line stays in Java while the static `byte[] spent` has a mark at its id's place.
 ///
 /// # Panics
 ///
@@ -137,6 +137,6 @@ impl Builder<'_> {
         self.outcome(opcode)?;
         self.call(self.name, if opcode == ATHROW { UNWOUND } else { EXITED })?;
         let (name, descriptor) = leaving(opcode, with_this);
-        self.wrapper((name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
+        self.wrapper((&name, &descriptor), elapsed + 2, &[RETURN], &[has_not_started, is_short])
     }
 }

@@ -96,7 +96,7 @@ public class Typed {
         String name = System.getProperty("probe");
         if (name == null) return null;
         for (Method method : Class.forName(name).getMethods()) {
-            for (int site = 0; site < 200 && method.getName().equals("enterHook"); site++) {
+            for (int site = 0; site < 200 && method.getName().equals("enterHook255"); site++) {
                 method.invoke(null, 0L, 0L, 0L, 1, 2, 3, new long[0], new Object[0], null, false, site);
             }
         }
