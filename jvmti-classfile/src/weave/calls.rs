@@ -9,9 +9,10 @@ use crate::parse::opcodes::*;
 use crate::parse::pool::Additions;
 use crate::parse::stack_map::Type;
 
-/// The most slots that passing values takes on the stack: three operands may follow them, or fill their last array.
+/// The most slots that passing values takes on the stack. Storing a `long` in their last array takes four more, and
+/// the operands that follow them at most three.
 pub(crate) fn passing_slots(form: Form) -> usize {
-    usize::from(form.slots()) + 3
+    usize::from(form.slots()) + 4
 }
 
 /// A local variable.

@@ -179,9 +179,8 @@ impl<'a> Stubs<'a> {
     }
 
     pub(crate) fn entry_slots(&self) -> usize {
-        const FILLING_AN_ARRAY: usize = 5;
         let form = self.leading(self.probes.hooks.entry_arguments).0;
-        if self.is_hook() { passing_slots(form).max(FILLING_AN_ARRAY) } else { 2 }
+        if self.is_hook() { passing_slots(form) } else { 2 }
     }
 
     /// Without `starts`, the start time is 0 until another stub reads the clock.

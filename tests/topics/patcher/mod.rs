@@ -5,6 +5,7 @@ mod cases;
 mod damage;
 mod modules;
 mod shapes;
+mod widths;
 
 use std::borrow::Cow;
 use std::fs;
