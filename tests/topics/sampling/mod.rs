@@ -125,6 +125,16 @@ fn after_an_attach_old_code_is_replaced_and_a_stop_leaves_no_timer() {
 }
 
 #[test]
+fn old_code_of_a_class_that_is_being_initialized_does_not_hold_up_the_samples() {
+    let stacks = Stacks::new();
+    let mut java = spin("init").option("-Xbatch").spawn();
+    java.wait_for("initializing");
+    assert!(java.attach("sampling", &stacks.options("cpu=10ms")));
+    java.send("");
+    stacks.assert_share("init;", "", java.finish().number("initializing_cpu"), 0.6);
+}
+
+#[test]
 fn only_hot_code_is_replaced_and_only_once_and_a_stop_ends_the_recording_of_inlining() {
     let stacks = Stacks::new();
     let mut java = spin("cold other")

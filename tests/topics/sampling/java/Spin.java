@@ -13,6 +13,33 @@ public class Spin {
     static final Object MONITOR = new Object();
     static volatile long sink = 1;
 
+    /** Its hot code is compiled before the next line of input, and its initialization ends with the program. */
+    static class Initializing {
+        static {
+            burn(700_000);
+            System.out.print("initializing\n");
+            try {
+                System.in.read();
+            } catch (java.io.IOException e) {
+                System.exit(3);
+            }
+            burn(3_000_000);
+            System.out.print("initializing_cpu=" + THREADS.getCurrentThreadCpuTime() + "\n");
+            System.exit(0);
+        }
+
+        static void work() {
+            long x = sink | 1;
+            for (int i = 0; i < 2000; i++) x = inlined(x);
+            sink = x;
+        }
+
+        static void burn(long micros) {
+            long end = THREADS.getCurrentThreadCpuTime() + micros * 1000;
+            while (THREADS.getCurrentThreadCpuTime() < end) work();
+        }
+    }
+
     static native boolean isPollInterrupted();
 
     static native void takeSignals();
@@ -76,6 +103,7 @@ public class Spin {
             case "other": burn(700_000); break;
             case "cold": for (int i = 0; i < 20_000; i++) sink = cold(i); break;
             case "long": burn(2_000_000); break;
+            case "init": new Initializing(); break;
             case "deep": descend(1500); break;
             case "threads": System.out.print("brief_cpu=" + briefly() + "\n"); break;
             case "sleep": Thread.sleep(700); break;

@@ -41,11 +41,15 @@ pub(crate) fn deoptimize(jvmti: &Jvmti, side: &Jvmti, method: MethodId) -> Resul
 }
 
 /// There is none for a method that is gone, that names a missing class, or that reflection does not know. A native one
-/// has nothing inlined, and HotSpot cannot do without the code of some.
+/// has nothing inlined, and HotSpot cannot do without the code of some. It would also wait for a class that is being
+/// initialized, which may take as long as the program runs.
 fn reflect<'l>(jvmti: &Jvmti, env: &mut Env<'l>, method: MethodId) -> Option<JObject<'l>> {
     let class = jvmti.method_declaring_class(env, method).ok()?;
     let modifiers = jvmti.method_modifiers(method).ok()?;
-    if jvmti.is_method_native(method).ok()? || jvmti.method_name(method).ok()?.name() == "<clinit>" {
+    if jvmti.is_method_native(method).ok()?
+        || jvmti.method_name(method).ok()?.name() == "<clinit>"
+        || !jvmti.class_status(&class).ok()?.is_initialized()
+    {
         return None;
     }
     // SAFETY: the method is one of the class, which the local reference keeps loaded. The result is a new one, or null.
