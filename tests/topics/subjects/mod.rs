@@ -43,6 +43,34 @@ fn an_attached_thread_is_refused_only_where_the_jdk_would_crash() {
 }
 
 #[test]
+fn a_monitors_usage_is_read_while_its_waiters_leave_and_end() {
+    let run = |options| Java::program("subjects/Subjects").arg("usage").agent("subjects", options).run();
+    run("").assert_line("usage gave done");
+    run("least").assert_contains(if jdk().version() < 17 {
+        "`monitor_usage` needs"
+    } else {
+        "usage gave done"
+    });
+}
+
+#[test]
+fn a_native_method_of_the_jdks_tools_is_not_called() {
+    if !is_skipped_before(11) {
+        run("tool", &[]).assert_contains("VirtualMachineImpl.write is internal to the JDK");
+    }
+}
+
+#[test]
+fn an_accessor_that_reflection_has_generated_is_not_changed() {
+    let output = Java::program("subjects/Subjects").arg("accessor").agent("subjects", "").run();
+    output.assert_line("accessor gave ffffffff-ffff-ffff-ffff-ffffffffffff");
+    // Later JDKs use method handles.
+    if jdk().version() < 22 {
+        output.assert_contains("it is internal to the JDK");
+    }
+}
+
+#[test]
 fn a_cleared_weak_reference_is_refused() {
     RUN.assert_line("weak gave done");
     for what in ["global", "weak", "class name", "loader"] {

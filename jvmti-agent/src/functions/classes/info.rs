@@ -110,11 +110,20 @@ impl Jvmti {
         Ok((!loader.is_null()).then_some(loader))
     }
 
-    /// Whether the class belongs to the JDK: its loader is the bootstrap, the platform or the extension loader.
+    /// Whether the class belongs to the JDK: its loader is the bootstrap, the platform or the extension loader, or its
+    /// package is one that the JDK trusts under other loaders too.
     pub(crate) fn is_jdk_class(&self, class: &JClass<'_>) -> Result<bool> {
+        /// These have the accessors that reflection generates, and the native methods of the JDK's tools.
+        const ELSEWHERE: [&[u8]; 4] =
+            [b"Lsun/", b"Ljdk/internal/", b"Lcom/sun/tools/jdi/", b"Ljdk/jpackage/internal/"];
+
         // SAFETY: the reference is valid, and the result is null or a new local reference.
         let loader = unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) };
         if loader.as_raw().is_null() {
+            return Ok(true);
+        }
+        let signature = self.raw_class_signature(class)?;
+        if ELSEWHERE.iter().any(|package| signature.to_bytes().starts_with(package)) {
             return Ok(true);
         }
         // SAFETY: any object is a `JObject`.

@@ -2,10 +2,11 @@
 
 use jni::Env;
 use jni::objects::{JObject, JThread};
+use jvmti_core::__private::none_on;
 
 use crate::env::Jvmti;
 use crate::env::memory::{Array, Locals, get_array};
-use crate::{Result, sys};
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind, sys};
 
 /// Who holds an object's monitor and who waits for it. Virtual threads are left out.
 #[derive(Debug)]
@@ -22,7 +23,7 @@ impl<'l> MonitorUsage<'l> {
         Some(&self.owner).filter(|owner| !owner.is_null())
     }
 
-    /// How many times the owner has entered it.
+    /// How many times the owner has entered it. On HotSpot before JDK 17, only the `_unchecked` function counts past 1.
     pub fn entry_count(&self) -> u32 {
         self.entry_count
     }
@@ -87,10 +88,67 @@ impl Jvmti {
     }
 
     /// Who holds the object's monitor and who waits for it. This pauses every thread.
+    ///
+    /// Before JDK 17, HotSpot's own function can crash, so each thread is asked in turn, with a pause for each. That needs
+    /// [`GET_OWNED_MONITOR_INFO`](Capabilities::GET_OWNED_MONITOR_INFO) and
+    /// [`GET_CURRENT_CONTENDED_MONITOR`](Capabilities::GET_CURRENT_CONTENDED_MONITOR).
     pub fn monitor_usage<'l>(&self, env: &mut Env<'l>, object: &JObject<'_>) -> Result<MonitorUsage<'l>> {
+        if self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 17 {
+            return self.usage_by_threads(env, object);
+        }
+        // SAFETY: this JVM reads the monitor in a pause, or under its lock.
+        unsafe { self.monitor_usage_unchecked(env, object) }
+    }
+
+    fn usage_by_threads<'l>(&self, env: &mut Env<'l>, object: &JObject<'_>) -> Result<MonitorUsage<'l>> {
+        let needed = Capabilities::GET_OWNED_MONITOR_INFO | Capabilities::GET_CURRENT_CONTENDED_MONITOR;
+        if !self.capabilities()?.contains(needed) {
+            let message = format_args!("before JDK 17, `monitor_usage` needs {needed}, taken at start-up");
+            return Err(Error::with_code(ErrorCode::MUST_POSSESS_CAPABILITY, message));
+        }
+        let held = self.hold_non_null(object)?;
+        // SAFETY: any object is a `JObject`.
+        let object: &JObject<'_> = unsafe { held.view() };
+        let is_among = |ask: &dyn for<'f> Fn(&mut Env<'f>) -> Result<Vec<JObject<'f>>>| {
+            self.with_jni(|env| {
+                let monitors = none_on(ErrorCode::THREAD_NOT_ALIVE, ask(env))?.unwrap_or_default();
+                Ok(monitors.iter().any(|monitor| env.is_same_object(monitor, object).unwrap_or(false)))
+            })
+        };
+        let (owner, waiters, notify_waiters) = Default::default();
+        let mut usage = MonitorUsage { owner, entry_count: 0, waiters, notify_waiters };
+        for (thread, stack) in self.all_stacks(env, 0)? {
+            let state = stack.state();
+            if (state.is_blocked() || state.is_in_object_wait())
+                && is_among(&|env| self.contended_monitor(env, &thread).map(Vec::from_iter))?
+            {
+                if state.is_in_object_wait() {
+                    env.ensure_local_capacity(1)?;
+                    usage.notify_waiters.push(env.new_local_ref(&thread)?);
+                }
+                usage.waiters.push(thread);
+            } else if usage.owner.is_null() && is_among(&|env| self.owned_monitors(env, &thread))? {
+                (usage.owner, usage.entry_count) = (thread, 1);
+            } else {
+                env.delete_local_ref(thread);
+            }
+        }
+        Ok(usage)
+    }
+
+    /// As [`monitor_usage`](Self::monitor_usage), with the JVM's own function on every JDK.
+    ///
+    /// # Safety
+    /// On HotSpot before JDK 17, no thread leaves `wait` on this object during the call, and none that holds its monitor
+    /// or waits for it ends.
+    pub unsafe fn monitor_usage_unchecked<'l>(
+        &self,
+        env: &mut Env<'l>,
+        object: &JObject<'_>,
+    ) -> Result<MonitorUsage<'l>> {
         let _turn = self.turn_to_read_threads()?;
         let locals = Locals::new(env);
-        // SAFETY: the JVM refuses null. Both arrays in the result, and the local references, are ours.
+        // SAFETY: the JVM refuses null, and the caller rules out a race. The arrays and local references are ours.
         unsafe {
             let usage: sys::jvmtiMonitorUsage = get!(self, GetObjectMonitorUsage, object.as_raw())?;
             let waiters = Array::new(self, usage.waiters, usage.waiter_count);

@@ -4,6 +4,7 @@
 mod attaching;
 mod compiled;
 mod heap;
+mod insides;
 mod odd;
 mod races;
 #[path = "../../steps.rs"]
@@ -53,6 +54,9 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "elsewhere" => heap::held_elsewhere(jvmti, env),
         "await" => threads::await_suspension(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
         "contended" => heap::allocate_when_contended(jvmti),
+        "tool" => insides::call_native_of_tool(jvmti),
+        "accessor" => insides::change_accessors(jvmti),
+        "usage" => threads::usage(jvmti, env, &subject),
         "states" => threads::states(jvmti, env),
         "suspend" => jvmti.suspend_thread(&JThread::null()),
         "resume" => {

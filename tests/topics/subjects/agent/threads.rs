@@ -12,6 +12,12 @@ pub(crate) fn states(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn usage(jvmti: &Jvmti, env: &mut Env<'_>, object: &JObject<'_>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::GET_MONITOR_INFO)?;
+    let usage = jvmti.monitor_usage(env, object)?;
+    usage.waiters().iter().chain(usage.owner()).try_for_each(|thread| jvmti.thread_name(thread).map(drop))
+}
+
 pub(crate) fn stopping(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
     jvmti.add_capabilities(Capabilities::SUSPEND)?;
     let mut asked = 0;

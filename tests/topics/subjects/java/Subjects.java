@@ -1,6 +1,10 @@
 import com.sun.management.HotSpotDiagnosticMXBean;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.InputStream;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 
@@ -76,6 +80,32 @@ public class Subjects {
         });
         churn.start();
         while (churn.isAlive()) run("states", null);
+    }
+
+    /** Threads leave a monitor that nobody holds, and end, while the agent asks who waits for it. */
+    static void usage() {
+        Object monitor = new Object();
+        Runnable nap = () -> {
+            synchronized (monitor) {
+                try {
+                    monitor.wait(1);
+                } catch (InterruptedException e) {
+                    throw new AssertionError(e);
+                }
+            }
+        };
+        Thread churn = new Thread(() -> {
+            for (int i = 0; i < 1000; i++) new Thread(nap).start();
+        });
+        churn.start();
+        do run("usage", monitor);
+        while (churn.isAlive());
+    }
+
+    static Object deserialize() throws Exception {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        new ObjectOutputStream(bytes).writeObject(new java.util.UUID(-1, -1));
+        return new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
     }
 
     static Thread repeating(Runnable task) {
@@ -175,6 +205,12 @@ public class Subjects {
             case "states":
                 states();
                 return "done";
+            case "usage":
+                usage();
+                return "done";
+            case "accessor":
+                run(name, null);
+                return deserialize();
             case "stopping":
                 return stopping();
             case "detach":
