@@ -31,8 +31,9 @@ pub(crate) fn deoptimize(jvmti: &Jvmti, side: &Jvmti, method: MethodId) -> Resul
     jvmti.with_jni(|env| {
         let white_box = white_box(side, env, &name)?;
         let Some(reflected) = reflect(jvmti, env, method) else { return Ok(()) };
-        // The code for entering a running loop is apart from that for a call.
-        [false, true].into_iter().try_for_each(|is_for_loop| {
+        // The code for entering a running loop is apart from that for a call. It goes first, since each step also
+        // discards what has been compiled since the one before, and a call's code is soon compiled again.
+        [true, false].into_iter().try_for_each(|is_for_loop| {
             let signature = jni_sig!("(Ljava/lang/reflect/Executable;Z)I");
             let arguments = [JValue::Object(&reflected), JValue::Bool(is_for_loop)];
             Ok(env.call_static_method(white_box, JNIString::new(&name), signature, &arguments).map(drop)?)
