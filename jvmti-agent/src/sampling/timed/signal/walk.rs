@@ -81,10 +81,9 @@ impl Walk<'_> {
             if stack.contains(&address) && address.is_multiple_of(WORD) { peek(address) } else { 0 }
         };
         let pushed = |base: usize| (read(base.wrapping_add(WORD)), base.wrapping_add(2 * WORD), read(base));
-        // Nothing is pushed yet; only the frame pointer is; the stub has a frame.
-        let bare = link.map_or((read(sp), sp.wrapping_add(WORD), fp), |link| {
-            (link, sp.wrapping_add(reserved(at.pc)), fp)
-        });
+        let above = |slot: usize| (read(slot), slot.wrapping_add(WORD), fp);
+        let in_prologue = link.is_none().then(|| return_slot(at.pc, peek)).flatten();
+        let bare = link.map_or(above(sp), |link| (link, sp.wrapping_add(reserved(at.pc)), fp));
         let mut copy = MaybeUninit::<libc::ucontext_t>::zeroed();
         // SAFETY: the kernel's context has at least the fields up to the end of the registers.
         unsafe {
@@ -94,7 +93,9 @@ impl Walk<'_> {
                 1,
             )
         };
-        for (pc, sp, fp) in [bare, pushed(sp), pushed(fp)] {
+        // Nothing is pushed yet; only the frame pointer is; the stub has a frame; the frame is reserved, but not complete.
+        let reserving = in_prologue.map(|bytes| above(sp.wrapping_add(bytes)));
+        for (pc, sp, fp) in [bare, pushed(sp), pushed(fp)].into_iter().chain(reserving) {
             if self.live.code_cache.contains(&pc) && stack.contains(&sp) {
                 // SAFETY: it is only a copy, and the walk is guarded. The byte before a return address is in the call.
                 let walked = unsafe {
@@ -182,4 +183,45 @@ fn reserved(pc: usize) -> usize {
     let amount = |code: u32, kind| (code & 0xffc0_03ff == kind).then_some((code >> 10 & 0xfff) as usize);
     let has_stored = instruction(1) & 0xffc0_7fff == STORE_FP_AND_LINK;
     amount(instruction(1 + usize::from(has_stored)), SUB_SP).or(amount(instruction(0), ADD_SP)).unwrap_or(0)
+}
+
+/// On x86-64, how far above the stack pointer the return address is, if a prologue has just reserved its frame.
+///
+/// HotSpot counts the frame as complete only a few instructions later, and those can be much of a small method's time.
+fn return_slot(pc: usize, peek: impl Fn(usize) -> usize) -> Option<usize> {
+    const SUB_RSP_BYTE: usize = 0xec_83_48;
+    const SUB_RSP_WORD: usize = 0xec_81_48;
+    /// The subtraction, the store of the frame pointer, padding and the barrier.
+    const REST_OF_PROLOGUE: usize = 32;
+
+    let amount = (4..=REST_OF_PROLOGUE).find_map(|back| {
+        let code = peek(pc.wrapping_sub(back));
+        match code & 0xff_ff_ff {
+            SUB_RSP_BYTE => Some(code >> 24 & 0x7f),
+            SUB_RSP_WORD if back >= 7 => Some(code >> 24 & 0xff_ffff),
+            _ => None,
+        }
+    })?;
+    // A frame is a multiple of 16 bytes. So if this is one too, the frame pointer has been pushed as well.
+    Some(amount | WORD)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at_end_of(code: &[u8]) -> Option<usize> {
+        let memory = [&[0x90; 40], code, &[0; WORD]].concat();
+        let peek = |address: usize| usize::from_le_bytes(*memory[address..].first_chunk().unwrap());
+        return_slot(memory.len() - WORD, peek)
+    }
+
+    #[test]
+    fn the_return_address_is_found_in_each_kind_of_prologue() {
+        let (store, compare) = ([0x48, 0x89, 0x6c, 0x24, 0x10], [0x41, 0x81, 0x7f, 0x20, 1, 0, 0, 0]);
+        let leaf = [&[0x48, 0x81, 0xec, 0x18, 0, 0, 0][..], &store, &compare].concat();
+        assert_eq!([7, 12, 20].map(|length| at_end_of(&leaf[..length])), [Some(0x18); 3]);
+        assert_eq!(at_end_of(&[&[0x55, 0x48, 0x83, 0xec, 0x30][..], &compare].concat()), Some(0x38));
+        assert_eq!(at_end_of(&[0x55]), None);
+    }
 }
