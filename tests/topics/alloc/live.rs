@@ -28,7 +28,9 @@ fn the_stacks_of_dead_objects_leave_room_for_a_late_leak() {
     leaks("wander leak", SERIAL, &file, "").run().assert_lacks("[jvmti_tools]");
     let bytes = Bytes::read(&file);
     assert_near("the leak", bytes.of("Leaks.leak"), 32.0 * MIB);
-    assert_eq!(bytes.of("Leaks.wander") + bytes.of("[truncated]"), 0.0);
+    // Each piece of garbage has 64 KiB. The JVM may make the class's string constants under these frames, and those live.
+    let wandered = bytes.of("Leaks.wander") + bytes.of("[truncated]");
+    assert!(wandered < 65536.0, "{wandered} bytes");
 }
 
 #[test]
