@@ -130,8 +130,8 @@ public class Spin {
     }
 
     static void run(String task) throws InterruptedException {
-        long began = System.nanoTime();
         Thread thread = new Thread(() -> {
+            long began = System.nanoTime();
             try {
                 perform(task);
             } catch (Exception e) {
