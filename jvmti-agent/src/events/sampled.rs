@@ -51,8 +51,7 @@ use crate::{Frame, GlobalRef, Jvmti, Result, ThreadState};
 /// - **`DebugNonSafepoints`** is on while anything is sampled, so that compiled code knows its inlined methods. It
 ///   stays on beside a profiler that handles `SIGPROF` or `SIGVTALRM`, which may rely on it.
 /// - **Code that was compiled earlier** lacks that. The JVM compiles a method anew once its old code has had two samples:
-///   the 50 hottest after half a second, and again at doubling intervals. No class is retransformed, and other code stays,
-///   as does that of a class which is still being initialized.
+///   the 50 hottest after half a second, and again at doubling intervals. No class is retransformed, and other code stays.
 ///   That takes one function of `WhiteBox`, HotSpot's interface for its own tests, which a crash log would then mention.
 ///
 /// A JVM that lacks the fix of JDK-8283849 is refused. JDK 17.0.11 to 17.0.15 lost that fix (JDK-8352649), and the

@@ -125,13 +125,15 @@ fn after_an_attach_old_code_is_replaced_and_a_stop_leaves_no_timer() {
 }
 
 #[test]
-fn old_code_of_a_class_that_is_being_initialized_does_not_hold_up_the_samples() {
+fn old_code_of_a_class_that_is_being_initialized_is_replaced_too() {
     let stacks = Stacks::new();
     let mut java = spin("init").option("-Xbatch").spawn();
     java.wait_for("initializing");
     assert!(java.attach("sampling", &stacks.options("cpu=10ms")));
     java.send("");
-    stacks.assert_share("init;", "", java.finish().number("initializing_cpu"), 0.6);
+    let whole = java.finish().assert_lacks("[sampling]").number("initializing_cpu");
+    stacks.assert_share("init;", "", whole, 0.6);
+    stacks.assert_share("init;", ".work;Spin.inlined ", whole, 0.4);
 }
 
 #[test]
