@@ -1,6 +1,7 @@
 //! Calling a method by its name.
 
-use jni::objects::{JClass, JObject};
+use jni::objects::{JClass, JObject, JObjectArray};
+use jni::refs::IntoAuto;
 use jni::{Env, JValue, jni_sig, jni_str};
 
 use super::conversions::sealed::Argument;
@@ -97,13 +98,8 @@ impl<'a> Scope<'a> {
 
     /// Each pair is what an array held, and the copy that Java got. What Java wrote there is lost to the caller.
     fn check_unwritten(self, copies: &[[GlobalRef<JObject<'static>>; 2]]) -> Result<()> {
-        let (class, name) = (jni_str!("java/util/Objects"), jni_str!("deepEquals"));
         for [before, after] in copies {
-            let signature = jni_sig!("(Ljava/lang/Object;Ljava/lang/Object;)Z");
-            let arrays = [JValue::Object(before), JValue::Object(after)];
-            let compare =
-                |env: &mut Env<'_>| Ok(env.call_static_method(class, name, signature, &arrays)?.z()?);
-            if !self.jvmti.with_jni(compare)? {
+            if !self.jvmti.with_jni(|env| have_same_elements(env, before, after))? {
                 return Err(Error::msg(
                     "it wrote to an array, of which it had a copy: call it through `jni`",
                 ));
@@ -163,4 +159,22 @@ impl<'a> Scope<'a> {
             }
         }
     }
+}
+
+/// The arrays have one type and length. References are compared by identity, so none of the application's code runs.
+fn have_same_elements(env: &mut Env<'_>, one: &JObject<'_>, other: &JObject<'_>) -> Result<bool> {
+    let (Ok(ones), Ok(others)) =
+        (env.as_cast::<JObjectArray<'_>>(one), env.as_cast::<JObjectArray<'_>>(other))
+    else {
+        let (class, name) = (jni_str!("java/util/Objects"), jni_str!("deepEquals"));
+        let signature = jni_sig!("(Ljava/lang/Object;Ljava/lang/Object;)Z");
+        return Ok(env.call_static_method(class, name, signature, &[one.into(), other.into()])?.z()?);
+    };
+    for index in 0..ones.len(env)? {
+        let (one, other) = (ones.get_element(env, index)?.auto(), others.get_element(env, index)?.auto());
+        if !env.is_same_object(&one, &other)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

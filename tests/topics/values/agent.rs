@@ -47,6 +47,9 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
         "array for a call" => {
             let arguments = (&value.field("ptypes")?, &jvmti.find_class("java.lang.Object")?);
             show("filled", jvmti.find_class("java.util.Arrays")?.call_static("fill", arguments));
+            let words =
+                jvmti.find_class("java.lang.String")?.call_static("valueOf", 1)?.call("split", ",")?;
+            show("refilled", jvmti.find_class("java.util.Arrays")?.call_static("fill", (&words, "1")));
             show("listed", jvmti.find_class("java.util.Arrays")?.call_static("toString", arguments.0));
         }
         "array for a hook" => {

@@ -112,11 +112,8 @@ fn an_updater_is_not_used_before_it_has_its_offset() {
 
 #[test]
 fn java_writes_to_a_copy_of_an_array_that_may_be_the_jdks() {
-    assert!(
-        KEPT.after("filled: error: ")[0].contains("it wrote to an array, of which it had a copy"),
-        "{}",
-        *KEPT
-    );
+    // The second write puts an equal string in an element's place.
+    assert_eq!(KEPT.count("fill: it wrote to an array, of which it had a copy"), 2, "{}", *KEPT);
     KEPT.assert_line("listed: \"[class java.lang.String]\"")
         .assert_line("given: ()")
         .assert_line("assigned: ()");
