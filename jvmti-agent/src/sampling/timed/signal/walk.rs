@@ -82,7 +82,6 @@ impl Walk<'_> {
         };
         let pushed = |base: usize| (read(base.wrapping_add(WORD)), base.wrapping_add(2 * WORD), read(base));
         let above = |slot: usize| (read(slot), slot.wrapping_add(WORD), fp);
-        let in_prologue = link.is_none().then(|| return_slot(at.pc, peek)).flatten();
         let bare = link.map_or(above(sp), |link| (link, sp.wrapping_add(reserved(at.pc)), fp));
         let mut copy = MaybeUninit::<libc::ucontext_t>::zeroed();
         // SAFETY: the kernel's context has at least the fields up to the end of the registers.
@@ -94,6 +93,7 @@ impl Walk<'_> {
             )
         };
         // Nothing is pushed yet; only the frame pointer is; the stub has a frame; the frame is reserved, but not complete.
+        let in_prologue = link.is_none().then_some(at.pc).into_iter().filter_map(|pc| return_slot(pc, peek));
         let reserving = in_prologue.map(|bytes| above(sp.wrapping_add(bytes)));
         for (pc, sp, fp) in [bare, pushed(sp), pushed(fp)].into_iter().chain(reserving) {
             if self.live.code_cache.contains(&pc) && stack.contains(&sp) {

@@ -64,7 +64,8 @@ pub(crate) fn deoptimize(jvmti: &Jvmti, side: &Jvmti, method: MethodId) -> Resul
             let signature = jni_sig!("(Ljava/lang/reflect/Executable;Z)I");
             let arguments = [JValue::Object(&binding.stand_in), JValue::Bool(is_for_loop)];
             binding.intercept(jvmti, env, |env| {
-                env.call_static_method(&*binding.class, JNIString::new(&name), signature, &arguments).map(drop)
+                env.call_static_method(&*binding.class, JNIString::new(&name), signature, &arguments)
+                    .map(drop)
             })
         })
     })
