@@ -37,11 +37,12 @@ pub(crate) fn real_or_null(method: MethodId) -> MethodId {
     if is_known(method) {
         return method;
     }
-    let (Some(&Some([code, pool, holder, own_pool])), Some(mut read)) = (WAY.get(), reader()) else {
-        return method;
+    let Some(&Some([code, pool, holder, own_pool])) = WAY.get() else { return method };
+    // A process without a free descriptor has none, and the id is then not trusted.
+    let mut read = reader();
+    let mut follow = |start, way: &[usize]| {
+        way.iter().try_fold(start, |at: usize, by| read.as_mut()?(at.wrapping_add(*by)))
     };
-    let mut follow =
-        |start, way: &[usize]| way.iter().try_fold(start, |at: usize, by| read(at.wrapping_add(*by)));
     let mut leads_back = || {
         let class = follow(method.as_raw().addr(), &[0, code, pool, holder])?;
         (follow(class, &[own_pool, holder])? == class).then_some(())
