@@ -76,6 +76,12 @@ fn this_is_kept_only_for_a_handler_that_asks() {
     assert!(this[1].contains("`Methods::with_this`") && this[3] == this[1], "{output}");
 }
 
+#[track_caller]
+fn assert_about_half(woven: u64, plain: u64, case: &str) {
+    let least = if platform().is_windows() { plain * 2 / 5 } else { plain.div_ceil(2) };
+    assert!((least..plain).contains(&woven), "{woven} of {plain} with {case}");
+}
+
 #[test]
 fn a_recursion_reaches_at_least_half_of_its_depth() {
     for (mode, method) in
@@ -84,8 +90,7 @@ fn a_recursion_reaches_at_least_half_of_its_depth() {
         let java = harmless("recursion").arg(method).options(["-Xbatch", "-Xss1m", mode]);
         let plain = java.clone().run().number("depth");
         let woven = java.agent("woven_code", "quiet Harmless$Subject.down* 3600000").run().number("depth");
-        let least = if platform().is_windows() { plain * 2 / 5 } else { plain.div_ceil(2) };
-        assert!((least..plain).contains(&woven), "{woven} of {plain} with {mode}, {method}");
+        assert_about_half(woven, plain, &format!("{mode}, {method}"));
     }
 }
 
@@ -94,11 +99,9 @@ fn a_recursion_reaches_at_least_half_of_its_depth() {
 fn a_recursion_that_keeps_its_arguments_reaches_half_of_the_interpreters_depth() {
     let java = |mode| harmless("recursion").arg("small").options(["-Xbatch", "-Xss1m", mode]);
     let plain = java("-Xint").run().number("depth");
-    let least = if platform().is_windows() { plain * 2 / 5 } else { plain.div_ceil(2) };
     for mode in ["-Xint", "-XX:TieredStopAtLevel=3"] {
         let output = java(mode).agent("woven_code", "arguments Harmless$Subject.down 3600000").run();
-        let woven = output.number("depth");
-        assert!((least..plain).contains(&woven), "{woven} of {plain} with {mode}");
+        assert_about_half(output.number("depth"), plain, mode);
     }
 }
 
