@@ -61,9 +61,11 @@ fn waits_below_the_interval_keep_their_total_and_their_number() {
     let profile = Pprof::read(&dir.path().join("lock.pb.gz"));
     assert_eq!(profile.sample_types, ["contentions/count", "delay/nanoseconds"]);
     let waits = || profile.samples.iter().filter(|(stack, _)| stack[0] == "java.util.concurrent.Semaphore");
-    for (index, whole) in [2000, output.number("briefly")].into_iter().enumerate() {
-        let share = waits().map(|(_, values)| values[index]).sum::<u64>() as f64 / whole as f64;
-        assert!((0.6..1.3).contains(&share), "{share} of {whole}");
+    // Each wait takes a millisecond or more. What the program measures also has the time of the tool's handler.
+    for (index, (least, most)) in [(2000.0, 2000), (2000e6, output.number("briefly"))].into_iter().enumerate()
+    {
+        let total = waits().map(|(_, values)| values[index]).sum::<u64>() as f64;
+        assert!((0.6 * least..1.3 * most as f64).contains(&total), "{total}, of {least} to {most}");
     }
 }
 
