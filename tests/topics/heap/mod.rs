@@ -49,23 +49,30 @@ fn with_a_concurrent_collector() {
     probe(&["-Xmx128m", if jdk().version() >= 17 { "-XX:+UseZGC" } else { "-XX:+UseConcMarkSweepGC" }], "");
 }
 
+fn walk_beside_a_bare_virtual_thread(layout: &[&str]) {
+    let output = Java::program("heap/Bare").option("-Xmx128m").options(layout).agent("heap", "").run();
+    assert_eq!(output.assert_lacks("panicked").count("passed bare"), 2, "{output}");
+}
+
 #[test]
 fn a_walk_from_the_roots_does_not_enter_a_virtual_thread_under_construction() {
     if is_skipped_before(21) {
         return;
     }
-    let mut layouts = vec![
-        &["-XX:+UseG1GC"][..],
-        &["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-Xshare:off"],
-    ];
+    let wide =
+        ["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-Xshare:off"];
+    walk_beside_a_bare_virtual_thread(&["-XX:+UseG1GC"]);
+    walk_beside_a_bare_virtual_thread(&wide);
     if jdk().version() >= 25 {
-        layouts.extend([&["-XX:+UseZGC"][..], &["-XX:+UseCompactObjectHeaders"]]);
-    } else {
-        layouts.push(&["-XX:+UseZGC", "-XX:+ZGenerational"]);
+        walk_beside_a_bare_virtual_thread(&["-XX:+UseCompactObjectHeaders"]);
     }
-    for flags in layouts {
-        let output = Java::program("heap/Bare").option("-Xmx128m").options(flags).agent("heap", "").run();
-        assert_eq!(output.assert_lacks("panicked").count("passed bare"), 2, "{output}");
+}
+
+#[test]
+fn nor_does_it_enter_one_with_a_concurrent_collector() {
+    if !is_skipped_before(21) {
+        let generational = ["-XX:+UseZGC", "-XX:+ZGenerational"];
+        walk_beside_a_bare_virtual_thread(&generational[..if jdk().version() < 25 { 2 } else { 1 }]);
     }
 }
 

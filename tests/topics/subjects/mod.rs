@@ -56,7 +56,8 @@ fn a_monitors_usage_is_read_while_its_waiters_leave_and_end() {
 #[test]
 fn a_native_method_of_the_jdks_tools_is_not_called() {
     if !is_skipped_before(11) {
-        run("tool", &[]).assert_contains("VirtualMachineImpl.write is internal to the JDK");
+        let method = if platform().is_windows() { "closeProcess" } else { "write" };
+        run("tool", &[]).assert_contains(&format!("VirtualMachineImpl.{method} is internal to the JDK"));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jvmti_tests::{Java, Output, Scratch, c_agent, classes, jdk, run_tool};
+use jvmti_tests::{Java, Output, Scratch, c_agent, classes, jdk, platform, run_tool};
 
 const OFF: &str = "bytecode verification is off";
 const BOOTSTRAP: &str = "the JVM takes the bootstrap loader's classes on trust";
@@ -160,12 +160,18 @@ fn jni_is_refused_before_vm_init_where_a_class_look_up_would_not_end() {
     let (manifest, jar) = (scratch.path().join("manifest"), scratch.path().join("early.jar"));
     fs::write(&manifest, "Premain-Class: Exhausted\n").unwrap();
     run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
-    Java::program("trust/Exhausted")
+    let output = Java::program("trust/Exhausted")
         .options(["-Xmx16m", "-XX:+UseSerialGC", &format!("-javaagent:{}", jar.display())])
         .agent("trust", "case=room")
-        .run()
+        .run();
+    // On Windows, no event comes that deep in a stack.
+    match platform().is_windows() {
+        true => output.assert_lacks("early, stack: "),
+        false => output.assert_contains("early, stack: JNI cannot be used on this thread yet: it has "),
+    };
+    output
         .assert_line("early: done")
-        .assert_contains("early, stack: JNI cannot be used on this thread yet: it has ")
+        .assert_line("survived the stack")
         .assert_contains("early, heap: JNI cannot be used yet: the heap is full")
         .assert_line("survived the heap")
         .assert_line("thread of 192: done");

@@ -4,7 +4,11 @@ use super::*;
 
 pub(crate) fn call_native_of_tool(jvmti: &Jvmti) -> Result<()> {
     let class = jvmti.find_class("sun.tools.attach.VirtualMachineImpl")?;
-    show("native", class.call_static("write", (-1, &JObject::null(), 0, 1)));
+    let called = match cfg!(windows) {
+        true => class.call_static("closeProcess", 0_i64),
+        false => class.call_static("write", (-1, &JObject::null(), 0, 1)),
+    };
+    show("native", called);
     Ok(())
 }
 
