@@ -71,7 +71,7 @@ catalog! {
     /// weighs a whole interval, so totals stay true. The tool listens to the JVM's events for contended monitors, and
     /// weaves `LockSupport` and the slow paths of `StampedLock`.
     ///
-    /// - A wait counts only if it began after the tool did.
+    /// - A wait counts only if it began after the tool did. A thread that is woken and parks again has waited twice.
     /// - Other subclasses of `AbstractQueuedSynchronizer` do not count, since they may be latches.
     /// - Time that a thread spins before it blocks is not seen, except with `StampedLock`. Nor is the time from a
     ///   `notify` or `signal` until the waiting thread wakes.

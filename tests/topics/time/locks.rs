@@ -1,6 +1,6 @@
 //! `lock`.
 
-use jvmti_tests::{Java, Output, Scratch, is_skipped_before, platform};
+use jvmti_tests::{Java, Output, Scratch, is_skipped_before};
 
 use super::{Folded, perform, ready, tasks, within};
 use crate::alloc::readers::Pprof;
@@ -62,10 +62,7 @@ fn waits_below_the_interval_keep_their_total_and_their_number() {
     assert_eq!(profile.sample_types, ["contentions/count", "delay/nanoseconds"]);
     let waits = || profile.samples.iter().filter(|(stack, _)| stack[0] == "java.util.concurrent.Semaphore");
     // Each wait takes a millisecond or more. What the program measures also has the time of the tool's handler.
-    // On Windows a park can end early, and is then followed by another.
-    let parks = if platform().is_windows() { 4000 } else { 2000 };
-    for (index, (least, most)) in
-        [(2000.0, parks), (2000e6, output.number("briefly"))].into_iter().enumerate()
+    for (index, (least, most)) in [(2000.0, 2000), (2000e6, output.number("briefly"))].into_iter().enumerate()
     {
         let total = waits().map(|(_, values)| values[index]).sum::<u64>() as f64;
         assert!((0.6 * least..1.3 * most as f64).contains(&total), "{total}, of {least} to {most}");

@@ -102,10 +102,11 @@ public class Tasks {
 
     /** Waits 2,000 times, for about a millisecond. */
     static void briefly() throws Exception {
-        Semaphore none = new Semaphore(0);
         AtomicLong total = new AtomicLong();
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < 20; i++) {
+            // A waiter that gives up wakes the next, which would then park twice.
+            Semaphore none = new Semaphore(0);
             threads.add(start("brief", () -> {
                 for (int round = 0; round < 100; round++) {
                     long began = System.nanoTime();
