@@ -114,16 +114,13 @@ fn bind(jvmti: &Jvmti, env: &mut Env<'_>, name: &str) -> Result<()> {
     let bytes = jvmti_classfile::class_of_natives(&class_name, &natives);
     let class = env.define_class(Some(JNIString::new(&class_name)), JClassLoader::null(), &bytes)?;
     let (bind, signature) = (jni_str!("bind"), jni_sig!("()V"));
-    let id = env.get_static_method_id(&class, bind, &signature)?.into_raw();
+    let id = env.get_static_method_id(&class, bind, &signature)?;
+    let stand_in = env.to_reflected_static_method(&class, id)?;
     let flag = jvmti.flag_address(c"WhiteBoxAPI").filter(|flag| !flag.is_null());
     let flag = flag.context("this JVM has no `WhiteBox`")?;
-    // SAFETY: the id is of a static method of the class, and JNI 1.2 is the oldest that has JVMTI. The flag is a static
-    // `bool`, which changes nothing else while no test holds the compilers or the collector.
-    let (stand_in, table, flag) = unsafe {
-        let reflected = raw_jni!(env.get_raw(), ToReflectedMethod, class.as_raw(), id, true);
-        (JObject::from_raw(env, reflected), (**env.get_raw()).v1_2, AtomicU8::from_ptr(flag))
-    };
-    env.exception_catch()?;
+    // SAFETY: each JVM with JVMTI has JNI 1.2. The flag is a static `bool`, which changes nothing else while no test
+    // holds the compilers or the collector.
+    let (table, flag) = unsafe { ((**env.get_raw()).v1_2, AtomicU8::from_ptr(flag)) };
     let binding = Binding {
         class: jvmti.global_ref(&class)?,
         stand_in: jvmti.global_ref(&stand_in)?,
