@@ -1,6 +1,6 @@
 //! `lock`.
 
-use jvmti_tests::{Java, Output, Scratch, is_skipped_before};
+use jvmti_tests::{Java, Output, Scratch, is_skipped_before, platform};
 
 use super::{Folded, perform, ready, tasks, within};
 use crate::alloc::readers::Pprof;
@@ -61,11 +61,12 @@ fn waits_below_the_interval_keep_their_total_and_their_number() {
     let profile = Pprof::read(&dir.path().join("lock.pb.gz"));
     assert_eq!(profile.sample_types, ["contentions/count", "delay/nanoseconds"]);
     let waits = || profile.samples.iter().filter(|(stack, _)| stack[0] == "java.util.concurrent.Semaphore");
-    // Each wait takes a millisecond or more. What the program measures also has the time of the tool's handler.
-    for (index, (least, most)) in [(2000.0, 2000), (2000e6, output.number("briefly"))].into_iter().enumerate()
-    {
+    // What the program measures also has the tool's handler, which is slow under Wine. There the timeouts are the least.
+    let measured = output.number("briefly") as f64;
+    let shortest = if platform().is_windows() { 2000e6 } else { measured };
+    for (index, (least, most)) in [(2000.0, 2000.0), (shortest, measured)].into_iter().enumerate() {
         let total = waits().map(|(_, values)| values[index]).sum::<u64>() as f64;
-        assert!((0.6 * least..1.3 * most as f64).contains(&total), "{total}, of {least} to {most}");
+        assert!((0.6 * least..1.3 * most).contains(&total), "{total}, of {least} to {most}");
     }
 }
 
