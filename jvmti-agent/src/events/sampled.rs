@@ -54,8 +54,8 @@ use crate::{Frame, GlobalRef, Jvmti, Result, ThreadState};
 ///   the 50 hottest after half a second, and again at doubling intervals. No class is retransformed, and other code stays.
 ///   That takes one function of `WhiteBox`, HotSpot's interface for its own tests, which a crash log would then mention.
 ///
-/// A JVM that lacks the fix of JDK-8283849 is refused. JDK 17.0.11 to 17.0.15 lost that fix (JDK-8352649), and the
-/// framework makes up for it.
+/// A JVM that lacks the fix of JDK-8283849 or JDK-8305165 is refused. JDK 17.0.11 to 17.0.15 lost the first
+/// (JDK-8352649), and the framework makes up for it.
 #[derive(Debug)]
 pub struct StackSampled {
     pub(crate) jvmti: Jvmti,

@@ -136,9 +136,6 @@ fn with_side<T>(jvmti: &Jvmti, work: impl FnOnce(&Jvmti) -> Result<T>) -> Result
 }
 
 fn list(side: &Jvmti) -> Result<Code> {
-    if !signal::release().is_some_and(|release| release.can_list_code()) {
-        return Err(Error::msg("listing it can crash a JDK before 8u382"));
-    }
     let found = Arc::new(Mutex::new(BTreeMap::new()));
     let adding = Arc::clone(&found);
     let listed = listen(side, move |event: &CompiledMethodLoad| {

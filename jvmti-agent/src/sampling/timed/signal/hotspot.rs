@@ -26,7 +26,6 @@ static LIVE: OnceLock<Live> = OnceLock::new();
 
 /// The offsets are within a `JavaThread`, except `tid`.
 pub(super) struct Layout {
-    release: Release,
     pub(super) async_get_call_trace: usize,
     size: usize,
     state: usize,
@@ -53,10 +52,6 @@ pub(super) fn known() -> Option<(&'static Layout, &'static Live)> {
 
 pub(super) fn walk_function() -> Option<usize> {
     LAYOUT.get().map(|layout| layout.async_get_call_trace)
-}
-
-pub(crate) fn release() -> Option<Release> {
-    LAYOUT.get().map(|layout| layout.release)
 }
 
 fn missing(what: &CStr) -> Error {
@@ -86,7 +81,6 @@ pub(super) fn describe(jvmti: &Jvmti) -> Result<()> {
     release.check(&version)?;
     let (anchor, function) = (offset(jvmti, THREAD, c"_anchor")?, c"AsyncGetCallTrace");
     let layout = Layout {
-        release,
         async_get_call_trace: jvmti.export(function).ok_or_else(|| missing(function))?.expose_provenance(),
         size: jvmti.vm_class_size(&THREAD[..1]).ok_or_else(|| missing(THREAD[0]))?,
         state: offset(jvmti, THREAD, c"_thread_state")?,

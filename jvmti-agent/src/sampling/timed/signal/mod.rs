@@ -21,7 +21,7 @@ use jvmti_core::__private::IgnorePoison;
 
 pub(super) use self::clock::{Tid, cpu_time, current_tid};
 use self::guard::handler_of;
-pub(super) use self::hotspot::{JavaThread, record_inlining, release};
+pub(super) use self::hotspot::{JavaThread, record_inlining};
 pub(super) use self::ring::{Ring, RingLease};
 pub(super) use self::timer::Timer;
 pub(super) use self::walk::WalkedFrame;
