@@ -9,7 +9,8 @@ use crate::jdk::jdk;
 use crate::paths::{files_in, tests_dir};
 use crate::process::TIME_LIMIT;
 
-const FLAGS: &[&str] = &["-g", "-encoding", "UTF-8", "-Xlint:all", "-Werror"];
+/// The last lets a program name `sun.misc.Unsafe`.
+const FLAGS: &[&str] = &["-g", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-XDignore.symbol.file"];
 
 /// These write a line in several pieces, and an agent's line can come between them.
 const PIECEMEAL: &[&str] = &[".println(", "::println", ".printf("];

@@ -72,7 +72,7 @@ impl<'a> Scope<'a> {
                 offer.converted = self.convert(&offer.plain)?;
             }
             if let Some(choice) = self.choose(&methods, &offers).context(place)? {
-                let result = self.invoke(this, &choice).context(place)?;
+                let result = self.invoke(this, name, &choice).context(place)?;
                 return self.check_unwritten(&copies).context(place).map(|()| result);
             }
         }
@@ -127,15 +127,13 @@ impl<'a> Scope<'a> {
     fn invoke(
         self,
         this: Option<&Instance<'_>>,
+        name: &str,
         Choice { method, arguments }: &Choice<'_>,
     ) -> Result<Local<'a>> {
         // This refuses a private method that a redefinition has deleted.
         let holder = self.jvmti.declaring_class(method.id)?;
-        if let Some(Err(refusal)) = this.filter(|_| !method.is_static).map(|this| self.check_not_kept(this))
-            // The methods of these two touch no memory outside the heap.
-            && !matches!(self.jvmti.method_name(method.id)?.class(), "java.lang.Object" | "java.nio.Buffer")
-        {
-            return Err(refusal);
+        if let Some(this) = this.filter(|_| !method.is_static) {
+            self.check_receiver(this, name, method.id)?;
         }
         let arguments = Vec::from_iter(arguments.iter().map(JValue::as_jni));
         let (id, arguments, void) =

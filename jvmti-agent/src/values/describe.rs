@@ -5,12 +5,12 @@ use std::fmt::{self, Write};
 
 use jni::JValue;
 
-use super::collections::Contents;
 use super::conversions::IntoValue;
 use super::conversions::sealed::Argument;
 use crate::Result;
 use crate::env::Jvmti;
 use crate::functions::objects::access::{Instance, Local, Scope, primitive};
+use crate::functions::objects::collections::Contents;
 
 /// How many levels of objects, arrays and collections are opened.
 const DEPTH: usize = 2;

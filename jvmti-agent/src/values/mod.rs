@@ -1,7 +1,6 @@
 //! Java's values by name: checked calls, fields, and descriptions that run no Java.
 
 mod calls;
-mod collections;
 pub(crate) mod conversions;
 pub(crate) mod describe;
 mod overloads;

@@ -65,13 +65,19 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
             show("assigned", jvmti.set_local(&thread, 1, local.slot(), types.as_jvalue()));
         }
         "own array" => own_array(jvmti)?,
+        "collection" => collections(jvmti, value)?,
+        "addresses" => addresses(jvmti)?,
+        "local address" => {
+            let thread = JThread::null();
+            show("local address", jvmti.set_local(&thread, 1, 0, JValue::Long(8)));
+        }
         "task" => tasks(jvmti, value)?,
         "buffer" => show("buffer", value.call("remaining", ()).and_then(|_| value.call("get", 1 << 20))),
         "image" => {
             let open = jvmti
                 .find_class("jdk.internal.jimage.ImageReader$SharedImageReader")?
                 .static_field("OPEN_FILES")?;
-            let image = open.call("values", ())?.call("iterator", ())?.call("next", ())?;
+            let image = open.call("get", value)?;
             show("image", image.field("memoryMap")?.field("att")?.call("put", (0, 0i8)));
         }
         "free" => show("free", value.field("cleaner")?.field("thunk")?.call("run", ())),
@@ -230,6 +236,27 @@ fn own_array(jvmti: &Jvmti) -> Result<()> {
         event.set_argument(0, event.arguments()?.next().context("no argument")?.value())
     };
     jvmti.subscribe_methods(Methods::matching("Kept.read")?.with_changes().with_arguments(), pass)?.keep();
+    Ok(())
+}
+
+/// Empties a collection of the JDK's, which on JDK 8 holds a loader's native libraries, and then one of the program's.
+fn collections(jvmti: &Jvmti, own: &JavaValue) -> Result<()> {
+    let (class, field) = match jvmti.version().jdk() {
+        ..9 => ("java.lang.ClassLoader", "systemNativeLibraries"),
+        _ => ("jdk.internal.jimage.ImageReader$SharedImageReader", "OPEN_FILES"),
+    };
+    let kept = jvmti.find_class(class)?.static_field(field)?;
+    show("cleared", kept.call("clear", ()));
+    show("passed on", own.call("add", &kept));
+    show("kept is empty", kept.call("isEmpty", ()));
+    show("own is empty", own.call("clear", ()).and_then(|_| own.call("isEmpty", ())));
+    Ok(())
+}
+
+/// Gives each method of `Raw` the address 8.
+fn addresses(jvmti: &Jvmti) -> Result<()> {
+    let change = |event: &MethodEntered| show(&event.method().to_string(), event.set_argument(0, 8i64));
+    jvmti.subscribe_methods(Methods::matching("Raw$*.use")?.with_changes(), change)?.keep();
     Ok(())
 }
 

@@ -98,6 +98,7 @@ static KEPT: LazyLock<Output> = LazyLock::new(|| {
         "array for a hook",
         "array for a local",
         "own array",
+        "collection",
         "task",
         "freed",
     ];
@@ -130,6 +131,22 @@ fn an_object_that_only_the_jdk_has_a_type_for_is_not_given_to_java() {
     }
     KEPT.assert_line("task's class: class sun.nio.fs.NativeBuffer$Deallocator");
     KEPT.assert_line("executor's task: \"done\"");
+}
+
+#[test]
+fn a_collection_of_such_objects_is_only_read() {
+    for what in ["cleared", "passed on"] {
+        assert!(KEPT.after(&format!("{what}: error: "))[0].ends_with("it can only be read"), "{}", *KEPT);
+    }
+    KEPT.assert_line("kept is empty: false").assert_line("own is empty: true");
+}
+
+#[test]
+fn a_long_is_not_changed_where_it_may_be_an_address() {
+    let output = Java::program("values/Raw").agent("values", "locals").run();
+    output.assert_line("used 7 7 1 8");
+    assert_eq!(output.count("so that may be an address"), 4, "{output}");
+    assert!(output.after("local address: error: ")[0].contains("may be an address"), "{output}");
 }
 
 #[test]

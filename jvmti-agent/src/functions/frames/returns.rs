@@ -61,7 +61,7 @@ impl Jvmti {
     /// thread that another has suspended.
     ///
     /// # Safety
-    /// - The JDK's code can take the result, and does without what is skipped.
+    /// - The caller can take the result, which may be an address, and the JDK's code does without what is skipped.
     /// - A thread that another has suspended is neither in a handler nor inside the JVM, as it is while it resolves a
     ///   class or makes an exception. The next Java method that it ran from there would be left instead.
     pub unsafe fn force_early_return_unchecked(&self, thread: &JThread<'_>, value: JValue<'_>) -> Result<()> {
@@ -103,6 +103,7 @@ impl Jvmti {
                     return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, "it is native"));
                 } else if trust == Trust::Check {
                     self.check_not_jdk(method)?;
+                    self.check_no_address(value, method)?;
                     self.check_construction(method, Some(frame.location()))?;
                 }
                 let copy = if trust == Trust::Check { self.hand_over(value)? } else { None };

@@ -122,6 +122,7 @@ impl Jvmti {
     /// the variable for. That can run Java.
     ///
     /// A frame of the JDK's own code is refused, and so is an object of the JDK whose constructor has not run.
+    /// So is a `long` in a class that has `Unsafe`, or a native method that takes one.
     pub fn set_local(&self, thread: &JThread<'_>, depth: usize, slot: u16, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.assign(thread, depth, slot, value, Trust::Check) }
@@ -130,7 +131,7 @@ impl Jvmti {
     /// As [`set_local`](Self::set_local), also in the JDK's code, and by the declared type alone.
     ///
     /// # Safety
-    /// The JDK's code can take the value: an index or an address there may go to memory unchecked. The method's
+    /// The code can take the value: an index or an address there may go to memory unchecked. The method's
     /// `LocalVariableTable` is true.
     pub unsafe fn set_local_unchecked(
         &self,
@@ -158,12 +159,13 @@ impl Jvmti {
         if slot == 0 && self.has_this(frame.method())? {
             return Err(Error::with_code(ErrorCode::INVALID_SLOT, "`this` cannot be changed"));
         }
-        let copy = if trust == Trust::Check { self.hand_over(value)? } else { None };
+        let (given, copy) = (value, if trust == Trust::Check { self.hand_over(value)? } else { None });
         let value = self.fit(copy.as_deref().map_or(value, JValue::Object), &descriptor, frame.method())?;
         if trust == Trust::Check {
             let name = self.method_name(frame.method())?;
             let blame = |error: Error| error.context(format_args!("cannot change slot {slot} of {name}"));
             self.check_not_jdk(frame.method()).map_err(blame)?;
+            self.check_no_address(given, frame.method()).map_err(blame)?;
             if let SlotValue::Object(object) = &value {
                 // SAFETY: any object is a `JObject`.
                 self.check_uses((thread, depth, frame), (slot, &descriptor), unsafe { object.view() })

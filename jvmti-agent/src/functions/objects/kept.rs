@@ -8,7 +8,7 @@ use jni::{JValue, jni_sig, jni_str};
 
 use super::access::{Instance, Local, Scope};
 use crate::env::Jvmti;
-use crate::{Error, ErrorCode, GlobalRef, Result};
+use crate::{Error, ErrorCode, GlobalRef, MethodId, Result};
 
 /// These supertypes do not show that a class is meant for applications: the JDK also frees its memory through them.
 const ALSO_FOR_THE_JDK: [&str; 9] = [
@@ -21,6 +21,22 @@ const ALSO_FOR_THE_JDK: [&str; 9] = [
     "java.lang.ref.",
     "java.security.PrivilegedAction",
     "java.security.PrivilegedExceptionAction",
+];
+
+/// The methods of the JDK's collections that change nothing, and give out nothing that could.
+const READERS: [&str; 12] = [
+    "contains",
+    "containsKey",
+    "containsValue",
+    "equals",
+    "get",
+    "hashCode",
+    "indexOf",
+    "isEmpty",
+    "peek",
+    "size",
+    "toArray",
+    "toString",
 ];
 
 impl Jvmti {
@@ -55,7 +71,7 @@ impl Scope<'_> {
     /// As [`Jvmti::hand_over`]. Any array of the JDK's types may be one whose contents the JVM trusts, so it is copied.
     pub(crate) fn hand_over(self, object: &Instance<'_>) -> Result<Option<GlobalRef<JObject<'static>>>> {
         if object.members().element_tag.is_none() {
-            return self.check_not_kept(object).map(|()| None);
+            return self.check_not_kept(object).and_then(|()| self.check_contents(object)).map(|()| None);
         }
         if !self.jvmti.is_jdk_class(object.class())? {
             return Ok(None);
@@ -66,12 +82,51 @@ impl Scope<'_> {
         })
     }
 
-    pub(crate) fn check_not_kept(self, object: &Instance<'_>) -> Result<()> {
-        let members = object.members();
-        if members.is_internal.get().is_none() {
-            _ = members.is_internal.set(self.jvmti.is_internal(object.class())?);
+    /// Call it before an instance method runs on the object.
+    pub(crate) fn check_receiver(self, object: &Instance<'_>, name: &str, method: MethodId) -> Result<()> {
+        let checked = self.check_not_kept(object).and_then(|()| match READERS.contains(&name) {
+            true => Ok(()),
+            false => self.check_contents(object),
+        });
+        // The methods of these two touch no memory outside the heap.
+        if checked.is_err()
+            && matches!(self.jvmti.method_name(method)?.class(), "java.lang.Object" | "java.nio.Buffer")
+        {
+            return Ok(());
         }
-        let refusal = if members.is_internal.get() == Some(&true) {
+        checked
+    }
+
+    fn is_internal(self, object: &Instance<'_>) -> Result<bool> {
+        let known = &object.members().is_internal;
+        if known.get().is_none() {
+            _ = known.set(self.jvmti.is_internal(object.class())?);
+        }
+        Ok(known.get() == Some(&true))
+    }
+
+    /// What the JDK loses from a collection of its own, it may free while it is in use, as JDK 8 does a native library.
+    /// Each such collection holds one kind of thing, so the first item tells.
+    fn check_contents(self, object: &Instance<'_>) -> Result<()> {
+        let items = self.contents(object, 1)?.map(|contents| contents.items).unwrap_or_default();
+        let first = items.into_iter().flat_map(|(key, value)| [Some(key), value]).flatten();
+        for item in first.filter_map(Local::into_object) {
+            if item.members().element_tag.is_none() && self.is_internal(&item)? {
+                let (whole, part) = (object.members().name(), item.members().name());
+                return Err(Error::with_code(
+                    ErrorCode::INVALID_OBJECT,
+                    format_args!(
+                        "this {whole} holds a {part}, which is internal to the JDK: it can only be read"
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_not_kept(self, object: &Instance<'_>) -> Result<()> {
+        let members = object.members();
+        let refusal = if self.is_internal(object)? {
             "is internal to the JDK: read a field"
         } else if members.name().starts_with("java.nio.Direct") && !self.has_memory(object)? {
             "does not own its memory, or has freed it"

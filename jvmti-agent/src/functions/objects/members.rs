@@ -9,6 +9,7 @@ use jni::objects::{JClass, JClassLoader};
 use jvmti_classfile::{java_name, split_descriptor};
 use jvmti_core::__private::IgnorePoison;
 
+use super::addresses::UNSAFE;
 use crate::env::Jvmti;
 use crate::env::memory::Text;
 use crate::{FieldId, GlobalRef, MethodId, Modifiers, Result, WeakRef};
@@ -31,6 +32,10 @@ pub(crate) struct Members {
     pub(super) addresses: Vec<usize>,
     /// Set when Java is first to get an instance.
     pub(super) is_internal: OnceLock<bool>,
+    /// Whether it has a field of that type, other than from the JDK.
+    pub(super) has_unsafe: bool,
+    /// Set when a `long` is first to be changed in its code.
+    pub(super) takes_addresses: OnceLock<bool>,
     methods: RwLock<BTreeMap<String, Arc<Overloads>>>,
 }
 
@@ -108,7 +113,7 @@ impl Jvmti {
 
     fn find_members(&self, env: &mut Env<'_>, class: &JClass<'_>) -> Result<Members> {
         let (types, classes) = self.supertypes(env, class)?;
-        let (mut fields, mut addresses) = (Vec::new(), Vec::new());
+        let (mut fields, mut addresses, mut has_unsafe) = (Vec::new(), Vec::new(), false);
         for holder in &types {
             if self.class_status(holder)?.is_prepared() {
                 let first = fields.len();
@@ -116,6 +121,8 @@ impl Jvmti {
                     // SAFETY: the class declares it.
                     fields.push(unsafe { self.field(holder, id) }?);
                 }
+                has_unsafe |=
+                    fields[first..].iter().any(|field| field.is_unsafe) && !self.is_jdk_class(holder)?;
                 addresses.extend(self.addresses(holder, &fields[first..])?.into_iter().map(|at| first + at));
             }
         }
@@ -126,6 +133,8 @@ impl Jvmti {
             fields,
             addresses,
             is_internal: OnceLock::new(),
+            has_unsafe,
+            takes_addresses: OnceLock::new(),
             methods: RwLock::default(),
         })
     }
@@ -158,7 +167,7 @@ impl Jvmti {
                 tag: descriptor.to_bytes()[0],
                 is_static: modifiers.is_static(),
                 is_final: modifiers.is_final(),
-                is_unsafe: descriptor.to_bytes().ends_with(b"/misc/Unsafe;"),
+                is_unsafe: descriptor.to_bytes().ends_with(UNSAFE.as_bytes()),
             })
         }
     }

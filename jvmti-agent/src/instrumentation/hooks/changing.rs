@@ -149,6 +149,7 @@ impl Changing<'_> {
             Runner::Jvm(_) => {
                 self.check_trust(false)?;
                 jvmti.fit(value, descriptor, self.method)?;
+                jvmti.check_no_address(value, self.method)?;
                 if !object.is_null() {
                     self.check_access(descriptor)?;
                     if !self.is_argument(object)?

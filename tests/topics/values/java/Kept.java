@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.Vector;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 
@@ -43,6 +44,9 @@ public class Kept {
                 Values.run(step, null);
                 byte[] into = {0};
                 System.out.print("own array: " + (read(into) == into) + " " + into[0] + "\n");
+            } else if (step.equals("collection")) {
+                Object.class.getResource("Object.class").openStream().close();
+                Values.run(step, new Vector<Object>(Arrays.asList(new int[0], "text")));
             } else if (step.equals("task")) {
                 Files.exists(Paths.get("absent"));
                 Values.run(step, new FutureTask<>(() -> {}, "done"));
@@ -54,7 +58,7 @@ public class Kept {
                 Values.run("buffer", slice);
             } else {
                 Object.class.getResource("Object.class").openStream().close();
-                Values.run(step, null);
+                Values.run(step, Paths.get(System.getProperty("java.home"), "lib", "modules"));
             }
         }
     }

@@ -6,8 +6,8 @@
 
 use jni::JValue;
 
+use super::access::{Instance, Local, Scope};
 use crate::Result;
-use crate::functions::objects::access::{Instance, Local, Scope};
 
 /// How many buckets of a table are looked at for each item that is wanted.
 const STEPS_PER_ITEM: usize = 64;
@@ -62,13 +62,13 @@ fn layout(class: &str) -> Option<Layout> {
 
 /// The first items of an array or a collection.
 #[derive(Default)]
-pub(super) struct Contents<'a> {
+pub(crate) struct Contents<'a> {
     /// Each is an element, or a key with its value.
-    pub(super) items: Vec<(Local<'a>, Option<Local<'a>>)>,
-    pub(super) is_map: bool,
+    pub(crate) items: Vec<(Local<'a>, Option<Local<'a>>)>,
+    pub(crate) is_map: bool,
     /// Whether there may be more.
-    pub(super) is_cut: bool,
-    pub(super) size: Option<usize>,
+    pub(crate) is_cut: bool,
+    pub(crate) size: Option<usize>,
 }
 
 /// The value of an `Option`, or else the object is not understood.
@@ -83,7 +83,7 @@ macro_rules! expect {
 
 impl<'a> Scope<'a> {
     /// Up to `most` items, if the object is an array or a collection that is known here.
-    pub(super) fn contents(self, object: &Instance<'_>, most: usize) -> Result<Option<Contents<'a>>> {
+    pub(crate) fn contents(self, object: &Instance<'_>, most: usize) -> Result<Option<Contents<'a>>> {
         match self.array_length(object)? {
             Some(length) => self.elements(object, length, most).map(Some),
             None => self.collection(object, most, WRAPPERS),
