@@ -18,6 +18,7 @@ mod reading;
 pub(crate) mod reports;
 pub(crate) mod selection;
 pub(crate) mod sites;
+mod slot;
 pub(crate) mod stub;
 pub(crate) mod thread_state;
 pub(crate) mod values;

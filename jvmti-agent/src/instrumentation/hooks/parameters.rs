@@ -222,6 +222,7 @@ fn descriptor_of(name: &JNIStr) -> String {
 ///
 /// # Safety
 /// `jni` is this thread's and usable with no exception pending, and `string` is a `String`.
+#[inline(always)]
 unsafe fn text(jni: *mut sys::JNIEnv, string: sys::jstring) -> String {
     // SAFETY: the caller vouches for both. A string never changes, and the region fills all of the room that it is given.
     unsafe {

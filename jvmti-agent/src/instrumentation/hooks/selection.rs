@@ -31,7 +31,7 @@ pub(crate) struct Selection {
     /// Its own kind, and those that tell which calls are outermost.
     pub(crate) kinds: EventMask,
     pub(crate) need: Need,
-    is_exported: bool,
+    pub(super) is_exported: bool,
     /// `Selected` keeps a clone, so that the listener's destructor never runs on a thread of the application.
     pub(crate) handler: Arc<dyn Handler>,
     pub(crate) findings: Findings,

@@ -2,15 +2,13 @@
 #![forbid(unsafe_code)]
 
 use std::collections::HashSet;
-use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
-
-use arc_swap::{ArcSwapOption, Guard};
 
 use super::loaded::Member;
 use super::need::{Calls, Line, Shape};
 use super::selection::Selection;
+use super::slot::{Loaded, Slot};
 use super::values::Declared;
 use crate::MethodName;
 use crate::instrumentation::lock;
@@ -20,7 +18,10 @@ const CHUNK: usize = 1024;
 const CHUNKS: usize = CAPACITY / CHUNK;
 const CAPACITY: usize = jvmti_classfile::SPENT_PLACES;
 
-type Chunk = Box<[ArcSwapOption<Site>]>;
+type Chunk = Box<[Slot<Site>; CHUNK]>;
+
+/// A site as it was when it was looked up.
+pub(crate) type SiteRef = Loaded<Site>;
 
 /// One method of one class, or one line in it. Woven code may outlive any listener, so it lasts until the class is unloaded.
 #[derive(Clone)]
@@ -30,6 +31,8 @@ pub(crate) struct Site {
     pub(crate) is_in_jdk: bool,
     /// Whether a selection is missing from the list only because the class's supertypes were not loaded yet.
     pub(crate) is_undecided: bool,
+    /// Whether it is decided and has handlers, which are all the exported agent's.
+    is_exported: bool,
     /// Those whose pattern matches, in the order of delivery.
     pub(crate) selections: Vec<Arc<Selection>>,
     pub(crate) class: Arc<ClassFacts>,
@@ -81,19 +84,10 @@ impl Site {
         self.selections
             .retain(|selection| is_paired || selection.nesting.is_none() || selection.looks_at_stack);
         self.selections.iter().for_each(|selection| selection.findings.note_match());
-        Self { is_undecided: verdicts.iter().any(|(_, verdict)| verdict.is_none()), ..self }
-    }
-}
-
-/// A site as it was when it was looked up.
-pub(crate) struct SiteRef(Guard<Option<Arc<Site>>>);
-
-impl Deref for SiteRef {
-    type Target = Site;
-
-    #[inline(always)]
-    fn deref(&self) -> &Site {
-        self.0.as_ref().expect("only a slot with a site gives one")
+        let is_undecided = verdicts.iter().any(|(_, verdict)| verdict.is_none());
+        // The exported agent's come first.
+        let is_exported = !is_undecided && self.selections.last().is_some_and(|last| last.is_exported);
+        Self { is_undecided, is_exported, ..self }
     }
 }
 
@@ -124,14 +118,27 @@ impl Sites {
 
     #[inline]
     pub(crate) fn get(&self, number: usize) -> Option<SiteRef> {
-        let site = self.slot(number)?.load();
-        site.is_some().then_some(SiteRef(site))
+        self.slot(number)?.load()
     }
 
+    /// The site, if it needs nothing to keep it alive.
+    #[inline(always)]
+    pub(crate) fn kept(&self, number: usize) -> Option<&Site> {
+        self.slot(number)?.kept()
+    }
+
+    /// One that runs with only the exported agent's handlers is likely to stay as it is, and so is kept.
     #[inline]
-    fn slot(&self, number: usize) -> Option<&ArcSwapOption<Site>> {
+    pub(crate) fn note_call(&self, site: &Site) {
+        if let Some(slot) = self.slot(site.number).filter(|_| site.is_exported) {
+            slot.keep(site, &self.index);
+        }
+    }
+
+    #[inline(always)]
+    fn slot(&self, number: usize) -> Option<&Slot<Site>> {
         let place = number.wrapping_sub(self.first);
-        self.chunks.get(place / CHUNK)?.get()?.get(place % CHUNK)
+        Some(&self.chunks.get(place / CHUNK)?.get()?[place % CHUNK])
     }
 
     /// Describes the site at `number`, or else a new one, and gives its number unless there is no room.
@@ -147,6 +154,7 @@ impl Sites {
             method: member.name.clone(),
             is_in_jdk: super::carriers::is_jdk_class(&class.name),
             is_undecided: false,
+            is_exported: false,
             selections: Vec::new(),
             class: Arc::clone(class),
             annotations: member.annotations.clone(),
@@ -175,12 +183,14 @@ impl Sites {
         let mut index = lock(&self.index);
         let number = number.or_else(|| index.free.pop()).or_else(|| {
             let chunk = self.chunks.get(index.used / CHUNK)?;
-            chunk.get_or_init(|| (0..CHUNK).map(|_| ArcSwapOption::empty()).collect());
+            chunk.get_or_init(|| {
+                let slots = Vec::from_iter((0..CHUNK).map(|_| Slot::new()));
+                slots.try_into().unwrap_or_else(|_| unreachable!("it has that many"))
+            });
             index.used += 1;
             Some(self.first + index.used - 1)
         })?;
-        self.slot(number)?
-            .store(Some(Arc::new(Site { number, ..site }.with_handlers_from(&index.selections))));
+        self.slot(number)?.replace(Some(Site { number, ..site }.with_handlers_from(&index.selections)));
         Some(number)
     }
 
@@ -197,9 +207,7 @@ impl Sites {
                     ..ClassFacts::clone(&site.class)
                 })
             }));
-            slot.store(Some(Arc::new(
-                Site { class, ..Site::clone(&site) }.with_handlers_from(&index.selections),
-            )));
+            slot.replace(Some(Site { class, ..Site::clone(&site) }.with_handlers_from(&index.selections)));
         }
     }
 
@@ -212,7 +220,7 @@ impl Sites {
     pub(crate) fn free(&self, numbers: impl Iterator<Item = usize>) {
         let mut index = lock(&self.index);
         for number in numbers {
-            if self.slot(number).is_some_and(|slot| slot.swap(None).is_some()) {
+            if self.slot(number).is_some_and(|slot| slot.replace(None)) {
                 index.free.push(number);
             }
         }
@@ -232,7 +240,7 @@ impl Sites {
         edit(&mut index.selections);
         for slot in (self.first..self.first + index.used).filter_map(|number| self.slot(number)) {
             if let Some(site) = slot.load_full().filter(|site| site.is_matched_by(selection) != Some(false)) {
-                slot.store(Some(Arc::new(Site::clone(&site).with_handlers_from(&index.selections))));
+                slot.replace(Some(Site::clone(&site).with_handlers_from(&index.selections)));
             }
         }
     }

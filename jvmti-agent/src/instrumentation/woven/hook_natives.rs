@@ -52,8 +52,12 @@ impl<'a> Packed<'a> {
             references = self.references.into_iter().chain(&all.1).collect();
             (values.bits, values.references) = (&all.0, &references);
         }
-        let source_file = site.class.source_file.as_deref().filter(|file| !file.is_empty());
-        let in_scope = if let Shape::Line(line) = &site.shape { &line.in_scope } else { "" };
+        let (source_file, in_scope) = match &site.shape {
+            Shape::Line(line) => {
+                (site.class.source_file.as_deref().filter(|file| !file.is_empty()), &*line.in_scope)
+            }
+            Shape::Calls(_) => (None, ""),
+        };
         f(&Hook { values, changes, carried, source_file, in_scope, runner: Runner::Jvm(self.jni) })
     }
 
@@ -123,7 +127,8 @@ native! {
         bits: jlong, object: JObject<'a>, exception: JThrowable<'a>
     ) {
         let Some(stub) = Stub::new(&thread) else { return };
-        let Some(site) = &stub.site(site) else { return };
+        let held = &mut None;
+        let Some(site) = stub.site(site, held) else { return };
         let happening = match exception.is_null() {
             true => Happening::Exited(from_bits(site.method.return_tag(), bits, &object)),
             false => Happening::Unwound(Some(&exception)),
@@ -142,7 +147,8 @@ native! {
 native! {
     fn line_reached(thread, packed, this: JObject<'a>, site: jint) {
         let Some(stub) = Stub::new(&thread) else { return };
-        let Some(site) = &stub.site(site) else { return };
+        let held = &mut None;
+        let Some(site) = stub.site(site, held) else { return };
         reach(stub, site, &packed, &this);
     }
 }
@@ -157,7 +163,8 @@ fn enter(
     site: jint,
 ) -> Option<jlong> {
     let stub = Stub::new(thread)?;
-    let site = &stub.site(site)?;
+    let held = &mut None;
+    let site = stub.site(site, held)?;
     let Shape::Calls(calls) = &site.shape else { return None };
     if can_change || calls.hooks.carries {
         return follow_entry(stub, site, packed, this, can_change);
@@ -176,10 +183,18 @@ fn tell_entry(
     changes: Option<&Changes>,
 ) {
     let Shape::Calls(calls) = &site.shape else { return };
-    packed.with_hook(site, calls.hooks.entry_arguments.into(), carried, changes, |hook| {
-        let call = Call { hook: Some(hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
-        stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
-    });
+    packed.with_hook(
+        site,
+        calls.hooks.entry_arguments.into(),
+        carried,
+        changes,
+        #[inline(always)]
+        |hook| {
+            let call =
+                Call { hook: Some(hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
+            stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
+        },
+    );
 }
 
 /// Also keeps what the handlers carry, and has what they change carried out.
@@ -244,6 +259,7 @@ impl End<'_> {
             calls.hooks.end_arguments.into(),
             Some(carried),
             can_change.then_some(&changes),
+            #[inline(always)]
             |hook| {
                 let call = Call {
                     hook: Some(hook),

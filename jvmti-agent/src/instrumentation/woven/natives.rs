@@ -41,14 +41,31 @@ impl<'a> Stub<'a> {
     }
 
     /// Any Java code can call the wrappers, so the number is not trusted.
+    ///
+    /// `held` gets what keeps the site alive. It is the caller's, because moving a guard stalls the processor.
     #[inline(always)]
-    pub(super) fn site(self, number: jint) -> Option<SiteRef> {
-        let backend = self.engine.backend();
-        let site = backend.sites.get(number as usize)?;
-        if site.is_in_jdk && !carriers::is_reportable(&backend.jvmti, self.thread) {
-            return None;
+    pub(super) fn site(self, number: jint, held: &mut Option<SiteRef>) -> Option<&Site> {
+        match self.engine.backend().sites.kept(number as usize) {
+            Some(site) => self.can_report(site).then_some(site),
+            None => self.hold(number as usize, held),
         }
-        if site.is_undecided { super::guesses::decide_now(self, site.number) } else { Some(site) }
+    }
+
+    #[inline(never)]
+    fn hold(self, number: usize, held: &mut Option<SiteRef>) -> Option<&Site> {
+        let sites = &self.engine.backend().sites;
+        *held = sites.get(number);
+        let site = held.as_deref().filter(|site| self.can_report(site))?;
+        sites.note_call(site);
+        if site.is_undecided {
+            *held = super::guesses::decide_now(self, number);
+        }
+        held.as_deref()
+    }
+
+    #[inline(always)]
+    fn can_report(self, site: &Site) -> bool {
+        !site.is_in_jdk || carriers::is_reportable(&self.engine.backend().jvmti, self.thread)
     }
 }
 
@@ -63,7 +80,8 @@ pub(super) extern "system" fn entered(
     site: jint,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = &stub.site(site) else { return };
+    let held = &mut None;
+    let Some(site) = stub.site(site, held) else { return };
     let call = stub.call(site, Some(&this), Timing::default(), Place::PROBE);
     stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
 }
@@ -81,7 +99,8 @@ pub(super) extern "system" fn exited(
     object: JObject<'_>,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = &stub.site(site) else { return };
+    let held = &mut None;
+    let Some(site) = stub.site(site, held) else { return };
     let call = stub.call(site, is_kept.then_some(&this), Timing::new(start, nanos), Place::PROBE);
     end(stub, site, &call, &Happening::Exited(from_bits(site.method.return_tag(), bits, &object)));
 }
@@ -98,7 +117,8 @@ pub(super) extern "system" fn unwound(
     exception: JThrowable<'_>,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = &stub.site(site) else { return };
+    let held = &mut None;
+    let Some(site) = stub.site(site, held) else { return };
     let exception = (!exception.is_null()).then_some(&exception);
     let call = stub.call(site, is_kept.then_some(&this), Timing::new(start, nanos), Place::PROBE);
     end(stub, site, &call, &Happening::Unwound(exception));
@@ -123,7 +143,8 @@ pub(super) extern "system" fn initializing(
     location: jint,
 ) {
     let Some(stub) = Stub::new(&thread) else { return };
-    let Some(site) = &stub.site(site) else { return };
+    let held = &mut None;
+    let Some(site) = stub.site(site, held) else { return };
     constructors::begin(stub, site, start, location as u16);
 }
 
