@@ -58,6 +58,16 @@ pub(super) fn learn(
     loader: &Loader,
     class: &ClassFacts,
 ) -> Option<SharedRecord> {
+    note_if_unrelated(backend, wanted, loader, class);
+    let record = loader.find(&class.name)?;
+    if class.has_all_supertypes {
+        backend.sites.decide(lock(&record).sites.values().copied(), &class.supertypes);
+    }
+    tell_left_alone(backend, &record);
+    Some(record)
+}
+
+fn note_if_unrelated(backend: &HotSpot, wanted: &Wanted, loader: &Loader, class: &ClassFacts) {
     let is_root = |name: &String| wanted.selections.iter().any(|selection| selection.methods.is_root(name));
     if class.has_all_supertypes && !class.supertypes.iter().chain([&class.name]).any(is_root) {
         let owner = if class.name.starts_with("java.") { &backend.ledger.bootstrap } else { loader };
@@ -69,12 +79,6 @@ pub(super) fn learn(
             unrelated.1.insert(class.name.as_str().into());
         }
     }
-    let record = loader.find(&class.name)?;
-    if class.has_all_supertypes {
-        backend.sites.decide(lock(&record).sites.values().copied(), &class.supertypes);
-    }
-    tell_left_alone(backend, &record);
-    Some(record)
 }
 
 pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<()> {
@@ -83,9 +87,21 @@ pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<
     if !is_watchable(&name) {
         return Ok(());
     }
-    let (facts, loader) =
-        (facts_of(jvmti, class, &name, &wanted.selections)?, backend.ledger.loader_of(jvmti, class)?);
+    let mut near = ClassFacts::named(&name);
+    let loader = jvmti.with_jni(|env| {
+        for parent in jvmti.direct_supertypes(env, class)? {
+            near.supertypes.push(jvmti.class_name(&parent)?);
+        }
+        backend.ledger.loader(jvmti, jvmti.class_loader(env, class)?.as_deref())
+    })?;
     backend.ledger.grow(0, &backend.sites);
+    // Most classes have no site, and what is known of their direct supertypes spares the walk through all.
+    near.has_all_supertypes = has_no_root_above(backend, &wanted, &loader, &near);
+    if near.has_all_supertypes && loader.find(&name).is_none() {
+        note_if_unrelated(backend, &wanted, &loader, &near);
+        return Ok(());
+    }
+    let facts = facts_of(jvmti, class, &name, &wanted.selections)?;
     let is_wrong = |record: SharedRecord| {
         let record = lock(&record);
         record.version.is_woven && !record.is_right_for(&wanted.selections, &backend.sites)

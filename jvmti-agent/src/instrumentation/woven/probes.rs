@@ -5,9 +5,9 @@ use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
-use jni::objects::{JClassLoader, JThread};
+use jni::objects::{JClass, JClassLoader};
 use jni::strings::JNIString;
-use jni::{JValue, jni_sig, jni_str};
+use jni::{Env, JValue, jni_sig, jni_str};
 use jvmti_classfile::VALUES;
 
 use super::{hook_natives, natives};
@@ -15,7 +15,7 @@ use crate::events::ClassFileLoadHook;
 use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::watchable::{BINDER_PREFIX, CLASS_PREFIX};
 use crate::subscriptions::listen;
-use crate::sys::{JNIEnv, jclass, jint, jlong};
+use crate::sys::{JNIEnv, jboolean};
 use crate::{Error, Jvmti, Result, Subscription};
 
 thread_local! {
@@ -31,27 +31,19 @@ pub(crate) fn define(engine: &'static Engine) -> Result<String> {
     let (name, binder) = (class_name(CLASS_PREFIX, engine), class_name(BINDER_PREFIX, engine));
     let _hook = keep_out_of_archives(&engine.backend().jvmti, vec![name.clone(), binder.clone()])?;
     engine.backend().jvmti.with_jni(|env| {
-        let [probe, binder] = [&name, &binder].map(|name| {
-            env.define_class(
-                Some(JNIString::new(name)),
-                JClassLoader::null(),
-                &jvmti_classfile::probe_class(name),
-            )
-        });
-        let (probe, binder) = (engine.backend().jvmti.global_ref(&probe?)?, binder?);
+        let mut define = |name: &str, file: Vec<u8>| {
+            env.define_class(Some(JNIString::new(name)), JClassLoader::null(), &file)
+        };
+        let probe =
+            engine.backend().jvmti.global_ref(&define(&name, jvmti_classfile::probe_class(&name))?)?;
+        let binder = define(&binder, jvmti_classfile::class_of_natives(&binder, &[("bind", "(Z)V")]))?;
         engine.backend().probe_class.get_or_init(|| probe);
-        // SAFETY: `bind` takes a class and then this static method's parameters.
+        // SAFETY: `bind` takes a class and then this static method's parameter.
         unsafe {
-            let (name, descriptor) = (jni_str!("initialized"), jni_str!("(Ljava/lang/Thread;IJ)V"));
-            let native = jni::NativeMethod::from_raw_parts(name, descriptor, bind as _);
+            let native = jni::NativeMethod::from_raw_parts(jni_str!("bind"), jni_str!("(Z)V"), bind as _);
             env.register_native_methods(&binder, &[native])?;
         }
-        env.call_static_method(
-            &binder,
-            jni_str!("afterInit"),
-            jni_sig!("(IJ)V"),
-            &[JValue::Int(0), JValue::Long(0)],
-        )?;
+        call_bind(env, &binder, false)?;
         BOUND
             .with(|bound| bound.take())
             .unwrap_or_else(|| Err(Error::msg("the probes' native methods were not registered")))
@@ -77,10 +69,19 @@ fn class_name(prefix: &str, engine: &Engine) -> String {
 }
 
 /// HotSpot warns on the program's standard output when natives of `java.base` are registered, unless the caller is a
-/// class of the boot loader. So a twin of the probe class, outside any named module, calls this to register them.
-extern "system" fn bind(_: *mut JNIEnv, _: jclass, _: JThread<'_>, _: jint, _: jlong) {
-    let result = natives::engine().map(register);
-    BOUND.with(|bound| bound.set(result));
+/// class of the boot loader. So this method of one, outside any named module, calls itself to register them.
+extern "system" fn bind(_: *mut JNIEnv, binder: JClass<'_>, has_caller: jboolean) {
+    let Some(engine) = natives::engine() else { return };
+    if has_caller {
+        BOUND.with(|bound| bound.set(Some(register(engine))));
+    } else if let Err(error) = engine.backend().jvmti.with_jni(|env| call_bind(env, &binder, true)) {
+        BOUND.with(|bound| bound.set(Some(Err(error))));
+    }
+}
+
+fn call_bind(env: &mut Env<'_>, binder: &JClass<'_>, has_caller: bool) -> Result<()> {
+    env.call_static_method(binder, jni_str!("bind"), jni_sig!("(Z)V"), &[JValue::Bool(has_caller)])?;
+    Ok(())
 }
 
 fn register(engine: &Engine) -> Result<()> {
