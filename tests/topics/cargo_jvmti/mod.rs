@@ -4,12 +4,12 @@ mod everywhere;
 mod relay;
 mod sessions;
 
-use std::fs;
 use std::process::Command;
+use std::{fs, thread};
 
 use jvmti_tests::{
-    Java, Running, Scratch, agent, cargo_jvmti, classes, eventually, jdk, platform, run_failing_tool,
-    run_tool, spawn_tool, tests_dir,
+    Java, Running, Scratch, agent, cargo_jvmti, classes, eventually, is_skipped_before, jdk, platform,
+    run_failing_tool, run_tool, spawn_tool, tests_dir,
 };
 
 /// Prints its options. It has no dependencies, and so builds in a moment.
@@ -182,6 +182,24 @@ fn attach_waits_for_a_jvm_that_is_starting() {
         attach.finish();
         java.finish().assert_line("hook live attach=true").assert_lacks("Full thread dump");
     }
+}
+
+#[test]
+fn attach_waits_for_a_launcher_that_has_not_loaded_the_jvm() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let (scratch, _built) = (Scratch::new(), cargo_jvmti());
+    let arguments = scratch.path().join("arguments");
+    run_tool(Command::new("mkfifo").arg(&arguments));
+    let java = Java::program("Echo").option(format!("@{}", arguments.display())).spawn();
+    let pipe = thread::spawn(|| fs::File::options().write(true).open(arguments).unwrap());
+    eventually("the launcher reads its arguments", || pipe.is_finished());
+    let mut attach = spawn_tool(&mut attach_life(java.pid(), "case=hooks"), 0);
+    attach.wait_for_error("to finish starting");
+    drop(pipe.join().unwrap());
+    attach.finish();
+    java.finish().assert_line("hook live attach=true").assert_lacks("Full thread dump");
 }
 
 #[test]

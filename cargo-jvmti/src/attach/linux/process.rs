@@ -50,10 +50,14 @@ impl Jvm {
         let names = File::open("/proc").and_then(|proc| list(&proc)).context("cannot read /proc")?;
         let mut pids: Vec<i32> = names.iter().filter_map(|name| name.parse().ok()).collect();
         pids.sort_unstable();
-        Ok(pids.into_iter().filter_map(|pid| Self::inspect(pid).ok()).collect())
+        Ok(pids.into_iter().filter_map(|pid| Self::find(pid, |_| {}).ok()).collect())
     }
 
     pub fn inspect(pid: i32) -> Result<Self> {
+        Self::find(pid, Self::await_launcher)
+    }
+
+    fn find(pid: i32, wait: fn(&Self)) -> Result<Self> {
         let opened = File::open(format!("/proc/{pid}")).and_then(|proc| Ok((read(&proc, "status")?, proc)));
         let (status, proc) = match opened {
             Err(error) if error.kind() == ErrorKind::NotFound => bail!("there is no process {pid}"),
@@ -71,6 +75,7 @@ impl Jvm {
         let jvm =
             Self { pid, own_pid: own_pid.to_owned(), user, proc, root, prefix, start_awaited: Once::new() };
         let name = status.words("Name").collect::<Vec<_>>().join(" ");
+        wait(&jvm);
         ensure!(jvm.is_hotspot(), "process {pid} ({name}) is not a HotSpot JVM");
         Ok(jvm)
     }

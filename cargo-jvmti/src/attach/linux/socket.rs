@@ -66,6 +66,16 @@ impl Jvm {
             });
             !has_started && !counters.refuses_attach(&self.arguments()) && !self.has_exited()
         };
+        self.wait_while(is_starting);
+    }
+
+    /// Java's launcher reads its arguments before it loads the JVM.
+    pub(super) fn await_launcher(&self) {
+        let is_launcher = |maps: String| maps.contains("/libjli.so") && !maps.contains("/libjvm.so");
+        self.wait_while(|| self.maps().is_some_and(is_launcher));
+    }
+
+    fn wait_while(&self, is_starting: impl Fn() -> bool) {
         if is_starting() {
             note(&format!("Waiting for process {} to finish starting", self.pid()));
             let began = Instant::now();
