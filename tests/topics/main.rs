@@ -16,6 +16,7 @@ mod harness;
 mod heap;
 mod hooks;
 mod host;
+mod invariants;
 mod levels;
 mod life;
 mod listeners;

@@ -50,7 +50,7 @@ impl Jvmti {
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
     /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`. Once the
     /// application has made a shared `Arena`, so it is in an event from the middle of the JDK's access to a buffer or a
-    /// memory segment.
+    /// memory segment. From JDK 19 on, so it is while a thread that attaches begins to construct its own `Thread`.
     ///
     /// It is also an error while the heap or metaspace of a JVM that was full at the attach has no room. Finding that
     /// out takes an allocation and so a full collection, at most once a second.
@@ -91,10 +91,15 @@ impl Jvmti {
         jni: *mut sys::JNIEnv,
         f: &mut dyn FnMut(&mut Env<'_>) -> Result<()>,
     ) -> Result<()> {
+        let is_nested = ThreadFlag::OwnJni.is_current();
         let _own = super::slow_path::enter_own_jni(jni);
         // SAFETY: the caller vouches for `jni`.
         let scope = unsafe { Scope::open(self, jni) }?;
         self.refuse_in_memory_access()?;
+        if !is_nested {
+            // SAFETY: `open` found JNI usable, and set the exception aside.
+            unsafe { self.refuse_before_thread_has_state(jni) }?;
+        }
         // SAFETY: `open` found JNI usable.
         unsafe { self.release_queued(jni) };
         // SAFETY: `open` found JNI usable. The guard stays in this function and is dropped before the scope's

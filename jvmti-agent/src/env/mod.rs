@@ -44,6 +44,7 @@ pub(crate) mod suspend_retries;
 pub(crate) mod thread_flags;
 pub(crate) mod thread_key;
 pub(crate) mod unconstructed;
+mod unfinished_threads;
 pub(crate) mod vm_flags;
 pub(crate) mod vm_kind;
 pub(crate) mod vm_structs;

@@ -57,7 +57,7 @@ pub(crate) fn real_or_null(method: MethodId) -> MethodId {
 
 /// Gives the word at any address that can be read. A pipe needs no permission, where `process_vm_readv` may.
 #[cfg(unix)]
-fn reader() -> Option<impl FnMut(usize) -> Option<usize>> {
+pub(crate) fn reader() -> Option<impl FnMut(usize) -> Option<usize>> {
     use std::io::Read;
     use std::os::fd::AsRawFd;
 
@@ -77,7 +77,7 @@ fn reader() -> Option<impl FnMut(usize) -> Option<usize>> {
 }
 
 #[cfg(windows)]
-fn reader() -> Option<impl FnMut(usize) -> Option<usize>> {
+pub(crate) fn reader() -> Option<impl FnMut(usize) -> Option<usize>> {
     const OWN_PROCESS: isize = -1;
 
     #[link(name = "kernel32")]

@@ -1,5 +1,6 @@
 //! Classes and their members, modules, and redefinition.
 
+mod cached_bytes;
 pub(crate) mod class_files;
 pub(crate) mod fields;
 pub(crate) mod info;

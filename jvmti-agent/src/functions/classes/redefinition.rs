@@ -128,8 +128,10 @@ impl Jvmti {
         classes.iter().for_each(|class| self.observe_version(class));
         // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
         let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
-        let result = held
-            .and_then(|held| alone(|| change(&held.iter().map(|class| class.as_raw()).collect::<Vec<_>>())));
+        let result = held.and_then(|held| {
+            let (held, raw): (Vec<_>, Vec<_>) = held.iter().map(|class| (&**class, class.as_raw())).unzip();
+            alone(|| self.keeping_cached_bytes(&held, || change(&raw)))
+        });
         for class in classes.iter().filter(|_| result.is_ok()) {
             self.observe_version(class);
             self.forget_breakpoints(class);

@@ -6,6 +6,7 @@ use jvmti_classfile::java_name;
 
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
+use crate::functions::objects::access::BOXES;
 use crate::{Error, ErrorCode, MethodId, Result};
 
 /// A value as a frame holds it.
@@ -44,6 +45,12 @@ impl Jvmti {
                 let held = self.hold(object)?;
                 // SAFETY: any object is a `JObject`.
                 let object = unsafe { held.view::<JObject<'_>>() };
+                if object.is_null() && self.boxes_into(method, descriptor)? {
+                    return Err(Error::with_code(
+                        ErrorCode::TYPE_MISMATCH,
+                        "compiled code trusts that a box is never null",
+                    ));
+                }
                 if !object.is_null() && !self.is_instance_for(object, descriptor, method)? {
                     let name = self.object_class_name(object)?;
                     let twin = if name == java_name(descriptor) { " of another class loader" } else { "" };
@@ -60,6 +67,15 @@ impl Jvmti {
             (_, JValue::Object(_)) => return Err(mismatch("an object")),
             (_, value) => return Err(mismatch(&format!("{value:?}"))),
         })
+    }
+
+    /// Whether it is a method like `Integer.valueOf(int)`, and `descriptor` is that of its result.
+    fn boxes_into(&self, method: MethodId, descriptor: &str) -> Result<bool> {
+        let class = java_name(descriptor);
+        let Some(&(_, tag)) = BOXES.iter().find(|(name, _)| *name == class) else { return Ok(false) };
+        let name = self.method_name(method)?;
+        Ok((name.class(), name.name()) == (&class, "valueOf")
+            && name.descriptor() == format!("({}){descriptor}", char::from(tag)))
     }
 
     pub(crate) fn is_instance_for(

@@ -52,6 +52,7 @@ pub(crate) fn new_exception<'l>(
     class: &JClass<'_>,
     message: &str,
 ) -> Result<JThrowable<'l>> {
+    jvmti.refuse_while_attaching()?;
     if jvmti.class_modifiers(class)?.is_abstract() {
         return Err(Error::msg("it is abstract"));
     }

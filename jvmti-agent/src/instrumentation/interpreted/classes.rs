@@ -44,7 +44,7 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
 const READ_BY_US: [(&str, Option<&[&str]>); 8] = [
     ("java.lang.Class", None),
     ("java.lang.ClassLoader", Some(&["nameAndId", "unnamedModule"])),
-    ("java.lang.Thread", Some(&["eetop"])),
+    ("java.lang.Thread", Some(&["eetop", "tid"])),
     ("java.lang.Throwable", Some(&["detailMessage"])),
     ("java.lang.VirtualThread", Some(&["runContinuation"])),
     ("java.lang.reflect.Parameter", Some(&["modifiers", "name"])),

@@ -1,0 +1,56 @@
+//! A thread that attaches runs the constructor of its own `Thread`, and has events there.
+//!
+//! - From JDK 19 on, its state is in an object that the constructor makes. Until then, HotSpot writes through null
+//!   whenever the thread waits, as for a lock or a class's initializer.
+//! - If the constructor throws, HotSpot frees the thread but not its JVMTI state, and goes on writing through that.
+
+use std::sync::OnceLock;
+
+use jni::objects::JThread;
+use jni::{Env, jni_sig, jni_str};
+
+use super::{Jvmti, VmKind};
+use crate::{Error, FieldId, Result, sys};
+
+/// `Thread.tid`, which is 0 until the thread has a place for its state.
+static ID: OnceLock<FieldId> = OnceLock::new();
+
+impl Jvmti {
+    pub(super) fn find_thread_id_field(&self, env: &mut Env<'_>) -> Result<()> {
+        if self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 19 {
+            let field = env.get_field_id(jni_str!("java/lang/Thread"), jni_str!("tid"), jni_sig!("J"))?;
+            _ = ID.set(FieldId::new(field.into_raw()));
+        }
+        Ok(())
+    }
+
+    /// Call it before anything that may run Java.
+    ///
+    /// # Safety
+    /// `jni` is the current thread's, in the agent's own JNI and with no exception pending.
+    pub(super) unsafe fn refuse_before_thread_has_state(&self, jni: *mut sys::JNIEnv) -> Result<()> {
+        let Some(field) = ID.get().filter(|_| self.vm_kind() == VmKind::HotSpot) else { return Ok(()) };
+        // SAFETY: the thread is null or a new local reference, and every `Thread` has the field.
+        let is_early = unsafe {
+            get!(self, GetCurrentThread).is_ok_and(|thread| {
+                let id =
+                    if thread.is_null() { 0 } else { raw_jni!(jni, GetLongField, thread, field.as_raw()) };
+                raw_jni!(jni, DeleteLocalRef, thread);
+                id == 0
+            })
+        };
+        if is_early {
+            return Err(Error::msg("JNI cannot be used yet: this thread is attaching to the JVM"));
+        }
+        Ok(())
+    }
+
+    /// Call it before throwing into the current thread.
+    pub(crate) fn refuse_while_attaching(&self) -> Result<()> {
+        let is_new = || self.thread_state(&JThread::null()).is_ok_and(|state| !state.is_alive());
+        if self.vm_kind() == VmKind::HotSpot && is_new() {
+            return Err(Error::msg("this thread is attaching to the JVM"));
+        }
+        Ok(())
+    }
+}

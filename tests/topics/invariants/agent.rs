@@ -1,0 +1,78 @@
+//! Makes changes that are valid Java, but that HotSpot does not expect.
+#![forbid(unsafe_code)]
+
+#[path = "../steps.rs"]
+mod steps;
+
+use std::cell::Cell;
+
+use jvmti_agent::jni::objects::JByteArray;
+use jvmti_agent::jni::{Env, JValue};
+use jvmti_agent::prelude::*;
+use jvmti_agent::running;
+
+const PROGRAM: &str = "Invariants";
+
+fn show(what: &str, result: Result<()>) {
+    println!("{what}: {}", result.map_or_else(|error| error.to_string(), |()| "ok".to_owned()));
+}
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let jvmti = &running::jvmti()?;
+    match step.try_to_string(env)?.as_str() {
+        "boxes" => boxes(jvmti)?,
+        "attach" => attach(jvmti)?,
+        "weave" => {
+            jvmti.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
+            jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?.keep();
+        }
+        "redefine" => {
+            let bytes = env.cast_local::<JByteArray<'_>>(subject)?;
+            let (bytes, class) =
+                (env.convert_byte_array(bytes)?, env.find_class(jni_str!("Invariants$Woven"))?);
+            show("redefine", jvmti.redefine_classes(&[(&class, &bytes)]));
+        }
+        other => show(other, jvmti.retransform_classes(&[&env.cast_local::<JClass<'_>>(subject)?])),
+    }
+    Ok(())
+}
+
+fn boxes(jvmti: &Jvmti) -> Result<()> {
+    let change = |event: &MethodEntered| -> Result<()> {
+        match event.arguments()?.next().map(|argument| argument.value()) {
+            Some(JValue::Int(-1001)) => show("null box", event.return_early(None::<&str>)),
+            Some(JValue::Int(-1002)) => {
+                let other = event.jvmti().find_class("java.lang.Integer")?.call_static("valueOf", 7)?;
+                show("other box", event.return_early(&other));
+            }
+            Some(JValue::Object(_)) => show("null for text", event.return_early(None::<&str>)),
+            _ => {}
+        }
+        Ok(())
+    };
+    let methods = Methods::matching("java.lang.Integer.valueOf")?.with_arguments().with_changes();
+    jvmti.subscribe_methods(methods, change)?.keep();
+    Ok(())
+}
+
+fn attach(jvmti: &Jvmti) -> Result<()> {
+    thread_local!(static IS_ATTACHING: Cell<bool> = const { Cell::new(false) });
+
+    let interfere = |event: &MethodEntered| {
+        if IS_ATTACHING.take() {
+            show("JNI", event.with_jni(|_| Ok(())));
+            show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+        }
+    };
+    let methods = Methods::matching("java.lang.Thread.<init>")?.with_changes();
+    let _subscription = jvmti.subscribe_methods(methods, interfere)?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            IS_ATTACHING.set(true);
+            show("attach", jvmti.with_jni(|_| Ok(())));
+        });
+    });
+    Ok(())
+}
+
+export_agent!(steps::bind);

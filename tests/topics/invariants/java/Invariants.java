@@ -1,0 +1,64 @@
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+
+/** Lets the agent do what HotSpot does not expect. */
+public class Invariants {
+    static native void run(String step, Object subject);
+
+    static class Base {
+        final void shut() {}
+    }
+
+    static class Woven extends Base {
+        void open() {}
+    }
+
+    static Object[] hoard;
+
+    public static void main(String[] args) throws IOException {
+        if (args[0].equals("boxes")) {
+            run("boxes", null);
+            System.out.print("boxed " + Integer.valueOf(-1001) + " " + Integer.valueOf(-1002) + " " + Integer.valueOf("1") + "\n");
+        } else if (args[0].equals("attach")) {
+            run("attach", null);
+        } else {
+            Class<?> woven = new Woven().getClass();
+            run("weave", null);
+            run("before", woven);
+            if (args[0].equals("heap")) {
+                retransformWithoutRoom(woven);
+            } else {
+                run("redefine", overridingFinalMethod());
+            }
+            for (int i = 0; i < 3; i++) {
+                System.gc();
+                run("after", woven);
+            }
+        }
+    }
+
+    static void retransformWithoutRoom(Class<?> woven) {
+        String step = "without room";
+        for (int size = 1 << 16; size > 0; size /= 2) {
+            try {
+                while (true) {
+                    hoard = new Object[] {hoard, size > 1 ? new byte[size] : null};
+                }
+            } catch (OutOfMemoryError e) {
+                // Smaller pieces fill the rest.
+            }
+        }
+        run(step, woven);
+        hoard = null;
+    }
+
+    static byte[] overridingFinalMethod() throws IOException {
+        try (DataInputStream in = new DataInputStream(Woven.class.getResourceAsStream("Invariants$Woven.class"))) {
+            byte[] bytes = new byte[in.available()];
+            in.readFully(bytes);
+            String text = new String(bytes, StandardCharsets.ISO_8859_1);
+            return text.replace("open", "shut").getBytes(StandardCharsets.ISO_8859_1);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! What HotSpot takes for granted of the JDK's code, and of a redefinition that fails.
+
+use jvmti_tests::{Java, jdk};
+
+fn program(case: &str) -> Java {
+    Java::program("invariants/Invariants").agent("invariants", "").arg(case)
+}
+
+#[test]
+fn boxing_never_gives_null() {
+    let output = program("boxes").run();
+    output.assert_line("boxed -1001 7 null");
+    assert!(output.after("null box: ")[0].ends_with("a box is never null"), "{output}");
+}
+
+#[test]
+fn a_thread_that_attaches_gets_no_exception_and_runs_no_java_before_it_has_a_state() {
+    let output = program("attach").run();
+    output.assert_line("attach: ok");
+    assert!(output.after("throw: ")[0].ends_with("this thread is attaching to the JVM"), "{output}");
+    assert_eq!(output.after("JNI: ")[0] == "ok", jdk().version() < 19, "{output}");
+}
+
+#[test]
+fn a_class_keeps_its_original_bytes_when_a_redefinition_fails() {
+    for (case, step, cause) in
+        [("heap", "without room: ", "OUT_OF_MEMORY"), ("final", "redefine: ", "FAILS_VERIFICATION")]
+    {
+        let output = program(case).options(["-Xmx16m", "-XX:+UseSerialGC"]).run();
+        assert!(output.after(step)[0].contains(cause), "{output}");
+        assert_eq!(output.count("after: ok"), 3, "{output}");
+    }
+}
