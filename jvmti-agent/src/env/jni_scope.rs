@@ -50,7 +50,8 @@ impl Jvmti {
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
     /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`. Once the
     /// application has made a shared `Arena`, so it is in an event from the middle of the JDK's access to a buffer or a
-    /// memory segment. From JDK 19 on, so it is while a thread that attaches begins to construct its own `Thread`.
+    /// memory segment. From JDK 19 on, so it is while a thread that attaches begins to construct its own `Thread`;
+    /// a handler that returns that error is not reported.
     ///
     /// It is also an error while the heap or metaspace of a JVM that was full at the attach has no room. Finding that
     /// out takes an allocation and so a full collection, at most once a second.

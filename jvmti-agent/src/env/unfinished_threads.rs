@@ -10,7 +10,7 @@ use jni::objects::JThread;
 use jni::{Env, jni_sig, jni_str};
 
 use super::{Jvmti, VmKind};
-use crate::{Error, FieldId, Result, sys};
+use crate::{Error, ErrorCode, FieldId, Result, sys};
 
 /// `Thread.tid`, which is 0 until the thread has a place for its state.
 static ID: OnceLock<FieldId> = OnceLock::new();
@@ -40,17 +40,29 @@ impl Jvmti {
             })
         };
         if is_early {
-            return Err(Error::msg("JNI cannot be used yet: this thread is attaching to the JVM"));
+            return Err(Error::with_code(
+                ErrorCode::THREAD_NOT_ALIVE,
+                "JNI cannot be used yet: this thread is attaching to the JVM",
+            ));
         }
         Ok(())
     }
 
     /// Call it before throwing into the current thread.
     pub(crate) fn refuse_while_attaching(&self) -> Result<()> {
-        let is_new = || self.thread_state(&JThread::null()).is_ok_and(|state| !state.is_alive());
-        if self.vm_kind() == VmKind::HotSpot && is_new() {
+        if self.is_thread_attaching() {
             return Err(Error::msg("this thread is attaching to the JVM"));
         }
         Ok(())
+    }
+
+    /// Whether it comes from an event that was too early for JNI. Each JVM has those, if only in `DestroyJavaVM`.
+    pub(crate) fn is_early_refusal(&self, error: &Error) -> bool {
+        error.code() == Some(ErrorCode::THREAD_NOT_ALIVE) && self.is_thread_attaching()
+    }
+
+    fn is_thread_attaching(&self) -> bool {
+        self.vm_kind() == VmKind::HotSpot
+            && self.thread_state(&JThread::null()).is_ok_and(|state| !state.is_alive())
     }
 }

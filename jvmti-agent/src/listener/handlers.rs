@@ -153,7 +153,7 @@ impl Handlers {
     #[cold]
     pub(crate) fn failed(&self, index: usize, error: Error) {
         let Some(state) = self.states.get(index) else { return };
-        if self.is_shutdown_noise(state.info.event.id(), &error) {
+        if self.is_shutdown_noise(state.info.event.id(), &error) || self.jvmti.is_early_refusal(&error) {
             return;
         }
         let name = state.info;

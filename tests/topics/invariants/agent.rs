@@ -66,6 +66,8 @@ fn attach(jvmti: &Jvmti) -> Result<()> {
     };
     let methods = Methods::matching("java.lang.Thread.<init>")?.with_changes();
     let _subscription = jvmti.subscribe_methods(methods, interfere)?;
+    let use_jni = |event: &MethodEntered| event.with_jni(|_| Ok(()));
+    let _quiet = jvmti.subscribe_methods(Methods::matching("java.lang.Thread.<init>")?, use_jni)?;
     std::thread::scope(|scope| {
         scope.spawn(|| {
             IS_ATTACHING.set(true);

@@ -16,7 +16,7 @@ fn boxing_never_gives_null() {
 #[test]
 fn a_thread_that_attaches_gets_no_exception_and_runs_no_java_before_it_has_a_state() {
     let output = program("attach").run();
-    output.assert_line("attach: ok");
+    output.assert_line("attach: ok").assert_lacks("failed");
     assert!(output.after("throw: ")[0].ends_with("this thread is attaching to the JVM"), "{output}");
     assert_eq!(output.after("JNI: ")[0] == "ok", jdk().version() < 19, "{output}");
 }

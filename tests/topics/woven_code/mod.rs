@@ -122,7 +122,8 @@ fn an_empty_finalize_makes_no_object_finalizable() {
 fn a_class_whose_loader_hides_what_woven_code_needs_is_left_alone() {
     let output = harmless("loaders").agent("woven_code", "ends Harmless$Subject.run 0").run();
     let lines: Vec<_> = output.stdout.lines().map(|line| &line[..3]).collect();
-    assert_eq!(lines, ["ran", "ran", "end", "ran"], "{output}");
+    assert_eq!(lines, ["ran", "ran", "ran", "end", "ran"], "{output}");
+    output.assert_contains("its class loader hides").assert_contains("SecurityException: forbidden");
 }
 
 #[test]

@@ -321,6 +321,6 @@ impl Jvmti {
     }
 }
 
-fn is_missing_class(error: &str) -> bool {
+pub(crate) fn is_missing_class(error: &str) -> bool {
     ["ClassNotFoundException", "NoClassDefFoundError"].iter().any(|name| error.contains(name))
 }

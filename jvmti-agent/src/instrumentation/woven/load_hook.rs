@@ -206,11 +206,18 @@ impl Hook<'_> {
                 Vec::from_iter(left_alone.iter().map(|one| (name(one.name, one.descriptor), one.reason)));
             Ok(((woven > 0).then(|| bytes.into_owned()).or(with_lines), left_alone))
         });
+        let is_visible = match woven {
+            Ok((Some(_), _)) => visibility::sees_probes(self.event, self.probe_class),
+            _ => Ok(true),
+        };
         match woven {
-            Ok((Some(_), _)) if !visibility::sees_probes(self.event, self.probe_class) => {
+            Ok(_) if !matches!(is_visible, Ok(true)) => {
                 lines.give_up();
-                // Once the JVM is dead no loader can be asked, which is not the loader's fault.
-                if self.backend.jvmti.is_dying() {
+                if let Err(error) = is_visible {
+                    // Once the JVM is dead no loader can be asked, which is not worth a message.
+                    if !self.backend.jvmti.is_dying() {
+                        self.leave_class(error);
+                    }
                     return (Version::default(), None);
                 }
                 let left_alone = plan.keys().map(|method| (method.clone(), Reason::Loader)).collect();

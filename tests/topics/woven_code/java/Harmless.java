@@ -76,11 +76,12 @@ public class Harmless {
     }
 
     /** Shows its class only the JDK's classes that match. */
-    static void runUnder(String visible) throws Exception {
+    static void runUnder(String visible, boolean forbids) throws Exception {
         ClassLoader loader = new ClassLoader(null) {
             @Override
             protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
                 if (name.matches(visible)) return super.loadClass(name, resolve);
+                if (forbids && name.startsWith("java.")) throw new SecurityException("forbidden");
                 if (!name.equals("Harmless$Subject")) throw new ClassNotFoundException(name);
                 ByteArrayOutputStream bytes = new ByteArrayOutputStream();
                 try (InputStream in = Harmless.class.getResourceAsStream(name + ".class")) {
@@ -120,9 +121,10 @@ public class Harmless {
                 System.out.print("bytes=" + (allocated() - start) / 10_000 + "\n");
                 break;
             default:
-                runUnder("java.lang.(Object|Runnable|Throwable|IllegalStateException)");
-                runUnder("java.lang.(?!StackOverflowError).*");
-                runUnder("java.*");
+                runUnder("java.lang.(Object|Runnable|Throwable|IllegalStateException)", false);
+                runUnder("java.lang.(?!StackOverflowError).*", false);
+                runUnder("java.lang.(?!StackOverflowError).*", true);
+                runUnder("java.*", false);
         }
     }
 }
