@@ -102,7 +102,7 @@ pub unsafe fn load<X: Export>(vm: *mut sys::JavaVM, raw_options: *const c_char, 
     }
     // The panic hook, a successor and whatever a failed load leaves running all need this library.
     pin::keep_library_loaded();
-    set_agent_name(X::NAME.split("::").next().unwrap_or(X::NAME));
+    set_agent_name(X::NAME.split(':').next().unwrap_or(X::NAME));
     // SAFETY: a `JavaVM` lasts as long as the process.
     unsafe { panic_hook::install_hook(vm) };
     #[cfg(feature = "log")]

@@ -162,6 +162,7 @@ impl Jvmti {
     }
 
     /// Refuses JNI where it would crash or hang.
+    #[inline(never)]
     pub(crate) fn admit_jni(&self) -> Result<()> {
         if ThreadFlag::NoJni.is_current() || ThreadFlag::Restricted.is_current() {
             return Err(Error::msg("JNI cannot be used during this event or in a heap walk"));

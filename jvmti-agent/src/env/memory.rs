@@ -126,6 +126,7 @@ impl<'a> Temporary<'a> {
 }
 
 impl Drop for Temporary<'_> {
+    #[inline(never)]
     fn drop(&mut self) {
         if let (false, Ok(jni)) = (self.raw.is_null(), self.jvmti.attached_jni()) {
             // SAFETY: we own the reference. This runs no Java, and is allowed while an exception is pending.

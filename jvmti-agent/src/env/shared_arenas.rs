@@ -6,45 +6,45 @@
 use std::ptr;
 use std::sync::OnceLock;
 
-use jni::Env;
 use jni::objects::{JClass, JClassLoader};
-use jni::refs::Global;
+use jni::refs::LoaderContext;
+use jni::strings::JNIStr;
+use jni::{Env, jni_str};
 
 use super::confirmed_ids::are_real;
 use super::memory::Temporary;
 use super::{Jvmti, VmKind};
-use crate::{Error, Frame, Result, sys};
+use crate::{Error, Frame, GlobalRef, Result, sys};
 
 /// HotSpot's ten, and the two that a hook puts on top.
 const DEPTH: usize = 12;
 
 struct Classes {
     /// It is initialized when the first arena is shared.
-    session: Global<JClass<'static>>,
+    session: GlobalRef<JClass<'static>>,
     /// Each access is made by one of its methods.
-    access: Global<JClass<'static>>,
+    access: GlobalRef<JClass<'static>>,
 }
 
 static CLASSES: OnceLock<Classes> = OnceLock::new();
 
 impl Jvmti {
-    /// Runs Java, and initializes neither class.
-    pub(super) fn find_arena_classes(&self, env: &mut Env<'_>) -> Result<()> {
+    /// Runs Java, and initializes neither class. Every agent links it, so it uses only what `jni`'s own look-ups do.
+    pub(super) fn find_arena_classes(&self, env: &mut Env<'_>) -> Option<()> {
         if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 17 {
-            return Ok(());
+            return Some(());
         }
-        let mut find = |name| -> Result<_> {
-            let name = env.new_string(name)?;
-            let class = JClass::for_name_with_loader(env, name, false, JClassLoader::null())?;
-            Ok(env.new_global_ref(class)?)
+        let mut find = |name: &JNIStr| {
+            let class = LoaderContext::Loader(&JClassLoader::null()).load_class(env, name, false).ok()?;
+            self.global_ref(&class).ok()
         };
         let session = find(match self.version().jdk() {
             // It is there only with the module `jdk.incubator.foreign`.
-            ..19 => "jdk.internal.foreign.SharedScope",
-            _ => "jdk.internal.foreign.SharedSession",
+            ..19 => jni_str!("jdk.internal.foreign.SharedScope"),
+            _ => jni_str!("jdk.internal.foreign.SharedSession"),
         })?;
-        _ = CLASSES.set(Classes { session, access: find("jdk.internal.misc.ScopedMemoryAccess")? });
-        Ok(())
+        _ = CLASSES.set(Classes { session, access: find(jni_str!("jdk.internal.misc.ScopedMemoryAccess"))? });
+        Some(())
     }
 
     /// Call it before anything that may run Java.

@@ -6,8 +6,9 @@
 
 use std::sync::OnceLock;
 
+use jni::Env;
 use jni::objects::JThread;
-use jni::{Env, jni_sig, jni_str};
+use jni::refs::{LoaderContext, Reference};
 
 use super::{Jvmti, VmKind};
 use crate::{Error, ErrorCode, FieldId, Result, sys};
@@ -16,12 +17,19 @@ use crate::{Error, ErrorCode, FieldId, Result, sys};
 static ID: OnceLock<FieldId> = OnceLock::new();
 
 impl Jvmti {
-    pub(super) fn find_thread_id_field(&self, env: &mut Env<'_>) -> Result<()> {
-        if self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 19 {
-            let field = env.get_field_id(jni_str!("java/lang/Thread"), jni_str!("tid"), jni_sig!("J"))?;
-            _ = ID.set(FieldId::new(field.into_raw()));
+    pub(super) fn find_thread_id_field(&self, env: &mut Env<'_>) {
+        if self.vm_kind() == VmKind::HotSpot
+            && self.version().jdk() >= 19
+            && let Ok(class) = JThread::lookup_class(env, &LoaderContext::None)
+        {
+            // SAFETY: JNI is usable, no exception is pending, and both texts end in NUL.
+            match unsafe {
+                raw_jni!(env.get_raw(), GetFieldID, class.as_raw(), c"tid".as_ptr(), c"J".as_ptr())
+            } {
+                field if field.is_null() => env.exception_clear(),
+                field => _ = ID.set(FieldId::new(field)),
+            }
         }
-        Ok(())
     }
 
     /// Call it before anything that may run Java.

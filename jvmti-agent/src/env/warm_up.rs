@@ -90,10 +90,10 @@ fn attempt(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let bootstrap = JClassLoader::null();
     let loader = LoaderContext::Loader(&bootstrap);
     let is_done = has_room(env) && CLASSES.iter().all(|(_, look_up)| look_up(env, &loader).is_ok());
-    if is_done && jvmti.find_thread_id_field(env).is_err() {
-        env.exception_clear();
+    if is_done {
+        jvmti.find_thread_id_field(env);
     }
-    if is_done && jvmti.find_arena_classes(env).is_err() {
+    if is_done && jvmti.find_arena_classes(env).is_none() {
         // A runtime that lacks the classes has no such arenas.
         env.exception_clear();
     }
