@@ -8,7 +8,14 @@ fn nulls_are_none_with_every_event_on_from_the_earliest_phase() {
     let output = java.jvm_leaks_local_refs().run();
     output.assert_line("done").assert_lacks("[event_values]");
     assert_eq!(output.number("nameless"), 8, "{output}");
-    for key in ["primordial", "threadless_loads", "threadless_binds"] {
+    let is_early = !(19..=25).contains(&jdk().version());
+    assert_eq!(
+        output.count("can crash once the thread `main` has ended"),
+        usize::from(!is_early),
+        "{output}"
+    );
+    assert_eq!(output.number("threadless_loads") > 0, is_early, "{output}");
+    for key in ["primordial", "threadless_binds"] {
         assert!(output.number(key) > 0, "{key}\n{output}");
     }
     for event in ["VmStart", "ClassFileLoadHook", "SingleStep", "MethodExit", "DynamicCodeGenerated"] {

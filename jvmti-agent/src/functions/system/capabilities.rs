@@ -7,7 +7,7 @@ use jvmti_core::__private::IgnorePoison;
 use crate::env::Jvmti;
 use crate::env::polling::wait_briefly;
 use crate::env::state::EnvState;
-use crate::{Capabilities, Error, ErrorCode, Result};
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
 /// How many threads are giving capabilities back. A lock could be held by one that is suspended in the call.
 static GIVING_BACK: AtomicUsize = AtomicUsize::new(0);
@@ -16,14 +16,29 @@ impl Jvmti {
     /// The capabilities that the agent has or could add now.
     pub fn potential_capabilities(&self) -> Result<Capabilities> {
         // SAFETY: the only argument is the result. It starts as zeros, since HotSpot writes only a part.
-        unsafe { get!(self, GetPotentialCapabilities) }.map(Capabilities::from_raw)
+        let offered = unsafe { get!(self, GetPotentialCapabilities) }.map(Capabilities::from_raw)?;
+        Ok(offered.without(self.withheld_capabilities()))
+    }
+
+    /// With an early start, HotSpot 19 to 25 gives `main` a JVMTI state before it has a `Thread`. Any agent's call that
+    /// looks the state up by that object makes a second, and the first still points to the thread once it is freed.
+    fn withheld_capabilities(&self) -> Capabilities {
+        match (self.vm_kind(), self.version().jdk()) {
+            (VmKind::HotSpot, 19..=25) => Capabilities::GENERATE_EARLY_VMSTART,
+            _ => Capabilities::NONE,
+        }
     }
 
     /// Takes all of `wanted`, or none. Those that handlers need are taken without asking.
     ///
-    /// Many are granted only at start-up, so call this in `Agent::load`.
+    /// Many are granted only at start-up, so call this in `Agent::load`. `GENERATE_EARLY_VMSTART` is refused on HotSpot 19
+    /// to 25, which can crash with it.
     pub fn add_capabilities(&self, wanted: Capabilities) -> Result<()> {
         self.refuse_from(crate::env::detaching::Stage::Detached)?;
+        if wanted.without(self.withheld_capabilities()) != wanted {
+            let reason = "with can_generate_early_vmstart, HotSpot 19 to 25 can crash once the thread `main` has ended";
+            return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, reason));
+        }
         // An old JVM silently accepts some bits that it does not know.
         let potential = self.potential_capabilities()?;
         let missing = wanted.without(potential);

@@ -12,8 +12,10 @@ const READ_LIMIT: u64 = 2000;
 fn start_early(vm: &Load<'_>) -> Result<()> {
     vm.jvmti().add_capabilities(Capabilities::GENERATE_ALL_CLASS_HOOK_EVENTS)?;
     if vm.jvmti().version().jdk() > 8 {
-        let early = Capabilities::GENERATE_EARLY_VMSTART | Capabilities::GENERATE_EARLY_CLASS_HOOK_EVENTS;
-        vm.jvmti().add_capabilities(early)?;
+        vm.jvmti().add_capabilities(Capabilities::GENERATE_EARLY_CLASS_HOOK_EVENTS)?;
+        if let Err(error) = vm.jvmti().add_capabilities(Capabilities::GENERATE_EARLY_VMSTART) {
+            println!("no early start: {error}");
+        }
     }
     Ok(())
 }
