@@ -37,6 +37,8 @@ fn each_thread_of_a_list_is_asked_for_once() {
 fn an_attached_thread_is_refused_only_where_the_jdk_would_crash() {
     let output = Java::program("subjects/Subjects").arg("attaching").agent("subjects", "").run();
     output.assert_line(&format!("usage of Attached Rust thread: {}", jdk().version() < 23));
+    let is_refused = output.after("forced: ")[0].contains("cannot follow a thread that `with_jni` attached");
+    assert_eq!(is_refused, (19..=21).contains(&jdk().version()), "{output}");
     for how in ["followed", "disguised"] {
         output.assert_line(&format!("{how}: {}", !(19..=21).contains(&jdk().version())));
     }

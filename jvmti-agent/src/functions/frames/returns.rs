@@ -162,6 +162,7 @@ impl Jvmti {
         let twice = "the thread is already about to leave its frame";
         let pinned = "a thread in the agent's code can leave its frame only in Breakpoint, SingleStep, \
             MethodEntry or a field event, outside `with_jni`";
+        self.check_state_is_found(thread)?;
         let _turn = self.keep_alive(thread)?;
         let Some(_still) = self.keep_still(thread)? else {
             if !thread_flags::can_leave_frame() {

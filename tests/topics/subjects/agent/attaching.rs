@@ -17,6 +17,8 @@ pub(crate) fn visit(jvmti: &Jvmti) -> Result<()> {
     let follow =
         || jvmti.with_jni(|_| jvmti.subscribe_thread(&JThread::null(), |_: &ClassLoad| {}).map(drop));
     println!("followed: {}", thread::scope(|scope| scope.spawn(follow).join()).unwrap().is_ok());
+    let force = || jvmti.with_jni(|_| jvmti.force_early_return(&JThread::null(), JValue::Void));
+    println!("forced: {}", thread::scope(|scope| scope.spawn(force).join()).unwrap().unwrap_err());
     let disguised = || {
         jvmti.with_jni(|env| {
             let (current, name) = (jvmti.current_thread(env)?, env.new_string("other")?);
