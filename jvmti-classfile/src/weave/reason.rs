@@ -28,6 +28,9 @@ pub enum Reason {
     Constructor,
     /// It is an empty `finalize()`, which HotSpot ignores only while it is empty.
     EmptyFinalizer,
+    /// It is `AccessController.executePrivileged`, whose variables HotSpot reads from the stack, or
+    /// `Reference.reachabilityFence`, which keeps them there.
+    Inspected,
     /// Its class is older than version 45.3, or is newer than this crate and has something unknown in the method.
     Unknown,
     /// It belongs to the probe class.
@@ -44,6 +47,7 @@ impl fmt::Display for Reason {
             Self::FullPool => "its class has no room for more constants",
             Self::Constructor => "its code does not divide into before and after `super(..)`",
             Self::EmptyFinalizer => "an empty `finalize` with code in it would make each object finalizable",
+            Self::Inspected => "the JVM reads variables from the stack that would be gone while a hook runs",
             Self::Unknown => "its class file has contents that this version does not know",
             Self::Loader => "its class loader hides classes of `java.lang` that woven code needs",
             Self::Probe => "woven code calls it",

@@ -43,11 +43,21 @@ pub(crate) struct Weaver<'a> {
     pub(crate) budget: Budget,
 }
 
+/// From JDK 12 to 23, whoever asks for the access control context makes HotSpot read the arguments of the first of
+/// these, unchecked. Compiled code has them only until it calls the second, or throws.
+const INSPECTED: [(&[u8], &[u8]); 2] = [
+    (b"java/security/AccessController", b"executePrivileged"),
+    (b"java/lang/ref/Reference", b"reachabilityFence"),
+];
+
 /// Why no stub at all may go into a method.
 pub(crate) fn harm(class: &Class<'_>, method: &Method<'_>, code: &Code<'_>) -> Option<Reason> {
     if class.is_newer() && code.attributes.iter().any(|attribute| !KNOWN_ATTRIBUTES.contains(&attribute.name))
     {
         return Some(Reason::Unknown);
+    }
+    if INSPECTED.contains(&(class.name, method.name)) {
+        return Some(Reason::Inspected);
     }
     let is_empty = code.length == 1 && code.instructions[0].opcode() == RETURN;
     (is_empty && (method.name, method.descriptor) == (b"finalize", b"()V")).then_some(Reason::EmptyFinalizer)

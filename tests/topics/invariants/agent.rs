@@ -22,6 +22,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
     match step.try_to_string(env)?.as_str() {
         "boxes" => boxes(jvmti)?,
         "attach" => attach(jvmti)?,
+        "privileged" => privileged(jvmti)?,
         "weave" => {
             jvmti.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
             jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?.keep();
@@ -52,6 +53,20 @@ fn boxes(jvmti: &Jvmti) -> Result<()> {
     };
     let methods = Methods::matching("java.lang.Integer.valueOf")?.with_arguments().with_changes();
     jvmti.subscribe_methods(methods, change)?.keep();
+    Ok(())
+}
+
+fn privileged(jvmti: &Jvmti) -> Result<()> {
+    fn context(jvmti: &Jvmti) -> Result<()> {
+        jvmti.find_class("java.security.AccessController")?.call_static("getContext", ()).map(drop)
+    }
+
+    let methods =
+        || Methods::matching("java.security.AccessController.*Privileged|java.lang.ref.Reference.reach*");
+    jvmti.subscribe_methods(methods()?, |event: &MethodEntered| context(event.jvmti()))?.keep();
+    jvmti.subscribe_methods(methods()?, |event: &MethodExited| context(event.jvmti()))?.keep();
+    jvmti.subscribe_methods(methods()?, |event: &MethodUnwound| context(event.jvmti()))?.keep();
+    jvmti.subscribe_methods(methods()?, |event: &LineReached| context(event.jvmti()))?.keep();
     Ok(())
 }
 

@@ -14,6 +14,12 @@ fn boxing_never_gives_null() {
 }
 
 #[test]
+fn a_hook_can_ask_for_the_context_around_a_compiled_privileged_action() {
+    let output = program("privileged").options(["-Xbatch"]).run();
+    output.assert_line("privileged 500").assert_lacks("failed");
+}
+
+#[test]
 fn a_thread_that_attaches_gets_no_exception_and_runs_no_java_before_it_has_a_state() {
     let output = program("attach").run();
     output.assert_line("attach: ok").assert_lacks("failed");

@@ -1,6 +1,8 @@
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 
 /** Lets the agent do what HotSpot does not expect. */
 public class Invariants {
@@ -22,6 +24,9 @@ public class Invariants {
             System.out.print("boxed " + Integer.valueOf(-1001) + " " + Integer.valueOf(-1002) + " " + Integer.valueOf("1") + "\n");
         } else if (args[0].equals("attach")) {
             run("attach", null);
+        } else if (args[0].equals("privileged")) {
+            run("privileged", null);
+            System.out.print("privileged " + actPrivileged() + "\n");
         } else {
             Class<?> woven = new Woven().getClass();
             run("weave", null);
@@ -36,6 +41,20 @@ public class Invariants {
                 run("after", woven);
             }
         }
+    }
+
+    @SuppressWarnings("removal")
+    static int actPrivileged() {
+        int sum = 0;
+        for (int i = 0; i < 1000; i++) {
+            int divisor = i % 2;
+            try {
+                sum += AccessController.doPrivileged((PrivilegedAction<Integer>) () -> 1 / divisor);
+            } catch (ArithmeticException e) {
+                // Every other action ends by an exception.
+            }
+        }
+        return sum;
     }
 
     static void retransformWithoutRoom(Class<?> woven) {
