@@ -21,7 +21,7 @@ use jni::{Env, errors};
 
 use super::stack_room::check_stack;
 use super::{Jvmti, slow_path};
-use crate::{Error, Result, sys};
+use crate::{Error, Result, VmKind, sys};
 
 /// Many times what the look-ups allocate.
 const ROOM: sys::jint = 16 << 10;
@@ -92,6 +92,9 @@ fn attempt(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     let is_done = has_room(env) && CLASSES.iter().all(|(_, look_up)| look_up(env, &loader).is_ok());
     if is_done {
         jvmti.find_thread_id_field(env);
+    }
+    if is_done && jvmti.vm_kind() == VmKind::HotSpot && jvmti.find_reader(env).is_none() {
+        env.exception_clear();
     }
     if is_done && jvmti.find_arena_classes(env).is_none() {
         // A runtime that lacks the classes has no such arenas.

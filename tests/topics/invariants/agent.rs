@@ -23,6 +23,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "boxes" => boxes(jvmti)?,
         "attach" => attach(jvmti)?,
         "privileged" => privileged(jvmti)?,
+        "undefined" => undefined(jvmti)?,
         "weave" => {
             jvmti.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
             jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?.keep();
@@ -67,6 +68,32 @@ fn privileged(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe_methods(methods()?, |event: &MethodExited| context(event.jvmti()))?.keep();
     jvmti.subscribe_methods(methods()?, |event: &MethodUnwound| context(event.jvmti()))?.keep();
     jvmti.subscribe_methods(methods()?, |event: &LineReached| context(event.jvmti()))?.keep();
+    Ok(())
+}
+
+fn undefined(jvmti: &Jvmti) -> Result<()> {
+    fn try_out(jvmti: &Jvmti, when: &str, class: &JClass<'_>) -> Result<()> {
+        if jvmti.class_name(class)? == "Invariants$Late" {
+            show(when, jvmti.value(class)?.call("getName", ()).map(drop));
+            if when != "loaded" {
+                show(when, jvmti.value(class)?.static_field("count").map(drop));
+                show(when, jvmti.retransform_classes(&[class]));
+            }
+        }
+        Ok(())
+    }
+
+    let added = |event: &MethodEntered| {
+        let Some(JValue::Object(class)) = event.arguments()?.next().map(|argument| argument.value()) else {
+            return Ok(());
+        };
+        event.with_jni(|env| try_out(event.jvmti(), "added", &*env.as_cast::<JClass<'_>>(class)?))
+    };
+    jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?;
+    jvmti
+        .subscribe_methods(Methods::matching("java.lang.ClassLoader.addClass")?.with_arguments(), added)?
+        .keep();
+    jvmti.subscribe(|event: &ClassLoad| try_out(event.jvmti(), "loaded", event.class()))?.keep();
     Ok(())
 }
 

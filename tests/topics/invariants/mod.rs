@@ -28,6 +28,14 @@ fn a_thread_that_attaches_gets_no_exception_and_runs_no_java_before_it_has_a_sta
 }
 
 #[test]
+fn a_class_is_not_used_before_it_is_defined() {
+    let output = program("undefined").run();
+    output.assert_line("loaded: ok").assert_line("not linked: ok");
+    let early = output.after("added: ");
+    assert!(early.len() == 3 && early.iter().all(|line| line.contains("is not defined yet")), "{output}");
+}
+
+#[test]
 fn a_class_keeps_its_original_bytes_when_a_redefinition_fails() {
     for (case, step, cause) in
         [("heap", "without room: ", "OUT_OF_MEMORY"), ("final", "redefine: ", "FAILS_VERIFICATION")]

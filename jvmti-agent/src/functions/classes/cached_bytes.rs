@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
 use jni::objects::JClass;
 
+use crate::env::Jvmti;
 use crate::env::wild_ids::reader;
-use crate::env::{Jvmti, vm_structs};
 use crate::{Context, Error, ErrorCode, Phase, Result, VmKind, sys};
 
 /// What such a failure is reported as.
@@ -76,10 +76,7 @@ impl Jvmti {
 
     fn cached_bytes_offsets(&self) -> Option<Offsets> {
         let at = |class, field| Some(self.vm_field(&[class], field)?.offset);
-        let in_mirror = self.vm_field(&[c"java_lang_Class"], c"_klass_offset")?.address;
-        // SAFETY: it is a static `int`, which is set before any class is loaded.
-        let class =
-            (!in_mirror.is_null()).then(|| unsafe { vm_structs::read::<i32>(in_mirror, 0) })? as usize;
+        let class = self.class_pointer_offset()? as usize;
         // HotSpot does not describe the field. It is the second of two between fields that it does describe.
         let bytes = at(c"InstanceKlass", c"_breakpoints")? + 2 * size_of::<usize>();
         (at(c"InstanceKlass", c"_idnum_allocated_count")? == bytes + size_of::<usize>()).then_some(Offsets {

@@ -15,6 +15,7 @@ pub(crate) mod read_back;
 pub(crate) mod redefinition;
 pub(crate) mod redefinition_lock;
 pub(crate) mod reflection;
+mod undefined;
 pub(crate) mod verification;
 mod watched;
 mod watches;

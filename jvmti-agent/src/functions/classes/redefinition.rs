@@ -150,6 +150,7 @@ impl Jvmti {
             if !self.is_modifiable_class(class)? {
                 return refuse(ErrorCode::UNMODIFIABLE_CLASS, "cannot be modified");
             }
+            self.check_defined(class)?;
             let alike = seen.entry(self.object_hash_code(class)?).or_default();
             for &other in alike.iter() {
                 // SAFETY: both references are valid.

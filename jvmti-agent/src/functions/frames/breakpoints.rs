@@ -3,13 +3,11 @@
 use std::sync::OnceLock;
 
 use jni::objects::JClass;
-use jni::{JValue, jni_sig, jni_str};
 use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
 
 use crate::env::Jvmti;
 use crate::env::requests::Request;
 use crate::env::state::EnvState;
-use crate::env::vm_structs::read;
 use crate::functions::classes::redefinition_lock::Purpose;
 use crate::functions::system::environments::release;
 use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
@@ -117,10 +115,7 @@ impl Jvmti {
         static OFFSETS: OnceLock<Option<(i32, usize)>> = OnceLock::new();
 
         let find = || {
-            let in_mirror = self.vm_field(&[c"java_lang_Class"], c"_klass_offset")?.address;
-            let in_class = self.vm_field(&[c"InstanceKlass"], c"_breakpoints")?.offset;
-            // SAFETY: it is a static `int`, which is set before any class is loaded.
-            (!in_mirror.is_null()).then(|| (unsafe { read(in_mirror, 0) }, in_class))
+            Some((self.class_pointer_offset()?, self.vm_field(&[c"InstanceKlass"], c"_breakpoints")?.offset))
         };
         if self.vm_kind() != VmKind::HotSpot || !self.is_modifiable_class(class)? {
             return Ok(None);
@@ -129,19 +124,7 @@ impl Jvmti {
         let Some((in_mirror, in_class)) = *OFFSETS.get_or_init(|| offsets) else { return Ok(None) };
         self.with_jni(|env| {
             let class = env.new_local_ref(class)?;
-            let (owner, signature) = match self.version().jdk() {
-                ..=8 => (jni_str!("sun/misc/Unsafe"), jni_sig!("Lsun/misc/Unsafe;")),
-                _ => (jni_str!("jdk/internal/misc/Unsafe"), jni_sig!("Ljdk/internal/misc/Unsafe;")),
-            };
-            let reader = env.get_static_field(owner, jni_str!("theUnsafe"), signature)?.l()?;
-            let place = [JValue::Object(&class), JValue::Long(in_mirror.into())];
-            let address = if size_of::<usize>() == 8 {
-                env.call_method(&reader, jni_str!("getLong"), jni_sig!("(Ljava/lang/Object;J)J"), &place)?
-                    .j()? as usize
-            } else {
-                env.call_method(&reader, jni_str!("getInt"), jni_sig!("(Ljava/lang/Object;J)I"), &place)?
-                    .i()? as usize
-            };
+            let address = self.class_pointer(env, &class, in_mirror)?;
             let list = std::ptr::with_exposed_provenance::<usize>(address.wrapping_add(in_class));
             // SAFETY: a modifiable class is an `InstanceKlass`, which stays while its object is held. The JVM changes
             // the pointer only while it has stopped the application, with one aligned store.

@@ -244,6 +244,7 @@ impl<'a> Scope<'a> {
                 "{name} cannot be initialized while a class is being loaded"
             )));
         }
+        self.jvmti.check_defined(class)?;
         // SAFETY: it is a class, and both texts end in NUL. JNI initializes a class before it looks for a method.
         unsafe { checked!(self, GetMethodID, class.as_raw(), c"hashCode".as_ptr(), c"()I".as_ptr()) }
             .map(drop)

@@ -81,10 +81,13 @@ impl Scope<'_> {
         Ok(!object.members().addresses.is_empty())
     }
 
-    /// A `Class` that HotSpot has only just allocated passes for `void`.
+    /// A `Class` that HotSpot has only just allocated passes for `void`, and so does one whose class it has freed.
     fn lacks_class(self, object: &Instance<'_>) -> Result<bool> {
         let Some(class) = object.as_class() else { return Ok(false) };
-        if !self.jvmti.class_status(class)?.is_primitive() || self.jvmti.class_signature(class)? != "V" {
+        if !self.jvmti.class_status(class)?.is_primitive() {
+            return self.jvmti.check_defined(class).map(|()| false);
+        }
+        if self.jvmti.class_signature(class)? != "V" {
             return Ok(false);
         }
         let void = self.static_field(&*self.jvmti.class_beside(None, "java.lang.Void")?, "TYPE")?;

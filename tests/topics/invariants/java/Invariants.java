@@ -16,6 +16,10 @@ public class Invariants {
         void open() {}
     }
 
+    static class Late {
+        static int count;
+    }
+
     static Object[] hoard;
 
     public static void main(String[] args) throws IOException {
@@ -27,6 +31,9 @@ public class Invariants {
         } else if (args[0].equals("privileged")) {
             run("privileged", null);
             System.out.print("privileged " + actPrivileged() + "\n");
+        } else if (args[0].equals("undefined")) {
+            run("undefined", null);
+            run("not linked", Late.class);
         } else {
             Class<?> woven = new Woven().getClass();
             run("weave", null);
