@@ -99,7 +99,7 @@ public class Matrix {
 
     /** A stop in a class's initializer would break that class for good. */
     static void warmUp() {
-        for (String task : new String[] {"threads", "monitors", "allocations"}) {
+        for (String task : new String[] {"threads", "monitors", "allocations", "followed"}) {
             try {
                 VictimProvoker.provoke(task);
                 VictimProvoker.compileElsewhere();
