@@ -115,6 +115,13 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
     }
 }
 
+impl<T: Reference + Default> GlobalRef<T> {
+    /// For a static, which must not keep the environment of a failed load.
+    pub(crate) fn leak(mut self) -> T {
+        std::mem::take(&mut self.object)
+    }
+}
+
 impl<T: Reference> Deref for GlobalRef<T> {
     type Target = T;
 

@@ -21,9 +21,9 @@ const DEPTH: usize = 12;
 
 struct Classes {
     /// It is initialized when the first arena is shared.
-    session: GlobalRef<JClass<'static>>,
+    session: JClass<'static>,
     /// Each access is made by one of its methods.
-    access: GlobalRef<JClass<'static>>,
+    access: JClass<'static>,
 }
 
 static CLASSES: OnceLock<Classes> = OnceLock::new();
@@ -36,7 +36,7 @@ impl Jvmti {
         }
         let mut find = |name: &JNIStr| {
             let class = LoaderContext::Loader(&JClassLoader::null()).load_class(env, name, false).ok()?;
-            self.global_ref(&class).ok()
+            self.global_ref(&class).ok().map(GlobalRef::leak)
         };
         let session = find(match self.version().jdk() {
             // It is there only with the module `jdk.incubator.foreign`.

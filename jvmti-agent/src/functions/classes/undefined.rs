@@ -13,7 +13,7 @@ use jni::{Env, JValue, jni_sig, jni_str};
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
 use crate::env::vm_structs::read;
-use crate::{Context, Error, ErrorCode, GlobalRef, Phase, Result, VmKind};
+use crate::{Context, Error, ErrorCode, Phase, Result, VmKind};
 
 /// The first of HotSpot's states for a class.
 const ALLOCATED: u8 = 0;
@@ -63,7 +63,7 @@ impl Jvmti {
     /// The JDK's `Unsafe`. The warm-up finds it, because a security manager may forbid that above the application's code.
     /// So every agent links this, and it uses only what `jni`'s own look-ups do.
     pub(crate) fn find_reader(&self, env: &mut Env<'_>) -> Option<&'static JObject<'static>> {
-        static READER: OnceLock<GlobalRef<JObject<'static>>> = OnceLock::new();
+        static READER: OnceLock<JObject<'static>> = OnceLock::new();
 
         if let Some(reader) = READER.get() {
             return Some(reader);
@@ -80,7 +80,7 @@ impl Jvmti {
             let reader = (!field.is_null()).then(|| raw_jni!(jni, GetStaticObjectField, class, field))?;
             self.global_ref(Temporary::new(self, reader).view::<JObject<'_>>()).ok()?
         };
-        Some(READER.get_or_init(|| reader))
+        Some(READER.get_or_init(|| reader.leak()))
     }
 
     /// Reads the pointer to HotSpot's class. `class` is a strong reference.
