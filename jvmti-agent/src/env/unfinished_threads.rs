@@ -55,22 +55,4 @@ impl Jvmti {
         }
         Ok(())
     }
-
-    /// Call it before throwing into the current thread.
-    pub(crate) fn refuse_while_attaching(&self) -> Result<()> {
-        if self.is_thread_attaching() {
-            return Err(Error::msg("this thread is attaching to the JVM"));
-        }
-        Ok(())
-    }
-
-    /// Whether it comes from an event that was too early for JNI. Each JVM has those, if only in `DestroyJavaVM`.
-    pub(crate) fn is_early_refusal(&self, error: &Error) -> bool {
-        error.code() == Some(ErrorCode::THREAD_NOT_ALIVE) && self.is_thread_attaching()
-    }
-
-    fn is_thread_attaching(&self) -> bool {
-        self.vm_kind() == VmKind::HotSpot
-            && self.thread_state(&JThread::null()).is_ok_and(|state| !state.is_alive())
-    }
 }

@@ -6,12 +6,10 @@
 use std::ptr;
 use std::sync::OnceLock;
 
-use jni::objects::{JClass, JClassLoader, JObject};
-use jni::refs::LoaderContext;
+use jni::objects::JClass;
 use jni::{Env, JValue, jni_sig, jni_str};
 
 use crate::env::Jvmti;
-use crate::env::memory::Temporary;
 use crate::env::vm_structs::read;
 use crate::{Context, Error, ErrorCode, Phase, Result, VmKind};
 
@@ -58,29 +56,6 @@ impl Jvmti {
         let address = self.vm_field(&[c"java_lang_Class"], c"_klass_offset")?.address;
         // SAFETY: it is a static `int`, which is set before any class is loaded.
         (!address.is_null()).then(|| unsafe { read(address, 0) })
-    }
-
-    /// The JDK's `Unsafe`. The warm-up finds it, because a security manager may forbid that above the application's code.
-    /// So every agent links this, and it uses only what `jni`'s own look-ups do.
-    pub(crate) fn find_reader(&self, env: &mut Env<'_>) -> Option<&'static JObject<'static>> {
-        static READER: OnceLock<JObject<'static>> = OnceLock::new();
-
-        if let Some(reader) = READER.get() {
-            return Some(reader);
-        }
-        let (name, descriptor) = match self.version().jdk() {
-            ..=8 => (jni_str!("sun.misc.Unsafe"), c"Lsun/misc/Unsafe;"),
-            _ => (jni_str!("jdk.internal.misc.Unsafe"), c"Ljdk/internal/misc/Unsafe;"),
-        };
-        let class = LoaderContext::Loader(&JClassLoader::null()).load_class(env, name, false).ok()?;
-        let (jni, class) = (env.get_raw(), class.as_raw());
-        // SAFETY: JNI is usable, no exception is pending, and both texts end in NUL. The field holds a reference.
-        let reader = unsafe {
-            let field = raw_jni!(jni, GetStaticFieldID, class, c"theUnsafe".as_ptr(), descriptor.as_ptr());
-            let reader = (!field.is_null()).then(|| raw_jni!(jni, GetStaticObjectField, class, field))?;
-            self.global_ref(Temporary::new(self, reader).view::<JObject<'_>>()).ok()?
-        };
-        Some(READER.get_or_init(|| reader.leak()))
     }
 
     /// Reads the pointer to HotSpot's class. `class` is a strong reference.

@@ -1,4 +1,4 @@
-//! Threads that `with_jni` attached, as the subject of a call.
+//! Threads that are attaching, or that `with_jni` attached, as the subject of a call.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -6,7 +6,7 @@ use jni::objects::JThread;
 
 use crate::env::Jvmti;
 use crate::env::attaching::{ATTACHED_NAME, HAS_SAMPLED, is_listed};
-use crate::{Capabilities, Error, ErrorCode, Result};
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
 impl Jvmti {
     /// Refuses a thread for which HotSpot would make a second state.
@@ -34,5 +34,23 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));
         }
         Ok(())
+    }
+
+    /// Call it before throwing into the current thread.
+    pub(crate) fn refuse_while_attaching(&self) -> Result<()> {
+        if self.is_thread_attaching() {
+            return Err(Error::msg("this thread is attaching to the JVM"));
+        }
+        Ok(())
+    }
+
+    /// Whether it comes from an event that was too early for JNI. Each JVM has those, if only in `DestroyJavaVM`.
+    pub(crate) fn is_early_refusal(&self, error: &Error) -> bool {
+        error.code() == Some(ErrorCode::THREAD_NOT_ALIVE) && self.is_thread_attaching()
+    }
+
+    fn is_thread_attaching(&self) -> bool {
+        self.vm_kind() == VmKind::HotSpot
+            && self.thread_state(&JThread::null()).is_ok_and(|state| !state.is_alive())
     }
 }
