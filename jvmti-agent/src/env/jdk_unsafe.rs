@@ -9,12 +9,17 @@ use jni::{Env, jni_str};
 use super::Jvmti;
 use super::memory::Temporary;
 
+static READER: OnceLock<JObject<'static>> = OnceLock::new();
+
+/// It is there once the warm-up is done.
+pub(crate) fn reader() -> Option<&'static JObject<'static>> {
+    READER.get()
+}
+
 impl Jvmti {
     /// The warm-up finds it, because a security manager may forbid that above the application's code.
     /// So every agent links this, and it uses only what `jni`'s own look-ups do.
     pub(crate) fn find_reader(&self, env: &mut Env<'_>) -> Option<&'static JObject<'static>> {
-        static READER: OnceLock<JObject<'static>> = OnceLock::new();
-
         if let Some(reader) = READER.get() {
             return Some(reader);
         }

@@ -16,7 +16,7 @@ pub(crate) mod endings;
 pub(crate) mod exports;
 pub(crate) mod growing;
 pub(crate) mod health;
-mod jdk_unsafe;
+pub(crate) mod jdk_unsafe;
 pub(crate) mod jni_scope;
 pub(crate) mod known_threads;
 pub(crate) mod local_storage;

@@ -167,6 +167,7 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
     let flag = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(ThreadFlag::Restricted),
         (false, false) => Some(ThreadFlag::NoJni),
+        (false, true) if const { is_for_field(E::ID) } && is_slow && may_be_agents_use(jvmti, event) => None,
         (false, true) if is_slow && EventMask::RETURNS_TO_FRAME.contains(E::ID) => {
             Some(ThreadFlag::Executing)
         }
@@ -181,6 +182,18 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
         (false, true) => None,
     };
     Some(enter_event(flag))
+}
+
+const fn is_for_field(event: EventId) -> bool {
+    matches!(event, EventId::FIELD_ACCESS | EventId::FIELD_MODIFICATION)
+}
+
+/// Then the JVM does not go straight back to the innermost frame.
+fn may_be_agents_use(jvmti: &Jvmti, event: &dyn Any) -> bool {
+    let read = event.downcast_ref().map(|event: &FieldAccess| (event.field_class(), event.field()));
+    let written =
+        || event.downcast_ref().map(|event: &FieldModification| (event.field_class(), event.field()));
+    read.or_else(written).is_some_and(|(class, field)| jvmti.may_be_agents_use(class, field))
 }
 
 const fn is_contention(event: EventId) -> bool {

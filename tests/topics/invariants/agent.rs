@@ -9,7 +9,7 @@ use std::cell::Cell;
 use jvmti_agent::jni::objects::JByteArray;
 use jvmti_agent::jni::{Env, JValue};
 use jvmti_agent::prelude::*;
-use jvmti_agent::running;
+use jvmti_agent::{EventId, running};
 
 const PROGRAM: &str = "Invariants";
 
@@ -24,6 +24,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "attach" => attach(jvmti)?,
         "privileged" => privileged(jvmti)?,
         "undefined" => undefined(jvmti)?,
+        "watch" => watch(jvmti, env)?,
         "weave" => {
             jvmti.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
             jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?.keep();
@@ -119,4 +120,62 @@ fn attach(jvmti: &Jvmti) -> Result<()> {
     Ok(())
 }
 
-export_agent!(steps::bind);
+fn watch(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    for name in [jni_str!("Invariants$Watched"), jni_str!("java/lang/Throwable")] {
+        let class = env.find_class(name)?;
+        for field in jvmti.class_fields(&class)? {
+            jvmti.set_field_access_watch(&class, field)?;
+        }
+    }
+    Ok(())
+}
+
+/// With `forces` it ends each method of `Watched` at a watched field. With `reads` it is the agent beside that one.
+struct Roles;
+
+impl Agent for Roles {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        if vm.options().flag("forces") {
+            vm.jvmti().add_capabilities(Capabilities::FORCE_EARLY_RETURN)?;
+        } else {
+            vm.skip(EventId::FIELD_ACCESS);
+        }
+        if !vm.options().flag("reads") {
+            vm.skip(EventId::METHOD_ENTRY);
+        } else {
+            vm.jvmti().add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES)?;
+        }
+        Ok(Self)
+    }
+}
+
+#[jvmti_listener]
+impl Roles {
+    #[jvmti_event]
+    fn forces(&self, event: &FieldAccess) -> Result<()> {
+        let (jvmti, method) = (event.jvmti(), event.jvmti().method_name(event.method())?);
+        if method.class() == "Invariants$Watched" {
+            let field = jvmti.field_name(event.field_class(), event.field())?;
+            show(&format!("force at {field}"), jvmti.force_early_return(event.thread(), JValue::Int(40)));
+        }
+        Ok(())
+    }
+
+    #[jvmti_event]
+    fn reads(&self, event: &MethodEntry) -> Result<()> {
+        let jvmti = event.jvmti();
+        if jvmti.method_name(event.method())?.to_string() != "Invariants$Watched.entered" {
+            return Ok(());
+        }
+        let this = event.with_jni(|env| jvmti.value(&jvmti.local(env, event.thread(), 0, 0)?))?;
+        for name in ["label", "total", "z", "b", "c", "s", "i", "j", "f", "d", "text"] {
+            println!("field: {}", this.field(name)?);
+        }
+        // Its message is read from the exception.
+        show("fail", this.call("fail", ()).map(drop));
+        println!("class: {}", this.call("getClass", ())?.call("getName", ())?);
+        Ok(())
+    }
+}
+
+export_agent!(steps::bind, Roles);

@@ -1,6 +1,8 @@
 //! What HotSpot takes for granted of the JDK's code, and of a redefinition that fails.
 
-use jvmti_tests::{Java, jdk};
+use std::fs;
+
+use jvmti_tests::{Java, Scratch, agent, jdk};
 
 fn program(case: &str) -> Java {
     Java::program("invariants/Invariants").agent("invariants", "").arg(case)
@@ -44,4 +46,18 @@ fn a_class_keeps_its_original_bytes_when_a_redefinition_fails() {
         assert!(output.after(step)[0].contains(cause), "{output}");
         assert_eq!(output.count("after: ok"), 3, "{output}");
     }
+}
+
+#[test]
+fn what_one_agent_reads_lets_no_other_force_a_return() {
+    let (scratch, library) = (Scratch::new(), agent("invariants"));
+    let copy = scratch.path().join(library.file_name().unwrap());
+    fs::copy(&library, &copy).unwrap();
+    let java = Java::program("invariants/Invariants").agent_path(&copy, "reads");
+    let output = java.agent("invariants", "forces").arg("watched").jvm_leaks_local_refs().run();
+    let fields = output.after("field: ").join(" ");
+    assert_eq!(fields, r#""all" -8 true -1 'c' -2 3 1099511627776 0.5 2.5 "x""#, "{output}");
+    output.assert_contains("force at detailMessage: a thread in the agent's code can leave its frame only");
+    assert_eq!(output.after("force at total: "), ["ok"], "{output}");
+    output.assert_line("sum 41");
 }

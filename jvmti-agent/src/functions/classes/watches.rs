@@ -1,6 +1,7 @@
 //! Setting field watches, but none that JNI would meet under a compiled frame, where HotSpot crashes.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use jni::objects::JClass;
 
@@ -9,6 +10,9 @@ use crate::env::requests::Request;
 use crate::{Error, ErrorCode, EventId, FieldId, Jvmti, Result, VmKind};
 
 type Kind = fn(i32, FieldId) -> Request;
+
+/// Whether this library has ever watched a field that `is_kept_by_jdk` accepts.
+static HAS_INTERNAL_WATCH: AtomicBool = AtomicBool::new(false);
 
 impl Jvmti {
     /// Asks for a `FieldAccess` event whenever the field is read. Each [component](crate::Load::component) has its
@@ -65,6 +69,8 @@ impl Jvmti {
         let event = kind(0, field).event();
         if self.vm_kind() == VmKind::HotSpot && !self.is_on_for_good(event) {
             self.refuse_field_of_jdk(class, field, event)?;
+        } else if self.is_kept_by_jdk(class, field)? {
+            HAS_INTERNAL_WATCH.store(true, SeqCst);
         }
         self.set_watch(class, field, kind)
     }
@@ -73,6 +79,21 @@ impl Jvmti {
     pub(crate) fn set_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
         self.0.detaching.clear_watches.set(clear_all);
         self.watch(class, field, kind, true)
+    }
+
+    /// Whether the event of this field may come from the checks of another agent, which go on to call Java.
+    pub(crate) fn may_be_agents_use(&self, class: &JClass<'_>, field: FieldId) -> bool {
+        HAS_INTERNAL_WATCH.load(SeqCst) && self.is_kept_by_jdk(class, field).unwrap_or(true)
+    }
+
+    /// Whether it is internal to the classes whose fields this crate uses for itself. No Java runs.
+    fn is_kept_by_jdk(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
+        let modifiers = self.field_modifiers(class, field)?;
+        if self.vm_kind() != VmKind::HotSpot || modifiers.is_public() || modifiers.is_protected() {
+            return Ok(false);
+        }
+        let name = self.with_holder(class, field, &|holder| self.class_name(holder))??;
+        Ok(name.starts_with("java.lang.") || name.ends_with(".misc.Unsafe"))
     }
 
     fn refuse_field_of_jdk(&self, class: &JClass<'_>, field: FieldId, event: EventId) -> Result<()> {

@@ -32,6 +32,7 @@ impl Jvmti {
     /// - a value in the middle of an expression that begins with a reference, as at a `getfield`;
     /// - before JDK 17, an object anywhere but there, or at a return instruction. On later JDKs that holds only in
     ///   an `UncaughtExceptionHandler`;
+    /// - a return in the event of a field that is internal to `java.lang`, which another agent may be reading;
     /// - the current thread after `throw_new` or a stop. A stop that arrives later in the event is reported and dropped.
     ///
     /// To return an object, make a `global_ref` of it first. A collection during the exit reads the operand stack as

@@ -1,4 +1,4 @@
-//! Reading objects through JNI. No Java runs, except to initialize a class.
+//! Reading objects through JNI. No bytecode runs, except to initialize a class.
 
 use std::sync::Arc;
 
@@ -178,6 +178,9 @@ impl<'a> Scope<'a> {
         let _reading = self.jvmti.admit_field_read(object.class(), field.id)?;
         // SAFETY: the object's class has this instance field, of this type.
         unsafe {
+            if self.jvmti.may_others_watch()? {
+                return self.read_unseen(object.object(), field);
+            }
             by_tag!(self, field.tag, [
                 GetBooleanField GetByteField GetCharField GetShortField GetIntField GetLongField GetFloatField
                 GetDoubleField GetObjectField
@@ -215,6 +218,9 @@ impl<'a> Scope<'a> {
             let holder = Temporary::new(self.jvmti, holder);
             self.initialize(holder.view())?;
             let _reading = self.jvmti.admit_field_read(holder.view(), field.id)?;
+            if self.jvmti.may_others_watch()? {
+                return self.read_unseen(holder.view(), field);
+            }
             by_tag!(self, field.tag, [
                 GetStaticBooleanField GetStaticByteField GetStaticCharField GetStaticShortField GetStaticIntField
                 GetStaticLongField GetStaticFloatField GetStaticDoubleField GetStaticObjectField

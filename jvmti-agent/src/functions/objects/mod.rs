@@ -7,3 +7,4 @@ pub(crate) mod collections;
 mod constructed;
 mod kept;
 pub(crate) mod members;
+mod unseen;

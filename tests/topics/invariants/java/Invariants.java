@@ -20,6 +20,32 @@ public class Invariants {
         static int count;
     }
 
+    static class Watched {
+        static String label = "all";
+        static long total = -8;
+        boolean z = true;
+        byte b = -1;
+        char c = 'c';
+        short s = -2;
+        int i = 3;
+        long j = 1L << 40;
+        float f = 0.5f;
+        double d = 2.5;
+        String text = "x";
+
+        int entered(int value) {
+            return value;
+        }
+
+        void fail() throws Throwable {
+            throw new Throwable("no");
+        }
+
+        int plain() {
+            return (int) total;
+        }
+    }
+
     static Object[] hoard;
 
     public static void main(String[] args) throws IOException {
@@ -31,6 +57,10 @@ public class Invariants {
         } else if (args[0].equals("privileged")) {
             run("privileged", null);
             System.out.print("privileged " + actPrivileged() + "\n");
+        } else if (args[0].equals("watched")) {
+            Watched watched = new Watched();
+            run("watch", null);
+            System.out.print("sum " + (watched.entered(1) + watched.plain()) + "\n");
         } else if (args[0].equals("undefined")) {
             run("undefined", null);
             run("not linked", Late.class);
