@@ -25,6 +25,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "privileged" => privileged(jvmti)?,
         "undefined" => undefined(jvmti)?,
         "watch" => watch(jvmti, env)?,
+        "break" => {
+            let method = jvmti.class_methods(&env.cast_local::<JClass<'_>>(subject)?)?[0];
+            show("break", jvmti.set_breakpoint(method, 0).and_then(|()| jvmti.clear_breakpoint(method, 0)));
+        }
         "weave" => {
             jvmti.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
             jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?.keep();
@@ -130,7 +134,23 @@ fn watch(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     Ok(())
 }
 
-/// With `forces` it ends each method of `Watched` at a watched field. With `reads` it is the agent beside that one.
+/// The three leave an equal of the woven code behind, and end with the code that they began with.
+fn retransform_on_cue(event: &ClassPrepare) -> Result<()> {
+    let jvmti = event.jvmti();
+    let again =
+        || jvmti.with_jni(|env| jvmti.retransform_classes(&[&env.find_class(jni_str!("Invariants$Woven"))?]));
+    match jvmti.class_name(event.class())?.as_str() {
+        "Invariants$Twice" => again().and_then(|()| again()),
+        "Invariants$Thrice" => {
+            let _woven =
+                jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?;
+            again()
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The parts of two agents in one JVM: `forces` beside `reads`, and `breaks` beside `retransforms`.
 struct Roles;
 
 impl Agent for Roles {
@@ -144,6 +164,13 @@ impl Agent for Roles {
             vm.skip(EventId::METHOD_ENTRY);
         } else {
             vm.jvmti().add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES)?;
+        }
+        if vm.options().flag("breaks") {
+            vm.jvmti().add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
+        }
+        if vm.options().flag("retransforms") {
+            vm.jvmti().add_capabilities(Capabilities::RETRANSFORM_CLASSES)?;
+            vm.jvmti().subscribe(retransform_on_cue)?.keep();
         }
         Ok(Self)
     }

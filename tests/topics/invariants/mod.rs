@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jvmti_tests::{Java, Scratch, agent, jdk};
+use jvmti_tests::{Java, Output, Scratch, agent, jdk};
 
 fn program(case: &str) -> Java {
     Java::program("invariants/Invariants").agent("invariants", "").arg(case)
@@ -48,13 +48,25 @@ fn a_class_keeps_its_original_bytes_when_a_redefinition_fails() {
     }
 }
 
-#[test]
-fn what_one_agent_reads_lets_no_other_force_a_return() {
+/// The program calls the agent that has the `second` role.
+fn two_agents(case: &str, first: &str, second: &str) -> Output {
     let (scratch, library) = (Scratch::new(), agent("invariants"));
     let copy = scratch.path().join(library.file_name().unwrap());
     fs::copy(&library, &copy).unwrap();
-    let java = Java::program("invariants/Invariants").agent_path(&copy, "reads");
-    let output = java.agent("invariants", "forces").arg("watched").jvm_leaks_local_refs().run();
+    let java = Java::program("invariants/Invariants").agent_path(&copy, first);
+    java.agent("invariants", second).arg(case).jvm_leaks_local_refs().run()
+}
+
+#[test]
+fn no_breakpoint_is_set_once_another_agent_may_have_left_an_unseen_version() {
+    let output = two_agents("unseen", "retransforms", "breaks");
+    let tries = output.after("break: ");
+    assert!(tries[..2] == ["ok", "ok"] && tries[2].contains("mixes up its versions"), "{output}");
+}
+
+#[test]
+fn what_one_agent_reads_lets_no_other_force_a_return() {
+    let output = two_agents("watched", "reads", "forces");
     let fields = output.after("field: ").join(" ");
     assert_eq!(fields, r#""all" -8 true -1 'c' -2 3 1099511627776 0.5 2.5 "x""#, "{output}");
     output.assert_contains("force at detailMessage: a thread in the agent's code can leave its frame only");

@@ -23,6 +23,9 @@ static HISTORIES: Mutex<BTreeMap<(i32, u64), History>> = Mutex::new(BTreeMap::ne
 /// A hash of where a method's instructions start, and their opcodes.
 type Layout = u64;
 
+/// Stands for that of a version which came and went between two looks.
+const UNSEEN: Layout = 0;
+
 struct History {
     latest: Layout,
     /// How often the class had been redefined when that was seen.
@@ -34,9 +37,17 @@ struct History {
 impl History {
     fn observe(&mut self, layout: Layout, redefinitions: i32) {
         let steps = redefinitions.wrapping_sub(self.redefinitions);
-        // Of several that other agents made, the first may have left it as it was.
-        if (steps > 1 || (steps == 1 && layout == self.latest)) && !self.equals.contains(&self.latest) {
-            self.equals.push(self.latest);
+        // Of two that other agents made, either may have left it as it was. Three can also hide another version.
+        let copies: &[Layout] = match steps {
+            1 if layout == self.latest => &[layout],
+            ..=1 => &[],
+            2 => &[self.latest, layout],
+            _ => &[UNSEEN],
+        };
+        for copy in copies {
+            if !self.equals.contains(copy) {
+                self.equals.push(*copy);
+            }
         }
         (self.latest, self.redefinitions) = (layout, redefinitions);
     }
@@ -88,8 +99,8 @@ impl Jvmti {
         let Some(redefinitions) = self.own_redefinitions(class)? else { return Ok(()) };
         if self.observe(class, method, redefinitions)? {
             let message = format!(
-                "{} cannot have a breakpoint: one redefinition left it as it was and a later one changed it, \
-                after which HotSpot mixes up its versions",
+                "{} cannot have a breakpoint: one redefinition may have left it as it was and a later one \
+                changed it, after which HotSpot mixes up its versions",
                 self.method_name(method)?
             );
             return Err(Error::with_code(ErrorCode::INVALID_LOCATION, message));

@@ -16,6 +16,11 @@ public class Invariants {
         void open() {}
     }
 
+    /** Loading one of these has the second agent retransform `Woven` that often. */
+    static class Twice {}
+
+    static class Thrice {}
+
     static class Late {
         static int count;
     }
@@ -61,6 +66,13 @@ public class Invariants {
             Watched watched = new Watched();
             run("watch", null);
             System.out.print("sum " + (watched.entered(1) + watched.plain()) + "\n");
+        } else if (args[0].equals("unseen")) {
+            Class<?> woven = new Woven().getClass();
+            run("break", woven);
+            new Twice();
+            run("break", woven);
+            new Thrice();
+            run("break", woven);
         } else if (args[0].equals("undefined")) {
             run("undefined", null);
             run("not linked", Late.class);
