@@ -134,12 +134,13 @@ fn watch(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The three leave an equal of the woven code behind, and end with the code that they began with.
+/// Those for `Thrice` leave an equal of the woven code behind, and end with the code that they began with.
 fn retransform_on_cue(event: &ClassPrepare) -> Result<()> {
     let jvmti = event.jvmti();
     let again =
         || jvmti.with_jni(|env| jvmti.retransform_classes(&[&env.find_class(jni_str!("Invariants$Woven"))?]));
     match jvmti.class_name(event.class())?.as_str() {
+        "Invariants$Unlinked" => jvmti.retransform_classes(&[event.class()]).map(|()| println!("inner: ok")),
         "Invariants$Twice" => again().and_then(|()| again()),
         "Invariants$Thrice" => {
             let _woven =
@@ -166,7 +167,9 @@ impl Agent for Roles {
             vm.jvmti().add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES)?;
         }
         if vm.options().flag("breaks") {
-            vm.jvmti().add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
+            vm.jvmti().add_capabilities(
+                Capabilities::GENERATE_BREAKPOINT_EVENTS | Capabilities::RETRANSFORM_CLASSES,
+            )?;
         }
         if vm.options().flag("retransforms") {
             vm.jvmti().add_capabilities(Capabilities::RETRANSFORM_CLASSES)?;

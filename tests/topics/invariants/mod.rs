@@ -73,3 +73,8 @@ fn what_one_agent_reads_lets_no_other_force_a_return() {
     assert_eq!(output.after("force at total: "), ["ok"], "{output}");
     output.assert_line("sum 41");
 }
+
+#[test]
+fn a_class_can_be_retransformed_when_the_retransformation_of_another_agent_links_it() {
+    two_agents("unlinked", "retransforms", "breaks").assert_line("inner: ok").assert_line("outer: ok");
+}

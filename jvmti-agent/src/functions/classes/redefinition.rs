@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use jni::objects::JClass;
 
+use super::read_back::is_reading;
 use super::redefinition_lock::Purpose;
 use crate::env::Jvmti;
 use crate::env::arguments::{java_string, length};
@@ -130,7 +131,14 @@ impl Jvmti {
         let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
         let result = held.and_then(|held| {
             let (held, raw): (Vec<_>, Vec<_>) = held.iter().map(|class| (&**class, class.as_raw())).unzip();
-            alone(|| self.keeping_cached_bytes(&held, || change(&raw)))
+            alone(|| {
+                // HotSpot links a class after it has claimed it. Before JDK 17, another agent that redefined the class
+                // in one of those events would wait for its own thread.
+                if self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 17 && !is_reading() {
+                    held.iter().for_each(|class| self.try_to_link(class));
+                }
+                self.keeping_cached_bytes(&held, || change(&raw))
+            })
         });
         for class in classes.iter().filter(|_| result.is_ok()) {
             self.observe_version(class);

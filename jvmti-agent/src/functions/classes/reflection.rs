@@ -55,16 +55,21 @@ impl Jvmti {
         Ok(all)
     }
 
-    /// The `MethodParameters` of a class's methods. This links it, and loads the classes in their signatures.
-    ///
-    /// A method is left out if one of those is missing, since reflection then cannot show it to anyone.
-    pub(crate) fn parameter_names(&self, class: &JClass<'_>) -> Result<Vec<ParameterNames>> {
-        if !self.class_status(class)?.is_prepared() {
+    /// This also loads the classes of its public fields.
+    pub(super) fn try_to_link(&self, class: &JClass<'_>) {
+        if self.class_status(class).is_ok_and(|status| !status.is_prepared()) {
             let (name, signature) =
                 (jni_str!("getDeclaredFields0"), jni_sig!("(Z)[Ljava/lang/reflect/Field;"));
             // It links the class first, which is all that matters here.
             _ = self.with_jni(|env| Ok(env.call_method(class, name, signature, &[true.into()]).map(drop)?));
         }
+    }
+
+    /// The `MethodParameters` of a class's methods. This links it, and loads the classes in their signatures.
+    ///
+    /// A method is left out if one of those is missing, since reflection then cannot show it to anyone.
+    pub(crate) fn parameter_names(&self, class: &JClass<'_>) -> Result<Vec<ParameterNames>> {
+        self.try_to_link(class);
         let mut all = Vec::new();
         for method in self.class_methods(class)? {
             let [name, descriptor] =

@@ -21,6 +21,8 @@ public class Invariants {
 
     static class Thrice {}
 
+    static class Unlinked {}
+
     static class Late {
         static int count;
     }
@@ -73,6 +75,8 @@ public class Invariants {
             run("break", woven);
             new Thrice();
             run("break", woven);
+        } else if (args[0].equals("unlinked")) {
+            run("outer", Unlinked.class);
         } else if (args[0].equals("undefined")) {
             run("undefined", null);
             run("not linked", Late.class);
