@@ -110,6 +110,19 @@ impl Jvmti {
         Ok((!loader.is_null()).then_some(loader))
     }
 
+    /// Lends that loader, without the cost of `with_jni`.
+    pub(crate) fn with_class_loader<T>(
+        &self,
+        class: &JClass<'_>,
+        f: impl FnOnce(Option<&JObject<'_>>) -> T,
+    ) -> Result<T> {
+        // SAFETY: the reference is valid, and the result is null or a new local reference, so to an object.
+        unsafe {
+            let loader = Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?);
+            Ok(f(Some(loader.view::<JObject<'_>>()).filter(|loader| !loader.is_null())))
+        }
+    }
+
     /// Whether the class belongs to the JDK: its loader is the bootstrap, the platform or the extension loader, or its
     /// package is one that the JDK trusts under other loaders too.
     pub(crate) fn is_jdk_class(&self, class: &JClass<'_>) -> Result<bool> {

@@ -4,12 +4,11 @@
 //! handler once the class is prepared or the method is called, and a wrong guess gets its own code back soon after.
 #![forbid(unsafe_code)]
 
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use jni::objects::JClass;
+use jni::objects::{JClass, JClassLoader, JString};
 use jvmti_core::instrumentation::Backend;
 
 use super::ledger::{Loader, SharedRecord};
@@ -34,79 +33,63 @@ const GATHERING: RangeInclusive<Duration> = Duration::from_millis(50)..=Duration
 pub(super) fn has_no_root_above(
     backend: &HotSpot,
     wanted: &Wanted,
-    loader: &Loader,
+    (loader, object): (&Loader, Option<&JClassLoader<'_>>),
     class: &ClassFacts,
 ) -> bool {
-    let is_known = |loader: &Loader, name: &str| {
-        let (generation, names) = &*lock(&loader.unrelated);
-        *generation == wanted.generation && names.contains(name)
+    let (jvmti, patterns) = (&backend.jvmti, || wanted.selections.iter().map(|selection| &selection.methods));
+    let is_root_in_jdk = patterns().any(|methods| methods.may_have_root_in(&JDK_FAMILY));
+    let may_have_root =
+        |name: &&String| *name != "java.lang.Object" && (is_root_in_jdk || !name.starts_with("java."));
+    let is_loaded = |name: &String| lock(&owner(backend, loader, name).defined).contains(&**name);
+    let has_root = |name: &String| {
+        // It is loaded, and the JVM is about to ask this loader for it in the same way.
+        let above = jvmti.with_jni(|env| {
+            let name = JString::from_str(env, name)?;
+            let parent = JClass::for_name_with_loader(env, name, false, object.unwrap_or(&JClassLoader::null()))?;
+            jvmti.supertype_names(&parent)
+        });
+        above.map_or(true, |above| above.iter().any(|name| patterns().any(|methods| methods.is_root(name))))
     };
-    let is_root_in_jdk =
-        wanted.selections.iter().any(|selection| selection.methods.may_have_root_in(&JDK_FAMILY));
-    // A loader gets the same class for a name that it has defined, or that only the JDK may. For any other name it
-    // may yet load a class of its own, whatever its parent has.
-    class.supertypes.iter().all(|name| match name.starts_with("java.") {
-        true => name == "java.lang.Object" || !is_root_in_jdk || is_known(&backend.ledger.bootstrap, name),
-        false => is_known(loader, name),
-    })
+    let mut open = class.supertypes.iter().filter(may_have_root);
+    open.clone().all(is_loaded) && !open.any(has_root)
 }
 
-/// Takes note of a loaded class's supertypes, for its own sites and for the classes that will extend it.
-pub(super) fn learn(
-    backend: &HotSpot,
-    wanted: &Wanted,
-    loader: &Loader,
-    class: &ClassFacts,
-) -> Option<SharedRecord> {
-    note_if_unrelated(backend, wanted, loader, class);
-    let record = loader.find(&class.name)?;
+/// A loader gets the same class for a name that it has defined, or that only the JDK may. For any other name it may
+/// yet load a class of its own, whatever its parent has.
+fn owner<'a>(backend: &'a HotSpot, loader: &'a Loader, name: &str) -> &'a Loader {
+    if name.starts_with("java.") { &backend.ledger.bootstrap } else { loader }
+}
+
+/// Takes note of a loaded class's supertypes for its own sites, and of its name for the classes that will extend it.
+pub(super) fn learn(backend: &HotSpot, loader: &Loader, class: &ClassFacts) -> Option<SharedRecord> {
+    let record = loader.find(&class.name);
     if class.has_all_supertypes {
-        backend.sites.decide(lock(&record).sites.values().copied(), &class.supertypes);
+        lock(&owner(backend, loader, &class.name).defined).insert(class.name.as_str().into());
+        backend.sites.decide(lock(record.as_ref()?).sites.values().copied(), &class.supertypes);
     }
-    tell_left_alone(backend, &record);
-    Some(record)
-}
-
-fn note_if_unrelated(backend: &HotSpot, wanted: &Wanted, loader: &Loader, class: &ClassFacts) {
-    let is_root = |name: &String| wanted.selections.iter().any(|selection| selection.methods.is_root(name));
-    if class.has_all_supertypes && !class.supertypes.iter().chain([&class.name]).any(is_root) {
-        let owner = if class.name.starts_with("java.") { &backend.ledger.bootstrap } else { loader };
-        let mut unrelated = lock(&owner.unrelated);
-        if unrelated.0 < wanted.generation {
-            *unrelated = (wanted.generation, HashSet::new());
-        }
-        if unrelated.0 == wanted.generation {
-            unrelated.1.insert(class.name.as_str().into());
-        }
-    }
+    record.inspect(|record| tell_left_alone(backend, record))
 }
 
 pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<()> {
-    let (jvmti, wanted) = (&backend.jvmti, backend.woven.load_full());
+    let jvmti = &backend.jvmti;
     let name = jvmti.class_name(class)?;
     if !is_watchable(&name) {
         return Ok(());
     }
-    let mut near = ClassFacts::named(&name);
-    let loader = jvmti.with_jni(|env| {
-        for parent in jvmti.direct_supertypes(env, class)? {
-            near.supertypes.push(jvmti.class_name(&parent)?);
-        }
-        backend.ledger.loader(jvmti, jvmti.class_loader(env, class)?.as_deref())
-    })?;
+    let loader = backend.ledger.loader_of(jvmti, class)?;
     backend.ledger.grow(0, &backend.sites);
-    // Most classes have no site, and what is known of their direct supertypes spares the walk through all.
-    near.has_all_supertypes = has_no_root_above(backend, &wanted, &loader, &near);
-    if near.has_all_supertypes && loader.find(&name).is_none() {
-        note_if_unrelated(backend, &wanted, &loader, &near);
+    // Most classes have no site, and few are ever asked about as a supertype.
+    if loader.find(&name).is_none() {
+        lock(&owner(backend, &loader, &name).defined).insert(name.into());
         return Ok(());
     }
+    let wanted = backend.woven.load_full();
     let facts = facts_of(jvmti, class, &name, &wanted.selections)?;
     let is_wrong = |record: SharedRecord| {
         let record = lock(&record);
         record.version.is_woven && !record.is_right_for(&wanted.selections, &backend.sites)
     };
-    if learn(backend, &wanted, &loader, &facts).is_some_and(is_wrong) {
+    if learn(backend, &loader, &facts).is_some_and(is_wrong) {
         let class = (jvmti.weak_ref(class)?, name);
         let mut wrong = lock(&backend.wrong_guesses);
         wrong.push(class);
@@ -130,7 +113,7 @@ pub(super) fn decide_now(stub: Stub<'_>, number: usize) -> Option<SiteRef> {
         let class = jvmti.method_declaring_class(env, jvmti.frame(stub.thread, PROBE_FRAMES)?.method())?;
         let facts = facts_of(jvmti, &class, &jvmti.class_name(&class)?, &backend.selections.load_full())?;
         let loader = backend.ledger.loader_of(jvmti, &class)?;
-        learn(backend, &backend.woven.load_full(), &loader, &facts);
+        learn(backend, &loader, &facts);
         Ok(())
     });
     backend.sites.get(number)

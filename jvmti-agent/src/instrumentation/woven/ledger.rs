@@ -31,8 +31,8 @@ pub(crate) struct Ledger {
 pub(super) struct Loader {
     object: Option<WeakRef<JObject<'static>>>,
     records: Mutex<HashMap<Box<str>, SharedRecord>>,
-    /// Its classes that are subtypes of no root, and the generation of the selections for which that holds.
-    pub(super) unrelated: Mutex<(usize, HashSet<Box<str>>)>,
+    /// The classes that it is known to have defined, while a selection asks for subtypes.
+    pub(super) defined: Mutex<HashSet<Box<str>>>,
 }
 
 pub(super) type SharedRecord = Arc<Mutex<Record>>;
@@ -143,7 +143,7 @@ impl Ledger {
     }
 
     pub(super) fn loader_of(&self, jvmti: &Jvmti, class: &JClass<'_>) -> Result<Arc<Loader>> {
-        jvmti.with_jni(|env| self.loader(jvmti, jvmti.class_loader(env, class)?.as_deref()))
+        jvmti.with_class_loader(class, |loader| self.loader(jvmti, loader))?
     }
 
     pub(super) fn loaders(&self) -> Vec<Arc<Loader>> {

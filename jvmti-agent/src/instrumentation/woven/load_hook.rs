@@ -144,8 +144,11 @@ impl Hook<'_> {
         let loader = self.loader()?;
         // What holds for these selections may not for later ones, so the sites get the facts as they are.
         let class = Arc::new(described.class.clone());
-        described.class.has_all_supertypes |=
-            guesses::has_no_root_above(backend, self.wanted, &loader, &class);
+        let is_open = |member| selections.iter().any(|one| described.is_selected(member, one).is_none());
+        if described.members.iter().any(is_open) {
+            described.class.has_all_supertypes =
+                guesses::has_no_root_above(backend, self.wanted, (&loader, self.event.loader()), &class);
+        }
         let need = |member| {
             Need::of(
                 selections

@@ -44,7 +44,7 @@ impl Survey<'_> {
         let (backend, jvmti, all) = (self.backend, &self.backend.jvmti, &self.wanted.selections);
         let (facts, loader) =
             (facts_of(jvmti, &class, &name, all)?, backend.ledger.loader_of(jvmti, &class)?);
-        let record = guesses::learn(backend, self.wanted, &loader, &facts);
+        let record = guesses::learn(backend, &loader, &facts);
         let mut selections = self.added.to_vec();
         selections.retain(|selection| selection.methods.may_match(&facts, None));
         let described = match Described::from_loaded(jvmti, &mut self.reader, (&class, facts), &selections) {

@@ -9,8 +9,6 @@ use crate::instrumentation::hooks::selection::Selection;
 #[derive(Default)]
 pub(crate) struct Wanted {
     pub(super) selections: Vec<Arc<Selection>>,
-    /// Rises when one comes that asks for subtypes.
-    pub(super) generation: usize,
     /// How often their wrong guesses have been gathered, to get their own code back.
     pub(super) restorations: AtomicU32,
 }

@@ -66,8 +66,7 @@ impl Weaver {
             };
         }
         self.follow(engine, &wanted)?;
-        let generation = old.generation + usize::from(have_roots(&added));
-        let wanted = Arc::new(Wanted { selections: wanted, generation, ..Wanted::default() });
+        let wanted = Arc::new(Wanted { selections: wanted, ..Wanted::default() });
         backend.woven.store(Arc::clone(&wanted));
         if !added.is_empty() || wanted.selections.is_empty() {
             spent::renew_all(backend);
@@ -83,7 +82,7 @@ impl Weaver {
             update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, &added, all)
         });
         if !have_roots(&wanted.selections) && self.preparations.take().is_some() {
-            backend.ledger.loaders().iter().for_each(|loader| lock(&loader.unrelated).1 = Default::default());
+            backend.ledger.loaders().iter().for_each(|loader| *lock(&loader.defined) = Default::default());
         }
         if wanted.selections.is_empty() {
             self.hook = None;
