@@ -18,7 +18,7 @@ pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, MONITORENTER, PUTFIELD};
 pub use weave::changes::Change;
 pub use weave::class::{MethodInfo, Woven, weave, weave_lines};
-pub use weave::form::{DIRECT_VALUES, VALUES};
+pub use weave::form::{DIRECT_VALUES, FEW_VALUES, VALUES};
 pub use weave::lines::{LineProbe, LineStart, LocalInScope};
 pub use weave::parameter_names::{ParameterNames, with_parameter_names};
 pub use weave::probe::{Hooks, Probes, SPENT_PLACES, classes_needed};

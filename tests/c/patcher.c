@@ -75,6 +75,11 @@ JNIEXPORT jlong JNICALL Java_probe_Probe_hookEntered(JNIEnv *jni, jclass class, 
     return 0;
 }
 
+JNIEXPORT jlong JNICALL Java_probe_Probe_fewEntered(JNIEnv *jni, jclass class, jobject thread, jlong a, jobject x,
+                                                    jint strings, jobject self, jboolean changes, jint id) {
+    return Java_probe_Probe_hookEntered(jni, class, thread, a, 0, 0, x, NULL, NULL, NULL, NULL, strings, self, changes, id);
+}
+
 JNIEXPORT void JNICALL Java_probe_Probe_hookEnded(JNIEnv *jni, jclass class, jobject thread, VALUES, jobject self,
                                                   jboolean changes, jlong token, jint id, jlong start, jlong elapsed,
                                                   jlong bits, jobject result, jobject exception) {

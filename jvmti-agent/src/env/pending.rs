@@ -1,6 +1,7 @@
 //! Setting the thread's pending exception aside, and putting it back.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::sys;
 
@@ -8,6 +9,21 @@ thread_local! {
     static HAS_RETHROWN: Cell<bool> = const { Cell::new(false) };
     /// Whether this crate has left an exception pending since it last set one aside.
     static IS_LEFT_PENDING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether that ever held for any thread. Until then nobody pays for a thread-local, which takes a call.
+static WAS_LEFT_PENDING: AtomicBool = AtomicBool::new(false);
+
+fn note_pending(is_pending: bool) {
+    IS_LEFT_PENDING.set(is_pending);
+    if is_pending && !WAS_LEFT_PENDING.load(Relaxed) {
+        WAS_LEFT_PENDING.store(true, Relaxed);
+    }
+}
+
+#[inline(never)]
+fn is_left_pending() -> bool {
+    IS_LEFT_PENDING.get()
 }
 
 /// Runs `f`, whose JNI calls are not allowed with an exception pending, and throw none.
@@ -20,7 +36,7 @@ thread_local! {
 #[inline]
 pub(crate) unsafe fn without_pending<T>(jni: *mut sys::JNIEnv, f: impl FnOnce() -> T) -> T {
     // SAFETY: the caller vouches for `jni`.
-    let pending = IS_LEFT_PENDING.get().then(|| unsafe { set_aside(jni) });
+    let pending = (WAS_LEFT_PENDING.load(Relaxed) && is_left_pending()).then(|| unsafe { set_aside(jni) });
     let result = f();
     // SAFETY: as above, and `pending` comes from `set_aside`.
     pending.inspect(|&pending| unsafe { restore(jni, pending) });
@@ -34,7 +50,7 @@ pub(crate) unsafe fn without_pending<T>(jni: *mut sys::JNIEnv, f: impl FnOnce() 
 pub(crate) unsafe fn is_pending(jni: *mut sys::JNIEnv) -> bool {
     // SAFETY: this may be called while an exception is pending.
     let is_pending = unsafe { raw_jni!(jni, ExceptionCheck) };
-    IS_LEFT_PENDING.set(is_pending);
+    note_pending(is_pending);
     is_pending
 }
 
@@ -48,7 +64,7 @@ pub(crate) unsafe fn throw(jni: *mut sys::JNIEnv, exception: sys::jthrowable) {
         restore(jni, std::ptr::null_mut());
         raw_jni!(jni, Throw, exception);
     }
-    IS_LEFT_PENDING.set(true);
+    note_pending(true);
 }
 
 /// Whether an exception was put back on this thread since the last call.
@@ -86,7 +102,7 @@ pub(crate) unsafe fn restore(jni: *mut sys::JNIEnv, pending: sys::jthrowable) {
         }
         if !pending.is_null() {
             HAS_RETHROWN.set(true);
-            IS_LEFT_PENDING.set(true);
+            note_pending(true);
             raw_jni!(jni, Throw, pending);
             raw_jni!(jni, DeleteLocalRef, pending);
         }

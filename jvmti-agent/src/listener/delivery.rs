@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use jvmti_core::__private::IntoBoxed;
 
 use super::handlers::Handlers;
-use crate::{Error, Event, Result};
+use crate::{Error, Event, EventId, Result};
 
 /// What a handler may return. `Kind` is inferred.
 #[diagnostic::on_unimplemented(
@@ -44,6 +44,8 @@ pub(crate) enum Path {
     Slow,
     /// As `Slow`, and only the one at this index.
     Picked(usize),
+    /// The same for a site's only entry handler.
+    Direct(usize),
     /// As `Slow`, and only those marked `replay`.
     Replay,
     /// As `Slow`, up to the first that fails, whose error is returned and not reported.
@@ -88,33 +90,57 @@ impl<'a, E: Event> Delivery<'a, E> {
         let is_admitted = match self.path {
             Path::All => true,
             Path::Slow => handlers.admits(self.event, index, false),
-            Path::Picked(picked) => index == picked && handlers.admits(self.event, index, false),
+            Path::Picked(picked) | Path::Direct(picked) => {
+                index == picked && handlers.admits(self.event, index, false)
+            }
             Path::Replay => handlers.admits(self.event, index, true),
             Path::Fallible => self.error.is_none() && handlers.admits(self.event, index, false),
         };
         if !is_admitted {
             return;
         }
-        let is_fallible = matches!(self.path, Path::Fallible);
-        // All of it is in the closure, so that a large handler is one call after which nothing is left to do.
-        let error = self.event.for_handler(handlers.jvmti_of(index), move |event| {
-            let own = (event as &dyn Any).downcast_ref();
-            // A handler that panicked never runs again, so it cannot see what it left half done.
-            let outcome = catch_unwind(AssertUnwindSafe(|| own.map_or(Ok(()), handler)));
-            event.commit(matches!(outcome, Ok(Ok(()))));
-            match outcome {
-                Ok(Ok(())) => {}
-                Ok(Err(error)) if is_fallible => return Some(handlers.blame(index, error)),
-                Err(payload) if is_fallible => return handlers.switch_off(index, payload),
-                Ok(Err(error)) => handlers.failed(index, error),
-                Err(payload) => handlers.panicked(index, payload),
-            }
-            None
-        });
+        let (is_fallible, jvmti) = (matches!(self.path, Path::Fallible), handlers.jvmti_of(index));
+        let error =
+            if const { matches!(E::ID, EventId::METHOD_ENTERED) } && matches!(self.path, Path::Direct(_)) {
+                call::<_, _, true>(self.event, handlers, index, false, handler)
+            } else {
+                // All of it is in the closure, so that a large handler is one call after which nothing is left to do.
+                self.event.for_handler(jvmti, move |event| {
+                    call::<_, _, false>(event, handlers, index, is_fallible, handler)
+                })
+            };
         match is_fallible {
             true => self.error = error,
             // It is `None`.
             false => std::mem::forget(error),
         }
     }
+}
+
+/// Gives the error if `is_fallible`, and else reports it.
+///
+/// `IS_DIRECT` only gives that path a `catch_unwind` of its own, since the compiler inlines one that has a single caller.
+#[inline(always)]
+fn call<E: Event, P: 'static, const IS_DIRECT: bool>(
+    event: &E,
+    handlers: &Handlers,
+    index: usize,
+    is_fallible: bool,
+    handler: impl FnOnce(&P) -> Result<()>,
+) -> Option<Error> {
+    let own = (event as &dyn Any).downcast_ref();
+    // A handler that panicked never runs again, so it cannot see what it left half done.
+    let outcome = catch_unwind(AssertUnwindSafe(|| match own {
+        Some(own) => handler(own),
+        None => Ok(()),
+    }));
+    event.commit(matches!(outcome, Ok(Ok(()))));
+    match outcome {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) if is_fallible => return Some(handlers.blame(index, error)),
+        Err(payload) if is_fallible => return handlers.switch_off(index, payload),
+        Ok(Err(error)) => handlers.failed(index, error),
+        Err(payload) => handlers.panicked(index, payload),
+    }
+    None
 }

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use jvmti_core::__private::IgnorePoison;
 use jvmti_core::__private::panics;
 use jvmti_core::EventMask;
+use jvmti_core::instrumentation::KINDS;
 
 use super::admission::OWN_EVENTS;
 use super::audience;
@@ -126,7 +127,7 @@ impl Handlers {
         state.is_on.load(Relaxed)
             && (state.info.replay || !is_replay)
             && !(may_be_reentry && state.is_kept_from_reentry())
-            && !(state.info.manual && self.is_manually_off(index, event))
+            && !(!KINDS.contains(E::ID) && state.info.manual && self.is_manually_off(index, event))
             && audience::is_for(&state.jvmti, event)
     }
 

@@ -10,6 +10,8 @@ use crate::parse::stack_map::Type;
 pub const DIRECT_VALUES: usize = 3;
 /// The parameters that pass values: those, an array of the other primitives, and one of the other references.
 pub const VALUES: &str = "JJJLjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[J[Ljava/lang/Object;";
+/// The first primitive and the first reference of the [`VALUES`].
+pub const FEW_VALUES: &str = "JLjava/lang/Object;";
 
 /// The types of the [`VALUES`].
 pub(crate) const PARAMETERS: [Type<'static>; 8] = {
@@ -25,6 +27,10 @@ pub(crate) struct Form(u8);
 impl Form {
     /// The form of a wrapper that takes no values.
     pub(crate) const EMPTY: Self = Self(0);
+    /// That of the [`FEW_VALUES`].
+    pub(crate) const FEW: Self = Self(0b1001);
+    /// That of the [`VALUES`].
+    pub(crate) const FULL: Self = Self(u8::MAX);
 
     /// Those that have wrappers, each before the wider ones. They are few, since every agent that weaves defines them.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
@@ -35,7 +41,11 @@ impl Form {
     /// The narrowest that has each parameter which `is_used`.
     pub(crate) fn with(is_used: impl Fn(usize) -> bool) -> Self {
         let fits = |form: &Self| (0..PARAMETERS.len()).all(|number| form.has(number) || !is_used(number));
-        Self::all().find(fits).unwrap_or(Self(u8::MAX))
+        Self::all().find(fits).expect("the widest has them all")
+    }
+
+    pub(crate) fn is_within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
     }
 
     pub(crate) fn has(self, number: usize) -> bool {

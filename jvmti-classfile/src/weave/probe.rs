@@ -20,7 +20,7 @@ pub struct Probes {
     /// constructor always does, since it may end a longer call of another. From a millisecond on, the clock starts at
     /// the first instruction that may be slow.
     pub min_nanos: i64,
-    /// Unless these are [`Hooks::NONE`], the natives are `hookEntered` and `hookEnded`.
+    /// Unless these are [`Hooks::NONE`], the natives are `hookEntered` or `fewEntered`, and `hookEnded`.
     pub hooks: Hooks,
 }
 

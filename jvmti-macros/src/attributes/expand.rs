@@ -185,10 +185,12 @@ fn call(handler: &Handler, path: &TokenStream) -> TokenStream {
     let at_output = private(handler.output);
     let outcome = quote_spanned!(handler.output=> #at_output::Outcome::into_result(#returned));
     let (annotation, arguments) = parameters::pass(handler);
+    // Values are read where the call is put together, so that they can stay in registers.
+    let inline = annotation.is_some().then(|| quote!(#[inline(always)]));
     quote! {
         #(#cfgs)*
         if const { __Event::INFO.is(#info) } {
-            __delivery.run(|__event #annotation| {
+            __delivery.run(#inline |__event #annotation| {
                 let #returned = #path #name(#receiver __event #arguments);
                 #outcome
             });

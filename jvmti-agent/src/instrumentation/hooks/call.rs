@@ -39,6 +39,21 @@ pub(crate) struct Hook<'a> {
     pub(crate) runner: Runner<'a>,
 }
 
+impl<'a> Hook<'a> {
+    /// One that has only values.
+    #[inline(always)]
+    pub(crate) fn of(values: Values<'a>, jni: *mut crate::sys::JNIEnv) -> Self {
+        Self {
+            values,
+            changes: None,
+            carried: None,
+            source_file: None,
+            in_scope: "",
+            runner: Runner::Jvm(jni),
+        }
+    }
+}
+
 /// What runs the call.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Runner<'a> {

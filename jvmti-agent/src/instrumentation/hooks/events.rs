@@ -126,7 +126,7 @@ macro_rules! events {
         #[inline(always)]
         pub(crate) fn deliver<L: Listener>(
             instance: &Instance<L>,
-            index: usize,
+            (index, path): (usize, fn(usize) -> Path),
             methods: &Methods,
             call: &Call<'_>,
             happening: &Happening<'_>,
@@ -140,7 +140,7 @@ macro_rules! events {
                 if const { L::PLAN.handles(EventId::$id) } && happening.kind() == EventId::$id {
                     if !is_end(EventId::$id) || call.timing.elapsed >= methods.min_duration {
                         // Only the fallible path returns an error.
-                        let _ = instance.deliver(&$event(borrowed), Path::Picked(index));
+                        let _ = instance.deliver(&$event(borrowed), path(index));
                     }
                     return;
                 }

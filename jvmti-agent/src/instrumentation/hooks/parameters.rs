@@ -14,7 +14,7 @@ use super::events::{Borrowed, LineReached, MethodEntered, MethodExited, MethodUn
 use super::need::find_local;
 use super::values::Declared;
 use crate::env::pending::without_pending;
-use crate::{Error, ErrorCode, Jvmti, Result, sys};
+use crate::{Error, ErrorCode, Jvmti, MethodName, Result, sys};
 
 /// One value, on its way to a parameter.
 #[derive(Clone, Copy, Debug)]
@@ -133,7 +133,7 @@ macro_rules! primitives {
             fn read(passed: Passed<'_>, _: JavaName<Self>) -> Result<Self> {
                 match passed.hook.values.get(passed.declared) {
                     JValue::$variant(value) => Ok(value),
-                    _ => Err(passed.mismatch(&java_name(&passed.declared.descriptor), $name)),
+                    _ => Err(passed.origin().mismatch(None, $name)),
                 }
             }
         }
@@ -184,11 +184,12 @@ impl<'a, T: TransparentReference> FromJava<'a> for Option<&'a T> {
 impl FromJava<'_> for Option<String> {
     const DESCRIPTOR: fn() -> String = || descriptor_of(&JString::class_name());
 
-    #[inline]
+    #[inline(always)]
     fn read(passed: Passed<'_>, _: JavaName<Self>) -> Result<Self> {
-        Ok(passed.instance_of(&JString::class_name())?.map(|string| match passed.hook.runner {
+        let Some(string) = passed.instance_of(&JString::class_name())? else { return Ok(None) };
+        Ok(Some(match passed.hook.runner {
             // SAFETY: it is the running native's `JNIEnv`, and only the bootstrap loader has a class of that name.
-            Runner::Jvm(jni) => unsafe { without_pending(jni, || text(jni, string.as_raw())) },
+            Runner::Jvm(jni) => unsafe { text(jni, string.as_raw()) },
             Runner::Script(script) => script.text(string),
         }))
     }
@@ -221,24 +222,33 @@ fn descriptor_of(name: &JNIStr) -> String {
 /// A lone surrogate becomes U+FFFD.
 ///
 /// # Safety
-/// `jni` is this thread's and usable with no exception pending, and `string` is a `String`.
-#[inline(always)]
+/// `jni` is this thread's and usable, and `string` is a `String`.
+#[inline]
 unsafe fn text(jni: *mut sys::JNIEnv, string: sys::jstring) -> String {
-    // SAFETY: the caller vouches for both. A string never changes, and the region fills all of the room that it is given.
-    unsafe {
-        let length = raw_jni!(jni, GetStringLength, string);
-        let (mut short, mut long) = ([MaybeUninit::<u16>::uninit(); 256], Vec::new());
-        let room = short.get_mut(..length as usize).unwrap_or_else(|| {
-            long.reserve_exact(length as usize);
-            &mut long.spare_capacity_mut()[..length as usize]
+    /// Whole blocks need no loop for what is left over, which would take most of a short string's time.
+    const BLOCK: usize = 16;
+    let (mut short, mut long) = ([MaybeUninit::<[u16; BLOCK]>::uninit(); 16], Vec::new());
+    // SAFETY: the caller vouches for both. A string never changes, and the region fills the room up to the zeros.
+    let read = || unsafe {
+        let length = raw_jni!(jni, GetStringLength, string) as usize;
+        let count = length / BLOCK + 1;
+        let room = short.get_mut(..count).unwrap_or_else(|| {
+            long.reserve_exact(count);
+            &mut long.spare_capacity_mut()[..count]
         });
-        raw_jni!(jni, GetStringRegion, string, 0, length, room.as_mut_ptr().cast());
-        let units: &[u16] = std::slice::from_raw_parts(room.as_ptr().cast(), room.len());
-        match units.iter().fold(0, |all, unit| all | unit) {
-            0..0x80 => String::from_utf8_unchecked(units.iter().map(|&unit| unit as u8).collect()),
-            _ => String::from_utf16_lossy(units),
-        }
+        room[count - 1].write([0; BLOCK]);
+        raw_jni!(jni, GetStringRegion, string, 0, length as sys::jint, room.as_mut_ptr().cast());
+        (std::slice::from_raw_parts(room.as_ptr().cast::<u16>(), count * BLOCK), length)
+    };
+    // SAFETY: the caller vouches for `jni`.
+    let (units, length) = unsafe { without_pending(jni, read) };
+    if units.iter().fold(0, |all, unit| all | unit) >= 0x80 {
+        return String::from_utf16_lossy(&units[..length]);
     }
+    let mut bytes = Vec::from_iter(units.iter().map(|&unit| unit as u8));
+    bytes.truncate(length);
+    // SAFETY: it is ASCII.
+    unsafe { String::from_utf8_unchecked(bytes) }
 }
 
 impl<'a> Passed<'a> {
@@ -251,36 +261,52 @@ impl<'a> Passed<'a> {
             (JValue::Object(object), b"java.lang.String") if self.hook.values.is_string(self.declared) => {
                 Ok(Some(object))
             }
-            (value, _) => self.check(value, class).map(Some),
+            (value, _) => self.origin().check(value, class).map(Some),
         }
     }
 
+    #[inline(always)]
+    fn origin(self) -> Origin<'a> {
+        let (&Call { jvmti, method, .. }, &Hook { in_scope, runner, .. }) = (self.call, self.hook);
+        Origin { jvmti, method, declared: self.declared, in_scope, runner }
+    }
+}
+
+/// Where a value comes from. It does not borrow the call, which then need not be in memory for the sake of an error.
+struct Origin<'a> {
+    jvmti: &'a Jvmti,
+    method: &'a MethodName,
+    declared: &'a Declared,
+    in_scope: &'a str,
+    runner: Runner<'a>,
+}
+
+impl<'a> Origin<'a> {
     #[inline(never)]
     fn check(self, value: JValue<'a>, class: &JNIStr) -> Result<&'a JObject<'a>> {
         let wanted = || java_name(&descriptor_of(class));
-        let JValue::Object(object) = value else {
-            return Err(self.mismatch(&java_name(&self.declared.descriptor), &wanted()));
-        };
-        let is_instance = match self.hook.runner {
-            Runner::Jvm(_) => self.call.jvmti.is_instance_by_name(object, class, &|| descriptor_of(class))?,
+        let JValue::Object(object) = value else { return Err(self.mismatch(None, &wanted())) };
+        let is_instance = match self.runner {
+            Runner::Jvm(_) => self.jvmti.is_instance_by_name(object, class, &|| descriptor_of(class))?,
             Runner::Script(script) => script.is_instance(object, &descriptor_of(class)),
         };
         if is_instance {
             Ok(object)
         } else {
-            Err(self.mismatch(&self.call.jvmti.object_class_name(object)?, &wanted()))
+            Err(self.mismatch(Some(self.jvmti.object_class_name(object)?), &wanted()))
         }
     }
 
+    /// Without an `actual` class, it names the declared type.
     #[cold]
-    fn mismatch(self, actual: &str, wanted: &str) -> Error {
-        let (name, method) = (
-            self.declared.name.as_ref().map_or("an argument".into(), |name| format!("`{name}`")),
-            self.call.method,
-        );
+    #[inline(never)]
+    fn mismatch(&self, actual: Option<String>, wanted: &str) -> Error {
+        let Self { method, declared, in_scope, .. } = self;
+        let name = declared.name.as_ref().map_or("an argument".into(), |name| format!("`{name}`"));
+        let actual = actual.unwrap_or_else(|| java_name(&declared.descriptor));
         Error::with_code(
             ErrorCode::TYPE_MISMATCH,
-            format_args!("{name} in {method} is a {actual}, not a {wanted}{}", self.hook.in_scope),
+            format_args!("{name} in {method} is a {actual}, not a {wanted}{in_scope}"),
         )
     }
 }

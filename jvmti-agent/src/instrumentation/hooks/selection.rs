@@ -6,15 +6,20 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use jni::objects::JObject;
 use jvmti_classfile::Hooks;
 use jvmti_core::instrumentation::{Happening, Level};
 
-use super::call::Call;
+use super::call::{Call, Hook, Place, Timing};
 use super::events;
 use super::findings::Findings;
-use super::need::{ALL_ARGUMENTS, LineNeed, Need};
+use super::need::{ALL_ARGUMENTS, LineNeed, Need, Shape};
 use super::nesting::Nesting;
+use super::sites::Site;
+use super::stub::Stub;
+use super::values::Direct;
 use crate::instrumentation::Methods;
+use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
 use crate::{Error, EventId, EventMask, Jvmti, Listener, MethodId, Result};
 
@@ -170,6 +175,10 @@ fn need(methods: &Methods, kind: EventId, kinds: EventMask) -> Need {
 
 pub(crate) trait Handler: Send + Sync {
     fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>);
+
+    /// Handles an entry as the site's [only handler](Site::entry_handler). The call is put together here, where the
+    /// compiler sees what the handler uses of it and leaves out the rest.
+    fn enter(&self, stub: Stub<'_>, site: &Site, this: &JObject<'_>, direct: &Direct<'_>);
 }
 
 /// A listener, and the index of one of its handlers.
@@ -177,7 +186,20 @@ impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, 
     fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>) {
         // The arguments of a constructor that was ended by its `super(..)` are gone.
         if call.hook.is_some() || methods.arguments.is_empty() {
-            events::deliver(&self.0, self.1, methods, call, happening);
+            events::deliver(&self.0, (self.1, Path::Picked), methods, call, happening);
         }
+    }
+
+    fn enter(&self, stub: Stub<'_>, site: &Site, this: &JObject<'_>, direct: &Direct<'_>) {
+        let (Some(entry), Shape::Calls(calls)) = (&site.entry_handler, &site.shape) else { return };
+        let hook = Hook::of(direct.values(&site.declared, calls.hooks.entry_arguments.into()), direct.jni);
+        let call = Call { hook: Some(&hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
+        events::deliver(
+            &self.0,
+            (self.1, Path::Direct),
+            &entry.selection.methods,
+            &call,
+            &Happening::Entered,
+        );
     }
 }

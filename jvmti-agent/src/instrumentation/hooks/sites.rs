@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::loaded::Member;
 use super::need::{Calls, Line, Shape};
-use super::selection::Selection;
+use super::selection::{Handler, Selection};
 use super::slot::{Loaded, Slot};
-use super::values::Declared;
-use crate::MethodName;
+use super::values::{Declared, are_direct};
 use crate::instrumentation::lock;
 use crate::syntax::pattern::{ClassFacts, MethodFacts};
+use crate::{EventId, MethodName};
 
 const CHUNK: usize = 1024;
 const CHUNKS: usize = CAPACITY / CHUNK;
@@ -35,6 +35,8 @@ pub(crate) struct Site {
     is_exported: bool,
     /// Those whose pattern matches, in the order of delivery.
     pub(crate) selections: Vec<Arc<Selection>>,
+    /// The only one of them that hears of entries, if that needs nothing but values that are passed without an array.
+    pub(super) entry_handler: Option<EntryHandler>,
     pub(crate) class: Arc<ClassFacts>,
     annotations: Vec<String>,
     lines: Box<[u16]>,
@@ -43,6 +45,13 @@ pub(crate) struct Site {
     pub(crate) declared: Arc<[Declared]>,
     /// Of a line.
     pub(crate) reached_by: Option<Arc<ReachedBy>>,
+}
+
+#[derive(Clone)]
+pub(super) struct EntryHandler {
+    /// The selection's, one load nearer.
+    pub(super) handler: Arc<dyn Handler>,
+    pub(super) selection: Arc<Selection>,
 }
 
 /// The lines of one method that each `once` selection has been told of.
@@ -87,7 +96,17 @@ impl Site {
         let is_undecided = verdicts.iter().any(|(_, verdict)| verdict.is_none());
         // The exported agent's come first.
         let is_exported = !is_undecided && self.selections.last().is_some_and(|last| last.is_exported);
-        Self { is_undecided, is_exported, ..self }
+        Self { is_undecided, is_exported, entry_handler: self.find_entry_handler(), ..self }
+    }
+
+    fn find_entry_handler(&self) -> Option<EntryHandler> {
+        let Shape::Calls(Calls { hooks, .. }) = self.shape else { return None };
+        let mut all = self.selections.iter().filter(|one| one.kinds.contains(EventId::METHOD_ENTERED));
+        let selection = all.next().filter(|one| one.nesting.is_none() && all.next().is_none())?;
+        (!hooks.changes && !hooks.carries && are_direct(&self.declared)).then(|| EntryHandler {
+            handler: Arc::clone(&selection.handler),
+            selection: Arc::clone(selection),
+        })
     }
 }
 
@@ -156,6 +175,7 @@ impl Sites {
             is_undecided: false,
             is_exported: false,
             selections: Vec::new(),
+            entry_handler: None,
             class: Arc::clone(class),
             annotations: member.annotations.clone(),
             lines: member.lines[..].into(),

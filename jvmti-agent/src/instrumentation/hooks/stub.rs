@@ -8,6 +8,8 @@ use jvmti_core::instrumentation::Happening;
 use super::call::{Call, Place, Source, Timing};
 use super::enclosing;
 use super::sites::Site;
+use super::values::Direct;
+use crate::EventId;
 use crate::instrumentation::Engine;
 
 /// One call from woven code.
@@ -28,6 +30,20 @@ impl<'a> Stub<'a> {
     ) -> Call<'a> {
         let (jvmti, source) = (&self.engine.backend().jvmti, Source::Stub { this, place });
         Call { jvmti, thread: self.thread, method: &site.method, timing, source, hook: None }
+    }
+
+    /// Tells of an entry if just one handler has to hear of it, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn enter_directly(self, site: &Site, this: &JObject<'_>, direct: &Direct<'_>) -> bool {
+        let is_alone = !self.has_followed_calls() && !self.engine.was_observed(EventId::METHOD_ENTERED);
+        let entry = site.entry_handler.as_ref().filter(|_| is_alone);
+        entry.map(|entry| entry.handler.enter(self, site, this, direct)).is_some()
+    }
+
+    /// Whether the interpreter ever has.
+    #[inline(always)]
+    pub(crate) fn has_followed_calls(self) -> bool {
+        self.engine.backend().period.load(Relaxed) > 0
     }
 
     /// With `is_told`, the interpreter has told all that it can serve.

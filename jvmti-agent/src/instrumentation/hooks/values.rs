@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use jni::JValue;
 use jni::objects::JObject;
+use jvmti_classfile::DIRECT_VALUES;
 
+use crate::sys::JNIEnv;
 use crate::values::conversions::NULL;
 
 /// What is known of one beforehand.
@@ -30,6 +32,33 @@ pub(crate) fn declare<'a>(all: impl Iterator<Item = (Option<&'a str>, &'a str)>)
         Declared { name: name.map(Box::from), descriptor: descriptor.into(), tag, place: *count - 1 }
     });
     declared.collect()
+}
+
+/// Whether all of them are passed without an array.
+pub(super) fn are_direct(declared: &[Declared]) -> bool {
+    declared.iter().all(|one| one.place < DIRECT_VALUES)
+}
+
+/// The values that a native gets without an array. References are lent, since a wide copy would stall the processor.
+pub(crate) struct Direct<'a> {
+    pub(crate) jni: *mut JNIEnv,
+    pub(crate) bits: [i64; DIRECT_VALUES],
+    pub(crate) references: [&'a JObject<'a>; DIRECT_VALUES],
+    pub(crate) strings: u32,
+}
+
+impl<'a> Direct<'a> {
+    #[inline(always)]
+    pub(crate) fn none(jni: *mut JNIEnv) -> Self {
+        Self { jni, bits: [0; DIRECT_VALUES], references: [&NULL; DIRECT_VALUES], strings: 0 }
+    }
+
+    /// The first `count` of those that are declared.
+    #[inline(always)]
+    pub(crate) fn values(&'a self, declared: &'a [Declared], count: usize) -> Values<'a> {
+        let declared = declared.get(..count).unwrap_or(declared);
+        Values { declared, bits: &self.bits, references: &self.references, strings: self.strings }
+    }
 }
 
 /// Any Java code can call the probe class, so a reference may be of any class, and a value may be missing.

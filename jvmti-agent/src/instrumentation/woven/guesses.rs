@@ -45,7 +45,8 @@ pub(super) fn has_no_root_above(
         // It is loaded, and the JVM is about to ask this loader for it in the same way.
         let above = jvmti.with_jni(|env| {
             let name = JString::from_str(env, name)?;
-            let parent = JClass::for_name_with_loader(env, name, false, object.unwrap_or(&JClassLoader::null()))?;
+            let parent =
+                JClass::for_name_with_loader(env, name, false, object.unwrap_or(&JClassLoader::null()))?;
             jvmti.supertype_names(&parent)
         });
         above.map_or(true, |above| above.iter().any(|name| patterns().any(|methods| methods.is_root(name))))

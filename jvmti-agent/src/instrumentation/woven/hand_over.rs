@@ -3,7 +3,6 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::instrumentation::Engine;
 use crate::instrumentation::hooks::call::PROBE_FRAMES;
 use crate::instrumentation::hooks::sites::Site;
 use crate::instrumentation::hooks::stub::Stub;
@@ -34,10 +33,5 @@ pub(crate) fn hand_over(stub: Stub<'_>, site: &Site) -> bool {
             Some(is_own)
         })?
     }
-    has_followed_calls(stub.engine) && site.has_plain() && take(stub, site) == Some(true)
-}
-
-#[inline(always)]
-fn has_followed_calls(engine: &Engine) -> bool {
-    engine.backend().period.load(Relaxed) > 0
+    stub.has_followed_calls() && site.has_plain() && take(stub, site) == Some(true)
 }

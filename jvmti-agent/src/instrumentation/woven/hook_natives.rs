@@ -13,24 +13,24 @@ use crate::env::detaching::Stage;
 use crate::env::memory::account_for;
 use crate::env::pending::{is_pending, without_pending};
 use crate::env::thread_flags::ThreadFlag;
-use crate::instrumentation::hooks::call::{Call, Hook, Place, Runner, Timing};
+use crate::instrumentation::hooks::call::{Call, Hook, Place, Timing};
 use crate::instrumentation::hooks::carried::Carried;
 use crate::instrumentation::hooks::changes::{Changes, Decided, Outcome};
 use crate::instrumentation::hooks::need::Shape;
 use crate::instrumentation::hooks::sites::Site;
 use crate::instrumentation::hooks::stub::Stub;
-use crate::instrumentation::hooks::values::{Values, from_bits};
+use crate::instrumentation::hooks::values::{Direct, from_bits};
 use crate::sys::{JNIEnv, jboolean, jclass, jint, jlong};
+use crate::values::conversions::NULL;
 
-/// The values as a native gets them. Those on the stack are lent, since a wide copy of them would stall the processor.
+/// The values as a native gets them.
 struct Packed<'a> {
-    jni: *mut JNIEnv,
-    bits: [jlong; DIRECT_VALUES],
-    references: [&'a JObject<'a>; DIRECT_VALUES],
-    more_bits: &'a JLongArray<'a>,
-    more_references: &'a JObjectArray<'a>,
-    strings: jint,
+    direct: &'a Direct<'a>,
+    more: More<'a>,
 }
+
+/// The further primitives and references, unless both are null.
+type More<'a> = Option<(&'a JLongArray<'a>, &'a JObjectArray<'a>)>;
 
 impl<'a> Packed<'a> {
     /// Lends the first `count` of those that the site declares.
@@ -43,13 +43,11 @@ impl<'a> Packed<'a> {
         changes: Option<&Changes>,
         f: impl FnOnce(&Hook<'_>) -> T,
     ) -> T {
-        let declared = site.declared.get(..count).unwrap_or(&site.declared);
-        let mut values =
-            Values { declared, bits: &self.bits, references: &self.references, strings: self.strings as u32 };
+        let mut values = self.direct.values(&site.declared, count);
         let (all, references): (_, Vec<_>);
-        if !self.more_bits.is_null() || !self.more_references.is_null() {
-            all = self.unpack(declared.len());
-            references = self.references.into_iter().chain(&all.1).collect();
+        if let Some((more_bits, more_references)) = self.more {
+            all = self.unpack(more_bits, more_references, values.declared.len());
+            references = self.direct.references.into_iter().chain(&all.1).collect();
             (values.bits, values.references) = (&all.0, &references);
         }
         let (source_file, in_scope) = match &site.shape {
@@ -58,13 +56,18 @@ impl<'a> Packed<'a> {
             }
             Shape::Calls(_) => (None, ""),
         };
-        f(&Hook { values, changes, carried, source_file, in_scope, runner: Runner::Jvm(self.jni) })
+        f(&Hook { changes, carried, source_file, in_scope, ..Hook::of(values, self.direct.jni) })
     }
 
     /// All primitives, and the further references. It takes at most `count` from each array, which Java code may have forged.
     #[inline(never)]
-    fn unpack(&self, count: usize) -> (Vec<jlong>, Vec<JObject<'a>>) {
-        let jni = self.jni;
+    fn unpack(
+        &self,
+        more_bits: &JLongArray<'_>,
+        more_references: &JObjectArray<'_>,
+        count: usize,
+    ) -> (Vec<jlong>, Vec<JObject<'a>>) {
+        let jni = self.direct.jni;
         // SAFETY: it is the running native's `JNIEnv`. The wrappers' descriptors give the arrays their types, and each
         // index is below the length. A `JObject` does not delete its reference, which lasts until the native returns.
         unsafe {
@@ -73,15 +76,15 @@ impl<'a> Packed<'a> {
                 false => (without_pending(jni, || raw_jni!(jni, GetArrayLength, array.as_raw())) as usize)
                     .min(count),
             };
-            let (mut bits, more) = (self.bits.to_vec(), length(self.more_bits));
+            let (mut bits, more) = (self.direct.bits.to_vec(), length(more_bits));
             if more > 0 {
                 bits.resize(DIRECT_VALUES + more, 0);
-                let (array, room) = (self.more_bits.as_raw(), bits[DIRECT_VALUES..].as_mut_ptr());
+                let (array, room) = (more_bits.as_raw(), bits[DIRECT_VALUES..].as_mut_ptr());
                 without_pending(jni, || raw_jni!(jni, GetLongArrayRegion, array, 0, more as jint, room));
                 // `-Xcheck:jni` wants this check, which can only find a stop.
                 is_pending(jni);
             }
-            let (array, more) = (self.more_references.as_raw(), length(self.more_references));
+            let (array, more) = (more_references.as_raw(), length(more_references));
             account_for(jni, more);
             let element = |index| {
                 let element =
@@ -109,7 +112,9 @@ macro_rules! native {
             more_bits: JLongArray<'a>, more_references: JObjectArray<'a>, strings: jint, $($parameter: $ty),*
         ) $(-> $result)? {
             let (bits, references) = ([bits_0, bits_1, bits_2], [&first, &second, &third]);
-            let $packed = Packed { jni, bits, references, more_bits: &more_bits, more_references: &more_references, strings };
+            let direct = Direct { jni, bits, references, strings: strings as u32 };
+            let more = (!more_bits.is_null() || !more_references.is_null()).then_some((&more_bits, &more_references));
+            let $packed = Packed { direct: &direct, more };
             $body
         }
     };
@@ -117,8 +122,24 @@ macro_rules! native {
 
 native! {
     fn entered(thread, packed, this: JObject<'a>, can_change: jboolean, site: jint) -> jlong {
-        enter(&thread, &packed, &this, can_change, site).unwrap_or(0)
+        enter(&thread, packed.direct, packed.more, &this, can_change, site).unwrap_or(0)
     }
+}
+
+pub(super) extern "system" fn few_entered<'a>(
+    jni: *mut JNIEnv,
+    _: jclass,
+    thread: JThread<'a>,
+    bits: jlong,
+    first: JObject<'a>,
+    strings: jint,
+    this: JObject<'a>,
+    can_change: jboolean,
+    site: jint,
+) -> jlong {
+    let direct =
+        Direct { jni, bits: [bits, 0, 0], references: [&first, &NULL, &NULL], strings: strings as u32 };
+    enter(&thread, &direct, None, &this, can_change, site).unwrap_or(0)
 }
 
 native! {
@@ -139,7 +160,7 @@ native! {
         if let Some(outcome) = end.tell(&happening, can_change) {
             drop(carried);
             // SAFETY: it is this native's `JNIEnv`, and its caller catches a change.
-            unsafe { throwing::throw(stub, packed.jni, site, &Decided { outcome: Some(outcome), ..Decided::default() }, 0) };
+            unsafe { throwing::throw(stub, packed.direct.jni, site, &Decided { outcome: Some(outcome), ..Decided::default() }, 0) };
         }
     }
 }
@@ -157,7 +178,8 @@ native! {
 #[inline(always)]
 fn enter(
     thread: &JThread<'_>,
-    packed: &Packed<'_>,
+    direct: &Direct<'_>,
+    more: More<'_>,
     this: &JObject<'_>,
     can_change: bool,
     site: jint,
@@ -165,49 +187,38 @@ fn enter(
     let stub = Stub::new(thread)?;
     let held = &mut None;
     let site = stub.site(site, held)?;
-    let Shape::Calls(calls) = &site.shape else { return None };
-    if can_change || calls.hooks.carries {
-        return follow_entry(stub, site, packed, this, can_change);
+    if stub.enter_directly(site, this, direct) {
+        return None;
     }
-    tell_entry(stub, site, packed, this, None, None);
-    None
-}
-
-#[inline(always)]
-fn tell_entry(
-    stub: Stub<'_>,
-    site: &Site,
-    packed: &Packed<'_>,
-    this: &JObject<'_>,
-    carried: Option<&Carried>,
-    changes: Option<&Changes>,
-) {
-    let Shape::Calls(calls) = &site.shape else { return };
-    packed.with_hook(
-        site,
-        calls.hooks.entry_arguments.into(),
-        carried,
-        changes,
-        #[inline(always)]
-        |hook| {
-            let call =
-                Call { hook: Some(hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
-            stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
-        },
-    );
+    tell_entry(stub, site, &Packed { direct, more }, this, can_change)
 }
 
 /// Also keeps what the handlers carry, and has what they change carried out.
 #[inline(never)]
-fn follow_entry(
+fn tell_entry(
     stub: Stub<'_>,
     site: &Site,
     packed: &Packed<'_>,
     this: &JObject<'_>,
     can_change: bool,
 ) -> Option<jlong> {
+    let Shape::Calls(calls) = &site.shape else { return None };
     let (changes, mut carried) = (Changes::default(), Carried::default());
-    tell_entry(stub, site, packed, this, Some(&carried), can_change.then_some(&changes));
+    let is_followed = can_change || calls.hooks.carries;
+    packed.with_hook(
+        site,
+        calls.hooks.entry_arguments.into(),
+        is_followed.then_some(&carried),
+        can_change.then_some(&changes),
+        |hook| {
+            let call =
+                Call { hook: Some(hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
+            stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
+        },
+    );
+    if !is_followed {
+        return None;
+    }
     let mut decided = changes.decide();
     let (backend, mut token) = (stub.engine.backend(), None);
     if let Some(outcome) = &decided.outcome {
@@ -234,7 +245,7 @@ fn follow_entry(
     }
     if decided.outcome.is_some() || !decided.arguments.is_empty() {
         // SAFETY: it is the running native's `JNIEnv`. There are changes only where its caller catches them.
-        unsafe { throwing::throw(stub, packed.jni, site, &decided, token.unwrap_or(0)) };
+        unsafe { throwing::throw(stub, packed.direct.jni, site, &decided, token.unwrap_or(0)) };
     }
     token
 }

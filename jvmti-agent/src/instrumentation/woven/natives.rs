@@ -15,7 +15,7 @@ use crate::instrumentation::hooks::call::{Call, Place, Timing};
 use crate::instrumentation::hooks::carriers;
 use crate::instrumentation::hooks::sites::{Site, SiteRef};
 use crate::instrumentation::hooks::stub::Stub;
-use crate::instrumentation::hooks::values::from_bits;
+use crate::instrumentation::hooks::values::{Direct, from_bits};
 use crate::sys::{JNIEnv, jboolean, jclass, jint, jlong};
 
 /// Null, or leaked. It is replaced when an attach follows one that failed.
@@ -73,7 +73,7 @@ impl<'a> Stub<'a> {
 // handlers and observers are caught, each by itself.
 
 pub(super) extern "system" fn entered(
-    _: *mut JNIEnv,
+    jni: *mut JNIEnv,
     _: jclass,
     thread: JThread<'_>,
     this: JObject<'_>,
@@ -82,7 +82,14 @@ pub(super) extern "system" fn entered(
     let Some(stub) = Stub::new(&thread) else { return };
     let held = &mut None;
     let Some(site) = stub.site(site, held) else { return };
-    let call = stub.call(site, Some(&this), Timing::default(), Place::PROBE);
+    if !stub.enter_directly(site, &this, &Direct::none(jni)) {
+        tell_entry(stub, site, &this);
+    }
+}
+
+#[inline(never)]
+fn tell_entry(stub: Stub<'_>, site: &Site, this: &JObject<'_>) {
+    let call = stub.call(site, Some(this), Timing::default(), Place::PROBE);
     stub.notify(site, &call, &Happening::Entered, hand_over(stub, site));
 }
 

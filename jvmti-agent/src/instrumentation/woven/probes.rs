@@ -8,7 +8,7 @@ use std::ptr;
 use jni::objects::{JClass, JClassLoader};
 use jni::strings::JNIString;
 use jni::{Env, JValue, jni_sig, jni_str};
-use jvmti_classfile::VALUES;
+use jvmti_classfile::{FEW_VALUES, VALUES};
 
 use super::{hook_natives, natives};
 use crate::events::ClassFileLoadHook;
@@ -95,6 +95,7 @@ fn register(engine: &Engine) -> Result<()> {
         ("initializing", "IJI)V".to_owned(), natives::initializing as _),
         ("initialized", "IJ)V".to_owned(), natives::initialized as _),
         ("hookEntered", format!("{VALUES}I{OBJECT}ZI)J"), hook_natives::entered as _),
+        ("fewEntered", format!("{FEW_VALUES}I{OBJECT}ZI)J"), hook_natives::few_entered as _),
         ("hookEnded", format!("{VALUES}I{OBJECT}ZJIJJJ{OBJECT}{THROWABLE})V"), hook_natives::ended as _),
         ("lineReached", format!("{VALUES}I{OBJECT}I)V"), hook_natives::line_reached as _),
     ];

@@ -8,28 +8,34 @@ use crate::parse::opcodes::*;
 use crate::parse::stack_map::Type;
 use crate::weave::calls::load_of;
 use crate::weave::changes::Change;
-use crate::weave::form::{DIRECT_VALUES, Form, PARAMETERS, VALUES};
+use crate::weave::form::{DIRECT_VALUES, FEW_VALUES, Form, PARAMETERS, VALUES};
 use crate::weave::probe::*;
 
 const SPENT: Signature<'_> = ("spent", "[B");
 
-fn native(name: &'static str, rest: &str) -> (&'static str, String) {
-    (name, format!("(Ljava/lang/Thread;{VALUES}ILjava/lang/Object;{rest}"))
+fn native(name: &'static str, values: &str, rest: &str) -> (&'static str, String) {
+    (name, format!("(Ljava/lang/Thread;{values}ILjava/lang/Object;{rest}"))
 }
 
 impl Builder<'_> {
     pub(super) fn hook_wrappers(&mut self) -> Step<()> {
-        let entered = native("hookEntered", "ZI)J");
-        let ended = native("hookEnded", "ZJIJJJLjava/lang/Object;Ljava/lang/Throwable;)V");
-        let reached = native("lineReached", "I)V");
-        let [entered, ended, reached] =
-            [&entered, &ended, &reached].map(|(name, descriptor)| (*name, &**descriptor));
-        [entered, ended, reached].into_iter().try_for_each(|signature| self.native(signature))?;
+        let natives = [
+            native("hookEntered", VALUES, "ZI)J"),
+            native("fewEntered", FEW_VALUES, "ZI)J"),
+            native("hookEnded", VALUES, "ZJIJJJLjava/lang/Object;Ljava/lang/Throwable;)V"),
+            native("lineReached", VALUES, "I)V"),
+        ];
+        let natives = natives.each_ref().map(|(name, descriptor)| (*name, &**descriptor));
+        natives.into_iter().try_for_each(|signature| self.native(signature))?;
+        let [entered, few_entered, ended, reached] = natives;
 
         for form in Form::all() {
-            let this = self.pass_values(form, 0)?;
+            // Each of a native's parameters costs the JVM some instructions, which counts where no clock is read.
+            let (native, wide) =
+                if form.is_within(Form::FEW) { (few_entered, Form::FEW) } else { (entered, Form::FULL) };
+            let this = self.pass_values(form, wide, 0)?;
             self.access([(ILOAD, this + 1), (ILOAD, this + 2)]);
-            self.call(self.name, entered)?;
+            self.call(self.name, native)?;
             let (name, descriptor) = enter_hook(form);
             self.wrapper((&name, &descriptor), this + 3, &[LRETURN], &[])?;
             for opcode in (IRETURN..=RETURN).chain([ATHROW]) {
@@ -44,8 +50,8 @@ impl Builder<'_> {
 
     /// Pushes the thread, the values that begin at `slot`, which of them are strings, and the `this` after them. It
     /// gives the slot of that.
-    fn pass_values(&mut self, form: Form, slot: u16) -> Step<u16> {
-        let (this, references) = self.push_values(form, slot)?;
+    fn pass_values(&mut self, form: Form, wide: Form, slot: u16) -> Step<u16> {
+        let (this, references) = self.push_values(form, wide, slot)?;
         for (number, slot) in (0..).zip(references) {
             self.access([(ALOAD, slot)]);
             self.code.tagged(INSTANCEOF, self.pool.class(b"java/lang/String")?);
@@ -55,8 +61,9 @@ impl Builder<'_> {
         Ok(this)
     }
 
-    /// Pushes the thread, the values and a 0. It gives the next slot, and those of the direct references.
-    fn push_values(&mut self, form: Form, mut slot: u16) -> Step<(u16, Vec<u16>)> {
+    /// Pushes the thread, the values as a native of the form `wide` takes them, and a 0. It gives
+    /// the next slot, and those of the direct references.
+    fn push_values(&mut self, form: Form, wide: Form, mut slot: u16) -> Step<(u16, Vec<u16>)> {
         let mut references = Vec::with_capacity(DIRECT_VALUES);
         self.current_thread()?;
         for (number, kind) in PARAMETERS.into_iter().enumerate() {
@@ -64,7 +71,7 @@ impl Builder<'_> {
                 self.access([(load_of(kind), slot)]);
                 references.extend((kind == Type::Named(OBJECT)).then_some(slot));
                 slot += kind.slots() as u16;
-            } else {
+            } else if wide.has(number) {
                 self.code.push(if kind == Type::LONG { LCONST_0 } else { ACONST_NULL });
             }
         }
@@ -87,7 +94,7 @@ impl Builder<'_> {
             self.access([(ISTORE, minimum)]);
         }
         let is_short = self.jump_if_shorter(time, minimum, elapsed)?;
-        self.pass_values(form, values)?;
+        self.pass_values(form, Form::FULL, values)?;
         if has_state {
             self.access([(ILOAD, changes), (LLOAD, token)]);
         } else {
@@ -107,7 +114,7 @@ impl Builder<'_> {
     fn line_wrappers(&mut self, native: Signature<'_>) -> Step<()> {
         self.field(PRIVATE | ACC_STATIC, SPENT)?;
         let is_spent = self.jump_if_spent(0)?;
-        self.push_values(Form::EMPTY, 0)?;
+        self.push_values(Form::EMPTY, Form::FULL, 0)?;
         self.code.push(ACONST_NULL);
         self.access([(ILOAD, 0)]);
         self.last_call(native)?;
@@ -116,7 +123,7 @@ impl Builder<'_> {
         for form in Form::all() {
             let id = form.slots() + 1;
             let is_spent = self.jump_if_spent(id)?;
-            self.pass_values(form, 0)?;
+            self.pass_values(form, Form::FULL, 0)?;
             self.access([(ILOAD, id)]);
             self.last_call(native)?;
             let (name, descriptor) = line_hook(form);

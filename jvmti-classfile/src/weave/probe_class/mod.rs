@@ -30,6 +30,7 @@ const INITIALIZED: Signature<'_> = ("initialized", "(Ljava/lang/Thread;IJ)V");
 /// void initializing(Thread thread, int id, long start, int location)
 /// void initialized(Thread thread, int id, long start)
 /// long hookEntered(Thread thread, VALUES, int strings, Object self, boolean changes, int id)
+/// long fewEntered(Thread thread, FEW_VALUES, int strings, Object self, boolean changes, int id)
 /// void hookEnded(Thread thread, VALUES, int strings, Object self, boolean changes, long token, int id, long start,
 ///     long elapsed, long bits, Object reference, Throwable exception)
 /// void lineReached(Thread thread, VALUES, int strings, Object self, int id)
