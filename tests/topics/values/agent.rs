@@ -253,10 +253,12 @@ fn collections(jvmti: &Jvmti, own: &JavaValue) -> Result<()> {
     Ok(())
 }
 
-/// Gives each method of `Raw` the address 8.
+/// Gives each method of `Raw` the address 8, or the largest index.
 fn addresses(jvmti: &Jvmti) -> Result<()> {
     let change = |event: &MethodEntered| show(&event.method().to_string(), event.set_argument(0, 8i64));
     jvmti.subscribe_methods(Methods::matching("Raw$*.use")?.with_changes(), change)?.keep();
+    let change = |event: &MethodEntered| show(&event.method().to_string(), event.set_argument(0, i32::MAX));
+    jvmti.subscribe_methods(Methods::matching("Raw$*.element")?.with_changes(), change)?.keep();
     Ok(())
 }
 

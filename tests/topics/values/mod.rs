@@ -142,10 +142,10 @@ fn a_collection_of_such_objects_is_only_read() {
 }
 
 #[test]
-fn a_long_is_not_changed_where_it_may_be_an_address() {
+fn a_value_is_not_changed_where_it_may_be_an_address() {
     let output = Java::program("values/Raw").agent("values", "locals").run();
-    output.assert_line("used 7 7 1 8");
-    assert_eq!(output.count("so that may be an address"), 4, "{output}");
+    output.assert_line("used 7 7 1 8").assert_line("elements 7 2147483647");
+    assert_eq!(output.count("may be an address"), 5, "{output}");
     assert!(output.after("local address: error: ")[0].contains("may be an address"), "{output}");
 }
 

@@ -122,7 +122,7 @@ impl Jvmti {
     /// the variable for. That can run Java.
     ///
     /// A frame of the JDK's own code is refused, and so is an object of the JDK whose constructor has not run.
-    /// So is a `long` in a class that has `Unsafe`, or a native method that takes one.
+    /// So is a frame of a class that has `Unsafe`, and a `long` in one that has a native method that takes a `long`.
     pub fn set_local(&self, thread: &JThread<'_>, depth: usize, slot: u16, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.assign(thread, depth, slot, value, Trust::Check) }

@@ -9,7 +9,7 @@ use jni::objects::{JClass, JClassLoader};
 use jvmti_classfile::{java_name, split_descriptor};
 use jvmti_core::__private::IgnorePoison;
 
-use super::addresses::UNSAFE;
+use super::addresses::{RawAccess, UNSAFE};
 use crate::env::Jvmti;
 use crate::env::memory::Text;
 use crate::{FieldId, GlobalRef, MethodId, Modifiers, Result, WeakRef};
@@ -34,8 +34,8 @@ pub(crate) struct Members {
     pub(super) is_internal: OnceLock<bool>,
     /// Whether it has a field of that type, other than from the JDK.
     pub(super) has_unsafe: bool,
-    /// Set when a `long` is first to be changed in its code.
-    pub(super) takes_addresses: OnceLock<bool>,
+    /// Set when a value is first to be changed in its code.
+    pub(super) raw_access: OnceLock<RawAccess>,
     methods: RwLock<BTreeMap<String, Arc<Overloads>>>,
 }
 
@@ -134,7 +134,7 @@ impl Jvmti {
             addresses,
             is_internal: OnceLock::new(),
             has_unsafe,
-            takes_addresses: OnceLock::new(),
+            raw_access: OnceLock::new(),
             methods: RwLock::default(),
         })
     }

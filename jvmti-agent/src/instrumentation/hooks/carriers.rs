@@ -14,7 +14,7 @@ use jni::objects::{JClass, JThread};
 use crate::events::{VirtualThreadMount, VirtualThreadUnmount};
 use crate::instrumentation::Methods;
 use crate::subscriptions::listen;
-use crate::{Event, GlobalRef, Jvmti, Result, Subscription};
+use crate::{Event, Jvmti, Result, Subscription};
 
 const JDK_PACKAGES: [&str; 3] = ["java.", "jdk.", "sun."];
 
@@ -45,7 +45,7 @@ fn running() -> Running {
 }
 
 /// Taken from the first mount. Looking it up would initialize it, and start the scheduler.
-static VIRTUAL_THREAD: OnceLock<GlobalRef<JClass<'static>>> = OnceLock::new();
+static VIRTUAL_THREAD: OnceLock<JClass<'static>> = OnceLock::new();
 
 pub(crate) fn is_jdk_class(class: &str) -> bool {
     JDK_PACKAGES.iter().any(|package| class.starts_with(package))
@@ -75,7 +75,7 @@ pub(crate) fn follow(jvmti: &Jvmti) -> Result<Following> {
 fn mounted(event: &VirtualThreadMount, period: usize) -> Result<()> {
     if VIRTUAL_THREAD.get().is_none() {
         let class = event.with_jni(|env| event.jvmti().global_ref(&env.get_object_class(event.thread())?))?;
-        VIRTUAL_THREAD.get_or_init(|| class);
+        VIRTUAL_THREAD.get_or_init(|| class.leak());
     }
     RUNNING.set((period, Running::Mounted));
     Ok(())
@@ -101,7 +101,7 @@ pub(crate) fn is_changing(jvmti: &Jvmti, thread: &JThread<'_>) -> bool {
     match (running(), VIRTUAL_THREAD.get()) {
         (Running::Unknown | Running::Platform, _) => false,
         (Running::Mounted, Some(class)) => {
-            !jvmti.with_jni(|env| Ok(env.is_instance_of(thread, &**class)?)).unwrap_or(false)
+            !jvmti.with_jni(|env| Ok(env.is_instance_of(thread, class)?)).unwrap_or(false)
         }
         (Running::Mounted | Running::Between, _) => true,
     }

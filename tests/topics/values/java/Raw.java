@@ -11,6 +11,10 @@ public class Raw {
             Values.run("local address", null);
             return UNSAFE.getLong(address);
         }
+
+        static int element(int index) {
+            return UNSAFE.getInt(new int[] {7}, Unsafe.ARRAY_INT_BASE_OFFSET + 4L * index);
+        }
     }
 
     static class WithMethod {
@@ -35,6 +39,10 @@ public class Raw {
         static long use(long handle) {
             return handle;
         }
+
+        static int element(int index) {
+            return index;
+        }
     }
 
     static class Harmless {
@@ -51,5 +59,6 @@ public class Raw {
         Values.run("addresses", null);
         String read = WithField.use(address) + " " + WithMethod.use(address);
         System.out.print("used " + read + " " + WithHandle.use(1) + " " + Harmless.use(1) + "\n");
+        System.out.print("elements " + WithField.element(0) + " " + WithHandle.element(0) + "\n");
     }
 }
