@@ -49,6 +49,12 @@ fn handlers_get_arguments_new_objects_and_what_they_carried() {
 }
 
 #[test]
+fn a_string_of_each_length_arrives_whole() {
+    assert_lines("sizes: ", &["1201"]);
+    assert_lines("sized: ", &["true"; 1201]);
+}
+
+#[test]
 fn a_bound_type_keeps_no_loader_alive() {
     assert_lines("loader: ", &["null"]);
 }

@@ -98,6 +98,15 @@ fn a_class_that_was_woven_in_case_it_is_a_subtype_gets_its_own_code_back() {
 }
 
 #[test]
+fn a_class_whose_supertypes_are_loaded_is_woven_only_if_it_is_a_subtype() {
+    let output = steps(["Jdbc.loadParents", "Jdbc.work", "do state Jdbc$Command"])
+        .agent("selection", "entries a Jdbc$Statement+.execute*")
+        .run();
+    assert_eq!(output.after("a: "), CASES[0].2, "{output}");
+    output.assert_line("state: Jdbc$Command plain 0");
+}
+
+#[test]
 fn under_parallel_loading_no_call_is_missed_and_namesakes_are_told_apart() {
     let output = steps(["Loaders.race"]).agent("selection", "entries a Loaders$Marked+.work").run();
     assert_eq!(output.count("a: "), 50 * 4, "{}", output.stderr);

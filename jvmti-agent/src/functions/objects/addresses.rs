@@ -5,19 +5,9 @@ use jni::JValue;
 use jni::objects::JClass;
 use jvmti_classfile::split_descriptor;
 
-use super::members::Members;
+use super::members::{Members, RawAccess, UNSAFE};
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, MethodId, Result};
-
-/// What a class has that reaches memory.
-#[derive(Clone, Copy)]
-pub(super) enum RawAccess {
-    None,
-    /// A native method that takes a `long`.
-    Handles,
-    /// An index, a base object or a skipped check is as bad there as an address.
-    Unsafe,
-}
 
 impl Jvmti {
     /// Call it before the code of `method` gets the value in place of its own, or returns it.
@@ -61,6 +51,3 @@ impl Jvmti {
         Ok(access)
     }
 }
-
-/// How the descriptors of both classes named `Unsafe` end.
-pub(super) const UNSAFE: &str = "/misc/Unsafe;";

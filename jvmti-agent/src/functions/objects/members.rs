@@ -9,7 +9,6 @@ use jni::objects::{JClass, JClassLoader};
 use jvmti_classfile::{java_name, split_descriptor};
 use jvmti_core::__private::IgnorePoison;
 
-use super::addresses::{RawAccess, UNSAFE};
 use crate::env::Jvmti;
 use crate::env::memory::Text;
 use crate::{FieldId, GlobalRef, MethodId, Modifiers, Result, WeakRef};
@@ -17,6 +16,9 @@ use crate::{FieldId, GlobalRef, MethodId, Modifiers, Result, WeakRef};
 /// By environment and the class's hash code. Like each lock in this file, it is never held over a call to the JVM.
 static KNOWN: RwLock<BTreeMap<(usize, i32), Arc<Members>>> = RwLock::new(BTreeMap::new());
 const MOST_KNOWN: usize = 256;
+
+/// How the descriptors of both classes named `Unsafe` end.
+pub(super) const UNSAFE: &str = "/misc/Unsafe;";
 
 /// What a class declares or inherits. The ids are valid while that class is held.
 pub(crate) struct Members {
@@ -37,6 +39,16 @@ pub(crate) struct Members {
     /// Set when a value is first to be changed in its code.
     pub(super) raw_access: OnceLock<RawAccess>,
     methods: RwLock<BTreeMap<String, Arc<Overloads>>>,
+}
+
+/// What a class has that reaches memory.
+#[derive(Clone, Copy)]
+pub(super) enum RawAccess {
+    None,
+    /// A native method that takes a `long`.
+    Handles,
+    /// An index, a base object or a skipped check is as bad there as an address.
+    Unsafe,
 }
 
 pub(crate) struct Field {

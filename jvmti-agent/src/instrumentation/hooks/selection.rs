@@ -6,22 +6,20 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use jni::objects::JObject;
+use jni::objects::{JObject, JThread};
 use jvmti_classfile::Hooks;
 use jvmti_core::instrumentation::{Happening, Level};
 
-use super::call::{Call, Hook, Place, Timing};
+use super::call::{Call, Hook, Place, Source, Timing};
 use super::events;
 use super::findings::Findings;
-use super::need::{ALL_ARGUMENTS, LineNeed, Need, Shape};
+use super::need::{ALL_ARGUMENTS, LineNeed, Need};
 use super::nesting::Nesting;
-use super::sites::Site;
-use super::stub::Stub;
-use super::values::Direct;
+use super::values::{Declared, Direct};
 use crate::instrumentation::Methods;
 use crate::listener::delivery::Path;
 use crate::listener::instance::Instance;
-use crate::{Error, EventId, EventMask, Jvmti, Listener, MethodId, Result};
+use crate::{Error, EventId, EventMask, Jvmti, Listener, MethodId, MethodName, Result};
 
 const CALLS: EventMask = EventMask::of(EventId::METHOD_ENTERED)
     .union(EventMask::of(EventId::METHOD_EXITED))
@@ -176,9 +174,25 @@ fn need(methods: &Methods, kind: EventId, kinds: EventMask) -> Need {
 pub(crate) trait Handler: Send + Sync {
     fn handle(&self, methods: &Methods, call: &Call<'_>, happening: &Happening<'_>);
 
-    /// Handles an entry as the site's [only handler](Site::entry_handler). The call is put together here, where the
-    /// compiler sees what the handler uses of it and leaves out the rest.
-    fn enter(&self, stub: Stub<'_>, site: &Site, this: &JObject<'_>, direct: &Direct<'_>);
+    /// The call is put together here, where the compiler sees what the handler uses of it and leaves out the rest.
+    fn enter(
+        &self,
+        entry: &LoneEntry,
+        jvmti: &Jvmti,
+        thread: &JThread<'_>,
+        this: &JObject<'_>,
+        direct: &Direct<'_>,
+    );
+}
+
+/// The only handler that hears of a woven method's entries, if it needs nothing but values that come without an array.
+#[derive(Clone)]
+pub(crate) struct LoneEntry {
+    /// The selection's, one load nearer.
+    pub(super) handler: Arc<dyn Handler>,
+    pub(super) selection: Arc<Selection>,
+    pub(super) method: MethodName,
+    pub(super) arguments: Box<[Declared]>,
 }
 
 /// A listener, and the index of one of its handlers.
@@ -190,10 +204,17 @@ impl<L: Listener, I: Deref<Target = Instance<L>> + Send + Sync> Handler for (I, 
         }
     }
 
-    fn enter(&self, stub: Stub<'_>, site: &Site, this: &JObject<'_>, direct: &Direct<'_>) {
-        let (Some(entry), Shape::Calls(calls)) = (&site.entry_handler, &site.shape) else { return };
-        let hook = Hook::of(direct.values(&site.declared, calls.hooks.entry_arguments.into()), direct.jni);
-        let call = Call { hook: Some(&hook), ..stub.call(site, Some(this), Timing::default(), Place::PROBE) };
+    fn enter(
+        &self,
+        entry: &LoneEntry,
+        jvmti: &Jvmti,
+        thread: &JThread<'_>,
+        this: &JObject<'_>,
+        direct: &Direct<'_>,
+    ) {
+        let hook = Some(&Hook::of(direct.values(&entry.arguments), direct.jni));
+        let source = Source::Stub { this: Some(this), place: Place::PROBE };
+        let call = Call { jvmti, thread, method: &entry.method, timing: Timing::default(), source, hook };
         events::deliver(
             &self.0,
             (self.1, Path::Direct),

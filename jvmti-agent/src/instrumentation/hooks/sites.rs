@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::loaded::Member;
 use super::need::{Calls, Line, Shape};
-use super::selection::{Handler, Selection};
+use super::selection::{LoneEntry, Selection};
 use super::slot::{Loaded, Slot};
-use super::values::{Declared, are_direct};
+use super::values::{Declared, are_direct, first};
 use crate::instrumentation::lock;
 use crate::syntax::pattern::{ClassFacts, MethodFacts};
 use crate::{EventId, MethodName};
@@ -35,8 +35,7 @@ pub(crate) struct Site {
     is_exported: bool,
     /// Those whose pattern matches, in the order of delivery.
     pub(crate) selections: Vec<Arc<Selection>>,
-    /// The only one of them that hears of entries, if that needs nothing but values that are passed without an array.
-    pub(super) entry_handler: Option<EntryHandler>,
+    pub(super) lone_entry: Option<LoneEntry>,
     pub(crate) class: Arc<ClassFacts>,
     annotations: Vec<String>,
     lines: Box<[u16]>,
@@ -45,13 +44,6 @@ pub(crate) struct Site {
     pub(crate) declared: Arc<[Declared]>,
     /// Of a line.
     pub(crate) reached_by: Option<Arc<ReachedBy>>,
-}
-
-#[derive(Clone)]
-pub(super) struct EntryHandler {
-    /// The selection's, one load nearer.
-    pub(super) handler: Arc<dyn Handler>,
-    pub(super) selection: Arc<Selection>,
 }
 
 /// The lines of one method that each `once` selection has been told of.
@@ -96,16 +88,19 @@ impl Site {
         let is_undecided = verdicts.iter().any(|(_, verdict)| verdict.is_none());
         // The exported agent's come first.
         let is_exported = !is_undecided && self.selections.last().is_some_and(|last| last.is_exported);
-        Self { is_undecided, is_exported, entry_handler: self.find_entry_handler(), ..self }
+        Self { is_undecided, is_exported, lone_entry: self.find_lone_entry(), ..self }
     }
 
-    fn find_entry_handler(&self) -> Option<EntryHandler> {
+    fn find_lone_entry(&self) -> Option<LoneEntry> {
         let Shape::Calls(Calls { hooks, .. }) = self.shape else { return None };
         let mut all = self.selections.iter().filter(|one| one.kinds.contains(EventId::METHOD_ENTERED));
         let selection = all.next().filter(|one| one.nesting.is_none() && all.next().is_none())?;
-        (!hooks.changes && !hooks.carries && are_direct(&self.declared)).then(|| EntryHandler {
+        let arguments = first(&self.declared, hooks.entry_arguments.into());
+        (!hooks.changes && !hooks.carries && are_direct(arguments)).then(|| LoneEntry {
             handler: Arc::clone(&selection.handler),
             selection: Arc::clone(selection),
+            method: self.method.clone(),
+            arguments: arguments.into(),
         })
     }
 }
@@ -175,7 +170,7 @@ impl Sites {
             is_undecided: false,
             is_exported: false,
             selections: Vec::new(),
-            entry_handler: None,
+            lone_entry: None,
             class: Arc::clone(class),
             annotations: member.annotations.clone(),
             lines: member.lines[..].into(),

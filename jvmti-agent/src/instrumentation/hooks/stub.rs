@@ -36,8 +36,9 @@ impl<'a> Stub<'a> {
     #[inline(always)]
     pub(crate) fn enter_directly(self, site: &Site, this: &JObject<'_>, direct: &Direct<'_>) -> bool {
         let is_alone = !self.has_followed_calls() && !self.engine.was_observed(EventId::METHOD_ENTERED);
-        let entry = site.entry_handler.as_ref().filter(|_| is_alone);
-        entry.map(|entry| entry.handler.enter(self, site, this, direct)).is_some()
+        let entry = site.lone_entry.as_ref().filter(|_| is_alone);
+        let jvmti = &self.engine.backend().jvmti;
+        entry.map(|entry| entry.handler.enter(entry, jvmti, self.thread, this, direct)).is_some()
     }
 
     /// Whether the interpreter ever has.

@@ -34,6 +34,12 @@ pub(crate) fn declare<'a>(all: impl Iterator<Item = (Option<&'a str>, &'a str)>)
     declared.collect()
 }
 
+/// At most `count`.
+#[inline(always)]
+pub(crate) fn first(declared: &[Declared], count: usize) -> &[Declared] {
+    declared.get(..count).unwrap_or(declared)
+}
+
 /// Whether all of them are passed without an array.
 pub(super) fn are_direct(declared: &[Declared]) -> bool {
     declared.iter().all(|one| one.place < DIRECT_VALUES)
@@ -53,10 +59,8 @@ impl<'a> Direct<'a> {
         Self { jni, bits: [0; DIRECT_VALUES], references: [&NULL; DIRECT_VALUES], strings: 0 }
     }
 
-    /// The first `count` of those that are declared.
     #[inline(always)]
-    pub(crate) fn values(&'a self, declared: &'a [Declared], count: usize) -> Values<'a> {
-        let declared = declared.get(..count).unwrap_or(declared);
+    pub(crate) fn values(&'a self, declared: &'a [Declared]) -> Values<'a> {
         Values { declared, bits: &self.bits, references: &self.references, strings: self.strings }
     }
 }

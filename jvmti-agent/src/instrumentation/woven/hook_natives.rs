@@ -19,7 +19,7 @@ use crate::instrumentation::hooks::changes::{Changes, Decided, Outcome};
 use crate::instrumentation::hooks::need::Shape;
 use crate::instrumentation::hooks::sites::Site;
 use crate::instrumentation::hooks::stub::Stub;
-use crate::instrumentation::hooks::values::{Direct, from_bits};
+use crate::instrumentation::hooks::values::{Direct, first, from_bits};
 use crate::sys::{JNIEnv, jboolean, jclass, jint, jlong};
 use crate::values::conversions::NULL;
 
@@ -43,7 +43,7 @@ impl<'a> Packed<'a> {
         changes: Option<&Changes>,
         f: impl FnOnce(&Hook<'_>) -> T,
     ) -> T {
-        let mut values = self.direct.values(&site.declared, count);
+        let mut values = self.direct.values(first(&site.declared, count));
         let (all, references): (_, Vec<_>);
         if let Some((more_bits, more_references)) = self.more {
             all = self.unpack(more_bits, more_references, values.declared.len());

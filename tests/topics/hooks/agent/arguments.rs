@@ -50,6 +50,12 @@ impl Arguments {
         println!("hook: threw {c} {i}");
     }
 
+    #[jvmti_event(methods = "Typed.sized")]
+    fn sized(&self, _: &MethodEntered, length: i32, last: u16, text: Option<String>) {
+        let units = Vec::from_iter((1..=length).map(|at| if at == length { last } else { b'a'.into() }));
+        println!("sized: {}", text == String::from_utf16(&units).ok());
+    }
+
     #[jvmti_event(methods = "Typed.over")]
     fn text(&self, event: &MethodExited, text: Option<String>) {
         println!("hook: text {text:?} {:?}", event.return_value());

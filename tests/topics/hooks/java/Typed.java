@@ -103,7 +103,26 @@ public class Typed {
         return "survived";
     }
 
+    static void sized(int length, char last, String text) {}
+
+    /** Each is the letter a but for its last character. */
+    static int sizes() {
+        int count = 0;
+        for (int length = 1; length <= 300; length++) {
+            for (char last : "z\0\u00e9\u0141".toCharArray()) {
+                char[] text = new char[length];
+                Arrays.fill(text, 'a');
+                text[length - 1] = last;
+                sized(length, last, new String(text));
+                count++;
+            }
+        }
+        sized(0, 'a', "");
+        return count + 1;
+    }
+
     static void run() {
+        say("sizes", Typed::sizes);
         say("all", () -> all(true, (byte) -2, '\uffff', (short) -3, -4, Long.MIN_VALUE, -0.5f, 1e300, "\u00e9\ud83d\ude00\0", Arrays.asList(1), new int[2]));
         say("all", () -> all(false, (byte) 0, 'a', (short) 0, 1, 2, 3, 4, null, null, null));
         say("over", () -> over("a") + over("b", 1) + over((Object) "c") + over(4));

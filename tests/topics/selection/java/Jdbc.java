@@ -41,6 +41,11 @@ public class Jdbc {
         }
     }
 
+    public static void loadParents() throws Exception {
+        Class.forName("Jdbc$Task");
+        Class.forName("Jdbc$Base");
+    }
+
     public static void work() throws Exception {
         Driver driver = (Driver) make("Driver");
         driver.execute("a", null);
