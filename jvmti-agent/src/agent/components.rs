@@ -77,6 +77,8 @@ pub(super) fn report_unreached(components: &[Component]) {
     }
 }
 
+pub(crate) type Skip = fn(&Layout, &[Component], &mut HandlerSet) -> Result<()>;
+
 /// Strikes off the handlers that were skipped.
 pub(super) fn skip(layout: &Layout, components: &[Component], handler_set: &mut HandlerSet) -> Result<()> {
     for (component, asked) in components.iter().enumerate() {

@@ -53,7 +53,7 @@ pub(crate) unsafe fn install<L: Locate<Agent: Agent>>(
         let tree = Tree::of(&agent);
         let layout = jvmti.0.layout.get_or_init(|| components::lay_out(&tree, &progress.components));
         let mut handler_set = tree.handler_set;
-        components::skip(layout, &progress.components, &mut handler_set)?;
+        progress.skip.map_or(Ok(()), |skip| skip(layout, &progress.components, &mut handler_set))?;
         // A subscribed listener gets its events without being a field.
         if !has_receivers(&jvmti) {
             components::report_unreached(&progress.components);

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use jvmti_core::__private::IgnorePoison;
 
-use super::components::Component;
+use super::components::{self, Component};
 use crate::env::components::Origin;
 use crate::instrumentation::Methods;
 use crate::listener::containers::for_each_tuple;
@@ -93,6 +93,8 @@ pub(crate) struct Progress {
     pub(crate) has_load: bool,
     /// Whether one has called `is_attach`.
     pub(crate) has_asked_how: bool,
+    /// Set by the first skip, so that an agent without any does not link it.
+    pub(crate) skip: Option<components::Skip>,
     pub(crate) actions: Vec<Box<dyn FnOnce() -> Result<()> + Send>>,
 }
 
@@ -244,7 +246,9 @@ impl<'a> Load<'a> {
     /// Leaves out this component's handlers of `event`, so that they take no capability and are never enabled. If its
     /// type has none, that goes for those of the nearest component around it, or for the exported functions.
     pub fn skip(&mut self, event: EventId) {
-        let own = &mut self.progress().components[self.jvmti.1.component];
+        let mut progress = self.progress();
+        progress.skip = Some(components::skip);
+        let own = &mut progress.components[self.jvmti.1.component];
         own.skipped = own.skipped.union(EventMask::of(event));
     }
 }

@@ -35,7 +35,7 @@ impl Error {
     }
 
     fn from_box(error: Box<dyn std::error::Error>) -> Self {
-        error.downcast().map_or_else(|other| Self::with_causes(&*other), Self)
+        error.downcast().map_or_else(|other| Self::with_causes(&other, other.source()), Self)
     }
 
     /// This as a [`std::error::Error`], which `?` converts into anyhow's: `result.map_err(Error::into_std)?`.
@@ -61,11 +61,12 @@ impl Error {
         Self(Box::new(Details { code, message: message.to_string() }))
     }
 
+    /// It takes the error in two parts, since a `dyn Error` would link that type's `Debug` into each agent.
     #[inline(never)]
-    fn with_causes(error: &dyn std::error::Error) -> Self {
+    fn with_causes(error: &dyn fmt::Display, source: Option<&(dyn std::error::Error + 'static)>) -> Self {
         let mut message = error.to_string();
         // The limit ends a chain that loops.
-        for cause in std::iter::successors(error.source(), |cause| cause.source()).take(16) {
+        for cause in std::iter::successors(source, |cause| cause.source()).take(16) {
             let cause = cause.to_string();
             if !message.contains(&cause) {
                 message = format!("{message}: {cause}");
@@ -121,7 +122,7 @@ coerced!(Box<dyn std::error::Error + Send>, Box<dyn std::error::Error + Send + S
 impl<E: std::error::Error> From<E> for Error {
     #[cold]
     fn from(error: E) -> Self {
-        Self::with_causes(&error)
+        Self::with_causes(&error, error.source())
     }
 }
 
