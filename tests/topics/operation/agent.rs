@@ -147,6 +147,41 @@ impl<const HITS: u64> Sharer<HITS> {
     }
 }
 
+/// Only the one that holds `true` watches the inherited field, and uses it.
+struct Heir(bool);
+
+#[jvmti_listener]
+impl Heir {
+    #[jvmti_event]
+    fn prepared(&self, event: &ClassPrepare) -> Result<()> {
+        let jvmti = event.jvmti();
+        if !self.0 || jvmti.class_name(event.class())? != "Heirs$Cue" {
+            return Ok(());
+        }
+        event.with_jni(|env| {
+            let base = env.find_class(jni_str!("Heirs$Base"))?;
+            let field = jvmti.class_fields(&base)?[0];
+            jvmti.set_field_access_watch(&base, field)?;
+            jvmti.set_field_modification_watch(&base, field)?;
+            let heir = env
+                .get_static_field(jni_str!("Heirs"), jni_str!("heir"), jni_sig!("Ljava/lang/Object;"))?
+                .l()?;
+            env.get_field(&heir, jni_str!("count"), jni_sig!("I"))?;
+            Ok(env.set_field(&heir, jni_str!("count"), jni_sig!("I"), 1.into())?)
+        })
+    }
+
+    #[jvmti_event(reentrant)]
+    fn read(&self, _: &FieldAccess) {
+        println!("heard a read: {}", self.0);
+    }
+
+    #[jvmti_event(reentrant)]
+    fn written(&self, _: &FieldModification) {
+        println!("heard a write: {}", self.0);
+    }
+}
+
 /// Detaches itself during a collection.
 #[jvmti_event]
 fn collected(_: &GarbageCollectionFinish) -> Result<()> {
@@ -208,6 +243,7 @@ enum Case {
     Busy(Busy),
     Debugger(Debugger),
     Sharers(Sharer<1>, Sharer<3>, Sharer<2>),
+    Heirs(Heir, Heir),
     Quitter(collected),
     Failing(Failing),
 }
@@ -222,6 +258,9 @@ impl Agent for Case {
             Some("busy") => Self::Busy(vm.component()?),
             Some("debugger") => Self::Debugger(Debugger),
             Some("sharers") => Self::Sharers(Sharer::load(vm)?, Sharer::load(vm)?, Sharer::load(vm)?),
+            Some("heirs") => {
+                Self::Heirs(vm.component_with(|_| Ok(Heir(true)))?, vm.component_with(|_| Ok(Heir(false)))?)
+            }
             Some("quitter") => Self::Quitter(collected {}),
             _ => Self::Failing(Failing::default()),
         })

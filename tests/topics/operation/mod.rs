@@ -97,6 +97,12 @@ fn components_set_and_clear_the_same_breakpoint_and_watch() {
 }
 
 #[test]
+fn a_component_hears_jni_use_its_watched_field_in_an_object_of_a_subclass() {
+    let output = Java::program("operation/Heirs").agent("operation", "case=heirs").run();
+    assert_eq!(output.after("heard a "), ["read: true", "write: true"], "{output}");
+}
+
+#[test]
 fn an_agent_detaches_itself_from_a_collection() {
     let mut java = service();
     run_failing_tool(&mut detach(&java, None)).assert_contains("runs no agent that can be detached");
