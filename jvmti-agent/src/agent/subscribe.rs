@@ -45,6 +45,9 @@ pub trait Subscribe: sealed::Sealed {
     /// As [`subscribe`](Self::subscribe), and gives `methods` to each handler for [`MethodEntered`] and its kin that
     /// has no pattern of its own. When the last listener of a method leaves, the method gets its own code back.
     ///
+    /// The methods are woven when this returns. Only while its thread loads or links a class, as in `ClassPrepare`, does
+    /// it wait no more than a second for another thread's weaving. Its own then follows shortly, on another thread.
+    ///
     /// [`MethodEntered`]: crate::events::MethodEntered
     #[track_caller]
     fn subscribe_methods<Kind>(

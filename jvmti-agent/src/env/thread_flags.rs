@@ -40,6 +40,8 @@ pub(crate) enum ThreadFlag {
     Collecting = 4096,
     /// In C's `exit`. The JVM may not know the thread, or may be in the middle of its own work on it.
     Exiting = 8192,
+    /// In `ClassPrepare`, which a redefinition can cause.
+    Linking = 16384,
 }
 
 /// Restores the previous state when dropped.

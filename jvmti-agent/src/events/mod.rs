@@ -177,6 +177,7 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
         }
         (false, true) if const { may_be_mounting(E::ID) } => Some(ThreadFlag::Mounting),
         (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading),
+        (false, true) if E::ID == EventId::CLASS_PREPARE => Some(ThreadFlag::Linking),
         // Inside another event's `with_jni`, these take the slow path.
         (false, true) if !is_slow && EventMask::SUPPRESSED_ON_REENTRY.contains(E::ID) => return None,
         (false, true) => None,

@@ -4,8 +4,8 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 use jvmti_core::__private::IgnorePoison;
 use jvmti_core::instrumentation::{Backend, Level};
@@ -17,11 +17,16 @@ use super::interpreted::classes::{Deoptimized, Watches};
 use super::interpreted::sources::{self, EventSource};
 use super::woven::weaver::Weaver;
 use super::{Engine, EngineState, HotSpot, breakpoints};
+use crate::env::detaching::Stage;
+use crate::env::polling::wait_briefly;
 use crate::env::slow_path;
 use crate::env::state::{EnvState, env_state};
+use crate::env::thread_flags::ThreadFlag;
 use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
-use crate::{Capabilities, Error, EventId, MethodId, Result, Subscription};
+use crate::report::report;
+use crate::subscriptions::deferred;
+use crate::{Capabilities, Error, EventId, Frame, MethodId, Result, Subscription};
 
 thread_local! {
     /// Whether this thread will settle when its batch ends, and whether it must then look again.
@@ -64,13 +69,56 @@ impl HotSpot {
             // Before the live phase there are no classes; `VmLive` settles again.
             while BATCH.replace(Some(false)) == Some(true) && env_state(&self.jvmti) == EnvState::Live {
                 let EngineState { engine, applied } = self.jvmti.local_storage()?;
-                let mut applied = applied.lock().ignore_poison();
+                let Some(mut applied) = self.take_turn(applied) else {
+                    let engine: &'static Engine = engine;
+                    deferred::run(&self.jvmti, move || engine.backend().settle_late());
+                    break;
+                };
                 let _guard = slow_path::SlowPathGuard::begin();
                 self.apply(engine, &mut applied)?;
             }
             changed
         };
         attached(&self.jvmti, Box::new(settle))
+    }
+
+    /// A thread that loads or links a class gives up after a second. It may do so for another agent's retransformation,
+    /// which the thread whose turn it is may be waiting for, in a handler of that agent.
+    fn take_turn<'a>(&self, applied: &'a Mutex<Applied>) -> Option<MutexGuard<'a, Applied>> {
+        let try_turn = || match applied.try_lock() {
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            other => other.ok(),
+        };
+        let mut turn = try_turn();
+        if turn.is_none() && !self.is_preparing_class() {
+            return Some(applied.lock().ignore_poison());
+        }
+        wait_briefly(|| {
+            turn = turn.take().or_else(try_turn);
+            turn.is_some()
+        });
+        turn
+    }
+
+    /// Whether the current thread is in a class event, or in any handler above a class loader's code.
+    fn is_preparing_class(&self) -> bool {
+        let is_loader = |frame: &Frame| {
+            self.jvmti.method_name(frame.method()).is_ok_and(|name| name.name() == "loadClass")
+        };
+        ThreadFlag::Loading.is_current()
+            || ThreadFlag::Linking.is_current()
+            || self.jvmti.frames(&Default::default(), usize::MAX).is_ok_and(|all| all.iter().any(is_loader))
+    }
+
+    /// For a thread that has given up its turn. A detach settles for itself.
+    fn settle_late(&self) {
+        let is_wanted = || !self.jvmti.has_reached(Stage::Undoing) && !self.jvmti.is_dying();
+        if is_wanted()
+            && let Err(error) = self.settle()
+            && is_wanted()
+        {
+            report(format_args!("cannot change the instrumentation: {error}"));
+        }
     }
 
     /// Each new source of events starts before the old one stops, so that no call falls between the two.
