@@ -132,9 +132,9 @@ impl Jvmti {
         let result = held.and_then(|held| {
             let (held, raw): (Vec<_>, Vec<_>) = held.iter().map(|class| (&**class, class.as_raw())).unzip();
             alone(|| {
-                // HotSpot links a class after it has claimed it. Before JDK 17, another agent that redefined the class
-                // in one of those events would wait for its own thread.
-                if self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 17 && !is_reading() {
+                // HotSpot links a class after it has claimed it. Another agent that redefined in one of those events
+                // could wait for a thread that waits for this claim, or before JDK 17 for its own.
+                if self.vm_kind() == VmKind::HotSpot && !is_reading() {
                     held.iter().for_each(|class| self.try_to_link(class));
                 }
                 self.keeping_cached_bytes(&held, || change(&raw))
