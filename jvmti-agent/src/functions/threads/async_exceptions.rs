@@ -127,6 +127,16 @@ impl Jvmti {
         is_same
     }
 
+    /// As that, for a return that any agent has forced. Call it while the innermost frame returns.
+    pub(crate) fn is_return_from_block(&self) -> bool {
+        // The opcodes of the six return instructions. A return anywhere else is forced.
+        let is_forced = |frame: Frame| {
+            let code = self.bytecodes(frame.method()).unwrap_or_default();
+            !matches!(code.get(frame.location() as usize), Some(0xac..=0xb1))
+        };
+        self.frame_in_block().is_some_and(is_forced)
+    }
+
     /// The current thread's innermost frame, if it may be inside a `synchronized` block.
     fn frame_in_block(&self) -> Option<Frame> {
         let frame = self.frame(&JThread::null(), 0).ok()?;

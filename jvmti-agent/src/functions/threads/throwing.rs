@@ -6,10 +6,10 @@ use jni::strings::{JNIStr, JNIString};
 
 use crate::env::Jvmti;
 use crate::env::state::EnvState;
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Result, VmKind, sys};
 
 impl Jvmti {
-    /// Leaves a new exception pending.
+    /// Leaves a new exception pending. `is_unwinding` is `None` unless the event is a method's exit.
     ///
     /// # Safety
     /// `jni` is that of a running callback whose event survives a pending exception.
@@ -18,6 +18,7 @@ impl Jvmti {
         jni: *mut sys::JNIEnv,
         class: &JNIStr,
         message: &str,
+        is_unwinding: Option<bool>,
     ) -> Result<()> {
         if self.env_state() != EnvState::Live {
             return Err(Error::with_code(
@@ -25,7 +26,12 @@ impl Jvmti {
                 "an agent can throw only in the live phase",
             ));
         }
-        if self.is_leaving_block() {
+        // HotSpot would unwind the frame anew, and send this event again.
+        if is_unwinding == Some(true) && self.vm_kind() == VmKind::HotSpot {
+            let message = "the method already ends by an exception; replace that in `MethodUnwound`";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        if self.is_leaving_block() || (is_unwinding == Some(false) && self.is_return_from_block()) {
             let message = "a forced return from a `synchronized` block cannot throw";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }

@@ -222,13 +222,18 @@ fn services(event: &Event) -> TokenStream {
         }
     });
     if event.may_throw {
+        let is_unwinding = match event.params.iter().any(|param| param.name == "was_popped_by_exception") {
+            true => quote!(Some(self.was_popped_by_exception())),
+            false => quote!(None),
+        };
         methods.extend(quote! {
             /// Makes the method throw a new exception of `class`, such as `java/io/IOException`.
             ///
             /// The application sees it in place of the method's result, whatever the handler does afterwards.
+            /// HotSpot then sends a `MethodExit` for the exception, and in such an exit this is refused.
             pub fn throw_new(&self, class: &JNIStr, message: &str) -> Result<()> {
                 // SAFETY: as in `with_jni`; the spec marks this event as one that survives an exception.
-                unsafe { self.env().throw_new(self.args.#jni, class, message) }
+                unsafe { self.env().throw_new(self.args.#jni, class, message, #is_unwinding) }
             }
         });
     }
