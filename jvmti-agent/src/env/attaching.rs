@@ -8,26 +8,19 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Condvar, Mutex};
-use std::time::Duration;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
 
+use super::polling::wait_briefly;
 use super::thread_key::ThreadKey;
 use super::{Jvmti, VmKind};
 use crate::{Error, Result};
 
 /// What an attached thread is called, by which every agent knows it.
 pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
-
-/// The other side may be suspended, or in a handler that waits for this one.
-const PATIENCE: Duration = Duration::from_secs(1);
-
-/// How many threads are on each [`Side`]. Never held over a call to the JVM.
-static COUNTS: Mutex<[usize; 2]> = Mutex::new([0; 2]);
-static LEFT: Condvar = Condvar::new();
 
 /// The threads that are attached now, on JDK 19 to 21. A name can be changed.
 static ATTACHED: Mutex<Vec<ThreadKey>> = Mutex::new(Vec::new());
@@ -39,22 +32,22 @@ thread_local! {
     static IS_ATTACHING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// One word counts the threads on both sides, each in steps of its value. Agents of all versions share it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
-    Attaching,
-    ReadingThreads,
+    Attaching = 1,
+    ReadingThreads = 1 << 16,
 }
 
-/// While this lives, no thread is on the other side.
-pub(crate) struct Turn(Side);
+/// Counts a thread on its side while it lives.
+pub(crate) struct Turn(&'static AtomicUsize, Side);
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        if self.0 == Side::Attaching {
+        if self.1 == Side::Attaching {
             IS_ATTACHING.set(false);
         }
-        COUNTS.lock().ignore_poison()[self.0 as usize] -= 1;
-        LEFT.notify_all();
+        self.0.fetch_sub(self.1 as usize, SeqCst);
     }
 }
 
@@ -84,34 +77,48 @@ impl Jvmti {
         Some(Listed(key))
     }
 
-    /// Hold the result while the current thread attaches.
+    /// Hold the result while the current thread attaches. The wait has an end because the other side may be suspended,
+    /// or in a handler that waits for this one.
     pub(crate) fn turn_to_attach(&self) -> Result<Option<Turn>> {
-        let turn =
-            self.turn(Side::Attaching, "cannot attach while another thread stays in `monitor_usage`")?;
-        IS_ATTACHING.set(turn.is_some());
-        Ok(turn)
+        let Some(counts) = self.counts_of_sides() else { return Ok(None) };
+        // It counts while it waits, so that a loop of readers cannot keep it out.
+        counts.fetch_add(Side::Attaching as usize, SeqCst);
+        let turn = Turn(counts, Side::Attaching);
+        IS_ATTACHING.set(true);
+        if !wait_briefly(|| counts.load(SeqCst) < Side::ReadingThreads as usize) {
+            return Err(Error::msg("cannot attach while another thread stays in `monitor_usage`"));
+        }
+        Ok(Some(turn))
     }
 
     /// Hold the result over `GetObjectMonitorUsage`.
     pub(crate) fn turn_to_read_threads(&self) -> Result<Option<Turn>> {
-        let refusal = "this JDK cannot tell a monitor's usage while a thread is being attached";
-        if IS_ATTACHING.get() {
-            return Err(Error::msg(refusal));
+        const STEP: usize = Side::ReadingThreads as usize;
+
+        let Some(counts) = self.counts_of_sides() else { return Ok(None) };
+        let join = |count: usize| count.is_multiple_of(STEP).then_some(count + STEP);
+        if IS_ATTACHING.get() || !wait_briefly(|| counts.fetch_update(SeqCst, SeqCst, join).is_ok()) {
+            return Err(Error::msg(
+                "this JDK cannot tell a monitor's usage while a thread is being attached",
+            ));
         }
-        self.turn(Side::ReadingThreads, refusal)
+        Ok(Some(Turn(counts, Side::ReadingThreads)))
     }
 
-    fn turn(&self, side: Side, refusal: &str) -> Result<Option<Turn>> {
+    /// It is the first slot of HotSpot's table of JVMTI functions, which is reserved, and which every agent can reach.
+    /// Where that table is not known to be writable, this library has a word of its own.
+    fn counts_of_sides(&self) -> Option<&'static AtomicUsize> {
+        static OWN: AtomicUsize = AtomicUsize::new(0);
+
         if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 23 {
-            return Ok(None);
+            return None;
         }
-        let counts = COUNTS.lock().ignore_poison();
-        let waited = LEFT.wait_timeout_while(counts, PATIENCE, |counts| counts[1 - side as usize] > 0);
-        let (mut counts, wait) = waited.ignore_poison();
-        if wait.timed_out() {
-            return Err(Error::msg(refusal));
+        // A host may go by HotSpot's name.
+        if self.version().jdk() > 25 || self.export(c"gHotSpotVMStructs").is_none() {
+            return Some(&OWN);
         }
-        counts[side as usize] += 1;
-        Ok(Some(Turn(side)))
+        // SAFETY: the environment is not disposed, or nothing would be exported. These JDKs have one table, a static
+        // that is not constant, and make no use of that slot, which begins as null.
+        Some(unsafe { AtomicUsize::from_ptr((*self.as_raw()).cast_mut().cast()) })
     }
 }

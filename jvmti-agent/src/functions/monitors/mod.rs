@@ -1,5 +1,6 @@
 //! Java's monitors, and the JVM's raw ones.
 
 pub(crate) mod condition;
+mod launcher;
 pub(crate) mod object;
 pub(crate) mod raw;

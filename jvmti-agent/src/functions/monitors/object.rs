@@ -146,6 +146,7 @@ impl Jvmti {
         env: &mut Env<'l>,
         object: &JObject<'_>,
     ) -> Result<MonitorUsage<'l>> {
+        let _reading = self.avoid_launcher()?;
         let _turn = self.turn_to_read_threads()?;
         let locals = Locals::new(env);
         // SAFETY: the JVM refuses null, and the caller rules out a race. The arrays and local references are ours.

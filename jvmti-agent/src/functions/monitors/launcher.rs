@@ -1,0 +1,94 @@
+//! Keeps `GetObjectMonitorUsage` clear of the launcher, whose `main` thread ends and attaches again to shut the JVM down.
+//!
+//! From JDK 23 on, that function crashes on a thread that is attaching. So an environment of its own holds `main` at its
+//! end until the calls are over, and later ones wait until the thread is back.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+use jni::objects::JThread;
+use jvmti_core::{EventCallbacks, events};
+
+use crate::env::Jvmti;
+use crate::env::aligned_stack::AlignedStack;
+use crate::env::polling::wait_briefly;
+use crate::functions::system::environments::release;
+use crate::{Capabilities, EventId, Result, VmKind, sys};
+
+static READERS: AtomicUsize = AtomicUsize::new(0);
+/// Whether `main` may have ended and not be back.
+static IS_AWAY: AtomicBool = AtomicBool::new(false);
+
+/// While this lives, `main` does not get past its end.
+pub(super) struct Reading(());
+
+impl Reading {
+    fn begin() -> Self {
+        READERS.fetch_add(1, SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Reading {
+    fn drop(&mut self) {
+        READERS.fetch_sub(1, SeqCst);
+    }
+}
+
+impl Jvmti {
+    /// Hold the result over the call.
+    pub(super) fn avoid_launcher(&self) -> Result<Option<Reading>> {
+        static OWN: OnceLock<Jvmti> = OnceLock::new();
+
+        if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 23 || self.is_scripted() {
+            return Ok(None);
+        }
+        if OWN.get().is_none() {
+            let own = self.side_environment(Capabilities::NONE)?;
+            self.follow_main(&own).inspect_err(|_| release(&own))?;
+            _ = OWN.set(own).map_err(|own| release(&own));
+        }
+        let reading = Reading::begin();
+        if !IS_AWAY.load(SeqCst) {
+            return Ok(Some(reading));
+        }
+        drop(reading);
+        // A program that embeds the JVM need not come back.
+        wait_briefly(|| self.for_thread_named("DestroyJavaVM", &|_| Ok(())).unwrap_or(true));
+        IS_AWAY.store(false, SeqCst);
+        Ok(Some(Reading::begin()))
+    }
+
+    fn follow_main(&self, own: &Jvmti) -> Result<()> {
+        let mut callbacks = EventCallbacks::default();
+        callbacks.set::<events::ThreadEnd>(Some(ended));
+        // SAFETY: the callback uses only statics.
+        unsafe { own.set_callbacks(&callbacks) }?;
+        // SAFETY: the reference is valid.
+        let follow = |main: &JThread<'_>| unsafe {
+            call!(
+                own,
+                SetEventNotificationMode,
+                sys::JVMTI_ENABLE,
+                EventId::THREAD_END.as_raw(),
+                main.as_raw()
+            )
+        };
+        IS_AWAY.fetch_or(!self.for_thread_named("main", &follow)?, SeqCst);
+        Ok(())
+    }
+
+    /// Says whether `f` has succeeded for such a thread.
+    fn for_thread_named(&self, name: &str, f: &dyn Fn(&JThread<'_>) -> Result<()>) -> Result<bool> {
+        let is_it = |thread: &JThread<'_>| self.thread_name(thread).is_ok_and(|found| found == name);
+        self.with_jni(|env| {
+            Ok(self.all_threads(env)?.iter().any(|thread| is_it(thread) && f(thread).is_ok()))
+        })
+    }
+}
+
+extern "system" fn ended(_: *mut sys::jvmtiEnv, _: *mut sys::JNIEnv, _: sys::jthread) {
+    let _aligned = AlignedStack::HERE;
+    IS_AWAY.store(true, SeqCst);
+    wait_briefly(|| READERS.load(SeqCst) == 0);
+}
