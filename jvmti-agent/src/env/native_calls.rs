@@ -4,8 +4,13 @@
 //! method's compiled wrapper. Sending the threads to the interpreter is not enough: one that is changing its code or its
 //! carrier just then gets away. With `-XX:+PreferInterpreterNativeStubs`, HotSpot makes no wrappers.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
 use super::{Jvmti, VmKind};
-use crate::{Error, ErrorCode, Phase, Result};
+use crate::{Capabilities, Error, ErrorCode, Phase, Result};
+
+/// Whether the capability to watch reads was free for another agent in the running JVM, before this one took it.
+pub(crate) static WATCHES_LATE: AtomicBool = AtomicBool::new(false);
 
 impl Jvmti {
     /// Call it before taking a capability for watches. Once the JVM has started, it is too late to set the flag.
@@ -14,6 +19,9 @@ impl Jvmti {
             return Ok(());
         }
         let is_early = self.phase()? == Phase::ONLOAD;
+        if !is_early && !self.capabilities()?.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS) {
+            WATCHES_LATE.store(true, SeqCst);
+        }
         // SAFETY: the flag is a static `bool`, and it is written only while the JVM has no other thread.
         let is_set = self.flag_address(c"PreferInterpreterNativeStubs").is_some_and(|flag| unsafe {
             is_early.then(|| flag.write(1));

@@ -5,6 +5,7 @@
 
 use std::ffi::CStr;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::SeqCst;
 
 use jni::JValue;
 use jni::objects::JObject;
@@ -12,6 +13,7 @@ use jni::objects::JObject;
 use super::access::{Local, Scope, by_tag, checked};
 use super::members::Field;
 use crate::env::memory::Temporary;
+use crate::env::native_calls::WATCHES_LATE;
 use crate::env::state::EnvState;
 use crate::env::vm_structs::read;
 use crate::env::{Jvmti, jdk_unsafe};
@@ -30,8 +32,8 @@ impl Jvmti {
         let is_prepared = IS_PREPARED.get().copied().unwrap_or_else(ask);
         if *IS_PREPARED.get_or_init(|| is_prepared) {
             // Only one agent can have it, but one that had it earlier may have left its watches.
-            Ok(self.0.is_attached
-                || !self.capabilities()?.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS))
+            Ok(!self.capabilities()?.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)
+                || WATCHES_LATE.load(SeqCst))
         } else {
             Ok(!self.potential_capabilities()?.contains(Capabilities::SUSPEND))
         }
