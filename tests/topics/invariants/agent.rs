@@ -1,10 +1,12 @@
 //! Makes changes that are valid Java, but that HotSpot does not expect.
 #![forbid(unsafe_code)]
 
+mod crossed;
 #[path = "../steps.rs"]
 mod steps;
 
 use std::cell::Cell;
+use std::sync::Once;
 
 use jvmti_agent::jni::objects::JByteArray;
 use jvmti_agent::jni::{Env, JValue};
@@ -25,6 +27,11 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "privileged" => privileged(jvmti)?,
         "undefined" => undefined(jvmti)?,
         "watch" => watch(jvmti, env)?,
+        "read" => {
+            jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
+            println!("field: {}", jvmti.value(&subject)?.field("i")?);
+        }
+        "monitors" => keep_asking(jvmti, &subject)?,
         "break" => {
             let method = jvmti.class_methods(&env.cast_local::<JClass<'_>>(subject)?)?[0];
             show("break", jvmti.set_breakpoint(method, 0).and_then(|()| jvmti.clear_breakpoint(method, 0)));
@@ -151,7 +158,59 @@ fn retransform_on_cue(event: &ClassPrepare) -> Result<()> {
     }
 }
 
-/// The parts of two agents in one JVM: `forces` beside `reads`, and `breaks` beside `retransforms`.
+fn throw_at_exit(event: &MethodExit) -> Result<()> {
+    let method = event.jvmti().method_name(event.method())?;
+    if method.class() == "Invariants$Watched" && method.name().ends_with("Block") {
+        show(method.name(), event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+    }
+    Ok(())
+}
+
+/// Leaves its watches and their event behind.
+fn watch_and_give_back(event: &ClassPrepare) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.class_name(event.class())? == "Invariants$Twice" {
+        jvmti.subscribe(|_: &FieldAccess| println!("heard a read"))?.keep();
+        event.with_jni(|env| {
+            let class = env.find_class(jni_str!("Invariants$Watched"))?;
+            jvmti
+                .class_fields(&class)?
+                .into_iter()
+                .try_for_each(|field| jvmti.set_field_access_watch(&class, field))
+        })?;
+        jvmti.relinquish_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
+    }
+    Ok(())
+}
+
+/// Returns once a thread has begun to ask, which it does until the JVM ends.
+fn keep_asking(jvmti: &Jvmti, object: &JObject<'_>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::GET_MONITOR_INFO)?;
+    let (object, (asked, has_asked)) = (jvmti.global_ref(object)?, std::sync::mpsc::sync_channel(1));
+    jvmti.spawn_thread("asks", move |jvmti| {
+        while jvmti.with_jni(|env| jvmti.monitor_usage(env, &object).map(drop)).is_ok() {
+            _ = asked.try_send(());
+        }
+        Ok(())
+    })?;
+    Ok(has_asked.recv()?)
+}
+
+fn ask_during_attach(event: &MethodExited) -> Result<()> {
+    static FIRST: Once = Once::new();
+
+    let (jvmti, own) = (event.jvmti(), JThread::null());
+    if jvmti.thread_name(&own)? == "Attached Rust thread" {
+        let ask = |env: &mut Env<'_>| {
+            let object = env.new_string("any")?;
+            jvmti.monitor_usage(env, &object).map(drop)
+        };
+        FIRST.call_once(|| show("usage", jvmti.with_jni(ask)));
+    }
+    Ok(())
+}
+
+/// The parts of two agents in one JVM, such as `forces` beside `reads`, and `breaks` beside `retransforms`.
 struct Roles;
 
 impl Agent for Roles {
@@ -174,6 +233,24 @@ impl Agent for Roles {
         if vm.options().flag("retransforms") {
             vm.jvmti().add_capabilities(Capabilities::RETRANSFORM_CLASSES)?;
             vm.jvmti().subscribe(retransform_on_cue)?.keep();
+        }
+        let is_left = vm.options().flag("left");
+        if let Some(how) = vm.options().get("crosses") {
+            crossed::cross(vm.jvmti(), how, is_left)?;
+        }
+        if vm.options().flag("gives_back") {
+            vm.jvmti().add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
+            vm.jvmti().relinquish_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
+            vm.jvmti().subscribe(watch_and_give_back)?.keep();
+        }
+        if vm.options().flag("throws") {
+            vm.jvmti().subscribe(throw_at_exit)?.keep();
+        }
+        if vm.options().flag("asks") {
+            vm.jvmti().add_capabilities(Capabilities::GET_MONITOR_INFO)?;
+            vm.jvmti()
+                .subscribe_methods(Methods::matching("java.lang.Thread.<init>")?, ask_during_attach)?
+                .keep();
         }
         Ok(Self)
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jvmti_tests::{Java, Output, Scratch, agent, jdk};
+use jvmti_tests::{Java, Output, Scratch, agent, is_skipped_before, jdk};
 
 fn program(case: &str) -> Java {
     Java::program("invariants/Invariants").agent("invariants", "").arg(case)
@@ -50,11 +50,14 @@ fn a_class_keeps_its_original_bytes_when_a_redefinition_fails() {
 
 /// The program calls the agent that has the `second` role.
 fn two_agents(case: &str, first: &str, second: &str) -> Output {
+    with_two_agents(Java::program("invariants/Invariants").arg(case), first, second)
+}
+
+fn with_two_agents(java: Java, first: &str, second: &str) -> Output {
     let (scratch, library) = (Scratch::new(), agent("invariants"));
     let copy = scratch.path().join(library.file_name().unwrap());
     fs::copy(&library, &copy).unwrap();
-    let java = Java::program("invariants/Invariants").agent_path(&copy, first);
-    java.agent("invariants", second).arg(case).jvm_leaks_local_refs().run()
+    java.agent_path(&copy, first).agent("invariants", second).jvm_leaks_local_refs().run()
 }
 
 #[test]
@@ -77,4 +80,44 @@ fn what_one_agent_reads_lets_no_other_force_a_return() {
 #[test]
 fn a_class_can_be_retransformed_when_the_retransformation_of_another_agent_links_it() {
     two_agents("unlinked", "retransforms", "breaks").assert_line("inner: ok").assert_line("outer: ok");
+}
+
+#[test]
+fn two_agents_change_classes_in_the_events_that_they_cause_for_each_other() {
+    for how in ["crosses=prepare", "crosses=loader", "crosses=retransform"] {
+        let output = with_two_agents(Java::program("invariants/Crossed"), &format!("{how},left"), how);
+        output.assert_line("finished").assert_lacks("failed");
+    }
+}
+
+#[test]
+fn no_agent_throws_where_the_exit_would_come_again_for_ever() {
+    let output = two_agents("block", "throws", "forces");
+    output.assert_line("result 40").assert_line("afterBlock: ok").assert_line("thrown");
+    assert!(output.after("inBlock: ")[0].contains("a `synchronized` block cannot throw"), "{output}");
+    assert!(output.after("afterBlock: ")[1].contains("already ends by an exception"), "{output}");
+}
+
+#[test]
+fn a_monitor_is_not_read_while_another_agent_attaches_a_thread() {
+    if !is_skipped_before(23) {
+        let output = two_agents("attach", "asks", "");
+        output.assert_line("attach: ok");
+        assert!(output.after("usage: ")[0].contains("while a thread is being attached"), "{output}");
+    }
+}
+
+#[test]
+fn monitors_can_be_read_while_the_launcher_attaches_to_end_the_jvm() {
+    if !is_skipped_before(23) {
+        (0..8).for_each(|_| _ = program("monitors").run());
+    }
+}
+
+#[test]
+fn no_read_meets_a_watch_that_an_earlier_holder_of_the_capability_has_left() {
+    two_agents("left watched", "gives_back", "")
+        .assert_line("field: 3")
+        .assert_lacks("heard")
+        .assert_lacks("failed");
 }

@@ -3,6 +3,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
+import java.util.concurrent.locks.LockSupport;
 
 /** Lets the agent do what HotSpot does not expect. */
 public class Invariants {
@@ -51,6 +52,24 @@ public class Invariants {
         int plain() {
             return (int) total;
         }
+
+        int inBlock() {
+            synchronized (this) {
+                return (int) total;
+            }
+        }
+
+        int afterBlock(boolean isDone) {
+            synchronized (this) {
+                isDone = !isDone;
+            }
+            if (isDone) {
+                return 1;
+            }
+            synchronized (this) {
+                return 2;
+            }
+        }
     }
 
     static Object[] hoard;
@@ -68,6 +87,21 @@ public class Invariants {
             Watched watched = new Watched();
             run("watch", null);
             System.out.print("sum " + (watched.entered(1) + watched.plain()) + "\n");
+        } else if (args[0].equals("block")) {
+            Watched watched = new Watched();
+            run("watch", null);
+            try {
+                System.out.print("result " + watched.inBlock() + "\n");
+                watched.afterBlock(false);
+            } catch (IllegalStateException e) {
+                System.out.print("thrown\n");
+            }
+        } else if (args[0].equals("left watched")) {
+            Watched watched = new Watched();
+            new Twice();
+            run("read", watched);
+        } else if (args[0].equals("monitors")) {
+            contend(new Object());
         } else if (args[0].equals("unseen")) {
             Class<?> woven = new Woven().getClass();
             run("break", woven);
@@ -94,6 +128,21 @@ public class Invariants {
                 run("after", woven);
             }
         }
+    }
+
+    static void contend(Object lock) {
+        for (int i = 0; i < 2; i++) {
+            Thread thread = new Thread(() -> {
+                synchronized (lock) {
+                    while (true) {
+                        LockSupport.park();
+                    }
+                }
+            });
+            thread.setDaemon(true);
+            thread.start();
+        }
+        run("monitors", lock);
     }
 
     @SuppressWarnings("removal")
