@@ -9,7 +9,7 @@
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use jni::objects::JThread;
 use jvmti_core::__private::IgnorePoison;
@@ -24,9 +24,6 @@ pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
 
 /// The threads that are attached now, on JDK 19 to 21. A name can be changed.
 static ATTACHED: Mutex<Vec<ThreadKey>> = Mutex::new(Vec::new());
-
-/// Whether this library has ever been able to sample allocations.
-pub(crate) static HAS_SAMPLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_ATTACHING: Cell<bool> = const { Cell::new(false) };
@@ -66,8 +63,15 @@ pub(crate) fn is_listed(key: ThreadKey) -> bool {
 }
 
 impl Jvmti {
-    pub(crate) fn may_make_second_state(&self) -> bool {
+    fn may_make_second_state(&self) -> bool {
         self.vm_kind() == VmKind::HotSpot && (19..=21).contains(&self.version().jdk())
+    }
+
+    /// It is not 0 once any agent of this crate has been able to sample allocations, if that can make a second state.
+    pub(crate) fn sampling_mark(&self) -> Option<&'static AtomicUsize> {
+        static OWN: AtomicUsize = AtomicUsize::new(0);
+
+        self.may_make_second_state().then(|| self.shared_word(&OWN))
     }
 
     /// Call it once the current thread is attached.
@@ -105,20 +109,9 @@ impl Jvmti {
         Ok(Some(Turn(counts, Side::ReadingThreads)))
     }
 
-    /// It is the first slot of HotSpot's table of JVMTI functions, which is reserved, and which every agent can reach.
-    /// Where that table is not known to be writable, this library has a word of its own.
     fn counts_of_sides(&self) -> Option<&'static AtomicUsize> {
         static OWN: AtomicUsize = AtomicUsize::new(0);
 
-        if self.vm_kind() != VmKind::HotSpot || self.version().jdk() < 23 {
-            return None;
-        }
-        // A host may go by HotSpot's name.
-        if self.version().jdk() > 25 || self.export(c"gHotSpotVMStructs").is_none() {
-            return Some(&OWN);
-        }
-        // SAFETY: the environment is not disposed, or nothing would be exported. These JDKs have one table, a static
-        // that is not constant, and make no use of that slot, which begins as null.
-        Some(unsafe { AtomicUsize::from_ptr((*self.as_raw()).cast_mut().cast()) })
+        (self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 23).then(|| self.shared_word(&OWN))
     }
 }

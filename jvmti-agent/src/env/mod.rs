@@ -37,6 +37,7 @@ pub(crate) mod release_queue;
 pub(crate) mod replies;
 pub(crate) mod requests;
 mod shared_arenas;
+mod shared_word;
 pub(crate) mod slow_path;
 pub(crate) mod stack_room;
 pub(crate) mod start_up;
@@ -87,8 +88,8 @@ pub(crate) struct Environment {
     pub(crate) records: notification_state::ThreadRecords,
     pub(crate) endings: Arc<endings::Endings>,
     pub(crate) storage: local_storage::Storage,
-    /// Whether a walk may have tagged what is no object.
-    pub(crate) has_iterated: AtomicBool,
+    /// Whether it has walked the whole heap or from the roots, and so may have tagged what is no object.
+    pub(crate) has_walked: AtomicBool,
     /// The environment that keeps a forced result up to date.
     pub(crate) result_keeper: OnceLock<Jvmti>,
     pub(crate) detaching: detaching::Detaching,

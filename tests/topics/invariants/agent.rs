@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod crossed;
+mod shared;
 #[path = "../steps.rs"]
 mod steps;
 
@@ -31,6 +32,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
             println!("field: {}", jvmti.value(&subject)?.field("i")?);
         }
+        "follow" => shared::follow_attached(jvmti),
+        "fetch" => shared::fetch_held(jvmti)?,
         "monitors" => keep_asking(jvmti, &subject)?,
         "break" => {
             let method = jvmti.class_methods(&env.cast_local::<JClass<'_>>(subject)?)?[0];
@@ -237,6 +240,9 @@ impl Agent for Roles {
         let is_left = vm.options().flag("left");
         if let Some(how) = vm.options().get("crosses") {
             crossed::cross(vm.jvmti(), how, is_left)?;
+        }
+        if let Some(what) = vm.options().get("cue") {
+            shared::on_cue(vm.jvmti(), what)?;
         }
         if vm.options().flag("gives_back") {
             vm.jvmti().add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;

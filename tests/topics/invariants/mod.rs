@@ -121,3 +121,19 @@ fn no_read_meets_a_watch_that_an_earlier_holder_of_the_capability_has_left() {
         .assert_lacks("heard")
         .assert_lacks("failed");
 }
+
+#[test]
+fn an_attached_thread_stays_refused_once_another_agent_could_sample_allocations() {
+    if !is_skipped_before(11) {
+        let output = two_agents("follow", "cue=samples", "");
+        let (tries, is_refused) = (output.after("follow: "), (19..=21).contains(&jdk().version()));
+        assert!(tries[0] == "ok" && tries[1].contains("cannot follow a thread") == is_refused, "{output}");
+    }
+}
+
+#[test]
+fn what_may_be_a_filler_is_not_handed_out_once_another_agent_has_iterated() {
+    let output = two_agents("fetch", "cue=iterates", "");
+    let fetched = output.after("fetched: ");
+    assert!(fetched[0] == "1" && (fetched[1] == "0") == (jdk().version() < 19), "{output}");
+}

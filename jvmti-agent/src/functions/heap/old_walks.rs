@@ -58,6 +58,7 @@ impl Jvmti {
     where
         F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
     {
+        self.note_walk();
         let guard = self.bare_threads()?;
         self.iterate_from_roots(move |kind, referrer, object| {
             let next = visit(kind, referrer, object);

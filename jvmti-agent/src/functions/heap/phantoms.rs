@@ -5,7 +5,7 @@
 //!   objects afterwards. Before JDK 19 it passes for an `int[]` or an `Object`, and only being unreachable tells.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jni::objects::{JObject, JThread};
 
@@ -20,14 +20,28 @@ pub(crate) type Tagged<'a> = (Temporary<'a>, i64);
 impl Jvmti {
     /// Call this before a walk that also shows unreachable objects.
     pub(crate) fn note_iteration(&self) {
-        self.0.has_iterated.store(true, Relaxed);
+        self.note_walk();
+        self.iteration_mark().inspect(|mark| mark.store(1, Relaxed));
+    }
+
+    /// Call this before a walk from the roots. It reaches a filler that another agent has yet to rule out.
+    pub(super) fn note_walk(&self) {
+        self.0.has_walked.store(true, Relaxed);
+    }
+
+    /// It is not 0 once any agent of this crate has iterated, if a filler can pass for an object.
+    fn iteration_mark(&self) -> Option<&'static AtomicUsize> {
+        static OWN: AtomicUsize = AtomicUsize::new(0);
+
+        (self.version().jdk() < 19).then(|| self.shared_word(&OWN))
     }
 
     pub(crate) fn without_phantoms<'a>(&'a self, found: Vec<Tagged<'a>>) -> Result<Vec<Tagged<'a>>> {
         if self.vm_kind() != VmKind::HotSpot {
             return Ok(found);
         }
-        let may_have_fillers = self.0.has_iterated.load(Relaxed) && self.version().jdk() < 19;
+        let may_have_fillers = self.0.has_walked.load(Relaxed)
+            && self.iteration_mark().is_some_and(|mark| mark.load(Relaxed) != 0);
         let (mut kept, mut suspects, mut loaded) = (Vec::new(), Vec::new(), None);
         for tagged in found {
             // SAFETY: any object is a `JObject`.

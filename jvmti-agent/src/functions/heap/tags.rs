@@ -29,7 +29,8 @@ impl Jvmti {
     ///
     /// What only looks like an object is left out: the `Class` of a class that is not loaded, and the free part of an
     /// allocation buffer. Before JDK 19, finding the latter among `int[]` and plain `Object`s takes a walk of the heap,
-    /// if the agent has ever iterated over it. One that only another thread's local reference holds is then left out too.
+    /// if the agent has walked it and any agent has iterated over it. One that only another thread's local reference holds
+    /// is then left out too.
     pub fn objects_with_tags<'l>(&self, env: &mut Env<'l>, tags: &[i64]) -> Result<Vec<(JObject<'l>, i64)>> {
         if tags.contains(&0) {
             return Err(Error::with_code(

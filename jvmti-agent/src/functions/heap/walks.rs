@@ -141,8 +141,9 @@ impl Jvmti {
         })
     }
 
-    /// The caller holds the query's class.
+    /// Prepares a walk from the roots. The caller holds the query's class.
     fn guard(&self, query: &HeapQuery<'_>) -> Result<Option<Guard>> {
+        self.note_walk();
         let Some(threads) = self.bare_threads()? else { return Ok(None) };
         let class = query.class.map(|class| self.klass_of(threads.layout, class)).transpose()?;
         Ok(Some(Guard { threads, tagged: query.tagged, class_tagged: query.class_tagged, class }))

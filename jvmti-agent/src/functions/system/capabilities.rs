@@ -56,7 +56,7 @@ impl Jvmti {
             crate::env::slow_path::follow_execution();
         }
         if wanted.contains(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) {
-            crate::env::attaching::HAS_SAMPLED.store(true, SeqCst);
+            self.sampling_mark().inspect(|mark| mark.store(1, SeqCst));
         }
         // They are listed first, so that nobody begins to give them back. Whoever has begun finishes before the call.
         let mut new = wanted;

@@ -68,7 +68,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
                 records: Default::default(),
                 endings: Default::default(),
                 storage: Default::default(),
-                has_iterated: false.into(),
+                has_walked: false.into(),
                 result_keeper: Default::default(),
                 detaching: Default::default(),
                 per_thread: Default::default(),

@@ -5,18 +5,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
-use crate::env::attaching::{ATTACHED_NAME, HAS_SAMPLED, is_listed};
+use crate::env::attaching::{ATTACHED_NAME, is_listed};
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
 impl Jvmti {
     /// Refuses a thread for which HotSpot would make a second state.
     pub(crate) fn check_state_is_found(&self, thread: &JThread<'_>) -> Result<()> {
         const SAMPLING: Capabilities = Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
-        if !self.may_make_second_state() {
-            return Ok(());
-        }
+        let Some(mark) = self.sampling_mark() else { return Ok(()) };
         // Only one agent can have it.
-        let is_sampling = HAS_SAMPLED.load(Relaxed) || !self.potential_capabilities()?.contains(SAMPLING);
+        let is_sampling = mark.load(Relaxed) != 0 || !self.potential_capabilities()?.contains(SAMPLING);
         let is_attached = |name: String| match name.as_bytes() {
             // The thread's constructor may be running.
             b"" => {

@@ -24,6 +24,8 @@ public class Invariants {
 
     static class Unlinked {}
 
+    static class Cue {}
+
     static class Late {
         static int count;
     }
@@ -102,6 +104,10 @@ public class Invariants {
             run("read", watched);
         } else if (args[0].equals("monitors")) {
             contend(new Object());
+        } else if (args[0].equals("follow") || args[0].equals("fetch")) {
+            run(args[0], null);
+            new Cue();
+            run(args[0], null);
         } else if (args[0].equals("unseen")) {
             Class<?> woven = new Woven().getClass();
             run("break", woven);
