@@ -2,12 +2,12 @@
 #![forbid(unsafe_code)]
 
 mod crossed;
+mod monitors;
 mod shared;
 #[path = "../steps.rs"]
 mod steps;
 
 use std::cell::Cell;
-use std::sync::Once;
 
 use jvmti_agent::jni::objects::JByteArray;
 use jvmti_agent::jni::{Env, JValue};
@@ -34,7 +34,9 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         }
         "follow" => shared::follow_attached(jvmti),
         "fetch" => shared::fetch_held(jvmti)?,
-        "monitors" => keep_asking(jvmti, &subject)?,
+        "take" => jvmti.subscribe(take {})?.keep(),
+        "modules" => shared::read_at_module_loads(jvmti)?,
+        "monitors" => monitors::keep_asking(jvmti, &subject)?,
         "break" => {
             let method = jvmti.class_methods(&env.cast_local::<JClass<'_>>(subject)?)?[0];
             show("break", jvmti.set_breakpoint(method, 0).and_then(|()| jvmti.clear_breakpoint(method, 0)));
@@ -186,31 +188,9 @@ fn watch_and_give_back(event: &ClassPrepare) -> Result<()> {
     Ok(())
 }
 
-/// Returns once a thread has begun to ask, which it does until the JVM ends.
-fn keep_asking(jvmti: &Jvmti, object: &JObject<'_>) -> Result<()> {
-    jvmti.add_capabilities(Capabilities::GET_MONITOR_INFO)?;
-    let (object, (asked, has_asked)) = (jvmti.global_ref(object)?, std::sync::mpsc::sync_channel(1));
-    jvmti.spawn_thread("asks", move |jvmti| {
-        while jvmti.with_jni(|env| jvmti.monitor_usage(env, &object).map(drop)).is_ok() {
-            _ = asked.try_send(());
-        }
-        Ok(())
-    })?;
-    Ok(has_asked.recv()?)
-}
-
-fn ask_during_attach(event: &MethodExited) -> Result<()> {
-    static FIRST: Once = Once::new();
-
-    let (jvmti, own) = (event.jvmti(), JThread::null());
-    if jvmti.thread_name(&own)? == "Attached Rust thread" {
-        let ask = |env: &mut Env<'_>| {
-            let object = env.new_string("any")?;
-            jvmti.monitor_usage(env, &object).map(drop)
-        };
-        FIRST.call_once(|| show("usage", jvmti.with_jni(ask)));
-    }
-    Ok(())
+#[jvmti_event(methods = "Invariants.take")]
+fn take(_: &MethodEntered, text: Option<String>) {
+    println!("took {text:?}");
 }
 
 /// The parts of two agents in one JVM, such as `forces` beside `reads`, and `breaks` beside `retransforms`.
@@ -252,10 +232,19 @@ impl Agent for Roles {
         if vm.options().flag("throws") {
             vm.jvmti().subscribe(throw_at_exit)?.keep();
         }
+        if vm.options().flag("keeps_asking") {
+            vm.jvmti().subscribe(monitors::ask_from_start)?.keep();
+        }
+        if vm.options().flag("holds_main") {
+            vm.jvmti().subscribe(monitors::hold_main)?.keep();
+        }
         if vm.options().flag("asks") {
             vm.jvmti().add_capabilities(Capabilities::GET_MONITOR_INFO)?;
             vm.jvmti()
-                .subscribe_methods(Methods::matching("java.lang.Thread.<init>")?, ask_during_attach)?
+                .subscribe_methods(
+                    Methods::matching("java.lang.Thread.<init>")?,
+                    monitors::ask_during_attach,
+                )?
                 .keep();
         }
         Ok(Self)

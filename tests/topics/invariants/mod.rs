@@ -1,6 +1,7 @@
 //! What HotSpot takes for granted of the JDK's code, and of a redefinition that fails.
 
 use std::fs;
+use std::path::PathBuf;
 
 use jvmti_tests::{Java, Output, Scratch, agent, is_skipped_before, jdk};
 
@@ -53,11 +54,16 @@ fn two_agents(case: &str, first: &str, second: &str) -> Output {
     with_two_agents(Java::program("invariants/Invariants").arg(case), first, second)
 }
 
-fn with_two_agents(java: Java, first: &str, second: &str) -> Output {
-    let (scratch, library) = (Scratch::new(), agent("invariants"));
+fn copy_of_agent(scratch: &Scratch) -> PathBuf {
+    let library = agent("invariants");
     let copy = scratch.path().join(library.file_name().unwrap());
     fs::copy(&library, &copy).unwrap();
-    java.agent_path(&copy, first).agent("invariants", second).jvm_leaks_local_refs().run()
+    copy
+}
+
+fn with_two_agents(java: Java, first: &str, second: &str) -> Output {
+    let scratch = Scratch::new();
+    java.agent_path(copy_of_agent(&scratch), first).agent("invariants", second).jvm_leaks_local_refs().run()
 }
 
 #[test]
@@ -110,7 +116,7 @@ fn a_monitor_is_not_read_while_another_agent_attaches_a_thread() {
 #[test]
 fn monitors_can_be_read_while_the_launcher_attaches_to_end_the_jvm() {
     if !is_skipped_before(23) {
-        (0..8).for_each(|_| _ = program("monitors").run());
+        ["main", "renamed"].repeat(4).into_iter().for_each(|name| _ = program("monitors").arg(name).run());
     }
 }
 
@@ -136,4 +142,27 @@ fn what_may_be_a_filler_is_not_handed_out_once_another_agent_has_iterated() {
     let output = two_agents("fetch", "cue=iterates", "");
     let fetched = output.after("fetched: ");
     assert!(fetched[0] == "1" && (fetched[1] == "0") == (jdk().version() < 19), "{output}");
+}
+
+#[test]
+fn a_monitor_is_not_read_while_a_later_agent_keeps_the_launcher_at_its_end() {
+    if !is_skipped_before(23) {
+        let scratch = Scratch::new();
+        let mut java = Java::program("Echo").agent_path(copy_of_agent(&scratch), "keeps_asking").spawn();
+        java.wait_for("ready");
+        assert!(java.attach("invariants", "holds_main"));
+        java.finish().assert_contains("while the main thread ends");
+    }
+}
+
+#[test]
+fn no_module_is_changed_while_the_application_loads_a_class_for_modules() {
+    if !is_skipped_before(17) {
+        program("modules").run().assert_contains("may be loading a class for that");
+    }
+}
+
+#[test]
+fn a_string_whose_constructor_has_not_run_is_empty() {
+    program("bare string").run().assert_line(r#"took Some("")"#);
 }

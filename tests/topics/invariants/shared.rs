@@ -55,3 +55,19 @@ pub(crate) fn fetch_held(jvmti: &Jvmti) -> Result<()> {
         found.map(|count| println!("fetched: {count}"))
     })
 }
+
+/// The application's first use of a module's reads loads this class.
+pub(crate) fn read_at_module_loads(jvmti: &Jvmti) -> Result<()> {
+    let read = |event: &ClassFileLoadHook| {
+        if event.name().is_some_and(|name| name.to_str() == "java/lang/Module$ReflectionData") {
+            let jvmti = event.jvmti();
+            let read = jvmti.with_jni(|env| {
+                let base = jvmti.named_module(env, None, "java.lang")?.context("java.base")?;
+                let logging = jvmti.named_module(env, None, "java.util.logging")?.context("java.logging")?;
+                jvmti.add_module_reads(&base, &logging)
+            });
+            show("read", read);
+        }
+    };
+    jvmti.subscribe(read).map(Subscription::keep)
+}

@@ -7,7 +7,10 @@ use crate::env::Jvmti;
 use crate::env::arguments::java_string;
 use crate::env::memory::{Locals, get_array};
 use crate::env::thread_flags::{FlagGuard, ThreadFlag};
-use crate::{Error, ErrorCode, Result, sys};
+use crate::{Error, ErrorCode, Frame, Result, sys};
+
+/// The classes whose code an `add_module_` function runs, with those nested in them.
+const MODULE_CODE: [&str; 3] = ["java.lang.Module", "java.lang.WeakPairMap", "jdk.internal.module.Modules"];
 
 impl Jvmti {
     /// Every module, the unnamed ones included. Like all module functions, it needs JDK 9.
@@ -43,9 +46,10 @@ impl Jvmti {
 
     /// Lets `module` read `other`.
     ///
-    /// Each `add_module_` function is refused in a handler that one of them has caused.
+    /// Each `add_module_` function is refused in a handler that one of them has caused, and while the JDK's code for
+    /// modules loads a class or allocates.
     pub fn add_module_reads(&self, module: &JObject<'_>, other: &JObject<'_>) -> Result<()> {
-        let _alone = change_alone()?;
+        let _alone = self.change_alone()?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
             call_java!(self, AddModuleReads, self.module_argument(module)?, self.module_argument(other)?)
@@ -54,7 +58,7 @@ impl Jvmti {
 
     /// Exports a package of `module`, given as `java.lang` or `java/lang`, to the module `to`.
     pub fn add_module_exports(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
-        let _alone = change_alone()?;
+        let _alone = self.change_alone()?;
         let name = java_string("package", &package.replace('/', "."))?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
@@ -71,7 +75,7 @@ impl Jvmti {
 
     /// Opens a package of `module`, given as `java.lang` or `java/lang`, to reflection by the module `to`.
     pub fn add_module_opens(&self, module: &JObject<'_>, package: &str, to: &JObject<'_>) -> Result<()> {
-        let _alone = change_alone()?;
+        let _alone = self.change_alone()?;
         let name = java_string("package", &package.replace('/', "."))?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
@@ -88,7 +92,7 @@ impl Jvmti {
 
     /// Lets `module` load a service.
     pub fn add_module_uses(&self, module: &JObject<'_>, service: &JClass<'_>) -> Result<()> {
-        let _alone = change_alone()?;
+        let _alone = self.change_alone()?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe { call_java!(self, AddModuleUses, self.module_argument(module)?, service.as_raw()) }
     }
@@ -100,7 +104,7 @@ impl Jvmti {
         service: &JClass<'_>,
         provider: &JClass<'_>,
     ) -> Result<()> {
-        let _alone = change_alone()?;
+        let _alone = self.change_alone()?;
         // SAFETY: the references are valid, and each module is checked.
         unsafe {
             call_java!(
@@ -121,14 +125,22 @@ impl Jvmti {
         }
         Ok(module.as_raw())
     }
-}
 
-/// Java that needs the class which its thread is loading fails, and does so for good, also for the application.
-fn change_alone() -> Result<FlagGuard> {
-    if ThreadFlag::ChangingModule.is_current() {
-        return Err(Error::msg(
-            "this thread is already changing a module, and may be loading a class for that",
-        ));
+    /// Java that needs the class which its thread is loading fails, and does so for good, also for the application.
+    fn change_alone(&self) -> Result<FlagGuard> {
+        // The application or another agent may have called that code.
+        let is_for_modules = |frame: &Frame| {
+            let is_listed = |class: &str| MODULE_CODE.iter().any(|&it| class.split('$').next() == Some(it));
+            self.method_name(frame.method()).is_ok_and(|method| is_listed(method.class()))
+        };
+        let frames = || self.frames(&Default::default(), usize::MAX).unwrap_or_default();
+        if ThreadFlag::ChangingModule.is_current()
+            || ThreadFlag::Loading.is_current() && frames().iter().any(is_for_modules)
+        {
+            return Err(Error::msg(
+                "this thread is already changing a module or asking one, and may be loading a class for that",
+            ));
+        }
+        Ok(ThreadFlag::ChangingModule.enter())
     }
-    Ok(ThreadFlag::ChangingModule.enter())
 }

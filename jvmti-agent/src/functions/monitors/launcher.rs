@@ -1,7 +1,8 @@
 //! Keeps `GetObjectMonitorUsage` clear of the launcher, whose `main` thread ends and attaches again to shut the JVM down.
 //!
 //! From JDK 23 on, that function crashes on a thread that is attaching. So an environment of its own holds `main` at its
-//! end until the calls are over, and later ones wait until the thread is back.
+//! end until the calls are over, and later ones wait until the thread is back. Its name can be changed, but it is the
+//! first of the JVM's threads for as long as it lives.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -13,7 +14,7 @@ use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::polling::wait_briefly;
 use crate::functions::system::environments::release;
-use crate::{Capabilities, EventId, Result, VmKind, sys};
+use crate::{Capabilities, Error, EventId, Result, VmKind, sys};
 
 static READERS: AtomicUsize = AtomicUsize::new(0);
 /// Whether `main` may have ended and not be back.
@@ -53,8 +54,16 @@ impl Jvmti {
             return Ok(Some(reading));
         }
         drop(reading);
+        // Another handler may keep it in `ThreadEnd`, and this may be that handler.
+        match self.for_main(&|main| Ok(self.thread_key(main)? == self.thread_key(&JThread::null())?))? {
+            Some(true) => return Ok(None),
+            Some(false) if !wait_briefly(|| !matches!(self.for_main(&|_| Ok(true)), Ok(Some(_)))) => {
+                return Err(Error::msg("this JDK cannot tell a monitor's usage while the main thread ends"));
+            }
+            _ => {}
+        }
         // A program that embeds the JVM need not come back.
-        wait_briefly(|| self.for_thread_named("DestroyJavaVM", &|_| Ok(())).unwrap_or(true));
+        wait_briefly(|| self.is_back().unwrap_or(true));
         IS_AWAY.store(false, SeqCst);
         Ok(Some(Reading::begin()))
     }
@@ -74,16 +83,22 @@ impl Jvmti {
                 main.as_raw()
             )
         };
-        IS_AWAY.fetch_or(!self.for_thread_named("main", &follow)?, SeqCst);
+        let is_followed = self.for_main(&|main| Ok(follow(main).is_ok()))? == Some(true);
+        IS_AWAY.fetch_or(!is_followed, SeqCst);
         Ok(())
     }
 
-    /// Says whether `f` has succeeded for such a thread.
-    fn for_thread_named(&self, name: &str, f: &dyn Fn(&JThread<'_>) -> Result<()>) -> Result<bool> {
-        let is_it = |thread: &JThread<'_>| self.thread_name(thread).is_ok_and(|found| found == name);
+    /// `None` once `main` is gone. The next thread is one of the JDK's daemons.
+    fn for_main(&self, f: &dyn Fn(&JThread<'_>) -> Result<bool>) -> Result<Option<bool>> {
         self.with_jni(|env| {
-            Ok(self.all_threads(env)?.iter().any(|thread| is_it(thread) && f(thread).is_ok()))
+            let Some(first) = self.all_threads(env)?.into_iter().next() else { return Ok(None) };
+            (!self.thread_info(env, &first)?.is_daemon()).then(|| f(&first)).transpose()
         })
+    }
+
+    fn is_back(&self) -> Result<bool> {
+        let is_it = |thread: &JThread<'_>| self.thread_name(thread).is_ok_and(|name| name == "DestroyJavaVM");
+        self.with_jni(|env| Ok(self.all_threads(env)?.iter().any(is_it)))
     }
 }
 

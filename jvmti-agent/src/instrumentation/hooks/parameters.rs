@@ -237,7 +237,10 @@ unsafe fn text(jni: *mut sys::JNIEnv, string: sys::jstring) -> String {
             &mut long.spare_capacity_mut()[..count]
         });
         room[count - 1].write([0; BLOCK]);
-        raw_jni!(jni, GetStringRegion, string, 0, length as sys::jint, room.as_mut_ptr().cast());
+        // One whose constructor has not run has no array, which JDK 8 would read.
+        if length > 0 {
+            raw_jni!(jni, GetStringRegion, string, 0, length as sys::jint, room.as_mut_ptr().cast());
+        }
         (std::slice::from_raw_parts(room.as_ptr().cast::<u16>(), count * BLOCK), length)
     };
     // SAFETY: the caller vouches for `jni`.

@@ -1,5 +1,7 @@
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
@@ -76,7 +78,7 @@ public class Invariants {
 
     static Object[] hoard;
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
         if (args[0].equals("boxes")) {
             run("boxes", null);
             System.out.print("boxed " + Integer.valueOf(-1001) + " " + Integer.valueOf(-1002) + " " + Integer.valueOf("1") + "\n");
@@ -103,11 +105,18 @@ public class Invariants {
             new Twice();
             run("read", watched);
         } else if (args[0].equals("monitors")) {
+            Thread.currentThread().setName(args[1]);
             contend(new Object());
         } else if (args[0].equals("follow") || args[0].equals("fetch")) {
             run(args[0], null);
             new Cue();
             run(args[0], null);
+        } else if (args[0].equals("modules")) {
+            run("modules", null);
+            Class<?>[] types = {Runnable.class};
+            Proxy.newProxyInstance(Invariants.class.getClassLoader(), types, (proxy, method, values) -> null);
+        } else if (args[0].equals("bare string")) {
+            takeBareString();
         } else if (args[0].equals("unseen")) {
             Class<?> woven = new Woven().getClass();
             run("break", woven);
@@ -134,6 +143,15 @@ public class Invariants {
                 run("after", woven);
             }
         }
+    }
+
+    static void take(String text) {}
+
+    static void takeBareString() throws ReflectiveOperationException {
+        Field field = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        run("take", null);
+        take((String) field.getType().getMethod("allocateInstance", Class.class).invoke(field.get(null), String.class));
     }
 
     static void contend(Object lock) {
