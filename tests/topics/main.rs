@@ -42,6 +42,7 @@ mod stops;
 mod stubs;
 mod subjects;
 mod subscriptions;
+mod switching;
 mod threads;
 #[cfg(target_os = "linux")]
 mod time;

@@ -5,6 +5,7 @@
 //! - From JDK 23 on, `GetObjectMonitorUsage` reads that object of every thread.
 //! - On JDK 19 to 21, sampling the allocation of that object gives the thread a JVMTI state without one. A call that
 //!   looks the state up by the object makes a second, and the first is left pointing at the thread once it is freed.
+//!   Turning on the JVM's first event of those that are kept for each thread does both, to every thread.
 
 use std::cell::Cell;
 use std::ffi::CStr;
@@ -24,6 +25,10 @@ pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
 
 /// The threads that are attached now, on JDK 19 to 21. A name can be changed.
 static ATTACHED: Mutex<Vec<ThreadKey>> = Mutex::new(Vec::new());
+
+/// The bits of [`Jvmti::state_marks`].
+pub(crate) const HAS_SAMPLED: usize = 1;
+const HAS_ATTACHED: usize = 2;
 
 thread_local! {
     static IS_ATTACHING: Cell<bool> = const { Cell::new(false) };
@@ -67,8 +72,8 @@ impl Jvmti {
         self.vm_kind() == VmKind::HotSpot && (19..=21).contains(&self.version().jdk())
     }
 
-    /// It is not 0 once any agent of this crate has been able to sample allocations, if that can make a second state.
-    pub(crate) fn sampling_mark(&self) -> Option<&'static AtomicUsize> {
+    /// What all agents of this crate have done, if that can make a second state.
+    pub(crate) fn state_marks(&self) -> Option<&'static AtomicUsize> {
         static OWN: AtomicUsize = AtomicUsize::new(0);
 
         self.may_make_second_state().then(|| self.shared_word(&OWN))
@@ -84,6 +89,7 @@ impl Jvmti {
     /// Hold the result while the current thread attaches. The wait has an end because the other side may be suspended,
     /// or in a handler that waits for this one.
     pub(crate) fn turn_to_attach(&self) -> Result<Option<Turn>> {
+        self.state_marks().inspect(|marks| _ = marks.fetch_or(HAS_ATTACHED, SeqCst));
         let Some(counts) = self.counts_of_sides() else { return Ok(None) };
         // It counts while it waits, so that a loop of readers cannot keep it out.
         counts.fetch_add(Side::Attaching as usize, SeqCst);

@@ -3,7 +3,7 @@
 //! | JDK | It holds |
 //! |---|---|
 //! | Up to 18 | 1 once an agent has iterated over the heap |
-//! | 19 to 21 | 1 once an agent has been able to sample allocations |
+//! | 19 to 21 | Bit 0 once an agent has been able to sample allocations, and bit 1 once one has attached a thread |
 //! | 23 to 25 | The numbers of threads that attach, and that read a monitor's usage |
 
 use std::sync::atomic::AtomicUsize;

@@ -71,19 +71,18 @@ impl Jvmti {
     fn follow_main(&self, own: &Jvmti) -> Result<()> {
         let mut callbacks = EventCallbacks::default();
         callbacks.set::<events::ThreadEnd>(Some(ended));
-        // SAFETY: the callback uses only statics.
+        callbacks.set::<events::ClassLoad>(Some(ignore));
+        // SAFETY: the callbacks use only statics.
         unsafe { own.set_callbacks(&callbacks) }?;
-        // SAFETY: the reference is valid.
-        let follow = |main: &JThread<'_>| unsafe {
-            call!(
-                own,
-                SetEventNotificationMode,
-                sys::JVMTI_ENABLE,
-                EventId::THREAD_END.as_raw(),
-                main.as_raw()
-            )
+        // SAFETY: the reference is null or valid.
+        let switch = |mode, event: EventId, thread: &JThread<'_>| unsafe {
+            call!(own, SetEventNotificationMode, mode, event.as_raw(), thread.as_raw())
         };
-        let is_followed = self.for_main(&|main| Ok(follow(main).is_ok()))? == Some(true);
+        // If the JVM's first event of single threads were for one alone, later ones would miss the others that live now.
+        switch(sys::JVMTI_ENABLE, EventId::CLASS_LOAD, &JThread::null())?;
+        let follow = |main: &JThread<'_>| Ok(switch(sys::JVMTI_ENABLE, EventId::THREAD_END, main).is_ok());
+        let is_followed = self.for_main(&follow)? == Some(true);
+        switch(sys::JVMTI_DISABLE, EventId::CLASS_LOAD, &JThread::null())?;
         IS_AWAY.fetch_or(!is_followed, SeqCst);
         Ok(())
     }
@@ -107,3 +106,5 @@ extern "system" fn ended(_: *mut sys::jvmtiEnv, _: *mut sys::JNIEnv, _: sys::jth
     IS_AWAY.store(true, SeqCst);
     wait_briefly(|| READERS.load(SeqCst) == 0);
 }
+
+extern "system" fn ignore(_: *mut sys::jvmtiEnv, _: *mut sys::JNIEnv, _: sys::jthread, _: sys::jclass) {}

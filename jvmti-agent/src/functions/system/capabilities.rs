@@ -56,7 +56,8 @@ impl Jvmti {
             crate::env::slow_path::follow_execution();
         }
         if wanted.contains(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) {
-            self.sampling_mark().inspect(|mark| mark.store(1, SeqCst));
+            self.state_marks()
+                .inspect(|marks| _ = marks.fetch_or(crate::env::attaching::HAS_SAMPLED, SeqCst));
         }
         // They are listed first, so that nobody begins to give them back. Whoever has begun finishes before the call.
         let mut new = wanted;

@@ -1,20 +1,22 @@
 //! Threads that are attaching, or that `with_jni` attached, as the subject of a call.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use jni::objects::JThread;
+use jvmti_core::{EventCallbacks, events};
 
 use crate::env::Jvmti;
-use crate::env::attaching::{ATTACHED_NAME, is_listed};
-use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
+use crate::env::attaching::{ATTACHED_NAME, HAS_SAMPLED, is_listed};
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, sys};
 
 impl Jvmti {
     /// Refuses a thread for which HotSpot would make a second state.
     pub(crate) fn check_state_is_found(&self, thread: &JThread<'_>) -> Result<()> {
         const SAMPLING: Capabilities = Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
-        let Some(mark) = self.sampling_mark() else { return Ok(()) };
+        let Some(marks) = self.state_marks() else { return Ok(()) };
         // Only one agent can have it.
-        let is_sampling = mark.load(Relaxed) != 0 || !self.potential_capabilities()?.contains(SAMPLING);
+        let is_sampling =
+            marks.load(SeqCst) & HAS_SAMPLED != 0 || !self.potential_capabilities()?.contains(SAMPLING);
         let is_attached = |name: String| match name.as_bytes() {
             // The thread's constructor may be running.
             b"" => {
@@ -32,6 +34,28 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));
         }
         Ok(())
+    }
+
+    /// Call it before turning off an event that is kept for each thread. If none were left, the next would make the
+    /// second state, so an environment that is never released has `ThreadEnd` from now on.
+    pub(crate) fn keep_an_event_on(&self) {
+        static IS_KEPT: AtomicBool = AtomicBool::new(false);
+
+        extern "system" fn ignore(_: *mut sys::jvmtiEnv, _: *mut sys::JNIEnv, _: sys::jthread) {}
+
+        if IS_KEPT.load(SeqCst) || self.state_marks().is_none_or(|marks| marks.load(SeqCst) == 0) {
+            return;
+        }
+        let Ok(own) = self.side_environment(Capabilities::NONE) else { return };
+        let mut callbacks = EventCallbacks::default();
+        callbacks.set::<events::ThreadEnd>(Some(ignore));
+        let (event, all) = (EventId::THREAD_END.as_raw(), std::ptr::null_mut());
+        // SAFETY: the callback does nothing, and its library stays mapped. Null stands for all threads.
+        let kept = unsafe {
+            own.set_callbacks(&callbacks)
+                .and_then(|()| call!(&own, SetEventNotificationMode, sys::JVMTI_ENABLE, event, all))
+        };
+        IS_KEPT.fetch_or(kept.is_ok(), SeqCst);
     }
 
     /// Call it before throwing into the current thread.
