@@ -26,7 +26,7 @@ use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
 use crate::report::report;
 use crate::subscriptions::deferred;
-use crate::{Capabilities, Error, EventId, Frame, MethodId, Result, Subscription};
+use crate::{Capabilities, Error, EventId, MethodId, Result, Subscription};
 
 thread_local! {
     /// Whether this thread will settle when its batch ends, and whether it must then look again.
@@ -90,7 +90,7 @@ impl HotSpot {
             other => other.ok(),
         };
         let mut turn = try_turn();
-        if turn.is_none() && !self.is_preparing_class() {
+        if turn.is_none() && !ThreadFlag::Linking.is_current() && !self.jvmti.may_be_loading_class() {
             return Some(applied.lock().ignore_poison());
         }
         wait_briefly(|| {
@@ -98,16 +98,6 @@ impl HotSpot {
             turn.is_some()
         });
         turn
-    }
-
-    /// Whether the current thread is in a class event, or in any handler above a class loader's code.
-    fn is_preparing_class(&self) -> bool {
-        let is_loader = |frame: &Frame| {
-            self.jvmti.method_name(frame.method()).is_ok_and(|name| name.name() == "loadClass")
-        };
-        ThreadFlag::Loading.is_current()
-            || ThreadFlag::Linking.is_current()
-            || self.jvmti.frames(&Default::default(), usize::MAX).is_ok_and(|all| all.iter().any(is_loader))
     }
 
     /// For a thread that has given up its turn. A detach settles for itself.

@@ -41,6 +41,16 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             let method = jvmti.class_methods(&env.cast_local::<JClass<'_>>(subject)?)?[0];
             show("break", jvmti.set_breakpoint(method, 0).and_then(|()| jvmti.clear_breakpoint(method, 0)));
         }
+        "while loading" => {
+            let holder = jvmti.global_ref(&env.cast_local::<JClass<'_>>(subject)?)?;
+            let hook = move |event: &ClassFileLoadHook| {
+                if event.name() == Some(jni_str!("Invariants$Held")) {
+                    show("while loading", event.jvmti().retransform_classes(&[&holder]));
+                }
+            };
+            jvmti.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?;
+            jvmti.subscribe(hook)?.keep();
+        }
         "weave" => {
             jvmti.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
             jvmti.subscribe_methods(Methods::matching("Invariants$Woven")?, |_: &MethodEntered| {})?.keep();

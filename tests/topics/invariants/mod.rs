@@ -89,6 +89,13 @@ fn a_class_can_be_retransformed_when_the_retransformation_of_another_agent_links
 }
 
 #[test]
+fn a_class_can_be_retransformed_while_the_type_of_its_field_is_loading() {
+    let output = program("held").run();
+    assert_eq!(output.after("while loading: "), ["ok"], "{output}");
+    output.assert_line("loaded Invariants$Held");
+}
+
+#[test]
 fn two_agents_change_classes_in_the_events_that_they_cause_for_each_other() {
     for how in ["crosses=prepare", "crosses=loader", "crosses=retransform"] {
         let output = with_two_agents(Java::program("invariants/Crossed"), &format!("{how},left"), how);

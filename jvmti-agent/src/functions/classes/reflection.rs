@@ -7,7 +7,8 @@ use jni::{Env, jni_sig, jni_str};
 use jvmti_classfile::ParameterNames;
 
 use crate::env::Jvmti;
-use crate::{MethodId, Result};
+use crate::env::thread_flags::ThreadFlag;
+use crate::{Frame, MethodId, Result};
 
 /// Its name and its access flags.
 type Parameter = (Vec<u8>, u16);
@@ -55,9 +56,19 @@ impl Jvmti {
         Ok(all)
     }
 
-    /// This also loads the classes of its public fields.
+    /// Whether the current thread is in an event that loading a class can cause, or above a class loader's code.
+    pub(crate) fn may_be_loading_class(&self) -> bool {
+        let is_loader =
+            |frame: &Frame| self.method_name(frame.method()).is_ok_and(|name| name.name() == "loadClass");
+        ThreadFlag::Loading.is_current()
+            || self.frames(&Default::default(), usize::MAX).is_ok_and(|all| all.iter().any(is_loader))
+    }
+
+    /// This also loads the classes of its public fields. So it does nothing on a thread that may be loading one of
+    /// those, which would then be defined twice.
     pub(super) fn try_to_link(&self, class: &JClass<'_>) {
-        if self.class_status(class).is_ok_and(|status| !status.is_prepared()) {
+        if self.class_status(class).is_ok_and(|status| !status.is_prepared()) && !self.may_be_loading_class()
+        {
             let (name, signature) =
                 (jni_str!("getDeclaredFields0"), jni_sig!("(Z)[Ljava/lang/reflect/Field;"));
             // It links the class first, which is all that matters here.

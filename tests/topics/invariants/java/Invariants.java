@@ -26,6 +26,12 @@ public class Invariants {
 
     static class Unlinked {}
 
+    static class Holder {
+        public Held field;
+    }
+
+    static class Held {}
+
     static class Cue {}
 
     static class Late {
@@ -124,6 +130,9 @@ public class Invariants {
             run("break", woven);
             new Thrice();
             run("break", woven);
+        } else if (args[0].equals("held")) {
+            run("while loading", Holder.class);
+            System.out.print("loaded " + new Held().getClass().getName() + "\n");
         } else if (args[0].equals("unlinked")) {
             run("outer", Unlinked.class);
         } else if (args[0].equals("undefined")) {
