@@ -88,8 +88,8 @@ impl Jvmti {
 
     /// Whether it is internal to the classes whose fields this crate uses for itself. No Java runs.
     fn is_kept_by_jdk(&self, class: &JClass<'_>, field: FieldId) -> Result<bool> {
-        let modifiers = self.field_modifiers(class, field)?;
-        if self.vm_kind() != VmKind::HotSpot || modifiers.is_public() || modifiers.is_protected() {
+        let is_open = || self.field_modifiers(class, field).map(|it| it.is_public() || it.is_protected());
+        if self.vm_kind() != VmKind::HotSpot || is_open()? {
             return Ok(false);
         }
         let name = self.with_holder(class, field, &|holder| self.class_name(holder))??;
