@@ -80,7 +80,8 @@ impl<'a, E: Event> Delivery<'a, E> {
     }
 
     /// Runs the next handler. `P` is `E`, which the caller knows but cannot prove to the compiler.
-    #[inline(always)]
+    // Without optimization no two inlined copies share any stack, so a listener's frame would grow with each handler.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run<P: 'static>(&mut self, handler: impl FnOnce(&P) -> Result<()>) {
         let (index, handlers) = (self.next, self.handlers);
         self.next += 1;
