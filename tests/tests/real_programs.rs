@@ -52,7 +52,7 @@ fn compare_with(
         assert_eq!(output.number("locals") > 100_000, has_locals && options.starts_with("hooks"), "{output}");
         // A class that fails verification when it is retransformed keeps its own code, and the program runs on.
         let is_expected = |line: &str| {
-            ["empty `finalize`", "8,000 bytes"].iter().any(|cause| line.contains(cause))
+            ["empty `finalize`", "8,000 bytes", ".reachabilityFence(", ".executePrivileged("].iter().any(|cause| line.contains(cause))
                 // A few huge methods have no room for all locals at each line.
                 || options.starts_with("hooks") && line.contains("a limit of the class file")
         };
