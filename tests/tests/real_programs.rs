@@ -51,8 +51,9 @@ fn compare_with(
         assert!(output.number("events") > if options.ends_with('0') { 1_000_000 } else { 10 }, "{output}");
         assert_eq!(output.number("locals") > 100_000, has_locals && options.starts_with("hooks"), "{output}");
         // A class that fails verification when it is retransformed keeps its own code, and the program runs on.
+        let causes = ["empty `finalize`", "8,000 bytes", ".reachabilityFence(", ".executePrivileged("];
         let is_expected = |line: &str| {
-            ["empty `finalize`", "8,000 bytes", ".reachabilityFence(", ".executePrivileged("].iter().any(|cause| line.contains(cause))
+            causes.iter().any(|cause| line.contains(cause))
                 // A few huge methods have no room for all locals at each line.
                 || options.starts_with("hooks") && line.contains("a limit of the class file")
         };
