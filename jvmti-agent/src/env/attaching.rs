@@ -18,7 +18,7 @@ use jvmti_core::__private::IgnorePoison;
 use super::polling::wait_briefly;
 use super::thread_key::ThreadKey;
 use super::{Jvmti, VmKind};
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 
 /// What an attached thread is called, by which every agent knows it.
 pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
@@ -26,19 +26,25 @@ pub(crate) const ATTACHED_NAME: &CStr = c"Attached Rust thread";
 /// The threads that are attached now, on JDK 19 to 21. A name can be changed.
 static ATTACHED: Mutex<Vec<ThreadKey>> = Mutex::new(Vec::new());
 
-/// The bits of [`Jvmti::state_marks`].
-pub(crate) const HAS_SAMPLED: usize = 1;
-const HAS_ATTACHED: usize = 2;
+/// The bits of [`Jvmti::state_marks`]. The first says that a thread may have got a state without an object.
+pub(crate) const HAS_BARE_STATE: usize = 1 << 31;
+pub(crate) const HAS_ATTACHED: usize = 1 << 30;
 
 thread_local! {
     static IS_ATTACHING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// One word counts the threads on both sides, each in steps of its value. Agents of all versions share it.
+/// The shared word counts the threads on both sides, each in steps of its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
     Attaching = 1,
-    ReadingThreads = 1 << 16,
+    ReadingThreads = 1 << 15,
+}
+
+impl Side {
+    fn count_in(self, word: usize) -> usize {
+        word / self as usize % (1 << 15)
+    }
 }
 
 /// Counts a thread on its side while it lives.
@@ -74,9 +80,7 @@ impl Jvmti {
 
     /// What all agents of this crate have done, if that can make a second state.
     pub(crate) fn state_marks(&self) -> Option<&'static AtomicUsize> {
-        static OWN: AtomicUsize = AtomicUsize::new(0);
-
-        self.may_make_second_state().then(|| self.shared_word(&OWN))
+        self.may_make_second_state().then(|| self.shared_word())
     }
 
     /// Call it once the current thread is attached.
@@ -89,35 +93,35 @@ impl Jvmti {
     /// Hold the result while the current thread attaches. The wait has an end because the other side may be suspended,
     /// or in a handler that waits for this one.
     pub(crate) fn turn_to_attach(&self) -> Result<Option<Turn>> {
-        self.state_marks().inspect(|marks| _ = marks.fetch_or(HAS_ATTACHED, SeqCst));
-        let Some(counts) = self.counts_of_sides() else { return Ok(None) };
+        let marks = self.state_marks().inspect(|marks| _ = marks.fetch_or(HAS_ATTACHED, SeqCst));
+        let Some(word) = marks.or_else(|| self.monitor_usage_counts()) else { return Ok(None) };
         // It counts while it waits, so that a loop of readers cannot keep it out.
-        counts.fetch_add(Side::Attaching as usize, SeqCst);
-        let turn = Turn(counts, Side::Attaching);
+        word.fetch_add(Side::Attaching as usize, SeqCst);
+        let turn = Turn(word, Side::Attaching);
         IS_ATTACHING.set(true);
-        if !wait_briefly(|| counts.load(SeqCst) < Side::ReadingThreads as usize) {
-            return Err(Error::msg("cannot attach while another thread stays in `monitor_usage`"));
+        if !wait_briefly(|| Side::ReadingThreads.count_in(word.load(SeqCst)) == 0) {
+            return Err(Error::msg(
+                "cannot attach while another thread stays in `monitor_usage`, or in turning on an event",
+            ));
         }
         Ok(Some(turn))
     }
 
     /// Hold the result over `GetObjectMonitorUsage`.
     pub(crate) fn turn_to_read_threads(&self) -> Result<Option<Turn>> {
-        const STEP: usize = Side::ReadingThreads as usize;
-
-        let Some(counts) = self.counts_of_sides() else { return Ok(None) };
-        let join = |count: usize| count.is_multiple_of(STEP).then_some(count + STEP);
-        if IS_ATTACHING.get() || !wait_briefly(|| counts.fetch_update(SeqCst, SeqCst, join).is_ok()) {
-            return Err(Error::msg(
-                "this JDK cannot tell a monitor's usage while a thread is being attached",
-            ));
-        }
-        Ok(Some(Turn(counts, Side::ReadingThreads)))
+        let Some(word) = self.monitor_usage_counts() else { return Ok(None) };
+        let turn = if IS_ATTACHING.get() { None } else { turn_among_attached(word) };
+        turn.map(Some).context("this JDK cannot tell a monitor's usage while a thread is being attached")
     }
 
-    fn counts_of_sides(&self) -> Option<&'static AtomicUsize> {
-        static OWN: AtomicUsize = AtomicUsize::new(0);
-
-        (self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 23).then(|| self.shared_word(&OWN))
+    fn monitor_usage_counts(&self) -> Option<&'static AtomicUsize> {
+        (self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 23).then(|| self.shared_word())
     }
+}
+
+/// Waits briefly until no other thread is attaching. None begins to while the result lives.
+pub(crate) fn turn_among_attached(word: &'static AtomicUsize) -> Option<Turn> {
+    let own = usize::from(IS_ATTACHING.get());
+    let join = |old| (Side::Attaching.count_in(old) <= own).then_some(old + Side::ReadingThreads as usize);
+    wait_briefly(|| word.fetch_update(SeqCst, SeqCst, join).is_ok()).then(|| Turn(word, Side::ReadingThreads))
 }

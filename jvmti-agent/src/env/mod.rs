@@ -90,6 +90,8 @@ pub(crate) struct Environment {
     pub(crate) storage: local_storage::Storage,
     /// Whether it has walked the whole heap or from the roots, and so may have tagged what is no object.
     pub(crate) has_walked: AtomicBool,
+    /// Whether that has been found out, for [`Jvmti::shared_word`].
+    pub(crate) has_writable_table: AtomicBool,
     /// The environment that keeps a forced result up to date.
     pub(crate) result_keeper: OnceLock<Jvmti>,
     pub(crate) detaching: detaching::Detaching,

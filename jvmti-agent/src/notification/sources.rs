@@ -58,9 +58,7 @@ impl<'a> JvmSources<'a> {
             Some(_) => self.install_extension(info, on)?,
             None => event.as_raw(),
         };
-        if !on && info.is_per_thread() {
-            jvmti.keep_an_event_on();
-        }
+        let _turn = info.is_per_thread().then(|| jvmti.turn_to_switch(on));
         let thread = thread.as_ref().map_or(ptr::null_mut(), |thread| thread.as_raw());
         let mode = if on { sys::JVMTI_ENABLE } else { sys::JVMTI_DISABLE };
         // SAFETY: the JVM checks the event, and the reference is null or valid.

@@ -129,22 +129,15 @@ impl Jvmti {
         /// These have the accessors that reflection generates, and the native methods of the JDK's tools.
         const ELSEWHERE: [&[u8]; 4] =
             [b"Lsun/", b"Ljdk/internal/", b"Lcom/sun/tools/jdi/", b"Ljdk/jpackage/internal/"];
+        const PLATFORM: [&str; 2] =
+            ["jdk.internal.loader.ClassLoaders$PlatformClassLoader", "sun.misc.Launcher$ExtClassLoader"];
 
-        // SAFETY: the reference is valid, and the result is null or a new local reference.
-        let loader = unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) };
-        if loader.as_raw().is_null() {
-            return Ok(true);
-        }
-        let signature = self.raw_class_signature(class)?;
-        if ELSEWHERE.iter().any(|package| signature.to_bytes().starts_with(package)) {
-            return Ok(true);
-        }
-        // SAFETY: any object is a `JObject`.
-        let name = self.object_class_name(unsafe { loader.view() })?;
-        Ok(matches!(
-            name.as_str(),
-            "jdk.internal.loader.ClassLoaders$PlatformClassLoader" | "sun.misc.Launcher$ExtClassLoader"
-        ))
+        self.with_class_loader(class, |loader| {
+            let Some(loader) = loader else { return Ok(true) };
+            let signature = self.raw_class_signature(class)?;
+            Ok(ELSEWHERE.iter().any(|package| signature.to_bytes().starts_with(package))
+                || PLATFORM.contains(&self.object_class_name(loader)?.as_str()))
+        })?
     }
 
     /// The classes that a loader has defined, or has found by delegation. `None` is the bootstrap loader.

@@ -7,7 +7,7 @@ use crate::env::Jvmti;
 use crate::env::arguments::java_string;
 use crate::env::memory::{Locals, get_array};
 use crate::env::thread_flags::{FlagGuard, ThreadFlag};
-use crate::{Error, ErrorCode, Frame, Result, sys};
+use crate::{Error, ErrorCode, MethodName, Result, sys};
 
 /// The classes whose code an `add_module_` function runs, with those nested in them.
 const MODULE_CODE: [&str; 3] = ["java.lang.Module", "java.lang.WeakPairMap", "jdk.internal.module.Modules"];
@@ -129,13 +129,10 @@ impl Jvmti {
     /// Java that needs the class which its thread is loading fails, and does so for good, also for the application.
     fn change_alone(&self) -> Result<FlagGuard> {
         // The application or another agent may have called that code.
-        let is_for_modules = |frame: &Frame| {
-            let is_listed = |class: &str| MODULE_CODE.iter().any(|&it| class.split('$').next() == Some(it));
-            self.method_name(frame.method()).is_ok_and(|method| is_listed(method.class()))
-        };
-        let frames = || self.frames(&Default::default(), usize::MAX).unwrap_or_default();
+        let is_for_modules =
+            |method: &MethodName| MODULE_CODE.iter().any(|&it| method.class().split('$').next() == Some(it));
         if ThreadFlag::ChangingModule.is_current()
-            || ThreadFlag::Loading.is_current() && frames().iter().any(is_for_modules)
+            || ThreadFlag::Loading.is_current() && self.is_above(&is_for_modules)
         {
             return Err(Error::msg(
                 "this thread is already changing a module or asking one, and may be loading a class for that",

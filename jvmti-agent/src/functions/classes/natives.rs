@@ -232,12 +232,13 @@ impl Jvmti {
     fn is_outside_modules(&self, class: &JClass<'_>) -> Result<bool> {
         let name = self.class_name(class)?.replace('.', "/");
         let package = java_string("package", name.rsplit_once('/').unwrap_or_default().0)?;
-        // SAFETY: the reference is valid, and each result is null or a new local reference, the first to a loader.
-        unsafe {
-            let loader = Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?);
-            let module = Temporary::new(self, get!(self, GetNamedModule, loader.as_raw(), package.as_ptr())?);
+        self.with_class_loader(class, |loader| {
+            let loader = loader.map_or(std::ptr::null_mut(), |loader| loader.as_raw());
+            // SAFETY: it is null or a loader, and the result is null or a new local reference.
+            let module =
+                unsafe { Temporary::new(self, get!(self, GetNamedModule, loader, package.as_ptr())?) };
             Ok(module.as_raw().is_null())
-        }
+        })?
     }
 
     /// The method with this name and descriptor, or else one with the name, for the error to describe.

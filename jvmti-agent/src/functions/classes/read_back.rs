@@ -75,13 +75,10 @@ fn open(jvmti: &Jvmti) -> Result<(Jvmti, GlobalRef<JObject<'static>>)> {
     let side = jvmti.side_environment(Capabilities::RETRANSFORM_CLASSES)?;
     let mut callbacks = EventCallbacks::default();
     callbacks.set::<events::ClassFileLoadHook>(Some(take));
-    // SAFETY: the callback may run on any thread, and a null thread stands for all.
-    let enabled = unsafe {
-        let (event, all) = (EventId::CLASS_FILE_LOAD_HOOK.as_raw(), ptr::null_mut());
-        side.set_callbacks(&callbacks)
-            .and_then(|()| call!(&side, SetEventNotificationMode, sys::JVMTI_ENABLE, event, all))
-    };
-    enabled.inspect_err(|_| release(&side))?;
+    // SAFETY: the callback may run on any thread.
+    unsafe { side.set_callbacks(&callbacks) }
+        .and_then(|()| side.switch_in_jvm(EventId::CLASS_FILE_LOAD_HOOK, &Default::default(), true))
+        .inspect_err(|_| release(&side))?;
     Ok((side, exception))
 }
 

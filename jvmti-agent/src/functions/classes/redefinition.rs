@@ -135,7 +135,7 @@ impl Jvmti {
                 // HotSpot links a class after it has claimed it. Another agent that redefined in one of those events
                 // could wait for a thread that waits for this claim, or before JDK 17 for its own.
                 if self.vm_kind() == VmKind::HotSpot && !is_reading() {
-                    held.iter().for_each(|class| self.try_to_link(class));
+                    self.try_to_link(&held);
                 }
                 self.keeping_cached_bytes(&held, || change(&raw))
             })

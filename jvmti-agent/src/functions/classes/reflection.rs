@@ -8,7 +8,7 @@ use jvmti_classfile::ParameterNames;
 
 use crate::env::Jvmti;
 use crate::env::thread_flags::ThreadFlag;
-use crate::{Frame, MethodId, Result};
+use crate::{MethodId, Result};
 
 /// Its name and its access flags.
 type Parameter = (Vec<u8>, u16);
@@ -58,21 +58,22 @@ impl Jvmti {
 
     /// Whether the current thread is in an event that loading a class can cause, or above a class loader's code.
     pub(crate) fn may_be_loading_class(&self) -> bool {
-        let is_loader =
-            |frame: &Frame| self.method_name(frame.method()).is_ok_and(|name| name.name() == "loadClass");
-        ThreadFlag::Loading.is_current()
-            || self.frames(&Default::default(), usize::MAX).is_ok_and(|all| all.iter().any(is_loader))
+        ThreadFlag::Loading.is_current() || self.is_above(&|method| method.name() == "loadClass")
     }
 
-    /// This also loads the classes of its public fields. So it does nothing on a thread that may be loading one of
+    /// This also loads the classes of their public fields. So it does nothing on a thread that may be loading one of
     /// those, which would then be defined twice.
-    pub(super) fn try_to_link(&self, class: &JClass<'_>) {
-        if self.class_status(class).is_ok_and(|status| !status.is_prepared()) && !self.may_be_loading_class()
-        {
-            let (name, signature) =
-                (jni_str!("getDeclaredFields0"), jni_sig!("(Z)[Ljava/lang/reflect/Field;"));
+    pub(super) fn try_to_link(&self, classes: &[&JClass<'_>]) {
+        let is_unlinked = |class: &&&JClass<'_>| self.class_status(class).is_ok_and(|it| !it.is_prepared());
+        let mut unlinked = classes.iter().filter(is_unlinked).peekable();
+        if unlinked.peek().is_none() || self.may_be_loading_class() {
+            return;
+        }
+        let (name, signature) = (jni_str!("getDeclaredFields0"), jni_sig!("(Z)[Ljava/lang/reflect/Field;"));
+        for class in unlinked {
             // It links the class first, which is all that matters here.
-            _ = self.with_jni(|env| Ok(env.call_method(class, name, signature, &[true.into()]).map(drop)?));
+            _ = self
+                .with_jni(|env| Ok(env.call_method(class, name, &signature, &[true.into()]).map(drop)?));
         }
     }
 
@@ -80,7 +81,7 @@ impl Jvmti {
     ///
     /// A method is left out if one of those is missing, since reflection then cannot show it to anyone.
     pub(crate) fn parameter_names(&self, class: &JClass<'_>) -> Result<Vec<ParameterNames>> {
-        self.try_to_link(class);
+        self.try_to_link(&[class]);
         let mut all = Vec::new();
         for method in self.class_methods(class)? {
             let [name, descriptor] =

@@ -6,7 +6,6 @@ use jni::objects::JClass;
 use jvmti_classfile::{class_name, superclass_name};
 
 use crate::env::Jvmti;
-use crate::env::memory::Temporary;
 use crate::{Error, ErrorCode, Result, VmKind};
 
 /// HotSpot skips these by name, whatever their loader.
@@ -101,9 +100,7 @@ impl Jvmti {
         class: &JClass<'_>,
         bytes: &[u8],
     ) -> Result<Result<(), Unverified>> {
-        // SAFETY: the reference is valid, and the result is null or a new local reference.
-        let is_bootstrap =
-            unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) }.as_raw().is_null();
+        let is_bootstrap = self.with_class_loader(class, |loader| loader.is_none())?;
         if let Err(cause) = self.check_class_file(is_bootstrap, bytes) {
             return Ok(Err(cause));
         }

@@ -1,7 +1,7 @@
 //! Whether a value fits a declared type. HotSpot compares the names of classes at most.
 
 use jni::JValue;
-use jni::objects::{JClass, JClassLoader, JObject};
+use jni::objects::{JClass, JObject};
 use jvmti_classfile::java_name;
 
 use crate::env::Jvmti;
@@ -87,15 +87,12 @@ impl Jvmti {
         if descriptor == "Ljava/lang/Object;" {
             return Ok(true);
         }
-        let class = self.declaring_class(method)?;
-        // SAFETY: it is a class, and the result is null or a new local reference.
-        let loader = unsafe { Temporary::new(self, get!(self, GetClassLoader, class.as_raw())?) };
         let name = descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor);
         self.with_jni(|env| {
             let name = env.new_string(name.replace('/', "."))?;
-            // SAFETY: it is null or a class loader.
-            let declared =
-                JClass::for_name_with_loader(env, name, false, unsafe { loader.view::<JClassLoader<'_>>() })?;
+            let class = self.method_declaring_class(env, method)?;
+            let loader = self.class_loader(env, &class)?.unwrap_or_default();
+            let declared = JClass::for_name_with_loader(env, name, false, &loader)?;
             Ok(env.is_instance_of(object, &declared)?)
         })
         .map_err(|error| {

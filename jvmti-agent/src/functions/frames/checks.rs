@@ -15,11 +15,15 @@ fn opaque(reason: impl std::fmt::Display) -> Error {
 }
 
 impl Jvmti {
-    /// The JVM trusts the JDK's code with raw memory, and with fields that it reads itself.
-    pub(crate) fn check_not_jdk(&self, method: MethodId) -> Result<()> {
+    pub(crate) fn is_jdk_method(&self, method: MethodId) -> Result<bool> {
         let class = self.declaring_class(method)?;
         // SAFETY: it is a class.
-        if self.is_jdk_class(unsafe { class.view() })? {
+        self.is_jdk_class(unsafe { class.view() })
+    }
+
+    /// The JVM trusts the JDK's code with raw memory, and with fields that it reads itself.
+    pub(crate) fn check_not_jdk(&self, method: MethodId) -> Result<()> {
+        if self.is_jdk_method(method)? {
             return Err(opaque("it is the JDK's own code, which only the `_unchecked` functions change"));
         }
         Ok(())

@@ -2,7 +2,8 @@
 
 pub(crate) mod assignment;
 pub(crate) mod breakpoints;
-pub(crate) mod checks;
+pub(crate) mod callers;
+mod checks;
 pub(crate) mod guards;
 pub(crate) mod result_keeper;
 pub(crate) mod returns;

@@ -47,12 +47,10 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }
         let thread = self.resolve_thread(thread)?;
-        // SAFETY: the reference is valid.
-        let switch = |mode| unsafe {
-            call!(own, SetEventNotificationMode, mode, EventId::METHOD_EXIT.as_raw(), thread.as_raw())
-        };
-        switch(sys::JVMTI_ENABLE)?;
-        force().inspect_err(|_| _ = switch(sys::JVMTI_DISABLE))
+        // SAFETY: it is a thread.
+        let switch = |on| own.switch_in_jvm(EventId::METHOD_EXIT, unsafe { thread.view() }, on);
+        switch(true)?;
+        force().inspect_err(|_| _ = switch(false))
     }
 }
 

@@ -77,6 +77,9 @@ impl Jvmti {
     /// so are a constructor that calls one of the JDK's other than `Object`'s, and a method that has put another type
     /// into a parameter's slot. To see that, a method that assigns to an object parameter needs
     /// [`ACCESS_LOCAL_VARIABLES`](crate::Capabilities::ACCESS_LOCAL_VARIABLES).
+    ///
+    /// A frame of a virtual thread is refused too, and one that was called through a method handle, as reflection does
+    /// from JDK 18 on.
     pub fn pop_frame(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.pop(thread, Trust::Check) }
@@ -86,7 +89,8 @@ impl Jvmti {
     ///
     /// # Safety
     /// As for [`force_early_return_unchecked`](Self::force_early_return_unchecked). The JDK's code can also take
-    /// being run again, and each parameter's slot holds a value of its type.
+    /// being run again, and each parameter's slot holds a value of its type. A virtual thread has not yielded since the
+    /// call, and a call through a method handle did not come from compiled code.
     pub unsafe fn pop_frame_unchecked(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: the caller vouches for it.
         unsafe { self.pop(thread, Trust::Caller) }
@@ -143,6 +147,7 @@ impl Jvmti {
                 let name = self.method_name(method)?;
                 self.check_not_jdk(method)
                     .and_then(|()| self.check_construction(method, None))
+                    .and_then(|()| self.check_call_is_repeated(thread))
                     .and_then(|()| self.check_parameters(thread, method))
                     .and_then(|()| self.check_unchanged(thread, 0, frame))
                     .map_err(|error| error.context(format_args!("cannot pop {name}")))?;

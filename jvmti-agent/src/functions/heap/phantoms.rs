@@ -31,9 +31,7 @@ impl Jvmti {
 
     /// It is not 0 once any agent of this crate has iterated, if a filler can pass for an object.
     fn iteration_mark(&self) -> Option<&'static AtomicUsize> {
-        static OWN: AtomicUsize = AtomicUsize::new(0);
-
-        (self.version().jdk() < 19).then(|| self.shared_word(&OWN))
+        (self.version().jdk() < 19).then(|| self.shared_word())
     }
 
     pub(crate) fn without_phantoms<'a>(&'a self, found: Vec<Tagged<'a>>) -> Result<Vec<Tagged<'a>>> {

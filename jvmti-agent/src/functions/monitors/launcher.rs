@@ -74,15 +74,11 @@ impl Jvmti {
         callbacks.set::<events::ClassLoad>(Some(ignore));
         // SAFETY: the callbacks use only statics.
         unsafe { own.set_callbacks(&callbacks) }?;
-        // SAFETY: the reference is null or valid.
-        let switch = |mode, event: EventId, thread: &JThread<'_>| unsafe {
-            call!(own, SetEventNotificationMode, mode, event.as_raw(), thread.as_raw())
-        };
         // If the JVM's first event of single threads were for one alone, later ones would miss the others that live now.
-        switch(sys::JVMTI_ENABLE, EventId::CLASS_LOAD, &JThread::null())?;
-        let follow = |main: &JThread<'_>| Ok(switch(sys::JVMTI_ENABLE, EventId::THREAD_END, main).is_ok());
+        own.switch_in_jvm(EventId::CLASS_LOAD, &JThread::null(), true)?;
+        let follow = |main: &JThread<'_>| Ok(own.switch_in_jvm(EventId::THREAD_END, main, true).is_ok());
         let is_followed = self.for_main(&follow)? == Some(true);
-        switch(sys::JVMTI_DISABLE, EventId::CLASS_LOAD, &JThread::null())?;
+        own.switch_in_jvm(EventId::CLASS_LOAD, &JThread::null(), false)?;
         IS_AWAY.fetch_or(!is_followed, SeqCst);
         Ok(())
     }

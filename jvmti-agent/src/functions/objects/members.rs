@@ -250,7 +250,9 @@ impl Jvmti {
                 if !is_inherited || found.methods.iter().any(|other| other.takes(&parameters)) {
                     continue;
                 }
-                if self.is_jdk_class(holder)? && !(modifiers.is_public() && self.is_api(holder)?) {
+                // HotSpot reads the class of such an action's caller, and an agent may have no frame.
+                let is_callable = modifiers.is_public() && !name.starts_with("doPrivileged");
+                if self.is_jdk_class(holder)? && !(is_callable && self.is_api(holder)?) {
                     found.has_internal = true;
                     continue;
                 }

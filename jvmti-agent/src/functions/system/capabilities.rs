@@ -57,7 +57,7 @@ impl Jvmti {
         }
         if wanted.contains(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) {
             self.state_marks()
-                .inspect(|marks| _ = marks.fetch_or(crate::env::attaching::HAS_SAMPLED, SeqCst));
+                .inspect(|marks| _ = marks.fetch_or(crate::env::attaching::HAS_BARE_STATE, SeqCst));
         }
         // They are listed first, so that nobody begins to give them back. Whoever has begun finishes before the call.
         let mut new = wanted;

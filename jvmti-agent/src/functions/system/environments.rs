@@ -4,11 +4,13 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
+use jni::objects::JThread;
+
 use crate::env::start_up::Loading;
 use crate::env::state::EnvState;
 use crate::env::vm_kind::VM_NAME;
 use crate::env::{Environment, Jvmti};
-use crate::{Error, Result, Version, VmKind, sys};
+use crate::{Error, EventId, Result, Version, VmKind, sys};
 
 /// JVMTI 1.2, which every JDK since 7 grants, with all of its newer functions and events.
 const REQUESTED_VERSION: sys::jint = 0x3001_0200;
@@ -25,6 +27,13 @@ impl Jvmti {
         let side = unsafe { create(self.0.vm, self.env_state()) }?;
         side.add_capabilities(capabilities).inspect_err(|_| release(&side))?;
         Ok(side)
+    }
+
+    /// Switches an event of a side environment, which has no subscribers. A null thread stands for all.
+    pub(crate) fn switch_in_jvm(&self, event: EventId, thread: &JThread<'_>, on: bool) -> Result<()> {
+        let mode = if on { sys::JVMTI_ENABLE } else { sys::JVMTI_DISABLE };
+        // SAFETY: the JVM checks the event, and the reference is null or valid.
+        unsafe { call!(self, SetEventNotificationMode, mode, event.as_raw(), thread.as_raw()) }
     }
 
     pub(crate) fn ask_vm_kind(&self) -> VmKind {
@@ -69,6 +78,7 @@ pub unsafe fn create(vm: *mut sys::JavaVM, life: EnvState) -> Result<Jvmti> {
                 endings: Default::default(),
                 storage: Default::default(),
                 has_walked: false.into(),
+                has_writable_table: false.into(),
                 result_keeper: Default::default(),
                 detaching: Default::default(),
                 per_thread: Default::default(),

@@ -6,7 +6,9 @@ use jni::objects::JThread;
 use jvmti_core::{EventCallbacks, events};
 
 use crate::env::Jvmti;
-use crate::env::attaching::{ATTACHED_NAME, HAS_SAMPLED, is_listed};
+use crate::env::attaching::{
+    ATTACHED_NAME, HAS_ATTACHED, HAS_BARE_STATE, Turn, is_listed, turn_among_attached,
+};
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, sys};
 
 impl Jvmti {
@@ -15,8 +17,8 @@ impl Jvmti {
         const SAMPLING: Capabilities = Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
         let Some(marks) = self.state_marks() else { return Ok(()) };
         // Only one agent can have it.
-        let is_sampling =
-            marks.load(SeqCst) & HAS_SAMPLED != 0 || !self.potential_capabilities()?.contains(SAMPLING);
+        let may_be_bare =
+            marks.load(SeqCst) & HAS_BARE_STATE != 0 || !self.potential_capabilities()?.contains(SAMPLING);
         let is_attached = |name: String| match name.as_bytes() {
             // The thread's constructor may be running.
             b"" => {
@@ -25,37 +27,44 @@ impl Jvmti {
             }
             name => name == ATTACHED_NAME.to_bytes(),
         };
-        if is_sampling
+        if may_be_bare
             && (self.thread_key(thread).is_ok_and(is_listed)
                 || self.thread_name(thread).is_ok_and(is_attached))
         {
-            let message = "once an agent can sample allocations, this JDK cannot follow a thread that `with_jni` \
-                attached; use one from `spawn_thread`";
+            let message = "once an agent can sample allocations, or an event has come on during a slow attach, this JDK \
+                cannot follow a thread that `with_jni` attached; use one from `spawn_thread`";
             return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));
         }
         Ok(())
     }
 
-    /// Call it before turning off an event that is kept for each thread. If none were left, the next would make the
-    /// second state, so an environment that is never released has `ThreadEnd` from now on.
-    pub(crate) fn keep_an_event_on(&self) {
+    /// Hold the result while switching an event that is kept for each thread.
+    ///
+    /// The first that comes on gives each thread a state, so no thread may be attaching then. Once one may be, an
+    /// environment that is never released has `ThreadEnd` on, so that no event is the first again.
+    pub(crate) fn turn_to_switch(&self, on: bool) -> Option<Turn> {
         static IS_KEPT: AtomicBool = AtomicBool::new(false);
 
+        let marks = self.state_marks().filter(|_| !IS_KEPT.load(SeqCst))?;
+        let turn = if on { turn_among_attached(marks) } else { None };
+        if on && turn.is_none() {
+            marks.fetch_or(HAS_BARE_STATE, SeqCst);
+        }
+        if marks.load(SeqCst) & (HAS_ATTACHED | HAS_BARE_STATE) != 0 {
+            IS_KEPT.fetch_or(self.keep_an_event_on().is_ok(), SeqCst);
+        }
+        turn
+    }
+
+    fn keep_an_event_on(&self) -> Result<()> {
         extern "system" fn ignore(_: *mut sys::jvmtiEnv, _: *mut sys::JNIEnv, _: sys::jthread) {}
 
-        if IS_KEPT.load(SeqCst) || self.state_marks().is_none_or(|marks| marks.load(SeqCst) == 0) {
-            return;
-        }
-        let Ok(own) = self.side_environment(Capabilities::NONE) else { return };
+        let own = self.side_environment(Capabilities::NONE)?;
         let mut callbacks = EventCallbacks::default();
         callbacks.set::<events::ThreadEnd>(Some(ignore));
-        let (event, all) = (EventId::THREAD_END.as_raw(), std::ptr::null_mut());
-        // SAFETY: the callback does nothing, and its library stays mapped. Null stands for all threads.
-        let kept = unsafe {
-            own.set_callbacks(&callbacks)
-                .and_then(|()| call!(&own, SetEventNotificationMode, sys::JVMTI_ENABLE, event, all))
-        };
-        IS_KEPT.fetch_or(kept.is_ok(), SeqCst);
+        // SAFETY: the callback does nothing, and its library stays mapped.
+        unsafe { own.set_callbacks(&callbacks) }?;
+        own.switch_in_jvm(EventId::THREAD_END, &JThread::null(), true)
     }
 
     /// Call it before throwing into the current thread.

@@ -1,7 +1,7 @@
 //! Throwing into the application.
 
 use jni::Env;
-use jni::objects::{JClass, JThrowable};
+use jni::objects::{JClass, JThread, JThrowable};
 use jni::strings::{JNIStr, JNIString};
 
 use crate::env::Jvmti;
@@ -36,6 +36,7 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }
         let create = |env: &mut Env<'_>| {
+            self.check_call_may_change(self.frame(&JThread::null(), 0)?.method(), 0, is_unwinding.is_none())?;
             let class = env.find_class(class)?;
             let exception = new_exception(self, env, &class, message)?;
             Ok(env.new_global_ref(exception)?)
@@ -59,6 +60,7 @@ pub(crate) fn new_exception<'l>(
     message: &str,
 ) -> Result<JThrowable<'l>> {
     jvmti.refuse_while_attaching()?;
+    jvmti.check_exception_is_taken()?;
     if jvmti.class_modifiers(class)?.is_abstract() {
         return Err(Error::msg("it is abstract"));
     }

@@ -14,7 +14,7 @@ use super::values::to_bits;
 use super::watchable::CLASS_PREFIX;
 use crate::functions::threads::throwing::new_exception;
 use crate::values::conversions::sealed::Argument;
-use crate::{Error, ErrorCode, Frame, IntoValue, JavaValue, MethodId, Result};
+use crate::{Error, ErrorCode, IntoValue, JavaValue, MethodId, Result};
 
 impl MethodEntered {
     /// Makes the call throw a new exception before its first instruction. The method's loader finds `class`.
@@ -171,31 +171,8 @@ impl Changing<'_> {
             .with_jni(|env| Ok(own.iter().any(|it| env.is_same_object(it, object).unwrap_or(false))))
     }
 
-    /// The JVM trusts the JDK's code with raw memory. So a call of that changes only as the application could have
-    /// changed it, by being its caller; or by an exception at a public entry, where the stack may always overflow.
     fn check_trust(&self, throws_at_entry: bool) -> Result<()> {
-        let jvmti = self.call.jvmti;
-        let is_jdk =
-            |method| jvmti.with_jni(|env| jvmti.is_jdk_class(&jvmti.method_declaring_class(env, method)?));
-        if !is_jdk(self.method)? {
-            return Ok(());
-        }
-        // The JVM calls the others by itself, on top of whichever frame.
-        let is_api = jvmti.is_api_method(self.method)?
-            // These pass on values whose types nobody checks.
-            && !self.call.method.class().starts_with("java.lang.invoke.");
-        let is_application =
-            |caller: Frame| Ok(!jvmti.is_method_native(caller.method())? && !is_jdk(caller.method())?);
-        let refusal = if !is_api {
-            "it is internal to the JDK, or works on raw memory"
-        } else if throws_at_entry
-            || jvmti.frame(self.call.thread, PROBE_FRAMES + 1).and_then(is_application).unwrap_or(false)
-        {
-            return Ok(());
-        } else {
-            "it is the JDK's own, and its caller is not the application"
-        };
-        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, refusal))
+        self.call.jvmti.check_call_may_change(self.method, PROBE_FRAMES, throws_at_entry)
     }
 
     /// Woven code casts a new reference, and a method may name a class that its own code cannot use.

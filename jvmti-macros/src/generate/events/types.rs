@@ -231,6 +231,8 @@ fn services(event: &Event) -> TokenStream {
             ///
             /// The application sees it in place of the method's result, whatever the handler does afterwards.
             /// HotSpot then sends a `MethodExit` for the exception, and in such an exit this is refused.
+            ///
+            /// A method of the JDK throws only if it is in the API, and at its exit only to the application.
             pub fn throw_new(&self, class: &JNIStr, message: &str) -> Result<()> {
                 // SAFETY: as in `with_jni`; the spec marks this event as one that survives an exception.
                 unsafe { self.env().throw_new(self.args.#jni, class, message, #is_unwinding) }

@@ -1,0 +1,91 @@
+//! What the frames under a thread's innermost one can take.
+#![forbid(unsafe_code)]
+
+use jni::objects::JThread;
+
+use crate::env::Jvmti;
+use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, VmKind};
+
+impl Jvmti {
+    /// Whether the current thread has a frame of such a method.
+    pub(crate) fn is_above(&self, is_it: &dyn Fn(&MethodName) -> bool) -> bool {
+        let is_it = |frame: &Frame| self.method_name(frame.method()).is_ok_and(|name| is_it(&name));
+        self.frames(&JThread::null(), usize::MAX).is_ok_and(|all| all.iter().any(is_it))
+    }
+
+    /// The JVM trusts the JDK's code with raw memory. So a call of that changes only as the application could have
+    /// changed it, by being its caller; or by an exception at a public entry, where the stack may always overflow.
+    ///
+    /// The call is the current thread's at `depth`.
+    pub(crate) fn check_call_may_change(
+        &self,
+        method: MethodId,
+        depth: usize,
+        throws_at_entry: bool,
+    ) -> Result<()> {
+        if !self.is_jdk_method(method)? {
+            return Ok(());
+        }
+        // The JVM calls the others by itself, on top of whichever frame.
+        let is_api = self.is_api_method(method)?
+            // These pass on values whose types nobody checks.
+            && !self.is_of_handles(method);
+        let is_application = |caller: Frame| {
+            Ok(!self.is_method_native(caller.method())? && !self.is_jdk_method(caller.method())?)
+        };
+        let refusal = if !is_api {
+            "it is internal to the JDK, or works on raw memory"
+        } else if throws_at_entry
+            || self.frame(&JThread::null(), depth + 1).and_then(is_application).unwrap_or(false)
+        {
+            return Ok(());
+        } else {
+            "it is the JDK's own, and its caller is not the application"
+        };
+        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, refusal))
+    }
+
+    fn is_of_handles(&self, method: MethodId) -> bool {
+        self.method_name(method).is_ok_and(|name| name.class().starts_with("java.lang.invoke."))
+    }
+
+    /// HotSpot takes an exception from a thread's own code. It aborts on one from some of the JDK's methods that it
+    /// calls for itself, such as `System.getProperty` at start-up.
+    pub(crate) fn check_exception_is_taken(&self) -> Result<()> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return Ok(());
+        }
+        let current = JThread::null();
+        let Some(depth) = self.frame_count(&current)?.checked_sub(1) else { return Ok(()) };
+        let outermost = self.frame(&current, depth)?.method();
+        let name = self.method_name(outermost)?;
+        if name.name() == "run"
+            || !self.is_jdk_method(outermost)?
+            || self.is_virtual(&current).unwrap_or(false)
+        {
+            return Ok(());
+        }
+        for frame in self.frames(&current, usize::MAX)? {
+            if !self.is_jdk_method(frame.method())? {
+                return Ok(());
+            }
+        }
+        let message =
+            format_args!("the JVM has called {name} for itself, with none of the application's code");
+        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message))
+    }
+
+    /// Refuses a frame whose call HotSpot would repeat wrongly.
+    pub(super) fn check_call_is_repeated(&self, thread: &JThread<'_>) -> Result<()> {
+        let reason = if self.is_virtual(thread)? {
+            // Once it has yielded, HotSpot returns to the caller through a stub that knows of no pop.
+            "it is on a virtual thread"
+        } else if self.frame(thread, 1).is_ok_and(|caller| self.is_of_handles(caller.method())) {
+            // Compiled code has dropped the last argument, which names the method.
+            "it was called through a method handle"
+        } else {
+            return Ok(());
+        };
+        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, reason))
+    }
+}

@@ -1,0 +1,125 @@
+//! Throws to callers, and asks them to repeat a call.
+#![forbid(unsafe_code)]
+
+#[path = "../steps.rs"]
+mod steps;
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use jvmti_agent::jni::Env;
+use jvmti_agent::prelude::*;
+use jvmti_agent::{Frame, running};
+
+const PROGRAM: &str = "Callers";
+
+fn show(what: &str, result: Result<()>) {
+    println!("{what}: {}", result.map_or_else(|error| error.to_string(), |()| "ok".to_owned()));
+}
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, _: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let (jvmti, thread) = (running::jvmti()?, env.cast_local::<JThread<'_>>(subject)?);
+    jvmti.suspend_thread(&thread)?;
+    for (depth, frame) in jvmti.frames(&thread, usize::MAX)?.iter().enumerate() {
+        let method = jvmti.method_name(frame.method())?;
+        show(&method.to_string(), jvmti.local_instance(env, &thread, depth).map(drop));
+    }
+    jvmti.resume_thread(&thread)
+}
+
+#[jvmti_event(methods = "java.lang.System.getProperty(String)", changes)]
+fn throw_in_hook(event: &MethodEntered, name: Option<String>) {
+    if name.is_some_and(|name| name == "any" || name == "java.vm.specification.version") {
+        show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+    }
+}
+
+fn throw_in_event(event: &MethodEntry) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.method_name(event.method())?.to_string() == "java.lang.System.getProperty" {
+        let caller = jvmti.frames(event.thread(), 2)?.get(1).map(|caller| jvmti.method_name(caller.method()));
+        if caller.transpose()?.is_none_or(|caller| caller.class() == PROGRAM) {
+            show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+        }
+    }
+    Ok(())
+}
+
+fn throw_at_exit(event: &MethodExit) -> Result<()> {
+    let jvmti = event.jvmti();
+    let method = jvmti.method_name(event.method())?;
+    let is_own =
+        |frame: &Frame| jvmti.method_name(frame.method()).is_ok_and(|name| name.name() == "compress");
+    if method.class() == "java.util.zip.Deflater"
+        && method.name() == "end"
+        && !event.was_popped_by_exception()
+        && jvmti.frames(event.thread(), 8)?.iter().any(is_own)
+    {
+        show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+    }
+    Ok(())
+}
+
+/// The thread has no frame yet.
+fn act_privileged(event: &VmInit) -> Result<()> {
+    let class = event.jvmti().find_class("java.security.AccessController")?;
+    let action = event.jvmti().find_class("Callers")?.static_field("ACTION")?;
+    show("privileged", class.call_static("doPrivilegedWithCombiner", &action).map(drop));
+    Ok(())
+}
+
+fn watch_cue(event: &ClassPrepare) -> Result<()> {
+    let (jvmti, class) = (event.jvmti(), event.class());
+    if jvmti.class_name(class)? == PROGRAM {
+        for field in jvmti.class_fields(class)? {
+            if jvmti.field_name(class, field)? == "cue" {
+                jvmti.set_field_modification_watch(class, field)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn pop_once(event: &FieldModification) -> Result<()> {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+
+    if IS_DONE.swap(true, SeqCst) {
+        return Ok(());
+    }
+    let (jvmti, thread) = (event.jvmti().clone(), event.jvmti().global_ref(event.thread())?);
+    std::thread::spawn(move || {
+        jvmti.with_jni(|_| {
+            while !jvmti.thread_state(&thread)?.is_suspended() {
+                std::thread::yield_now();
+            }
+            show("pop", jvmti.pop_frame(&thread));
+            jvmti.resume_thread(&thread)
+        })
+    });
+    event.jvmti().suspend_thread(event.thread())
+}
+
+#[derive(Listener)]
+struct Callers;
+
+impl Agent for Callers {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let (role, jvmti) = (vm.options().get("role"), vm.jvmti());
+        jvmti.add_capabilities(
+            Capabilities::SUSPEND | Capabilities::POP_FRAME | Capabilities::ACCESS_LOCAL_VARIABLES,
+        )?;
+        match role {
+            Some("hook") => jvmti.subscribe(throw_in_hook {})?.keep(),
+            Some("event") => jvmti.subscribe(throw_in_event)?.keep(),
+            Some("exit") => jvmti.subscribe(throw_at_exit)?.keep(),
+            Some("privileged") => jvmti.subscribe(act_privileged)?.keep(),
+            Some("pop") => {
+                jvmti.subscribe(watch_cue)?.keep();
+                jvmti.subscribe(pop_once)?.keep();
+            }
+            _ => {}
+        }
+        Ok(Self)
+    }
+}
+
+export_agent!(steps::bind, Callers);

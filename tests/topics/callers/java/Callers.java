@@ -1,0 +1,85 @@
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.security.PrivilegedAction;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.zip.Deflater;
+
+/** Calls in the ways that HotSpot cannot repeat, and waits where a frame is not on a stack. */
+public class Callers {
+    static native void run(String step, Object subject);
+
+    static final PrivilegedAction<Object> ACTION = Object::new;
+
+    static int calls;
+    /** The agent stops the thread that first writes to this. */
+    static int cue;
+
+    static void popped() {
+        calls++;
+        Thread.yield();
+        cue = 1;
+    }
+
+    public static void main(String[] args) throws Throwable {
+        switch (args[0]) {
+            case "property":
+                try {
+                    System.getProperty("any");
+                } catch (IllegalStateException e) {
+                    System.out.print("caught\n");
+                }
+                return;
+            case "compress":
+                compress();
+                return;
+            case "waiting":
+                inspectWaiting();
+                return;
+            case "plain":
+                popped();
+                break;
+            case "handle":
+                MethodHandles.lookup().findStatic(Callers.class, "popped", MethodType.methodType(void.class)).invokeExact();
+                break;
+            default:
+                startVirtual(Callers::popped).join();
+        }
+        System.out.print("calls " + calls + "\n");
+    }
+
+    static void compress() {
+        try {
+            new Deflater().end();
+        } catch (IllegalStateException e) {
+            System.out.print("caught\n");
+        }
+    }
+
+    static void inspectWaiting() throws Exception {
+        AtomicBoolean isDone = new AtomicBoolean();
+        Thread thread = startVirtual(() -> {
+            synchronized (isDone) {
+                try {
+                    while (!isDone.get()) {
+                        isDone.wait();
+                    }
+                } catch (InterruptedException e) {
+                    throw new IllegalStateException(e);
+                }
+            }
+        });
+        while (thread.getState() != Thread.State.WAITING) {
+            Thread.sleep(1);
+        }
+        run("inspect", thread);
+        synchronized (isDone) {
+            isDone.set(true);
+            isDone.notify();
+        }
+        thread.join();
+    }
+
+    static Thread startVirtual(Runnable task) throws ReflectiveOperationException {
+        return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+    }
+}

@@ -1,0 +1,53 @@
+//! What the frames under a changed one can take.
+
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
+
+fn run(role: &str, case: &str) -> Output {
+    Java::program("callers/Callers").agent("callers", format!("role={role}")).arg(case).run()
+}
+
+#[test]
+fn a_call_that_the_jvm_makes_for_itself_does_not_throw() {
+    for role in ["hook", "event"] {
+        let output = run(role, "property");
+        output.assert_line("throw: ok").assert_line("caught");
+        if jdk().version() <= 11 {
+            output.assert_contains("the JVM has called java.lang.System.getProperty for itself");
+        }
+    }
+}
+
+#[test]
+fn the_jdk_throws_to_the_application_but_not_after_it_has_freed_memory_for_itself() {
+    let output = run("exit", "compress");
+    assert!(output.after("throw: ")[0].contains("internal to the JDK"), "{output}");
+    output.assert_line("throw: ok").assert_line("caught");
+}
+
+#[test]
+fn a_privileged_action_is_not_run_without_a_caller() {
+    let output = run("privileged", "plain");
+    assert!(output.after("privileged: ")[0].contains("internal to the JDK"), "{output}");
+}
+
+#[test]
+fn a_call_through_a_method_handle_is_not_repeated() {
+    run("pop", "plain").assert_line("pop: ok").assert_line("calls 2");
+    run("pop", "handle").assert_contains("it was called through a method handle").assert_line("calls 1");
+}
+
+#[test]
+fn a_call_on_a_virtual_thread_is_not_repeated() {
+    if !is_skipped_before(21) {
+        run("pop", "virtual").assert_contains("it is on a virtual thread").assert_line("calls 1");
+    }
+}
+
+#[test]
+fn a_waiting_virtual_thread_shows_this_only_in_java_frames() {
+    if !is_skipped_before(21) {
+        let output = run("none", "waiting");
+        output.assert_line("java.lang.Object.wait: ok");
+        assert!(output.after("java.lang.Object.wait0: ")[0].contains("native frame"), "{output}");
+    }
+}
