@@ -33,6 +33,11 @@ fn throw_in_hook(event: &MethodEntered, name: Option<String>) {
     }
 }
 
+#[jvmti_event(methods = "java.nio.DirectByteBuffer$Deallocator.run", changes)]
+fn throw_in_cleaner(event: &MethodEntered) {
+    show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+}
+
 fn throw_in_event(event: &MethodEntry) -> Result<()> {
     let jvmti = event.jvmti();
     if jvmti.method_name(event.method())?.to_string() == "java.lang.System.getProperty" {
@@ -109,6 +114,7 @@ impl Agent for Callers {
         )?;
         match role {
             Some("hook") => jvmti.subscribe(throw_in_hook {})?.keep(),
+            Some("cleaner") => jvmti.subscribe(throw_in_cleaner {})?.keep(),
             Some("event") => jvmti.subscribe(throw_in_event)?.keep(),
             Some("exit") => jvmti.subscribe(throw_at_exit)?.keep(),
             Some("privileged") => jvmti.subscribe(act_privileged)?.keep(),

@@ -25,6 +25,14 @@ fn the_jdk_throws_to_the_application_but_not_after_it_has_freed_memory_for_itsel
 }
 
 #[test]
+fn a_cleaner_does_not_throw() {
+    let java = Java::program("callers/Callers").agent("callers", "role=cleaner").arg("buffers");
+    // Each buffer has to wait for the cleaner of the one before.
+    let output = java.option("-XX:MaxDirectMemorySize=1500k").run();
+    assert!(output.after("throw: ")[0].contains("Cleaner"), "{output}");
+}
+
+#[test]
 fn a_privileged_action_is_not_run_without_a_caller() {
     let output = run("privileged", "plain");
     assert!(output.after("privileged: ")[0].contains("internal to the JDK"), "{output}");

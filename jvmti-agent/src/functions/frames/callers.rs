@@ -4,7 +4,20 @@
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
-use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, VmKind};
+use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result};
+
+/// An exception loses a virtual thread in the first two, and ends the JVM in a cleaner.
+const FRAGILE: [&str; 4] =
+    ["java.lang.VirtualThread", "jdk.internal.vm.", "sun.misc.Cleaner", "jdk.internal.ref.Cleaner"];
+
+/// What an exception would reach first.
+pub(crate) enum ExceptionPath {
+    ToApplication,
+    /// A method of the JDK that must not fail, such as a static initializer.
+    Through(MethodName),
+    /// The thread's first method, if it has a frame.
+    OutOf(Option<MethodName>),
+}
 
 impl Jvmti {
     /// Whether the current thread has a frame of such a method.
@@ -49,30 +62,35 @@ impl Jvmti {
         self.method_name(method).is_ok_and(|name| name.class().starts_with("java.lang.invoke."))
     }
 
+    /// Follows an exception from a thread's innermost frame outwards.
+    pub(crate) fn exception_path(&self, thread: &JThread<'_>) -> Result<ExceptionPath> {
+        let mut outermost = None;
+        for frame in self.frames(thread, usize::MAX)? {
+            if !self.is_jdk_method(frame.method())? {
+                return Ok(ExceptionPath::ToApplication);
+            }
+            let name = self.method_name(frame.method())?;
+            if (name.class(), name.name()) == ("java.lang.VirtualThread", "run") {
+                return Ok(ExceptionPath::OutOf(Some(name)));
+            } else if name.name() == "<clinit>" || FRAGILE.iter().any(|it| name.class().starts_with(it)) {
+                return Ok(ExceptionPath::Through(name));
+            }
+            outermost = Some(name);
+        }
+        Ok(ExceptionPath::OutOf(outermost))
+    }
+
     /// HotSpot takes an exception from a thread's own code. It aborts on one from some of the JDK's methods that it
     /// calls for itself, such as `System.getProperty` at start-up.
     pub(crate) fn check_exception_is_taken(&self) -> Result<()> {
-        if self.vm_kind() != VmKind::HotSpot {
-            return Ok(());
-        }
-        let current = JThread::null();
-        let Some(depth) = self.frame_count(&current)?.checked_sub(1) else { return Ok(()) };
-        let outermost = self.frame(&current, depth)?.method();
-        let name = self.method_name(outermost)?;
-        if name.name() == "run"
-            || !self.is_jdk_method(outermost)?
-            || self.is_virtual(&current).unwrap_or(false)
-        {
-            return Ok(());
-        }
-        for frame in self.frames(&current, usize::MAX)? {
-            if !self.is_jdk_method(frame.method())? {
-                return Ok(());
+        let reason = match self.exception_path(&JThread::null())? {
+            ExceptionPath::Through(name) => format!("the thread is in {name}"),
+            ExceptionPath::OutOf(Some(name)) if name.name() != "run" => {
+                format!("the JVM has called {name} for itself, with none of the application's code")
             }
-        }
-        let message =
-            format_args!("the JVM has called {name} for itself, with none of the application's code");
-        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message))
+            _ => return Ok(()),
+        };
+        Err(Error::with_code(ErrorCode::OPAQUE_FRAME, reason))
     }
 
     /// Refuses a frame whose call HotSpot would repeat wrongly.

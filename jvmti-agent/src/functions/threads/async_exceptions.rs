@@ -15,6 +15,7 @@ use crate::env::memory::Temporary;
 use crate::env::pending::{has_rethrown, is_pending, set_aside};
 use crate::env::polling::wait_briefly;
 use crate::env::thread_flags::ThreadFlag;
+use crate::functions::frames::callers::ExceptionPath;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
 
@@ -88,26 +89,13 @@ impl Jvmti {
         if self.is_leaving(thread)? {
             return refuse("it is about to leave its frame");
         }
-        let frames = self.frames(thread, usize::MAX)?;
-        for frame in &frames {
-            let class = self.declaring_class(frame.method())?;
-            // SAFETY: it is a class.
-            if !self.is_jdk_class(unsafe { class.view() })? {
-                return Ok(());
-            }
-            let name = self.method_name(frame.method())?;
-            let is_scheduler = ["java.lang.VirtualThread", "jdk.internal.vm."]
-                .iter()
-                .any(|prefix| name.class().starts_with(prefix));
-            if is_scheduler || name.name() == "<clinit>" {
-                return refuse(&format!("it is in {name}"));
-            }
+        match self.exception_path(thread)? {
+            ExceptionPath::ToApplication => Ok(()),
+            ExceptionPath::Through(name) => refuse(&format!("it is in {name}")),
+            // A thread's last events come when it has no frames left.
+            ExceptionPath::OutOf(None) if self.is_current_thread(thread)? => Ok(()),
+            ExceptionPath::OutOf(_) => refuse("it runs none of the application's code"),
         }
-        // A thread's last events come when it has no frames left.
-        if frames.is_empty() && self.is_current_thread(thread)? {
-            return Ok(());
-        }
-        refuse("it runs none of the application's code")
     }
 
     /// Old HotSpot only queues a stop, and a check for one would miss it. An operation that is queued later waits.

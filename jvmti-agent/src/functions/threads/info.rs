@@ -110,7 +110,8 @@ impl Jvmti {
     ///
     /// A thread that is inside `with_jni` gets it there, as an error. It is refused in an event without JNI,
     /// and until `VmInit` is over. So is a thread that runs none of the application's code, such as the JVM's own
-    /// or an idle worker of a pool, and one that is initializing a class of the JDK or being scheduled. From JDK 24 on,
+    /// or an idle worker of a pool, and one that is initializing a class of the JDK, running a cleaner or being
+    /// scheduled. From JDK 24 on,
     /// so is a virtual thread that is in `Object.wait`, or may have left its carrier to wait for a monitor.
     ///
     /// Only a `Throwable` will do:

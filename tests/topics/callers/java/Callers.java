@@ -1,5 +1,6 @@
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.nio.ByteBuffer;
 import java.security.PrivilegedAction;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.zip.Deflater;
@@ -31,6 +32,11 @@ public class Callers {
                 return;
             case "compress":
                 compress();
+                return;
+            case "buffers":
+                for (int i = 0; i < 3; i++) {
+                    ByteBuffer.allocateDirect(1 << 20);
+                }
                 return;
             case "waiting":
                 inspectWaiting();
