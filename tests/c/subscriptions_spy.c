@@ -5,6 +5,9 @@
 
 enum { FIRST = 40, EVENTS = 60 };
 
+/* The agent's environment. Those that the framework makes for itself come later, and have switches of their own. */
+static jvmtiEnv *watched;
+
 /* Odd while the event is on for all threads. */
 static int flips[EVENTS];
 
@@ -12,7 +15,10 @@ static int flips[EVENTS];
 static jvmtiError JNICALL set_mode(jvmtiEnv *env, jvmtiEventMode mode, jvmtiEvent event, jthread thread, ...) {
     jvmtiError error = (*own)->SetEventNotificationMode(env, mode, event, thread);
     int index = (int)event - FIRST, was_on;
-    if (error != JVMTI_ERROR_NONE) {
+    if (watched == NULL) {
+        watched = env;
+    }
+    if (error != JVMTI_ERROR_NONE || env != watched) {
         return error;
     }
     if (thread == NULL) {

@@ -22,7 +22,7 @@ pub(super) fn guard(jvmti: &Jvmti) -> Result<()> {
     // SAFETY: the callback needs nothing but a static.
     unsafe {
         update_callbacks(jvmti, &|callbacks| {
-            callbacks.table.set::<events::ThreadEnd>(Some(thread_end));
+            callbacks.set::<events::ThreadEnd>(thread_end);
             true
         })
     }?;

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 
 use jvmti_core::__private::{AtomicMask, Router, SubscriberId};
-use jvmti_core::EventCallbacks;
+use jvmti_core::{EventCallbacks, RawEvent};
 
 use super::growing::GrowingList;
 use super::known_threads::KnownThreads;
+use super::relays::{FillRelays, fill_relays};
 use crate::{EventId, EventMask, Jvmti, Result, sys};
 
 /// A listener of any type.
@@ -111,9 +112,18 @@ pub(crate) struct Callbacks {
     pub handled: EventMask,
     /// The events that have been prepared for subscriptions.
     pub subscribed: EventMask,
+    /// It is set with the callback of `ObjectFree`, so that an agent without one does not link the relays.
+    pub fill_relays: Option<FillRelays>,
 }
 
 impl Callbacks {
+    pub(crate) fn set<E: RawEvent>(&mut self, callback: E::Callback) {
+        self.table.set::<E>(Some(callback));
+        if const { matches!(E::ID, EventId::OBJECT_FREE) } {
+            self.fill_relays = Some(fill_relays);
+        }
+    }
+
     pub(crate) fn set_extension(&mut self, event: EventId, addresses: Vec<usize>) {
         self.extensions.retain(|(other, _)| *other != event);
         self.extensions.push((event, addresses));

@@ -49,7 +49,7 @@ impl<'a> JvmSources<'a> {
             let installed = &mut **self.installed.borrow_mut();
             if on && !installed.frees_for_good {
                 // SAFETY: these are the callbacks, and this is the right to change them.
-                unsafe { jvmti.start_relays(&installed.trampolines.table, installed.trampolines.handled) }?;
+                unsafe { jvmti.start_relays(&installed.trampolines) }?;
                 installed.frees_for_good = true;
             }
             return Ok(());

@@ -53,7 +53,7 @@ pub(crate) fn relays(spec: &Events) -> TokenStream {
     });
     quote! {
         /// Sets a relay for each event but those in `kept`.
-        fn fill_relays(table: &mut EventCallbacks, kept: EventMask) {
+        pub(super) fn fill_relays(table: &mut EventCallbacks, kept: EventMask) {
             #(#relays)*
         }
     }
@@ -91,7 +91,7 @@ fn routed_ident(event: &Event) -> Ident {
 fn set(event: &Event, function: &Ident, generics: &TokenStream) -> TokenStream {
     let (ty, callback) = (type_ident(event), callback_ident(event));
     let Some(extension) = &event.extension else {
-        return quote!(trampolines.table.set::<events::#ty>(Some(#function::<#generics>)););
+        return quote!(trampolines.set::<events::#ty>(#function::<#generics>););
     };
     let older = extension.older.as_ref().map(|_| format_ident!("{function}_older")).into_iter();
     quote! {
