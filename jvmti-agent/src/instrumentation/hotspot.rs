@@ -27,6 +27,8 @@ pub struct HotSpot {
     pub(super) ledger: Ledger,
     /// Classes that were woven in case they were subtypes, and are not. The lock is never held over a call to the JVM.
     pub(super) wrong_guesses: Mutex<Vec<(WeakRef<JClass<'static>>, String)>>,
+    /// Whether there has been such a class, which may yet be prepared.
+    pub(super) has_guessed_wrong: AtomicBool,
     pub(super) is_interpreting: AtomicBool,
     pub(super) reports_allocations: AtomicBool,
     /// Counts the times that the interpreter has begun to follow calls. In between, it misses their ends.
@@ -51,6 +53,7 @@ impl HotSpot {
             woven: ArcSwap::default(),
             ledger: Ledger::default(),
             wrong_guesses: Mutex::default(),
+            has_guessed_wrong: false.into(),
             is_interpreting: false.into(),
             reports_allocations: false.into(),
             period: 0.into(),

@@ -1,11 +1,12 @@
 //! Selects subtypes, although the load hook comes before a class's supertypes are loaded.
 //!
 //! A method that may turn out to be selected is woven, so that its first call is not missed. Its site gets the
-//! handler once the class is prepared or the method is called, and a wrong guess gets its own code back soon after.
+//! handler once the class is loaded or the method is called. A wrong guess gets its own code back soon after the class is
+//! prepared, since a retransformation before that would link it.
 #![forbid(unsafe_code)]
 
 use std::ops::RangeInclusive;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
 use jni::objects::{JClass, JClassLoader, JString};
@@ -71,7 +72,8 @@ pub(super) fn learn(backend: &HotSpot, loader: &Loader, class: &ClassFacts) -> O
     record.inspect(|record| tell_left_alone(backend, record))
 }
 
-pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<()> {
+/// The verifier loads many a class long before it is prepared, and its subclasses with it.
+pub(super) fn loaded(backend: &'static HotSpot, class: &JClass<'_>) -> Result<()> {
     let jvmti = &backend.jvmti;
     let name = jvmti.class_name(class)?;
     if !is_watchable(&name) {
@@ -86,11 +88,23 @@ pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<
     }
     let wanted = backend.woven.load_full();
     let facts = facts_of(jvmti, class, &name, &wanted.selections)?;
-    let is_wrong = |record: SharedRecord| {
-        let record = lock(&record);
-        record.version.is_woven && !record.is_right_for(&wanted.selections, &backend.sites)
-    };
-    if learn(backend, &loader, &facts).is_some_and(is_wrong) {
+    if learn(backend, &loader, &facts).is_some_and(|record| is_wrong(backend, &wanted, &record)) {
+        backend.has_guessed_wrong.store(true, SeqCst);
+        // Another thread may have been quicker.
+        if jvmti.class_status(class)?.is_prepared() {
+            return prepared(backend, class);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<()> {
+    if !backend.has_guessed_wrong.load(SeqCst) {
+        return Ok(());
+    }
+    let (jvmti, wanted) = (&backend.jvmti, backend.woven.load_full());
+    let name = jvmti.class_name(class)?;
+    if backend.ledger.loader_of(jvmti, class)?.find(&name).is_some_and(|it| is_wrong(backend, &wanted, &it)) {
         let class = (jvmti.weak_ref(class)?, name);
         let mut wrong = lock(&backend.wrong_guesses);
         wrong.push(class);
@@ -105,7 +119,12 @@ pub(super) fn prepared(backend: &'static HotSpot, class: &JClass<'_>) -> Result<
     Ok(())
 }
 
-/// For a call that has overtaken its class's `ClassPrepare` on another thread. The site is then decided for good.
+fn is_wrong(backend: &HotSpot, wanted: &Wanted, record: &SharedRecord) -> bool {
+    let record = lock(record);
+    record.version.is_woven && !record.is_right_for(&wanted.selections, &backend.sites)
+}
+
+/// For a call that has overtaken its class's `ClassLoad` on another thread. The site is then decided for good.
 #[cold]
 pub(super) fn decide_now(stub: Stub<'_>, number: usize) -> Option<SiteRef> {
     let (backend, jvmti) = (stub.engine.backend(), &stub.engine.backend().jvmti);

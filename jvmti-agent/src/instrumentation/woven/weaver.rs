@@ -9,7 +9,7 @@ use super::others_work::{self, IS_CHANGED};
 use super::survey::Survey;
 use super::wanted::Wanted;
 use super::{batches, constructors, guesses, load_hook, probes, spent};
-use crate::events::{ClassFileLoadHook, ClassPrepare, ThreadEnd, VirtualThreadEnd};
+use crate::events::{ClassFileLoadHook, ClassLoad, ClassPrepare, ThreadEnd, VirtualThreadEnd};
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::hooks::stub::Stub;
@@ -40,7 +40,8 @@ pub(crate) fn take_capabilities(user: &Jvmti) -> Result<()> {
 pub(crate) struct Weaver {
     probe_class: Option<Arc<str>>,
     hook: Option<Subscription>,
-    preparations: Option<Subscription>,
+    /// To `ClassLoad` and `ClassPrepare`, while a selection asks for subtypes.
+    guesses: Option<[Subscription; 2]>,
     thread_ends: Vec<Subscription>,
     carriers: Option<carriers::Following>,
     /// Has the capabilities of those two.
@@ -81,7 +82,7 @@ impl Weaver {
         let result = loaded::classes(&backend.jvmti, &is_wanted).and_then(|all| {
             update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, &added, all)
         });
-        if !have_roots(&wanted.selections) && self.preparations.take().is_some() {
+        if !have_roots(&wanted.selections) && self.guesses.take().is_some() {
             backend.ledger.loaders().iter().for_each(|loader| *lock(&loader.defined) = Default::default());
         }
         if wanted.selections.is_empty() {
@@ -101,10 +102,11 @@ impl Weaver {
             let weave = move |event: &ClassFileLoadHook| load_hook::handle(backend, &probe_class, event);
             self.hook = Some(listen(&backend.jvmti, weave)?);
         }
-        if self.preparations.is_none() && have_roots(wanted) {
-            // Where this fails, the first call decides.
-            let decide = move |event: &ClassPrepare| _ = guesses::prepared(backend, event.class());
-            self.preparations = Some(listen(&backend.jvmti, decide)?);
+        if self.guesses.is_none() && have_roots(wanted) {
+            // Where these fail, the first call decides, and the next change of the selections restores.
+            let decide = move |event: &ClassLoad| _ = guesses::loaded(backend, event.class());
+            let restore = move |event: &ClassPrepare| _ = guesses::prepared(backend, event.class());
+            self.guesses = Some([listen(&backend.jvmti, restore)?, listen(&backend.jvmti, decide)?]);
         }
         if self.thread_ends.is_empty()
             && wanted.iter().any(|selection| selection.kind == EventId::METHOD_UNWOUND)

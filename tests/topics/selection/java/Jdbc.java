@@ -42,8 +42,9 @@ public class Jdbc {
     }
 
     public static void loadParents() throws Exception {
-        Class.forName("Jdbc$Task");
-        Class.forName("Jdbc$Base");
+        // As the verifier does, which leaves them unlinked.
+        Class.forName("Jdbc$Task", false, Jdbc.class.getClassLoader());
+        Class.forName("Jdbc$Base", false, Jdbc.class.getClassLoader());
     }
 
     public static void work() throws Exception {
