@@ -32,6 +32,7 @@ mod platforms;
 mod redefinition;
 mod reserve;
 mod retransform;
+mod rivals;
 #[cfg(target_os = "linux")]
 mod sampling;
 mod selection;

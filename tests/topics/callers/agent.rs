@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use jvmti_agent::jni::Env;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{Frame, running};
+use jvmti_agent::{EventId, Frame, running};
 
 const PROGRAM: &str = "Callers";
 
@@ -84,6 +84,29 @@ fn watch_cue(event: &ClassPrepare) -> Result<()> {
     Ok(())
 }
 
+/// On a virtual thread, the event comes before its frames are back on a stack.
+fn look_after_wait(event: &MonitorWaited) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.object_class_name(event.object())?.ends_with("AtomicBoolean") {
+        println!("calls: {}", jvmti.find_class(PROGRAM)?.static_field("calls")?);
+        show("this", event.with_jni(|env| jvmti.local_instance(env, event.thread(), 0).map(drop)));
+    }
+    Ok(())
+}
+
+fn watch_reads(event: &VmInit) -> Result<()> {
+    let jvmti = event.jvmti();
+    for (class, name) in [(jni_str!("Callers"), "calls"), (jni_str!("java/lang/Thread"), "tid")] {
+        let class = event.with_jni(|env| jvmti.global_ref(&env.find_class(class)?))?;
+        for field in jvmti.class_fields(&class)? {
+            if jvmti.field_name(&class, field)? == name {
+                show(name, jvmti.set_field_access_watch(&class, field));
+            }
+        }
+    }
+    Ok(())
+}
+
 fn pop_once(event: &FieldModification) -> Result<()> {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
 
@@ -103,11 +126,20 @@ fn pop_once(event: &FieldModification) -> Result<()> {
     event.jvmti().suspend_thread(event.thread())
 }
 
-#[derive(Listener)]
 struct Callers;
+
+#[jvmti_listener]
+impl Callers {
+    /// It keeps all threads in the interpreter.
+    #[jvmti_event]
+    fn read(&self, _: &FieldAccess) {}
+}
 
 impl Agent for Callers {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
+        if vm.options().get("role") != Some("waited") {
+            vm.skip(EventId::FIELD_ACCESS);
+        }
         let (role, jvmti) = (vm.options().get("role"), vm.jvmti());
         jvmti.add_capabilities(
             Capabilities::SUSPEND | Capabilities::POP_FRAME | Capabilities::ACCESS_LOCAL_VARIABLES,
@@ -118,6 +150,10 @@ impl Agent for Callers {
             Some("event") => jvmti.subscribe(throw_in_event)?.keep(),
             Some("exit") => jvmti.subscribe(throw_at_exit)?.keep(),
             Some("privileged") => jvmti.subscribe(act_privileged)?.keep(),
+            Some("waited") => {
+                jvmti.subscribe(watch_reads)?.keep();
+                jvmti.subscribe(look_after_wait)?.keep();
+            }
             Some("pop") => {
                 jvmti.subscribe(watch_cue)?.keep();
                 jvmti.subscribe(pop_once)?.keep();

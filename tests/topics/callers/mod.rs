@@ -59,3 +59,13 @@ fn a_waiting_virtual_thread_shows_this_only_in_java_frames() {
         assert!(output.after("java.lang.Object.wait0: ")[0].contains("native frame"), "{output}");
     }
 }
+
+#[test]
+fn a_watched_field_can_be_read_as_a_virtual_thread_returns_from_a_wait() {
+    if !is_skipped_before(21) {
+        let output = run("waited", "waiting");
+        output.assert_line("calls: ok").assert_line("calls: 0");
+        assert!(output.after("this: ")[0].contains("native frame"), "{output}");
+        assert_eq!(output.after("tid: ")[0] == "ok", jdk().version() < 24, "{output}");
+    }
+}

@@ -150,7 +150,7 @@ fn watch(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     for name in [jni_str!("Invariants$Watched"), jni_str!("java/lang/Throwable")] {
         let class = env.find_class(name)?;
         for field in jvmti.class_fields(&class)? {
-            jvmti.set_field_access_watch(&class, field)?;
+            jvmti.set_field_access_watch(&class, field).unwrap_or_else(|error| println!("no watch: {error}"));
         }
     }
     Ok(())

@@ -78,7 +78,10 @@ fn what_one_agent_reads_lets_no_other_force_a_return() {
     let output = two_agents("watched", "reads", "forces");
     let fields = output.after("field: ").join(" ");
     assert_eq!(fields, r#""all" -8 true -1 'c' -2 3 1099511627776 0.5 2.5 "x""#, "{output}");
-    output.assert_contains("force at detailMessage: a thread in the agent's code can leave its frame only");
+    output.assert_contains(match jdk().version() {
+        ..24 => "force at detailMessage: a thread in the agent's code can leave its frame only",
+        _ => "no watch: this crate reads `java.lang.Throwable.detailMessage`",
+    });
     assert_eq!(output.after("force at total: "), ["ok"], "{output}");
     output.assert_line("sum 41");
 }

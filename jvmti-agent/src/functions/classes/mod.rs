@@ -18,4 +18,4 @@ pub(crate) mod reflection;
 mod undefined;
 pub(crate) mod verification;
 mod watched;
-mod watches;
+pub(crate) mod watches;

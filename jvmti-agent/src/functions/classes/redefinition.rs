@@ -61,7 +61,7 @@ impl Jvmti {
     ) -> Result<()> {
         let count = length("classes", definitions.len())?;
         let classes: Vec<_> = definitions.iter().map(|definition| definition.0).collect();
-        self.changing(&classes, |held| {
+        self.changing(Purpose::RedefinitionOrLinking, &classes, |held| {
             check()?;
             let raw = held.iter().zip(definitions).map(|(&klass, (_, bytes))| {
                 Ok(sys::jvmtiClassDefinition {
@@ -82,7 +82,8 @@ impl Jvmti {
     pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
         let count = length("classes", classes.len())?;
         // SAFETY: the classes are held, distinct and modifiable.
-        self.changing(classes, |held| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) })
+        let retransform = |held: &[_]| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) };
+        self.changing(Purpose::Retransformation, classes, retransform)
     }
 
     /// How often HotSpot has redefined or retransformed the class, or a superclass since the class was loaded.
@@ -118,35 +119,46 @@ impl Jvmti {
     /// after each load hook, and crashes on a weak reference that was cleared meanwhile.
     fn changing(
         &self,
+        purpose: Purpose,
         classes: &[&JClass<'_>],
         change: impl FnOnce(&[sys::jclass]) -> Result<()>,
     ) -> Result<()> {
         self.check_modifiable(classes)?;
-        let _lock = self.lock_redefinition(Purpose::Redefinition, classes)?;
-        if self.begin_confirming_ids() {
-            self.learn_way_to_classes();
-        }
-        classes.iter().for_each(|class| self.observe_version(class));
         // Global references, because `-Xcheck:jni` counts local ones against each agent that transforms.
         let held = classes.iter().map(|&class| self.global_ref(class)).collect::<Result<Vec<_>>>();
         let result = held.and_then(|held| {
             let (held, raw): (Vec<_>, Vec<_>) = held.iter().map(|class| (&**class, class.as_raw())).unzip();
-            alone(|| {
-                // HotSpot links a class after it has claimed it. Another agent that redefined in one of those events
-                // could wait for a thread that waits for this claim, or before JDK 17 for its own.
-                if self.vm_kind() == VmKind::HotSpot && !is_reading() {
-                    self.try_to_link(&held);
-                }
-                self.keeping_cached_bytes(&held, || change(&raw))
-            })
+            let is_linked = alone(|| Ok(self.link_ahead(&held)))?;
+            let _lock = self
+                .lock_redefinition(if is_linked { purpose } else { Purpose::RedefinitionOrLinking }, &held)?;
+            if self.begin_confirming_ids() {
+                self.learn_way_to_classes();
+            }
+            held.iter().for_each(|class| self.observe_version(class));
+            alone(|| self.keeping_cached_bytes(&held, || change(&raw)))?;
+            for class in held {
+                self.observe_version(class);
+                self.forget_breakpoints(class);
+            }
+            Ok(())
         });
-        for class in classes.iter().filter(|_| result.is_ok()) {
-            self.observe_version(class);
-            self.forget_breakpoints(class);
-        }
         // SAFETY: JNI is usable on this thread.
         let _ = self.with_quiet_jni(|jni| unsafe { self.release_queued(jni) });
         result
+    }
+
+    /// HotSpot links a class after it has claimed it. Another agent that redefined in one of those events could wait for
+    /// a thread that waits for this claim, or before JDK 17 for its own.
+    ///
+    /// Says whether none is left for HotSpot to link.
+    fn link_ahead(&self, classes: &[&JClass<'_>]) -> bool {
+        if self.vm_kind() != VmKind::HotSpot {
+            return true;
+        }
+        if !is_reading() {
+            self.try_to_link(classes);
+        }
+        !classes.iter().any(|class| self.is_unlinked(class))
     }
 
     /// HotSpot does not say which class it cannot modify, and does not notice one that is listed twice.
@@ -199,7 +211,7 @@ pub(crate) fn is_redefining() -> bool {
 }
 
 /// Refuses a redefinition from a handler that another one called: HotSpot may wait for the outer one for ever.
-fn alone(redefine: impl FnOnce() -> Result<()>) -> Result<()> {
+fn alone<T>(redefine: impl FnOnce() -> Result<T>) -> Result<T> {
     struct Reset;
 
     impl Drop for Reset {

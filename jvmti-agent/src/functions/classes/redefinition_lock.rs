@@ -1,4 +1,4 @@
-//! Keeps a class from being redefined while another thread changes a breakpoint in it.
+//! Keeps a class from being redefined while another thread changes a breakpoint in it, or changes it in a rival way.
 //!
 //! A method's id passes to its new code. A location that was checked against the old code may be inside an
 //! instruction by the time the breakpoint is written.
@@ -19,7 +19,10 @@ const PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Breakpoint,
-    Redefinition,
+    Retransformation,
+    /// From JDK 20 on, a redefinition frees the saved bytes, which a retransformation takes before it claims the class.
+    /// And HotSpot links a class under that claim, so it may wait for a thread that must not wait for the claim.
+    RedefinitionOrLinking,
 }
 
 struct Entry {
@@ -56,7 +59,9 @@ impl Jvmti {
         let classes = classes.iter().map(|class| self.object_hash_code(class).unwrap_or(0)).collect();
         let own = Entry { thread: current_thread(), purpose, classes };
         let is_rival = |other: &Entry| {
-            other.thread != own.thread && other.purpose != purpose && !other.classes.is_disjoint(&own.classes)
+            other.thread != own.thread
+                && (other.purpose != purpose || purpose == Purpose::RedefinitionOrLinking)
+                && !other.classes.is_disjoint(&own.classes)
         };
         let (mut entries, wait) = RELEASED
             .wait_timeout_while(entries(), PATIENCE, |entries| entries.iter().any(is_rival))
@@ -64,7 +69,10 @@ impl Jvmti {
         if wait.timed_out() {
             return Err(Error::msg(match purpose {
                 Purpose::Breakpoint => "another thread is redefining the method's class",
-                Purpose::Redefinition => "another thread is changing a breakpoint in one of the classes",
+                _ if entries.iter().any(|other| is_rival(other) && other.purpose == Purpose::Breakpoint) => {
+                    "another thread is changing a breakpoint in one of the classes"
+                }
+                _ => "another thread is redefining or retransforming one of the classes",
             }));
         }
         entries.push(own);

@@ -61,11 +61,14 @@ impl Jvmti {
         ThreadFlag::Loading.is_current() || self.is_above(&|method| method.name() == "loadClass")
     }
 
+    pub(super) fn is_unlinked(&self, class: &JClass<'_>) -> bool {
+        self.class_status(class).is_ok_and(|status| !status.is_prepared())
+    }
+
     /// This also loads the classes of their public fields. So it does nothing on a thread that may be loading one of
     /// those, which would then be defined twice.
     pub(super) fn try_to_link(&self, classes: &[&JClass<'_>]) {
-        let is_unlinked = |class: &&&JClass<'_>| self.class_status(class).is_ok_and(|it| !it.is_prepared());
-        let mut unlinked = classes.iter().filter(is_unlinked).peekable();
+        let mut unlinked = classes.iter().filter(|class| self.is_unlinked(class)).peekable();
         if unlinked.peek().is_none() || self.may_be_loading_class() {
             return;
         }

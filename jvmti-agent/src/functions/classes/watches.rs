@@ -14,6 +14,19 @@ type Kind = fn(i32, FieldId) -> Request;
 /// Whether this library has ever watched a field that `is_kept_by_jdk` accepts.
 static HAS_INTERNAL_WATCH: AtomicBool = AtomicBool::new(false);
 
+/// The fields that this crate reads through JNI with no way to refuse, by class; `None` is all of them. An event may
+/// still be under a compiled frame when the watches are set, and there HotSpot crashes on such a read.
+pub(crate) const READ_BY_US: [(&str, Option<&[&str]>); 8] = [
+    ("java.lang.Class", None),
+    ("java.lang.ClassLoader", Some(&["nameAndId", "unnamedModule"])),
+    ("java.lang.Thread", Some(&["eetop", "tid"])),
+    ("java.lang.Throwable", Some(&["detailMessage"])),
+    ("java.lang.VirtualThread", Some(&["runContinuation"])),
+    ("java.lang.reflect.Parameter", Some(&["modifiers", "name"])),
+    ("jdk.internal.misc.Unsafe", Some(&["theUnsafe"])),
+    ("sun.misc.Unsafe", Some(&["theUnsafe"])),
+];
+
 impl Jvmti {
     /// Asks for a `FieldAccess` event whenever the field is read. Each [component](crate::Load::component) has its
     /// own watches.
@@ -23,7 +36,8 @@ impl Jvmti {
     ///
     /// An event can still come under a compiled frame, and this crate reads some of the JDK's fields there. So those are
     /// refused, unless the agent was loaded at start-up with a handler for the event that is not `manual`. That keeps
-    /// all threads in the interpreter.
+    /// all threads in the interpreter. From JDK 24 on, the few that this crate reads are refused even then: a virtual thread
+    /// gets its monitor events under a compiled frame regardless.
     pub fn set_field_access_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
         self.set_guarded_watch(class, field, Request::AccessWatch)
     }
@@ -70,6 +84,9 @@ impl Jvmti {
         if self.vm_kind() == VmKind::HotSpot && !self.is_on_for_good(event) {
             self.refuse_field_of_jdk(class, field, event)?;
         } else if self.is_kept_by_jdk(class, field)? {
+            if event == EventId::FIELD_ACCESS && self.has_events_in_thaw() {
+                self.refuse_field_read_by_us(class, field)?;
+            }
             HAS_INTERNAL_WATCH.store(true, SeqCst);
         }
         self.set_watch(class, field, kind)
@@ -94,6 +111,26 @@ impl Jvmti {
         }
         let name = self.with_holder(class, field, &|holder| self.class_name(holder))??;
         Ok(name.starts_with("java.lang.") || name.ends_with(".misc.Unsafe"))
+    }
+
+    /// Whether a virtual thread gets events on its way back to a carrier, whose frame for that is always compiled.
+    pub(crate) fn has_events_in_thaw(&self) -> bool {
+        self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 24
+    }
+
+    fn refuse_field_read_by_us(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        let holder = self.with_holder(class, field, &|holder| self.class_name(holder))??;
+        let name = self.field_name(class, field)?;
+        let is_it = |&(class, names): &(&str, Option<&[&str]>)| {
+            class == holder && names.is_none_or(|names| names.contains(&name.as_str()))
+        };
+        if READ_BY_US.iter().any(is_it) {
+            let message = format_args!(
+                "this crate reads `{holder}.{name}`, also under a virtual thread's compiled frame"
+            );
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        Ok(())
     }
 
     fn refuse_field_of_jdk(&self, class: &JClass<'_>, field: FieldId, event: EventId) -> Result<()> {

@@ -191,20 +191,20 @@ impl Jvmti {
 
     /// `this` in the frame at `depth`, or `None` in a static method. The thread is the current one, or suspended.
     ///
-    /// A native frame of another thread that is virtual is refused.
+    /// A native frame of a virtual thread is refused.
     pub fn local_instance<'l>(
         &self,
         env: &mut Env<'l>,
         thread: &JThread<'_>,
         depth: usize,
     ) -> Result<Option<JObject<'l>>> {
-        let (_turn, still) = (self.keep_alive(thread)?, self.keep_still(thread)?);
+        let (_turn, _still) = (self.keep_alive(thread)?, self.keep_still(thread)?);
         let frame = self.frame(thread, depth)?;
         if !self.has_this(frame.method())? {
             return Ok(None);
         }
         // From JDK 24 on a thread can leave its carrier in `Object.wait`, and HotSpot looks for that frame on a stack.
-        if frame.location() < 0 && still.is_some() && self.is_virtual(thread)? {
+        if frame.location() < 0 && self.is_virtual(thread)? {
             return Err(Error::with_code(
                 ErrorCode::OPAQUE_FRAME,
                 "it is a native frame of a virtual thread",

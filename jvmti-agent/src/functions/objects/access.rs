@@ -178,7 +178,7 @@ impl<'a> Scope<'a> {
         let _reading = self.jvmti.admit_field_read(object.class(), field.id)?;
         // SAFETY: the object's class has this instance field, of this type.
         unsafe {
-            if self.jvmti.may_others_watch()? {
+            if self.jvmti.must_read_unseen()? {
                 return self.read_unseen(object.object(), field);
             }
             by_tag!(self, field.tag, [
@@ -218,7 +218,7 @@ impl<'a> Scope<'a> {
             let holder = Temporary::new(self.jvmti, holder);
             self.initialize(holder.view())?;
             let _reading = self.jvmti.admit_field_read(holder.view(), field.id)?;
-            if self.jvmti.may_others_watch()? {
+            if self.jvmti.must_read_unseen()? {
                 return self.read_unseen(holder.view(), field);
             }
             by_tag!(self, field.tag, [

@@ -20,8 +20,10 @@ use crate::env::{Jvmti, jdk_unsafe};
 use crate::{Capabilities, Context, FieldId, Result, VmKind, sys};
 
 impl Jvmti {
+    /// Whether JNI may meet a watch that `admit_field_read` does not know of, or does not take for harmful.
+    ///
     /// Each agent of this crate that can watch has set the flag. A debugger shows by having taken `can_suspend`.
-    pub(super) fn may_others_watch(&self) -> Result<bool> {
+    pub(super) fn must_read_unseen(&self) -> Result<bool> {
         static IS_PREPARED: OnceLock<bool> = OnceLock::new();
 
         if self.vm_kind() != VmKind::HotSpot || self.env_state() == EnvState::Starting {
@@ -32,8 +34,9 @@ impl Jvmti {
         let is_prepared = IS_PREPARED.get().copied().unwrap_or_else(ask);
         if *IS_PREPARED.get_or_init(|| is_prepared) {
             // Only one agent can have it, but one that had it earlier may have left its watches.
-            Ok(!self.capabilities()?.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)
-                || WATCHES_LATE.load(SeqCst))
+            Ok(self.has_events_in_thaw()
+                || WATCHES_LATE.load(SeqCst)
+                || !self.capabilities()?.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS))
         } else {
             Ok(!self.potential_capabilities()?.contains(Capabilities::SUSPEND))
         }

@@ -9,6 +9,7 @@ use jvmti_core::__private::IgnorePoison;
 use crate::env::requests::Request;
 use crate::events::ClassPrepare;
 use crate::functions::classes::read_back::ClassReader;
+use crate::functions::classes::watches::READ_BY_US;
 use crate::instrumentation::breakpoints::record::unless_harmless;
 use crate::instrumentation::hooks::carriers::JDK_FAMILY;
 use crate::instrumentation::hooks::selection::Selection;
@@ -38,19 +39,6 @@ fn for_each_prepared(jvmti: &Jvmti, each: &dyn Fn(&Jvmti, &JClass<'_>) -> Result
         Ok(())
     })
 }
-
-/// The fields that this crate reads through JNI with no way to refuse, by class; `None` is all of them. An event may
-/// still be under a compiled frame when the watches are set, and there HotSpot crashes on such a read.
-const READ_BY_US: [(&str, Option<&[&str]>); 8] = [
-    ("java.lang.Class", None),
-    ("java.lang.ClassLoader", Some(&["nameAndId", "unnamedModule"])),
-    ("java.lang.Thread", Some(&["eetop", "tid"])),
-    ("java.lang.Throwable", Some(&["detailMessage"])),
-    ("java.lang.VirtualThread", Some(&["runContinuation"])),
-    ("java.lang.reflect.Parameter", Some(&["modifiers", "name"])),
-    ("jdk.internal.misc.Unsafe", Some(&["theUnsafe"])),
-    ("sun.misc.Unsafe", Some(&["theUnsafe"])),
-];
 
 /// A watch on every field that the followed methods can name, for reads or for writes.
 ///

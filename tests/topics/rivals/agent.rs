@@ -1,0 +1,66 @@
+//! Changes one class on two threads.
+#![forbid(unsafe_code)]
+
+#[path = "../steps.rs"]
+mod steps;
+
+use std::sync::OnceLock;
+use std::thread;
+use std::time::Duration;
+
+use jvmti_agent::jni::Env;
+use jvmti_agent::jni::objects::JByteArray;
+use jvmti_agent::prelude::*;
+use jvmti_agent::{GlobalRef, running};
+
+const PROGRAM: &str = "Rivals";
+
+fn show(what: &str, result: Result<()>) {
+    println!("{what}: {}", result.map_or_else(|error| error.to_string(), |()| "ok".to_owned()));
+}
+
+/// The JVM saves the bytes of a class that a hook changes.
+#[jvmti_event(methods = "Rivals$Woven.call")]
+fn called(_: &MethodEntered) {}
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, _: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let (jvmti, bytes) = (running::jvmti()?, env.cast_local::<JByteArray<'_>>(subject)?);
+    let (bytes, class) = (env.convert_byte_array(bytes)?, env.find_class(jni_str!("Rivals$Woven"))?);
+    let class = jvmti.global_ref(&class)?;
+    let repeat = |change: &dyn Fn() -> Result<()>| (0..40).try_for_each(|_| jvmti.with_jni(|_| change()));
+    thread::scope(|scope| {
+        scope.spawn(|| show("redefined", repeat(&|| jvmti.redefine_classes(&[(&class, &bytes)]))));
+        scope.spawn(|| show("retransformed", repeat(&|| jvmti.retransform_classes(&[&class]))));
+    });
+    Ok(())
+}
+
+/// One thread is linking `Linked`, and another is loading `Cue`. Both retransform `Linked`.
+struct Rivals(OnceLock<GlobalRef<JClass<'static>>>);
+
+impl Agent for Rivals {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        vm.jvmti().add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::RETRANSFORM_CLASSES)?;
+        Ok(Self(OnceLock::new()))
+    }
+}
+
+#[jvmti_listener]
+impl Rivals {
+    #[jvmti_event]
+    fn loaded(&self, event: &ClassLoad) -> Result<()> {
+        let jvmti = event.jvmti();
+        let (what, pause) = match jvmti.class_name(event.class())?.as_str() {
+            "Rivals$Linked" => return jvmti.global_ref(event.class()).map(|class| _ = self.0.set(class)),
+            "Rivals$Verified" => ("linker", 300),
+            "Rivals$Cue" => ("loader", 0),
+            _ => return Ok(()),
+        };
+        jvmti.find_class(PROGRAM)?.call_static("meet", ())?;
+        thread::sleep(Duration::from_millis(pause));
+        show(what, jvmti.retransform_classes(&[self.0.get().context("it is loaded first")?]));
+        Ok(())
+    }
+}
+
+export_agent!(steps::bind, called, Rivals);
