@@ -77,7 +77,8 @@ fn undo(jvmti: &Jvmti, unweave: &dyn Fn() -> Result<()>) -> Result<()> {
         is_quiet && resumed.is_ok()
     });
     // A class that has a breakpoint is not retransformed.
-    let cleared = steps.clear_breakpoints.run(jvmti).and(steps.clear_watches.run(jvmti));
+    let clearing = [&steps.clear_breakpoints, &steps.clear_access_watches, &steps.clear_modification_watches];
+    let cleared = clearing.iter().map(|step| step.run(jvmti)).fold(Ok(()), Result::and);
     let unwoven = unweave();
     for_each_receiver(jvmti, &|receiver| receiver.stop_methods());
     jvmti.reach_stage(Stage::Silent);

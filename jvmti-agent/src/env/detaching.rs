@@ -32,7 +32,8 @@ pub(crate) struct Detaching {
     pub(crate) suspended: Mutex<HashSet<ThreadKey>>,
     pub(crate) resume_threads: Undo,
     pub(crate) clear_breakpoints: Undo,
-    pub(crate) clear_watches: Undo,
+    pub(crate) clear_access_watches: Undo,
+    pub(crate) clear_modification_watches: Undo,
 }
 
 /// A step of the detach. The function that makes it necessary sets it, so an agent links only the steps that it needs.

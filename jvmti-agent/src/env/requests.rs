@@ -95,7 +95,7 @@ impl Jvmti {
     }
 
     /// Removes those that `pick` accepts, whoever owns them. The JVM still has them.
-    pub(crate) fn take_requests(&self, pick: fn(&Request) -> bool) -> Vec<Request> {
+    pub(crate) fn take_requests(&self, pick: impl Fn(&Request) -> bool) -> Vec<Request> {
         self.requests().extract_if(|request, _| pick(request)).map(|(request, _)| request).collect()
     }
 

@@ -16,8 +16,12 @@ fn show(what: &str, result: Result<()>) {
     println!("{what}: {}", result.map_or_else(|error| error.to_string(), |()| "ok".to_owned()));
 }
 
-fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, _: JString<'l>, subject: JObject<'l>) -> Result<()> {
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
     let (jvmti, thread) = (running::jvmti()?, env.cast_local::<JThread<'_>>(subject)?);
+    let thread = match step.try_to_string(env)?.as_str() {
+        "carrier" => jvmti.carrier_thread(env, &thread)?.context("it is mounted")?,
+        _ => thread,
+    };
     jvmti.suspend_thread(&thread)?;
     for (depth, frame) in jvmti.frames(&thread, usize::MAX)?.iter().enumerate() {
         let method = jvmti.method_name(frame.method())?;
@@ -36,6 +40,21 @@ fn throw_in_hook(event: &MethodEntered, name: Option<String>) {
 #[jvmti_event(methods = "java.nio.DirectByteBuffer$Deallocator.run", changes)]
 fn throw_in_cleaner(event: &MethodEntered) {
     show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+}
+
+#[jvmti_event(methods = "java.lang.Thread.<init>", changes)]
+fn throw_in_thread(event: &MethodEntered) {
+    show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+}
+
+fn throw_in_reference_handler(event: &MethodEntry) -> Result<()> {
+    let jvmti = event.jvmti();
+    if matches!(jvmti.method_name(event.method())?.name(), "notifyAll" | "lock")
+        && jvmti.thread_name(event.thread())? == "Reference Handler"
+    {
+        show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+    }
+    Ok(())
 }
 
 fn throw_in_event(event: &MethodEntry) -> Result<()> {
@@ -107,6 +126,11 @@ fn watch_reads(event: &VmInit) -> Result<()> {
     Ok(())
 }
 
+fn watch_and_give_back(event: &VmInit) -> Result<()> {
+    watch_reads(event)?;
+    event.jvmti().relinquish_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)
+}
+
 fn pop_once(event: &FieldModification) -> Result<()> {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
 
@@ -132,21 +156,32 @@ struct Callers;
 impl Callers {
     /// It keeps all threads in the interpreter.
     #[jvmti_event]
-    fn read(&self, _: &FieldAccess) {}
+    fn read(&self, event: &FieldAccess) -> Result<()> {
+        if event.jvmti().field_name(event.field_class(), event.field())? == "calls" {
+            println!("read of calls");
+        }
+        Ok(())
+    }
 }
 
 impl Agent for Callers {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        if vm.options().get("role") != Some("waited") {
+        if !matches!(vm.options().get("role"), Some("waited" | "gives_back")) {
             vm.skip(EventId::FIELD_ACCESS);
         }
         let (role, jvmti) = (vm.options().get("role"), vm.jvmti());
         jvmti.add_capabilities(
             Capabilities::SUSPEND | Capabilities::POP_FRAME | Capabilities::ACCESS_LOCAL_VARIABLES,
         )?;
+        if jvmti.version().jdk() >= 21 {
+            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
+        }
         match role {
             Some("hook") => jvmti.subscribe(throw_in_hook {})?.keep(),
             Some("cleaner") => jvmti.subscribe(throw_in_cleaner {})?.keep(),
+            Some("thread") => jvmti.subscribe(throw_in_thread {})?.keep(),
+            Some("references") => jvmti.subscribe(throw_in_reference_handler)?.keep(),
+            Some("gives_back") => jvmti.subscribe(watch_and_give_back)?.keep(),
             Some("event") => jvmti.subscribe(throw_in_event)?.keep(),
             Some("exit") => jvmti.subscribe(throw_at_exit)?.keep(),
             Some("privileged") => jvmti.subscribe(act_privileged)?.keep(),

@@ -2,8 +2,12 @@
 
 use jvmti_tests::{Java, Output, is_skipped_before, jdk};
 
+fn program(role: &str, case: &str) -> Java {
+    Java::program("callers/Callers").agent("callers", format!("role={role}")).arg(case)
+}
+
 fn run(role: &str, case: &str) -> Output {
-    Java::program("callers/Callers").agent("callers", format!("role={role}")).arg(case).run()
+    program(role, case).run()
 }
 
 #[test]
@@ -15,21 +19,28 @@ fn a_call_that_the_jvm_makes_for_itself_does_not_throw() {
             output.assert_contains("the JVM has called java.lang.System.getProperty for itself");
         }
     }
+    // From JDK 14 on, the JVM starts a thread for notifications.
+    if jdk().version() >= 14 {
+        run("thread", "property").assert_contains("the JVM has called java.lang.Thread.<init> for itself");
+    }
 }
 
 #[test]
 fn the_jdk_throws_to_the_application_but_not_after_it_has_freed_memory_for_itself() {
-    let output = run("exit", "compress");
+    let output = program("exit", "compress").jvm_leaks_local_refs().run();
     assert!(output.after("throw: ")[0].contains("internal to the JDK"), "{output}");
     output.assert_line("throw: ok").assert_line("caught");
 }
 
 #[test]
-fn a_cleaner_does_not_throw() {
-    let java = Java::program("callers/Callers").agent("callers", "role=cleaner").arg("buffers");
+fn neither_a_cleaner_nor_the_thread_that_runs_it_throws() {
     // Each buffer has to wait for the cleaner of the one before.
-    let output = java.option("-XX:MaxDirectMemorySize=1500k").run();
+    let run = |role| program(role, "buffers").option("-XX:MaxDirectMemorySize=1500k").run();
+    let output = run("cleaner");
     assert!(output.after("throw: ")[0].contains("Cleaner"), "{output}");
+    if jdk().version() >= 11 {
+        run("references").assert_contains("the JVM has called java.lang.ref.Reference$ReferenceHandler.run");
+    }
 }
 
 #[test]
@@ -68,4 +79,18 @@ fn a_watched_field_can_be_read_as_a_virtual_thread_returns_from_a_wait() {
         assert!(output.after("this: ")[0].contains("native frame"), "{output}");
         assert_eq!(output.after("tid: ")[0] == "ok", jdk().version() < 24, "{output}");
     }
+}
+
+#[test]
+fn the_frames_of_a_carrier_are_not_read_while_it_carries() {
+    if !is_skipped_before(21) {
+        let output = run("none", "carrying");
+        let results = output.after("java.lang.VirtualThread.runContinuation: ");
+        assert!(results[0].contains("is carrying a virtual thread"), "{output}");
+    }
+}
+
+#[test]
+fn a_watch_ends_with_its_capability() {
+    run("gives_back", "plain").assert_line("calls: ok").assert_line("calls 1").assert_lacks("read of");
 }

@@ -94,7 +94,9 @@ impl Jvmti {
 
     /// Sets a watch with no guard, which a detach clears.
     pub(crate) fn set_watch(&self, class: &JClass<'_>, field: FieldId, kind: Kind) -> Result<()> {
-        self.0.detaching.clear_watches.set(clear_all);
+        let steps = &self.0.detaching;
+        steps.clear_access_watches.set(|jvmti| clear_all(jvmti, EventId::FIELD_ACCESS));
+        steps.clear_modification_watches.set(|jvmti| clear_all(jvmti, EventId::FIELD_MODIFICATION));
         self.watch(class, field, kind, true)
     }
 
@@ -146,11 +148,11 @@ impl Jvmti {
     }
 }
 
-/// For a detach. A single one may fail, because it has ended with its class.
-fn clear_all(jvmti: &Jvmti) -> Result<()> {
+/// For a detach, and before the capability goes. A single one may fail, because it has ended with its class.
+fn clear_all(jvmti: &Jvmti, event: EventId) -> Result<()> {
     let mut by_class = HashMap::<i32, Vec<(FieldId, Kind)>>::new();
     let _clearing = FieldGuard::clearing(None);
-    for request in jvmti.take_requests(|request| request.event() != EventId::BREAKPOINT) {
+    for request in jvmti.take_requests(|request| request.event() == event) {
         let (class, field, kind): (_, _, Kind) = match request {
             Request::AccessWatch(class, field) => (class, field, Request::AccessWatch),
             Request::ModificationWatch(class, field) => (class, field, Request::ModificationWatch),

@@ -80,12 +80,15 @@ impl Jvmti {
         Ok(ExceptionPath::OutOf(outermost))
     }
 
-    /// HotSpot takes an exception from a thread's own code. It aborts on one from some of the JDK's methods that it
-    /// calls for itself, such as `System.getProperty` at start-up.
+    /// HotSpot takes an exception from a thread's task. It aborts on one from some of the JDK's methods that it calls
+    /// for itself, such as `System.getProperty` at start-up, and it needs its own threads, such as the reference handler.
     pub(crate) fn check_exception_is_taken(&self) -> Result<()> {
+        let is_task = |name: &MethodName| {
+            name.name() == "run" && matches!(name.class(), "java.lang.Thread" | "java.lang.VirtualThread")
+        };
         let reason = match self.exception_path(&JThread::null())? {
             ExceptionPath::Through(name) => format!("the thread is in {name}"),
-            ExceptionPath::OutOf(Some(name)) if name.name() != "run" => {
+            ExceptionPath::OutOf(Some(name)) if !is_task(&name) => {
                 format!("the JVM has called {name} for itself, with none of the application's code")
             }
             _ => return Ok(()),

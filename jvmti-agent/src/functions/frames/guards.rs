@@ -127,6 +127,23 @@ impl Jvmti {
         Ok(guard)
     }
 
+    /// A carrier goes on until its virtual thread has left, and JDK 21 takes that one's frames for the carrier's.
+    fn refuse_carrier(&self, thread: &JThread<'_>) -> Result<()> {
+        /// More than a carrier has above that frame until it stops.
+        const DEPTH: usize = 16;
+
+        let is_carrying = |frame: &Frame| {
+            self.method_name(frame.method()).is_ok_and(|name| {
+                (name.class(), name.name()) == ("java.lang.VirtualThread", "runContinuation")
+            })
+        };
+        if self.version().jdk() >= 19 && self.frames(thread, DEPTH)?.iter().any(is_carrying) {
+            let message = "the thread is carrying a virtual thread; suspend that one";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        Ok(())
+    }
+
     /// Keeps a suspended thread from being resumed. The current thread needs no use.
     pub(crate) fn keep_still(&self, thread: &JThread<'_>) -> Result<Option<FrameGuard>> {
         if self.is_current_thread(thread)? {
@@ -134,7 +151,7 @@ impl Jvmti {
         }
         let used = self.begin_use(FrameUse::Inspected(self.thread_key(thread)?), thread)?;
         match self.thread_state(thread)? {
-            state if state.is_suspended() => Ok(Some(used)),
+            state if state.is_suspended() => self.refuse_carrier(thread).map(|()| Some(used)),
             state if state.is_alive() => Err(Error::with_code(
                 ErrorCode::THREAD_NOT_SUSPENDED,
                 "the thread is neither suspended nor the current one",

@@ -79,7 +79,7 @@ impl Jvmti {
     }
 
     /// Gives up capabilities. Those that the agent does not have are ignored, and those that another
-    /// [component](crate::Load::component) has are kept for it.
+    /// [component](crate::Load::component) has are kept for it. Field watches end with their capability.
     pub fn relinquish_capabilities(&self, unwanted: Capabilities) -> Result<()> {
         self.disown_capabilities(Some(unwanted))
     }
@@ -96,6 +96,13 @@ impl Jvmti {
     pub(crate) fn give_back(&self, unwanted: Capabilities) -> Result<()> {
         if unwanted.contains(Capabilities::SUSPEND) && self.capabilities()?.contains(Capabilities::SUSPEND) {
             crate::env::suspend_retries::restore();
+        }
+        // HotSpot would keep the watches, and nobody could clear them.
+        if unwanted.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS) {
+            self.0.detaching.clear_access_watches.run(self)?;
+        }
+        if unwanted.contains(Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS) {
+            self.0.detaching.clear_modification_watches.run(self)?;
         }
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, RelinquishCapabilities, &unwanted.as_raw()) }

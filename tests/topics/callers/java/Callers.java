@@ -38,6 +38,9 @@ public class Callers {
                     ByteBuffer.allocateDirect(1 << 20);
                 }
                 return;
+            case "carrying":
+                inspectCarrier();
+                return;
             case "waiting":
                 inspectWaiting();
                 return;
@@ -59,6 +62,20 @@ public class Callers {
         } catch (IllegalStateException e) {
             System.out.print("caught\n");
         }
+    }
+
+    static void inspectCarrier() throws Exception {
+        AtomicBoolean isRunning = new AtomicBoolean();
+        Thread thread = startVirtual(() -> {
+            isRunning.set(true);
+            while (isRunning.get()) {}
+        });
+        while (!isRunning.get()) {
+            Thread.sleep(1);
+        }
+        run("carrier", thread);
+        isRunning.set(false);
+        thread.join();
     }
 
     static void inspectWaiting() throws Exception {
