@@ -2,11 +2,9 @@
 #![forbid(unsafe_code)]
 
 use std::ops::Deref;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::deferred;
 use crate::Jvmti;
-use crate::env::components::Origin;
 use crate::notification::attached;
 use crate::notification::subscribers::can_subscribe_here;
 
@@ -21,8 +19,7 @@ pub struct CapabilityScope(Jvmti);
 impl Jvmti {
     /// Begins a scope for capabilities that are needed only for a while.
     pub fn capability_scope(&self) -> CapabilityScope {
-        static NEXT: AtomicUsize = AtomicUsize::new(1);
-        CapabilityScope(self.with_origin(Origin { scope: NEXT.fetch_add(1, Relaxed), ..self.1 }))
+        CapabilityScope(self.in_new_scope())
     }
 }
 

@@ -37,7 +37,7 @@ fn throw_in_hook(event: &MethodEntered, name: Option<String>) {
     }
 }
 
-#[jvmti_event(methods = "java.nio.DirectByteBuffer$Deallocator.run", changes)]
+#[jvmti_event(methods = "java.nio.DirectByteBuffer$Deallocator.run|Callers.cleanUp", changes)]
 fn throw_in_cleaner(event: &MethodEntered) {
     show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
 }

@@ -40,6 +40,9 @@ fn neither_a_cleaner_nor_the_thread_that_runs_it_throws() {
     assert!(output.after("throw: ")[0].contains("Cleaner"), "{output}");
     if jdk().version() >= 11 {
         run("references").assert_contains("the JVM has called java.lang.ref.Reference$ReferenceHandler.run");
+    } else {
+        let output = program("cleaner", "task").run();
+        assert!(output.after("throw: ")[0].contains("sun.misc.Cleaner.clean"), "{output}");
     }
 }
 

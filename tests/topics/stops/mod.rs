@@ -34,6 +34,24 @@ fn a_stop_waits_until_a_contended_monitor_is_entered_and_spares_the_threads_of_t
 }
 
 #[test]
+fn a_thread_that_runs_gets_its_stop_where_it_was_checked() {
+    let output =
+        Java::program("stops/Stops").args(["cleaning", "crosswise", "sleeping"]).agent("stops", "").run();
+    output.assert_line("cleaning gave 200").assert_line("crosswise gave 100");
+    output.assert_line("stop sleeper: ()").assert_line("can suspend: false");
+}
+
+#[test]
+fn a_thread_that_runs_is_not_stopped_beside_a_debugger() {
+    let debugger = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
+    // The checks complain of the debugger.
+    let java = Java::program("stops/Stops").without_jni_checks().option(debugger);
+    let output = java.arg("sleeping").agent("stops", "").run();
+    output.assert_contains("stop sleeper: a thread that runs is suspended to be stopped, and ");
+    output.assert_line("sleeping gave done");
+}
+
+#[test]
 fn interrupting_a_virtual_thread_does_not_reenter_the_handler() {
     if is_skipped_before(21) {
         return;

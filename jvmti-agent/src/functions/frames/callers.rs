@@ -6,9 +6,11 @@ use jni::objects::JThread;
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result};
 
-/// An exception loses a virtual thread in the first two, and ends the JVM in a cleaner.
-const FRAGILE: [&str; 4] =
-    ["java.lang.VirtualThread", "jdk.internal.vm.", "sun.misc.Cleaner", "jdk.internal.ref.Cleaner"];
+/// An exception loses a virtual thread in the first two, and the thread that cleans in the last.
+const FRAGILE: [&str; 3] = ["java.lang.VirtualThread", "jdk.internal.vm.", "jdk.internal.ref.Cleaner"];
+
+/// They end the JVM on an exception from their task, which can be the application's.
+const CLEANERS: [&str; 2] = ["sun.misc.Cleaner", "jdk.internal.ref.Cleaner"];
 
 /// What an exception would reach first.
 pub(crate) enum ExceptionPath {
@@ -64,8 +66,12 @@ impl Jvmti {
 
     /// Follows an exception from a thread's innermost frame outwards.
     pub(crate) fn exception_path(&self, thread: &JThread<'_>) -> Result<ExceptionPath> {
-        let mut outermost = None;
-        for frame in self.frames(thread, usize::MAX)? {
+        let (frames, mut outermost) = (self.frames(thread, usize::MAX)?, None);
+        let mut names = frames.iter().filter_map(|frame| self.method_name(frame.method()).ok());
+        if let Some(name) = names.find(|name| CLEANERS.contains(&name.class())) {
+            return Ok(ExceptionPath::Through(name));
+        }
+        for frame in frames {
             if !self.is_jdk_method(frame.method())? {
                 return Ok(ExceptionPath::ToApplication);
             }

@@ -38,6 +38,8 @@ pub(crate) enum FrameUse {
     Left(ThreadKey, Frame),
     /// A stop is being sent to it.
     Stopping(ThreadKey),
+    /// A thread is suspended for its stop. These take turns, or two threads could suspend each other.
+    Holding,
 }
 
 impl FrameUse {
@@ -89,7 +91,8 @@ impl FrameGuard {
             (
                 FrameUse::Parked(_) | FrameUse::Pinned(_) | FrameUse::Resuming(_),
                 FrameUse::ResumingAllVirtual,
-            ) => true,
+            )
+            | (FrameUse::Holding, FrameUse::Holding) => true,
             _ => false,
         };
         let mut free = None;
@@ -100,6 +103,9 @@ impl FrameGuard {
         let mut uses = free.unwrap_or_else(frame_uses);
         if uses.iter().any(|&other| used.is_refused_during(other)) {
             return Err(Error::msg("one thread is resuming a thread whose frames another is using"));
+        }
+        if used == FrameUse::Holding && uses.contains(&used) {
+            return Err(Error::msg("another call of `stop_thread` has not returned within a second"));
         }
         uses.push(used);
         Ok(Self { used, kept: None })

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
+use crate::env::components::Origin;
 use crate::env::polling::wait_briefly;
 use crate::env::state::EnvState;
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
@@ -82,6 +83,12 @@ impl Jvmti {
     /// [component](crate::Load::component) has are kept for it. Field watches end with their capability.
     pub fn relinquish_capabilities(&self, unwanted: Capabilities) -> Result<()> {
         self.disown_capabilities(Some(unwanted))
+    }
+
+    /// A handle whose capabilities are listed apart from the caller's.
+    pub(crate) fn in_new_scope(&self) -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        self.with_origin(Origin { scope: NEXT.fetch_add(1, SeqCst), ..self.1 })
     }
 
     /// Gives back those of `unwanted`, or else of the caller's own, that no other component or scope has.

@@ -1,13 +1,12 @@
 //! Threads.
 
-use jni::objects::{JClassLoader, JObject, JThread, JThrowable};
+use jni::objects::{JClassLoader, JObject, JThread};
 use jni::{Env, jni_sig, jni_str};
 
 use super::state::ThreadState;
 use crate::env::Jvmti;
 use crate::env::arguments::length;
 use crate::env::memory::{Array, Locals, Temporary, Text, get_array};
-use crate::functions::frames::guards::{FrameGuard, FrameUse};
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind, sys};
 
 /// What a thread says about itself.
@@ -104,43 +103,6 @@ impl Jvmti {
             }
             get!(self, GetThreadState, thread).map(ThreadState::from_raw)
         }
-    }
-
-    /// Makes a thread throw `exception`, wherever it is. A virtual thread must be suspended or the current one.
-    ///
-    /// A thread that is inside `with_jni` gets it there, as an error. It is refused in an event without JNI,
-    /// and until `VmInit` is over. So is a thread that runs none of the application's code, such as the JVM's own
-    /// or an idle worker of a pool, and one that is initializing a class of the JDK, running a cleaner or being
-    /// scheduled. From JDK 24 on,
-    /// so is a virtual thread that is in `Object.wait`, or may have left its carrier to wait for a monitor.
-    ///
-    /// Only a `Throwable` will do:
-    ///
-    /// ```compile_fail,E0308
-    /// use jvmti_agent::jni::objects::{JObject, JThread};
-    ///
-    /// fn stop(jvmti: &jvmti_agent::Jvmti, thread: &JThread<'_>, object: &JObject<'_>) {
-    ///     let _ = jvmti.stop_thread(thread, object);
-    /// }
-    /// ```
-    ///
-    /// As with `Thread.stop`, a lock of `java.util.concurrent` that the thread holds may stay locked. A thread that
-    /// is being made to leave its frame is refused.
-    pub fn stop_thread(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
-        let _alive = self.keep_alive(thread)?;
-        if exception.is_null() {
-            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
-        }
-        self.admit_stop()?;
-        let _stopping = FrameGuard::new(FrameUse::Stopping(self.thread_key(thread)?))?;
-        let _still = self.check_virtual_stop(thread)?;
-        self.check_stoppable(thread)?;
-        let thread = self.resolve_thread(thread)?;
-        // SAFETY: both references are valid, and the exception is a `Throwable`.
-        unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }?;
-        // SAFETY: it is a thread.
-        self.await_stop(unsafe { thread.view() });
-        Ok(())
     }
 
     /// Interrupts a thread, as `Thread.interrupt` does.

@@ -38,6 +38,11 @@ public class Callers {
                     ByteBuffer.allocateDirect(1 << 20);
                 }
                 return;
+            case "task":
+                Class<?> cleaner = Class.forName("sun.misc.Cleaner");
+                Object own = cleaner.getMethod("create", Object.class, Runnable.class).invoke(null, args, (Runnable) Callers::cleanUp);
+                cleaner.getMethod("clean").invoke(own);
+                return;
             case "carrying":
                 inspectCarrier();
                 return;
@@ -54,6 +59,10 @@ public class Callers {
                 startVirtual(Callers::popped).join();
         }
         System.out.print("calls " + calls + "\n");
+    }
+
+    static void cleanUp() {
+        calls++;
     }
 
     static void compress() {

@@ -44,6 +44,11 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "service" => in_handlers::without_jni(jvmti),
         "contention" => profile_contention(jvmti),
         "stop" => stop(jvmti, env, subject),
+        "try" => try_to_stop(jvmti, env, &subject),
+        "capabilities" => {
+            show("can suspend", jvmti.capabilities().map(|held| held.contains(Capabilities::SUSPEND)));
+            Ok(())
+        }
         "interrupt" => interrupt_at_each_entry(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
         "interrupted" => {
             drop(INTERRUPTS.lock()?.take());
@@ -75,6 +80,17 @@ fn stop<'l>(jvmti: &Jvmti, env: &mut Env<'l>, thread: JObject<'l>) -> Result<()>
     Ok(())
 }
 
+/// Clears the `AtomicReference` if the thread in it has been sent a stop.
+fn try_to_stop(jvmti: &Jvmti, env: &mut Env<'_>, unsent: &JObject<'_>) -> Result<()> {
+    let thread = env.call_method(unsent, jni_str!("get"), jni_sig!(() -> JObject), &[])?.l()?;
+    let stop = env.new_object(jni_str!("java/lang/RuntimeException"), jni_sig!("()V"), &[])?;
+    let (stop, thread) = (env.cast_local::<JThrowable<'_>>(stop)?, env.cast_local::<JThread<'_>>(thread)?);
+    if jvmti.stop_thread(&thread, &stop).is_ok() {
+        env.call_method(unsent, jni_str!("set"), jni_sig!((JObject) -> void), &[(&JObject::null()).into()])?;
+    }
+    Ok(())
+}
+
 /// For a virtual thread the JVM calls `interrupt`, whose entry must not come back to the handler.
 fn interrupt_at_each_entry(jvmti: &Jvmti, sleeper: &JThread<'_>) -> Result<()> {
     let sleeper = jvmti.global_ref(sleeper)?;
@@ -97,7 +113,7 @@ impl Agent for Stops {
                 | Capabilities::GENERATE_METHOD_ENTRY_EVENTS,
         )?;
         if jvmti.version().jdk() >= 21 {
-            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS | Capabilities::SUSPEND)?;
+            jvmti.add_capabilities(Capabilities::SUPPORT_VIRTUAL_THREADS)?;
         }
         Ok(Self)
     }

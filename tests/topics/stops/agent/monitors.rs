@@ -10,6 +10,7 @@ use super::*;
 type Error = GlobalRef<JThrowable<'static>>;
 
 pub(crate) fn arm(jvmti: &Jvmti, step: &str) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::SUSPEND)?;
     let (sender, event) = step.split_once(' ').context("there is no such step")?;
     let thread = jvmti.with_jni(|env| jvmti.global_ref(&jvmti.current_thread(env)?))?;
     let (error, is_own, is_done) = (in_handlers::new_error(jvmti)?, sender == "own", AtomicBool::new(false));

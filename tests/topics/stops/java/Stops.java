@@ -1,3 +1,9 @@
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+
 /** Runs the cases that are named. */
 public class Stops {
     static final class Late {}
@@ -63,6 +69,65 @@ public class Stops {
         }
     }
 
+    static void free(ByteBuffer buffer) throws ReflectiveOperationException {
+        Class<?> unsafe = Class.forName("sun.misc.Unsafe");
+        if (System.getProperty("java.version").startsWith("1.")) {
+            Object cleaner = Class.forName("sun.nio.ch.DirectBuffer").getMethod("cleaner").invoke(buffer);
+            cleaner.getClass().getMethod("clean").invoke(cleaner);
+        } else {
+            Field instance = unsafe.getDeclaredField("theUnsafe");
+            instance.setAccessible(true);
+            unsafe.getMethod("invokeCleaner", ByteBuffer.class).invoke(instance.get(null), buffer);
+        }
+    }
+
+    /** Stops threads that go in and out of a cleaner, where an exception makes the JDK exit. */
+    static int stopCleaning() throws Exception {
+        free(ByteBuffer.allocateDirect(1));
+        int stopped = 0;
+        for (; stopped < 200; stopped++) {
+            CountDownLatch isWarm = new CountDownLatch(30);
+            Thread worker = new Thread(() -> {
+                try {
+                    for (; ; isWarm.countDown()) free(ByteBuffer.allocateDirect(1));
+                } catch (ReflectiveOperationException | RuntimeException stop) {
+                    return;
+                }
+            }, "worker");
+            worker.start();
+            isWarm.await();
+            while (!send(worker)) Thread.yield();
+            worker.join();
+        }
+        return stopped;
+    }
+
+    static boolean send(Thread thread) {
+        AtomicReference<Thread> unsent = new AtomicReference<>(thread);
+        run("try", unsent);
+        return unsent.get() == null;
+    }
+
+    /** Each of two threads stops the other. */
+    static int stopCrosswise() throws Exception {
+        int rounds = 0;
+        for (; rounds < 100; rounds++) {
+            Thread[] pair = new Thread[2];
+            AtomicInteger started = new AtomicInteger();
+            for (int i = 0; i < 2; i++) {
+                int other = 1 - i;
+                pair[i] = new Thread(() -> {
+                    for (started.incrementAndGet(); started.get() < 2; ) Thread.yield();
+                    send(pair[other]);
+                });
+                pair[i].setUncaughtExceptionHandler((thread, stop) -> {});
+            }
+            for (Thread thread : pair) thread.start();
+            for (Thread thread : pair) thread.join();
+        }
+        return rounds;
+    }
+
     /** Virtual where there are such threads. */
     static Object sleeper() throws Exception {
         Runnable body = () -> {
@@ -120,6 +185,20 @@ public class Stops {
                 return calls;
             case "contention":
                 contention();
+                return "done";
+            case "cleaning":
+                return stopCleaning();
+            case "crosswise":
+                return stopCrosswise();
+            case "sleeping":
+                Thread sleeper = new Thread(() -> {
+                    while (true) java.util.concurrent.locks.LockSupport.park();
+                }, "sleeper");
+                sleeper.setDaemon(true);
+                sleeper.start();
+                while (sleeper.getState() != Thread.State.WAITING) Thread.sleep(1);
+                run("stop", sleeper);
+                run("capabilities", null);
                 return "done";
             case "interrupt":
                 run(name, sleeper());
