@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::platform::platform;
+use crate::{Scratch, run_tool};
 
 /// An installed JDK. For another [platform](crate::Platform), it compiles for that one's JVM, which has its version.
 #[derive(Debug, Hash)]
@@ -128,4 +129,13 @@ pub fn is_skipped_before(version: u32) -> bool {
         std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).expect("standard error is open");
     }
     is_skipped
+}
+
+/// The option that loads a class on the class path as a Java agent that may change classes. Its jar is put in `scratch`.
+pub fn java_agent(scratch: &Scratch, class: &str) -> String {
+    let [manifest, jar] = ["manifest", "agent.jar"].map(|name| scratch.path().join(name));
+    let text = format!("Premain-Class: {class}\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n");
+    std::fs::write(&manifest, text).expect("a manifest");
+    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
+    format!("-javaagent:{}", jar.display())
 }

@@ -28,7 +28,7 @@ pub use agents::{Profile, agent, build_agent, build_agents, cargo_jvmti, example
 pub use c::{c_agent, c_program, cc};
 pub use java::Java;
 pub use javac::classes;
-pub use jdk::{Jdk, is_skipped_before, jdk};
+pub use jdk::{Jdk, is_skipped_before, java_agent, jdk};
 pub use matrix::{Count, Matrix, Tally};
 pub use output::Output;
 pub use paths::{Scratch, target_dir, tests_dir, workspace_dir};

@@ -37,9 +37,17 @@ fn throw_in_hook(event: &MethodEntered, name: Option<String>) {
     }
 }
 
-#[jvmti_event(methods = "java.nio.DirectByteBuffer$Deallocator.run|Callers.cleanUp", changes)]
+#[jvmti_event(methods = "java.nio.DirectByteBuffer$Deallocator.run|Callers.cleanUp|Upcall.cleanUp", changes)]
 fn throw_in_cleaner(event: &MethodEntered) {
     show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+}
+
+#[jvmti_event(methods = "java.lang.ThreadLocal.set|java.io.FileInputStream.<init>(String)", changes)]
+fn throw_in_io(event: &MethodEntered) -> Result<()> {
+    if event.jvmti().thread_name(&JThread::null())? == "io" {
+        show(event.method().name(), event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
+    }
+    Ok(())
 }
 
 #[jvmti_event(methods = "java.lang.Thread.<init>", changes)]
@@ -179,6 +187,7 @@ impl Agent for Callers {
         match role {
             Some("hook") => jvmti.subscribe(throw_in_hook {})?.keep(),
             Some("cleaner") => jvmti.subscribe(throw_in_cleaner {})?.keep(),
+            Some("io") => jvmti.subscribe(throw_in_io {})?.keep(),
             Some("thread") => jvmti.subscribe(throw_in_thread {})?.keep(),
             Some("references") => jvmti.subscribe(throw_in_reference_handler)?.keep(),
             Some("gives_back") => jvmti.subscribe(watch_and_give_back)?.keep(),

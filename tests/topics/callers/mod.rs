@@ -1,6 +1,6 @@
 //! What the frames under a changed one can take.
 
-use jvmti_tests::{Java, Output, is_skipped_before, jdk};
+use jvmti_tests::{Java, Output, Scratch, is_skipped_before, java_agent, jdk};
 
 fn program(role: &str, case: &str) -> Java {
     Java::program("callers/Callers").agent("callers", format!("role={role}")).arg(case)
@@ -43,6 +43,35 @@ fn neither_a_cleaner_nor_the_thread_that_runs_it_throws() {
     } else {
         let output = program("cleaner", "task").run();
         assert!(output.after("throw: ")[0].contains("sun.misc.Cleaner.clean"), "{output}");
+    }
+}
+
+#[test]
+fn nothing_is_thrown_under_a_premain() {
+    let scratch = Scratch::new();
+    let option = java_agent(&scratch, "Callers");
+    let output = program("cleaner", "plain").option(option).run();
+    assert!(output.after("throw: ")[0].contains("loadClassAndCallPremain"), "{output}");
+    output.assert_line("calls 2");
+}
+
+#[test]
+fn nothing_is_thrown_in_an_upcall() {
+    if !is_skipped_before(22) {
+        let java = Java::program("callers/Upcall").option("--enable-native-access=ALL-UNNAMED");
+        let output = java.agent("callers", "role=cleaner").run();
+        assert!(output.after("throw: ")[0].contains("jdk.internal.foreign.abi."), "{output}");
+        output.assert_line("called back");
+    }
+}
+
+#[test]
+fn the_jdks_internals_get_an_exception_only_from_a_method_that_declares_one() {
+    let output = run("io", "io");
+    output.assert_line("<init>: ok").assert_line("caught");
+    // Later ones keep the array in a subclass.
+    if jdk().version() <= 17 {
+        output.assert_contains("it declares no exception, and sun.nio.ch.IOVecWrapper.get may expect none");
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use jvmti_tests::{Java, Output, Scratch, agent, classes, jdk, run_tool};
+use jvmti_tests::{Java, Output, Scratch, agent, classes, java_agent, jdk, run_tool};
 
 const START: &str = "do entries a Price.version";
 const STOP: &str = "do drop a";
@@ -16,11 +16,7 @@ fn steps(steps: &[&str]) -> Java {
 /// The Java agent comes after ours, as it does wherever both are loaded at start-up.
 fn with_rival(all: &[&str], options: &str) -> Output {
     let scratch = Scratch::new();
-    let [manifest, jar] = ["manifest", "rival.jar"].map(|name| scratch.path().join(name));
-    fs::write(&manifest, "Premain-Class: Rival\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n")
-        .unwrap();
-    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
-    steps(all).agent("selection", options).option(format!("-javaagent:{}", jar.display())).run()
+    steps(all).agent("selection", options).option(java_agent(&scratch, "Rival")).run()
 }
 
 fn second_library() -> (Scratch, PathBuf) {

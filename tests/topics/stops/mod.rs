@@ -35,9 +35,13 @@ fn a_stop_waits_until_a_contended_monitor_is_entered_and_spares_the_threads_of_t
 
 #[test]
 fn a_thread_that_runs_gets_its_stop_where_it_was_checked() {
-    let output =
-        Java::program("stops/Stops").args(["cleaning", "crosswise", "sleeping"]).agent("stops", "").run();
-    output.assert_line("cleaning gave 200").assert_line("crosswise gave 100");
+    let cases = ["cleaning", "gathering", "crosswise", "spinning", "sleeping"];
+    let output = Java::program("stops/Stops").args(cases).agent("stops", "").run();
+    output
+        .assert_line("cleaning gave 100")
+        .assert_line("gathering gave 30")
+        .assert_line("crosswise gave 100");
+    output.assert_line("the spinner got java.lang.RuntimeException");
     output.assert_line("stop sleeper: ()").assert_line("can suspend: false");
 }
 
@@ -48,7 +52,15 @@ fn a_thread_that_runs_is_not_stopped_beside_a_debugger() {
     let java = Java::program("stops/Stops").without_jni_checks().option(debugger);
     let output = java.arg("sleeping").agent("stops", "").run();
     output.assert_contains("stop sleeper: a thread that runs is suspended to be stopped, and ");
-    output.assert_line("sleeping gave done");
+    output.assert_line("forced: ()").assert_line("sleeping gave done");
+}
+
+#[test]
+fn a_thread_is_not_stopped_between_freeing_memory_and_forgetting_it() {
+    let output = Java::program("stops/Stops").arg("freeing").agent("stops", "").jvm_leaks_local_refs().run();
+    let refusal = output.after("freed: the thread cannot be stopped: it is in ")[0];
+    assert!(refusal.ends_with("Unsafe.freeMemory"), "{output}");
+    output.assert_line("freeing gave done");
 }
 
 #[test]

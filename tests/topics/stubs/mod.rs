@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, Scratch, agent, is_skipped_before, jdk, run_tool};
+use jvmti_tests::{Java, Output, Scratch, agent, is_skipped_before, java_agent, jdk, run_tool};
 
 const VALUES: &str = "[true, -2, 65535, -3, -2147483648, -9223372036854775807, -1.5, 0.1, null, text]";
 const SUMS: &str = "{0=1683, 1=1617, 2=1650}";
@@ -238,10 +238,8 @@ fn entries_and_exits_pair_on_virtual_threads_that_were_parked_when_tracing_began
 #[test]
 fn other_agents_transform_before_and_after() {
     let scratch = Scratch::new();
-    let [manifest, jar] = ["manifest", "rival.jar"].map(|name| scratch.path().join(name));
-    fs::write(&manifest, "Premain-Class: Rival\nCan-Retransform-Classes: true\n").unwrap();
-    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
-    let rival = |role| format!("-javaagent:{}={role}", jar.display());
+    let option = java_agent(&scratch, "Rival");
+    let rival = |role| format!("{option}={role}");
     let output = script(&["Rival", "Rival$Retransform", "Rival", "do drop a", "Rival"])
         .option(rival("early"))
         .agent("stubs", "log a Shared.words;log future SharedFuture.number")

@@ -98,12 +98,24 @@ impl Jvmti {
         Ok(all)
     }
 
-    fn parameters(
+    /// Whether the method has a `throws` clause. This loads the classes that it names.
+    pub(crate) fn declares_exceptions(&self, method: MethodId) -> Result<bool> {
+        self.with_jni(|env| {
+            let class = self.method_declaring_class(env, method)?;
+            let Some(reflected) = self.reflect(env, &class, method)? else { return Ok(false) };
+            let (name, signature) = (jni_str!("getExceptionTypes"), jni_sig!("()[Ljava/lang/Class;"));
+            let types = env.call_method(&reflected, name, signature, &[])?.l()?;
+            Ok(env.cast_local::<JObjectArray<'_>>(types)?.len(env)? > 0)
+        })
+    }
+
+    /// With `None`, an exception may be pending.
+    fn reflect<'l>(
         &self,
-        env: &mut Env<'_>,
+        env: &mut Env<'l>,
         class: &JClass<'_>,
         method: MethodId,
-    ) -> Result<Option<Vec<Parameter>>> {
+    ) -> Result<Option<JObject<'l>>> {
         let is_static = self.method_modifiers(method)?.is_static();
         if env.exception_check() {
             return Ok(None);
@@ -113,9 +125,16 @@ impl Jvmti {
             let raw = raw_jni!(env.get_raw(), ToReflectedMethod, class.as_raw(), method.as_raw(), is_static);
             JObject::from_raw(env, raw)
         };
-        if env.exception_check() || reflected.is_null() {
-            return Ok(None);
-        }
+        Ok((!env.exception_check() && !reflected.is_null()).then_some(reflected))
+    }
+
+    fn parameters(
+        &self,
+        env: &mut Env<'_>,
+        class: &JClass<'_>,
+        method: MethodId,
+    ) -> Result<Option<Vec<Parameter>>> {
+        let Some(reflected) = self.reflect(env, class, method)? else { return Ok(None) };
         let signature = jni_sig!("()[Ljava/lang/reflect/Parameter;");
         let array = env.call_method(&reflected, jni_str!("getParameters0"), signature, &[])?.l()?;
         if array.is_null() {

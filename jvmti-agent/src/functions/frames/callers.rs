@@ -9,8 +9,31 @@ use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result};
 /// An exception loses a virtual thread in the first two, and the thread that cleans in the last.
 const FRAGILE: [&str; 3] = ["java.lang.VirtualThread", "jdk.internal.vm.", "jdk.internal.ref.Cleaner"];
 
-/// They end the JVM on an exception from their task, which can be the application's.
-const CLEANERS: [&str; 2] = ["sun.misc.Cleaner", "jdk.internal.ref.Cleaner"];
+/// They end the JVM on an exception from code that they call, which can be the application's.
+const UNFORGIVING: [&str; 4] = [
+    "sun.misc.Cleaner.",
+    "jdk.internal.ref.Cleaner.",
+    "jdk.internal.foreign.abi.",
+    "sun.instrument.InstrumentationImpl.loadClassAndCallPremain",
+];
+
+/// The JDK's internals, and its API that owns native memory. They may be between freeing that and forgetting it.
+const DELICATE: [&str; 5] = ["sun.", "com.sun.", "jdk.internal.", "java.nio.", "java.util.zip."];
+
+/// Those of them that only pass a call on, load a class, or wait.
+const ROBUST: [&str; 6] = [
+    "sun.reflect.",
+    "jdk.internal.reflect.",
+    "sun.misc.Launcher",
+    "jdk.internal.loader.",
+    "sun.misc.Unsafe.park",
+    "jdk.internal.misc.Unsafe.park",
+];
+
+fn is_among(name: &MethodName, prefixes: &[&str]) -> bool {
+    let name = name.to_string();
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
 
 /// What an exception would reach first.
 pub(crate) enum ExceptionPath {
@@ -29,7 +52,7 @@ impl Jvmti {
     }
 
     /// The JVM trusts the JDK's code with raw memory. So a call of that changes only as the application could have
-    /// changed it, by being its caller; or by an exception at a public entry, where the stack may always overflow.
+    /// changed it, by being its caller; or by an exception at a public entry, if its callers can take one.
     ///
     /// The call is the current thread's at `depth`.
     pub(crate) fn check_call_may_change(
@@ -50,14 +73,34 @@ impl Jvmti {
         };
         let refusal = if !is_api {
             "it is internal to the JDK, or works on raw memory"
-        } else if throws_at_entry
-            || self.frame(&JThread::null(), depth + 1).and_then(is_application).unwrap_or(false)
-        {
+        } else if throws_at_entry {
+            return match self.delicate_method(&JThread::null(), depth + 1)? {
+                Some(caller) if !self.declares_exceptions(method)? => {
+                    let reason = format_args!("it declares no exception, and {caller} may expect none");
+                    Err(Error::with_code(ErrorCode::OPAQUE_FRAME, reason))
+                }
+                _ => Ok(()),
+            };
+        } else if self.frame(&JThread::null(), depth + 1).and_then(is_application).unwrap_or(false) {
             return Ok(());
         } else {
             "it is the JDK's own, and its caller is not the application"
         };
         Err(Error::with_code(ErrorCode::OPAQUE_FRAME, refusal))
+    }
+
+    /// The first such method that an exception would cut short, on its way from `depth` to the application.
+    pub(crate) fn delicate_method(&self, thread: &JThread<'_>, depth: usize) -> Result<Option<MethodName>> {
+        for frame in self.frames(thread, usize::MAX)?.iter().skip(depth) {
+            if !self.is_jdk_method(frame.method())? {
+                break;
+            }
+            let name = self.method_name(frame.method())?;
+            if is_among(&name, &DELICATE) && !is_among(&name, &ROBUST) {
+                return Ok(Some(name));
+            }
+        }
+        Ok(None)
     }
 
     fn is_of_handles(&self, method: MethodId) -> bool {
@@ -68,7 +111,9 @@ impl Jvmti {
     pub(crate) fn exception_path(&self, thread: &JThread<'_>) -> Result<ExceptionPath> {
         let (frames, mut outermost) = (self.frames(thread, usize::MAX)?, None);
         let mut names = frames.iter().filter_map(|frame| self.method_name(frame.method()).ok());
-        if let Some(name) = names.find(|name| CLEANERS.contains(&name.class())) {
+        // On JDK 17, an upcall on a thread of native code begins in a method handle.
+        let upcall = names.clone().next_back().filter(|first| is_among(first, &["java.lang.invoke."]));
+        if let Some(name) = upcall.or_else(|| names.find(|name| is_among(name, &UNFORGIVING))) {
             return Ok(ExceptionPath::Through(name));
         }
         for frame in frames {
@@ -78,7 +123,7 @@ impl Jvmti {
             let name = self.method_name(frame.method())?;
             if (name.class(), name.name()) == ("java.lang.VirtualThread", "run") {
                 return Ok(ExceptionPath::OutOf(Some(name)));
-            } else if name.name() == "<clinit>" || FRAGILE.iter().any(|it| name.class().starts_with(it)) {
+            } else if name.name() == "<clinit>" || is_among(&name, &FRAGILE) {
                 return Ok(ExceptionPath::Through(name));
             }
             outermost = Some(name);

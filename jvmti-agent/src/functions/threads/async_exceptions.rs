@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jni::objects::JThread;
+use jni::objects::{JThread, JThrowable};
 use jvmti_classfile::may_hold_lock;
 use jvmti_core::__private::report::report;
 
@@ -24,6 +24,10 @@ thread_local! {
     static LEFT_BLOCK: Cell<Option<Frame>> = const { Cell::new(None) };
     /// Shows other threads the frame that this one last left.
     static LEFT: Cell<Option<FrameGuard>> = const { Cell::new(None) };
+}
+
+pub(super) fn unstoppable(reason: &str) -> Error {
+    Error::with_code(ErrorCode::OPAQUE_FRAME, format_args!("the thread cannot be stopped: {reason}"))
 }
 
 /// Lets the current exit throw, wherever it is.
@@ -65,7 +69,10 @@ pub(crate) fn defer_stop(jvmti: &Jvmti, event: EventId, is_slow: bool) {
 
 impl Jvmti {
     /// Refuses a stop that would be thrown in the JVM's own code.
-    pub(crate) fn admit_stop(&self) -> Result<()> {
+    pub(crate) fn admit_stop(&self, exception: &JThrowable<'_>) -> Result<()> {
+        if exception.is_null() {
+            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a thread cannot be stopped with null"));
+        }
         // Without JNI, the current thread is one of the JVM's own.
         self.admit_jni()?;
         // Up to JDK 11 a stop arrives some time later, and by then the main thread has left the event.
@@ -80,12 +87,7 @@ impl Jvmti {
 
     /// Refuses to stop a thread in JDK code that the JVM itself depends on.
     pub(crate) fn check_stoppable(&self, thread: &JThread<'_>) -> Result<()> {
-        let refuse = |reason: &str| {
-            Err(Error::with_code(
-                ErrorCode::OPAQUE_FRAME,
-                format_args!("the thread cannot be stopped: {reason}"),
-            ))
-        };
+        let refuse = |reason: &str| Err(unstoppable(reason));
         if self.is_leaving(thread)? {
             return refuse("it is about to leave its frame");
         }

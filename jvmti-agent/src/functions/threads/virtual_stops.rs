@@ -8,10 +8,11 @@
 use jni::objects::JThread;
 use jvmti_classfile::MONITORENTER;
 
+use super::async_exceptions::unstoppable;
 use crate::env::Jvmti;
 use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
-use crate::{Error, ErrorCode, Frame, Result, VmKind};
+use crate::{Frame, Result, VmKind};
 
 impl Jvmti {
     /// Hold the result over the other checks and `StopThread`: it keeps the thread where it is.
@@ -31,8 +32,7 @@ impl Jvmti {
         };
         let is_waiting = self.method_name(top.method())?.to_string() == "java.lang.Object.wait0";
         if is_waiting || (may_be_mounting && self.enters_monitor(top)?) {
-            let message = "the thread cannot be stopped: it is virtual, and waits for a monitor or on one";
-            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+            return Err(unstoppable("it is virtual, and waits for a monitor or on one"));
         }
         self.check_unchanged(thread, 0, top).map(|()| still)
     }

@@ -1,6 +1,10 @@
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.security.PrivilegedAction;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.zip.Deflater;
@@ -43,6 +47,9 @@ public class Callers {
                 Object own = cleaner.getMethod("create", Object.class, Runnable.class).invoke(null, args, (Runnable) Callers::cleanUp);
                 cleaner.getMethod("clean").invoke(own);
                 return;
+            case "io":
+                useInternals();
+                return;
             case "carrying":
                 inspectCarrier();
                 return;
@@ -59,6 +66,27 @@ public class Callers {
                 startVirtual(Callers::popped).join();
         }
         System.out.print("calls " + calls + "\n");
+    }
+
+    public static void premain(String options) {
+        cleanUp();
+    }
+
+    /** The second write frees the thread's native array, and only then stores a larger one in a `ThreadLocal`. */
+    static void useInternals() throws IOException {
+        File file = new File("gathered");
+        try (FileChannel channel = new FileOutputStream(file).getChannel()) {
+            ByteBuffer empty = ByteBuffer.allocateDirect(0);
+            channel.write(new ByteBuffer[] {empty});
+            Thread.currentThread().setName("io");
+            channel.write(new ByteBuffer[] {empty, empty});
+        }
+        try {
+            file.toURI().toURL().openStream().close();
+        } catch (IllegalStateException e) {
+            System.out.print("caught\n");
+        }
+        Thread.currentThread().setName("main");
     }
 
     static void cleanUp() {

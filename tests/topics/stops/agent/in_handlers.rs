@@ -49,6 +49,16 @@ pub(crate) fn in_class_load(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe(loaded).map(Subscription::keep)
 }
 
+pub(crate) fn after_freeing(jvmti: &Jvmti) -> Result<()> {
+    let exited = |event: &MethodExit| {
+        if event.jvmti().method_name(event.method())?.name() == "freeMemory" {
+            show("freed", stop_self(event.jvmti()));
+        }
+        Ok::<_, Error>(())
+    };
+    jvmti.subscribe_thread(&JThread::null(), exited).map(Subscription::keep)
+}
+
 pub(crate) fn in_thread_end(jvmti: &Jvmti) -> Result<()> {
     jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self(event.jvmti()))?.keep();
     Ok(())

@@ -1,5 +1,5 @@
 //! Stops and interrupts threads at awkward moments.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod in_handlers;
 mod in_hooks;
@@ -45,6 +45,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "contention" => profile_contention(jvmti),
         "stop" => stop(jvmti, env, subject),
         "try" => try_to_stop(jvmti, env, &subject),
+        "force" => force(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+        "freeing" => in_handlers::after_freeing(jvmti),
         "capabilities" => {
             show("can suspend", jvmti.capabilities().map(|held| held.contains(Capabilities::SUSPEND)));
             Ok(())
@@ -77,6 +79,13 @@ fn stop<'l>(jvmti: &Jvmti, env: &mut Env<'l>, thread: JObject<'l>) -> Result<()>
     let stop = env.new_object(jni_str!("java/lang/RuntimeException"), jni_sig!("()V"), &[])?;
     let (stop, thread) = (env.cast_local::<JThrowable<'_>>(stop)?, env.cast_local::<JThread<'_>>(thread)?);
     show(&format!("stop {}", jvmti.thread_name(&thread)?), jvmti.stop_thread(&thread, &stop));
+    Ok(())
+}
+
+#[allow(unsafe_code, reason = "this is the test of the unchecked function")]
+fn force(jvmti: &Jvmti, sleeper: &JThread<'_>) -> Result<()> {
+    // SAFETY: the sleeper only parks.
+    show("forced", unsafe { jvmti.stop_thread_unchecked(sleeper, &*in_handlers::new_error(jvmti)?) });
     Ok(())
 }
 

@@ -1,5 +1,7 @@
+import java.io.FileOutputStream;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -81,25 +83,58 @@ public class Stops {
         }
     }
 
-    /** Stops threads that go in and out of a cleaner, where an exception makes the JDK exit. */
-    static int stopCleaning() throws Exception {
-        free(ByteBuffer.allocateDirect(1));
+    interface Task {
+        void run(int round) throws Exception;
+    }
+
+    /** Stops one thread after another in the middle of its rounds. */
+    static int stopWorkers(int count, Task task) throws Exception {
+        task.run(0);
         int stopped = 0;
-        for (; stopped < 200; stopped++) {
+        for (; stopped < count; stopped++) {
             CountDownLatch isWarm = new CountDownLatch(30);
             Thread worker = new Thread(() -> {
                 try {
-                    for (; ; isWarm.countDown()) free(ByteBuffer.allocateDirect(1));
-                } catch (ReflectiveOperationException | RuntimeException stop) {
+                    for (int round = 0; ; round++, isWarm.countDown()) task.run(round);
+                } catch (Exception stop) {
                     return;
                 }
             }, "worker");
             worker.start();
             isWarm.await();
-            while (!send(worker)) Thread.yield();
+            while (worker.isAlive() && !send(worker)) Thread.yield();
             worker.join();
         }
         return stopped;
+    }
+
+    /** A write of more buffers than before frees the thread's native array, and then forgets it. */
+    static void gather(int round) throws Exception {
+        ByteBuffer[] buffers = new ByteBuffer[1 + round % 1000];
+        Arrays.fill(buffers, ByteBuffer.allocate(0));
+        try (FileOutputStream file = new FileOutputStream("gathered")) {
+            file.getChannel().write(buffers);
+        }
+        for (int i = 0; i < 20_000; i++) count();
+    }
+
+    static void count() {
+        calls++;
+    }
+
+    /** Once it is compiled, the thread is only ever found at the loop's jump. */
+    static void stopSpinning() throws Exception {
+        Thread spinner = new Thread(() -> {
+            try {
+                while (true) count();
+            } catch (RuntimeException stop) {
+                say("the spinner got " + stop);
+            }
+        }, "spinner");
+        spinner.start();
+        Thread.sleep(500);
+        run("stop", spinner);
+        spinner.join();
     }
 
     static boolean send(Thread thread) {
@@ -187,18 +222,30 @@ public class Stops {
                 contention();
                 return "done";
             case "cleaning":
-                return stopCleaning();
+                return stopWorkers(100, round -> free(ByteBuffer.allocateDirect(1)));
+            case "gathering":
+                return stopWorkers(30, Stops::gather);
+            case "spinning":
+                stopSpinning();
+                return "done";
+            case "freeing":
+                run(name, null);
+                gather(0);
+                gather(1);
+                return "done";
             case "crosswise":
                 return stopCrosswise();
             case "sleeping":
                 Thread sleeper = new Thread(() -> {
                     while (true) java.util.concurrent.locks.LockSupport.park();
                 }, "sleeper");
-                sleeper.setDaemon(true);
+                sleeper.setUncaughtExceptionHandler((thread, stop) -> {});
                 sleeper.start();
                 while (sleeper.getState() != Thread.State.WAITING) Thread.sleep(1);
                 run("stop", sleeper);
                 run("capabilities", null);
+                run("force", sleeper);
+                sleeper.join();
                 return "done";
             case "interrupt":
                 run(name, sleeper());
