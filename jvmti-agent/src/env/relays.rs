@@ -10,10 +10,9 @@ use std::ptr;
 use jvmti_core::{EventCallbacks, RawEvent, events, raw};
 
 use super::aligned_stack::AlignedStack;
-use super::notification_state::Callbacks;
 use super::registry::{Find, Registry, register};
 use super::{Jvmti, VmKind};
-use crate::{Context, EventId, EventMask, Result, sys};
+use crate::{EventId, EventMask, Result, sys};
 
 jvmti_macros::relays!();
 
@@ -62,16 +61,20 @@ impl Jvmti {
         unsafe { call!(self, SetEventCallbacks, ptr::from_ref(table).cast(), size) }
     }
 
-    /// Gives the JVM a relay for each event but the exported agent's, and turns `ObjectFree` on for good.
+    /// Gives the JVM a relay for each event but those that the exported agent has `handled`, and turns `ObjectFree` on for good.
     ///
     /// # Safety
-    /// These are the environment's callbacks, and nobody else changes them during the call.
-    pub(crate) unsafe fn start_relays(&self, callbacks: &Callbacks) -> Result<()> {
-        let (mut last, fill) =
-            (callbacks.table, callbacks.fill_relays.context("ObjectFree has no callback")?);
-        fill(&mut last, callbacks.handled.without(EventMask::of(EventId::OBJECT_FREE)));
+    /// `table` has the environment's callbacks, and nobody else changes them during the call.
+    pub(crate) unsafe fn start_relays(
+        &self,
+        table: &EventCallbacks,
+        handled: EventMask,
+        fill: FillRelays,
+    ) -> Result<()> {
+        let mut last = *table;
+        fill(&mut last, handled.without(EventMask::of(EventId::OBJECT_FREE)));
         register(self);
-        self.0.modes.relayed.push_unless(callbacks.table, |_| false);
+        self.0.modes.relayed.push_unless(*table, |_| false);
         // SAFETY: the relays find the environment in the registry, where it stays.
         unsafe {
             self.install_callbacks(&last)?;

@@ -8,7 +8,7 @@ use jvmti_core::__private::{Sources, Target};
 
 use crate::env::notification_state::{Callbacks, Installed};
 use crate::env::slow_path;
-use crate::{Capabilities, Error, ErrorCode, EventId, EventInfo, Jvmti, Phase, Result, sys};
+use crate::{Capabilities, Context, Error, ErrorCode, EventId, EventInfo, Jvmti, Phase, Result, sys};
 
 /// The right to change the JVM's switches.
 pub(super) struct JvmSources<'a> {
@@ -48,8 +48,10 @@ impl<'a> JvmSources<'a> {
         if jvmti.needs_relays_for(event) {
             let installed = &mut **self.installed.borrow_mut();
             if on && !installed.frees_for_good {
+                let callbacks = &installed.trampolines;
+                let fill = callbacks.fill_relays.context("ObjectFree has no callback")?;
                 // SAFETY: these are the callbacks, and this is the right to change them.
-                unsafe { jvmti.start_relays(&installed.trampolines) }?;
+                unsafe { jvmti.start_relays(&callbacks.table, callbacks.handled, fill) }?;
                 installed.frees_for_good = true;
             }
             return Ok(());
