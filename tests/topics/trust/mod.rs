@@ -1,8 +1,6 @@
 //! What the JVM would take on trust is refused, unless it comes through an unsafe twin.
 
-use std::fs;
-
-use jvmti_tests::{Java, Output, Scratch, c_agent, classes, jdk, platform, run_tool};
+use jvmti_tests::{Java, Output, Scratch, c_agent, classes, java_agent, jdk, platform};
 
 const OFF: &str = "bytecode verification is off";
 const BOOTSTRAP: &str = "the JVM takes the bootstrap loader's classes on trust";
@@ -157,11 +155,8 @@ fn a_thread_with_too_little_stack_is_not_attached() {
 #[test]
 fn jni_is_refused_before_vm_init_where_a_class_look_up_would_not_end() {
     let scratch = Scratch::new();
-    let (manifest, jar) = (scratch.path().join("manifest"), scratch.path().join("early.jar"));
-    fs::write(&manifest, "Premain-Class: Exhausted\n").unwrap();
-    run_tool(jdk().tool("jar").arg("cfm").args([&jar, &manifest]));
     let output = Java::program("trust/Exhausted")
-        .options(["-Xmx16m", "-XX:+UseSerialGC", &format!("-javaagent:{}", jar.display())])
+        .options(["-Xmx16m", "-XX:+UseSerialGC", &java_agent(&scratch, "Exhausted")])
         .agent("trust", "case=room")
         .run();
     // On Windows, no event comes that deep in a stack.
