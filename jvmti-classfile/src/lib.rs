@@ -15,7 +15,7 @@ pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
 pub use parse::instructions::{instruction_starts, is_jump, may_hold_lock, stores};
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
-pub use parse::opcodes::{GETFIELD, MONITORENTER, PUTFIELD};
+pub use parse::opcodes::{GETFIELD, PUTFIELD};
 pub use weave::changes::Change;
 pub use weave::class::{MethodInfo, Woven, weave, weave_lines};
 pub use weave::form::{DIRECT_VALUES, FEW_VALUES, VALUES};

@@ -34,14 +34,12 @@ pub(crate) enum ThreadFlag {
     Unmounting = 512,
     /// In an event that loading a class can cause. Java that needed a class which this thread is loading would fail for good.
     Loading = 1024,
-    /// In an event that may come while HotSpot puts a virtual thread back on a carrier.
-    Mounting = 2048,
     /// In an event for the lock that JDK 8 takes before a collection, which may be in the middle of an allocation.
-    Collecting = 4096,
+    Collecting = 2048,
     /// In C's `exit`. The JVM may not know the thread, or may be in the middle of its own work on it.
-    Exiting = 8192,
+    Exiting = 4096,
     /// In `ClassPrepare`, which a redefinition can cause.
-    Linking = 16384,
+    Linking = 8192,
 }
 
 /// Restores the previous state when dropped.

@@ -175,7 +175,6 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
         (false, true) if const { is_contention(E::ID) } && is_for_collection(jvmti, event) => {
             Some(ThreadFlag::Collecting)
         }
-        (false, true) if const { may_be_mounting(E::ID) } => Some(ThreadFlag::Mounting),
         (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading),
         (false, true) if E::ID == EventId::CLASS_PREPARE => Some(ThreadFlag::Linking),
         // Inside another event's `with_jni`, these take the slow path.
@@ -210,11 +209,6 @@ fn is_for_collection(jvmti: &Jvmti, event: &dyn Any) -> bool {
     jvmti.version().jdk() < 9
         && jvmti.vm_kind() == VmKind::HotSpot
         && monitor.is_some_and(|monitor| jvmti.object_class_name(monitor).is_ok_and(is_the_lock))
-}
-
-/// A virtual thread that has left its carrier to wait for a monitor hears that it has got it on the way back.
-const fn may_be_mounting(event: EventId) -> bool {
-    matches!(event, EventId::VIRTUAL_THREAD_MOUNT | EventId::MONITOR_CONTENDED_ENTERED)
 }
 
 /// Loading a class allocates, and may run out of memory.

@@ -76,7 +76,7 @@ pub(crate) const ATHROW: u8 = 0xbf;
 pub(crate) const CHECKCAST: u8 = 0xc0;
 pub(crate) const INSTANCEOF: u8 = 0xc1;
 /// The opcode that enters a monitor.
-pub const MONITORENTER: u8 = 0xc2;
+pub(crate) const MONITORENTER: u8 = 0xc2;
 pub(crate) const MONITOREXIT: u8 = 0xc3;
 pub(crate) const WIDE: u8 = 0xc4;
 pub(crate) const MULTIANEWARRAY: u8 = 0xc5;

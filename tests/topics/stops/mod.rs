@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jvmti_tests::{Java, Output, is_skipped_before};
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
 
 static RUN: LazyLock<Output> = LazyLock::new(|| {
     Java::program("stops/Stops").args(["interrupt", "ending", "service", "stopped"]).agent("stops", "").run()
@@ -43,6 +43,27 @@ fn a_thread_that_runs_gets_its_stop_where_it_was_checked() {
         .assert_line("crosswise gave 100");
     output.assert_line("the spinner got java.lang.RuntimeException");
     output.assert_line("stop sleeper: ()").assert_line("can suspend: false");
+}
+
+#[test]
+fn a_thread_is_not_resumed_between_the_checks_and_its_stop() {
+    Java::program("stops/Stops").arg("sampled").agent("stops", "").run().assert_line("sampled gave 100");
+}
+
+#[test]
+fn a_suspended_thread_is_not_stopped_where_it_would_throw_late() {
+    let java = Java::program("stops/Stops").options(["-Xcomp", "-XX:CompileCommand=compileonly,Stops::spin"]);
+    let output = java.option("-XX:TieredStopAtLevel=1").arg("held").agent("stops", "").run();
+    let reason = if jdk().version() >= 21 { "it is virtual" } else { "it is at a jump" };
+    output.assert_contains("held platform: the thread cannot be stopped: it is at a jump");
+    output.assert_contains(&format!("held virtual: the thread cannot be stopped: {reason}"));
+}
+
+#[test]
+fn a_thread_without_frames_is_not_stopped() {
+    let output = Java::program("stops/Stops").arg("starting").agent("stops", "").run();
+    output.assert_line("at its start: the thread cannot be stopped: it runs none of the application's code");
+    output.assert_line("starting gave 1");
 }
 
 #[test]
@@ -109,8 +130,14 @@ fn a_virtual_thread_is_not_stopped_where_it_changes_carrier_for_a_monitor() {
     if is_skipped_before(24) {
         return;
     }
-    let harmless = ["MethodEntry", "MonitorContendedEnter"];
-    let fatal = ["MonitorContendedEntered", "VirtualThreadMount", "MonitorWait", "MonitorWaited"];
+    let harmless = ["MethodEntry"];
+    let fatal = [
+        "MonitorContendedEnter",
+        "MonitorContendedEntered",
+        "VirtualThreadMount",
+        "MonitorWait",
+        "MonitorWaited",
+    ];
     let steps = |events: &[&str]| -> Vec<_> {
         events.iter().flat_map(|event| ["own", "other"].map(|sender| format!("{sender} {event}"))).collect()
     };
@@ -126,5 +153,5 @@ fn a_virtual_thread_is_not_stopped_where_it_changes_carrier_for_a_monitor() {
             places.iter().for_each(|place| _ = output.assert_line(&format!("{step}, {place}: {outcome}")));
         }
     }
-    assert_eq!(output.after("sent: the thread cannot be stopped: it is virtual").len(), 12, "{output}");
+    assert_eq!(output.after("sent: the thread cannot be stopped: it is virtual").len(), 16, "{output}");
 }

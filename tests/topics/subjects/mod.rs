@@ -179,6 +179,8 @@ fn the_fields_that_a_check_reads_reach_no_handler() {
     let output = Java::program("subjects/Subjects").arg("watches").agent("subjects", "interpreted").run();
     let (before, after) = output.stdout.split_once("checked\n").unwrap_or_else(|| panic!("{output}"));
     assert!(!before.contains("read by") && after.contains("read by Subjects.run"), "{output}");
+    let refusal = "refused: this crate reads `java.lang.Class.classRedefinedCount`";
+    assert_eq!(before.contains(refusal), jdk().version() >= 24, "{output}");
 }
 
 #[test]

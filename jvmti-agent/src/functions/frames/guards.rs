@@ -25,8 +25,6 @@ pub(crate) enum FrameUse {
     Pinned(ThreadKey),
     /// It has suspended itself in a handler.
     Parked(ThreadKey),
-    /// It has suspended itself in an event that may come on its way back to a carrier.
-    Mounting(ThreadKey),
     /// It is parked, and must run no Java in the rest of its handler.
     Warned(ThreadKey),
     /// It will leave its frame when it is resumed.

@@ -87,17 +87,22 @@ impl Jvmti {
 
     /// Refuses to stop a thread in JDK code that the JVM itself depends on.
     pub(crate) fn check_stoppable(&self, thread: &JThread<'_>) -> Result<()> {
-        let refuse = |reason: &str| Err(unstoppable(reason));
-        if self.is_leaving(thread)? {
-            return refuse("it is about to leave its frame");
+        self.check_not_leaving(thread)?;
+        if self.is_current_thread(thread)? {
+            self.refuse_while_attaching()?;
         }
         match self.exception_path(thread)? {
             ExceptionPath::ToApplication => Ok(()),
-            ExceptionPath::Through(name) => refuse(&format!("it is in {name}")),
-            // A thread's last events come when it has no frames left.
-            ExceptionPath::OutOf(None) if self.is_current_thread(thread)? => Ok(()),
-            ExceptionPath::OutOf(_) => refuse("it runs none of the application's code"),
+            ExceptionPath::Through(name) => Err(unstoppable(&format!("it is in {name}"))),
+            ExceptionPath::OutOf(_) => Err(unstoppable("it runs none of the application's code")),
         }
+    }
+
+    pub(crate) fn check_not_leaving(&self, thread: &JThread<'_>) -> Result<()> {
+        if self.is_leaving(thread)? {
+            return Err(unstoppable("it is about to leave its frame"));
+        }
+        Ok(())
     }
 
     /// Old HotSpot only queues a stop, and a check for one would miss it. An operation that is queued later waits.

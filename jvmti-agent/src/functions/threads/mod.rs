@@ -13,5 +13,4 @@ pub(crate) mod suspension;
 pub(crate) mod throwing;
 pub(crate) mod timers;
 mod unstarted;
-mod virtual_stops;
 mod virtual_suspension;

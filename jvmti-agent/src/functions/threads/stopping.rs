@@ -8,24 +8,28 @@ use jvmti_classfile::is_jump;
 use super::async_exceptions::unstoppable;
 use crate::env::Jvmti;
 use crate::env::polling::wait_briefly;
-use crate::functions::frames::guards::{FrameGuard, FrameUse};
+use crate::env::thread_flags::ThreadFlag;
+use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
 /// How often a thread is found at a jump, and nowhere else, before it counts as spinning.
 const JUMPS_OF_A_LOOP: usize = 16;
 
 impl Jvmti {
-    /// Makes a thread throw `exception`. A virtual thread must be suspended or the current one.
+    /// Makes a thread throw `exception`.
     ///
     /// A thread that is inside `with_jni` gets it there, as an error. It is refused in an event without JNI,
     /// and until `VmInit` is over. So is a thread that runs none of the application's code, such as the JVM's own
     /// or an idle worker of a pool, and one that is initializing a class of the JDK, or is under a cleaner, a `premain`,
-    /// a foreign function or the scheduler. From JDK 24 on, so is a virtual thread that is in `Object.wait`, or may have
-    /// left its carrier to wait for a monitor.
+    /// a foreign function or the scheduler.
     ///
     /// A thread is not stopped in the JDK's internals, `java.nio` or `java.util.zip`, which may be freeing memory. One
     /// that runs gets up to a second to leave those, and is suspended for each look. That is an error while another
-    /// agent, such as a debugger, has `can_suspend`.
+    /// agent, such as a debugger, has `can_suspend`. One that is already suspended at a jump is refused, unless it
+    /// has suspended itself in a handler.
+    ///
+    /// A virtual thread is stopped only where it throws at once: in a native method of the application that makes this
+    /// call, or in an execution event such as `MethodEntry` or `Breakpoint`, where it may have suspended itself.
     ///
     /// Only a `Throwable` will do:
     ///
@@ -43,8 +47,7 @@ impl Jvmti {
         let alive = self.keep_alive(thread)?;
         self.admit_stop(exception)?;
         if !self.may_move_on(thread)? {
-            self.check_not_delicate(thread)?;
-            return self.send_stop(thread, exception);
+            return self.stop_in_place(thread, exception, &mut || false);
         }
         // This spares the JVM's own threads a suspension.
         self.check_stoppable(thread)?;
@@ -55,11 +58,13 @@ impl Jvmti {
         sent.and(scope.disown_capabilities(None))
     }
 
-    /// As [`stop_thread`](Self::stop_thread), at once and without suspending the thread, also in the JDK's internals.
+    /// As [`stop_thread`](Self::stop_thread), wherever the thread is, and without suspending it. A virtual thread must
+    /// be suspended or the current one.
     ///
     /// # Safety
     /// Until the exception arrives, the thread runs no code that it would harm: none that frees native memory, no
-    /// cleaner, and no upcall from a foreign function.
+    /// cleaner, no upcall from a foreign function, and none that the JVM runs for itself, as when a thread attaches. A
+    /// virtual thread does not change carrier or wait for a monitor until then.
     pub unsafe fn stop_thread_unchecked(
         &self,
         thread: &JThread<'_>,
@@ -79,12 +84,44 @@ impl Jvmti {
             && !(self.version().jdk() >= 19 && self.is_virtual(thread)?))
     }
 
-    fn check_not_delicate(&self, thread: &JThread<'_>) -> Result<()> {
-        self.delicate_method(thread, 0)?.map_or(Ok(()), |name| Err(unstoppable(&format!("it is in {name}"))))
+    /// Stops the current thread, or one that is suspended. `is_spinning` is asked if it is at a jump.
+    fn stop_in_place(
+        &self,
+        thread: &JThread<'_>,
+        exception: &JThrowable<'_>,
+        is_spinning: &mut dyn FnMut() -> bool,
+    ) -> Result<()> {
+        let is_hotspot = self.vm_kind() == VmKind::HotSpot;
+        let still = if is_hotspot { self.keep_still(thread)? } else { None };
+        if let Some(name) = self.delicate_method(thread, 0)? {
+            return Err(unstoppable(&format!("it is in {name}")));
+        }
+        self.check_stoppable(thread)?;
+        if is_hotspot && !self.throws_at_once(thread)? {
+            // A stop that came late would be thrown in the scheduler, or keep the carrier from the monitor's owner.
+            if self.version().jdk() >= 19 && self.is_virtual(thread)? {
+                return Err(unstoppable("it is virtual, and not in an execution event"));
+            }
+            // Compiled code cannot throw at a jump. It goes on to its next call into the JVM, wherever that is.
+            if still.is_some() && self.is_at_jump(thread)? && !is_spinning() {
+                return Err(unstoppable("it is at a jump, and may run on into the JDK's internals"));
+            }
+        }
+        self.send_stop(thread, exception)
     }
 
-    /// Compiled code cannot throw at a jump. It goes on to its next call into the JVM, wherever that is. So a jump
-    /// will do only in a loop that the thread is never seen to leave.
+    /// Whether it returns from a handler to the interpreter, or from a native method to its caller.
+    fn throws_at_once(&self, thread: &JThread<'_>) -> Result<bool> {
+        if !self.is_current_thread(thread)? {
+            let parked = FrameUse::Parked(self.thread_key(thread)?);
+            return Ok(frame_uses().contains(&parked));
+        }
+        let method = self.frame(thread, 0)?.method();
+        Ok(ThreadFlag::Executing.is_current()
+            || (self.is_method_native(method)? && !self.is_jdk_method(method)?))
+    }
+
+    /// Suspends the thread again and again. A jump will do only in a loop that it is never seen to leave.
     fn stop_at_a_harmless_place(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
         // Both are taken now, as the thread may be suspended with the lock that this needs.
         self.add_capabilities(Capabilities::SUSPEND | Capabilities::GET_BYTECODES).map_err(|error| {
@@ -92,19 +129,21 @@ impl Jvmti {
             Error::with_code(ErrorCode::NOT_AVAILABLE, message)
         })?;
         let (mut jumps_in_a_row, mut sent) = (0, Ok(()));
-        let mut try_here = || {
+        let mut try_here = |has_run: bool| {
             let _alive = self.keep_alive(thread)?;
             let jumps = mem::take(&mut jumps_in_a_row);
-            self.check_not_delicate(thread)?;
-            if jumps < JUMPS_OF_A_LOOP && self.is_at_jump(thread)? {
-                jumps_in_a_row = jumps + 1;
-                return Err(unstoppable("it may run on into the JDK's internals"));
-            }
-            self.send_stop(thread, exception)
+            self.stop_in_place(thread, exception, &mut || {
+                jumps_in_a_row = jumps + usize::from(has_run);
+                jumps >= JUMPS_OF_A_LOOP
+            })
+        };
+        // The other two come when another thread resumes it meanwhile.
+        let may_pass = |error: &Error| {
+            matches!(error.code(), Some(ErrorCode::OPAQUE_FRAME | ErrorCode::THREAD_NOT_SUSPENDED) | None)
         };
         wait_briefly(|| {
             sent = self.while_suspended(thread, &mut try_here);
-            !sent.as_ref().is_err_and(|error| error.code() == Some(ErrorCode::OPAQUE_FRAME))
+            !sent.as_ref().is_err_and(may_pass)
         });
         sent
     }
@@ -115,12 +154,13 @@ impl Jvmti {
         Ok(is_jump(&self.bytecodes(top.method())?, location))
     }
 
-    fn while_suspended(&self, thread: &JThread<'_>, act: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    /// `act` is told whether the thread was running.
+    fn while_suspended(&self, thread: &JThread<'_>, act: &mut dyn FnMut(bool) -> Result<()>) -> Result<()> {
         match self.suspend_thread(thread) {
-            Err(error) if error.code() == Some(ErrorCode::THREAD_SUSPENDED) => return act(),
+            Err(error) if error.code() == Some(ErrorCode::THREAD_SUSPENDED) => return act(false),
             suspended => suspended?,
         }
-        let (acted, mut resumed) = (act(), Ok(()));
+        let (acted, mut resumed) = (act(true), Ok(()));
         // Another thread may have found it suspended, and be reading its frames.
         wait_briefly(|| {
             resumed = self.resume_if_suspended(thread);
@@ -131,8 +171,7 @@ impl Jvmti {
 
     fn send_stop(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
         let _stopping = FrameGuard::new(FrameUse::Stopping(self.thread_key(thread)?))?;
-        let _still = self.check_virtual_stop(thread)?;
-        self.check_stoppable(thread)?;
+        self.check_not_leaving(thread)?;
         let thread = self.resolve_thread(thread)?;
         // SAFETY: both references are valid, and the exception is a `Throwable`.
         unsafe { call!(self, StopThread, thread.as_raw(), exception.as_raw()) }?;

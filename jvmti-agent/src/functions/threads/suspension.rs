@@ -38,10 +38,6 @@ impl Jvmti {
         let key = self.thread_key(thread)?;
         let used =
             if thread_flags::can_leave_frame() { FrameUse::Parked(key) } else { FrameUse::Pinned(key) };
-        let _mounting = ThreadFlag::Mounting
-            .is_current()
-            .then(|| FrameGuard::new(FrameUse::Mounting(key)))
-            .transpose()?;
         let _mark = self.begin_use(used, own)?;
         self.note_suspended(thread, true);
         let result = self.suspend_self(own);

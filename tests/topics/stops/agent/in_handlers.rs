@@ -24,6 +24,18 @@ pub(crate) fn new_error(jvmti: &Jvmti) -> Result<GlobalRef<JThrowable<'static>>>
 /// Any use of JNI after the stop makes it a pending exception.
 pub(crate) fn stop_self(jvmti: &Jvmti) -> Result<()> {
     jvmti.stop_thread(&JThread::null(), &*new_error(jvmti)?)?;
+    make_pending(jvmti)
+}
+
+/// Stands for another agent's stop, in an event where the thread has no frames.
+#[allow(unsafe_code, reason = "it plays a C agent")]
+pub(crate) fn stop_self_at_its_end(jvmti: &Jvmti) -> Result<()> {
+    // SAFETY: the stop is dropped as the event ends.
+    unsafe { jvmti.stop_thread_unchecked(&JThread::null(), &*new_error(jvmti)?) }?;
+    make_pending(jvmti)
+}
+
+fn make_pending(jvmti: &Jvmti) -> Result<()> {
     // Up to JDK 11 the stop is queued for the next pause, and a heap walk waits for one.
     jvmti.iterate_over_heap(Some(true), |_| Walk::Abort)?;
     jvmti.with_jni(|_| Ok(()))
@@ -60,8 +72,14 @@ pub(crate) fn after_freeing(jvmti: &Jvmti) -> Result<()> {
 }
 
 pub(crate) fn in_thread_end(jvmti: &Jvmti) -> Result<()> {
-    jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self(event.jvmti()))?.keep();
+    jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self_at_its_end(event.jvmti()))?.keep();
     Ok(())
+}
+
+pub(crate) fn in_thread_start(jvmti: &Jvmti) -> Result<()> {
+    jvmti
+        .subscribe(|event: &ThreadStart| show("at its start", stop_self(event.jvmti())))
+        .map(Subscription::keep)
 }
 
 pub(crate) fn without_jni(jvmti: &Jvmti) -> Result<()> {

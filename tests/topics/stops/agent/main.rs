@@ -9,6 +9,7 @@ mod steps;
 
 use std::fmt::Debug;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use jvmti_agent::EventId;
 use jvmti_agent::jni::Env;
@@ -25,6 +26,9 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
     match step.try_to_string(env)?.as_str() {
         "stopped" => in_handlers::in_exception(jvmti),
         "ending" => in_handlers::in_thread_end(jvmti),
+        "starting" => in_handlers::in_thread_start(jvmti),
+        "sample" => sample(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
+        "hold" => stop_suspended(jvmti, env, subject),
         "loading" => in_handlers::in_class_load(jvmti),
         "retransform" => jvmti.retransform_classes(&[&env.cast_local::<JClass<'_>>(subject)?]),
         "list" => {
@@ -82,6 +86,25 @@ fn stop<'l>(jvmti: &Jvmti, env: &mut Env<'l>, thread: JObject<'l>) -> Result<()>
     Ok(())
 }
 
+fn stop_suspended<'l>(jvmti: &Jvmti, env: &mut Env<'l>, thread: JObject<'l>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::SUSPEND)?;
+    let thread = env.cast_local::<JThread<'_>>(thread)?;
+    let error = in_handlers::new_error(jvmti)?;
+    jvmti.suspend_thread(&thread)?;
+    show(&format!("held {}", jvmti.thread_name(&thread)?), jvmti.stop_thread(&thread, &error));
+    jvmti.resume_thread(&thread)
+}
+
+/// As a sampler does that resumes a thread whoever has suspended it.
+fn sample(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::SUSPEND)?;
+    while jvmti.thread_state(thread)?.is_alive() {
+        _ = jvmti.resume_thread(thread);
+        std::thread::sleep(Duration::from_micros(20));
+    }
+    Ok(())
+}
+
 #[allow(unsafe_code, reason = "this is the test of the unchecked function")]
 fn force(jvmti: &Jvmti, sleeper: &JThread<'_>) -> Result<()> {
     // SAFETY: the sleeper only parks.
@@ -135,7 +158,7 @@ fn started(event: &VmInit) {
 
 #[jvmti_event]
 fn died(event: &VmDeath) -> Result<()> {
-    in_handlers::stop_self(event.jvmti())
+    in_handlers::stop_self_at_its_end(event.jvmti())
 }
 
 export_agent!(steps::bind, Stops, started, died);

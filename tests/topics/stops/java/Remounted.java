@@ -34,11 +34,6 @@ public class Remounted {
         }
     }
 
-    /** A stop keeps the thread on its carrier, which its name then ends with. */
-    static boolean isBlocked(Thread thread, String step) {
-        return step.endsWith("Enter") ? thread.getState() == Thread.State.BLOCKED : thread.toString().endsWith("/blocked");
-    }
-
     static void contend(String step, String name, Object lock, Runnable task) throws Exception {
         Runnable body = () -> {
             Stops.run(step, null);
@@ -47,7 +42,8 @@ public class Remounted {
         Thread thread;
         synchronized (lock) {
             thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
-            while (thread.isAlive() && !isBlocked(thread, step)) Thread.sleep(1);
+            // While it has a carrier, its text ends with that one's name.
+            while (thread.isAlive() && !thread.toString().endsWith("/blocked")) Thread.sleep(1);
         }
         thread.join();
     }

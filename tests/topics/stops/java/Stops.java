@@ -12,6 +12,7 @@ public class Stops {
 
     static final Object LOCK = new Object();
     static int calls;
+    static boolean isSampled;
 
     static native void run(String step, Object subject);
 
@@ -102,6 +103,7 @@ public class Stops {
             }, "worker");
             worker.start();
             isWarm.await();
+            if (isSampled) new Thread(() -> run("sample", worker)).start();
             while (worker.isAlive() && !send(worker)) Thread.yield();
             worker.join();
         }
@@ -137,6 +139,32 @@ public class Stops {
         spinner.join();
     }
 
+    static volatile boolean isOver;
+
+    static void spin(CountDownLatch haveBegun) {
+        haveBegun.countDown();
+        while (!isOver) calls++;
+    }
+
+    /** Each thread is suspended in a compiled loop, which it might leave before it threw. */
+    static String stopHeld() throws Exception {
+        CountDownLatch haveBegun = new CountDownLatch(2);
+        Runnable loop = () -> spin(haveBegun);
+        Thread platform = new Thread(loop);
+        platform.start();
+        Thread virtual = startVirtual(loop);
+        platform.setName("platform");
+        virtual.setName("virtual");
+        haveBegun.await();
+        for (Thread thread : new Thread[] {platform, virtual}) {
+            while (!thread.getStackTrace()[0].getMethodName().equals("spin")) Thread.yield();
+        }
+        run("hold", platform);
+        run("hold", virtual);
+        isOver = true;
+        return "done";
+    }
+
     static boolean send(Thread thread) {
         AtomicReference<Thread> unsent = new AtomicReference<>(thread);
         run("try", unsent);
@@ -163,16 +191,19 @@ public class Stops {
         return rounds;
     }
 
-    /** Virtual where there are such threads. */
     static Object sleeper() throws Exception {
-        Runnable body = () -> {
+        return startVirtual(() -> {
             while (true) {
                 Thread.interrupted();
                 java.util.concurrent.locks.LockSupport.park();
             }
-        };
+        });
+    }
+
+    /** Virtual where there are such threads. */
+    static Thread startVirtual(Runnable body) throws Exception {
         try {
-            return Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
+            return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
         } catch (NoSuchMethodException absent) {
             Thread thread = new Thread(body);
             thread.setDaemon(true);
@@ -221,6 +252,15 @@ public class Stops {
             case "contention":
                 contention();
                 return "done";
+            case "starting":
+                run(name, null);
+                ended(Stops::work);
+                return calls;
+            case "sampled":
+                isSampled = true;
+                return stopWorkers(100, round -> free(ByteBuffer.allocateDirect(1)));
+            case "held":
+                return stopHeld();
             case "cleaning":
                 return stopWorkers(100, round -> free(ByteBuffer.allocateDirect(1)));
             case "gathering":

@@ -119,14 +119,17 @@ pub(crate) fn watch_checks(jvmti: &Jvmti, env: &mut Env<'_>, subject: &JClass<'_
     for name in [jni_str!("java/lang/Class"), jni_str!("java/lang/ClassLoader")] {
         let class = env.find_class(name)?;
         for field in jvmti.class_fields(&class)? {
-            jvmti.set_field_access_watch(&class, field)?;
+            match jvmti.set_field_access_watch(&class, field) {
+                Err(error) if jvmti.version().jdk() >= 24 => println!("refused: {error}"),
+                watched => watched?,
+            }
         }
     }
     jvmti.set_breakpoint(jvmti.class_methods(subject)?[0], 0)?;
     env.with_local_frame(8, |env| jvmti.class_loader_classes(env, Some(&loader)).map(drop))?;
     println!("checked");
     // Outside `with_jni`, this one is the application's.
-    env.get_field(subject, jni_str!("classRedefinedCount"), jni_sig!("I"))?;
+    env.get_field(&loader, jni_str!("parent"), jni_sig!("Ljava/lang/ClassLoader;"))?;
     Ok(())
 }
 
