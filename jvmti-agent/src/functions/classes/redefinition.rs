@@ -194,11 +194,18 @@ impl Jvmti {
         unsafe { call!(self, SetNativeMethodPrefix, raw) }
     }
 
-    /// As [`set_native_method_prefix`](Self::set_native_method_prefix), for several, in the order of renaming.
+    /// As [`set_native_method_prefix`](Self::set_native_method_prefix), for up to 16, in the order of renaming.
     pub fn set_native_method_prefixes(&self, prefixes: &[&str]) -> Result<()> {
+        /// At a redefinition HotSpot recurses for each, and may try every subset of them. An empty one fits any name.
+        const MAX_PREFIXES: usize = 16;
+
+        let prefixes = prefixes.iter().filter(|prefix| !prefix.is_empty());
+        if prefixes.clone().count() > MAX_PREFIXES {
+            let message = format_args!("there are more than {MAX_PREFIXES} prefixes");
+            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
+        }
+        let prefixes = prefixes.map(|prefix| java_string("prefix", prefix)).collect::<Result<Vec<_>>>()?;
         let count = length("prefixes", prefixes.len())?;
-        let prefixes =
-            prefixes.iter().map(|prefix| java_string("prefix", prefix)).collect::<Result<Vec<_>>>()?;
         let mut raw: Vec<_> = prefixes.iter().map(|prefix| prefix.as_ptr().cast_mut()).collect();
         // SAFETY: the JVM copies the strings and does not write to them.
         unsafe { call!(self, SetNativeMethodPrefixes, count, raw.as_mut_ptr()) }

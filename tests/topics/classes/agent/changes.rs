@@ -72,6 +72,7 @@ pub(crate) fn prefixes(jvmti: &Jvmti, _: &mut Env<'_>) -> Result<()> {
     jvmti.add_capabilities(needed)?;
     refused(jvmti.set_native_method_prefix(Some("a\0")), ErrorCode::ILLEGAL_ARGUMENT, "contains a NUL");
     refused(jvmti.set_native_method_prefixes(&["a_", "\0"]), ErrorCode::ILLEGAL_ARGUMENT, "contains a NUL");
+    refused(jvmti.set_native_method_prefixes(&["a_"; 17]), ErrorCode::ILLEGAL_ARGUMENT, "more than 16");
     jvmti.set_native_method_prefix(Some("a_"))?;
     jvmti.set_native_method_prefix(None)?;
     assert!(is_unbound("one"));
