@@ -56,7 +56,7 @@ pub(crate) fn require(events: EventMask) {
     }
 }
 
-/// Makes execution events enter `Executing`, for an agent that may make threads leave their frames.
+/// Makes execution events enter `Executing`, for an agent that may stop threads or make them leave their frames.
 pub(crate) fn follow_execution() {
     require(EventMask::SUPPRESSED_ON_REENTRY);
 }

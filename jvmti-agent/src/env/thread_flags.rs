@@ -40,6 +40,8 @@ pub(crate) enum ThreadFlag {
     Exiting = 4096,
     /// In `ClassPrepare`, which a redefinition can cause.
     Linking = 8192,
+    /// In an event that must not return with an exception, so that a stop would arrive later or never.
+    DefersStop = 16384,
 }
 
 /// Restores the previous state when dropped.
@@ -71,8 +73,10 @@ impl ThreadFlag {
 
 /// Begins an event, with its state if it has one. An outer event's `Executing` says nothing of this one's frame.
 #[inline]
-pub(crate) fn enter_event(flag: Option<ThreadFlag>) -> FlagGuard {
-    let flags = CURRENT.get() & !(ThreadFlag::Executing as u16) | flag.map_or(0, |flag| flag as u16);
+pub(crate) fn enter_event(flag: Option<ThreadFlag>, defers_stop: bool) -> FlagGuard {
+    let own =
+        flag.map_or(0, |flag| flag as u16) | if defers_stop { ThreadFlag::DefersStop as u16 } else { 0 };
+    let flags = CURRENT.get() & !(ThreadFlag::Executing as u16) | own;
     FlagGuard { previous: CURRENT.replace(flags), not_send: PhantomData }
 }
 

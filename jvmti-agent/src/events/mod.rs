@@ -164,6 +164,7 @@ impl ResourceExhausted {
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
 pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option<FlagGuard> {
+    let defers_stop = EventMask::RESENDS_STOP.contains(E::ID) || EventMask::DROPS_STOP.contains(E::ID);
     let flag = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(ThreadFlag::Restricted),
         (false, false) => Some(ThreadFlag::NoJni),
@@ -178,10 +179,12 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
         (false, true) if const { may_be_loading(E::ID) } => Some(ThreadFlag::Loading),
         (false, true) if E::ID == EventId::CLASS_PREPARE => Some(ThreadFlag::Linking),
         // Inside another event's `with_jni`, these take the slow path.
-        (false, true) if !is_slow && EventMask::SUPPRESSED_ON_REENTRY.contains(E::ID) => return None,
+        (false, true) if !is_slow && !defers_stop && EventMask::SUPPRESSED_ON_REENTRY.contains(E::ID) => {
+            return None;
+        }
         (false, true) => None,
     };
-    Some(enter_event(flag))
+    Some(enter_event(flag, defers_stop))
 }
 
 const fn is_for_field(event: EventId) -> bool {

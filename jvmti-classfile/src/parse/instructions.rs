@@ -28,11 +28,6 @@ pub fn may_hold_lock(code: &[u8], location: usize) -> bool {
         && starts_of(MONITOREXIT).any(|start| start >= location)
 }
 
-/// Whether the instruction at `location` is a branch, a `goto` or a switch.
-pub fn is_jump(code: &[u8], location: usize) -> bool {
-    matches!(code.get(location), Some(&(IFEQ..=LOOKUPSWITCH | IFNULL..=JSR_W)))
-}
-
 /// The slots that `instruction` writes, if it is a store.
 pub(crate) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
     accessed(instruction, 0x36, 0x3b).map(|(slots, _)| slots)

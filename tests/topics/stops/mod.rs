@@ -14,6 +14,13 @@ fn a_stop_in_a_handler_is_not_left_pending() {
     RUN.assert_lacks("handler `");
 }
 
+const LATE: &str = "the thread cannot be stopped: it may run on into the JDK's internals before it throws";
+
+#[test]
+fn a_thread_does_not_stop_itself_in_an_event_that_cannot_throw() {
+    RUN.assert_line(&format!("its own: {LATE}"));
+}
+
 #[test]
 fn no_stop_is_sent_into_the_code_of_the_jvm() {
     RUN.assert_line("starting: Err(Error(\"no thread can be stopped until `VmInit` is over\"))");
@@ -35,10 +42,11 @@ fn a_stop_waits_until_a_contended_monitor_is_entered_and_spares_the_threads_of_t
 
 #[test]
 fn a_thread_that_runs_gets_its_stop_where_it_was_checked() {
-    let cases = ["cleaning", "gathering", "crosswise", "spinning", "sleeping"];
+    let cases = ["cleaning", "catching", "gathering", "crosswise", "spinning", "sleeping"];
     let output = Java::program("stops/Stops").args(cases).agent("stops", "").run();
     output
         .assert_line("cleaning gave 100")
+        .assert_line("catching gave 30")
         .assert_line("gathering gave 30")
         .assert_line("crosswise gave 100");
     output.assert_line("the spinner got java.lang.RuntimeException");
@@ -54,9 +62,10 @@ fn a_thread_is_not_resumed_between_the_checks_and_its_stop() {
 fn a_suspended_thread_is_not_stopped_where_it_would_throw_late() {
     let java = Java::program("stops/Stops").options(["-Xcomp", "-XX:CompileCommand=compileonly,Stops::spin"]);
     let output = java.option("-XX:TieredStopAtLevel=1").arg("held").agent("stops", "").run();
-    let reason = if jdk().version() >= 21 { "it is virtual" } else { "it is at a jump" };
-    output.assert_contains("held platform: the thread cannot be stopped: it is at a jump");
-    output.assert_contains(&format!("held virtual: the thread cannot be stopped: {reason}"));
+    let refusal = if jdk().version() >= 21 { "the thread cannot be stopped: it is virtual" } else { LATE };
+    output
+        .assert_line(&format!("held platform: {LATE}"))
+        .assert_contains(&format!("held virtual: {refusal}"));
 }
 
 #[test]

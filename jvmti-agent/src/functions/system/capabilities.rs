@@ -53,7 +53,9 @@ impl Jvmti {
         {
             self.interpret_native_calls()?;
         }
-        if wanted.contains(Capabilities::FORCE_EARLY_RETURN) || wanted.contains(Capabilities::POP_FRAME) {
+        let changing =
+            [Capabilities::FORCE_EARLY_RETURN, Capabilities::POP_FRAME, Capabilities::SIGNAL_THREAD];
+        if changing.into_iter().any(|one| wanted.contains(one)) {
             crate::env::slow_path::follow_execution();
         }
         if wanted.contains(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) {

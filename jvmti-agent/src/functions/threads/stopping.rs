@@ -3,7 +3,6 @@
 use std::mem;
 
 use jni::objects::{JThread, JThrowable};
-use jvmti_classfile::is_jump;
 
 use super::async_exceptions::unstoppable;
 use crate::env::Jvmti;
@@ -12,8 +11,8 @@ use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
-/// How often a thread is found at a jump, and nowhere else, before it counts as spinning.
-const JUMPS_OF_A_LOOP: usize = 16;
+/// How often in a row a thread is found in harmless Java code before it counts as staying there.
+const LOOKS: usize = 32;
 
 impl Jvmti {
     /// Makes a thread throw `exception`.
@@ -23,13 +22,19 @@ impl Jvmti {
     /// or an idle worker of a pool, and one that is initializing a class of the JDK, or is under a cleaner, a `premain`,
     /// a foreign function or the scheduler.
     ///
-    /// A thread is not stopped in the JDK's internals, `java.nio` or `java.util.zip`, which may be freeing memory. One
-    /// that runs gets up to a second to leave those, and is suspended for each look. That is an error while another
-    /// agent, such as a debugger, has `can_suspend`. One that is already suspended at a jump is refused, unless it
-    /// has suspended itself in a handler.
+    /// A thread is not stopped in the JDK's internals, `java.nio` or `java.util.zip`, which may be freeing memory. And
+    /// compiled code may run on before it throws, so:
     ///
-    /// A virtual thread is stopped only where it throws at once: in a native method of the application that makes this
-    /// call, or in an execution event such as `MethodEntry` or `Breakpoint`, where it may have suspended itself.
+    /// | A thread that | Is stopped |
+    /// |---|---|
+    /// | Makes this call | Anywhere but in `Exception`, a class event or one for a contended monitor |
+    /// | Has suspended itself | In an execution event, such as `Breakpoint` |
+    /// | Another has suspended | In a native method, as when it sleeps or waits |
+    /// | Runs | In a native method, or once it has stayed in harmless code, as when it spins or is blocked |
+    /// | Is virtual | Only in an execution event, or in a native method of the application that makes this call |
+    ///
+    /// One that runs gets up to a second for that, and is suspended for each look. That is an error while another
+    /// agent, such as a debugger, has `can_suspend`.
     ///
     /// Only a `Throwable` will do:
     ///
@@ -84,57 +89,58 @@ impl Jvmti {
             && !(self.version().jdk() >= 19 && self.is_virtual(thread)?))
     }
 
-    /// Stops the current thread, or one that is suspended. `is_spinning` is asked if it is at a jump.
+    /// Stops the current thread, or one that is suspended. `has_stayed` is asked if the stop might arrive late.
     fn stop_in_place(
         &self,
         thread: &JThread<'_>,
         exception: &JThrowable<'_>,
-        is_spinning: &mut dyn FnMut() -> bool,
+        has_stayed: &mut dyn FnMut() -> bool,
     ) -> Result<()> {
         let is_hotspot = self.vm_kind() == VmKind::HotSpot;
-        let still = if is_hotspot { self.keep_still(thread)? } else { None };
+        let _still = if is_hotspot { self.keep_still(thread)? } else { None };
         if let Some(name) = self.delicate_method(thread, 0)? {
             return Err(unstoppable(&format!("it is in {name}")));
         }
         self.check_stoppable(thread)?;
-        if is_hotspot && !self.throws_at_once(thread)? {
-            // A stop that came late would be thrown in the scheduler, or keep the carrier from the monitor's owner.
-            if self.version().jdk() >= 19 && self.is_virtual(thread)? {
-                return Err(unstoppable("it is virtual, and not in an execution event"));
-            }
-            // Compiled code cannot throw at a jump. It goes on to its next call into the JVM, wherever that is.
-            if still.is_some() && self.is_at_jump(thread)? && !is_spinning() {
-                return Err(unstoppable("it is at a jump, and may run on into the JDK's internals"));
-            }
+        let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread)?;
+        if is_hotspot && !self.throws_at_once(thread, is_virtual)? && !has_stayed() {
+            return Err(unstoppable(match is_virtual {
+                true => "it is virtual, and not in an execution event",
+                false => "it may run on into the JDK's internals before it throws",
+            }));
         }
         self.send_stop(thread, exception)
     }
 
-    /// Whether it returns from a handler to the interpreter, or from a native method to its caller.
-    fn throws_at_once(&self, thread: &JThread<'_>) -> Result<bool> {
-        if !self.is_current_thread(thread)? {
-            let parked = FrameUse::Parked(self.thread_key(thread)?);
-            return Ok(frame_uses().contains(&parked));
-        }
+    /// Compiled code does not throw at a jump, a monitor's entry or a handler's. It goes on to its next return or call
+    /// into the JVM. A virtual thread may change carrier first, and a stop keeps it from leaving one to a monitor's owner.
+    fn throws_at_once(&self, thread: &JThread<'_>, is_virtual: bool) -> Result<bool> {
         let method = self.frame(thread, 0)?.method();
-        Ok(ThreadFlag::Executing.is_current()
-            || (self.is_method_native(method)? && !self.is_jdk_method(method)?))
+        let is_native = self.is_method_native(method)?;
+        if self.is_current_thread(thread)? {
+            return Ok(!ThreadFlag::DefersStop.is_current()
+                && (!is_virtual
+                    || ThreadFlag::Executing.is_current()
+                    || (is_native && !self.is_jdk_method(method)?)));
+        }
+        let (key, uses) = (self.thread_key(thread)?, frame_uses());
+        Ok(uses.contains(&FrameUse::Parked(key))
+            || (is_native && !is_virtual && !uses.contains(&FrameUse::Pinned(key))))
     }
 
-    /// Suspends the thread again and again. A jump will do only in a loop that it is never seen to leave.
+    /// Suspends the thread again and again, until it can be stopped.
     fn stop_at_a_harmless_place(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
-        // Both are taken now, as the thread may be suspended with the lock that this needs.
-        self.add_capabilities(Capabilities::SUSPEND | Capabilities::GET_BYTECODES).map_err(|error| {
+        self.add_capabilities(Capabilities::SUSPEND).map_err(|error| {
             let message = format_args!("a thread that runs is suspended to be stopped, and {error}");
             Error::with_code(ErrorCode::NOT_AVAILABLE, message)
         })?;
-        let (mut jumps_in_a_row, mut sent) = (0, Ok(()));
+        let (mut looks_in_a_row, mut sent) = (0, Ok(()));
         let mut try_here = |has_run: bool| {
             let _alive = self.keep_alive(thread)?;
-            let jumps = mem::take(&mut jumps_in_a_row);
+            let looks = mem::take(&mut looks_in_a_row);
             self.stop_in_place(thread, exception, &mut || {
-                jumps_in_a_row = jumps + usize::from(has_run);
-                jumps >= JUMPS_OF_A_LOOP
+                looks_in_a_row = looks + usize::from(has_run);
+                looks >= LOOKS
             })
         };
         // The other two come when another thread resumes it meanwhile.
@@ -146,12 +152,6 @@ impl Jvmti {
             !sent.as_ref().is_err_and(may_pass)
         });
         sent
-    }
-
-    fn is_at_jump(&self, thread: &JThread<'_>) -> Result<bool> {
-        let Some(&top) = self.frames(thread, 1)?.first() else { return Ok(false) };
-        let Ok(location) = usize::try_from(top.location()) else { return Ok(false) };
-        Ok(is_jump(&self.bytecodes(top.method())?, location))
     }
 
     /// `act` is told whether the thread was running.

@@ -27,10 +27,10 @@ pub(crate) fn stop_self(jvmti: &Jvmti) -> Result<()> {
     make_pending(jvmti)
 }
 
-/// Stands for another agent's stop, in an event where the thread has no frames.
+/// Stands for another agent's stop, in an event that cannot return with one.
 #[allow(unsafe_code, reason = "it plays a C agent")]
-pub(crate) fn stop_self_at_its_end(jvmti: &Jvmti) -> Result<()> {
-    // SAFETY: the stop is dropped as the event ends.
+pub(crate) fn stop_self_unchecked(jvmti: &Jvmti) -> Result<()> {
+    // SAFETY: the stop is dropped, or arrives in the loop of `Stops` that waits for it.
     unsafe { jvmti.stop_thread_unchecked(&JThread::null(), &*new_error(jvmti)?) }?;
     make_pending(jvmti)
 }
@@ -43,7 +43,13 @@ fn make_pending(jvmti: &Jvmti) -> Result<()> {
 
 fn once() -> impl Fn(&Jvmti) -> Result<()> {
     let is_done = AtomicBool::new(false);
-    move |jvmti| if is_done.swap(true, SeqCst) { Ok(()) } else { stop_self(jvmti) }
+    move |jvmti| {
+        if is_done.swap(true, SeqCst) {
+            return Ok(());
+        }
+        show("its own", stop_self(jvmti));
+        stop_self_unchecked(jvmti)
+    }
 }
 
 pub(crate) fn in_exception(jvmti: &Jvmti) -> Result<()> {
@@ -72,7 +78,7 @@ pub(crate) fn after_freeing(jvmti: &Jvmti) -> Result<()> {
 }
 
 pub(crate) fn in_thread_end(jvmti: &Jvmti) -> Result<()> {
-    jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self_at_its_end(event.jvmti()))?.keep();
+    jvmti.subscribe_thread(&JThread::null(), |event: &ThreadEnd| stop_self_unchecked(event.jvmti()))?.keep();
     Ok(())
 }
 

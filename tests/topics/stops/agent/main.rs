@@ -158,7 +158,7 @@ fn started(event: &VmInit) {
 
 #[jvmti_event]
 fn died(event: &VmDeath) -> Result<()> {
-    in_handlers::stop_self_at_its_end(event.jvmti())
+    in_handlers::stop_self_unchecked(event.jvmti())
 }
 
 export_agent!(steps::bind, Stops, started, died);

@@ -120,6 +120,15 @@ public class Stops {
         for (int i = 0; i < 20_000; i++) count();
     }
 
+    static void freeAfterCatching(int round) throws Exception {
+        ByteBuffer buffer = ByteBuffer.allocateDirect(1);
+        try {
+            raise();
+        } catch (IllegalStateException e) {
+            free(buffer);
+        }
+    }
+
     static void count() {
         calls++;
     }
@@ -263,6 +272,8 @@ public class Stops {
                 return stopHeld();
             case "cleaning":
                 return stopWorkers(100, round -> free(ByteBuffer.allocateDirect(1)));
+            case "catching":
+                return stopWorkers(30, Stops::freeAfterCatching);
             case "gathering":
                 return stopWorkers(30, Stops::gather);
             case "spinning":
