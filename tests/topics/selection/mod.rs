@@ -114,6 +114,22 @@ fn under_parallel_loading_no_call_is_missed_and_namesakes_are_told_apart() {
 }
 
 #[test]
+fn the_lambdas_that_a_pattern_for_subtypes_misses_are_named_once() {
+    let select = ["do entries a Lambdas$Handler+.handle", "do entries typo Lambdas$Handler+.hnadle"];
+    for before in [&[][..], &["Lambdas.work"]] {
+        let all = [before, &select, &["Lambdas.work", "do drop typo"]].concat();
+        let output = steps(all).agent("selection", "").run();
+        assert_eq!(output.after("a: "), ["Lambdas$Named.handle(Ljava/lang/String;)V"], "{output}");
+        let expected = [
+            "not watched: Lambdas$$Lambda.handle(java.lang.String): \
+             a lambda's class cannot be woven; select the method that it calls",
+            "the pattern `Lambdas$Handler+.hnadle` matched no method",
+        ];
+        assert_eq!(output.after("[selection] "), expected, "{output}");
+    }
+}
+
+#[test]
 fn depth_counts_the_selected_calls_around_an_end_at_both_levels() {
     for level in ["", "-interpreted"] {
         let options = format!("depths{level} a Nested.run|Nested.recurse|Nested.leaf");

@@ -5,6 +5,7 @@ pub(crate) mod constructors;
 mod guesses;
 pub(crate) mod hand_over;
 mod hook_natives;
+mod lambdas;
 pub(crate) mod ledger;
 mod left_alone;
 mod line_sites;

@@ -8,7 +8,7 @@ use jni::objects::JClass;
 use super::others_work::{self, IS_CHANGED};
 use super::survey::Survey;
 use super::wanted::Wanted;
-use super::{batches, constructors, guesses, load_hook, probes, spent};
+use super::{batches, constructors, guesses, lambdas, load_hook, probes, spent};
 use crate::events::{ClassFileLoadHook, ClassLoad, ClassPrepare, ThreadEnd, VirtualThreadEnd};
 use crate::functions::classes::read_back::ClassReader;
 use crate::instrumentation::hooks::selection::Selection;
@@ -79,9 +79,12 @@ impl Weaver {
                 || have_roots(&added)
                 || loaded::may_match(&added, &ClassFacts::named(name), None)
         };
-        let result = loaded::classes(&backend.jvmti, &is_wanted).and_then(|all| {
+        let mut result = loaded::classes(&backend.jvmti, &is_wanted).and_then(|all| {
             update(backend, self.probe_class.as_deref().unwrap_or_default(), &wanted, &added, all)
         });
+        if have_roots(&added) {
+            result = result.and_then(|()| lambdas::tell_of_loaded(backend, &added));
+        }
         if !have_roots(&wanted.selections) && self.guesses.take().is_some() {
             backend.ledger.loaders().iter().for_each(|loader| *lock(&loader.defined) = Default::default());
         }
@@ -105,7 +108,10 @@ impl Weaver {
         if self.guesses.is_none() && have_roots(wanted) {
             // Where these fail, the first call decides, and the next change of the selections restores.
             let decide = move |event: &ClassLoad| _ = guesses::loaded(backend, event.class());
-            let restore = move |event: &ClassPrepare| _ = guesses::prepared(backend, event.class());
+            let restore = move |event: &ClassPrepare| {
+                let _ = guesses::prepared(backend, event.class());
+                let _ = lambdas::tell(backend, event.class(), &backend.woven.load_full().selections);
+            };
             self.guesses = Some([listen(&backend.jvmti, restore)?, listen(&backend.jvmti, decide)?]);
         }
         if self.thread_ends.is_empty()
