@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
+use jvmti_core::{EventId, EventMask};
+
 thread_local! {
     // No destructor: events arrive while a thread's locals are being torn down. An OS thread-local is right
     // even for virtual threads, which keep their carrier for as long as native code is on their stack.
@@ -69,6 +71,12 @@ impl ThreadFlag {
     pub(crate) fn enter(self) -> FlagGuard {
         FlagGuard { previous: CURRENT.replace(CURRENT.get() | self as u16), not_send: PhantomData }
     }
+}
+
+/// Whether `event` must not return with an exception.
+#[inline(always)]
+pub(crate) const fn defers_stop(event: EventId) -> bool {
+    EventMask::RESENDS_STOP.contains(event) || EventMask::DROPS_STOP.contains(event)
 }
 
 /// Begins an event, with its state if it has one. An outer event's `Executing` says nothing of this one's frame.

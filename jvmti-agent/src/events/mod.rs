@@ -24,7 +24,7 @@ use jni::strings::JNIStr;
 
 use crate::EventMask;
 use crate::env::memory::view;
-use crate::env::thread_flags::{FlagGuard, ThreadFlag, enter_event};
+use crate::env::thread_flags::{FlagGuard, ThreadFlag, defers_stop, enter_event};
 
 pub use self::compiled::{AddressLocation, InlineRecord};
 pub use self::life::{AgentUnload, Detach, ProcessExit, Reattach, VmLive};
@@ -164,7 +164,7 @@ impl ResourceExhausted {
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
 pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option<FlagGuard> {
-    let defers_stop = EventMask::RESENDS_STOP.contains(E::ID) || EventMask::DROPS_STOP.contains(E::ID);
+    let defers_stop = defers_stop(E::ID);
     let flag = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(ThreadFlag::Restricted),
         (false, false) => Some(ThreadFlag::NoJni),

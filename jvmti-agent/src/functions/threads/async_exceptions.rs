@@ -14,7 +14,7 @@ use crate::env::Jvmti;
 use crate::env::memory::Temporary;
 use crate::env::pending::{has_rethrown, is_pending, set_aside};
 use crate::env::polling::wait_briefly;
-use crate::env::thread_flags::ThreadFlag;
+use crate::env::thread_flags::{ThreadFlag, defers_stop};
 use crate::functions::frames::callers::ExceptionPath;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
@@ -58,8 +58,7 @@ pub(crate) fn defer_stop(jvmti: &Jvmti, event: EventId, is_slow: bool) {
     {
         take_stop(jvmti, event);
     }
-    let is_fragile = EventMask::RESENDS_STOP.contains(event) || EventMask::DROPS_STOP.contains(event);
-    if is_fragile && has_rethrown() {
+    if defers_stop(event) && has_rethrown() {
         take_stop(jvmti, event);
     }
     if event == EventId::VM_INIT {
