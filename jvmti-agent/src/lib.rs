@@ -31,6 +31,7 @@ mod listener;
 mod notification;
 #[cfg(feature = "sampling")]
 mod sampling;
+mod stops;
 mod subscriptions;
 mod syntax;
 #[cfg(feature = "testing")]

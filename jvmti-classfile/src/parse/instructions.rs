@@ -28,6 +28,11 @@ pub fn may_hold_lock(code: &[u8], location: usize) -> bool {
         && starts_of(MONITOREXIT).any(|start| start >= location)
 }
 
+/// Whether the instruction at `location` is all of an endless loop.
+pub fn jumps_to_itself(code: &[u8], location: usize) -> bool {
+    matches!(code.get(location..), Some([GOTO, 0, 0, ..] | [GOTO_W, 0, 0, 0, 0, ..]))
+}
+
 /// The slots that `instruction` writes, if it is a store.
 pub(crate) fn stored(instruction: &[u8]) -> Option<Range<usize>> {
     accessed(instruction, 0x36, 0x3b).map(|(slots, _)| slots)

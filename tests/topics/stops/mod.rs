@@ -42,15 +42,40 @@ fn a_stop_waits_until_a_contended_monitor_is_entered_and_spares_the_threads_of_t
 
 #[test]
 fn a_thread_that_runs_gets_its_stop_where_it_was_checked() {
-    let cases = ["cleaning", "catching", "gathering", "crosswise", "spinning", "sleeping"];
+    let cases = ["cleaning", "catching", "gathering", "crosswise", "sleeping"];
     let output = Java::program("stops/Stops").args(cases).agent("stops", "").run();
     output
         .assert_line("cleaning gave 100")
         .assert_line("catching gave 30")
         .assert_line("gathering gave 30")
         .assert_line("crosswise gave 100");
-    output.assert_line("the spinner got java.lang.RuntimeException");
     output.assert_line("stop sleeper: ()").assert_line("can suspend: false");
+}
+
+#[test]
+fn a_thread_in_compiled_code_does_not_run_on_before_it_throws() {
+    let cases = ["block", "method", "spin", "idle", "match"];
+    let output = Java::program("stops/Moving").option("-Xbatch").args(cases).agent("stops", "").run();
+    for case in cases {
+        output.assert_line(&format!("{case} got java.lang.RuntimeException and ran on 0"));
+    }
+    output.assert_line("no steps are left").assert_lacks("handler `");
+}
+
+#[test]
+fn a_thread_that_is_blocked_inside_with_jni_throws_after_it() {
+    let output = Java::program("stops/Moving").arg("nested").agent("stops", "").run();
+    output.assert_line("nested got java.lang.RuntimeException and ran on 1").assert_lacks("handler `");
+}
+
+#[test]
+fn without_single_steps_only_a_thread_at_rest_is_stopped() {
+    let output = Java::program("stops/Moving").args(["block", "spin", "idle"]).agent("stops", "late").run();
+    for case in ["block", "spin"] {
+        output.assert_contains(&format!("stop {case}: {LATE}, and it cannot be single-stepped: "));
+        output.assert_line(&format!("{case} went on"));
+    }
+    output.assert_line("idle got java.lang.RuntimeException and ran on 0");
 }
 
 #[test]
@@ -76,12 +101,15 @@ fn a_thread_without_frames_is_not_stopped() {
 }
 
 #[test]
-fn a_thread_that_runs_is_not_stopped_beside_a_debugger() {
+fn beside_a_debugger_a_thread_is_stopped_only_in_java_code() {
     let debugger = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
     // The checks complain of the debugger.
-    let java = Java::program("stops/Stops").without_jni_checks().option(debugger);
-    let output = java.arg("sleeping").agent("stops", "").run();
-    output.assert_contains("stop sleeper: a thread that runs is suspended to be stopped, and ");
+    let run = |program, case| {
+        Java::program(program).without_jni_checks().option(debugger).arg(case).agent("stops", "").run()
+    };
+    run("stops/Moving", "spin").assert_line("spin got java.lang.RuntimeException and ran on 0");
+    let output = run("stops/Stops", "sleeping");
+    output.assert_contains("stop sleeper: a thread in a native method is suspended to be stopped, and ");
     output.assert_line("forced: ()").assert_line("sleeping gave done");
 }
 

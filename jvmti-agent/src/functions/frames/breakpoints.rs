@@ -7,10 +7,8 @@ use jvmti_classfile::{GETFIELD, PUTFIELD, instruction_starts};
 
 use crate::env::Jvmti;
 use crate::env::requests::Request;
-use crate::env::state::EnvState;
 use crate::functions::classes::redefinition_lock::Purpose;
-use crate::functions::system::environments::release;
-use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
+use crate::{Error, ErrorCode, MethodId, Result, VmKind};
 
 /// What was found out about one method, which holds until its class is redefined.
 #[derive(Default)]
@@ -95,17 +93,6 @@ impl Jvmti {
     pub(crate) fn forget_breakpoints(&self, class: &JClass<'_>) {
         for (method, location) in self.requested_breakpoints(class).unwrap_or_default() {
             self.requests().remove(&Request::Breakpoint(method, location));
-        }
-    }
-
-    /// Call this along with taking the breakpoints. HotSpot grants single steps later only if some environment has had
-    /// them at start-up, and a step is the first sign that a retransformation is over.
-    pub(crate) fn reserve_single_steps(&self) {
-        if self.vm_kind() == VmKind::HotSpot
-            && self.env_state() == EnvState::Starting
-            && let Ok(side) = self.side_environment(Capabilities::GENERATE_SINGLE_STEP_EVENTS)
-        {
-            release(&side);
         }
     }
 

@@ -119,7 +119,7 @@ impl Drop for FrameGuard {
 impl Jvmti {
     /// Begins a use of a thread, which [`virtual_threads_in_use`] shows if it is virtual.
     pub(crate) fn begin_use(&self, used: FrameUse, thread: &JThread<'_>) -> Result<FrameGuard> {
-        let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread).unwrap_or(false);
+        let is_virtual = self.is_virtual(thread).unwrap_or(false);
         let kept = is_virtual.then(|| self.global_ref(thread)).transpose()?.map(Arc::new);
         if let Some(kept) = &kept {
             let mut all = VIRTUAL.lock().ignore_poison();

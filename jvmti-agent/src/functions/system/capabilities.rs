@@ -75,10 +75,23 @@ impl Jvmti {
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
             self.prepare_result_keeper();
         }
-        if wanted.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS) {
+        if wanted.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS)
+            || wanted.contains(Capabilities::SIGNAL_THREAD)
+        {
             self.reserve_single_steps();
         }
         Ok(())
+    }
+
+    /// HotSpot grants single steps later only if some environment has had them at start-up. A step is the first sign
+    /// that a retransformation has removed breakpoints, and the place where a thread that runs is stopped.
+    fn reserve_single_steps(&self) {
+        if self.vm_kind() == VmKind::HotSpot
+            && self.env_state() == EnvState::Starting
+            && let Ok(side) = self.side_environment(Capabilities::GENERATE_SINGLE_STEP_EVENTS)
+        {
+            super::environments::release(&side);
+        }
     }
 
     /// Gives up capabilities. Those that the agent does not have are ignored, and those that another

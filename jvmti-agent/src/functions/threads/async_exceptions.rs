@@ -26,7 +26,7 @@ thread_local! {
     static LEFT: Cell<Option<FrameGuard>> = const { Cell::new(None) };
 }
 
-pub(super) fn unstoppable(reason: &str) -> Error {
+pub(crate) fn unstoppable(reason: &str) -> Error {
     Error::with_code(ErrorCode::OPAQUE_FRAME, format_args!("the thread cannot be stopped: {reason}"))
 }
 

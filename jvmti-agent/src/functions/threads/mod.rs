@@ -8,7 +8,7 @@ pub(crate) mod groups;
 pub(crate) mod info;
 mod self_suspension;
 pub(crate) mod state;
-mod stopping;
+pub(crate) mod stopping;
 pub(crate) mod suspension;
 pub(crate) mod throwing;
 pub(crate) mod timers;

@@ -1,8 +1,7 @@
-//! Stopping a thread.
-
-use std::mem;
+//! Where a thread can be stopped, and sending the stop.
 
 use jni::objects::{JThread, JThrowable};
+use jvmti_classfile::jumps_to_itself;
 
 use super::async_exceptions::unstoppable;
 use crate::env::Jvmti;
@@ -11,58 +10,9 @@ use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
 
-/// How often in a row a thread is found in harmless Java code before it counts as staying there.
-const LOOKS: usize = 32;
+pub(crate) const LATE: &str = "it may run on into the JDK's internals before it throws";
 
 impl Jvmti {
-    /// Makes a thread throw `exception`.
-    ///
-    /// A thread that is inside `with_jni` gets it there, as an error. It is refused in an event without JNI,
-    /// and until `VmInit` is over. So is a thread that runs none of the application's code, such as the JVM's own
-    /// or an idle worker of a pool, and one that is initializing a class of the JDK, or is under a cleaner, a `premain`,
-    /// a foreign function or the scheduler.
-    ///
-    /// A thread is not stopped in the JDK's internals, `java.nio` or `java.util.zip`, which may be freeing memory. And
-    /// compiled code may run on before it throws, so:
-    ///
-    /// | A thread that | Is stopped |
-    /// |---|---|
-    /// | Makes this call | Anywhere but in `Exception`, a class event or one for a contended monitor |
-    /// | Has suspended itself | In an execution event, such as `Breakpoint` |
-    /// | Another has suspended | In a native method, as when it sleeps or waits |
-    /// | Runs | In a native method, or once it has stayed in harmless code, as when it spins or is blocked |
-    /// | Is virtual | Only in an execution event, or in a native method of the application that makes this call |
-    ///
-    /// One that runs gets up to a second for that, and is suspended for each look. That is an error while another
-    /// agent, such as a debugger, has `can_suspend`.
-    ///
-    /// Only a `Throwable` will do:
-    ///
-    /// ```compile_fail,E0308
-    /// use jvmti_agent::jni::objects::{JObject, JThread};
-    ///
-    /// fn stop(jvmti: &jvmti_agent::Jvmti, thread: &JThread<'_>, object: &JObject<'_>) {
-    ///     let _ = jvmti.stop_thread(thread, object);
-    /// }
-    /// ```
-    ///
-    /// As with `Thread.stop`, a lock of `java.util.concurrent` that the thread holds may stay locked. A thread that
-    /// is being made to leave its frame is refused.
-    pub fn stop_thread(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
-        let alive = self.keep_alive(thread)?;
-        self.admit_stop(exception)?;
-        if !self.may_move_on(thread)? {
-            return self.stop_in_place(thread, exception, &mut || false);
-        }
-        // This spares the JVM's own threads a suspension.
-        self.check_stoppable(thread)?;
-        drop(alive);
-        let _turn = FrameGuard::new(FrameUse::Holding)?;
-        let scope = self.in_new_scope();
-        let sent = scope.stop_at_a_harmless_place(thread, exception);
-        sent.and(scope.disown_capabilities(None))
-    }
-
     /// As [`stop_thread`](Self::stop_thread), wherever the thread is, and without suspending it. A virtual thread must
     /// be suspended or the current one.
     ///
@@ -81,95 +31,85 @@ impl Jvmti {
     }
 
     /// The JVM refuses to stop a virtual thread that runs.
-    fn may_move_on(&self, thread: &JThread<'_>) -> Result<bool> {
+    pub(crate) fn may_move_on(&self, thread: &JThread<'_>) -> Result<bool> {
         let is_running = |state: crate::ThreadState| state.is_alive() && !state.is_suspended();
         Ok(self.vm_kind() == VmKind::HotSpot
             && !self.is_current_thread(thread)?
             && is_running(self.thread_state(thread)?)
-            && !(self.version().jdk() >= 19 && self.is_virtual(thread)?))
+            && !self.is_virtual(thread)?)
     }
 
-    /// Stops the current thread, or one that is suspended. `has_stayed` is asked if the stop might arrive late.
-    fn stop_in_place(
-        &self,
-        thread: &JThread<'_>,
-        exception: &JThrowable<'_>,
-        has_stayed: &mut dyn FnMut() -> bool,
-    ) -> Result<()> {
-        let is_hotspot = self.vm_kind() == VmKind::HotSpot;
-        let _still = if is_hotspot { self.keep_still(thread)? } else { None };
-        if let Some(name) = self.delicate_method(thread, 0)? {
-            return Err(unstoppable(&format!("it is in {name}")));
+    /// Refuses a thread in which an exception would do harm now.
+    pub(crate) fn check_place_is_harmless(&self, thread: &JThread<'_>) -> Result<()> {
+        match self.delicate_method(thread, 0)? {
+            Some(name) => Err(unstoppable(&format!("it is in {name}"))),
+            None => self.check_stoppable(thread),
         }
-        self.check_stoppable(thread)?;
-        let is_virtual = self.version().jdk() >= 19 && self.is_virtual(thread)?;
-        if is_hotspot && !self.throws_at_once(thread, is_virtual)? && !has_stayed() {
-            return Err(unstoppable(match is_virtual {
-                true => "it is virtual, and not in an execution event",
-                false => "it may run on into the JDK's internals before it throws",
+    }
+
+    /// Checks that the current thread, or one that is suspended, can be stopped for as long as the result lives.
+    pub(crate) fn check_stop(&self, thread: &JThread<'_>) -> Result<Option<FrameGuard>> {
+        let is_hotspot = self.vm_kind() == VmKind::HotSpot;
+        let still = if is_hotspot { self.keep_still(thread)? } else { None };
+        self.check_place_is_harmless(thread)?;
+        let is_virtual = self.is_virtual(thread)?;
+        if is_hotspot && !self.throws_at_once(thread, is_virtual)? {
+            return Err(unstoppable(if is_virtual {
+                "it is virtual, and not in an execution event"
+            } else {
+                LATE
             }));
         }
-        self.send_stop(thread, exception)
+        Ok(still)
     }
 
     /// Compiled code does not throw at a jump, a monitor's entry or a handler's. It goes on to its next return or call
     /// into the JVM. A virtual thread may change carrier first, and a stop keeps it from leaving one to a monitor's owner.
     fn throws_at_once(&self, thread: &JThread<'_>, is_virtual: bool) -> Result<bool> {
-        let method = self.frame(thread, 0)?.method();
-        let is_native = self.is_method_native(method)?;
         if self.is_current_thread(thread)? {
+            let method = self.frame(thread, 0)?.method();
             return Ok(!ThreadFlag::DefersStop.is_current()
                 && (!is_virtual
                     || ThreadFlag::Executing.is_current()
-                    || (is_native && !self.is_jdk_method(method)?)));
+                    || (self.is_method_native(method)? && !self.is_jdk_method(method)?)));
         }
+        let is_at_rest = !is_virtual && self.is_at_rest(thread)?;
         let (key, uses) = (self.thread_key(thread)?, frame_uses());
-        Ok(uses.contains(&FrameUse::Parked(key))
-            || (is_native && !is_virtual && !uses.contains(&FrameUse::Pinned(key))))
+        Ok(uses.contains(&FrameUse::Parked(key)) || (is_at_rest && !uses.contains(&FrameUse::Pinned(key))))
     }
 
-    /// Suspends the thread again and again, until it can be stopped.
-    fn stop_at_a_harmless_place(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
-        self.add_capabilities(Capabilities::SUSPEND).map_err(|error| {
-            let message = format_args!("a thread that runs is suspended to be stopped, and {error}");
+    /// Whether the thread would reach no other instruction before a stop: it is in a native method or an empty loop.
+    pub(crate) fn is_at_rest(&self, thread: &JThread<'_>) -> Result<bool> {
+        let frame = self.frame(thread, 0)?;
+        Ok(self.is_method_native(frame.method())?
+            || jumps_to_itself(&self.bytecodes(frame.method())?, frame.location() as usize))
+    }
+
+    /// Runs `act` while the thread is suspended.
+    pub(crate) fn while_held(&self, thread: &JThread<'_>, act: &dyn Fn() -> Result<()>) -> Result<()> {
+        let _turn = FrameGuard::new(FrameUse::Holding)?;
+        let scope = self.in_new_scope();
+        scope.add_capabilities(Capabilities::SUSPEND).map_err(|error| {
+            let message = format_args!("a thread in a native method is suspended to be stopped, and {error}");
             Error::with_code(ErrorCode::NOT_AVAILABLE, message)
         })?;
-        let (mut looks_in_a_row, mut sent) = (0, Ok(()));
-        let mut try_here = |has_run: bool| {
-            let _alive = self.keep_alive(thread)?;
-            let looks = mem::take(&mut looks_in_a_row);
-            self.stop_in_place(thread, exception, &mut || {
-                looks_in_a_row = looks + usize::from(has_run);
-                looks >= LOOKS
-            })
+        let acted = match scope.suspend_thread(thread) {
+            Err(error) if error.code() == Some(ErrorCode::THREAD_SUSPENDED) => act(),
+            Err(error) => Err(error),
+            Ok(()) => {
+                let (acted, mut resumed) = (act(), Ok(()));
+                // Another thread may have found it suspended, and be reading its frames.
+                wait_briefly(|| {
+                    resumed = scope.resume_if_suspended(thread);
+                    resumed.is_ok()
+                });
+                acted.and(resumed)
+            }
         };
-        // The other two come when another thread resumes it meanwhile.
-        let may_pass = |error: &Error| {
-            matches!(error.code(), Some(ErrorCode::OPAQUE_FRAME | ErrorCode::THREAD_NOT_SUSPENDED) | None)
-        };
-        wait_briefly(|| {
-            sent = self.while_suspended(thread, &mut try_here);
-            !sent.as_ref().is_err_and(may_pass)
-        });
-        sent
+        acted.and(scope.disown_capabilities(None))
     }
 
-    /// `act` is told whether the thread was running.
-    fn while_suspended(&self, thread: &JThread<'_>, act: &mut dyn FnMut(bool) -> Result<()>) -> Result<()> {
-        match self.suspend_thread(thread) {
-            Err(error) if error.code() == Some(ErrorCode::THREAD_SUSPENDED) => return act(false),
-            suspended => suspended?,
-        }
-        let (acted, mut resumed) = (act(true), Ok(()));
-        // Another thread may have found it suspended, and be reading its frames.
-        wait_briefly(|| {
-            resumed = self.resume_if_suspended(thread);
-            resumed.is_ok()
-        });
-        acted.and(resumed)
-    }
-
-    fn send_stop(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
+    pub(crate) fn send_stop(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {
         let _stopping = FrameGuard::new(FrameUse::Stopping(self.thread_key(thread)?))?;
         self.check_not_leaving(thread)?;
         let thread = self.resolve_thread(thread)?;

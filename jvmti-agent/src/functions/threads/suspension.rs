@@ -185,6 +185,9 @@ impl Jvmti {
     }
 
     pub(crate) fn is_virtual(&self, thread: &JThread<'_>) -> Result<bool> {
+        if self.version().jdk() < 19 {
+            return Ok(false);
+        }
         let thread = self.resolve_thread(thread)?;
         // SAFETY: any object is a `JObject`.
         self.extends_core_class(unsafe { thread.view() }, "java.lang.BaseVirtualThread")

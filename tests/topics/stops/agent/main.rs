@@ -55,6 +55,11 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             show("can suspend", jvmti.capabilities().map(|held| held.contains(Capabilities::SUSPEND)));
             Ok(())
         }
+        "call" => jvmti.with_jni(|env| {
+            env.call_method(&subject, jni_str!("run"), jni_sig!("()V"), &[])?;
+            Ok(())
+        }),
+        "steps" => await_end_of_steps(jvmti),
         "interrupt" => interrupt_at_each_entry(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
         "interrupted" => {
             drop(INTERRUPTS.lock()?.take());
@@ -79,7 +84,17 @@ fn profile_contention(jvmti: &Jvmti) -> Result<()> {
     Ok(())
 }
 
+/// Another thread gives the capability back, once the last step is over.
+fn await_end_of_steps(jvmti: &Jvmti) -> Result<()> {
+    while jvmti.capabilities()?.contains(Capabilities::GENERATE_SINGLE_STEP_EVENTS) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    println!("no steps are left");
+    Ok(())
+}
+
 fn stop<'l>(jvmti: &Jvmti, env: &mut Env<'l>, thread: JObject<'l>) -> Result<()> {
+    jvmti.add_capabilities(Capabilities::SIGNAL_THREAD)?;
     let stop = env.new_object(jni_str!("java/lang/RuntimeException"), jni_sig!("()V"), &[])?;
     let (stop, thread) = (env.cast_local::<JThrowable<'_>>(stop)?, env.cast_local::<JThread<'_>>(thread)?);
     show(&format!("stop {}", jvmti.thread_name(&thread)?), jvmti.stop_thread(&thread, &stop));
@@ -137,6 +152,9 @@ struct Stops;
 
 impl Agent for Stops {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
+        if vm.options().flag("late") {
+            return Ok(Self);
+        }
         let jvmti = vm.jvmti();
         jvmti.add_capabilities(
             in_handlers::NEEDED

@@ -133,21 +133,6 @@ public class Stops {
         calls++;
     }
 
-    /** Once it is compiled, the thread is only ever found at the loop's jump. */
-    static void stopSpinning() throws Exception {
-        Thread spinner = new Thread(() -> {
-            try {
-                while (true) count();
-            } catch (RuntimeException stop) {
-                say("the spinner got " + stop);
-            }
-        }, "spinner");
-        spinner.start();
-        Thread.sleep(500);
-        run("stop", spinner);
-        spinner.join();
-    }
-
     static volatile boolean isOver;
 
     static void spin(CountDownLatch haveBegun) {
@@ -276,9 +261,6 @@ public class Stops {
                 return stopWorkers(30, Stops::freeAfterCatching);
             case "gathering":
                 return stopWorkers(30, Stops::gather);
-            case "spinning":
-                stopSpinning();
-                return "done";
             case "freeing":
                 run(name, null);
                 gather(0);
