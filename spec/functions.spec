@@ -8,6 +8,7 @@
 #     also-needs can_xxx    A second capability that it must hold.
 #     callback-safe yes     It may be called while the world is stopped. Left out if not.
 #     runs-java yes         HotSpot may call a Java method on the caller's thread. Left out if not.
+#     reallocates yes       HotSpot may allocate objects that its compiler has removed, while other threads wait.
 #     param C-TYPE name | FLAG...
 #                           One line per parameter, in order. The host checks and converts it by its flags:
 #         out               It receives a result.
@@ -83,6 +84,7 @@ function 10 GetOwnedMonitorInfo
     since 1.0
     phases live
     capability can_get_owned_monitor_info
+    reallocates yes
     param jthread thread | nullable
     param jint* owned_monitor_count_ptr | out
     param jobject** owned_monitors_ptr | out len=owned_monitor_count_ptr
@@ -166,6 +168,7 @@ function 21 GetLocalObject
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -175,6 +178,7 @@ function 22 GetLocalInt
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -184,6 +188,7 @@ function 23 GetLocalLong
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -193,6 +198,7 @@ function 24 GetLocalFloat
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -202,6 +208,7 @@ function 25 GetLocalDouble
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -211,6 +218,7 @@ function 26 SetLocalObject
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -220,6 +228,7 @@ function 27 SetLocalInt
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -229,6 +238,7 @@ function 28 SetLocalLong
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -238,6 +248,7 @@ function 29 SetLocalFloat
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -247,6 +258,7 @@ function 30 SetLocalDouble
     since 1.0
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jint slot
@@ -614,12 +626,14 @@ function 80 PopFrame
     since 1.0
     phases live
     capability can_pop_frame
+    reallocates yes
     param jthread thread
 
 function 81 ForceEarlyReturnObject
     since 1.1
     phases live
     capability can_force_early_return
+    reallocates yes
     param jthread thread | nullable
     param jobject value | nullable
 
@@ -627,6 +641,7 @@ function 82 ForceEarlyReturnInt
     since 1.1
     phases live
     capability can_force_early_return
+    reallocates yes
     param jthread thread | nullable
     param jint value
 
@@ -634,6 +649,7 @@ function 83 ForceEarlyReturnLong
     since 1.1
     phases live
     capability can_force_early_return
+    reallocates yes
     param jthread thread | nullable
     param jlong value
 
@@ -641,6 +657,7 @@ function 84 ForceEarlyReturnFloat
     since 1.1
     phases live
     capability can_force_early_return
+    reallocates yes
     param jthread thread | nullable
     param jfloat value
 
@@ -648,6 +665,7 @@ function 85 ForceEarlyReturnDouble
     since 1.1
     phases live
     capability can_force_early_return
+    reallocates yes
     param jthread thread | nullable
     param jdouble value
 
@@ -655,6 +673,7 @@ function 86 ForceEarlyReturnVoid
     since 1.1
     phases live
     capability can_force_early_return
+    reallocates yes
     param jthread thread | nullable
 
 function 87 RedefineClasses
@@ -813,6 +832,7 @@ function 109 IterateOverObjectsReachableFromObject
     since 1.0
     phases live
     capability can_tag_objects
+    reallocates yes
     param jobject object
     param jvmtiObjectReferenceCallback object_reference_callback
     param const void* user_data | nullable
@@ -821,6 +841,7 @@ function 110 IterateOverReachableObjects
     since 1.0
     phases live
     capability can_tag_objects
+    reallocates yes
     param jvmtiHeapRootCallback heap_root_callback | nullable
     param jvmtiStackReferenceCallback stack_ref_callback | nullable
     param jvmtiObjectReferenceCallback object_ref_callback | nullable
@@ -830,6 +851,7 @@ function 111 IterateOverHeap
     since 1.0
     phases live
     capability can_tag_objects
+    reallocates yes
     param jvmtiHeapObjectFilter object_filter
     param jvmtiHeapObjectCallback heap_object_callback
     param const void* user_data | nullable
@@ -838,6 +860,7 @@ function 112 IterateOverInstancesOfClass
     since 1.0
     phases live
     capability can_tag_objects
+    reallocates yes
     param jclass klass
     param jvmtiHeapObjectFilter object_filter
     param jvmtiHeapObjectCallback heap_object_callback
@@ -859,6 +882,7 @@ function 115 FollowReferences
     since 1.1
     phases live
     capability can_tag_objects
+    reallocates yes
     param jint heap_filter
     param jclass klass | nullable
     param jobject initial_object | nullable
@@ -869,6 +893,7 @@ function 116 IterateThroughHeap
     since 1.1
     phases live
     capability can_tag_objects
+    reallocates yes
     param jint heap_filter
     param jclass klass | nullable
     param const jvmtiHeapCallbacks* callbacks
@@ -1111,6 +1136,7 @@ function 153 GetOwnedMonitorStackDepthInfo
     since 1.1
     phases live
     capability can_get_owned_monitor_stack_depth_info
+    reallocates yes
     param jthread thread | nullable
     param jint* monitor_info_count_ptr | out
     param jvmtiMonitorStackDepthInfo** monitor_info_ptr | out len=monitor_info_count_ptr
@@ -1125,6 +1151,7 @@ function 155 GetLocalInstance
     since 1.2
     phases live
     capability can_access_local_variables
+    reallocates yes
     param jthread thread | nullable
     param jint depth | unsigned
     param jobject* value_ptr | out

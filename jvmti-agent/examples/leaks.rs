@@ -7,6 +7,9 @@
 use jvmti_agent::prelude::*;
 use jvmti_agent::{HeapItem, HeapQuery, Walk};
 
+const SAMPLED: i64 = 1;
+const COUNTED: i64 = 2;
+
 struct Leaks {
     class: String,
 }
@@ -39,19 +42,22 @@ fn explain(jvmti: &Jvmti, env: &mut jni::Env<'_>, name: &str) -> Result<()> {
     let mut count = 0_u64;
     for class in jvmti.loaded_classes(env)? {
         if jvmti.class_name(&class)? == name {
-            jvmti.iterate_through_heap(HeapQuery::new().class(&class), |item| {
-                if let HeapItem::Object(object) = item {
+            jvmti.follow_references(None, HeapQuery::new().class(&class).tagged(false), |item| {
+                if let HeapItem::Reference { object, .. } = item {
                     count += 1;
-                    // Tags the first, the tenth, the hundredth and so on.
-                    object.set_tag((count == 10_u64.pow(count.ilog10())).into());
+                    // The sample is the first, the tenth, the hundredth and so on.
+                    object.set_tag(if count == 10_u64.pow(count.ilog10()) { SAMPLED } else { COUNTED });
                 }
                 Walk::Continue
             })?;
         }
     }
     println!("instances of {name}: {count}");
-    let sample = jvmti.objects_with_tags(env, &[1])?;
-    sample.iter().try_for_each(|(object, _)| jvmti.set_tag(object, 0))?;
+    let sample = jvmti.objects_with_tags(env, &[SAMPLED])?;
+    jvmti.iterate_over_heap(Some(true), |object| {
+        object.set_tag(0);
+        Walk::Continue
+    })?;
     for path in jvmti.root_paths(&Vec::from_iter(sample.iter().map(|(object, _)| object)))? {
         println!("{}", path.map_or("(no strong reference)\n".to_owned(), |path| path.to_string()));
     }

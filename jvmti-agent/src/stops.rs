@@ -11,6 +11,7 @@ use jvmti_core::__private::IgnorePoison;
 
 use crate::env::polling::wait_briefly;
 use crate::events::{MonitorContendedEntered, SingleStep};
+use crate::functions::frames::handlers::UNEXPECTED;
 use crate::functions::threads::async_exceptions::unstoppable;
 use crate::functions::threads::stopping::LATE;
 use crate::listener::delivery::Delivery;
@@ -35,14 +36,15 @@ impl Jvmti {
     /// |---|---|
     /// | Makes this call | Anywhere but in `Exception`, a class event or one for a contended monitor |
     /// | Has suspended itself | In an execution event, such as `Breakpoint` |
-    /// | Another has suspended | In a native method, as when it sleeps or waits |
-    /// | Is in a native method | There. It is suspended for the check, which is an error while another agent, such as a debugger, has `can_suspend`. |
-    /// | Runs Java | At its next harmless instruction outside `with_jni`. It is single-stepped for up to a second. |
-    /// | Is blocked on a monitor | As soon as it has the monitor. The call does not wait for that. |
+    /// | Another has suspended | Where it sleeps, waits or is parked |
+    /// | Sleeps, waits or is parked | There. It is suspended for the check, which is an error while another agent, such as a debugger, has `can_suspend`. |
+    /// | Runs | At its next harmless instruction outside `with_jni`. It is single-stepped for up to a second. |
+    /// | Is blocked on a monitor | As soon as it has the monitor, unless the agent is detached first. The call does not wait for that. |
     /// | Is virtual | Only in an execution event, or in a native method of the application that makes this call |
     ///
-    /// HotSpot has single steps only if an agent has taken them, or `can_signal_thread`, at start-up. Without them, a
-    /// thread gets a second to reach a native method. One that is inside `with_jni` gets the exception there, as an error.
+    /// Inside a `try` or `synchronized` block, only an instruction that could itself throw is harmless. HotSpot has
+    /// single steps only if an agent has taken them, or `can_signal_thread`, at start-up. A thread that waits inside
+    /// `with_jni` gets the exception there, as an error. Of two stops at once, only one may arrive.
     ///
     /// Only a `Throwable` will do:
     ///
@@ -129,21 +131,21 @@ impl Stop {
     fn look(self: &Arc<Self>, thread: &JThread<'_>, claim: &dyn Fn() -> bool) -> Result<()> {
         let jvmti = &*self.jvmti;
         if jvmti.is_at_rest(thread)? {
-            return jvmti.while_held(thread, &|| {
+            return jvmti.while_held(&[thread], "a thread that waits is suspended to be stopped", &|| {
                 let _held = (jvmti.keep_alive(thread)?, jvmti.check_stop(thread)?);
                 if claim() { jvmti.send_stop(thread, &self.exception) } else { Ok(()) }
             });
         }
         jvmti.check_place_is_harmless(thread)?;
         // While any thread is stepped, HotSpot's interpreter is slow for all. And this one may be blocked for good.
-        if jvmti.thread_state(thread)?.is_blocked() && self.take_steps().is_ok() {
+        if jvmti.is_entering_monitor(thread)? && self.take_steps().is_ok() {
             let entry = subscribe_thread(jvmti, thread, MonitorEntry(Arc::clone(self)), |_, _| Ok(None))?;
-            if jvmti.thread_state(thread)?.is_blocked() {
+            if jvmti.is_entering_monitor(thread)? {
                 self.wait_for(entry);
                 return Ok(());
             }
         }
-        Err(unstoppable(LATE))
+        Err(unstoppable(if jvmti.expects_exception(jvmti.frame(thread, 0)?)? { LATE } else { UNEXPECTED }))
     }
 
     fn take_steps(&self) -> Result<()> {

@@ -13,7 +13,9 @@ pub use parse::debug_info::{MethodDebugInfo, debug_info, source_file};
 pub use parse::error::{Error, Result};
 pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
-pub use parse::instructions::{instruction_starts, jumps_to_itself, may_hold_lock, stores};
+pub use parse::instructions::{
+    can_throw_at, has_handlers, instruction_starts, is_at_monitor, jumps_to_itself, may_hold_lock, stores,
+};
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, PUTFIELD};
 pub use weave::changes::Change;

@@ -43,6 +43,8 @@ pub struct Function {
     pub callback_safe: bool,
     /// Whether HotSpot may call a Java method on the caller's thread.
     pub runs_java: bool,
+    /// Whether HotSpot may allocate the objects that its compiler has removed, while other threads wait.
+    pub reallocates: bool,
 }
 
 /// A parameter of a function, with its C type taken apart.
@@ -141,6 +143,7 @@ fn function(block: &Block<'_>, constants: &Constants) -> Result<Function> {
         "also-needs",
         "callback-safe",
         "runs-java",
+        "reallocates",
         "param",
         "variadic",
     ])?;
@@ -176,6 +179,7 @@ fn function(block: &Block<'_>, constants: &Constants) -> Result<Function> {
         is_hosted: flag("host")?,
         callback_safe: flag("callback-safe")?,
         runs_java: flag("runs-java")?,
+        reallocates: flag("reallocates")?,
     })
 }
 

@@ -37,9 +37,13 @@ static jvmtiError JNICALL references(jvmtiEnv *env, jint filter, jclass class, j
     return (*own)->FollowReferences(env, filter, class, start, callbacks, data);
 }
 
-static jvmtiError JNICALL frames(jvmtiEnv *env, jthread thread, jint *count) {
-    meanwhile();
-    return (*own)->GetFrameCount(env, thread, count);
+/* The agent's own checks ask for other depths. */
+static jvmtiError JNICALL frames(jvmtiEnv *env, jthread thread, jint start, jint depth, jvmtiFrameInfo *room,
+                                 jint *count) {
+    if (depth == 77) {
+        meanwhile();
+    }
+    return (*own)->GetStackTrace(env, thread, start, depth, room, count);
 }
 
 static jvmtiError JNICALL breakpoint(jvmtiEnv *env, jmethodID method, jlocation location) {
@@ -57,7 +61,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     functions.IterateOverInstancesOfClass = instances;
     functions.IterateThroughHeap = heap;
     functions.FollowReferences = references;
-    functions.GetFrameCount = frames;
+    functions.GetStackTrace = frames;
     functions.SetBreakpoint = breakpoint;
     return JNI_OK;
 }

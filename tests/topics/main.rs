@@ -24,6 +24,7 @@ mod listeners;
 #[cfg(unix)]
 mod matrix;
 #[cfg(target_os = "linux")]
+mod midst;
 mod operation;
 mod patcher;
 #[cfg(target_os = "linux")]

@@ -9,8 +9,8 @@ use crate::env::slow_path;
 use crate::env::stack_room::is_too_deep;
 use crate::env::state::{EnvState, advance, begin_death};
 use crate::env::warm_up::warm_up;
-use crate::events::enter;
 use crate::events::sealed::View;
+use crate::events::{enter, is_withheld};
 use crate::functions::threads::async_exceptions::defer_stop;
 use crate::listener::admission::OWN_EVENTS;
 use crate::listener::delivery::Path;
@@ -50,7 +50,7 @@ jvmti_macros::event_trampolines!();
 /// `args` are those of a callback that the JVM is making to `env`, whose agent was published.
 #[inline(always)]
 unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, path: Path) {
-    if !OWN_EVENTS.contains(E::ID) && is_too_deep() {
+    if !OWN_EVENTS.contains(E::ID) && (is_too_deep() || is_withheld::<E>()) {
         return;
     }
     // SAFETY: the caller vouches for `env`.

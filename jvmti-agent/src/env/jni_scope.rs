@@ -48,7 +48,7 @@ impl Jvmti {
     ///   only the agent's `reentrant` handlers.
     ///
     /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
-    /// `VirtualThreadUnmount`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`. Once the
+    /// `VirtualThreadUnmount` and `MonitorWaited`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`. Once the
     /// application has made a shared `Arena`, so it is in an event from the middle of the JDK's access to a buffer or a
     /// memory segment. From JDK 19 on, so it is while a thread that attaches begins to construct its own `Thread`;
     /// a handler that returns that error is not reported.
@@ -201,6 +201,9 @@ impl<'a> Scope<'a> {
             return Err(Error::msg(
                 "JNI cannot be used in VirtualThreadUnmount, where Java that parks never wakes",
             ));
+        }
+        if ThreadFlag::Waking.is_current() {
+            return Err(Error::msg("JNI cannot be used in MonitorWaited, where the wait is not over"));
         }
         if ThreadFlag::Collecting.is_current() {
             return Err(Error::msg(

@@ -8,7 +8,7 @@ use jvmti_core::{EventId, EventMask};
 thread_local! {
     // No destructor: events arrive while a thread's locals are being torn down. An OS thread-local is right
     // even for virtual threads, which keep their carrier for as long as native code is on their stack.
-    static CURRENT: Cell<u16> = const { Cell::new(0) };
+    static CURRENT: Cell<u32> = const { Cell::new(0) };
 }
 
 /// A state of the current thread. States nest.
@@ -44,13 +44,17 @@ pub(crate) enum ThreadFlag {
     Linking = 8192,
     /// In an event that must not return with an exception, so that a stop would arrive later or never.
     DefersStop = 16384,
+    /// In `MonitorWaited`. The thread is still in its wait, and Java that took a lock or waited would disturb that.
+    Waking = 32768,
+    /// In a function that allocates the objects which compiled code has done without, while other threads wait for it.
+    Reallocating = 65536,
 }
 
 /// Restores the previous state when dropped.
 #[derive(Debug)]
 #[must_use]
 pub(crate) struct FlagGuard {
-    previous: u16,
+    previous: u32,
     not_send: PhantomData<*const ()>,
 }
 
@@ -58,18 +62,18 @@ impl ThreadFlag {
     /// Whether the current thread is in this state.
     #[inline]
     pub(crate) fn is_current(self) -> bool {
-        CURRENT.get() & self as u16 != 0
+        CURRENT.get() & self as u32 != 0
     }
 
     /// Puts the current thread into this state until its `Executing` ends.
     pub(crate) fn enter_for_event(self) {
-        CURRENT.set(CURRENT.get() | self as u16);
+        CURRENT.set(CURRENT.get() | self as u32);
     }
 
     /// Puts the current thread into this state.
     #[inline]
     pub(crate) fn enter(self) -> FlagGuard {
-        FlagGuard { previous: CURRENT.replace(CURRENT.get() | self as u16), not_send: PhantomData }
+        FlagGuard { previous: CURRENT.replace(CURRENT.get() | self as u32), not_send: PhantomData }
     }
 }
 
@@ -83,8 +87,8 @@ pub(crate) const fn defers_stop(event: EventId) -> bool {
 #[inline]
 pub(crate) fn enter_event(flag: Option<ThreadFlag>, defers_stop: bool) -> FlagGuard {
     let own =
-        flag.map_or(0, |flag| flag as u16) | if defers_stop { ThreadFlag::DefersStop as u16 } else { 0 };
-    let flags = CURRENT.get() & !(ThreadFlag::Executing as u16) | own;
+        flag.map_or(0, |flag| flag as u32) | if defers_stop { ThreadFlag::DefersStop as u32 } else { 0 };
+    let flags = CURRENT.get() & !(ThreadFlag::Executing as u32) | own;
     FlagGuard { previous: CURRENT.replace(flags), not_send: PhantomData }
 }
 

@@ -7,7 +7,7 @@ use super::Jvmti;
 impl Jvmti {
     /// Where a field is in a C++ class of HotSpot's, or for a static field its address.
     pub(crate) fn vm_field(&self, classes: &[&CStr], field: &CStr) -> Option<VmField> {
-        let fields = Table::new(self, "Struct")?;
+        let fields = Table::new(self, "Struct", "TypeName")?;
         let (name, address, offset) =
             (fields.column("FieldName")?, fields.column("Address")?, fields.column("Offset")?);
         // SAFETY: each column is read as the type that HotSpot gives it.
@@ -19,9 +19,16 @@ impl Jvmti {
 
     /// The size of the first of these C++ classes that HotSpot has.
     pub(crate) fn vm_class_size(&self, classes: &[&CStr]) -> Option<usize> {
-        let types = Table::new(self, "Type")?;
+        let types = Table::new(self, "Type", "TypeName")?;
         // SAFETY: the column is read as the type that HotSpot gives it.
         Some(unsafe { read::<u64>(types.rows_of(classes).next()?, types.column("Size")?) } as usize)
+    }
+
+    /// The value of one of HotSpot's C++ constants that is not negative.
+    pub(crate) fn vm_constant(&self, name: &CStr) -> Option<usize> {
+        let constants = Table::new(self, "IntConstant", "Name")?;
+        // SAFETY: the column is read as the type that HotSpot gives it.
+        unsafe { read::<i32>(constants.rows_of(&[name]).next()?, constants.column("Value")?) }.try_into().ok()
     }
 }
 
@@ -31,21 +38,21 @@ pub(crate) struct VmField {
     pub(crate) offset: usize,
 }
 
-/// An array of rows that ends with one without a type name. Exported numbers give its layout.
+/// An array of rows that ends with one without a name. Exported numbers give its layout.
 struct Table<'a> {
     jvmti: &'a Jvmti,
     kind: &'static str,
     rows: *const u8,
     stride: usize,
-    type_name: usize,
+    name_at: usize,
 }
 
 impl<'a> Table<'a> {
-    fn new(jvmti: &'a Jvmti, kind: &'static str) -> Option<Self> {
+    fn new(jvmti: &'a Jvmti, kind: &'static str, name_column: &str) -> Option<Self> {
         let rows = jvmti.export(&CString::new(format!("gHotSpotVM{kind}s")).ok()?)?;
         // SAFETY: the symbol is a pointer to the first row.
-        let mut table = Self { jvmti, kind, rows: unsafe { read(rows.cast(), 0) }, stride: 0, type_name: 0 };
-        (table.stride, table.type_name) = (table.number("ArrayStride")?, table.column("TypeName")?);
+        let mut table = Self { jvmti, kind, rows: unsafe { read(rows.cast(), 0) }, stride: 0, name_at: 0 };
+        (table.stride, table.name_at) = (table.number("ArrayStride")?, table.column(name_column)?);
         Some(table)
     }
 
@@ -63,7 +70,7 @@ impl<'a> Table<'a> {
     fn rows_of(&self, classes: &[&CStr]) -> impl Iterator<Item = *const u8> {
         let rows = (0..).map(|index| self.rows.wrapping_add(index * self.stride));
         // SAFETY: no row after the last is read, and the column holds null or a constant string.
-        rows.map_while(|row| Some((row, unsafe { text(row, self.type_name) }?)))
+        rows.map_while(|row| Some((row, unsafe { text(row, self.name_at) }?)))
             .filter_map(|(row, class)| classes.contains(&class).then_some(row))
     }
 }

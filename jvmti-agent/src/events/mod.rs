@@ -161,6 +161,13 @@ impl ResourceExhausted {
     }
 }
 
+/// Whether `E` comes from inside one of our calls that holds up other threads, so that a handler could wait for ever.
+#[inline(always)]
+pub(crate) fn is_withheld<E: Event>() -> bool {
+    matches!(E::ID, EventId::SAMPLED_OBJECT_ALLOC | EventId::RESOURCE_EXHAUSTED)
+        && ThreadFlag::Reallocating.is_current()
+}
+
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
 pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option<FlagGuard> {
@@ -173,6 +180,7 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
             Some(ThreadFlag::Executing)
         }
         (false, true) if E::ID == EventId::VIRTUAL_THREAD_UNMOUNT => Some(ThreadFlag::Unmounting),
+        (false, true) if E::ID == EventId::MONITOR_WAITED => Some(ThreadFlag::Waking),
         (false, true) if const { is_contention(E::ID) } && is_for_collection(jvmti, event) => {
             Some(ThreadFlag::Collecting)
         }

@@ -47,7 +47,8 @@ impl Jvmti {
         }
         self.update_modes_for(thread, &|sources, target| {
             own.iter().try_for_each(|own| {
-                self.switch(sources, own.id, event, target, on)?;
+                let switch = || self.switch(sources, own.id, event, target, on);
+                if on { self.while_frames_stay(event, thread, &switch) } else { switch() }?;
                 if target == Target::Global {
                     own.is_global.store(on, Release);
                 }

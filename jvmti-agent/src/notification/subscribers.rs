@@ -48,13 +48,8 @@ pub(crate) fn route_to(
 ) -> Result<()> {
     jvmti.0.modes.subscribed.set(event.id(), true);
     jvmti.update_modes_for(thread, &|sources, target| {
-        jvmti.switch(
-            sources,
-            id,
-            event.id(),
-            if event.is_synthetic() { Target::Global } else { target },
-            true,
-        )
+        let target = if event.is_synthetic() { Target::Global } else { target };
+        jvmti.while_frames_stay(event.id(), thread, &|| jvmti.switch(sources, id, event.id(), target, true))
     })
 }
 

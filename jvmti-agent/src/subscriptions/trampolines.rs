@@ -7,8 +7,8 @@ use crate::env::notification_state::Callbacks;
 use crate::env::registry::{Find, Registry};
 use crate::env::slow_path;
 use crate::env::stack_room::is_too_deep;
-use crate::events::enter;
 use crate::events::sealed::View;
+use crate::events::{enter, is_withheld};
 use crate::functions::threads::async_exceptions::defer_stop;
 use crate::notification::subscribers::send_to_receivers;
 use crate::report::report;
@@ -20,7 +20,8 @@ jvmti_macros::routed_trampolines!();
 /// `args` are those of a callback that the JVM is making to `env`.
 #[inline(always)]
 unsafe fn deliver_routed<R: Find, E: View>(env: *mut sys::jvmtiEnv, args: E::Args) {
-    let Some(jvmti) = R::find(env).filter(|_| E::ID == EventId::THREAD_END || !is_too_deep()) else { return };
+    let is_due = || E::ID == EventId::THREAD_END || !(is_too_deep() || is_withheld::<E>());
+    let Some(jvmti) = R::find(env).filter(|_| is_due()) else { return };
     // SAFETY: the caller vouches for `args`, the event ends with this function, and `jvmti` never does.
     let Some(event) = (unsafe { E::receive(jvmti, args) }) else { return };
     if slow_path::is_needed(E::ID, event.raw_jni()) {

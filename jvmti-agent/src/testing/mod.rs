@@ -162,7 +162,7 @@ impl Leaks {
         self.references
     }
 
-    /// The raw monitors. A `RawMonitor` is made of two.
+    /// The raw monitors.
     pub fn raw_monitors(&self) -> usize {
         self.raw_monitors
     }

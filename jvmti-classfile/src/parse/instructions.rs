@@ -1,5 +1,6 @@
 //! Bytecode instructions: where each ends, where it jumps, and what it does to locals and the stack.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::opcodes::*;
@@ -31,6 +32,23 @@ pub fn may_hold_lock(code: &[u8], location: usize) -> bool {
 /// Whether the instruction at `location` is all of an endless loop.
 pub fn jumps_to_itself(code: &[u8], location: usize) -> bool {
     matches!(code.get(location..), Some([GOTO, 0, 0, ..] | [GOTO_W, 0, 0, 0, 0, ..]))
+}
+
+/// Whether the instruction at `location` can throw, other than for a lock that is not held.
+pub fn can_throw_at(code: &[u8], location: usize) -> bool {
+    Instruction::all(code).any(|at| at.start == location && at.can_throw() && at.opcode() != MONITOREXIT)
+}
+
+/// Whether an instruction is reached neither from the one before it nor by a jump, as a compiler's handlers are.
+pub fn has_handlers(code: &[u8]) -> bool {
+    let targets: BTreeSet<_> = Instruction::all(code).flat_map(Instruction::targets).collect();
+    Instruction::all(code)
+        .any(|at| !at.falls_through() && at.end() < code.len() && !targets.contains(&at.end()))
+}
+
+/// Whether a thread that waits for a monitor can have this location: a `monitorenter`, or the instruction after one.
+pub fn is_at_monitor(code: &[u8], location: usize) -> bool {
+    Instruction::all(code).any(|at| at.opcode() == MONITORENTER && (at.start..=at.end()).contains(&location))
 }
 
 /// The slots that `instruction` writes, if it is a store.

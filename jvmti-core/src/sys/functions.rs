@@ -24,6 +24,8 @@ pub struct FunctionInfo {
     pub callback_safe: bool,
     /// Whether HotSpot may call a Java method on the caller's thread.
     pub runs_java: bool,
+    /// Whether HotSpot may allocate the objects that its compiler has removed, while other threads wait.
+    pub reallocates: bool,
 }
 
 jvmti_macros::function_infos!();

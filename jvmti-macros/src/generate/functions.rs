@@ -82,7 +82,7 @@ pub(crate) fn function_infos() -> Result<TokenStream, SpecError> {
 }
 
 fn info(function: &Function) -> TokenStream {
-    let Function { name, slot, callback_safe, runs_java, since, .. } = function;
+    let Function { name, slot, callback_safe, runs_java, reallocates, since, .. } = function;
     let (major, minor) = (since.major, since.minor);
     let phases = function
         .phases
@@ -101,6 +101,7 @@ fn info(function: &Function) -> TokenStream {
             also_needs: #also_needs,
             callback_safe: #callback_safe,
             runs_java: #runs_java,
+            reallocates: #reallocates,
         }
     }
 }

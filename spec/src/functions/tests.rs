@@ -59,6 +59,7 @@ fn reads_every_column() {
         is_hosted: false,
         callback_safe: true,
         runs_java: false,
+        reallocates: false,
     };
     assert_eq!(second, &expected);
     assert!(!second.params[0].is_callback() && second.params[1].is_callback());

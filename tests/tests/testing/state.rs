@@ -186,7 +186,7 @@ fn what_is_never_dropped_is_a_leak() -> Result<()> {
     let (global, weak) = (jvmti.global_ref(&*object)?, jvmti.weak_ref(&*object)?);
     assert_eq!(jvmti.object_class_name(&weak.upgrade()?.unwrap())?, "A");
     let monitor = jvmti.raw_monitor("lock", ())?;
-    assert_eq!((vm.leaks().references(), vm.leaks().raw_monitors()), (2, 2));
+    assert_eq!((vm.leaks().references(), vm.leaks().raw_monitors()), (2, 1));
     std::mem::forget(global);
     drop((weak, monitor));
     assert_eq!(vm.leaks().raw_monitors(), 0);

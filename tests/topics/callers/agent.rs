@@ -112,11 +112,10 @@ fn watch_cue(event: &ClassPrepare) -> Result<()> {
 }
 
 /// On a virtual thread, the event comes before its frames are back on a stack.
-fn look_after_wait(event: &MonitorWaited) -> Result<()> {
+fn look_after_entry(event: &MonitorContendedEntered) -> Result<()> {
     let jvmti = event.jvmti();
     if jvmti.object_class_name(event.object())?.ends_with("AtomicBoolean") {
         println!("calls: {}", jvmti.find_class(PROGRAM)?.static_field("calls")?);
-        show("this", event.with_jni(|env| jvmti.local_instance(env, event.thread(), 0).map(drop)));
     }
     Ok(())
 }
@@ -174,7 +173,7 @@ impl Callers {
 
 impl Agent for Callers {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
-        if !matches!(vm.options().get("role"), Some("waited" | "gives_back")) {
+        if !matches!(vm.options().get("role"), Some("entered" | "gives_back")) {
             vm.skip(EventId::FIELD_ACCESS);
         }
         let (role, jvmti) = (vm.options().get("role"), vm.jvmti());
@@ -194,9 +193,9 @@ impl Agent for Callers {
             Some("event") => jvmti.subscribe(throw_in_event)?.keep(),
             Some("exit") => jvmti.subscribe(throw_at_exit)?.keep(),
             Some("privileged") => jvmti.subscribe(act_privileged)?.keep(),
-            Some("waited") => {
+            Some("entered") => {
                 jvmti.subscribe(watch_reads)?.keep();
-                jvmti.subscribe(look_after_wait)?.keep();
+                jvmti.subscribe(look_after_entry)?.keep();
             }
             Some("pop") => {
                 jvmti.subscribe(watch_cue)?.keep();

@@ -104,11 +104,10 @@ fn a_waiting_virtual_thread_shows_this_only_in_java_frames() {
 }
 
 #[test]
-fn a_watched_field_can_be_read_as_a_virtual_thread_returns_from_a_wait() {
+fn a_watched_field_can_be_read_as_a_virtual_thread_gets_a_monitor() {
     if !is_skipped_before(21) {
-        let output = run("waited", "waiting");
+        let output = run("entered", "contending");
         output.assert_line("calls: ok").assert_line("calls: 0");
-        assert!(output.after("this: ")[0].contains("native frame"), "{output}");
         assert_eq!(output.after("tid: ")[0] == "ok", jdk().version() < 24, "{output}");
     }
 }

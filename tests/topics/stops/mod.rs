@@ -48,13 +48,13 @@ fn a_thread_that_runs_gets_its_stop_where_it_was_checked() {
         .assert_line("cleaning gave 100")
         .assert_line("catching gave 30")
         .assert_line("gathering gave 30")
-        .assert_line("crosswise gave 100");
+        .assert_line("crosswise gave 2");
     output.assert_line("stop sleeper: ()").assert_line("can suspend: false");
 }
 
 #[test]
 fn a_thread_in_compiled_code_does_not_run_on_before_it_throws() {
-    let cases = ["block", "method", "spin", "idle", "match"];
+    let cases = ["block", "method", "spin", "idle", "match", "before"];
     let output = Java::program("stops/Moving").option("-Xbatch").args(cases).agent("stops", "").run();
     for case in cases {
         output.assert_line(&format!("{case} got java.lang.RuntimeException and ran on 0"));
@@ -66,6 +66,32 @@ fn a_thread_in_compiled_code_does_not_run_on_before_it_throws() {
 fn a_thread_that_is_blocked_inside_with_jni_throws_after_it() {
     let output = Java::program("stops/Moving").arg("nested").agent("stops", "").run();
     output.assert_line("nested got java.lang.RuntimeException and ran on 1").assert_lacks("handler `");
+}
+
+#[test]
+fn no_handler_is_entered_from_an_instruction_that_cannot_throw() {
+    let reason = "it is inside a `try` or `synchronized` block, at an instruction that cannot throw";
+    // Where a loop has no safepoint, no pause could come.
+    let java = Java::program("stops/Moving").option("-Xint").args(["entered", "counting"]);
+    let output = java.agent("stops", "").jvm_leaks_local_refs().run();
+    output.assert_line(&format!("thrown: cannot throw java/lang/RuntimeException: {reason}"));
+    output.assert_line("entered gave 2");
+    output.assert_line(&format!("stop counting: the thread cannot be stopped: {reason}"));
+}
+
+#[test]
+fn a_thread_is_not_stopped_in_a_native_method_that_may_call_java() {
+    let output = Java::program("stops/Moving").arg("native").agent("stops", "").run();
+    output.assert_line(&format!("stop native: {LATE}")).assert_line("no steps are left");
+}
+
+#[test]
+fn a_stop_does_not_wait_for_a_monitor_that_has_no_event() {
+    Java::program("stops/Moving")
+        .arg("initializing")
+        .agent("stops", "")
+        .run()
+        .assert_line("no steps are left");
 }
 
 #[test]
@@ -107,9 +133,12 @@ fn beside_a_debugger_a_thread_is_stopped_only_in_java_code() {
     let run = |program, case| {
         Java::program(program).without_jni_checks().option(debugger).arg(case).agent("stops", "").run()
     };
-    run("stops/Moving", "spin").assert_line("spin got java.lang.RuntimeException and ran on 0");
+    run("stops/Moving", "spin").assert_contains(match jdk().version() {
+        8 => "a thread is suspended while its single steps come on, and ",
+        _ => "spin got java.lang.RuntimeException and ran on 0",
+    });
     let output = run("stops/Stops", "sleeping");
-    output.assert_contains("stop sleeper: a thread in a native method is suspended to be stopped, and ");
+    output.assert_contains("stop sleeper: a thread that waits is suspended to be stopped, and ");
     output.assert_line("forced: ()").assert_line("sleeping gave done");
 }
 

@@ -36,7 +36,7 @@ pub(crate) enum FrameUse {
     Left(ThreadKey, Frame),
     /// A stop is being sent to it.
     Stopping(ThreadKey),
-    /// A thread is suspended for its stop. These take turns, or two threads could suspend each other.
+    /// Threads are suspended for a moment. These take turns, or two threads could suspend each other.
     Holding,
 }
 
@@ -103,7 +103,7 @@ impl FrameGuard {
             return Err(Error::msg("one thread is resuming a thread whose frames another is using"));
         }
         if used == FrameUse::Holding && uses.contains(&used) {
-            return Err(Error::msg("another call of `stop_thread` has not returned within a second"));
+            return Err(Error::msg("another call that suspends threads has not returned within a second"));
         }
         uses.push(used);
         Ok(Self { used, kept: None })

@@ -5,6 +5,7 @@ pub(crate) mod breakpoints;
 pub(crate) mod callers;
 mod checks;
 pub(crate) mod guards;
+pub(crate) mod handlers;
 pub(crate) mod result_keeper;
 pub(crate) mod returns;
 pub(crate) mod stacks;

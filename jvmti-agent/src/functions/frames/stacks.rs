@@ -10,7 +10,7 @@ use crate::env::confirmed_ids::{are_real, confirm, is_known};
 use crate::env::endings::Pass;
 use crate::env::polling::wait_until;
 use crate::functions::threads::state::ThreadState;
-use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, sys};
+use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result, VmKind, sys};
 
 /// Up to this depth, a buffer is simply as large as was asked for.
 pub(crate) const SHALLOW: usize = 1024;
@@ -138,8 +138,17 @@ impl Jvmti {
     }
 
     fn read_frames(&self, thread: &JThread<'_>, max_depth: usize) -> Result<Vec<Frame>> {
-        let room =
-            if max_depth <= SHALLOW { max_depth } else { max_depth.min(self.frame_count(thread)? + SHALLOW) };
+        let mut room = max_depth.min(SHALLOW);
+        loop {
+            let frames = self.read_frames_once(thread, room)?;
+            if frames.len() < room || room == max_depth {
+                return Ok(frames);
+            }
+            room = room.saturating_mul(8).min(max_depth);
+        }
+    }
+
+    fn read_frames_once(&self, thread: &JThread<'_>, room: usize) -> Result<Vec<Frame>> {
         let mut frames = Vec::<Frame>::with_capacity(room);
         let limit = sys::jint::try_from(room).unwrap_or(sys::jint::MAX);
         // SAFETY: the reference is valid. The JVM writes at most `limit` frames, and says how many.
@@ -189,6 +198,10 @@ impl Jvmti {
         let pass = self.keep_alive(thread)?;
         if let Some(frames) = self.frames_if_suspending(pass.as_ref(), thread, usize::MAX)? {
             return Ok(frames.len());
+        }
+        // HotSpot counts through the thread's JVMTI state, which one that ends meanwhile has freed.
+        if self.vm_kind() == VmKind::HotSpot && (9..19).contains(&self.version().jdk()) && !thread.is_null() {
+            return Ok(self.read_frames(thread, usize::MAX)?.len());
         }
         // SAFETY: the reference is valid.
         unsafe { get!(self, GetFrameCount, self.thread_argument(thread)?) }

@@ -1,6 +1,7 @@
 //! Objects, tags and heap walks.
 
 mod bare_threads;
+mod dead_objects;
 pub(crate) mod items;
 pub(crate) mod objects;
 pub(crate) mod old_walks;

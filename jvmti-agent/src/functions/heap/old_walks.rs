@@ -18,10 +18,9 @@ impl Jvmti {
     where
         F: FnMut(HeapObject<'_>) -> Walk + Send,
     {
-        self.note_iteration();
-        // SAFETY: the callback is the one for this closure's type.
-        Walker::run(visit, |data| unsafe {
-            call!(self, IterateOverHeap, filter(is_tagged), Some(on_object::<F>), data)
+        // SAFETY: the callback is the one for the data.
+        self.iterate(visit, |callback, data| unsafe {
+            call!(self, IterateOverHeap, filter(is_tagged), Some(callback), data)
         })
     }
 
@@ -37,18 +36,22 @@ impl Jvmti {
         F: FnMut(HeapObject<'_>) -> Walk + Send,
     {
         let class = self.hold_for_walk(class)?;
-        self.note_iteration();
-        // SAFETY: the class is held, and the callback is the one for this closure's type.
-        Walker::run(visit, |data| unsafe {
-            call!(
-                self,
-                IterateOverInstancesOfClass,
-                class.as_raw(),
-                filter(is_tagged),
-                Some(on_object::<F>),
-                data
-            )
+        // SAFETY: the class is held, and the callback is the one for the data.
+        self.iterate(visit, |callback, data| unsafe {
+            call!(self, IterateOverInstancesOfClass, class.as_raw(), filter(is_tagged), Some(callback), data)
         })
+    }
+
+    fn iterate(
+        &self,
+        mut visit: impl FnMut(HeapObject<'_>) -> Walk + Send,
+        walk: impl FnOnce(sys::jvmtiHeapObjectCallback, *const c_void) -> Result<()>,
+    ) -> Result<()> {
+        let dead = self.dead_objects();
+        let watched: ObjectVisitor<'_> = &mut |object| dead.watch(object.tags, || visit(object));
+        self.note_iteration();
+        Walker::run(watched, |data| walk(on_object, data))?;
+        dead.check()
     }
 
     /// Shows `visit` each reference that can be reached from the roots: its kind, the tag of the object that holds
@@ -116,15 +119,19 @@ trait Visitor: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send 
 
 impl<F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send> Visitor for F {}
 
-unsafe extern "system" fn on_object<F: FnMut(HeapObject<'_>) -> Walk + Send>(
+type ObjectVisitor<'a> = &'a mut (dyn FnMut(HeapObject<'_>) -> Walk + Send);
+
+unsafe extern "system" fn on_object(
     class_tag: jlong,
     size: jlong,
     tag: *mut jlong,
     data: *mut c_void,
 ) -> jvmtiIterationControl {
     let _aligned = AlignedStack::HERE;
-    // SAFETY: these are the JVM's arguments in a walk with an `F`.
-    control(unsafe { Walker::<F>::step(data, |visit| visit(HeapObject::new(tag, class_tag, size, -1))) })
+    // SAFETY: these are the JVM's arguments in a walk with such a visitor.
+    control(unsafe {
+        Walker::<ObjectVisitor<'_>>::step(data, |visit| visit(HeapObject::new(tag, class_tag, size, -1)))
+    })
 }
 
 unsafe extern "system" fn on_root<F: Visitor>(

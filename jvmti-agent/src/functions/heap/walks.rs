@@ -6,6 +6,7 @@ use std::ptr;
 use jni::objects::{JClass, JObject};
 
 use super::bare_threads::BareThreads;
+use super::dead_objects::DeadObjects;
 use super::items::{ArrayElements, HeapItem, HeapObject, HeapTags, ReferenceKind};
 use super::oops::{Klass, Oop};
 use super::walker::{Walk, Walker};
@@ -96,6 +97,9 @@ impl Jvmti {
     /// `visit` runs on a thread of the JVM's while the application is stopped. There, JNI and nearly all of JVMTI
     /// give an error, and waiting for a lock that is held across a call into the JVM is a deadlock.
     /// A panic ends the walk and is returned as an error.
+    ///
+    /// CMS, and G1 before JDK 11, show objects that they are freeing. Under those it is an error to give an object its
+    /// first tag, or to ask for the strings of untagged ones. [`follow_references`](Self::follow_references) can do both.
     pub fn iterate_through_heap<F>(&self, query: HeapQuery<'_>, visit: F) -> Result<()>
     where
         F: FnMut(HeapItem<'_>) -> Walk + Send,
@@ -103,11 +107,16 @@ impl Jvmti {
         let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
         let (class, callbacks) =
             (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
+        let dead = &self.dead_objects();
+        if query.strings && query.tagged != Some(true) {
+            dead.refuse("read strings")?;
+        }
         self.note_iteration();
         // SAFETY: the class is null or valid, and the callbacks are those for this closure's type.
-        Walker::run(Visit { visit, guard: None }, |data| unsafe {
+        Walker::run(Visit { visit, guard: Guard::Dead(dead) }, |data| unsafe {
             call!(self, IterateThroughHeap, query.filter(), class, &raw const callbacks, data)
-        })
+        })?;
+        dead.check()
     }
 
     /// Shows `visit` the references that can be reached from `start`, or with `None` from the roots. A reference
@@ -128,10 +137,11 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a heap walk cannot start at null"));
         }
         let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
-        let guard = if start.is_none() { self.guard(&query)? } else { None };
+        let roots = if start.is_none() { self.root_guard(&query)? } else { None };
+        let guard = roots.map_or(Guard::None, Guard::Roots);
         let (filter, class) = match guard {
-            Some(_) => (0, ptr::null_mut()),
-            None => (query.filter(), held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw)),
+            Guard::Roots(_) => (0, ptr::null_mut()),
+            _ => (query.filter(), held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw)),
         };
         let (start, callbacks) =
             (start.map_or(ptr::null_mut(), |start| start.as_raw()), query.callbacks::<F>());
@@ -142,11 +152,11 @@ impl Jvmti {
     }
 
     /// Prepares a walk from the roots. The caller holds the query's class.
-    fn guard(&self, query: &HeapQuery<'_>) -> Result<Option<Guard>> {
+    fn root_guard(&self, query: &HeapQuery<'_>) -> Result<Option<RootGuard>> {
         self.note_walk();
         let Some(threads) = self.bare_threads()? else { return Ok(None) };
         let class = query.class.map(|class| self.klass_of(threads.layout, class)).transpose()?;
-        Ok(Some(Guard { threads, tagged: query.tagged, class_tagged: query.class_tagged, class }))
+        Ok(Some(RootGuard { threads, tagged: query.tagged, class_tagged: query.class_tagged, class }))
     }
 
     /// A weak reference would not keep the class until the pause begins, and null would stand for every class.
@@ -159,20 +169,26 @@ trait Visitor: FnMut(HeapItem<'_>) -> Walk + Send {}
 
 impl<F: FnMut(HeapItem<'_>) -> Walk + Send> Visitor for F {}
 
-struct Visit<F> {
+struct Visit<'a, F> {
     visit: F,
-    guard: Option<Guard>,
+    guard: Guard<'a>,
+}
+
+enum Guard<'a> {
+    None,
+    Dead(&'a DeadObjects),
+    Roots(RootGuard),
 }
 
 /// HotSpot follows a reference that its filters leave out, so a guarded walk does its own filtering.
-struct Guard {
+struct RootGuard {
     threads: BareThreads,
     tagged: Option<bool>,
     class_tagged: Option<bool>,
     class: Option<Klass>,
 }
 
-impl Guard {
+impl RootGuard {
     /// # Safety
     /// As for [`Oop::of`].
     unsafe fn leaves_out(&self, object: HeapTags<'_>) -> bool {
@@ -192,14 +208,15 @@ unsafe fn report<F: Visitor>(
     object: HeapTags<'_>,
     show: impl FnOnce(&mut F) -> Walk,
 ) -> jint {
-    // SAFETY: the caller vouches for the arguments, and only a JVM with a layout has a guard.
+    // SAFETY: the caller vouches for the arguments, and only a JVM with a layout has a guard for roots.
     control(unsafe {
-        Walker::<Visit<F>>::step(data, |Visit { visit, guard }| match guard {
-            Some(guard) => {
+        Walker::<Visit<'_, F>>::step(data, |Visit { visit, guard }| match guard {
+            Guard::Roots(guard) => {
                 let next = if guard.leaves_out(object) { Walk::Continue } else { show(visit) };
                 guard.threads.steer(object, next)
             }
-            None => show(visit),
+            Guard::Dead(dead) => dead.watch(object, || show(visit)),
+            Guard::None => show(visit),
         })
     })
 }

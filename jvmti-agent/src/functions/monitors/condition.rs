@@ -1,8 +1,8 @@
 //! The waiting half of a `RawMonitor`.
 //!
 //! On a Java thread, RawMonitorNotify stops for a pause with the monitor held, so a collection event that then
-//! enters that monitor deadlocks the JVM. Waiting therefore has a monitor of its own, and only one thread at a
-//! time notifies on it. The others leave their request with that thread, and never wait for it.
+//! enters that monitor deadlocks the JVM. So only one thread at a time notifies on it. The others leave their
+//! request with that thread, and never wait for it.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 

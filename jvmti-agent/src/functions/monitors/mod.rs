@@ -2,5 +2,6 @@
 
 pub(crate) mod condition;
 mod launcher;
+mod lock;
 pub(crate) mod object;
 pub(crate) mod raw;

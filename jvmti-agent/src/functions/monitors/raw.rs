@@ -1,14 +1,15 @@
-//! Raw monitors: a lock and a condition variable that the JVM knows about.
+//! Raw monitors: a lock, and a condition variable that the JVM knows about.
 
 use std::cell::{Cell, UnsafeCell};
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jni::strings::JNIString;
 
 use super::condition::Condition;
+use super::lock::Lock;
 use crate::env::Jvmti;
 use crate::env::attach_guard::current_jni;
 use crate::env::release_queue::Dropped;
@@ -65,36 +66,33 @@ use crate::{Error, ErrorCode, Phase, Result, sys};
 /// ```
 pub struct RawMonitor<T> {
     jvmti: Jvmti,
-    id: sys::jrawMonitorID,
+    lock: Lock,
     condition: Condition,
-    /// Whether a guard can reach the value. The monitor alone does not say so: its owner may enter it again.
-    is_lent: AtomicBool,
     value: UnsafeCell<T>,
 }
 
 // SAFETY: the id works on every thread.
 unsafe impl<T: Send> Send for RawMonitor<T> {}
-// SAFETY: `is_lent` lets one guard at a time reach the value.
+// SAFETY: the lock lets one guard at a time reach the value.
 unsafe impl<T: Send> Sync for RawMonitor<T> {}
 
 /// Holds a [`RawMonitor`], and derefs to its value.
 ///
-/// The monitor stays locked for ever if its guard is forgotten, or outlives the `with_jni` that attached its thread.
+/// The monitor stays locked for ever if its guard is forgotten.
 #[must_use = "the monitor is unlocked when the guard is dropped"]
 pub struct RawMonitorGuard<'a, T> {
     monitor: &'a RawMonitor<T>,
-    owner: Caller,
     /// Waiters are woken once the monitor is unlocked.
     has_notified: Cell<bool>,
+    not_send: PhantomData<*const ()>,
 }
 
-/// The current thread, as the JVM's monitors see it. The pointer also keeps a guard on its thread.
+/// The current thread, as the JVM's monitors see it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Caller {
     /// In `Agent_OnLoad`. No other thread may lock yet, and HotSpot has none to record as the owner.
     Loading,
-    /// One of the JVM's, with its `JNIEnv` or null.
-    Jvm(*mut sys::JNIEnv),
+    Jvm,
 }
 
 impl Jvmti {
@@ -103,11 +101,8 @@ impl Jvmti {
         self.monitor_caller()?;
         let name = JNIString::new(name);
         // SAFETY: the name is modified UTF-8, and the JVM copies it.
-        let create = || unsafe { get!(self, CreateRawMonitor, name.as_ptr()) };
-        let id = create()?;
-        // SAFETY: the first monitor is not used again.
-        let condition = Condition::new(create().inspect_err(|_| unsafe { self.destroy_monitor(id) })?);
-        Ok(RawMonitor { jvmti: self.clone(), id, condition, is_lent: false.into(), value: value.into() })
+        let condition = Condition::new(unsafe { get!(self, CreateRawMonitor, name.as_ptr()) }?);
+        Ok(RawMonitor { jvmti: self.clone(), lock: Lock::default(), condition, value: value.into() })
     }
 
     /// # Safety
@@ -116,7 +111,7 @@ impl Jvmti {
         // SAFETY: the caller vouches for the monitor. A failure only leaks it.
         unsafe {
             match self.monitor_caller() {
-                Ok(Caller::Jvm(_)) => drop(call!(self, DestroyRawMonitor, id)),
+                Ok(Caller::Jvm) => drop(call!(self, DestroyRawMonitor, id)),
                 _ => self.release_later(Dropped::Monitor(id)),
             }
         }
@@ -130,11 +125,11 @@ impl Jvmti {
         // SAFETY: the `JavaVM` outlives the environment.
         let jni = unsafe { current_jni(self.0.vm) };
         if !jni.is_null() || ThreadFlag::Restricted.is_current() || ThreadFlag::NoJni.is_current() {
-            return Ok(Caller::Jvm(jni));
+            return Ok(Caller::Jvm);
         }
         // SAFETY: as above. This is a thread of a VM that has no JNI.
         if unsafe { crate::env::state::is_attached(self.0.vm) } {
-            return Ok(Caller::Jvm(jni));
+            return Ok(Caller::Jvm);
         }
         if jvmti_core::__private::panics::is_catching()
             && self.env_state() == EnvState::Starting
@@ -153,23 +148,11 @@ impl<T> RawMonitor<T> {
     ///
     /// It is an error on a thread that is not attached, and on one that holds the monitor already.
     pub fn lock(&self) -> Result<RawMonitorGuard<'_, T>> {
-        let owner = self.jvmti.monitor_caller()?;
-        if owner != Caller::Loading {
-            // SAFETY: the monitor exists, and the JVM knows this thread.
-            unsafe { call!(&self.jvmti, RawMonitorEnter, self.id) }?;
-        }
-        if self.is_lent.swap(true, Ordering::Acquire) {
-            self.exit(owner);
+        self.jvmti.monitor_caller()?;
+        if !self.lock.enter() {
             return Err(Error::msg("this thread has already locked the raw monitor"));
         }
-        Ok(RawMonitorGuard { monitor: self, owner, has_notified: false.into() })
-    }
-
-    fn exit(&self, owner: Caller) {
-        if owner != Caller::Loading {
-            // SAFETY: the monitor exists, and `owner` is this thread. It fails only after a failed load.
-            let _ = unsafe { call!(&self.jvmti, RawMonitorExit, self.id) };
-        }
+        Ok(RawMonitorGuard { monitor: self, has_notified: false.into(), not_send: PhantomData })
     }
 }
 
@@ -180,8 +163,7 @@ impl<T> RawMonitorGuard<'_, T> {
     /// [`INTERRUPT`](ErrorCode::INTERRUPT) and the interrupt is used up. It is an error in a restricted event,
     /// and in `Agent::load` at start-up, where no other thread runs. The monitor is locked after an error too.
     pub fn wait(&mut self, timeout: Option<Duration>) -> Result<()> {
-        self.check_owner()?;
-        if self.owner == Caller::Loading {
+        if self.monitor.jvmti.monitor_caller()? == Caller::Loading {
             let message = "a raw monitor cannot be waited on before the JVM has threads";
             return Err(Error::with_code(ErrorCode::WRONG_PHASE, message));
         }
@@ -190,16 +172,14 @@ impl<T> RawMonitorGuard<'_, T> {
         }
         // To the JVM, 0 is for ever. The upper limit keeps its arithmetic from overflowing.
         let millis = timeout.map_or(0, |time| time.as_nanos().div_ceil(1_000_000).clamp(1, i32::MAX as u128));
-        let RawMonitor { jvmti, id, condition, is_lent, .. } = self.monitor;
+        let RawMonitor { jvmti, lock, condition, .. } = self.monitor;
         let epoch = condition.epoch();
         self.unlock();
-        // SAFETY: both monitors exist, and the JVM knows this thread.
-        let waited = unsafe {
-            condition.wait(jvmti, epoch, millis as sys::jlong).and(call!(jvmti, RawMonitorEnter, *id))
-        };
-        // It is still lent only after a failed load, or if the JVM takes this thread for one that left a guard behind.
-        while is_lent.swap(true, Ordering::Acquire) {
-            std::thread::yield_now();
+        // SAFETY: the monitor exists, and the JVM knows this thread.
+        let waited = unsafe { condition.wait(jvmti, epoch, millis as sys::jlong) };
+        // It fails only if a handler that the wait has caused has forgotten a guard.
+        while !lock.enter() {
+            std::thread::park();
         }
         waited
     }
@@ -211,29 +191,20 @@ impl<T> RawMonitorGuard<'_, T> {
 
     /// Wakes every thread that waits, once the monitor is unlocked.
     pub fn notify_all(&self) -> Result<()> {
-        self.check_owner()?;
+        self.has_notified.set(self.monitor.jvmti.monitor_caller()? == Caller::Jvm);
         self.monitor.condition.advance();
-        self.has_notified.set(self.owner != Caller::Loading);
         Ok(())
     }
 
-    /// Only for a guard whose owner was checked, and which does not reach the value until it has locked again.
+    /// The guard must not reach the value until it has locked again.
     fn unlock(&mut self) {
-        self.monitor.is_lent.store(false, Ordering::Release);
-        self.monitor.exit(self.owner);
-        if self.has_notified.take() {
+        let RawMonitor { jvmti, lock, condition, .. } = self.monitor;
+        lock.exit();
+        // A guard stays on its OS thread, but that may have been detached since.
+        if self.has_notified.take() && jvmti.monitor_caller().is_ok() {
             // SAFETY: the monitor exists, and the JVM knows this thread.
-            unsafe { self.monitor.condition.wake(&self.monitor.jvmti) };
+            unsafe { condition.wake(jvmti) };
         }
-    }
-
-    /// A guard stays on its OS thread, but that may have been detached since.
-    fn check_owner(&self) -> Result<()> {
-        if self.owner == Caller::Loading || self.owner == self.monitor.jvmti.monitor_caller()? {
-            return Ok(());
-        }
-        let message = "the Java thread that locked this raw monitor has ended";
-        Err(Error::with_code(ErrorCode::NOT_MONITOR_OWNER, message))
     }
 }
 
@@ -241,7 +212,7 @@ impl<T> Deref for RawMonitorGuard<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        // SAFETY: this guard set `is_lent`, and clears it only while it is borrowed exclusively.
+        // SAFETY: this guard has the lock, and lets it go only while it is borrowed exclusively.
         unsafe { &*self.monitor.value.get() }
     }
 }
@@ -255,28 +226,20 @@ impl<T> DerefMut for RawMonitorGuard<'_, T> {
 
 impl<T> Drop for RawMonitorGuard<'_, T> {
     fn drop(&mut self) {
-        if self.check_owner().is_ok() {
-            self.unlock();
-        }
+        self.unlock();
     }
 }
 
 impl<T> Drop for RawMonitor<T> {
     fn drop(&mut self) {
-        // A guard was left behind. The JVM cannot destroy a monitor that another thread owns.
-        if *self.is_lent.get_mut() {
-            return;
-        }
-        for id in [self.id, self.condition.id] {
-            // SAFETY: there is no guard, so nobody owns it or waits for it.
-            unsafe { self.jvmti.destroy_monitor(id) };
-        }
+        // SAFETY: the JVM's monitor is entered only during a call on this one.
+        unsafe { self.jvmti.destroy_monitor(self.condition.id) };
     }
 }
 
 impl<T> fmt::Debug for RawMonitor<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "RawMonitor({:p})", self.id)
+        write!(f, "RawMonitor({:p})", self.condition.id)
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod async_exceptions;
 pub(crate) mod attached;
 pub(crate) mod carriers;
 pub(crate) mod groups;
+mod holding;
 pub(crate) mod info;
 mod self_suspension;
 pub(crate) mod state;

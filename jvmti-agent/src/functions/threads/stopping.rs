@@ -1,16 +1,25 @@
 //! Where a thread can be stopped, and sending the stop.
 
 use jni::objects::{JThread, JThrowable};
-use jvmti_classfile::jumps_to_itself;
+use jvmti_classfile::{is_at_monitor, jumps_to_itself};
 
 use super::async_exceptions::unstoppable;
 use crate::env::Jvmti;
-use crate::env::polling::wait_briefly;
 use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
-use crate::{Capabilities, Error, ErrorCode, Result, VmKind};
+use crate::functions::frames::handlers::UNEXPECTED;
+use crate::{Result, VmKind};
 
 pub(crate) const LATE: &str = "it may run on into the JDK's internals before it throws";
+
+/// The native methods that only wait. Any other may call Java, such as a class's initializer, and get the stop there.
+const WAITS: [&str; 5] = [
+    "java.lang.Object.wait",
+    "java.lang.Thread.sleep",
+    "java.lang.Thread.yield",
+    "jdk.internal.misc.Unsafe.park",
+    "sun.misc.Unsafe.park",
+];
 
 impl Jvmti {
     /// As [`stop_thread`](Self::stop_thread), wherever the thread is, and without suspending it. A virtual thread must
@@ -60,6 +69,9 @@ impl Jvmti {
                 LATE
             }));
         }
+        if !self.expects_exception(self.frame(thread, 0)?)? {
+            return Err(unstoppable(UNEXPECTED));
+        }
         Ok(still)
     }
 
@@ -78,35 +90,28 @@ impl Jvmti {
         Ok(uses.contains(&FrameUse::Parked(key)) || (is_at_rest && !uses.contains(&FrameUse::Pinned(key))))
     }
 
-    /// Whether the thread would reach no other instruction before a stop: it is in a native method or an empty loop.
+    /// Whether the thread would reach no other instruction before a stop: it waits, or is in an empty loop.
     pub(crate) fn is_at_rest(&self, thread: &JThread<'_>) -> Result<bool> {
         let frame = self.frame(thread, 0)?;
-        Ok(self.is_method_native(frame.method())?
-            || jumps_to_itself(&self.bytecodes(frame.method())?, frame.location() as usize))
+        if !self.is_method_native(frame.method())? {
+            return Ok(jumps_to_itself(&self.bytecodes(frame.method())?, frame.location() as usize));
+        }
+        let name = self.method_name(frame.method())?.to_string();
+        Ok(WAITS.iter().any(|prefix| name.starts_with(prefix)))
     }
 
-    /// Runs `act` while the thread is suspended.
-    pub(crate) fn while_held(&self, thread: &JThread<'_>, act: &dyn Fn() -> Result<()>) -> Result<()> {
-        let _turn = FrameGuard::new(FrameUse::Holding)?;
-        let scope = self.in_new_scope();
-        scope.add_capabilities(Capabilities::SUSPEND).map_err(|error| {
-            let message = format_args!("a thread in a native method is suspended to be stopped, and {error}");
-            Error::with_code(ErrorCode::NOT_AVAILABLE, message)
-        })?;
-        let acted = match scope.suspend_thread(thread) {
-            Err(error) if error.code() == Some(ErrorCode::THREAD_SUSPENDED) => act(),
-            Err(error) => Err(error),
-            Ok(()) => {
-                let (acted, mut resumed) = (act(), Ok(()));
-                // Another thread may have found it suspended, and be reading its frames.
-                wait_briefly(|| {
-                    resumed = scope.resume_if_suspended(thread);
-                    resumed.is_ok()
-                });
-                acted.and(resumed)
-            }
-        };
-        acted.and(scope.disown_capabilities(None))
+    /// Whether the thread is blocked at a `synchronized` block or method. One that is woken from a wait, as for a
+    /// class's initialization, is blocked too, but has no event when it gets the monitor.
+    pub(crate) fn is_entering_monitor(&self, thread: &JThread<'_>) -> Result<bool> {
+        if !self.thread_state(thread)?.is_blocked() {
+            return Ok(false);
+        }
+        let frame = self.frame(thread, 0)?;
+        let (method, location) = (frame.method(), frame.location());
+        Ok(!self.is_method_native(method)?
+            && (is_at_monitor(&self.bytecodes(method)?, location as usize)
+                || (location <= 0 && self.method_modifiers(method)?.is_synchronized()))
+            && self.thread_state(thread)?.is_blocked())
     }
 
     pub(crate) fn send_stop(&self, thread: &JThread<'_>, exception: &JThrowable<'_>) -> Result<()> {

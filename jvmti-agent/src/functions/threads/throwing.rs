@@ -6,6 +6,7 @@ use jni::strings::{JNIStr, JNIString};
 
 use crate::env::Jvmti;
 use crate::env::state::EnvState;
+use crate::functions::frames::handlers::UNEXPECTED;
 use crate::{Error, ErrorCode, Result, VmKind, sys};
 
 impl Jvmti {
@@ -36,7 +37,11 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }
         let create = |env: &mut Env<'_>| {
-            self.check_call_may_change(self.frame(&JThread::null(), 0)?.method(), 0, is_unwinding.is_none())?;
+            let frame = self.frame(&JThread::null(), 0)?;
+            self.check_call_may_change(frame.method(), 0, is_unwinding.is_none())?;
+            if !self.expects_exception(frame)? {
+                return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, UNEXPECTED));
+            }
             let class = env.find_class(class)?;
             let exception = new_exception(self, env, &class, message)?;
             Ok(env.new_global_ref(exception)?)

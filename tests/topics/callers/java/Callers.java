@@ -56,6 +56,9 @@ public class Callers {
             case "waiting":
                 inspectWaiting();
                 return;
+            case "contending":
+                contend();
+                return;
             case "plain":
                 popped();
                 break;
@@ -135,6 +138,22 @@ public class Callers {
         synchronized (isDone) {
             isDone.set(true);
             isDone.notify();
+        }
+        thread.join();
+    }
+
+    static void contend() throws Exception {
+        AtomicBoolean isDone = new AtomicBoolean();
+        Thread thread;
+        synchronized (isDone) {
+            thread = startVirtual(() -> {
+                synchronized (isDone) {
+                    isDone.set(true);
+                }
+            });
+            while (thread.getState() != Thread.State.BLOCKED) {
+                Thread.sleep(1);
+            }
         }
         thread.join();
     }

@@ -68,15 +68,14 @@ fn filters(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
 
     // More objects than a JNI frame holds by default.
     let mut tagged = 0;
-    jvmti.iterate_over_instances_of_class(
-        &env.find_class(jni_str!("java/lang/String"))?,
-        None,
-        |object| {
+    let string = env.find_class(jni_str!("java/lang/String"))?;
+    jvmti.follow_references(None, HeapQuery::new().class(&string).tagged(false), |item| {
+        if let HeapItem::Reference { object, .. } = item {
             object.set_tag(11);
             tagged += 1;
-            if tagged == 500 { Walk::Abort } else { Walk::Continue }
-        },
-    )?;
+        }
+        if tagged == 500 { Walk::Abort } else { Walk::Continue }
+    })?;
     let strings = jvmti.objects_with_tags(env, &[11])?;
     assert!((100..=500).contains(&strings.len()), "some may have been collected, but not {}", strings.len());
     assert_eq!(jvmti.object_class_name(&strings[99].0)?, "java.lang.String");
@@ -239,7 +238,7 @@ fn walk(jvmti: &Jvmti, env: &mut Env<'_>, index: usize, mut step: impl FnMut() -
     let (root, node) = (field(env, "root")?, env.find_class(jni_str!("Heap$Node"))?);
     let query = HeapQuery::new().fields().arrays().strings();
     match index {
-        0 => jvmti.iterate_through_heap(query, |_| step()),
+        0 => jvmti.iterate_through_heap(HeapQuery::new().fields().arrays(), |_| step()),
         1 => jvmti.follow_references(None, query, |_| step()),
         2 => jvmti.iterate_over_heap(None, |_| step()),
         3 => jvmti.iterate_over_instances_of_class(&node, None, |_| step()),

@@ -59,6 +59,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             env.call_method(&subject, jni_str!("run"), jni_sig!("()V"), &[])?;
             Ok(())
         }),
+        "linger" => loop {
+            std::thread::park();
+        },
+        "entered" => jvmti.subscribe_thread(&JThread::null(), throw_at_entry).map(Subscription::keep),
         "steps" => await_end_of_steps(jvmti),
         "interrupt" => interrupt_at_each_entry(jvmti, &env.cast_local::<JThread<'_>>(subject)?),
         "interrupted" => {
@@ -81,6 +85,13 @@ fn profile_contention(jvmti: &Jvmti) -> Result<()> {
     let name =
         |event: &MonitorContendedEntered| show("waited", event.jvmti().object_class_name(event.object()));
     jvmti.subscribe(name)?.keep();
+    Ok(())
+}
+
+fn throw_at_entry(event: &MethodEntry) -> Result<()> {
+    if event.jvmti().method_name(event.method())?.name() == "entered" {
+        show("thrown", event.throw_new(jni_str!("java/lang/RuntimeException"), "the agent's"));
+    }
     Ok(())
 }
 

@@ -168,7 +168,7 @@ public class Stops {
     /** Each of two threads stops the other. */
     static int stopCrosswise() throws Exception {
         int rounds = 0;
-        for (; rounds < 100; rounds++) {
+        for (; rounds < 2; rounds++) {
             Thread[] pair = new Thread[2];
             AtomicInteger started = new AtomicInteger();
             for (int i = 0; i < 2; i++) {

@@ -39,7 +39,7 @@ pub(crate) fn walk(jvmti: &Jvmti, env: &mut Env<'_>, name: &str) -> Result<()> {
 }
 
 pub(crate) fn frames(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
-    println!("frames: {:?}", jvmti.frame_count(thread).map(drop).map_err(|error| error.code()));
+    println!("frames: {:?}", jvmti.frames(thread, 77).map(drop).map_err(|error| error.code()));
     Ok(())
 }
 

@@ -1,0 +1,48 @@
+//! The locking half of a `RawMonitor`.
+//!
+//! It is not the JVM's. HotSpot keeps the address of a monitor's owner after that thread has ended, as it can with a
+//! guard that is forgotten, and follows it when asked for deadlocks.
+#![forbid(unsafe_code)]
+
+use std::sync::{Condvar, Mutex};
+
+use jvmti_core::__private::IgnorePoison;
+
+#[derive(Default)]
+pub(super) struct Lock {
+    state: Mutex<State>,
+    is_free: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    owner: Option<usize>,
+    waiters: usize,
+}
+
+impl Lock {
+    /// Waits for the lock and takes it. Gives `false` if this thread has it already.
+    pub(super) fn enter(&self) -> bool {
+        // Its address names the thread. No destructor: events arrive while a thread's locals are being torn down.
+        thread_local!(static OWN: u8 = const { 0 });
+
+        let (own, mut state) =
+            (OWN.with(|own| std::ptr::from_ref(own).addr()), self.state.lock().ignore_poison());
+        if state.owner == Some(own) {
+            return false;
+        }
+        state.waiters += 1;
+        state = self.is_free.wait_while(state, |state| state.owner.is_some()).ignore_poison();
+        state.waiters -= 1;
+        state.owner = Some(own);
+        true
+    }
+
+    pub(super) fn exit(&self) {
+        let mut state = self.state.lock().ignore_poison();
+        state.owner = None;
+        if state.waiters > 0 {
+            self.is_free.notify_one();
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Makes calls in the midst of the JVM's own work: a wait, a collection, a deoptimization, the end of a thread.
+#![forbid(unsafe_code)]
+
+#[path = "../steps.rs"]
+mod steps;
+
+use std::fmt::Debug;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use jvmti_agent::jni::Env;
+use jvmti_agent::prelude::*;
+use jvmti_agent::{HeapItem, HeapObject, HeapQuery, RawMonitor, Walk, running};
+
+const PROGRAM: &str = "Midst";
+
+fn show(what: &str, result: Result<impl Debug>) {
+    println!("{what}: {}", result.map_or_else(|error| error.to_string(), |value| format!("{value:?}")));
+}
+
+fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'l>) -> Result<()> {
+    let (jvmti, step) = (&running::jvmti()?, step.try_to_string(env)?);
+    match step.as_str() {
+        "waited" => jvmti.subscribe_thread(&JThread::null(), after_wait)?.keep(),
+        "sample" => {
+            jvmti.subscribe(Allocations)?.keep();
+            jvmti.set_heap_sampling_interval(0)?;
+        }
+        "walk" => walk(jvmti)?,
+        "forget" => std::mem::forget(jvmti.local_storage::<RawMonitor<()>>()?.lock()?),
+        "dead" => {
+            let class = env.cast_local::<JClass<'_>>(subject)?;
+            tag_in_each_walk(jvmti, env, &class)?;
+        }
+        _ => on_thread(jvmti, &step, &env.cast_local::<JThread<'_>>(subject)?)?,
+    }
+    Ok(())
+}
+
+/// All but the first are for a thread that may end meanwhile.
+fn on_thread(jvmti: &Jvmti, step: &str, thread: &JThread<'_>) -> Result<()> {
+    match step {
+        "depth" => show("depth", Ok((jvmti.frame_count(thread)?, jvmti.frames(thread, 2000)?.len()))),
+        "count" => while jvmti.frame_count(thread).is_ok() {},
+        "step" => while jvmti.subscribe_thread(thread, |_: &SingleStep| {}).is_ok() {},
+        _ => drop(jvmti.subscribe(|_: &SingleStep| {})?),
+    }
+    Ok(())
+}
+
+fn after_wait(event: &MonitorWaited) {
+    show("JNI", event.with_jni(|_| Ok(())));
+    show("monitor", event.jvmti().object_class_name(event.object()));
+}
+
+fn walk(jvmti: &Jvmti) -> Result<()> {
+    jvmti.follow_references(None, HeapQuery::new(), |_| Walk::Abort)
+}
+
+struct Allocations;
+
+#[jvmti_listener]
+impl Allocations {
+    /// A walk in here would wait for the one that has caused the event.
+    #[jvmti_event(reentrant)]
+    fn allocated(&self, event: &SampledObjectAlloc) -> Result<()> {
+        static IS_WALKING: AtomicBool = AtomicBool::new(false);
+
+        let jvmti = event.jvmti();
+        if jvmti.thread_name(event.thread())? == "main" && !IS_WALKING.swap(true, SeqCst) {
+            walk(jvmti)?;
+            IS_WALKING.store(false, SeqCst);
+        }
+        Ok(())
+    }
+}
+
+fn tag_in_each_walk(jvmti: &Jvmti, env: &mut Env<'_>, class: &JClass<'_>) -> Result<()> {
+    let tag = |object: HeapObject<'_>, tag| {
+        object.set_tag(tag);
+        Walk::Continue
+    };
+    let tag_item = |item: HeapItem<'_>, value| match item {
+        HeapItem::Object(object) | HeapItem::Reference { object, .. } => tag(object, value),
+        _ => Walk::Continue,
+    };
+    let query = HeapQuery::new().class(class);
+    let mut tagged = |tag| jvmti.objects_with_tags(env, &[tag]).map(|found| found.len());
+    show("new", jvmti.iterate_through_heap(query, |item| tag_item(item, 1)));
+    show("old", jvmti.iterate_over_instances_of_class(class, None, |object| tag(object, 1)));
+    show("tagged", tagged(1));
+    show("strings", jvmti.iterate_through_heap(HeapQuery::new().strings(), |_| Walk::Continue));
+    show("counted", jvmti.iterate_over_heap(None, |_| Walk::Continue));
+    jvmti.follow_references(None, query, |item| tag_item(item, 2))?;
+    jvmti.iterate_through_heap(query, |item| tag_item(item, 3))?;
+    show("tagged again", tagged(3));
+    Ok(())
+}
+
+#[derive(Listener)]
+struct Midst;
+
+impl Agent for Midst {
+    fn load(vm: &mut Load<'_>) -> Result<Self> {
+        let jvmti = vm.jvmti();
+        jvmti.add_capabilities(Capabilities::TAG_OBJECTS | Capabilities::GENERATE_SINGLE_STEP_EVENTS)?;
+        jvmti.set_local_storage(jvmti.raw_monitor("forgotten", ())?)?;
+        Ok(Self)
+    }
+}
+
+export_agent!(steps::bind, Midst);

@@ -1,0 +1,102 @@
+import java.lang.management.ManagementFactory;
+
+/** Calls that come in the midst of the JVM's own work. Runs the case that is named. */
+public class Midst {
+    static final class Node {
+        int value;
+        long a, b, c, d, e, f, g, h;
+    }
+
+    static final Object LOCK = new Object();
+    static final Node KEPT = new Node();
+    static volatile boolean isSlow, isOver;
+    static volatile int sum;
+
+    static native void run(String step, Object subject);
+
+    static Thread start(Runnable body) {
+        Thread thread = new Thread(body);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    static void sleep(long millis) {
+        try {
+            Thread.sleep(millis);
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void pause() {
+        if (isSlow) sleep(5);
+    }
+
+    /** C2 does without the object. */
+    static int withNode(int value) {
+        Node node = new Node();
+        node.value = value;
+        pause();
+        return node.value;
+    }
+
+    static void walkPastRemovedObjects() {
+        for (int i = 0; i < 200_000; i++) {
+            isSlow = i % 50_000 == 1;
+            withNode(i);
+        }
+        isSlow = true;
+        for (int i = 0; i < 3; i++) start(() -> { while (true) sum += withNode(sum); });
+        run("sample", null);
+        for (int i = 0; i < 20; i++) {
+            run("walk", null);
+            sleep(10);
+        }
+    }
+
+    static void outliveOwner() throws Exception {
+        start(() -> run("forget", null)).join();
+        start(() -> run("forget", null));
+        for (int i = 0; i < 20; i++) {
+            ManagementFactory.getThreadMXBean().findDeadlockedThreads();
+            sleep(5);
+        }
+    }
+
+    /** Each of three threads takes the step on short-lived ones. */
+    static void raceWithEnds(String step, int rounds) throws Exception {
+        Thread[] racers = new Thread[3];
+        for (int i = 0; i < racers.length; i++) {
+            racers[i] = start(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    int length = round * 37 % 20_000;
+                    run(step, start(() -> { for (int n = 0; n < length; n++) sum++; }));
+                }
+            });
+        }
+        for (Thread racer : racers) racer.join();
+    }
+
+    static void recurse(int depth) throws Exception {
+        if (depth > 0) recurse(depth - 1);
+        else run("depth", Thread.currentThread());
+    }
+
+    public static void main(String[] args) throws Exception {
+        switch (args[0]) {
+            case "waited":
+                run("waited", null);
+                synchronized (LOCK) {
+                    LOCK.wait(1);
+                }
+                break;
+            case "removed": walkPastRemovedObjects(); break;
+            case "owner": outliveOwner(); break;
+            case "dead": run("dead", Node.class); break;
+            case "count": raceWithEnds("count", 1000); recurse(3000); break;
+            default: raceWithEnds(args[0], 300);
+        }
+        System.out.print("done\n");
+    }
+}

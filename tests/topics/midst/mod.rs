@@ -1,0 +1,55 @@
+//! Calls in the midst of the JVM's own work: a wait, a collection, a deoptimization, the end of a thread.
+
+use jvmti_tests::{Java, Output, is_skipped_before, jdk};
+
+fn run(case: &str, options: &[&str]) -> Output {
+    let output = Java::program("midst/Midst").options(options).arg(case).agent("midst", "").run();
+    output.assert_line("done").assert_lacks("handler `").assert_lacks("Exception in");
+    output
+}
+
+#[test]
+fn java_does_not_run_before_a_wait_is_over() {
+    run("waited", &[])
+        .assert_line("JNI: JNI cannot be used in MonitorWaited, where the wait is not over")
+        .assert_line("monitor: \"java.lang.Object\"");
+}
+
+#[test]
+fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
+    if !is_skipped_before(17) {
+        run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);
+    }
+}
+
+#[test]
+fn the_jvm_can_look_for_deadlocks_after_the_owner_of_a_raw_monitor_has_ended() {
+    run("owner", &[]);
+}
+
+#[test]
+fn an_iteration_gives_no_first_tag_where_it_shows_objects_that_are_being_freed() {
+    let version = jdk().version();
+    let cms = (version < 14).then_some(("-XX:+UseConcMarkSweepGC", true));
+    for (collector, is_refused) in
+        [("-XX:+UseSerialGC", false), ("-XX:+UseG1GC", version < 11)].into_iter().chain(cms)
+    {
+        let output = run("dead", &[collector]);
+        for walk in ["new: ", "old: ", "strings: "] {
+            assert_eq!(output.after(walk)[0].ends_with("use `follow_references`"), is_refused, "{output}");
+        }
+        output.assert_line(if is_refused { "tagged: 0" } else { "tagged: 1" });
+        output.assert_line("counted: ()").assert_line("tagged again: 1");
+    }
+}
+
+#[test]
+fn the_frames_of_a_thread_are_counted_while_it_ends() {
+    run("count", &[]).assert_line("depth: (3003, 2000)");
+}
+
+#[test]
+fn single_steps_come_on_while_a_thread_ends() {
+    run("step", &[]);
+    run("steps", &[]);
+}
