@@ -8,6 +8,7 @@ mod weave;
 
 pub use analyze::constructor::is_init_call;
 pub use analyze::flow::{Body, Operands, Outlook};
+pub use analyze::hazards::hazard;
 pub use analyze::same_code::{RunningMethod, has_same_code};
 pub use parse::debug_info::{MethodDebugInfo, debug_info, source_file};
 pub use parse::error::{Error, Result};

@@ -75,10 +75,13 @@ impl super::ClassFileLoadHook {
     /// `-noverify`, `-Xverify:none` or `-XX:-BytecodeVerificationRemote`. On JDK 8, a new name for a class that came
     /// without one is refused too. The error is `ILLEGAL_ARGUMENT`. The bytes that the event came with are always
     /// taken.
+    ///
+    /// A class file that HotSpot [can crash on](Jvmti::redefine_classes) is refused as well.
     pub fn set_class_data(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
         if bytes != self.class_data() {
-            self.check_change(&bytes).map_err(|cause| {
+            let hazard = self.env().hazard(self.class_being_redefined(), &bytes)?.map(Unverified::Hazard);
+            self.check_change(&bytes).and(hazard.map_or(Ok(()), Err)).map_err(|cause| {
                 let name = self.name().map_or("a class".into(), |name| name.to_str().replace('/', "."));
                 cause.refusal(format_args!("cannot change {name}"), "set_class_data_unchecked")
             })?;
@@ -101,7 +104,8 @@ impl super::ClassFileLoadHook {
     ///
     /// # Safety
     /// `bytes` is a well-formed class file that would pass verification. If the class is the JDK's, it keeps the
-    /// fields, methods and behavior that the JVM and the rest of the JDK rely on.
+    /// fields, methods and behavior that the JVM and the rest of the JDK rely on. It has nothing that HotSpot
+    /// [can crash on](Jvmti::redefine_classes_unchecked).
     pub unsafe fn set_class_data_unchecked(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
         let (magic, fault) = match self.env().vm_kind() {
@@ -166,7 +170,8 @@ impl super::NativeMethodBind {
     /// As [`set_implementation`](Self::set_implementation), for the JDK's methods too. The function must still fit.
     ///
     /// # Safety
-    /// The function does all that the JDK and the JVM rely on the method to do, also when it fails or panics.
+    /// The function does all that the JDK and the JVM rely on the method to do, also when it fails or panics. That
+    /// includes any method for which a prefix makes it stand.
     pub unsafe fn set_implementation_unchecked(&self, implementation: &NativeMethod) -> Result<()> {
         let address = implementation.address_for(self.env(), self.method())?;
         self.outputs.0.proposed.set(Some(address));

@@ -3,6 +3,7 @@
 pub(crate) mod constructor;
 pub(crate) mod depth;
 pub(crate) mod flow;
+pub(crate) mod hazards;
 pub(crate) mod line_starts;
 pub(crate) mod locals;
 pub(crate) mod same_code;

@@ -12,10 +12,9 @@ use crate::parse::facts;
 use crate::parse::instructions::Instruction;
 use crate::parse::limits::{Step, Stop};
 use crate::parse::opcodes::{LDC_W, LDC2_W};
-use crate::parse::pool::Pool;
+use crate::parse::pool::{Pool, STRING};
 
 const LDC: u8 = 0x12;
-const STRING: u8 = 8;
 /// A method handle names a member, that a class, and that a text.
 const DEEPEST_CONSTANT: usize = 4;
 
@@ -74,8 +73,8 @@ pub fn has_same_code(
     Ok(true)
 }
 
-#[derive(PartialEq)]
-enum Part<'a> {
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Part<'a> {
     Number(i64),
     Bytes(&'a [u8]),
 }
@@ -104,7 +103,7 @@ fn meaning<'a>(code: &'a [u8], pool: &Pool<'a>, with_bootstraps: bool) -> Step<V
     Ok(parts)
 }
 
-fn constant<'a>(pool: &Pool<'a>, index: usize, with_bootstraps: bool) -> Step<Vec<Part<'a>>> {
+pub(super) fn constant<'a>(pool: &Pool<'a>, index: usize, with_bootstraps: bool) -> Step<Vec<Part<'a>>> {
     let (mut parts, mut open) = (Vec::new(), vec![(index, 1)]);
     while let Some((index, depth)) = open.pop() {
         let entry = pool.entry(index).filter(|_| depth <= DEEPEST_CONSTANT);

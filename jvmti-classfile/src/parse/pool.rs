@@ -6,19 +6,20 @@ use super::bytes::{Reader, Write};
 use super::limits::{Step, Stop, fit};
 
 const UTF8: u8 = 1;
-const INTEGER: u8 = 3;
-const FLOAT: u8 = 4;
-const LONG: u8 = 5;
-const DOUBLE: u8 = 6;
-const CLASS: u8 = 7;
+pub(crate) const INTEGER: u8 = 3;
+pub(crate) const FLOAT: u8 = 4;
+pub(crate) const LONG: u8 = 5;
+pub(crate) const DOUBLE: u8 = 6;
+pub(crate) const CLASS: u8 = 7;
+pub(crate) const STRING: u8 = 8;
 const FIELD: u8 = 9;
 const METHOD: u8 = 10;
 const INTERFACE_METHOD: u8 = 11;
 const NAME_AND_TYPE: u8 = 12;
 const METHOD_HANDLE: u8 = 15;
 const METHOD_TYPE: u8 = 16;
-const DYNAMIC: u8 = 17;
-const INVOKE_DYNAMIC: u8 = 18;
+pub(crate) const DYNAMIC: u8 = 17;
+pub(crate) const INVOKE_DYNAMIC: u8 = 18;
 
 /// Each constant's tag and contents. An index that holds no constant has the tag 0.
 #[derive(Debug)]
@@ -41,7 +42,7 @@ impl<'a> Pool<'a> {
             let tag = reader.u8()?;
             let length = match tag {
                 UTF8 => reader.size()?,
-                CLASS | 8 | METHOD_TYPE | 19 | 20 => 2,
+                CLASS | STRING | METHOD_TYPE | 19 | 20 => 2,
                 METHOD_HANDLE => 3,
                 INTEGER | FLOAT | FIELD..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => 4,
                 LONG | DOUBLE => 8,

@@ -129,3 +129,22 @@ pub(crate) fn read<'a>(
     }
     reader.finish()
 }
+
+/// Reads only the structure of a table, whose frames need not fit the code or each other.
+pub(crate) fn skip(table: &[u8]) -> Step<()> {
+    let mut reader = Reader(table);
+    for _ in 0..reader.u16()? {
+        let tag = reader.u8()?;
+        let _delta = reader.take(if tag < ONE_ITEM_EXTENDED { 0 } else { 2 })?;
+        let types = match tag {
+            128..ONE_ITEM_EXTENDED => {
+                return Err(Stop::Malformed("a stack map has an unknown kind of frame"));
+            }
+            ONE_ITEM..=ONE_ITEM_EXTENDED => 1,
+            FULL => reader.list(Type::read).and_then(|_locals| reader.u16())?,
+            _ => tag.saturating_sub(SAME_EXTENDED).into(),
+        };
+        (0..types).try_for_each(|_| Type::read(&mut reader).map(drop))?;
+    }
+    Ok(())
+}

@@ -1,5 +1,7 @@
 //! Breakpoints and search paths, while a class is being loaded or redefined.
 
+mod hazards;
+
 use jvmti_tests::{Java, is_skipped_before};
 
 #[test]

@@ -121,6 +121,8 @@ impl Jvmti {
     /// handler can do it before any of the class's code runs.
     ///
     /// If one does not fit its Java method, none is bound, and the error says why. The JDK's own methods are refused.
+    /// So is one like `my_getClass`, whose function a [prefix](Self::set_native_method_prefix) would pass on to a method
+    /// of the JDK, or from a static method to one that is not, or the reverse.
     ///
     /// On JDK 8, and before the live phase, every class of the bootstrap, platform or extension loader counts as the
     /// JDK's.
@@ -165,7 +167,8 @@ impl Jvmti {
     /// As [`register_natives`](Self::register_natives), for the JDK's methods too. Each must still fit.
     ///
     /// # Safety
-    /// Each function does all that the JDK and the JVM rely on its method to do, also when it fails or panics.
+    /// Each function does all that the JDK and the JVM rely on its method to do, also when it fails or panics. That
+    /// includes any method for which a prefix makes it stand.
     pub unsafe fn register_natives_unchecked(
         &self,
         class: &JClass<'_>,
@@ -209,22 +212,43 @@ impl Jvmti {
         .map_err(|error| error.context("cannot register native methods"))
     }
 
-    /// Refuses a native method of the JDK, which takes what those return for addresses, sizes and types.
+    /// Refuses a native method of the JDK, which takes what those return for addresses, sizes and types. Also one whose
+    /// function a prefix could pass to such a method, or to one with another kind of receiver.
     pub(crate) fn check_replaceable(&self, method: MethodId, twin: &str) -> Result<()> {
+        let refuse = |fault: fmt::Arguments<'_>| {
+            let name = self.method_name(method)?;
+            let message =
+                format!("{name} {fault}; if you can vouch for the function, use the unsafe `{twin}`");
+            Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
+        };
+        if self.with_declaring_class(method, |class| self.is_jdks_own(class))? {
+            return refuse(format_args!("is the JDK's, which relies on what it does"));
+        }
+        for heir in self.with_declaring_class(method, |class| self.heirs_of_function(class, method))? {
+            if self.method_modifiers(heir)?.is_static() != self.method_modifiers(method)?.is_static()
+                || self.with_declaring_class(heir, |class| self.is_jdks_own(class))?
+            {
+                return refuse(format_args!("would stand for {} under a prefix", self.method_name(heir)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn with_declaring_class<T>(
+        &self,
+        method: MethodId,
+        f: impl FnOnce(&JClass<'_>) -> Result<T>,
+    ) -> Result<T> {
         // SAFETY: the method has just been found valid, and the result is a new local reference to a class.
         let class = unsafe { Temporary::new(self, get!(self, GetMethodDeclaringClass, method.as_raw())?) };
         // SAFETY: it is a class.
-        let class = unsafe { class.view() };
+        f(unsafe { class.view() })
+    }
+
+    fn is_jdks_own(&self, class: &JClass<'_>) -> Result<bool> {
         // A VM on a `Host` has no loaders.
         let is_jdks = none_on(ErrorCode::NOT_AVAILABLE, self.is_jdk_class(class))?.unwrap_or(false);
-        if !is_jdks || self.is_outside_modules(class).unwrap_or(false) {
-            return Ok(());
-        }
-        let message = format!(
-            "{} is the JDK's, which relies on what it does; if you can vouch for the function, use the unsafe `{twin}`",
-            self.method_name(method)?
-        );
-        Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
+        Ok(is_jdks && !self.is_outside_modules(class).unwrap_or(false))
     }
 
     /// Tells an agent's helper on the bootstrap path from the JDK, which is all in named modules. It is an error on

@@ -8,8 +8,8 @@ use jni::objects::JClass;
 use super::read_back::is_reading;
 use super::redefinition_lock::Purpose;
 use crate::env::Jvmti;
-use crate::env::arguments::{java_string, length};
-use crate::{Error, ErrorCode, Result, VmKind, sys};
+use crate::env::arguments::length;
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind, sys};
 
 thread_local! {
     static IS_REDEFINING: Cell<bool> = const { Cell::new(false) };
@@ -29,6 +29,13 @@ impl Jvmti {
     /// It is refused where the JVM would take the bytes on trust: for a class of the bootstrap loader, for one that
     /// extends a class of reflection's implementation, and for every class if verification is off.
     ///
+    /// So is a class file that HotSpot accepts and can crash on:
+    ///
+    /// - It leaves out a private method, which another thread may be about to call.
+    /// - It has a method that could outgrow 65,535 bytes when its constants are renumbered.
+    /// - Its constants and those of the class's earlier versions are more than 65,535.
+    /// - It has a malformed stack map, or annotations or dynamic constants that are nested more than 64 deep.
+    ///
     /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
     pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
         let check = || {
@@ -38,7 +45,7 @@ impl Jvmti {
                 Err(cause.refusal(what, "redefine_classes_unchecked"))
             })
         };
-        // SAFETY: the check passes only bytes that the JVM verifies.
+        // SAFETY: the check passes only bytes that the JVM verifies and can merge.
         unsafe { self.redefine(definitions, check) }
     }
 
@@ -46,7 +53,8 @@ impl Jvmti {
     ///
     /// # Safety
     /// Each class file is well-formed and would pass verification. One for a class of the JDK keeps the behavior
-    /// that the JVM and the rest of the JDK rely on.
+    /// that the JVM and the rest of the JDK rely on. None has what `redefine_classes` lists, except that it may leave
+    /// out a method which no thread calls through JNI or a `JavaValue` meanwhile.
     pub unsafe fn redefine_classes_unchecked(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
         // SAFETY: the caller vouches for the bytes.
         unsafe { self.redefine(definitions, || Ok(())) }
@@ -78,12 +86,23 @@ impl Jvmti {
 
     /// Sends each class through `ClassFileLoadHook` again, and installs the results.
     ///
+    /// If a result is one that HotSpot [can crash on](Self::redefine_classes), no class is changed.
+    ///
     /// Needs [`RETRANSFORM_CLASSES`](crate::Capabilities::RETRANSFORM_CLASSES), added in `Agent::load`.
     pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
         let count = length("classes", classes.len())?;
-        // SAFETY: the classes are held, distinct and modifiable.
-        let retransform = |held: &[_]| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) };
-        self.changing(Purpose::Retransformation, classes, retransform)
+        self.changing(Purpose::Retransformation, classes, |held| {
+            // SAFETY: the classes are held, distinct and modifiable.
+            let retransform = |count| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) };
+            if self.vm_kind() != VmKind::HotSpot || is_reading() {
+                return retransform(count);
+            }
+            // The JVM refuses this before another environment takes the capability, which has lasting effects.
+            if !self.capabilities()?.contains(Capabilities::RETRANSFORM_CLASSES) {
+                retransform(0)?;
+            }
+            self.with_last_look(|| retransform(count))
+        })
     }
 
     /// How often HotSpot has redefined or retransformed the class, or a superclass since the class was loaded.
@@ -181,34 +200,6 @@ impl Jvmti {
             alike.push(class.as_raw());
         }
         Ok(())
-    }
-
-    /// Lets a native method that was renamed to `prefix` and its old name bind to the old name's function.
-    /// `None` removes the prefix.
-    ///
-    /// Needs [`SET_NATIVE_METHOD_PREFIX`](crate::Capabilities::SET_NATIVE_METHOD_PREFIX).
-    pub fn set_native_method_prefix(&self, prefix: Option<&str>) -> Result<()> {
-        let prefix = prefix.map(|prefix| java_string("prefix", prefix)).transpose()?;
-        let raw = prefix.as_ref().map_or(std::ptr::null(), |prefix| prefix.as_ptr());
-        // SAFETY: the JVM copies the string, and takes null for none.
-        unsafe { call!(self, SetNativeMethodPrefix, raw) }
-    }
-
-    /// As [`set_native_method_prefix`](Self::set_native_method_prefix), for up to 16, in the order of renaming.
-    pub fn set_native_method_prefixes(&self, prefixes: &[&str]) -> Result<()> {
-        /// At a redefinition HotSpot recurses for each, and may try every subset of them. An empty one fits any name.
-        const MAX_PREFIXES: usize = 16;
-
-        let prefixes = prefixes.iter().filter(|prefix| !prefix.is_empty());
-        if prefixes.clone().count() > MAX_PREFIXES {
-            let message = format_args!("there are more than {MAX_PREFIXES} prefixes");
-            return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
-        }
-        let prefixes = prefixes.map(|prefix| java_string("prefix", prefix)).collect::<Result<Vec<_>>>()?;
-        let count = length("prefixes", prefixes.len())?;
-        let mut raw: Vec<_> = prefixes.iter().map(|prefix| prefix.as_ptr().cast_mut()).collect();
-        // SAFETY: the JVM copies the strings and does not write to them.
-        unsafe { call!(self, SetNativeMethodPrefixes, count, raw.as_mut_ptr()) }
     }
 }
 

@@ -1,9 +1,11 @@
-//! Which bytecode the JVM verifies. It runs the rest on trust, so safe code may not supply that.
+//! Which bytecode the JVM verifies. It runs the rest on trust, so safe code may not supply that, nor what
+//! passes verification and still crashes it.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use jni::objects::JClass;
-use jvmti_classfile::{class_name, superclass_name};
+use jvmti_classfile::{class_name, outline, superclass_name};
 
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, Result, VmKind};
@@ -23,6 +25,7 @@ pub(crate) enum Unverified {
     Renamed,
     SwitchedOff,
     Unknown,
+    Hazard(&'static str),
 }
 
 impl Unverified {
@@ -39,6 +42,7 @@ impl Unverified {
                 "bytecode verification is off (-noverify, -Xverify:none or -XX:-BytecodeVerificationRemote)"
             }
             Self::Unknown => "this JVM does not show whether it verifies bytecode",
+            Self::Hazard(cause) => cause,
         };
         let message = format!("{what}: {cause}; if you can vouch for the code, use the unsafe `{twin}`");
         Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message)
@@ -113,13 +117,63 @@ impl Jvmti {
             }
             ancestor = self.parent_class(class)?;
         }
-        Ok(Ok(()))
+        Ok(self.hazard(Some(class), bytes)?.map(Unverified::Hazard).map_or(Ok(()), Err))
+    }
+
+    /// Why HotSpot could crash on `bytes`, as the next version of `class` or else as a new class.
+    pub(crate) fn hazard(&self, class: Option<&JClass<'_>>, bytes: &[u8]) -> Result<Option<&'static str>> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return Ok(None);
+        }
+        // Old HotSpot also names the class in the hook of another that it loads meanwhile.
+        let class = match (class, class_name(bytes)) {
+            (Some(class), Ok(name)) if self.is_named(class, name)? => class,
+            _ => return Ok(jvmti_classfile::hazard(bytes, None)),
+        };
+        if self.removes_method(class, bytes)? {
+            return Ok(Some("it leaves out a method, which the JVM would free under a call to it"));
+        }
+        let pool =
+            self.constant_pool(class)?.map(|pool| [&pool.count().to_be_bytes(), pool.bytes()].concat());
+        Ok(jvmti_classfile::hazard(bytes, pool.as_deref()))
+    }
+
+    fn is_named(&self, class: &JClass<'_>, name: &[u8]) -> Result<bool> {
+        let signature = self.raw_class_signature(class)?;
+        Ok(without_wrapping(signature.to_bytes()) == without_wrapping(name))
+    }
+
+    /// Only as far as HotSpot would allow it: for a private method, and from JDK 13 on with a flag.
+    fn removes_method(&self, class: &JClass<'_>, bytes: &[u8]) -> Result<bool> {
+        // SAFETY: the flag is a boolean that only the command line sets.
+        let is_allowed = self.version().jdk() < 13
+            || unsafe { self.boolean_flag(c"AllowRedefinitionToAddDeleteMethods") } == Some(true);
+        // No method of an unlinked class has been looked up for a call.
+        if !is_allowed || self.is_unlinked(class) {
+            return Ok(false);
+        }
+        let Ok(outline) = outline(bytes) else { return Ok(false) };
+        let kept: HashSet<_> =
+            outline.methods.iter().map(|method| [method.name, method.descriptor]).collect();
+        for method in self.class_methods(class)? {
+            if self.method_modifiers(method)?.is_private() {
+                let [name, descriptor] = self.method_name_and_descriptor(method)?;
+                if !kept.contains(&[name.to_bytes(), descriptor.to_bytes()]) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 }
 
-/// Takes an internal name or a signature, as JDK 8 does where a class file names its superclass.
+/// Takes an internal name or a signature, as JDK 8 does where a class file names a class.
+fn without_wrapping(class: &[u8]) -> &[u8] {
+    class.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(class)
+}
+
 fn is_of_reflection(class: &[u8]) -> bool {
-    let name = class.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(class);
+    let name = without_wrapping(class);
     name.iter().rposition(|&byte| byte == b'/').is_some_and(|end| REFLECTION_PACKAGES.contains(&&name[..end]))
 }
 

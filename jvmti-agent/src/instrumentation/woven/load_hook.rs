@@ -21,7 +21,7 @@ use crate::instrumentation::hooks::need::Need;
 use crate::instrumentation::hooks::watchable::is_watchable;
 use crate::instrumentation::{HotSpot, lock};
 use crate::syntax::pattern::ClassFacts;
-use crate::{Jvmti, LeftAlone, MethodName, Result};
+use crate::{Error, Jvmti, LeftAlone, MethodName, Result};
 
 /// One class in the hook.
 struct Hook<'a> {
@@ -209,14 +209,16 @@ impl Hook<'_> {
                 Vec::from_iter(left_alone.iter().map(|one| (name(one.name, one.descriptor), one.reason)));
             Ok(((woven > 0).then(|| bytes.into_owned()).or(with_lines), left_alone))
         });
-        let is_visible = match woven {
-            Ok((Some(_), _)) => visibility::sees_probes(self.event, self.probe_class),
+        let is_usable = match &woven {
+            Ok((Some(bytes), _)) => {
+                self.check(bytes).and_then(|()| visibility::sees_probes(self.event, self.probe_class))
+            }
             _ => Ok(true),
         };
         match woven {
-            Ok(_) if !matches!(is_visible, Ok(true)) => {
+            Ok(_) if !matches!(is_usable, Ok(true)) => {
                 lines.give_up();
-                if let Err(error) = is_visible {
+                if let Err(error) = is_usable {
                     // Once the JVM is dead no loader can be asked, which is not worth a message.
                     if !self.backend.jvmti.is_dying() {
                         self.leave_class(error);
@@ -247,6 +249,15 @@ impl Hook<'_> {
                 (Version::default(), None)
             }
         }
+    }
+
+    /// Refuses what HotSpot could crash on, now or when the code is taken out. A batch is checked as a whole.
+    fn check(&self, woven: &[u8]) -> Result<()> {
+        let class = self.event.class_being_redefined();
+        if class.is_some() && (batches::is_running() || read_back::is_reading()) {
+            return Ok(());
+        }
+        self.backend.jvmti.hazard(class, woven)?.map_or(Ok(()), |hazard| Err(Error::msg(hazard)))
     }
 
     fn leave_class(&self, reason: impl ToString) {

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod breakpoints;
+mod hazards;
 #[path = "../../steps.rs"]
 mod steps;
 
@@ -21,7 +22,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "opening" => open_at_each_load(jvmti, env, &class),
         "allocating" => search_while_allocating(jvmti),
         "loading" => search_while_loading(jvmti),
-        other => Err(Error::msg(format!("there is no step {other}"))),
+        other => hazards::take(jvmti, other, &class),
     }
 }
 

@@ -1,0 +1,242 @@
+//! What HotSpot crashes on in a class file that it does not reject.
+//!
+//! In a redefinition it appends the new constants to the class's pool, and then renumbers them throughout the file.
+
+use std::collections::HashSet;
+
+use super::same_code::constant;
+use crate::parse::bytes::Reader;
+use crate::parse::class::Class;
+use crate::parse::instructions::Instruction;
+use crate::parse::limits::{Step, Stop};
+use crate::parse::opcodes::{LDC, LOOKUPSWITCH, TABLESWITCH};
+use crate::parse::pool::{CLASS, DOUBLE, DYNAMIC, FLOAT, INTEGER, INVOKE_DYNAMIC, LONG, Pool, STRING};
+use crate::parse::stack_map::{self, STACK_MAP};
+
+/// HotSpot recurses for each level of an annotation or a dynamic constant, and does not watch its stack.
+const DEEPEST: usize = 64;
+/// Of a method's code, and of a pool's count.
+const LIMIT: usize = u16::MAX as usize;
+/// No jump in code of this length is out of reach, however much of it is widened.
+const SHORT_CODE: usize = 20_000;
+
+const DEEP_ANNOTATION: &str = "an annotation is nested too deeply for the JVM";
+const DEEP_CONSTANT: &str = "a dynamic constant depends on itself, or on too long a chain of others";
+const BAD_STACK_MAP: &str = "a stack map is malformed, which the JVM does not notice in version 50";
+const LONG_METHOD: &str = "a method could outgrow 65,535 bytes when the JVM renumbers its constants";
+const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and has no room for the new ones";
+
+/// Why HotSpot could crash on `class_file`, as a clause. `running` is the pool of the class that it is to replace, if
+/// there is one, and starts with its count.
+///
+/// A malformed file is read up to its fault, at which the JVM rejects it.
+pub fn hazard(class_file: &[u8], running: Option<&[u8]>) -> Option<&'static str> {
+    let class = Class::read(class_file).ok()?;
+    let running = running.and_then(|pool| Pool::read(&mut Reader(pool)).ok());
+    let mut search = Search { class: &class, running, found: None };
+    _ = search.file(&mut Reader(&class_file[class.pool_end..]));
+    search.found
+}
+
+struct Search<'a> {
+    class: &'a Class<'a>,
+    running: Option<Pool<'a>>,
+    found: Option<&'static str>,
+}
+
+impl Search<'_> {
+    fn stop_if(&mut self, is_found: bool, hazard: &'static str) -> Step<()> {
+        self.found = is_found.then_some(hazard);
+        if is_found { Err(Stop::Unfit) } else { Ok(()) }
+    }
+
+    fn file(&mut self, reader: &mut Reader<'_>) -> Step<()> {
+        let _flags_and_names = reader.take(6)?;
+        let _interfaces = reader.list(Reader::u16)?;
+        for _fields_then_methods in 0..2 {
+            reader.list(|reader| reader.take(6).and_then(|_| self.attributes(reader, false)))?;
+        }
+        self.attributes(reader, true)?;
+        let is_full = self.running.as_ref().is_some_and(|running| overflows(&self.class.pool, running));
+        self.stop_if(is_full, FULL_POOL)
+    }
+
+    fn attributes(&mut self, reader: &mut Reader<'_>, of_class: bool) -> Step<()> {
+        for _ in 0..reader.u16()? {
+            let (name, contents) = (self.class.pool.utf8(reader.u16()?)?, reader.block()?);
+            // The JVM ignores an attribute that is out of place, so its faults do not end the search.
+            _ = match name {
+                b"Code" => self.code(contents),
+                b"Record" if of_class => Reader(contents)
+                    .list(|reader| reader.take(4).and_then(|_| self.attributes(reader, false)))
+                    .map(drop),
+                b"BootstrapMethods" if of_class => self.stop_if(
+                    measure_constants(contents, &self.class.pool) == Err(Stop::Unfit),
+                    DEEP_CONSTANT,
+                ),
+                _ => self.stop_if(is_deep_annotation(name, contents), DEEP_ANNOTATION),
+            };
+            if self.found.is_some() {
+                return Err(Stop::Unfit);
+            }
+        }
+        Ok(())
+    }
+
+    fn code(&mut self, contents: &[u8]) -> Step<()> {
+        let (class, mut reader) = (self.class, Reader(contents));
+        if !class.has_known_layout() {
+            return self.stop_if(self.running.is_some() && contents.len() > SHORT_CODE, LONG_METHOD);
+        }
+        let (_sizes, code) = (reader.take(4)?, reader.block()?);
+        let is_long = self.running.as_ref().is_some_and(|running| outgrows(code, &class.pool, running));
+        self.stop_if(is_long, LONG_METHOD)?;
+        // Where the verifier cannot read a stack map, only this version lets it do without.
+        if class.uses_stack_maps() && !class.needs_stack_maps() {
+            let _handlers = reader.list(|reader| reader.take(8))?;
+            for _ in 0..reader.u16()? {
+                let (name, table) = (class.pool.utf8(reader.u16()?)?, reader.block()?);
+                let is_bad = name == STACK_MAP && !table.is_empty() && stack_map::skip(table).is_err();
+                self.stop_if(is_bad, BAD_STACK_MAP)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether the constant may get a new place although the class has one that looks the same. A NaN equals nothing,
+/// and a running pool does not show bootstrap methods.
+fn is_always_new((tag, contents): (u8, &[u8])) -> bool {
+    match tag {
+        FLOAT => Reader(contents).array().is_ok_and(|bits| f32::from_be_bytes(bits).is_nan()),
+        DOUBLE => Reader(contents).array().is_ok_and(|bits| f64::from_be_bytes(bits).is_nan()),
+        _ => matches!(tag, DYNAMIC | INVOKE_DYNAMIC),
+    }
+}
+
+/// Whether the two pools together have more constants than an index can tell apart.
+fn overflows(pool: &Pool<'_>, running: &Pool<'_>) -> bool {
+    if running.count() + pool.count() <= LIMIT {
+        return false;
+    }
+    let known: HashSet<_> = (1..running.count()).flat_map(|index| constant(running, index, false)).collect();
+    let is_known = |index| constant(pool, index, false).is_ok_and(|parts| known.contains(&parts));
+    let added = (1..pool.count()).map(|index| match pool.entry(index) {
+        Some(entry @ (tag @ 1.., _)) if is_always_new(entry) || !is_known(index) => {
+            1 + usize::from(matches!(tag, LONG | DOUBLE))
+        }
+        _ => 0,
+    });
+    running.count() + added.sum::<usize>() > LIMIT
+}
+
+/// Whether the code may not fit once each `ldc` whose constant moves is an `ldc_w`.
+fn outgrows(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> bool {
+    if code.len() <= SHORT_CODE {
+        return false;
+    }
+    let stays = |index| match pool.entry(index) {
+        Some(entry @ (INTEGER | FLOAT | CLASS | STRING, _)) if !is_always_new(entry) => {
+            constant(pool, index, false) == constant(running, index, false)
+        }
+        _ => false,
+    };
+    let (mut loads, mut padding, mut spans) = (0, 0, Vec::new());
+    for instruction in Instruction::all(code) {
+        match *instruction.bytes {
+            [LDC, index] => loads += usize::from(!stays(index.into())),
+            [TABLESWITCH | LOOKUPSWITCH, ..] => padding += 3,
+            [_, high, low] if instruction.is_short_jump() => {
+                spans.push(usize::from(i16::from_be_bytes([high, low]).unsigned_abs()));
+            }
+            _ => {}
+        }
+    }
+    // A jump that no longer reaches grows by up to eight bytes, which may push the next longest out of reach.
+    spans.sort_unstable();
+    let mut growth = loads + padding;
+    while spans.pop_if(|span| *span + growth > i16::MAX as usize).is_some() {
+        growth += 8;
+    }
+    // HotSpot has a quarter to spare for what follows from one `ldc`, and may fail to get more.
+    loads > 0 && (code.len() + growth > LIMIT || growth - loads >= code.len() / 4)
+}
+
+/// `Unfit` if the bootstrap arguments of a dynamic constant lead too deep, as those in a cycle do.
+fn measure_constants(bootstrap_methods: &[u8], pool: &Pool<'_>) -> Step<()> {
+    fn height(method: usize, depth: usize, uses: &[Vec<usize>], known: &mut [Option<usize>]) -> Step<usize> {
+        if depth + known[method].unwrap_or(0) > DEEPEST {
+            return Err(Stop::Unfit);
+        }
+        if let Some(height) = known[method] {
+            return Ok(height);
+        }
+        let mut most = 0;
+        for &used in uses[method].iter().filter(|&&used| used < uses.len()) {
+            most = most.max(1 + height(used, depth + 1, uses, known)?);
+        }
+        Ok(*known[method].insert(most))
+    }
+
+    let method_of = |argument: u16| match pool.entry(argument.into()) {
+        Some((DYNAMIC, contents)) => Reader(contents).size().ok(),
+        _ => None,
+    };
+    let uses = Reader(bootstrap_methods).list(|reader| {
+        let (_handle, arguments) = (reader.u16()?, reader.list(Reader::u16)?);
+        Ok(arguments.into_iter().filter_map(method_of).collect())
+    })?;
+    let mut known = vec![None; uses.len()];
+    (0..uses.len()).try_for_each(|method| height(method, 0, &uses, &mut known).map(drop))
+}
+
+/// The JVM stops reading annotations where they are malformed. It skips the invisible ones, unless a flag keeps them.
+fn is_deep_annotation(attribute: &[u8], contents: &[u8]) -> bool {
+    let is_deep = |read: fn(&mut Reader<'_>) -> Step<()>| read(&mut Reader(contents)) == Err(Stop::Unfit);
+    match attribute.strip_prefix(b"RuntimeVisible").or(attribute.strip_prefix(b"RuntimeInvisible")) {
+        Some(b"Annotations") => is_deep(annotations),
+        Some(b"ParameterAnnotations") => {
+            is_deep(|reader| (0..reader.u8()?).try_for_each(|_| annotations(reader)))
+        }
+        // HotSpot reads those of a record's component as if they had no target.
+        Some(b"TypeAnnotations") => {
+            is_deep(|reader| reader.list(type_annotation).map(drop)) || is_deep(annotations)
+        }
+        _ => attribute == b"AnnotationDefault" && is_deep(|reader| value(reader, 0)),
+    }
+}
+
+fn annotations(reader: &mut Reader<'_>) -> Step<()> {
+    reader.list(|reader| annotation(reader, 0)).map(drop)
+}
+
+fn type_annotation(reader: &mut Reader<'_>) -> Step<()> {
+    let target = match reader.u8()? {
+        0x13..=0x15 => 0,
+        0x00 | 0x01 | 0x16 => 1,
+        0x10..=0x12 | 0x17 | 0x42..=0x46 => 2,
+        0x47..=0x4b => 3,
+        0x40 | 0x41 => 6 * reader.size()?,
+        _ => return Err(Stop::Malformed("an annotation has an unknown target")),
+    };
+    reader.take(target)?;
+    let path = reader.u8()?;
+    reader.take(2 * usize::from(path))?;
+    annotation(reader, 0)
+}
+
+fn annotation(reader: &mut Reader<'_>, depth: usize) -> Step<()> {
+    let _type = reader.u16()?;
+    reader.list(|reader| reader.u16().and_then(|_name| value(reader, depth))).map(drop)
+}
+
+fn value(reader: &mut Reader<'_>, depth: usize) -> Step<()> {
+    match reader.u8()? {
+        _ if depth > DEEPEST => Err(Stop::Unfit),
+        b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' | b's' | b'c' => reader.take(2).map(drop),
+        b'e' => reader.take(4).map(drop),
+        b'@' => annotation(reader, depth + 1),
+        b'[' => reader.list(|reader| value(reader, depth + 1)).map(drop),
+        _ => Err(Stop::Malformed("an annotation has a value of an unknown kind")),
+    }
+}

@@ -1,0 +1,224 @@
+//! Class files and prefixes that HotSpot accepts, and that would crash it in a redefinition.
+
+use std::fs;
+
+use jvmti_tests::{Java, Output, Scratch, is_skipped_before, jdk, platform};
+
+const LDC: u8 = 0x12;
+const POP: u8 = 0x57;
+const RETURN: u8 = 0xb1;
+/// The first constant after those that each class has.
+const FIRST: u8 = 13;
+
+/// The class `T`, with `public static void go()`.
+#[derive(Clone, Default)]
+struct File {
+    major: usize,
+    constants: Vec<Vec<u8>>,
+    /// What `go` does before it returns.
+    code: Vec<u8>,
+    /// Of the last method.
+    stack_map: Option<Vec<u8>>,
+    has_private_method: bool,
+    /// The constant of its name, and its contents.
+    attribute: Option<(usize, Vec<u8>)>,
+}
+
+fn u16s<const N: usize>(values: [usize; N]) -> Vec<u8> {
+    values.map(|value| u16::try_from(value).unwrap().to_be_bytes()).concat()
+}
+
+fn text(text: &str) -> Vec<u8> {
+    [&[1][..], &u16s([text.len()]), text.as_bytes()].concat()
+}
+
+fn attributes(only: Option<(usize, Vec<u8>)>) -> Vec<u8> {
+    only.map_or(u16s([0]), |(name, contents)| {
+        [u16s([1, name]), (contents.len() as u32).to_be_bytes().into(), contents].concat()
+    })
+}
+
+impl File {
+    /// With these numbers as constants. It loads the first.
+    fn with_numbers(numbers: std::ops::Range<i32>) -> Self {
+        let constants = numbers.map(|number| [&[3][..], &number.to_be_bytes()].concat()).collect();
+        Self { major: 52, constants, code: vec![LDC, FIRST, POP], ..Self::default() }
+    }
+
+    /// It has so many constants that a new one is out of the reach of `ldc`.
+    fn plain() -> Self {
+        Self::with_numbers(0..300)
+    }
+
+    fn longest(mut self) -> Self {
+        self.code.resize(65_534, 0);
+        self
+    }
+
+    fn with_stack_map(table: &[u8]) -> Self {
+        Self { major: 50, stack_map: Some(table.into()), ..Self::with_numbers(-1..0) }
+    }
+
+    fn with_annotation(depth: usize) -> Self {
+        let contents = [u16s([1, 1, 1, 1]), [b'[', 0, 1].repeat(depth), vec![b's', 0, 1]].concat();
+        Self { attribute: Some((9, contents)), ..Self::with_numbers(-1..0) }
+    }
+
+    /// With a dynamic constant, which is `FIRST + 5`, whose bootstrap method gets that constant.
+    fn with_bootstrap_argument(argument: u8) -> Self {
+        let pair = |tag, first, second| vec![tag, 0, first, 0, second];
+        let mut file = Self { major: 55, ..Self::with_numbers(0..1) };
+        file.constants.extend([pair(12, 5, 6), pair(10, 2, FIRST + 1), vec![15, 6, 0, FIRST + 2]]);
+        file.constants.extend([pair(12, 5, 12), pair(17, 0, FIRST + 4)]);
+        Self { attribute: Some((10, u16s([1, (FIRST + 3).into(), 1, argument.into()]))), ..file }
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let method = |flags, name, code: &[u8], table: Option<Vec<u8>>| {
+            let start = [&u16s([1, 0, 0, code.len() + 1]), code, &[RETURN, 0, 0]].concat();
+            let code = [start, attributes(table.map(|table| (8, table)))].concat();
+            [u16s([flags, name, 6]), attributes(Some((7, code)))].concat()
+        };
+        let texts = [
+            "go",
+            "()V",
+            "Code",
+            "StackMapTable",
+            "RuntimeVisibleAnnotations",
+            "BootstrapMethods",
+            "own",
+            "I",
+        ];
+        [
+            u16s([0xcafe, 0xbabe, 0, self.major, usize::from(FIRST) + self.constants.len()]),
+            [text("T"), vec![7, 0, 1], text("java/lang/Object"), vec![7, 0, 3]].concat(),
+            texts.map(text).concat(),
+            self.constants.concat(),
+            u16s([0x21, 2, 4, 0, 0, 1 + usize::from(self.has_private_method)]),
+            method(0x9, 5, &self.code, self.stack_map.clone().filter(|_| !self.has_private_method)),
+            method(0xa, 11, &[], self.stack_map.clone()).repeat(self.has_private_method.into()),
+            attributes(self.attribute.clone()),
+        ]
+        .concat()
+    }
+}
+
+/// The steps name the files.
+fn run(java: Java, files: &[(&str, File)], steps: &[&str]) -> Output {
+    let scratch = Scratch::new();
+    for (name, file) in files {
+        fs::write(scratch.path().join(name), file.bytes()).unwrap();
+    }
+    java.env("FILES", platform().path(scratch.path())).args(steps).run()
+}
+
+fn harmed() -> Java {
+    Java::program("redefinition/Harmed").agent("redefinition", "")
+}
+
+#[track_caller]
+fn assert_outcomes(output: &Output, step: &str, expected: &[&str]) {
+    let lines = output.after(&format!("{step}: "));
+    let is_right = lines.iter().zip(expected).all(|(line, expected)| line.contains(expected));
+    assert!(lines.len() == expected.len() && is_right, "{step}\n{output}");
+}
+
+/// `bad` is refused as new bytes and as a hook's answer, and `good` is not.
+#[track_caller]
+fn assert_only_good_replaces(java: Java, [old, bad, good]: [File; 3], cause: &str) {
+    let steps = ["define old", "redefine bad", "answer bad", "retransform", "unsubscribe", "redefine good"];
+    let output = run(java, &[("old", old), ("bad", bad), ("good", good)], &steps);
+    assert_outcomes(&output, "redefine bad", &[cause]);
+    assert_outcomes(&output, "hook bad", &[cause]);
+    output.assert_line("retransform: done").assert_line("redefine good: done");
+}
+
+#[test]
+fn a_method_of_the_greatest_length_is_taken_only_if_its_constants_stay() {
+    let files = [File::plain(), File::with_numbers(-1..0).longest(), File::plain().longest()];
+    assert_only_good_replaces(harmed(), files, "could outgrow 65,535 bytes");
+}
+
+#[test]
+fn a_stack_map_that_the_verifier_ignores_may_be_wrong_but_not_malformed() {
+    let files =
+        [File::plain(), File::with_stack_map(&[0, 2, 60, 64, 99]), File::with_stack_map(&[0, 1, 248, 0, 2])];
+    assert_only_good_replaces(harmed(), files, "a stack map is malformed");
+}
+
+#[test]
+fn the_constants_of_all_versions_must_fit_in_one_pool() {
+    let files =
+        [File::with_numbers(0..33_000), File::with_numbers(-33_000..0), File::with_numbers(0..33_001)];
+    assert_only_good_replaces(harmed(), files, "no room for the new ones");
+}
+
+#[test]
+fn an_annotation_is_not_nested_deeper_than_the_stack_allows() {
+    let files = [File::plain(), File::with_annotation(200_000), File::with_annotation(20)];
+    assert_only_good_replaces(harmed(), files.clone(), "nested too deeply");
+    let [old, bad, _] = files;
+    let output = run(harmed(), &[("old", old), ("bad", bad)], &["answer bad", "define old"]);
+    assert_outcomes(&output, "hook bad", &["nested too deeply"]);
+}
+
+#[test]
+fn no_method_is_removed() {
+    let with_method = File { has_private_method: true, ..File::plain() };
+    let flags = ["-XX:-PrintWarnings", "-XX:+AllowRedefinitionToAddDeleteMethods"];
+    let java = || if jdk().version() < 13 { harmed() } else { harmed().options(flags) };
+    assert_only_good_replaces(
+        java(),
+        [with_method.clone(), File::plain(), with_method.clone()],
+        "leaves out a method",
+    );
+    let steps = ["answer more", "define old", "unsubscribe", "retransform"];
+    let output = run(java(), &[("old", File::plain()), ("more", with_method)], &steps);
+    assert_outcomes(&output, "retransform", &["leaves out a method"]);
+}
+
+#[test]
+fn a_class_is_not_retransformed_to_original_bytes_that_no_longer_fit() {
+    let files = [("long", File::with_numbers(-1..0).longest()), ("other", File::plain())];
+    let steps = ["define long", "retransform", "answer other", "define long", "unsubscribe", "retransform"];
+    assert_outcomes(&run(harmed(), &files, &steps), "retransform", &["done", "could outgrow 65,535 bytes"]);
+}
+
+#[test]
+fn a_class_whose_dynamic_constant_depends_on_itself_is_left_as_it_is() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let files =
+        [("good", FIRST), ("bad", FIRST + 5)].map(|(name, at)| (name, File::with_bootstrap_argument(at)));
+    let steps = ["define good", "retransform", "define bad", "retransform", "redefine bad", "weave"];
+    let output = run(harmed(), &files, &steps);
+    assert_outcomes(&output, "retransform", &["done", "depends on itself"]);
+    assert_outcomes(&output, "redefine bad", &["depends on itself"]);
+    output.assert_contains("not watched: T: cannot retransform T: a dynamic constant depends on itself");
+}
+
+#[test]
+fn a_class_that_could_not_be_restored_is_not_woven_as_it_loads() {
+    let files = [("bad", File { has_private_method: true, ..File::with_stack_map(&[0, 2, 60, 64, 99]) })];
+    run(harmed(), &files, &["weave", "define bad", "unsubscribe"])
+        .assert_contains("not watched: T: a stack map is malformed")
+        .assert_line("unsubscribe: done");
+}
+
+#[test]
+fn no_prefix_makes_a_native_method_stand_for_one_of_the_jdk_or_of_another_kind() {
+    let refused =
+        ["prefix my", "prefix _", "prefixes a_ a", "bind my_hashCode", "bind my_own", "bind b_wrapped"];
+    let others = ["prefix $$my", "prefix my_", "bind myhashCode", "retransform"];
+    let wrapped = ["take Wrapper", "bind my_hashCode", "retransform", "hash"];
+    let output = run(harmed(), &[], &[&["take Heir"][..], &refused, &others, &wrapped].concat());
+    for step in &refused[..3] {
+        assert_outcomes(&output, step, &["set_native_method_prefixes_unchecked"]);
+    }
+    assert_outcomes(&output, "bind my_hashCode", &["would stand for java.lang.Object.hashCode", "done"]);
+    assert_outcomes(&output, "bind my_own", &["would stand for Harmed$Base.own"]);
+    assert_outcomes(&output, "bind b_wrapped", &["would stand for Harmed$Base.a_wrapped"]);
+    others[..3].iter().for_each(|step| assert_outcomes(&output, step, &["done"]));
+    output.assert_line("hashes false 7");
+}

@@ -1,0 +1,61 @@
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+
+/** Defines the class `T` from files, and has the agent `redefinition` take the other steps on the latest. */
+public class Harmed {
+    static class Definer extends ClassLoader {
+        Class<?> define(byte[] bytes) {
+            return defineClass("T", bytes, 0, bytes.length);
+        }
+    }
+
+    static class Base {
+        native int own();
+
+        native int a_wrapped();
+
+        int wrapped() {
+            return a_wrapped();
+        }
+    }
+
+    static class Heir extends Base {
+        native int my_hashCode();
+
+        native int myhashCode();
+
+        static native int my_own();
+
+        static native int b_wrapped();
+    }
+
+    /** As an agent leaves a class whose `hashCode` was native. */
+    @SuppressWarnings("overrides")
+    static class Wrapper {
+        native int my_hashCode();
+
+        @Override
+        public int hashCode() {
+            return my_hashCode();
+        }
+    }
+
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
+        Class<?> subject = Heir.class;
+        for (String step : args) {
+            if (step.startsWith("define ")) {
+                subject = new Definer().define(Files.readAllBytes(Paths.get(System.getenv("FILES"), step.substring(7))));
+                Method go = subject.getMethod("go");
+                go.invoke(null);
+            } else if (step.startsWith("take ")) {
+                subject = Class.forName("Harmed$" + step.substring(5));
+            } else if (step.equals("hash")) {
+                System.out.print("hashes " + (new Object().hashCode() == 7) + " " + new Wrapper().hashCode() + "\n");
+            } else {
+                Redefined.run(step, subject);
+            }
+        }
+    }
+}
