@@ -14,7 +14,7 @@ use crate::{Error, ErrorCode, MethodId, Result, VmKind};
 /// At a redefinition HotSpot recurses for each, and may try every subset of them. An empty one fits any name.
 const MAX_PREFIXES: usize = 16;
 
-/// No native method of the JDK has a name that is such a prefix and the name of another.
+/// With such a prefix, no native method of the JDK leads to another.
 fn is_marked(prefix: &[u8]) -> bool {
     prefix.contains(&b'$') || prefix.iter().skip(1).any(|&byte| byte == b'_')
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
+use std::sync::OnceLock;
 
 use jni::objects::JClass;
 use jvmti_classfile::{class_name, outline, superclass_name};
@@ -145,9 +146,11 @@ impl Jvmti {
 
     /// Only as far as HotSpot would allow it: for a private method, and from JDK 13 on with a flag.
     fn removes_method(&self, class: &JClass<'_>, bytes: &[u8]) -> Result<bool> {
-        // SAFETY: the flag is a boolean that only the command line sets.
-        let is_allowed = self.version().jdk() < 13
-            || unsafe { self.boolean_flag(c"AllowRedefinitionToAddDeleteMethods") } == Some(true);
+        static FLAG: OnceLock<Option<bool>> = OnceLock::new();
+
+        // SAFETY: it is a boolean that only the command line sets.
+        let flag = || unsafe { self.boolean_flag(c"AllowRedefinitionToAddDeleteMethods") };
+        let is_allowed = self.version().jdk() < 13 || *FLAG.get_or_init(flag) == Some(true);
         // No method of an unlinked class has been looked up for a call.
         if !is_allowed || self.is_unlinked(class) {
             return Ok(false);
