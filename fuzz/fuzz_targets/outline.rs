@@ -2,10 +2,11 @@
 #![no_main]
 
 use jvmti_classfile::{
-    ParameterNames, RunningMethod, has_same_code, is_init_call, outline, with_parameter_names,
+    ParameterNames, RunningMethod, has_same_code, hazard, is_init_call, outline, with_parameter_names,
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = hazard(bytes, bytes.get(8..));
     let Ok(class) = outline(bytes) else { return };
     let names = class.methods.iter().map(|method| ParameterNames {
         method: method.name.to_vec(),
