@@ -20,3 +20,16 @@ fn a_class_is_retransformed_while_another_thread_redefines_it() {
         assert!(result == "ok" || result.starts_with("another thread is redefining"), "{output}");
     }
 }
+
+#[test]
+fn three_threads_retransform_a_class_whose_saved_bytes_the_first_frees() {
+    run("twice").assert_line("retransformed: ok");
+}
+
+#[test]
+fn no_breakpoint_is_set_in_a_class_that_another_library_is_retransforming() {
+    let java = Java::program("rivals/Rivals").agent("rivals", "").agent("second_rival", "");
+    let output = java.arg("once").run();
+    output.assert_line("other thread: Err(Error(\"another thread is redefining the method's class\"))");
+    output.assert_line("same thread: Ok(())");
+}

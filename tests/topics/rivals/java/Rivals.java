@@ -48,7 +48,7 @@ public class Rivals {
             linkWhileLoading();
         } else {
             Woven.call();
-            run("race", classFile());
+            run(args[0], classFile());
         }
     }
 }
