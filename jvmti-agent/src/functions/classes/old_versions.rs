@@ -56,14 +56,17 @@ impl History {
 fn layout(code: &[u8]) -> Layout {
     let mut hasher = DefaultHasher::new();
     for start in instruction_starts(code) {
-        // HotSpot rewrites the opcode of `ldc` and `ldc_w` by the kind of their constant.
+        // HotSpot rewrites the opcode of `ldc` and `ldc_w` by the kind of their constant, and that of `invokevirtual`
+        // and `invokespecial` if they call a method handle.
         let length = match code[start] {
             0x12 => 2,
-            0x13 => 3,
+            0x13 | 0xb6 | 0xb7 => 3,
             _ => 1,
         };
         (start, code.get(start..start + length)).hash(&mut hasher);
     }
+    // That of `lookupswitch` goes by its length, which for the last instruction no start shows.
+    code.len().hash(&mut hasher);
     hasher.finish()
 }
 
