@@ -1,6 +1,7 @@
 //! Every test that starts a JVM. They share one binary, because linking takes longer than most tests.
 
 mod alloc;
+mod breakpoints;
 mod callers;
 mod cargo_jvmti;
 mod classes;

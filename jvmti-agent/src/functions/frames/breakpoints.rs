@@ -46,8 +46,8 @@ impl Jvmti {
         if location != 0 && self.vm_kind() != VmKind::Art {
             self.check_instruction(method, location, checked)?;
         }
-        // SAFETY: the id is valid while its class is held, and the claim keeps an instruction at the location.
-        unsafe { call!(self, SetBreakpoint, method.as_raw(), location) }
+        // SAFETY: the class is held, and the claim keeps an instruction at the location.
+        unsafe { self.set_counted_breakpoint(method, location, redefinitions != Some(0)) }
     }
 
     pub(crate) fn uninstall_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {

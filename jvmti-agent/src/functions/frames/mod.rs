@@ -6,6 +6,7 @@ pub(crate) mod callers;
 mod checks;
 pub(crate) mod guards;
 pub(crate) mod handlers;
+mod method_counters;
 pub(crate) mod result_keeper;
 pub(crate) mod returns;
 pub(crate) mod stacks;

@@ -20,6 +20,9 @@ impl Jvmti {
     ///
     /// On HotSpot, a `getfield` or `putfield` is refused once the class or a superclass has been redefined. So is a
     /// method that one redefinition left as it was and a later one changed.
+    ///
+    /// The first breakpoint in a method takes some of HotSpot's metaspace. If that is nearly due for a collection, this
+    /// collects garbage, and is an error if there is still no room.
     pub fn set_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
         self.0.detaching.clear_breakpoints.set(clear_all);
         // The keeper must not begin after a detach has ended it.
