@@ -49,6 +49,8 @@ public class Midst {
         isSlow = true;
         for (int i = 0; i < 3; i++) start(() -> { while (true) sum += withNode(sum); });
         run("sample", null);
+        // The new interval holds from the next sample on.
+        for (int i = 0; i < 10; i++) sum += new byte[1 << 20].hashCode();
         for (int i = 0; i < 20; i++) {
             run("walk", null);
             sleep(10);
@@ -65,12 +67,12 @@ public class Midst {
     }
 
     /** Each of three threads takes the step on short-lived ones. */
-    static void raceWithEnds(String step, int rounds) throws Exception {
+    static void raceWithEnds(String step, int rounds, int longest) throws Exception {
         Thread[] racers = new Thread[3];
         for (int i = 0; i < racers.length; i++) {
             racers[i] = start(() -> {
                 for (int round = 0; round < rounds; round++) {
-                    int length = round * 37 % 20_000;
+                    int length = round * 37 % longest;
                     run(step, start(() -> { for (int n = 0; n < length; n++) sum++; }));
                 }
             });
@@ -94,8 +96,8 @@ public class Midst {
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
             case "dead": run("dead", Node.class); break;
-            case "count": raceWithEnds("count", 1000); recurse(3000); break;
-            default: raceWithEnds(args[0], 300);
+            case "count": raceWithEnds("count", 1000, 20_000); recurse(3000); break;
+            default: raceWithEnds(args[0], 1000, 2000);
         }
         System.out.print("done\n");
     }
