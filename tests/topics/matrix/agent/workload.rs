@@ -249,9 +249,9 @@ fn fetch(jvmti: &Jvmti, env: &mut Env<'_>, dice: &Dice) -> Result<()> {
     for name in [jni_str!("java/lang/Class"), jni_str!("[I")] {
         let class = env.find_class(name)?;
         let (mut seen, mut left, chosen) = (0, 100, dice.below(16));
-        jvmti.iterate_through_heap(HeapQuery::new().class(&class), |item| {
+        let mut pick = |item: HeapItem<'_>| {
             seen += 1;
-            if let HeapItem::Object(object) = item
+            if let HeapItem::Object(object) | HeapItem::Reference { object, .. } = item
                 && object.tag() == 0
                 && (seen % 16 == chosen || object.size() > 4096)
             {
@@ -259,7 +259,15 @@ fn fetch(jvmti: &Jvmti, env: &mut Env<'_>, dice: &Dice) -> Result<()> {
                 object.set_tag(FETCHED);
             }
             if left > 0 { Walk::Continue } else { Walk::Abort }
-        })?;
+        };
+        let query = HeapQuery::new().class(&class);
+        match jvmti.iterate_through_heap(query, &mut pick) {
+            // Under some collectors an iteration gives no first tag.
+            Err(error) if error.code() == Some(jvmti_agent::ErrorCode::NOT_AVAILABLE) => {
+                jvmti.follow_references(None, query, pick)
+            }
+            iterated => iterated,
+        }?;
         let mut found = jvmti.objects_with_tags(env, &[FETCHED])?;
         found.iter().try_for_each(|(object, _)| jvmti.set_tag(object, 0))?;
         dice.shuffle(&mut found);

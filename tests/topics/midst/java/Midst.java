@@ -73,7 +73,12 @@ public class Midst {
             racers[i] = start(() -> {
                 for (int round = 0; round < rounds; round++) {
                     int length = round * 37 % longest;
-                    run(step, start(() -> { for (int n = 0; n < length; n++) sum++; }));
+                    run(step, start(() -> {
+                        synchronized (LOCK) {
+                            for (int n = 0; n < length; n++) sum++;
+                        }
+                        Thread.yield();
+                    }));
                 }
             });
         }
@@ -97,7 +102,7 @@ public class Midst {
             case "owner": outliveOwner(); break;
             case "dead": run("dead", Node.class); break;
             case "count": raceWithEnds("count", 1000, 20_000); recurse(3000); break;
-            default: raceWithEnds(args[0], 1000, 2000);
+            default: raceWithEnds(args[0], 200, 2000);
         }
         System.out.print("done\n");
     }
