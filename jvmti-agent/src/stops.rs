@@ -34,7 +34,7 @@ impl Jvmti {
     ///
     /// | A thread that | Is stopped |
     /// |---|---|
-    /// | Makes this call | Anywhere but in `Exception`, a class event or one for a contended monitor |
+    /// | Makes this call | Anywhere but in `Exception`, a `MethodExit` by an exception, a class event or one for a contended monitor |
     /// | Has suspended itself | In an execution event, such as `Breakpoint` |
     /// | Another has suspended | Where it sleeps, waits or is parked |
     /// | Sleeps, waits or is parked | There. It is suspended for the check, which is an error while another agent, such as a debugger, has `can_suspend`. |
@@ -42,7 +42,8 @@ impl Jvmti {
     /// | Is blocked on a monitor | As soon as it has the monitor, unless the agent is detached first. The call does not wait for that. |
     /// | Is virtual | Only in an execution event, or in a native method of the application that makes this call |
     ///
-    /// Inside a `try` or `synchronized` block, only an instruction that could itself throw is harmless. HotSpot has
+    /// Inside a `try` or `synchronized` block, only an instruction that could itself throw is harmless, so a loop of
+    /// arithmetic on local variables is not stopped there. HotSpot has
     /// single steps only if an agent has taken them, or `can_signal_thread`, at start-up. A thread that waits inside
     /// `with_jni` gets the exception there, as an error. Of two stops at once, only one may arrive.
     ///

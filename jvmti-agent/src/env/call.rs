@@ -11,7 +11,7 @@ macro_rules! call {
     ($jvmti:expr, $function:ident $(, $arg:expr)* $(,)?) => {{
         let jvmti: &$crate::Jvmti = $jvmti;
         let info = &$crate::sys::functions::$function;
-        let _reallocating = info.reallocates.then(|| $crate::env::thread_flags::ThreadFlag::Reallocating.enter());
+        let _reallocating = info.reallocates.then(|| $crate::env::thread_flags::ThreadFlag::Allocating.enter());
         // An older JVM's table may end before the slot, so it is read only once the function is admitted.
         match jvmti.admit(info).map(|env| (env, (**env).$function)) {
             Ok((env, Some(function))) => jvmti.check(info, function(env $(, $arg)*)),

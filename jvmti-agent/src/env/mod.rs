@@ -30,6 +30,7 @@ pub(crate) mod objects;
 pub(crate) mod panic_hook;
 pub(crate) mod pending;
 pub(crate) mod polling;
+mod popped_arguments;
 pub(crate) mod references;
 pub(crate) mod registry;
 pub(crate) mod relays;

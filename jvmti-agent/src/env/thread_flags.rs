@@ -46,8 +46,8 @@ pub(crate) enum ThreadFlag {
     DefersStop = 16384,
     /// In `MonitorWaited`. The thread is still in its wait, and Java that took a lock or waited would disturb that.
     Waking = 32768,
-    /// In a function that allocates the objects which compiled code has done without, while other threads wait for it.
-    Reallocating = 65536,
+    /// In a call that allocates while other threads wait for it, or between a check and what that was for.
+    Allocating = 65536,
 }
 
 /// Restores the previous state when dropped.

@@ -33,6 +33,7 @@ pub use self::sampled::{SampleFailure, StackSampled};
 use self::sealed::{Sealed, TakesParameters, View};
 use self::show::Shown;
 use crate::env::memory::slice;
+use crate::functions::classes::redefinition_lock::RedefinitionLock;
 pub use crate::instrumentation::hooks::events::{
     ExceptionCaught, FieldRead, FieldWritten, LineReached, LocationMoved, MethodEntered, MethodExited,
     MethodUnwound,
@@ -161,17 +162,17 @@ impl ResourceExhausted {
     }
 }
 
-/// Whether `E` comes from inside one of our calls that holds up other threads, so that a handler could wait for ever.
+/// Whether `E` comes from inside one of our calls that a handler must not interrupt.
 #[inline(always)]
 pub(crate) fn is_withheld<E: Event>() -> bool {
     matches!(E::ID, EventId::SAMPLED_OBJECT_ALLOC | EventId::RESOURCE_EXHAUSTED)
-        && ThreadFlag::Reallocating.is_current()
+        && ThreadFlag::Allocating.is_current()
 }
 
 /// Marks the thread with what it may do during `E`.
 #[inline(always)]
 pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option<FlagGuard> {
-    let defers_stop = defers_stop(E::ID);
+    let defers_stop = defers_stop(E::ID) || (is_slow && is_unwinding(event));
     let flag = match (E::INFO.is_restricted(), E::INFO.has_jni()) {
         (true, _) => Some(ThreadFlag::Restricted),
         (false, false) => Some(ThreadFlag::NoJni),
@@ -193,6 +194,22 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
         (false, true) => None,
     };
     Some(enter_event(flag, defers_stop))
+}
+
+/// After an exception from that event, HotSpot unwinds the frame anew and sends it again.
+fn is_unwinding(event: &dyn Any) -> bool {
+    event.downcast_ref().is_some_and(MethodExit::was_popped_by_exception)
+}
+
+/// Keeps a class as it is while HotSpot, in the middle of `E`, has one of its methods where a redefinition would miss it.
+#[inline(always)]
+pub(crate) fn pin_class<E: Event>(jvmti: &Jvmti, event: &E) -> Option<RedefinitionLock> {
+    let event: &dyn Any = event;
+    match (event.downcast_ref::<NativeMethodBind>(), event.downcast_ref::<SampledObjectAlloc>()) {
+        (Some(bind), _) => jvmti.pin_for_binding(bind.method()),
+        (_, Some(allocation)) if jvmti.version().jdk() >= 23 => jvmti.pin_for_array_class(allocation.class()),
+        _ => None,
+    }
 }
 
 const fn is_for_field(event: EventId) -> bool {

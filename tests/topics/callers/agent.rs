@@ -145,6 +145,7 @@ fn pop_once(event: &FieldModification) -> Result<()> {
         return Ok(());
     }
     let (jvmti, thread) = (event.jvmti().clone(), event.jvmti().global_ref(event.thread())?);
+    jvmti.add_capabilities(Capabilities::POP_FRAME)?;
     std::thread::spawn(move || {
         jvmti.with_jni(|_| {
             while !jvmti.thread_state(&thread)?.is_suspended() {
@@ -197,7 +198,10 @@ impl Agent for Callers {
                 jvmti.subscribe(watch_reads)?.keep();
                 jvmti.subscribe(look_after_entry)?.keep();
             }
-            Some("pop") => {
+            Some("pop" | "pop_late") => {
+                if role == Some("pop_late") {
+                    jvmti.relinquish_capabilities(Capabilities::POP_FRAME)?;
+                }
                 jvmti.subscribe(watch_cue)?.keep();
                 jvmti.subscribe(pop_once)?.keep();
             }

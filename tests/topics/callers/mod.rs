@@ -88,6 +88,19 @@ fn a_call_through_a_method_handle_is_not_repeated() {
 }
 
 #[test]
+fn a_call_is_not_repeated_where_a_collection_could_lose_its_arguments() {
+    let assert_refused = |output: Output, is_refused: bool| match is_refused {
+        true => _ = output.assert_contains("a collection could lose its arguments").assert_line("calls 1"),
+        false => _ = output.assert_line("pop: ok").assert_line("calls 2"),
+    };
+    assert_refused(run("pop", "argument"), false);
+    assert_refused(run("pop", "locked"), jdk().version() < 17);
+    assert_refused(run("pop_late", "plain"), false);
+    assert_refused(run("pop_late", "argument"), jdk().version() >= 16);
+    assert_refused(program("pop_late", "argument").option("-XX:-EliminateAllocations").run(), false);
+}
+
+#[test]
 fn a_call_on_a_virtual_thread_is_not_repeated() {
     if !is_skipped_before(21) {
         run("pop", "virtual").assert_contains("it is on a virtual thread").assert_line("calls 1");

@@ -8,8 +8,9 @@ use std::fmt::Debug;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use jvmti_agent::jni::Env;
+use jvmti_agent::jni::objects::JThrowable;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{HeapItem, HeapObject, HeapQuery, RawMonitor, Walk, running};
+use jvmti_agent::{HeapItem, HeapObject, HeapQuery, MethodId, RawMonitor, Walk, running};
 
 const PROGRAM: &str = "Midst";
 
@@ -25,6 +26,13 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.subscribe(Allocations)?.keep();
             jvmti.set_heap_sampling_interval(0)?;
         }
+        "bind" => jvmti.subscribe(retransform_when_bound)?.keep(),
+        "array" => {
+            jvmti.subscribe(retransform_object)?.keep();
+            jvmti.set_heap_sampling_interval(0)?;
+        }
+        "full" => break_when_full(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
+        "unwind" => jvmti.subscribe_thread(&JThread::null(), stop_when_unwinding)?.keep(),
         "walk" => walk(jvmti)?,
         "forget" => std::mem::forget(jvmti.local_storage::<RawMonitor<()>>()?.lock()?),
         "dead" => {
@@ -50,6 +58,50 @@ fn on_thread(jvmti: &Jvmti, step: &str, thread: &JThread<'_>) -> Result<()> {
 fn after_wait(event: &MonitorWaited) {
     show("JNI", event.with_jni(|_| Ok(())));
     show("monitor", event.jvmti().object_class_name(event.object()));
+}
+
+fn retransform_when_bound(event: &NativeMethodBind) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.method_name(event.method())?.class() != "java.util.zip.Adler32" {
+        return Ok(());
+    }
+    jvmti.with_jni(|env| {
+        show("own", jvmti.retransform_classes(&[&jvmti.method_declaring_class(env, event.method())?]));
+        show("other", jvmti.retransform_classes(&[&env.find_class(jni_str!("java/util/BitSet"))?]));
+        Ok(())
+    })
+}
+
+fn retransform_object(event: &SampledObjectAlloc) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.class_name(event.class())? != "java.lang.Class" {
+        return Ok(());
+    }
+    event.with_jni(|env| {
+        show("object", jvmti.retransform_classes(&[&env.find_class(jni_str!("java/lang/Object"))?]));
+        Ok(())
+    })
+}
+
+/// Looking at metaspace allocates, which would cause the event again.
+fn break_when_full(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    let is_it = |method: &MethodId| jvmti.method_name(*method).is_ok_and(|name| name.name() == "unwind");
+    let unused = jvmti.class_methods(class)?.into_iter().find(is_it).context("there is no such method")?;
+    let set = move |event: &ResourceExhausted| show("set", event.jvmti().set_breakpoint(unused, 0));
+    jvmti.subscribe(set).map(Subscription::keep)
+}
+
+fn stop_when_unwinding(event: &MethodExit) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.method_name(event.method())?.name() != "unwind" {
+        return Ok(());
+    }
+    let error = event.with_jni(|env| {
+        let error = env.new_object(jni_str!("java/lang/Error"), jni_sig!("()V"), &[])?;
+        jvmti.global_ref(&env.cast_local::<JThrowable<'_>>(error)?)
+    })?;
+    show("stop", jvmti.stop_thread(event.thread(), &error));
+    Ok(())
 }
 
 fn walk(jvmti: &Jvmti) -> Result<()> {
@@ -102,7 +154,14 @@ struct Midst;
 impl Agent for Midst {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
-        jvmti.add_capabilities(Capabilities::TAG_OBJECTS | Capabilities::GENERATE_SINGLE_STEP_EVENTS)?;
+        jvmti.add_capabilities(
+            Capabilities::TAG_OBJECTS
+                | Capabilities::GENERATE_SINGLE_STEP_EVENTS
+                | Capabilities::GENERATE_BREAKPOINT_EVENTS
+                | Capabilities::GENERATE_METHOD_EXIT_EVENTS
+                | Capabilities::RETRANSFORM_CLASSES
+                | Capabilities::SIGNAL_THREAD,
+        )?;
         jvmti.set_local_storage(jvmti.raw_monitor("forgotten", ())?)?;
         Ok(Self)
     }

@@ -53,3 +53,28 @@ fn single_steps_come_on_while_a_thread_ends() {
     run("step", &[]);
     run("steps", &[]);
 }
+
+const IN_USE: &str = "this thread is in an event during which the JVM has a method of one of the classes";
+
+#[test]
+fn a_class_is_not_changed_while_one_of_its_methods_is_bound() {
+    run("bind", &[]).assert_line(&format!("own: {IN_USE}")).assert_line("other: ()");
+}
+
+#[test]
+fn object_is_not_changed_while_an_array_class_is_made() {
+    if !is_skipped_before(23) {
+        run("array", &[]).assert_line(&format!("object: {IN_USE}"));
+    }
+}
+
+#[test]
+fn a_first_breakpoint_can_be_set_when_the_heap_is_full() {
+    assert_eq!(run("full", &["-Xmx16m", "-XX:+UseSerialGC"]).after("set: "), ["()"]);
+}
+
+#[test]
+fn a_thread_does_not_stop_itself_while_a_frame_unwinds() {
+    let output = run("unwind", &[]);
+    assert!(matches!(output.after("stop: ")[..], [one] if one.contains("cannot be stopped")), "{output}");
+}

@@ -36,6 +36,9 @@ impl Jvmti {
     /// - Its constants and those of the class's earlier versions are more than 65,535.
     /// - It has a malformed stack map, or annotations or dynamic constants that are nested more than 64 deep.
     ///
+    /// A class cannot be changed during the `NativeMethodBind` of one of its methods, nor from JDK 23 on `Object` during
+    /// the `SampledObjectAlloc` of a `Class`.
+    ///
     /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
     pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
         let check = || {

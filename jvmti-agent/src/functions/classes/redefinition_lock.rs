@@ -22,6 +22,8 @@ use crate::{Error, Result};
 /// How long one retransformation waits for another. HotSpot itself would wait for ever.
 const PATIENCE_AMONG_RETRANSFORMATIONS: Duration = Duration::from_secs(60);
 
+const IN_USE: &str = "in an event during which the JVM has a method of one of the classes";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Breakpoint = 0,
@@ -29,6 +31,13 @@ pub(crate) enum Purpose {
     Retransformation = 1,
     /// HotSpot links a class under its claim, so it may wait for a thread that must not wait for that claim.
     RedefinitionOrLinking = 2,
+    /// An event during which HotSpot has one of its methods. This cannot wait, and is granted at once.
+    Event = 3,
+}
+
+/// Whether a claim for this purpose needs the class to stay as it is.
+fn is_pin(purpose: usize) -> bool {
+    purpose == Purpose::Breakpoint as usize || purpose == Purpose::Event as usize
 }
 
 #[repr(C)]
@@ -47,6 +56,10 @@ impl Entry {
     fn classes(&self) -> &[i32] {
         // SAFETY: the lock that owns the entry owns these too.
         unsafe { slice::from_raw_parts(self.classes, self.class_count) }
+    }
+
+    fn shares_class(&self, other: &Self) -> bool {
+        self.classes().iter().any(|class| other.classes().binary_search(class).is_ok())
     }
 
     fn address(&self) -> usize {
@@ -124,17 +137,25 @@ impl RedefinitionLock {
                 is_ahead &= !ptr::eq(other, own);
                 (is_ahead || other.is_granted.get())
                     && other.thread != own.thread
+                    && !(is_pin(other.purpose) && is_pin(own.purpose))
                     && (other.purpose != own.purpose || !self.is_shared)
-                    && own.classes().iter().any(|class| other.classes().binary_search(class).is_ok())
+                    && own.shares_class(other)
             });
             own.is_granted.set(rival.is_none());
             rival.map(|rival| rival.purpose)
         })
     }
+
+    fn is_pinned_by_own_thread(&self) -> bool {
+        let own = &*self.entry;
+        let is_it =
+            |other: &Entry| other.thread == own.thread && is_pin(other.purpose) && own.shares_class(other);
+        !is_pin(own.purpose) && with_list(self.word, |list| list.entries().any(is_it))
+    }
 }
 
 impl Jvmti {
-    /// A thread is not in its own way: its redefinition takes effect after the handlers that it calls.
+    /// A thread's redefinition is not in its own way: it takes effect after the handlers that it calls.
     ///
     /// The wait has an end because the other thread may be suspended, or need a lock that this one holds.
     pub(crate) fn lock_redefinition(
@@ -151,10 +172,10 @@ impl Jvmti {
             purpose: purpose as usize,
             classes: classes.as_ptr(),
             class_count: classes.len(),
-            is_granted: Cell::new(false),
+            is_granted: Cell::new(purpose == Purpose::Event),
         };
         let is_shared = match purpose {
-            Purpose::Breakpoint => true,
+            Purpose::Breakpoint | Purpose::Event => true,
             Purpose::Retransformation => self.version().jdk() < 20,
             Purpose::RedefinitionOrLinking => false,
         };
@@ -165,7 +186,10 @@ impl Jvmti {
             is_shared,
         };
         with_list(own.word, |list| list.relink(0, own.entry.address()));
-        if wait_briefly(|| own.try_grant(true).is_none()) {
+        if own.is_pinned_by_own_thread() {
+            return Err(Error::msg(format_args!("this thread is {IN_USE}")));
+        }
+        if purpose == Purpose::Event || wait_briefly(|| own.try_grant(true).is_none()) {
             return Ok(own);
         }
         let Some(rival) = own.try_grant(false) else { return Ok(own) };
@@ -174,6 +198,9 @@ impl Jvmti {
             && wait_until(PATIENCE_AMONG_RETRANSFORMATIONS, &mut || own.try_grant(false).is_none())
         {
             return Ok(own);
+        }
+        if rival == Purpose::Event as usize {
+            return Err(Error::msg(format_args!("another thread is {IN_USE}")));
         }
         Err(Error::msg(match purpose {
             Purpose::Breakpoint => "another thread is redefining the method's class",

@@ -2,13 +2,13 @@
 
 use jni::JValue;
 use jni::objects::{JObject, JThread};
-use jvmti_classfile::{Body, Operands, java_name, split_descriptor, stores};
+use jvmti_classfile::{Body, Operands, java_name, may_hold_lock, split_descriptor, stores};
 
 use super::assignment::SlotValue;
 use super::stacks::raw_depth;
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
-use crate::{Error, ErrorCode, Frame, MethodId, Result};
+use crate::{Error, ErrorCode, Frame, MethodId, Result, VmKind};
 
 fn opaque(reason: impl std::fmt::Display) -> Error {
     Error::with_code(ErrorCode::OPAQUE_FRAME, reason)
@@ -109,6 +109,31 @@ impl Jvmti {
                 // SAFETY: any object is a `JObject`.
                 self.fit(JValue::Object(unsafe { held.view() }), parameter, method).map_err(|_| reused())?;
             }
+        }
+        Ok(())
+    }
+
+    /// No collection sees a popped frame's arguments until the call is repeated, so no pause may come meanwhile.
+    pub(crate) fn check_arguments_stay(&self, frame: Frame) -> Result<()> {
+        let (method, name) = (frame.method(), self.method_name(frame.method())?);
+        let has_reference = self.has_this(method)?
+            || split_descriptor(name.descriptor())
+                .0
+                .into_iter()
+                .any(|parameter| parameter.starts_with(['L', '[']));
+        if !has_reference || self.vm_kind() != VmKind::HotSpot {
+            return Ok(());
+        }
+        if self.version().jdk() < 17
+            && (self.method_modifiers(method)?.is_synchronized()
+                || may_hold_lock(&self.bytecodes(method)?, frame.location() as usize))
+        {
+            return Err(opaque("a collection could lose its arguments while it gives up its lock"));
+        }
+        if self.eliminates_allocations() {
+            return Err(opaque(
+                "a collection could lose its arguments; take can_pop_frame at start-up, or run with -XX:-EliminateAllocations",
+            ));
         }
         Ok(())
     }

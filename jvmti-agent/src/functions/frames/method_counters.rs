@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU16, AtomicUsize, Ordering::Relaxed};
 use std::{mem, ptr};
 
 use crate::env::Jvmti;
+use crate::env::thread_flags::ThreadFlag;
 use crate::env::vm_structs::read;
 use crate::{Error, ErrorCode, MethodId, Result, VmKind, sys};
 
@@ -130,6 +131,7 @@ impl Jvmti {
 
     /// Gives the output of one of `jcmd`'s commands, which is empty if it fails. It runs no Java.
     fn run_command(&self, command: &CStr) -> Result<String> {
+        let _allocating = ThreadFlag::Allocating.enter();
         // SAFETY: JNI is usable on this thread. A string is null only with an exception, and is freed with the frame.
         self.with_quiet_jni(|jni| unsafe {
             let mut text = String::new();

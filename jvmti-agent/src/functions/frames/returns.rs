@@ -80,6 +80,10 @@ impl Jvmti {
     ///
     /// A frame of a virtual thread is refused too, and one that was called through a method handle, as reflection does
     /// from JDK 18 on.
+    ///
+    /// A collection could lose `this` or an object argument. So a method that has one is refused before JDK 17 while it
+    /// may hold a lock. From JDK 16 on, it needs an agent that has had the capability since start-up, or
+    /// `-XX:-EliminateAllocations`.
     pub fn pop_frame(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.pop(thread, Trust::Check) }
@@ -90,7 +94,8 @@ impl Jvmti {
     /// # Safety
     /// As for [`force_early_return_unchecked`](Self::force_early_return_unchecked). The JDK's code can also take
     /// being run again, and each parameter's slot holds a value of its type. A virtual thread has not yielded since the
-    /// call, and a call through a method handle did not come from compiled code.
+    /// call, and a call through a method handle did not come from compiled code. No collection moves an argument before the
+    /// call is repeated.
     pub unsafe fn pop_frame_unchecked(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: the caller vouches for it.
         unsafe { self.pop(thread, Trust::Caller) }
@@ -149,6 +154,7 @@ impl Jvmti {
                     .and_then(|()| self.check_construction(method, None))
                     .and_then(|()| self.check_call_is_repeated(thread))
                     .and_then(|()| self.check_parameters(thread, method))
+                    .and_then(|()| self.check_arguments_stay(frame))
                     .and_then(|()| self.check_unchanged(thread, 0, frame))
                     .map_err(|error| error.context(format_args!("cannot pop {name}")))?;
             }

@@ -33,7 +33,8 @@ impl Jvmti {
     /// Takes all of `wanted`, or none. Those that handlers need are taken without asking.
     ///
     /// Many are granted only at start-up, so call this in `Agent::load`. `GENERATE_EARLY_VMSTART` is refused on HotSpot 19
-    /// to 25, which can crash with it.
+    /// to 25, which can crash with it. An agent that ends its load with `POP_FRAME` keeps HotSpot's compiler from removing
+    /// allocations.
     pub fn add_capabilities(&self, wanted: Capabilities) -> Result<()> {
         self.refuse_from(crate::env::detaching::Stage::Detached)?;
         if wanted.without(self.withheld_capabilities()) != wanted {
@@ -72,6 +73,9 @@ impl Jvmti {
         // SAFETY: the JVM only reads the struct.
         unsafe { call!(self, AddCapabilities, &wanted.as_raw()) }
             .inspect_err(|_| _ = self.edit_own_capabilities(|own| own.without(new)))?;
+        if wanted.contains(Capabilities::POP_FRAME) {
+            self.keep_allocations(true);
+        }
         if wanted.contains(Capabilities::FORCE_EARLY_RETURN) {
             self.prepare_result_keeper();
         }
@@ -118,6 +122,11 @@ impl Jvmti {
     pub(crate) fn give_back(&self, unwanted: Capabilities) -> Result<()> {
         if unwanted.contains(Capabilities::SUSPEND) && self.capabilities()?.contains(Capabilities::SUSPEND) {
             crate::env::suspend_retries::restore();
+        }
+        if unwanted.contains(Capabilities::POP_FRAME)
+            && self.capabilities()?.contains(Capabilities::POP_FRAME)
+        {
+            self.keep_allocations(false);
         }
         // HotSpot would keep the watches, and nobody could clear them.
         if unwanted.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS) {

@@ -1,11 +1,11 @@
 //! Suspending threads for a moment, for a call that is safe only on a thread that does not move.
-#![forbid(unsafe_code)]
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::JThread;
 
 use crate::env::Jvmti;
+use crate::env::memory::get_array;
 use crate::env::polling::wait_briefly;
 use crate::functions::frames::guards::{FrameGuard, FrameUse};
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind};
@@ -89,7 +89,14 @@ impl Jvmti {
         };
         match thread {
             Some(thread) => hold(&[thread]),
-            None => self.with_jni(|env| hold(&Vec::from_iter(&self.all_threads(env)?))),
+            None => {
+                // SAFETY: the result is an array of new local references.
+                let all = self.with_quiet_jni(|_| unsafe {
+                    get_array!(self, GetAllThreads).map(|all| self.temporaries(&all))
+                })??;
+                // SAFETY: each is a thread.
+                hold(&Vec::from_iter(all.iter().map(|thread| unsafe { thread.view() })))
+            }
         }
     }
 }

@@ -25,6 +25,16 @@ public class Callers {
         cue = 1;
     }
 
+    static void poppedWith(Object argument) {
+        calls++;
+        cue = 1;
+    }
+
+    static synchronized void poppedLocked(Object argument) {
+        calls++;
+        cue = 1;
+    }
+
     public static void main(String[] args) throws Throwable {
         switch (args[0]) {
             case "property":
@@ -61,6 +71,12 @@ public class Callers {
                 return;
             case "plain":
                 popped();
+                break;
+            case "argument":
+                poppedWith(args);
+                break;
+            case "locked":
+                poppedLocked(args);
                 break;
             case "handle":
                 MethodHandles.lookup().findStatic(Callers.class, "popped", MethodType.methodType(void.class)).invokeExact();

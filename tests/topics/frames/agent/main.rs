@@ -1,5 +1,5 @@
 //! Changes to frames that HotSpot does not survive, beside their harmless neighbours.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod moments;
 mod places;

@@ -170,6 +170,12 @@ fn force_and_stop(event: &Breakpoint, when: &str) -> Result<()> {
         "After" => force().and_then(|()| send()),
         _ => {
             force()?;
+            #[allow(
+                unsafe_code,
+                reason = "only another library or `Thread.stop` could stop a thread in a handler"
+            )]
+            // SAFETY: the thread is in this handler, after which the stop is dropped.
+            let send = || unsafe { jvmti.stop_thread_unchecked(&thread, &stop) };
             std::thread::scope(|scope| scope.spawn(|| jvmti.with_jni(|_| send())).join().expect("no panic"))
         }
     }

@@ -41,6 +41,24 @@ public class Midst {
         return node.value;
     }
 
+    /** A new interval holds from then on. */
+    static void reachNextSample() {
+        for (int i = 0; i < 10; i++) sum += new byte[1 << 20].hashCode();
+    }
+
+    static void unwind() {
+        throw new IllegalStateException();
+    }
+
+    static void fillHeap() {
+        run("full", Midst.class);
+        try {
+            for (Object[] chain = null; ; ) chain = new Object[] {chain};
+        } catch (OutOfMemoryError full) {
+            return;
+        }
+    }
+
     static void walkPastRemovedObjects() {
         for (int i = 0; i < 200_000; i++) {
             isSlow = i % 50_000 == 1;
@@ -49,8 +67,7 @@ public class Midst {
         isSlow = true;
         for (int i = 0; i < 3; i++) start(() -> { while (true) sum += withNode(sum); });
         run("sample", null);
-        // The new interval holds from the next sample on.
-        for (int i = 0; i < 10; i++) sum += new byte[1 << 20].hashCode();
+        reachNextSample();
         for (int i = 0; i < 20; i++) {
             run("walk", null);
             sleep(10);
@@ -98,6 +115,24 @@ public class Midst {
                     LOCK.wait(1);
                 }
                 break;
+            case "bind":
+                run("bind", null);
+                new java.util.zip.Adler32().update(1);
+                break;
+            case "array":
+                run("array", null);
+                reachNextSample();
+                sum += java.lang.reflect.Array.newInstance(Midst.class, 0).hashCode();
+                break;
+            case "unwind":
+                run("unwind", null);
+                try {
+                    unwind();
+                } catch (IllegalStateException expected) {
+                    sum++;
+                }
+                break;
+            case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
             case "dead": run("dead", Node.class); break;
