@@ -19,6 +19,7 @@ pub use parse::instructions::{
 };
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, PUTFIELD};
+pub use parse::pool::standardize_tags;
 pub use weave::changes::Change;
 pub use weave::class::{MethodInfo, Woven, weave, weave_lines};
 pub use weave::form::{DIRECT_VALUES, FEW_VALUES, VALUES};

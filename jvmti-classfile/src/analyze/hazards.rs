@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use super::bootstraps;
 use super::same_code::constant;
 use crate::parse::bytes::Reader;
 use crate::parse::class::Class;
@@ -13,7 +14,7 @@ use crate::parse::opcodes::{LDC, LOOKUPSWITCH, TABLESWITCH};
 use crate::parse::pool::{CLASS, DOUBLE, DYNAMIC, FLOAT, INTEGER, INVOKE_DYNAMIC, LONG, Pool, STRING};
 use crate::parse::stack_map::{self, STACK_MAP};
 
-/// HotSpot recurses for each level of an annotation or a dynamic constant, and does not watch its stack.
+/// HotSpot recurses for each level of an annotation, and does not watch its stack.
 const DEEPEST: usize = 64;
 /// Of a method's code, and of a pool's count.
 const LIMIT: usize = u16::MAX as usize;
@@ -21,9 +22,10 @@ const LIMIT: usize = u16::MAX as usize;
 const SHORT_CODE: usize = 20_000;
 
 const DEEP_ANNOTATION: &str = "an annotation is nested too deeply for the JVM";
-const DEEP_CONSTANT: &str = "a dynamic constant depends on itself, or on too long a chain of others";
 const BAD_STACK_MAP: &str = "a stack map is malformed, which the JVM does not notice in version 50";
 const LONG_METHOD: &str = "a method could outgrow 65,535 bytes when the JVM renumbers its constants";
+const LONG_JUMP: &str = "a jump could get out of reach when the JVM renumbers its constants";
+const UNKNOWN_POOL: &str = "the JVM shows the constants of the running version in an unknown form";
 const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and has no room for the new ones";
 
 /// Why HotSpot could crash on `class_file`, as a clause. `running` is the pool of the class that it is to replace, if
@@ -32,7 +34,9 @@ const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and ha
 /// A malformed file is read up to its fault, at which the JVM rejects it.
 pub fn hazard(class_file: &[u8], running: Option<&[u8]>) -> Option<&'static str> {
     let class = Class::read(class_file).ok()?;
-    let running = running.and_then(|pool| Pool::read(&mut Reader(pool)).ok());
+    let Ok(running) = running.map(|pool| Pool::read(&mut Reader(pool))).transpose() else {
+        return Some(UNKNOWN_POOL);
+    };
     let mut search = Search { class: &class, running, found: None };
     _ = search.file(&mut Reader(&class_file[class.pool_end..]));
     search.found
@@ -46,8 +50,12 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn stop_if(&mut self, is_found: bool, hazard: &'static str) -> Step<()> {
-        self.found = is_found.then_some(hazard);
-        if is_found { Err(Stop::Unfit) } else { Ok(()) }
+        self.stop_at(is_found.then_some(hazard))
+    }
+
+    fn stop_at(&mut self, hazard: Option<&'static str>) -> Step<()> {
+        self.found = hazard;
+        if hazard.is_some() { Err(Stop::Unfit) } else { Ok(()) }
     }
 
     fn file(&mut self, reader: &mut Reader<'_>) -> Step<()> {
@@ -70,10 +78,9 @@ impl Search<'_> {
                 b"Record" if of_class => Reader(contents)
                     .list(|reader| reader.take(4).and_then(|_| self.attributes(reader, false)))
                     .map(drop),
-                b"BootstrapMethods" if of_class => self.stop_if(
-                    measure_constants(contents, &self.class.pool) == Err(Stop::Unfit),
-                    DEEP_CONSTANT,
-                ),
+                b"BootstrapMethods" if of_class => {
+                    self.stop_at(bootstraps::hazard(contents, &self.class.pool, self.running.as_ref()))
+                }
                 _ => self.stop_if(is_deep_annotation(name, contents), DEEP_ANNOTATION),
             };
             if self.found.is_some() {
@@ -89,8 +96,7 @@ impl Search<'_> {
             return self.stop_if(self.running.is_some() && contents.len() > SHORT_CODE, LONG_METHOD);
         }
         let (_sizes, code) = (reader.take(4)?, reader.block()?);
-        let is_long = self.running.as_ref().is_some_and(|running| outgrows(code, &class.pool, running));
-        self.stop_if(is_long, LONG_METHOD)?;
+        self.stop_at(self.running.as_ref().and_then(|running| outgrows(code, &class.pool, running)))?;
         // Where the verifier cannot read a stack map, only this version lets it do without.
         if class.uses_stack_maps() && !class.needs_stack_maps() {
             let _handlers = reader.list(|reader| reader.take(8))?;
@@ -106,12 +112,8 @@ impl Search<'_> {
 
 /// Whether the constant may get a new place although the class has one that looks the same. A NaN equals nothing,
 /// and a running pool does not show bootstrap methods.
-fn is_always_new((tag, contents): (u8, &[u8])) -> bool {
-    match tag {
-        FLOAT => Reader(contents).array().is_ok_and(|bits| f32::from_be_bytes(bits).is_nan()),
-        DOUBLE => Reader(contents).array().is_ok_and(|bits| f64::from_be_bytes(bits).is_nan()),
-        _ => matches!(tag, DYNAMIC | INVOKE_DYNAMIC),
-    }
+fn is_always_new(pool: &Pool<'_>, index: usize) -> bool {
+    pool.is_nan(index) || matches!(pool.entry(index), Some((DYNAMIC | INVOKE_DYNAMIC, _)))
 }
 
 /// Whether the two pools together have more constants than an index can tell apart.
@@ -122,7 +124,7 @@ fn overflows(pool: &Pool<'_>, running: &Pool<'_>) -> bool {
     let known: HashSet<_> = (1..running.count()).flat_map(|index| constant(running, index, false)).collect();
     let is_known = |index| constant(pool, index, false).is_ok_and(|parts| known.contains(&parts));
     let added = (1..pool.count()).map(|index| match pool.entry(index) {
-        Some(entry @ (tag @ 1.., _)) if is_always_new(entry) || !is_known(index) => {
+        Some((tag @ 1.., _)) if is_always_new(pool, index) || !is_known(index) => {
             1 + usize::from(matches!(tag, LONG | DOUBLE))
         }
         _ => 0,
@@ -130,64 +132,44 @@ fn overflows(pool: &Pool<'_>, running: &Pool<'_>) -> bool {
     running.count() + added.sum::<usize>() > LIMIT
 }
 
-/// Whether the code may not fit once each `ldc` whose constant moves is an `ldc_w`.
-fn outgrows(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> bool {
+/// What may no longer fit once each `ldc` whose constant moves is an `ldc_w`.
+fn outgrows(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> Option<&'static str> {
     if code.len() <= SHORT_CODE {
-        return false;
+        return None;
     }
     let stays = |index| match pool.entry(index) {
-        Some(entry @ (INTEGER | FLOAT | CLASS | STRING, _)) if !is_always_new(entry) => {
+        Some((INTEGER | FLOAT | CLASS | STRING, _)) if !is_always_new(pool, index) => {
             constant(pool, index, false) == constant(running, index, false)
         }
         _ => false,
     };
-    let (mut loads, mut padding, mut spans) = (0, 0, Vec::new());
+    let (mut loads, mut switches, mut jumps) = (Vec::new(), Vec::new(), Vec::new());
     for instruction in Instruction::all(code) {
         match *instruction.bytes {
-            [LDC, index] => loads += usize::from(!stays(index.into())),
-            [TABLESWITCH | LOOKUPSWITCH, ..] => padding += 3,
+            [LDC, index] if !stays(index.into()) => loads.push(instruction.start),
+            [TABLESWITCH | LOOKUPSWITCH, ..] => switches.push(instruction.start),
             [_, high, low] if instruction.is_short_jump() => {
-                spans.push(usize::from(i16::from_be_bytes([high, low]).unsigned_abs()));
+                let target = instruction.start.saturating_add_signed(i16::from_be_bytes([high, low]).into());
+                jumps.push((instruction.start.min(target), instruction.start.max(target)));
             }
             _ => {}
         }
     }
-    // A jump that no longer reaches grows by up to eight bytes, which may push the next longest out of reach.
-    spans.sort_unstable();
-    let mut growth = loads + padding;
-    while spans.pop_if(|span| *span + growth > i16::MAX as usize).is_some() {
-        growth += 8;
-    }
-    // HotSpot has a quarter to spare for what follows from one `ldc`, and may fail to get more.
-    loads > 0 && (code.len() + growth > LIMIT || growth - loads >= code.len() / 4)
-}
-
-/// `Unfit` if the bootstrap arguments of a dynamic constant lead too deep, as those in a cycle do.
-fn measure_constants(bootstrap_methods: &[u8], pool: &Pool<'_>) -> Step<()> {
-    fn height(method: usize, depth: usize, uses: &[Vec<usize>], known: &mut [Option<usize>]) -> Step<usize> {
-        if depth + known[method].unwrap_or(0) > DEEPEST {
-            return Err(Stop::Unfit);
-        }
-        if let Some(height) = known[method] {
-            return Ok(height);
-        }
-        let mut most = 0;
-        for &used in uses[method].iter().filter(|&&used| used < uses.len()) {
-            most = most.max(1 + height(used, depth + 1, uses, known)?);
-        }
-        Ok(*known[method].insert(most))
-    }
-
-    let method_of = |argument: u16| match pool.entry(argument.into()) {
-        Some((DYNAMIC, contents)) => Reader(contents).size().ok(),
-        _ => None,
+    let grown = |(from, to): (usize, usize)| {
+        let count = |starts: &[usize]| {
+            starts.partition_point(|&start| start < to) - starts.partition_point(|&start| start < from)
+        };
+        to - from + count(&loads) + 3 * count(&switches)
     };
-    let uses = Reader(bootstrap_methods).list(|reader| {
-        let (_handle, arguments) = (reader.u16()?, reader.list(Reader::u16)?);
-        Ok(arguments.into_iter().filter_map(method_of).collect())
-    })?;
-    let mut known = vec![None; uses.len()];
-    (0..uses.len()).try_for_each(|method| height(method, 0, &uses, &mut known).map(drop))
+    if loads.is_empty() {
+        None
+    } else if grown((0, code.len())) > LIMIT || 3 * switches.len() >= code.len() / 4 {
+        // HotSpot has a quarter to spare for what follows from one `ldc`, and may fail to get more.
+        Some(LONG_METHOD)
+    } else {
+        // HotSpot widens such a jump, and loses its place in the code that it is renumbering.
+        jumps.into_iter().any(|jump| grown(jump) > i16::MAX as usize).then_some(LONG_JUMP)
+    }
 }
 
 /// The JVM stops reading annotations where they are malformed. It skips the invisible ones, unless a flag keeps them.

@@ -20,6 +20,8 @@ const METHOD_HANDLE: u8 = 15;
 const METHOD_TYPE: u8 = 16;
 pub(crate) const DYNAMIC: u8 = 17;
 pub(crate) const INVOKE_DYNAMIC: u8 = 18;
+/// HotSpot's own tag for a dynamic constant whose resolution has failed.
+const FAILED_DYNAMIC: u8 = 106;
 
 /// Each constant's tag and contents. An index that holds no constant has the tag 0.
 #[derive(Debug)]
@@ -33,22 +35,40 @@ pub(crate) struct Member<'a> {
     pub(crate) descriptor: &'a [u8],
 }
 
+fn read_constant<'a>(reader: &mut Reader<'a>) -> Step<(u8, &'a [u8])> {
+    let tag = reader.u8()?;
+    let length = match tag {
+        UTF8 => reader.size()?,
+        CLASS | STRING | METHOD_TYPE | 19 | 20 => 2,
+        METHOD_HANDLE => 3,
+        INTEGER | FLOAT | FIELD..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => 4,
+        LONG | DOUBLE => 8,
+        _ => return Err(Stop::Malformed("a constant has an unknown tag")),
+    };
+    Ok((tag, reader.take(length)?))
+}
+
+/// Puts the specification's tags in place of HotSpot's own, in the entries of a running pool.
+pub fn standardize_tags(mut entries: &mut [u8]) {
+    while let Some(tag) = entries.first_mut() {
+        if *tag == FAILED_DYNAMIC {
+            *tag = DYNAMIC;
+        }
+        let mut reader = Reader(entries);
+        let Ok(_) = read_constant(&mut reader) else { return };
+        let length = entries.len() - reader.0.len();
+        entries = &mut entries[length..];
+    }
+}
+
 impl<'a> Pool<'a> {
     pub(crate) fn read(reader: &mut Reader<'a>) -> Step<Self> {
         let count = reader.size()?;
         let mut constants = Vec::with_capacity(count.min(reader.0.len() / 3));
         constants.push((0, &[][..]));
         while constants.len() < count {
-            let tag = reader.u8()?;
-            let length = match tag {
-                UTF8 => reader.size()?,
-                CLASS | STRING | METHOD_TYPE | 19 | 20 => 2,
-                METHOD_HANDLE => 3,
-                INTEGER | FLOAT | FIELD..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => 4,
-                LONG | DOUBLE => 8,
-                _ => return Err(Stop::Malformed("a constant has an unknown tag")),
-            };
-            constants.push((tag, reader.take(length)?));
+            let (tag, contents) = read_constant(reader)?;
+            constants.push((tag, contents));
             if matches!(tag, LONG | DOUBLE) {
                 constants.push((0, &[]));
             }
@@ -100,6 +120,14 @@ impl<'a> Pool<'a> {
     /// Whether loading the constant runs Java code.
     pub(crate) fn is_computed(&self, index: u16) -> bool {
         matches!(self.0.get(usize::from(index)), Some((METHOD_HANDLE | METHOD_TYPE | DYNAMIC, _)))
+    }
+
+    pub(crate) fn is_nan(&self, index: usize) -> bool {
+        match self.entry(index) {
+            Some((FLOAT, bits)) => Reader(bits).array().is_ok_and(|bits| f32::from_be_bytes(bits).is_nan()),
+            Some((DOUBLE, bits)) => Reader(bits).array().is_ok_and(|bits| f64::from_be_bytes(bits).is_nan()),
+            _ => false,
+        }
     }
 
     pub(crate) fn member(&self, index: u16) -> Step<Member<'a>> {

@@ -5,10 +5,14 @@ use std::fs;
 use jvmti_tests::{Java, Output, Scratch, is_skipped_before, jdk, platform};
 
 const LDC: u8 = 0x12;
+const ICONST_0: u8 = 0x03;
+const IFNE: u8 = 0x9a;
 const POP: u8 = 0x57;
 const RETURN: u8 = 0xb1;
 /// The first constant after those that each class has.
 const FIRST: u8 = 13;
+/// The first constant that `with_bootstraps` is given.
+const GIVEN: u8 = FIRST + 5;
 
 /// The class `T`, with `public static void go()`.
 #[derive(Clone, Default)]
@@ -38,6 +42,19 @@ fn attributes(only: Option<(usize, Vec<u8>)>) -> Vec<u8> {
     })
 }
 
+fn dynamic(bootstrap: u8) -> Vec<u8> {
+    vec![17, 0, bootstrap, 0, FIRST + 4]
+}
+
+fn call_site(bootstrap: u8) -> Vec<u8> {
+    vec![18, 0, bootstrap, 0, FIRST + 1]
+}
+
+/// A long or a double. The constant after it must be empty.
+fn wide(tag: u8, bits: u64) -> Vec<u8> {
+    [&[tag][..], &bits.to_be_bytes()].concat()
+}
+
 impl File {
     /// With these numbers as constants. It loads the first.
     fn with_numbers(numbers: std::ops::Range<i32>) -> Self {
@@ -64,13 +81,31 @@ impl File {
         Self { attribute: Some((9, contents)), ..Self::with_numbers(-1..0) }
     }
 
-    /// With a dynamic constant, which is `FIRST + 5`, whose bootstrap method gets that constant.
-    fn with_bootstrap_argument(argument: u8) -> Self {
+    /// It jumps so far over the `ldc` of a new constant, and has another such `ldc` before the jump.
+    fn with_jump(span: usize) -> Self {
+        let mut code = [&[LDC, FIRST, POP, ICONST_0, IFNE][..], &u16s([span]), &[LDC, FIRST, POP]].concat();
+        code.resize(4 + span, 0);
+        Self { major: 49, code, ..Self::with_numbers(-1..0) }
+    }
+
+    /// With these constants, and a bootstrap method for each list of arguments. None of them can be called.
+    fn with_bootstraps(constants: &[Vec<u8>], arguments: &[impl AsRef<[u8]>]) -> Self {
         let pair = |tag, first, second| vec![tag, 0, first, 0, second];
-        let mut file = Self { major: 55, ..Self::with_numbers(0..1) };
-        file.constants.extend([pair(12, 5, 6), pair(10, 2, FIRST + 1), vec![15, 6, 0, FIRST + 2]]);
-        file.constants.extend([pair(12, 5, 12), pair(17, 0, FIRST + 4)]);
-        Self { attribute: Some((10, u16s([1, (FIRST + 3).into(), 1, argument.into()]))), ..file }
+        let major = if constants.iter().any(|constant| constant.starts_with(&[17])) { 55 } else { 52 };
+        let mut file = Self { major, ..Self::with_numbers(0..1) };
+        file.constants.extend([
+            pair(12, 5, 6),
+            pair(10, 2, FIRST + 1),
+            vec![15, 6, 0, FIRST + 2],
+            pair(12, 5, 12),
+        ]);
+        file.constants.extend_from_slice(constants);
+        let mut contents = u16s([arguments.len()]);
+        for list in arguments.iter().map(AsRef::as_ref) {
+            contents.extend(u16s([(FIRST + 3).into(), list.len()]));
+            contents.extend(list.iter().flat_map(|&argument| [0, argument]));
+        }
+        Self { attribute: Some((10, contents)), ..file }
     }
 
     fn bytes(&self) -> Vec<u8> {
@@ -140,6 +175,12 @@ fn a_method_of_the_greatest_length_is_taken_only_if_its_constants_stay() {
 }
 
 #[test]
+fn a_jump_must_still_reach_when_the_loads_that_it_passes_are_widened() {
+    let files = [File::plain(), File::with_jump(32_767), File::with_jump(32_766)];
+    assert_only_good_replaces(harmed(), files, "a jump could get out of reach");
+}
+
+#[test]
 fn a_stack_map_that_the_verifier_ignores_may_be_wrong_but_not_malformed() {
     let files =
         [File::plain(), File::with_stack_map(&[0, 2, 60, 64, 99]), File::with_stack_map(&[0, 1, 248, 0, 2])];
@@ -189,13 +230,74 @@ fn a_class_whose_dynamic_constant_depends_on_itself_is_left_as_it_is() {
     if is_skipped_before(11) {
         return;
     }
-    let files =
-        [("good", FIRST), ("bad", FIRST + 5)].map(|(name, at)| (name, File::with_bootstrap_argument(at)));
+    let files = [("good", FIRST), ("bad", GIVEN)]
+        .map(|(name, at)| (name, File::with_bootstraps(&[dynamic(0)], &[[at]])));
     let steps = ["define good", "retransform", "define bad", "retransform", "redefine bad", "weave"];
     let output = run(harmed(), &files, &steps);
     assert_outcomes(&output, "retransform", &["done", "depends on itself"]);
     assert_outcomes(&output, "redefine bad", &["depends on itself"]);
     output.assert_contains("not watched: T: cannot retransform T: a dynamic constant depends on itself");
+}
+
+#[test]
+fn a_dynamic_constant_that_has_failed_does_not_hide_the_running_pool() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let mut old = File { code: vec![LDC, GIVEN, POP], ..File::with_bootstraps(&[dynamic(0)], &[[FIRST]]) };
+    old.constants.extend(File::plain().constants);
+    let files = [("old", old), ("bad", File::with_numbers(-1..0).longest())];
+    let output = run(harmed(), &files, &["define old", "redefine bad", "redefine old"]);
+    assert_outcomes(&output, "redefine bad", &["could outgrow 65,535 bytes"]);
+    output.assert_line("a constant has failed").assert_line("redefine old: done");
+}
+
+#[test]
+fn a_class_with_nan_as_a_bootstrap_argument_is_left_as_it_is() {
+    let float = |value: f32| {
+        File::with_bootstraps(&[[&[4][..], &value.to_be_bytes()].concat(), call_site(0)], &[[GIVEN; 200]])
+    };
+    let double = File::with_bootstraps(&[wide(6, f64::NAN.to_bits()), vec![], call_site(0)], &[[GIVEN]]);
+    let files = [("good", float(1.0)), ("float", float(f32::NAN)), ("double", double)];
+    let steps = ["define good", "retransform", "define double", "retransform", "define float", "retransform"];
+    let output = run(harmed(), &files, &[&steps[..], &["weave", "define float", "unsubscribe"]].concat());
+    assert_outcomes(&output, "retransform", &["done", "NaN as an argument", "NaN as an argument"]);
+    output.assert_contains("not watched: T: cannot retransform T: a bootstrap method has NaN");
+}
+
+#[test]
+fn a_new_long_or_double_must_come_before_the_call_site_that_takes_it() {
+    for tag in [5, 6] {
+        let late = |bits| File::with_bootstraps(&[call_site(0), wide(tag, bits), vec![]], &[[GIVEN + 1]]);
+        let early = File::with_bootstraps(&[wide(tag, 2), vec![], call_site(0)], &[[GIVEN]]);
+        assert_only_good_replaces(harmed(), [late(1), late(2), early], "a new long, double or dynamic");
+    }
+}
+
+#[test]
+fn a_new_dynamic_constant_must_come_before_the_call_site_that_takes_it() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let late =
+        |argument| File::with_bootstraps(&[call_site(0), dynamic(1), argument], &[[GIVEN + 1], [GIVEN + 2]]);
+    let early = File::with_bootstraps(&[vec![8, 0, 3], dynamic(1), call_site(0)], &[[GIVEN + 1], [GIVEN]]);
+    let files = [late(vec![8, 0, 1]), late(vec![8, 0, 3]), early];
+    assert_only_good_replaces(harmed(), files, "a new long, double or dynamic");
+}
+
+#[test]
+fn dynamic_constants_do_not_share_more_arguments_than_the_jvm_can_compare() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let doubling = |depth: u8| {
+        let arguments = (0..depth).map(|level| [if level == 0 { FIRST } else { GIVEN + level - 1 }; 2]);
+        File::with_bootstraps(&Vec::from_iter((0..depth).map(dynamic)), &Vec::from_iter(arguments))
+    };
+    let steps = ["define good", "retransform", "define bad", "retransform"];
+    let output = run(harmed(), &[("good", doubling(12)), ("bad", doubling(50))], &steps);
+    assert_outcomes(&output, "retransform", &["done", "would hang comparing them"]);
 }
 
 #[test]

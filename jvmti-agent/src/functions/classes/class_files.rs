@@ -71,7 +71,9 @@ impl Jvmti {
             let mut count = 0;
             // SAFETY: the reference is valid.
             let bytes = unsafe { get_array!(self, GetConstantPool, class.as_raw(), &raw mut count) }?;
-            Ok(ConstantPool { count: count as u16, bytes: bytes.to_vec() })
+            let mut bytes = bytes.to_vec();
+            jvmti_classfile::standardize_tags(&mut bytes);
+            Ok(ConstantPool { count: count as u16, bytes })
         };
         none_on(
             ErrorCode::ABSENT_INFORMATION,

@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Paths;
@@ -48,7 +49,14 @@ public class Harmed {
             if (step.startsWith("define ")) {
                 subject = new Definer().define(Files.readAllBytes(Paths.get(System.getenv("FILES"), step.substring(7))));
                 Method go = subject.getMethod("go");
-                go.invoke(null);
+                try {
+                    go.invoke(null);
+                } catch (InvocationTargetException e) {
+                    if (!(e.getCause() instanceof BootstrapMethodError)) {
+                        throw e;
+                    }
+                    System.out.print("a constant has failed\n");
+                }
             } else if (step.startsWith("take ")) {
                 subject = Class.forName("Harmed$" + step.substring(5));
             } else if (step.equals("hash")) {
