@@ -6,7 +6,7 @@ use jvmti_classfile::{
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = hazard(bytes, bytes.get(8..));
+    let _ = hazard(bytes, bytes.get(8..), jvmti_classfile::Bootstraps::Kept);
     let Ok(class) = outline(bytes) else { return };
     let names = class.methods.iter().map(|method| ParameterNames {
         method: method.name.to_vec(),

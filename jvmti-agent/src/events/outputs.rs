@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
-use jvmti_classfile::class_name;
+use jvmti_classfile::{Bootstraps, class_name};
 use jvmti_core::raw;
 
 use crate::env::memory::slice;
@@ -80,7 +80,10 @@ impl super::ClassFileLoadHook {
     pub fn set_class_data(&self, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
         if bytes != self.class_data() {
-            let hazard = self.env().hazard(self.class_being_redefined(), &bytes)?.map(Unverified::Hazard);
+            let hazard = self
+                .env()
+                .hazard(self.class_being_redefined(), &bytes, Bootstraps::Supplied)?
+                .map(Unverified::Hazard);
             self.check_change(&bytes).and(hazard.map_or(Ok(()), Err)).map_err(|cause| {
                 let name = self.name().map_or("a class".into(), |name| name.to_str().replace('/', "."));
                 cause.refusal(format_args!("cannot change {name}"), "set_class_data_unchecked")

@@ -17,16 +17,30 @@ const MOST_PATHS: usize = 1 << 20;
 const DEEP: &str = "a dynamic constant depends on itself, or on too long a chain of others";
 const SHARED: &str = "its dynamic constants share so many arguments that the JVM would hang comparing them";
 const NAN: &str = "a bootstrap method has NaN as an argument, which the JVM cannot merge";
-const LATE: &str = "a bootstrap method has a new long, double or dynamic constant as an argument, which the JVM would corrupt";
+const LATE: &str = "a bootstrap method has a long, double or dynamic constant as an argument that may be new, which the JVM would corrupt";
+
+/// Where the bootstrap methods of a class file are from. A running class does not show its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bootstraps {
+    /// The running class, or a file that has been checked against it.
+    Kept,
+    /// Anywhere.
+    Supplied,
+}
 
 /// As [`hazard`](super::hazards::hazard), for the contents of the attribute `BootstrapMethods`.
-pub(super) fn hazard(attribute: &[u8], pool: &Pool<'_>, running: Option<&Pool<'_>>) -> Option<&'static str> {
+pub(super) fn hazard(
+    attribute: &[u8],
+    pool: &Pool<'_>,
+    running: Option<&Pool<'_>>,
+    origin: Bootstraps,
+) -> Option<&'static str> {
     let methods =
         Reader(attribute).list(|reader| Ok([vec![reader.size()?], reader.list(Reader::size)?].concat()));
     let (graph, mut paths) = (Graph { pool, methods: methods.ok()? }, 0);
     (1..pool.count())
         .find_map(|index| graph.measure(index, 0, &mut paths))
-        .or_else(|| graph.misplaced(running?))
+        .or_else(|| graph.misplaced(running?, origin))
 }
 
 struct Graph<'a> {
@@ -57,7 +71,7 @@ impl Graph<'_> {
 
     /// A NaN equals nothing, so each use adds a copy for which there is no room. An argument that is added on the way
     /// gets a wrong index if it has two slots, and overwrites the bootstrap method of its user if it has one itself.
-    fn misplaced(&self, running: &Pool<'_>) -> Option<&'static str> {
+    fn misplaced(&self, running: &Pool<'_>, origin: Bootstraps) -> Option<&'static str> {
         let known: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
             (1..running.count()).flat_map(|index| constant(running, index, false)).collect()
         });
@@ -69,6 +83,7 @@ impl Graph<'_> {
         (1..self.pool.count()).find_map(|user| {
             self.parts(user).iter().find_map(|&part| match self.pool.entry(part)? {
                 _ if self.pool.is_nan(part) => Some(NAN),
+                (DYNAMIC, _) if part > user && origin == Bootstraps::Supplied => Some(LATE),
                 (LONG | DOUBLE | DYNAMIC, _) if part > user && self.is_new(part, &looks_known) => Some(LATE),
                 _ => None,
             })

@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use super::bootstraps;
+use super::bootstraps::{self, Bootstraps};
 use super::same_code::constant;
 use crate::parse::bytes::Reader;
 use crate::parse::class::Class;
@@ -32,12 +32,12 @@ const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and ha
 /// there is one, and starts with its count.
 ///
 /// A malformed file is read up to its fault, at which the JVM rejects it.
-pub fn hazard(class_file: &[u8], running: Option<&[u8]>) -> Option<&'static str> {
+pub fn hazard(class_file: &[u8], running: Option<&[u8]>, bootstraps: Bootstraps) -> Option<&'static str> {
     let class = Class::read(class_file).ok()?;
     let Ok(running) = running.map(|pool| Pool::read(&mut Reader(pool))).transpose() else {
         return Some(UNKNOWN_POOL);
     };
-    let mut search = Search { class: &class, running, found: None };
+    let mut search = Search { class: &class, running, bootstraps, found: None };
     _ = search.file(&mut Reader(&class_file[class.pool_end..]));
     search.found
 }
@@ -45,6 +45,7 @@ pub fn hazard(class_file: &[u8], running: Option<&[u8]>) -> Option<&'static str>
 struct Search<'a> {
     class: &'a Class<'a>,
     running: Option<Pool<'a>>,
+    bootstraps: Bootstraps,
     found: Option<&'static str>,
 }
 
@@ -78,9 +79,12 @@ impl Search<'_> {
                 b"Record" if of_class => Reader(contents)
                     .list(|reader| reader.take(4).and_then(|_| self.attributes(reader, false)))
                     .map(drop),
-                b"BootstrapMethods" if of_class => {
-                    self.stop_at(bootstraps::hazard(contents, &self.class.pool, self.running.as_ref()))
-                }
+                b"BootstrapMethods" if of_class => self.stop_at(bootstraps::hazard(
+                    contents,
+                    &self.class.pool,
+                    self.running.as_ref(),
+                    self.bootstraps,
+                )),
                 _ => self.stop_if(is_deep_annotation(name, contents), DEEP_ANNOTATION),
             };
             if self.found.is_some() {

@@ -1,6 +1,6 @@
 //! Follows values through a method's code.
 
-mod bootstraps;
+pub(crate) mod bootstraps;
 pub(crate) mod constructor;
 pub(crate) mod depth;
 pub(crate) mod flow;

@@ -270,7 +270,7 @@ fn a_new_long_or_double_must_come_before_the_call_site_that_takes_it() {
     for tag in [5, 6] {
         let late = |bits| File::with_bootstraps(&[call_site(0), wide(tag, bits), vec![]], &[[GIVEN + 1]]);
         let early = File::with_bootstraps(&[wide(tag, 2), vec![], call_site(0)], &[[GIVEN]]);
-        assert_only_good_replaces(harmed(), [late(1), late(2), early], "a new long, double or dynamic");
+        assert_only_good_replaces(harmed(), [late(1), late(2), early], "that may be new");
     }
 }
 
@@ -283,7 +283,18 @@ fn a_new_dynamic_constant_must_come_before_the_call_site_that_takes_it() {
         |argument| File::with_bootstraps(&[call_site(0), dynamic(1), argument], &[[GIVEN + 1], [GIVEN + 2]]);
     let early = File::with_bootstraps(&[vec![8, 0, 3], dynamic(1), call_site(0)], &[[GIVEN + 1], [GIVEN]]);
     let files = [late(vec![8, 0, 1]), late(vec![8, 0, 3]), early];
-    assert_only_good_replaces(harmed(), files, "a new long, double or dynamic");
+    assert_only_good_replaces(harmed(), files, "that may be new");
+    // The running class has each part of the new constant, and does not show that they were not put together so.
+    let taking = |argument| {
+        File::with_bootstraps(
+            &[call_site(0), dynamic(1), vec![8, 0, 1], vec![8, 0, 3]],
+            &[[GIVEN + 1], [argument]],
+        )
+    };
+    let files = [("good", taking(GIVEN + 2)), ("bad", taking(GIVEN + 3))];
+    let output = run(harmed(), &files, &["define good", "retransform", "redefine bad"]);
+    assert_outcomes(&output, "retransform", &["done"]);
+    assert_outcomes(&output, "redefine bad", &["that may be new"]);
 }
 
 #[test]

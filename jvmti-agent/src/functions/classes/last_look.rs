@@ -8,6 +8,7 @@ use std::ffi::{c_char, c_uchar};
 use std::ptr;
 
 use jni::objects::JClass;
+use jvmti_classfile::Bootstraps;
 use jvmti_core::{EventCallbacks, events};
 
 use crate::env::Jvmti;
@@ -46,7 +47,7 @@ impl Jvmti {
     }
 
     fn check_retransformed(&self, class: &JClass<'_>, bytes: &[u8]) -> Result<()> {
-        let Some(hazard) = self.hazard(Some(class), bytes)? else { return Ok(()) };
+        let Some(hazard) = self.hazard(Some(class), bytes, Bootstraps::Kept)? else { return Ok(()) };
         let message = format!("cannot retransform {}: {hazard}", self.class_name(class)?);
         Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
     }

@@ -32,7 +32,9 @@ impl Jvmti {
     /// So is a class file that HotSpot accepts and can crash on:
     ///
     /// - It leaves out a private method, which another thread may be about to call.
-    /// - It has a method that could outgrow 65,535 bytes when its constants are renumbered.
+    /// - When its constants are renumbered, a method could outgrow 65,535 bytes or a jump get out of reach.
+    /// - A bootstrap method has NaN as an argument, or one that comes after its user in the pool and is a dynamic constant
+    ///   or a new `long` or `double`. javac writes those for a pattern `switch` with a qualified enum constant or such a number.
     /// - Its constants and those of the class's earlier versions are more than 65,535.
     /// - It has a malformed stack map, or annotations or dynamic constants that are nested more than 64 deep.
     ///

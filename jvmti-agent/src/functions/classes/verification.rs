@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 
 use jni::objects::JClass;
-use jvmti_classfile::{class_name, outline, superclass_name};
+use jvmti_classfile::{Bootstraps, class_name, outline, superclass_name};
 
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, Result, VmKind};
@@ -118,25 +118,30 @@ impl Jvmti {
             }
             ancestor = self.parent_class(class)?;
         }
-        Ok(self.hazard(Some(class), bytes)?.map(Unverified::Hazard).map_or(Ok(()), Err))
+        Ok(self.hazard(Some(class), bytes, Bootstraps::Supplied)?.map(Unverified::Hazard).map_or(Ok(()), Err))
     }
 
     /// Why HotSpot could crash on `bytes`, as the next version of `class` or else as a new class.
-    pub(crate) fn hazard(&self, class: Option<&JClass<'_>>, bytes: &[u8]) -> Result<Option<&'static str>> {
+    pub(crate) fn hazard(
+        &self,
+        class: Option<&JClass<'_>>,
+        bytes: &[u8],
+        bootstraps: Bootstraps,
+    ) -> Result<Option<&'static str>> {
         if self.vm_kind() != VmKind::HotSpot {
             return Ok(None);
         }
         // Old HotSpot also names the class in the hook of another that it loads meanwhile.
         let class = match (class, class_name(bytes)) {
             (Some(class), Ok(name)) if self.is_named(class, name)? => class,
-            _ => return Ok(jvmti_classfile::hazard(bytes, None)),
+            _ => return Ok(jvmti_classfile::hazard(bytes, None, bootstraps)),
         };
         if self.removes_method(class, bytes)? {
             return Ok(Some("it leaves out a method, which the JVM would free under a call to it"));
         }
         let pool =
             self.constant_pool(class)?.map(|pool| [&pool.count().to_be_bytes(), pool.bytes()].concat());
-        Ok(jvmti_classfile::hazard(bytes, pool.as_deref()))
+        Ok(jvmti_classfile::hazard(bytes, pool.as_deref(), bootstraps))
     }
 
     fn is_named(&self, class: &JClass<'_>, name: &[u8]) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jni::objects::{JClass, JThread};
-use jvmti_classfile::{MethodInfo, Probes, Reason, Woven};
+use jvmti_classfile::{Bootstraps, MethodInfo, Probes, Reason, Woven};
 
 use super::ledger::{Loader, SharedRecord, Version};
 use super::left_alone::tell_left_alone;
@@ -257,7 +257,10 @@ impl Hook<'_> {
         if class.is_some() && (batches::is_running() || read_back::is_reading()) {
             return Ok(());
         }
-        self.backend.jvmti.hazard(class, woven)?.map_or(Ok(()), |hazard| Err(Error::msg(hazard)))
+        self.backend
+            .jvmti
+            .hazard(class, woven, Bootstraps::Kept)?
+            .map_or(Ok(()), |hazard| Err(Error::msg(hazard)))
     }
 
     fn leave_class(&self, reason: impl ToString) {
