@@ -16,7 +16,8 @@ pub use parse::error::{Error, Result};
 pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
 pub use parse::instructions::{
-    can_throw_at, has_handlers, instruction_starts, is_at_monitor, jumps_to_itself, may_hold_lock, stores,
+    can_throw_at, has_handlers, has_subroutine, instruction_starts, is_at_monitor, jumps_to_itself,
+    may_hold_lock, stores, takes_lock,
 };
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, PUTFIELD};

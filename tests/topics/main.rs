@@ -5,6 +5,7 @@ mod breakpoints;
 mod callers;
 mod cargo_jvmti;
 mod classes;
+mod crafted;
 mod dialogue;
 mod differential;
 mod event_values;

@@ -14,8 +14,10 @@ impl Jvmti {
     pub(crate) fn keep_allocations(&self, is_wanted: bool) {
         static WAS_ON: AtomicBool = AtomicBool::new(false);
 
-        if self.phase().is_ok_and(|phase| phase == Phase::ONLOAD)
-            && let Some(flag) = self.elimination_flag()
+        if self.vm_kind() == VmKind::HotSpot
+            && self.version().jdk() >= 16
+            && self.phase().is_ok_and(|phase| phase == Phase::ONLOAD)
+            && let Some(flag) = self.flag_address(c"EliminateAllocations")
         {
             // SAFETY: the flag is a static `bool`, and the JVM has no other thread yet.
             unsafe {
@@ -28,16 +30,14 @@ impl Jvmti {
         }
     }
 
-    /// Whether compiled code may have done without objects, in a JVM that lets its callees be popped.
+    /// Whether compiled code may have done without objects, as another compiler and the Vector API still do.
     pub(crate) fn eliminates_allocations(&self) -> bool {
-        // SAFETY: both flags are static `bool`s, which do not change once the JVM has started.
-        self.elimination_flag().is_some_and(|flag| unsafe {
-            flag.read() != 0 || self.boolean_flag(c"UseJVMCICompiler") == Some(true)
-        })
-    }
-
-    fn elimination_flag(&self) -> Option<*mut u8> {
-        (self.vm_kind() == VmKind::HotSpot && self.version().jdk() >= 16)
-            .then(|| self.flag_address(c"EliminateAllocations"))?
+        // SAFETY: each of these is a `bool`, which does not change once the JVM has started.
+        let is_on =
+            |flag| self.vm_kind() == VmKind::HotSpot && unsafe { self.boolean_flag(flag) } == Some(true);
+        (self.version().jdk() >= 16 && is_on(c"EliminateAllocations"))
+            || (is_on(c"EnableVectorSupport") && is_on(c"EnableVectorReboxing"))
+            || is_on(c"EnableJVMCI")
+            || is_on(c"UseAOT")
     }
 }

@@ -33,7 +33,7 @@ pub use self::sampled::{SampleFailure, StackSampled};
 use self::sealed::{Sealed, TakesParameters, View};
 use self::show::Shown;
 use crate::env::memory::slice;
-use crate::functions::classes::redefinition_lock::RedefinitionLock;
+use crate::functions::classes::pins::Pin;
 pub use crate::instrumentation::hooks::events::{
     ExceptionCaught, FieldRead, FieldWritten, LineReached, LocationMoved, MethodEntered, MethodExited,
     MethodUnwound,
@@ -203,7 +203,7 @@ fn is_unwinding(event: &dyn Any) -> bool {
 
 /// Keeps a class as it is while HotSpot, in the middle of `E`, has one of its methods where a redefinition would miss it.
 #[inline(always)]
-pub(crate) fn pin_class<E: Event>(jvmti: &Jvmti, event: &E) -> Option<RedefinitionLock> {
+pub(crate) fn pin_class<'a, E: Event>(jvmti: &'a Jvmti, event: &E) -> Option<Pin<'a>> {
     let event: &dyn Any = event;
     match (event.downcast_ref::<NativeMethodBind>(), event.downcast_ref::<SampledObjectAlloc>()) {
         (Some(bind), _) => jvmti.pin_for_binding(bind.method()),

@@ -1,7 +1,7 @@
 //! What the code of a loaded method has on its operand stack, and what it goes on to do with a variable.
 //!
 //! JVMTI gives the bytecodes and the constant pool, but no exception table. So an instruction that nothing leads to
-//! is taken for a handler, and each handler is taken to cover the whole method.
+//! is taken for a handler, beside those that the caller knows of, and each is taken to cover the whole method.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -52,13 +52,19 @@ pub struct Body<'a> {
     instructions: Vec<Instruction<'a>>,
     pool: Pool<'a>,
     result: &'a [u8],
+    handlers: Vec<usize>,
 }
 
 impl<'a> Body<'a> {
     /// `pool` starts with its count, and `result` is the descriptor of the return type.
     pub fn new(code: &'a [u8], pool: &'a [u8], result: &'a [u8]) -> Option<Self> {
         let pool = Pool::read(&mut Reader(pool)).ok()?;
-        Some(Self { instructions: Instruction::all(code).collect(), pool, result })
+        Some(Self { instructions: Instruction::all(code).collect(), pool, result, handlers: Vec::new() })
+    }
+
+    /// Adds the bytecode indices of handlers.
+    pub fn with_handlers(self, handlers: Vec<usize>) -> Self {
+        Self { handlers, ..self }
     }
 
     /// The operand stack at a bytecode index.
@@ -97,6 +103,9 @@ impl<'a> Body<'a> {
         let mut handlers: BTreeSet<_> = (1..count).collect();
         for number in 0..count {
             self.successors(number)?.iter().for_each(|next| _ = handlers.remove(next));
+        }
+        for &handler in &self.handlers {
+            handlers.insert(self.number(handler)?);
         }
         let mut run = Run {
             states: vec![None; count],

@@ -29,6 +29,16 @@ pub fn may_hold_lock(code: &[u8], location: usize) -> bool {
         && starts_of(MONITOREXIT).any(|start| start >= location)
 }
 
+/// Whether the code takes a lock anywhere.
+pub fn takes_lock(code: &[u8]) -> bool {
+    Instruction::all(code).any(|at| at.opcode() == MONITORENTER)
+}
+
+/// Whether a slot may hold a return address, which no table of variables shows.
+pub fn has_subroutine(code: &[u8]) -> bool {
+    Instruction::all(code).any(|at| matches!(at.opcode(), JSR | JSR_W))
+}
+
 /// Whether the instruction at `location` is all of an endless loop.
 pub fn jumps_to_itself(code: &[u8], location: usize) -> bool {
     matches!(code.get(location..), Some([GOTO, 0, 0, ..] | [GOTO_W, 0, 0, 0, 0, ..]))

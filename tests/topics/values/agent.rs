@@ -263,9 +263,18 @@ fn addresses(jvmti: &Jvmti) -> Result<()> {
 }
 
 /// Closes the buffer in which this thread passes a path to the system, and runs the task that frees it, twice.
+fn first_element(jvmti: &Jvmti, array: &JavaValue) -> Result<JavaValue> {
+    jvmti.with_jni(|env| {
+        let array = array.as_jvalue().l()?;
+        let first = env.as_cast::<jni::objects::JObjectArray<'_>>(array)?.get_element(env, 0)?;
+        jvmti.value(&first)
+    })
+}
+
 fn tasks(jvmti: &Jvmti, future: &JavaValue) -> Result<()> {
     let cache = jvmti.find_class("sun.nio.fs.NativeBuffers")?.static_field("threadLocal")?.call("get", ())?;
-    let buffer = jvmti.find_class("java.lang.reflect.Array")?.call_static("get", (&cache, 0))?;
+    show("task in an array", jvmti.find_class("java.util.Arrays")?.call_static("asList", &cache));
+    let buffer = first_element(jvmti, &cache)?;
     let cleaner = buffer.field("cleaner").or_else(|_| buffer.field("cleanable"))?;
     let task = cleaner.field("thunk").or_else(|_| cleaner.field("action"))?;
     show("task", task.call("run", ()).and_then(|_| task.call("run", ())));

@@ -126,7 +126,7 @@ fn java_writes_to_a_copy_of_an_array_that_may_be_the_jdks() {
 
 #[test]
 fn an_object_that_only_the_jdk_has_a_type_for_is_not_given_to_java() {
-    for what in ["task", "task's cleaner", "task in another"] {
+    for what in ["task", "task's cleaner", "task in another", "task in an array"] {
         assert!(KEPT.after(&format!("{what}: error: "))[0].contains("is internal to the JDK"), "{}", *KEPT);
     }
     KEPT.assert_line("task's class: class sun.nio.fs.NativeBuffer$Deallocator");

@@ -2,14 +2,14 @@
 
 use std::ptr;
 
-use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject};
+use jni::{Env, jni_sig, jni_str};
 use jvmti_core::__private::none_on;
 
 use super::modifiers::Modifiers;
 use crate::env::Jvmti;
 use crate::env::memory::{Locals, Temporary, Text, get_array};
-use crate::{Capabilities, Error, ErrorCode, MethodId, Result, sys};
+use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind, sys};
 
 /// How far a class has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -208,5 +208,26 @@ impl Jvmti {
             }
         }
         Ok(methods.iter().map(|&method| MethodId::new(method)).collect())
+    }
+
+    /// Loads a class whose identity a check relies on. Another agent's hook could change what `Class.forName` gives,
+    /// but not the native method behind it.
+    pub(crate) fn resolve_class<'l>(
+        &self,
+        env: &mut Env<'l>,
+        name: &str,
+        loader: &JClassLoader<'_>,
+    ) -> Result<JClass<'l>> {
+        let name = env.new_string(name)?;
+        if self.vm_kind() != VmKind::HotSpot || self.version().jdk() > 25 {
+            return Ok(JClass::for_name_with_loader(env, name, false, loader)?);
+        }
+        let string = env.get_object_class(&name)?;
+        let (class, caller) = (env.get_object_class(&string)?, JObject::null());
+        let signature =
+            jni_sig!("(Ljava/lang/String;ZLjava/lang/ClassLoader;Ljava/lang/Class;)Ljava/lang/Class;");
+        let arguments = [(&name).into(), false.into(), loader.into(), (&caller).into()];
+        let found = env.call_static_method(&class, jni_str!("forName0"), signature, &arguments)?.l()?;
+        Ok(env.cast_local::<JClass<'_>>(found)?)
     }
 }

@@ -12,7 +12,7 @@ pub(crate) mod modifiers;
 pub(crate) mod modules;
 pub(crate) mod natives;
 mod old_versions;
-mod pins;
+pub(crate) mod pins;
 mod prefixes;
 pub(crate) mod read_back;
 pub(crate) mod redefinition;

@@ -1,7 +1,7 @@
 //! Whether a value fits a declared type. HotSpot compares the names of classes at most.
 
 use jni::JValue;
-use jni::objects::{JClass, JObject};
+use jni::objects::JObject;
 use jvmti_classfile::java_name;
 
 use crate::env::Jvmti;
@@ -89,10 +89,9 @@ impl Jvmti {
         }
         let name = descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor);
         self.with_jni(|env| {
-            let name = env.new_string(name.replace('/', "."))?;
             let class = self.method_declaring_class(env, method)?;
             let loader = self.class_loader(env, &class)?.unwrap_or_default();
-            let declared = JClass::for_name_with_loader(env, name, false, &loader)?;
+            let declared = self.resolve_class(env, &name.replace('/', "."), &loader)?;
             Ok(env.is_instance_of(object, &declared)?)
         })
         .map_err(|error| {

@@ -2,7 +2,7 @@
 
 use jni::JValue;
 use jni::objects::{JObject, JThread};
-use jvmti_classfile::{Body, Operands, java_name, may_hold_lock, split_descriptor, stores};
+use jvmti_classfile::{Body, Operands, has_subroutine, java_name, split_descriptor, stores, takes_lock};
 
 use super::assignment::SlotValue;
 use super::stacks::raw_depth;
@@ -105,6 +105,7 @@ impl Jvmti {
             } else if written.any(|(slots, stored)| (slots.start, stored) != (slot, kind)) {
                 return Err(reused());
             } else if kind == b'L' {
+                self.check_no_subroutine(method)?;
                 let held = self.object_in_slot(thread, 0, slot as u16)?;
                 // SAFETY: any object is a `JObject`.
                 self.fit(JValue::Object(unsafe { held.view() }), parameter, method).map_err(|_| reused())?;
@@ -113,9 +114,17 @@ impl Jvmti {
         Ok(())
     }
 
+    /// HotSpot takes a return address for an `int`, or for null.
+    pub(crate) fn check_no_subroutine(&self, method: MethodId) -> Result<()> {
+        if self.vm_kind() != VmKind::Art && has_subroutine(&self.bytecodes(method)?) {
+            return Err(opaque("it has a subroutine, whose return address may be in the slot"));
+        }
+        Ok(())
+    }
+
     /// No collection sees a popped frame's arguments until the call is repeated, so no pause may come meanwhile.
-    pub(crate) fn check_arguments_stay(&self, frame: Frame) -> Result<()> {
-        let (method, name) = (frame.method(), self.method_name(frame.method())?);
+    pub(crate) fn check_arguments_stay(&self, method: MethodId) -> Result<()> {
+        let name = self.method_name(method)?;
         let has_reference = self.has_this(method)?
             || split_descriptor(name.descriptor())
                 .0
@@ -125,14 +134,14 @@ impl Jvmti {
             return Ok(());
         }
         if self.version().jdk() < 17
-            && (self.method_modifiers(method)?.is_synchronized()
-                || may_hold_lock(&self.bytecodes(method)?, frame.location() as usize))
+            && (self.method_modifiers(method)?.is_synchronized() || takes_lock(&self.bytecodes(method)?))
         {
             return Err(opaque("a collection could lose its arguments while it gives up its lock"));
         }
         if self.eliminates_allocations() {
             return Err(opaque(
-                "a collection could lose its arguments; take can_pop_frame at start-up, or run with -XX:-EliminateAllocations",
+                "a collection could lose its arguments; take can_pop_frame at start-up or run with \
+                -XX:-EliminateAllocations, and use neither JVMCI nor the Vector API",
             ));
         }
         Ok(())
@@ -146,8 +155,16 @@ impl Jvmti {
         object: &JObject<'_>,
     ) -> Result<()> {
         let method = frame.method();
-        if object.is_null() || self.unchanged_parameter(method, slot)?.as_deref() == Some(declared) {
+        if object.is_null() {
             return Ok(());
+        }
+        // It becomes the argument if the frame is popped.
+        if let Some(parameter) = self.unchanged_parameter(method, slot)? {
+            return if parameter == declared {
+                Ok(())
+            } else {
+                self.fit(JValue::Object(object), &parameter, method).map(drop)
+            };
         }
         let follow = |body: &Body<'_>| body.outlook(frame.location().try_into().ok()?, slot.into());
         for taken_for in self.with_body(method, follow)?.uses {
@@ -206,12 +223,18 @@ impl Jvmti {
         let code = self.bytecodes(method)?;
         // SAFETY: it is a class.
         let pool = self.constant_pool(unsafe { class.view() })?.ok_or_else(unknown)?;
+        let handlers = self
+            .exception_table(method, code.len())
+            .into_iter()
+            .flatten()
+            .map(|handler| handler.start)
+            .collect();
         // A redefinition gives the class another pool.
         if self.is_method_obsolete(method)? || self.bytecodes(method)? != code {
             return Err(unknown());
         }
         let pool = [&pool.count().to_be_bytes(), pool.bytes()].concat();
         let body = Body::new(&code, &pool, split_descriptor(name.descriptor()).1.as_bytes());
-        body.as_ref().and_then(ask).ok_or_else(unknown)
+        body.and_then(|body| ask(&body.with_handlers(handlers))).ok_or_else(unknown)
     }
 }

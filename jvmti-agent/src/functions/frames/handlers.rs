@@ -4,6 +4,7 @@
 //! handler is entered from another, the next collection takes a number for a reference, or ends the JVM.
 
 use std::ffi::CString;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use jvmti_classfile::{can_throw_at, has_handlers};
@@ -14,6 +15,11 @@ use crate::{Frame, MethodId, Result, VmKind};
 
 pub(crate) const UNEXPECTED: &str =
     "it is inside a `try` or `synchronized` block, at an instruction that cannot throw";
+
+pub(super) struct Handler {
+    covered: Range<usize>,
+    pub(super) start: usize,
+}
 
 /// How to find the exception table, which JVMTI does not give. It is among those at the end of a `ConstMethod`.
 struct Layout {
@@ -36,15 +42,19 @@ impl Jvmti {
             return Ok(true);
         }
         let (code, location) = (self.bytecodes(frame.method())?, frame.location().max(0) as usize);
-        Ok(can_throw_at(&code, location)
-            || !self.is_covered(frame.method(), code.len(), location).unwrap_or_else(|| has_handlers(&code)))
+        let is_covered = || match self.exception_table(frame.method(), code.len()) {
+            Some(table) => table.iter().any(|handler| handler.covered.contains(&location)),
+            None => has_handlers(&code),
+        };
+        Ok(can_throw_at(&code, location) || !is_covered())
     }
 
     /// `None` on a JVM whose method ids or tables are of another kind.
-    fn is_covered(&self, method: MethodId, code_size: usize, location: usize) -> Option<bool> {
+    pub(super) fn exception_table(&self, method: MethodId, code_size: usize) -> Option<Vec<Handler>> {
         const WORD: usize = size_of::<usize>();
         static LAYOUT: OnceLock<Option<Layout>> = OnceLock::new();
 
+        (self.vm_kind() == VmKind::HotSpot).then_some(())?;
         let layout = LAYOUT.get_or_init(|| self.method_layout()).as_ref()?;
         // A redefinition may free the method meanwhile.
         let mut read = reader()?;
@@ -57,7 +67,7 @@ impl Jvmti {
         (number(start.checked_add(layout.code_size)?, 2)? == code_size).then_some(())?;
         let flags = number(start + layout.flags, if layout.has_wide_flags { 4 } else { 2 })?;
         if flags & layout.exception_table == 0 {
-            return Some(false);
+            return Some(Vec::new());
         }
         let pointers = layout.annotations.iter().filter(|&flag| flags & flag != 0).count();
         let mut end = start.checked_add(number(start + layout.words, 4)?.checked_sub(pointers)? * WORD)?;
@@ -66,10 +76,11 @@ impl Jvmti {
         for (flag, row) in [(layout.parameters, 4), (layout.checked_exceptions, 2)] {
             end -= if flags & flag == 0 { 0 } else { 2 + row * number(end - 2, 2)? };
         }
-        let mut rows = (1..=number(end - 2, 2)?).map(|back| end - 2 - 8 * back);
-        rows.try_fold(false, |found, row| {
-            Some(found || (number(row, 2)?..number(row + 2, 2)?).contains(&location))
+        let rows = (1..=number(end - 2, 2)?).map(|back| end - 2 - 8 * back);
+        rows.map(|row| {
+            Some(Handler { covered: number(row, 2)?..number(row + 2, 2)?, start: number(row + 4, 2)? })
         })
+        .collect()
     }
 
     fn method_layout(&self) -> Option<Layout> {

@@ -81,9 +81,9 @@ impl Jvmti {
     /// A frame of a virtual thread is refused too, and one that was called through a method handle, as reflection does
     /// from JDK 18 on.
     ///
-    /// A collection could lose `this` or an object argument. So a method that has one is refused before JDK 17 while it
-    /// may hold a lock. From JDK 16 on, it needs an agent that has had the capability since start-up, or
-    /// `-XX:-EliminateAllocations`.
+    /// A collection could lose `this` or an object argument. So a method that has one is refused before JDK 17 if it
+    /// takes a lock. From JDK 16 on, it needs an agent that has had the capability since start-up, or
+    /// `-XX:-EliminateAllocations`. It is always refused with JVMCI, as under Graal, or with the Vector API.
     pub fn pop_frame(&self, thread: &JThread<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.pop(thread, Trust::Check) }
@@ -154,7 +154,7 @@ impl Jvmti {
                     .and_then(|()| self.check_construction(method, None))
                     .and_then(|()| self.check_call_is_repeated(thread))
                     .and_then(|()| self.check_parameters(thread, method))
-                    .and_then(|()| self.check_arguments_stay(frame))
+                    .and_then(|()| self.check_arguments_stay(method))
                     .and_then(|()| self.check_unchanged(thread, 0, frame))
                     .map_err(|error| error.context(format_args!("cannot pop {name}")))?;
             }

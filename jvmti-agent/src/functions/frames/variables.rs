@@ -166,12 +166,13 @@ impl Jvmti {
             let blame = |error: Error| error.context(format_args!("cannot change slot {slot} of {name}"));
             self.check_not_jdk(frame.method()).map_err(blame)?;
             self.check_no_address(given, frame.method()).map_err(blame)?;
+            self.check_no_subroutine(frame.method()).map_err(blame)?;
             if let SlotValue::Object(object) = &value {
                 // SAFETY: any object is a `JObject`.
                 self.check_uses((thread, depth, frame), (slot, &descriptor), unsafe { object.view() })
                     .map_err(blame)?;
-                self.check_unchanged(thread, depth, frame).map_err(blame)?;
             }
+            self.check_unchanged(thread, depth, frame).map_err(blame)?;
         }
         let (thread, depth, slot) = (thread.as_raw(), raw_depth(depth), slot.into());
         // SAFETY: the references are valid, the frame stays, and the value has the slot's type.

@@ -3,12 +3,15 @@
 //! A reference does not say where it was found, so each rule goes by the object alone.
 #![forbid(unsafe_code)]
 
-use jni::objects::{JClass, JObject};
+use jni::objects::{JClass, JObject, JObjectArray};
 use jni::{JValue, jni_sig, jni_str};
 
 use super::access::{Instance, Local, Scope};
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, GlobalRef, MethodId, Result};
+
+/// An array may hold itself.
+const DEEPEST_ARRAY: usize = 4;
 
 /// These supertypes do not show that a class is meant for applications: the JDK also frees its memory through them.
 const ALSO_FOR_THE_JDK: [&str; 9] = [
@@ -68,17 +71,46 @@ impl Jvmti {
 }
 
 impl Scope<'_> {
-    /// As [`Jvmti::hand_over`]. Any array of the JDK's types may be one whose contents the JVM trusts, so it is copied.
+    /// As [`Jvmti::hand_over`]. Any array of the JDK's types may be one whose contents the JVM trusts, so it is copied,
+    /// and its elements are handed over in turn.
     pub(crate) fn hand_over(self, object: &Instance<'_>) -> Result<Option<GlobalRef<JObject<'static>>>> {
+        self.hand_over_within(object, DEEPEST_ARRAY)
+    }
+
+    fn hand_over_within(
+        self,
+        object: &Instance<'_>,
+        depth: usize,
+    ) -> Result<Option<GlobalRef<JObject<'static>>>> {
         if object.members().element_tag.is_none() {
             return self.check_not_kept(object).and_then(|()| self.check_contents(object)).map(|()| None);
         }
         if !self.jvmti.is_jdk_class(object.class())? {
             return Ok(None);
         }
+        let depth = depth.checked_sub(1).ok_or_else(|| {
+            Error::with_code(
+                ErrorCode::INVALID_OBJECT,
+                format_args!("arrays are nested more than {DEEPEST_ARRAY} deep"),
+            )
+        })?;
         self.jvmti.with_jni(|env| {
             let (name, signature) = (jni_str!("clone"), jni_sig!("()Ljava/lang/Object;"));
-            self.jvmti.global_ref(&env.call_method(object.object(), name, signature, &[])?.l()?).map(Some)
+            let copy = env.call_method(object.object(), name, signature, &[])?.l()?;
+            if matches!(object.members().element_tag, Some(b'L' | b'[')) {
+                let elements = env.as_cast::<JObjectArray<'_>>(&copy)?;
+                for index in 0..elements.len(env)? {
+                    let element = elements.get_element(env, index)?;
+                    if let Some(instance) = self.local(JValue::Object(&element))?.into_object() {
+                        self.check_constructed(&instance)?;
+                        if let Some(inner) = self.hand_over_within(&instance, depth)? {
+                            elements.set_element(env, index, &*inner)?;
+                        }
+                    }
+                    env.delete_local_ref(element);
+                }
+            }
+            self.jvmti.global_ref(&copy).map(Some)
         })
     }
 

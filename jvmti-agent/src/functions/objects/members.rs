@@ -321,8 +321,7 @@ impl Jvmti {
                 Some(other) => self.class_loader(env, other)?.unwrap_or_default(),
                 None => JClassLoader::get_system_class_loader(env)?,
             };
-            let name = env.new_string(name)?;
-            self.global_ref(&JClass::for_name_with_loader(env, name, false, &loader)?)
+            self.global_ref(&self.resolve_class(env, name, &loader)?)
         })
     }
 

@@ -212,9 +212,8 @@ impl Changing<'_> {
     /// The method's loader, and the class that it has for a name.
     fn resolve<'l>(&self, env: &mut Env<'l>, name: &str) -> Result<(JClassLoader<'l>, JClass<'l>)> {
         let class = self.call.jvmti.method_declaring_class(env, self.method)?;
-        let (loader, name) =
-            (self.call.jvmti.class_loader(env, &class)?.unwrap_or_default(), env.new_string(name)?);
-        let class = JClass::for_name_with_loader(env, name, false, &loader)?;
+        let loader = self.call.jvmti.class_loader(env, &class)?.unwrap_or_default();
+        let class = self.call.jvmti.resolve_class(env, name, &loader)?;
         Ok((loader, class))
     }
 }
