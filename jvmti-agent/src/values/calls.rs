@@ -9,7 +9,7 @@ use super::conversions::tag;
 use super::overloads::{Choice, Offer, list};
 use crate::functions::objects::access::{BOXES, Instance, Local, Scope, by_tag, checked};
 use crate::functions::objects::members::Members;
-use crate::{Context, Error, ErrorCode, GlobalRef, Result};
+use crate::{Context, Error, ErrorCode, GlobalRef, Jvmti, Result};
 
 impl<'a> Scope<'a> {
     pub(super) fn call(
@@ -99,7 +99,7 @@ impl<'a> Scope<'a> {
     /// Each pair is what an array held, and the copy that Java got. What Java wrote there is lost to the caller.
     fn check_unwritten(self, copies: &[[GlobalRef<JObject<'static>>; 2]]) -> Result<()> {
         for [before, after] in copies {
-            if !self.jvmti.with_jni(|env| have_same_elements(env, before, after))? {
+            if !self.jvmti.with_jni(|env| have_same_elements(self.jvmti, env, before, after))? {
                 return Err(Error::msg(
                     "it wrote to an array, of which it had a copy: call it through `jni`",
                 ));
@@ -159,8 +159,13 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The arrays have one type and length. References are compared by identity, so none of the application's code runs.
-fn have_same_elements(env: &mut Env<'_>, one: &JObject<'_>, other: &JObject<'_>) -> Result<bool> {
+/// The arrays have one type. Other objects are compared by identity, so none of the application's code runs.
+fn have_same_elements(
+    jvmti: &Jvmti,
+    env: &mut Env<'_>,
+    one: &JObject<'_>,
+    other: &JObject<'_>,
+) -> Result<bool> {
     let (Ok(ones), Ok(others)) =
         (env.as_cast::<JObjectArray<'_>>(one), env.as_cast::<JObjectArray<'_>>(other))
     else {
@@ -168,9 +173,17 @@ fn have_same_elements(env: &mut Env<'_>, one: &JObject<'_>, other: &JObject<'_>)
         let signature = jni_sig!("(Ljava/lang/Object;Ljava/lang/Object;)Z");
         return Ok(env.call_static_method(class, name, signature, &[one.into(), other.into()])?.z()?);
     };
+    if ones.len(env)? != others.len(env)? {
+        return Ok(false);
+    }
     for index in 0..ones.len(env)? {
         let (one, other) = (ones.get_element(env, index)?.auto(), others.get_element(env, index)?.auto());
-        if !env.is_same_object(&one, &other)? {
+        if env.is_same_object(&one, &other)? {
+            continue;
+        }
+        // An array in an array has been copied too.
+        let [class, other_class] = [&one, &other].map(|it| jvmti.object_class_name(it).unwrap_or_default());
+        if !class.ends_with("[]") || class != other_class || !have_same_elements(jvmti, env, &one, &other)? {
             return Ok(false);
         }
     }

@@ -67,6 +67,7 @@ fn a_handler_that_a_jump_also_reaches_is_followed() {
 fn a_lock_that_is_taken_further_down_is_noticed() {
     // goto 6; 3: aload_0, monitorexit, return; 6: aload_0, monitorenter, goto 3
     let code = [0xa7, 0, 6, 0x2a, 0xc3, 0xb1, 0x2a, 0xc2, 0xa7, 0xff, 0xfb];
-    let outcome = if jdk().version() < 17 { "while it gives up its lock" } else { popped("ok") };
+    // Where the checks pass, the JVM refuses a frame whose caller is native.
+    let outcome = if jdk().version() < 17 { "while it gives up its lock" } else { popped("PopFrame failed") };
     assert_changed(&class(&code, None, (0, "[J")), "at=3", outcome);
 }

@@ -50,6 +50,16 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
             let words =
                 jvmti.find_class("java.lang.String")?.call_static("valueOf", 1)?.call("split", ",")?;
             show("refilled", jvmti.find_class("java.util.Arrays")?.call_static("fill", (&words, "1")));
+            let arrays = jvmti.find_class("java.lang.reflect.Array")?;
+            let rows = arrays.call_static("newInstance", (&jvmti.find_class("[I")?, 1))?;
+            jvmti.with_jni(|env| {
+                let (rows, row) = (
+                    env.as_cast::<jni::objects::JObjectArray<'_>>(rows.as_jvalue().l()?)?,
+                    env.new_int_array(2)?,
+                );
+                Ok(rows.set_element(env, 0, &row)?)
+            })?;
+            show("rows", jvmti.find_class("java.util.Arrays")?.call_static("deepToString", &rows));
             show("listed", jvmti.find_class("java.util.Arrays")?.call_static("toString", arguments.0));
         }
         "array for a hook" => {

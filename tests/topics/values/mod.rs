@@ -116,6 +116,7 @@ fn java_writes_to_a_copy_of_an_array_that_may_be_the_jdks() {
     // The second write puts an equal string in an element's place.
     assert_eq!(KEPT.count("fill: it wrote to an array, of which it had a copy"), 2, "{}", *KEPT);
     KEPT.assert_line("listed: \"[class java.lang.String]\"")
+        .assert_line("rows: \"[[0, 0]]\"")
         .assert_line("given: ()")
         .assert_line("assigned: ()");
     for way in ["call", "hook", "local"] {
