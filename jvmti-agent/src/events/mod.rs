@@ -17,6 +17,8 @@ mod values;
 use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use jni::Env;
 use jni::objects::{JClass, JClassLoader, JObject, JThread, JThrowable};
@@ -202,9 +204,30 @@ fn is_unwinding(event: &dyn Any) -> bool {
 }
 
 /// Keeps a class as it is while HotSpot, in the middle of `E`, has one of its methods where a redefinition would miss it.
+///
+/// Only an agent that has such an event links the pin's destructor.
+pub(crate) struct PinnedClass<'a, E: Event>(ManuallyDrop<Option<Pin<'a>>>, PhantomData<E>);
+
+impl<'a, E: Event> PinnedClass<'a, E> {
+    const IS_NEEDED: bool = matches!(E::ID, EventId::NATIVE_METHOD_BIND | EventId::SAMPLED_OBJECT_ALLOC);
+
+    #[inline(always)]
+    pub(crate) fn new(jvmti: &'a Jvmti, event: &E) -> Self {
+        Self(ManuallyDrop::new(if Self::IS_NEEDED { pin_class(jvmti, event) } else { None }), PhantomData)
+    }
+}
+
+impl<E: Event> Drop for PinnedClass<'_, E> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if Self::IS_NEEDED {
+            *self.0 = None;
+        }
+    }
+}
+
 #[inline(always)]
-pub(crate) fn pin_class<'a, E: Event>(jvmti: &'a Jvmti, event: &E) -> Option<Pin<'a>> {
-    let event: &dyn Any = event;
+fn pin_class<'a>(jvmti: &'a Jvmti, event: &dyn Any) -> Option<Pin<'a>> {
     match (event.downcast_ref::<NativeMethodBind>(), event.downcast_ref::<SampledObjectAlloc>()) {
         (Some(bind), _) => jvmti.pin_for_binding(bind.method()),
         (_, Some(allocation)) if jvmti.version().jdk() >= 23 => jvmti.pin_for_array_class(allocation.class()),
