@@ -31,6 +31,7 @@ impl Jvm {
     /// Connects, after asking the JVM to listen if it does not yet.
     pub(super) fn connect(&self) -> Result<UnixStream> {
         let pid = self.pid();
+        let has_counters = self.counters().has_started().is_some();
         self.start_awaited.call_once(|| self.await_start());
         if let Some(socket) = self.connect_if_listening()? {
             return Ok(socket);
@@ -49,6 +50,10 @@ impl Jvm {
             while began.elapsed() < WAIT {
                 thread::sleep(POLL);
                 if let Some(socket) = self.connect_if_listening()? {
+                    // A JVM can catch SIGQUIT before it has counters, and listen before it is live.
+                    if !has_counters {
+                        self.await_start();
+                    }
                     return Ok(socket);
                 }
                 ensure!(!signals::is_interrupted() || began.elapsed() < WAIT / 5, "interrupted");
