@@ -43,9 +43,9 @@ impl Jvmti {
     /// | Is virtual | Only in an execution event, or in a native method of the application that makes this call |
     ///
     /// Inside a `try` or `synchronized` block, only an instruction that could itself throw is harmless, so a loop of
-    /// arithmetic on local variables is not stopped there. HotSpot has
-    /// single steps only if an agent has taken them, or `can_signal_thread`, at start-up. A thread that waits inside
-    /// `with_jni` gets the exception there, as an error. Of two stops at once, only one may arrive.
+    /// arithmetic on local variables is not stopped there. HotSpot has single steps only if an agent has taken them, or
+    /// `can_signal_thread`, at start-up. A thread that waits inside `with_jni` gets the exception there, as an error.
+    /// Of two stops at once, only one may arrive.
     ///
     /// Only a `Throwable` will do:
     ///

@@ -47,11 +47,14 @@ impl Jvmti {
     /// - Method, step, breakpoint, field, exception, allocation, monitor and mount events that `f` causes reach
     ///   only the agent's `reentrant` handlers.
     ///
-    /// It is an error before the start phase, after `VmDeath`, during an event that has no JNI, in
-    /// `VirtualThreadUnmount` and `MonitorWaited`, and on JDK 8 in an event for contention on the collector's `Reference$Lock`. Once the
-    /// application has made a shared `Arena`, so it is in an event from the middle of the JDK's access to a buffer or a
-    /// memory segment. From JDK 19 on, so it is while a thread that attaches begins to construct its own `Thread`;
-    /// a handler that returns that error is not reported.
+    /// It is an error:
+    /// - before the start phase, after `VmDeath`, and during an event that has no JNI;
+    /// - in `VirtualThreadUnmount` and `MonitorWaited`;
+    /// - on JDK 8, in an event for contention on the collector's `Reference$Lock`;
+    /// - once the application has made a shared `Arena`, in an event from the middle of the JDK's access to a buffer or
+    ///   a memory segment;
+    /// - from JDK 19 on, while a thread that attaches begins to construct its own `Thread`. A handler that returns that
+    ///   error is not reported.
     ///
     /// It is also an error while the heap or metaspace of a JVM that was full at the attach has no room. Finding that
     /// out takes an allocation and so a full collection, at most once a second.

@@ -72,6 +72,12 @@ impl<'a> Scope<'a> {
                 offer.converted = self.convert(&offer.plain)?;
             }
             if let Some(choice) = self.choose(&methods, &offers).context(place)? {
+                for (offer, parameter) in offers.iter().zip(&choice.method.parameters) {
+                    if let Local::Object(object) = &offer.plain {
+                        self.check_argument(object, choice.method.id, &parameter.descriptor)
+                            .context(place)?;
+                    }
+                }
                 let result = self.invoke(this, name, &choice).context(place)?;
                 return self.check_unwritten(&copies).context(place).map(|()| result);
             }

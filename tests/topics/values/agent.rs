@@ -83,6 +83,14 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
         }
         "task" => tasks(jvmti, value)?,
         "buffer" => show("buffer", value.call("remaining", ()).and_then(|_| value.call("get", 1 << 20))),
+        "kept buffer" => {
+            let (lists, buffers) =
+                (jvmti.find_class("java.util.Collections")?, jvmti.find_class("java.nio.ByteBuffer")?);
+            show("kept buffer", lists.call_static("singletonList", value));
+            let copy =
+                buffers.call_static("allocate", 40 << 20)?.call("put", &value.call("duplicate", ())?)?;
+            show("copied buffer", lists.call_static("singletonList", &copy)?.call("size", ()));
+        }
         "image" => {
             let open = jvmti
                 .find_class("jdk.internal.jimage.ImageReader$SharedImageReader")?

@@ -158,6 +158,14 @@ fn a_direct_buffer_is_used_only_while_it_owns_its_memory() {
 }
 
 #[test]
+fn the_jdk_keeps_only_a_copy_of_a_direct_buffer() {
+    KEPT.assert_contains(
+        "singletonList: it might keep this java.nio.DirectByteBuffer until its memory is freed",
+    );
+    KEPT.assert_line("copied buffer: 1");
+}
+
+#[test]
 fn a_class_that_has_only_been_allocated_is_not_called() {
     if is_skipped_before(11) {
         return;

@@ -43,6 +43,11 @@ impl ConstantPool {
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
+
+    /// The entries after their count, as in a class file.
+    pub(crate) fn with_count(self) -> Vec<u8> {
+        [&self.count.to_be_bytes(), self.bytes()].concat()
+    }
 }
 
 impl Jvmti {

@@ -9,13 +9,12 @@ use std::ptr;
 
 use jni::objects::JClass;
 use jvmti_classfile::Bootstraps;
-use jvmti_core::{EventCallbacks, events};
 
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::memory::{slice, view};
 use crate::functions::system::environments::release;
-use crate::{Capabilities, Error, ErrorCode, EventId, Result, sys};
+use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
 const NO_CLASS_FILE: [u8; 8] = [0; 8];
 
@@ -32,15 +31,12 @@ thread_local! {
 impl Jvmti {
     /// Runs `retransform`, which must not unwind, and makes it fail at a class file that HotSpot could crash on.
     pub(super) fn with_last_look(&self, retransform: impl FnOnce() -> Result<()>) -> Result<()> {
-        let side =
-            self.side_environment(Capabilities::RETRANSFORM_CLASSES | Capabilities::GET_CONSTANT_POOL)?;
-        let (look, mut callbacks) = (Look { side, refusal: Cell::new(None) }, EventCallbacks::default());
-        callbacks.set::<events::ClassFileLoadHook>(Some(inspect));
+        let capabilities = Capabilities::RETRANSFORM_CLASSES | Capabilities::GET_CONSTANT_POOL;
+        // SAFETY: the hook may run on any thread.
+        let side = unsafe { self.last_load_hook(capabilities, inspect) }?;
+        let look = Look { side, refusal: Cell::new(None) };
         let outer = LOOK.replace(&raw const look);
-        // SAFETY: the callback may run on any thread.
-        let result = unsafe { look.side.set_callbacks(&callbacks) }
-            .and_then(|()| look.side.switch_in_jvm(EventId::CLASS_FILE_LOAD_HOOK, &Default::default(), true))
-            .and_then(|()| retransform());
+        let result = retransform();
         LOOK.set(outer);
         release(&look.side);
         result.map_err(|error| look.refusal.take().unwrap_or(error))

@@ -10,13 +10,12 @@ use std::ptr;
 
 use jni::objects::{JClass, JObject};
 use jni::{jni_sig, jni_str};
-use jvmti_core::{EventCallbacks, events};
 
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::memory::slice;
 use crate::functions::system::environments::release;
-use crate::{Capabilities, Error, EventId, GlobalRef, Result, sys};
+use crate::{Capabilities, Error, GlobalRef, Result, sys};
 
 struct Request {
     class: sys::jclass,
@@ -72,14 +71,8 @@ fn open(jvmti: &Jvmti) -> Result<(Jvmti, GlobalRef<JObject<'static>>)> {
     let exception = jvmti.with_jni(|env| {
         jvmti.global_ref(&env.new_object(jni_str!("java/lang/Error"), jni_sig!("()V"), &[])?)
     })?;
-    let side = jvmti.side_environment(Capabilities::RETRANSFORM_CLASSES)?;
-    let mut callbacks = EventCallbacks::default();
-    callbacks.set::<events::ClassFileLoadHook>(Some(take));
-    // SAFETY: the callback may run on any thread.
-    unsafe { side.set_callbacks(&callbacks) }
-        .and_then(|()| side.switch_in_jvm(EventId::CLASS_FILE_LOAD_HOOK, &Default::default(), true))
-        .inspect_err(|_| release(&side))?;
-    Ok((side, exception))
+    // SAFETY: the hook may run on any thread.
+    Ok((unsafe { jvmti.last_load_hook(Capabilities::RETRANSFORM_CLASSES, take) }?, exception))
 }
 
 unsafe extern "system" fn take(

@@ -139,8 +139,7 @@ impl Jvmti {
         if self.removes_method(class, bytes)? {
             return Ok(Some("it leaves out a method, which the JVM would free under a call to it"));
         }
-        let pool =
-            self.constant_pool(class)?.map(|pool| [&pool.count().to_be_bytes(), pool.bytes()].concat());
+        let pool = self.constant_pool(class)?.map(crate::ConstantPool::with_count);
         Ok(jvmti_classfile::hazard(bytes, pool.as_deref(), bootstraps))
     }
 

@@ -233,7 +233,7 @@ impl Jvmti {
         if self.is_method_obsolete(method)? || self.bytecodes(method)? != code {
             return Err(unknown());
         }
-        let pool = [&pool.count().to_be_bytes(), pool.bytes()].concat();
+        let pool = pool.with_count();
         let body = Body::new(&code, &pool, split_descriptor(name.descriptor()).1.as_bytes());
         body.and_then(|body| ask(&body.with_handlers(handlers))).ok_or_else(unknown)
     }

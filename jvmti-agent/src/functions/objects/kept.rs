@@ -129,6 +129,28 @@ impl Scope<'_> {
         checked
     }
 
+    /// Call it before the object becomes an argument. The owner of a direct buffer may free it while the JDK keeps it,
+    /// as in a list, whose `hashCode` then reads it. The JDK does that with its own temporary buffers.
+    pub(crate) fn check_argument(
+        self,
+        object: &Instance<'_>,
+        method: MethodId,
+        declared: &str,
+    ) -> Result<()> {
+        let class = object.members().name();
+        let may_be_freed = class.starts_with("java.nio.")
+            && (class.starts_with("java.nio.Direct") || class.ends_with("Buffer[]"));
+        if !may_be_freed || declared.ends_with("Buffer;") {
+            return Ok(());
+        }
+        let name = self.jvmti.method_name(method)?;
+        if !name.class().starts_with("java.") || READERS.contains(&name.name()) {
+            return Ok(());
+        }
+        let message = format_args!("it might keep this {class} until its memory is freed: pass a copy");
+        Err(Error::with_code(ErrorCode::INVALID_OBJECT, message))
+    }
+
     fn is_internal(self, object: &Instance<'_>) -> Result<bool> {
         let known = &object.members().is_internal;
         if known.get().is_none() {

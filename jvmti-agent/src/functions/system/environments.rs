@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use jni::objects::JThread;
+use jvmti_core::EventCallbacks;
+use jvmti_core::events::ClassFileLoadHook;
 
 use crate::env::start_up::Loading;
 use crate::env::state::EnvState;
@@ -26,6 +28,24 @@ impl Jvmti {
         // SAFETY: it is the same VM, which outlives both.
         let side = unsafe { create(self.0.vm, self.env_state()) }?;
         side.add_capabilities(capabilities).inspect_err(|_| release(&side))?;
+        Ok(side)
+    }
+
+    /// A side environment with a load hook. Being the newest, it gets what the others' hooks have made of a class.
+    ///
+    /// # Safety
+    /// `hook` may run on any thread.
+    pub(crate) unsafe fn last_load_hook(
+        &self,
+        capabilities: crate::Capabilities,
+        hook: <ClassFileLoadHook as jvmti_core::RawEvent>::Callback,
+    ) -> Result<Self> {
+        let (side, mut callbacks) = (self.side_environment(capabilities)?, EventCallbacks::default());
+        callbacks.set::<ClassFileLoadHook>(Some(hook));
+        // SAFETY: the caller vouches for the hook.
+        unsafe { side.set_callbacks(&callbacks) }
+            .and_then(|()| side.switch_in_jvm(EventId::CLASS_FILE_LOAD_HOOK, &Default::default(), true))
+            .inspect_err(|_| release(&side))?;
         Ok(side)
     }
 

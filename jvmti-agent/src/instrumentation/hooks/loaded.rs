@@ -237,7 +237,7 @@ pub(crate) fn may_match(selections: &[Arc<Selection>], class: &ClassFacts, metho
 /// A class's constant pool after its count, as in a class file.
 pub(crate) fn pool_of(jvmti: &Jvmti, class: &JClass<'_>) -> Result<Vec<u8>> {
     let pool = jvmti.constant_pool(class)?.ok_or_else(|| Error::msg("it has no constant pool"))?;
-    Ok([&pool.count().to_be_bytes(), pool.bytes()].concat())
+    Ok(pool.with_count())
 }
 
 /// Decodes modified UTF-8 as names from JVMTI are, so that the two compare equal.

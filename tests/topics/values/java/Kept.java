@@ -54,6 +54,7 @@ public class Kept {
             } else if (step.equals("freed")) {
                 ByteBuffer buffer = ByteBuffer.allocateDirect(40 << 20), slice = buffer.slice();
                 Values.run("buffer", slice);
+                Values.run("kept buffer", slice);
                 free(buffer);
                 Values.run("buffer", slice);
             } else {
