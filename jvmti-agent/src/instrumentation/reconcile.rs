@@ -83,8 +83,12 @@ impl HotSpot {
     }
 
     /// A thread that loads or links a class gives up after a second. It may do so for another agent's retransformation,
-    /// which the thread whose turn it is may be waiting for, in a handler of that agent.
+    /// which the thread whose turn it is may be waiting for, in a handler of that agent. One that has pinned a
+    /// class takes no turn, since it could neither weave nor restore that.
     fn take_turn<'a>(&self, applied: &'a Mutex<Applied>) -> Option<MutexGuard<'a, Applied>> {
+        if self.jvmti.is_pinning_class() {
+            return None;
+        }
         let try_turn = || match applied.try_lock() {
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
             other => other.ok(),

@@ -27,6 +27,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.set_heap_sampling_interval(0)?;
         }
         "bind" => jvmti.subscribe(retransform_when_bound)?.keep(),
+        "select" => jvmti.subscribe(select_when_bound)?.keep(),
         "array" => {
             jvmti.subscribe(retransform_object)?.keep();
             jvmti.set_heap_sampling_interval(0)?;
@@ -51,6 +52,16 @@ fn on_thread(jvmti: &Jvmti, step: &str, thread: &JThread<'_>) -> Result<()> {
         "count" => while jvmti.frame_count(thread).is_ok() {},
         "step" => while jvmti.subscribe_thread(thread, |_: &SingleStep| {}).is_ok() {},
         _ => drop(jvmti.subscribe(|_: &SingleStep| {})?),
+    }
+    Ok(())
+}
+
+fn select_when_bound(event: &NativeMethodBind) -> Result<()> {
+    let tell = |event: &MethodEntered| -> Result<()> {
+        event.jvmti().find_class("java.lang.System")?.call_static("setProperty", ("woven", "true")).map(drop)
+    };
+    if event.jvmti().method_name(event.method())?.class() == "java.util.zip.Adler32" {
+        event.jvmti().subscribe_methods(Methods::matching("java.util.zip.Adler32.getValue")?, tell)?.keep();
     }
     Ok(())
 }

@@ -62,6 +62,11 @@ fn a_class_is_not_changed_while_one_of_its_methods_is_bound() {
 }
 
 #[test]
+fn a_class_that_is_selected_while_its_method_is_bound_is_woven_afterwards() {
+    run("select", &[]).assert_line("woven");
+}
+
+#[test]
 fn object_is_not_changed_while_an_array_class_is_made() {
     if !is_skipped_before(23) {
         run("array", &[]).assert_line(&format!("object: {IN_USE}"));

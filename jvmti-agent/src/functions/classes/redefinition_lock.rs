@@ -155,6 +155,14 @@ impl RedefinitionLock {
 }
 
 impl Jvmti {
+    /// Whether this thread is in an event during which some class cannot be redefined.
+    pub(crate) fn is_pinning_class(&self) -> bool {
+        let (thread, purpose) = (current_thread(), Purpose::Event as usize);
+        with_list(self.shared_claims(), |list| {
+            list.entries().any(|it| (it.thread, it.purpose) == (thread, purpose))
+        })
+    }
+
     /// A thread's redefinition is not in its own way: it takes effect after the handlers that it calls.
     ///
     /// The wait has an end because the other thread may be suspended, or need a lock that this one holds.

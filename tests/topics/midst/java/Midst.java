@@ -119,6 +119,16 @@ public class Midst {
                 run("bind", null);
                 new java.util.zip.Adler32().update(1);
                 break;
+            case "select":
+                run("select", null);
+                java.util.zip.Adler32 checksum = new java.util.zip.Adler32();
+                checksum.update(1);
+                while (!Boolean.getBoolean("woven")) {
+                    sum += (int) checksum.getValue();
+                    sleep(1);
+                }
+                System.out.print("woven\n");
+                break;
             case "array":
                 run("array", null);
                 reachNextSample();
