@@ -6,7 +6,8 @@ use jvmti_classfile::{
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = hazard(bytes, bytes.get(8..), jvmti_classfile::Bootstraps::Kept);
+    let _ = hazard(bytes, bytes.get(8..), jvmti_classfile::Bootstraps::Kept, &|_| true);
+    let _ = jvmti_classfile::hide_component_types(bytes);
     let Ok(class) = outline(bytes) else { return };
     let names = class.methods.iter().map(|method| ParameterNames {
         method: method.name.to_vec(),

@@ -6,6 +6,7 @@ mod analyze;
 mod parse;
 mod weave;
 
+pub use analyze::annotations::hide_component_types;
 pub use analyze::bootstraps::Bootstraps;
 pub use analyze::constructor::is_init_call;
 pub use analyze::flow::{Body, Operands, Outlook};

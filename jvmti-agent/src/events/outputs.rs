@@ -124,6 +124,7 @@ impl super::ClassFileLoadHook {
                 bytes.len()
             )));
         }
+        let bytes = self.env().mended(self.class_being_redefined(), &bytes)?.unwrap_or(bytes);
         let mut versions = self.outputs.versions.borrow_mut();
         self.outputs.index.proposed.set(Some(versions.len()));
         versions.push(bytes);

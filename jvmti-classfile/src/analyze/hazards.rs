@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use super::annotations;
 use super::bootstraps::{self, Bootstraps};
 use super::same_code::constant;
 use crate::parse::bytes::Reader;
@@ -14,32 +15,41 @@ use crate::parse::opcodes::{LDC, LOOKUPSWITCH, TABLESWITCH};
 use crate::parse::pool::{CLASS, DOUBLE, DYNAMIC, FLOAT, INTEGER, INVOKE_DYNAMIC, LONG, Pool, STRING};
 use crate::parse::stack_map::{self, STACK_MAP};
 
-/// HotSpot recurses for each level of an annotation, and does not watch its stack.
-const DEEPEST: usize = 64;
 /// Of a method's code, and of a pool's count.
 const LIMIT: usize = u16::MAX as usize;
 /// No jump in code of this length is out of reach, however much of it is widened.
 const SHORT_CODE: usize = 20_000;
+/// To widen one `ldc`, HotSpot copies its method at most about so often, with so many bytes more than its `Code` has.
+const COPIES: (usize, usize) = (4, 256);
 
-const DEEP_ANNOTATION: &str = "an annotation is nested too deeply for the JVM";
 const BAD_STACK_MAP: &str = "a stack map is malformed, which the JVM does not notice in version 50";
 const LONG_METHOD: &str = "a method could outgrow 65,535 bytes when the JVM renumbers its constants";
 const LONG_JUMP: &str = "a jump could get out of reach when the JVM renumbers its constants";
+const NO_ROOM: &str = "metaspace could run out as the JVM copies a method for each `ldc` that it widens";
 const UNKNOWN_POOL: &str = "the JVM shows the constants of the running version in an unknown form";
 const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and has no room for the new ones";
 
 /// Why HotSpot could crash on `class_file`, as a clause. `running` is the pool of the class that it is to replace, if
 /// there is one, and starts with its count.
 ///
-/// A malformed file is read up to its fault, at which the JVM rejects it.
-pub fn hazard(class_file: &[u8], running: Option<&[u8]>, bootstraps: Bootstraps) -> Option<&'static str> {
+/// `has_room` says whether metaspace can take so many bytes. HotSpot does not notice if it runs out in the middle.
+///
+/// A malformed file is read up to its fault, at which the JVM rejects it. What
+/// [`hide_component_types`](crate::hide_component_types) mends is passed over.
+pub fn hazard(
+    class_file: &[u8],
+    running: Option<&[u8]>,
+    bootstraps: Bootstraps,
+    has_room: &dyn Fn(usize) -> bool,
+) -> Option<&'static str> {
     let class = Class::read(class_file).ok()?;
     let Ok(running) = running.map(|pool| Pool::read(&mut Reader(pool))).transpose() else {
         return Some(UNKNOWN_POOL);
     };
-    let mut search = Search { class: &class, running, bootstraps, found: None };
+    let mut search = Search { class: &class, running, bootstraps, found: None, copied: 0 };
     _ = search.file(&mut Reader(&class_file[class.pool_end..]));
-    search.found
+    let needed = search.copied.saturating_add(COPIES.0 * class_file.len());
+    search.found.or_else(|| (search.copied > 0 && !has_room(needed)).then_some(NO_ROOM))
 }
 
 struct Search<'a> {
@@ -47,6 +57,15 @@ struct Search<'a> {
     running: Option<Pool<'a>>,
     bootstraps: Bootstraps,
     found: Option<&'static str>,
+    /// The bytes of the methods that HotSpot may copy.
+    copied: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holder {
+    Class,
+    Member,
+    Component,
 }
 
 impl Search<'_> {
@@ -63,21 +82,24 @@ impl Search<'_> {
         let _flags_and_names = reader.take(6)?;
         let _interfaces = reader.list(Reader::u16)?;
         for _fields_then_methods in 0..2 {
-            reader.list(|reader| reader.take(6).and_then(|_| self.attributes(reader, false)))?;
+            reader.list(|reader| reader.take(6).and_then(|_| self.attributes(reader, Holder::Member)))?;
         }
-        self.attributes(reader, true)?;
+        self.attributes(reader, Holder::Class)?;
         let is_full = self.running.as_ref().is_some_and(|running| overflows(&self.class.pool, running));
         self.stop_if(is_full, FULL_POOL)
     }
 
-    fn attributes(&mut self, reader: &mut Reader<'_>, of_class: bool) -> Step<()> {
+    fn attributes(&mut self, reader: &mut Reader<'_>, holder: Holder) -> Step<()> {
+        let of_class = holder == Holder::Class;
+        // What the weaver changes as it loads is renumbered when it is restored.
+        let is_renumbered = self.running.is_some() || self.bootstraps == Bootstraps::Kept;
         for _ in 0..reader.u16()? {
             let (name, contents) = (self.class.pool.utf8(reader.u16()?)?, reader.block()?);
             // The JVM ignores an attribute that is out of place, so its faults do not end the search.
             _ = match name {
                 b"Code" => self.code(contents),
                 b"Record" if of_class => Reader(contents)
-                    .list(|reader| reader.take(4).and_then(|_| self.attributes(reader, false)))
+                    .list(|reader| reader.take(4).and_then(|_| self.attributes(reader, Holder::Component)))
                     .map(drop),
                 b"BootstrapMethods" if of_class => self.stop_at(bootstraps::hazard(
                     contents,
@@ -85,7 +107,8 @@ impl Search<'_> {
                     self.running.as_ref(),
                     self.bootstraps,
                 )),
-                _ => self.stop_if(is_deep_annotation(name, contents), DEEP_ANNOTATION),
+                _ if holder == Holder::Component && annotations::is_of_types(name) => Ok(()),
+                _ => self.stop_at(annotations::hazard(name, contents, is_renumbered)),
             };
             if self.found.is_some() {
                 return Err(Stop::Unfit);
@@ -100,7 +123,12 @@ impl Search<'_> {
             return self.stop_if(self.running.is_some() && contents.len() > SHORT_CODE, LONG_METHOD);
         }
         let (_sizes, code) = (reader.take(4)?, reader.block()?);
-        self.stop_at(self.running.as_ref().and_then(|running| outgrows(code, &class.pool, running)))?;
+        if let Some(running) = &self.running {
+            let loads = widened(code, &class.pool, running);
+            let copied = (COPIES.0 * loads.len()).saturating_mul(contents.len() + COPIES.1);
+            self.copied = self.copied.saturating_add(copied);
+            self.stop_at(outgrows(code, &loads))?;
+        }
         // Where the verifier cannot read a stack map, only this version lets it do without.
         if class.uses_stack_maps() && !class.needs_stack_maps() {
             let _handlers = reader.list(|reader| reader.take(8))?;
@@ -136,10 +164,10 @@ fn overflows(pool: &Pool<'_>, running: &Pool<'_>) -> bool {
     running.count() + added.sum::<usize>() > LIMIT
 }
 
-/// What may no longer fit once each `ldc` whose constant moves is an `ldc_w`.
-fn outgrows(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> Option<&'static str> {
-    if code.len() <= SHORT_CODE {
-        return None;
+/// Where each `ldc` is whose constant may move out of its reach.
+fn widened(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> Vec<usize> {
+    if running.count() + pool.count() <= usize::from(u8::MAX) {
+        return Vec::new();
     }
     let stays = |index| match pool.entry(index) {
         Some((INTEGER | FLOAT | CLASS | STRING, _)) if !is_always_new(pool, index) => {
@@ -147,10 +175,18 @@ fn outgrows(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> Option<&'static
         }
         _ => false,
     };
-    let (mut loads, mut switches, mut jumps) = (Vec::new(), Vec::new(), Vec::new());
+    let moves = |load: &Instruction<'_>| matches!(*load.bytes, [LDC, index] if !stays(index.into()));
+    Instruction::all(code).filter(moves).map(|load| load.start).collect()
+}
+
+/// What may no longer fit once each of the `loads` is an `ldc_w`.
+fn outgrows(code: &[u8], loads: &[usize]) -> Option<&'static str> {
+    if code.len() <= SHORT_CODE || loads.is_empty() {
+        return None;
+    }
+    let (mut switches, mut jumps) = (Vec::new(), Vec::new());
     for instruction in Instruction::all(code) {
         match *instruction.bytes {
-            [LDC, index] if !stays(index.into()) => loads.push(instruction.start),
             [TABLESWITCH | LOOKUPSWITCH, ..] => switches.push(instruction.start),
             [_, high, low] if instruction.is_short_jump() => {
                 let target = instruction.start.saturating_add_signed(i16::from_be_bytes([high, low]).into());
@@ -163,66 +199,13 @@ fn outgrows(code: &[u8], pool: &Pool<'_>, running: &Pool<'_>) -> Option<&'static
         let count = |starts: &[usize]| {
             starts.partition_point(|&start| start < to) - starts.partition_point(|&start| start < from)
         };
-        to - from + count(&loads) + 3 * count(&switches)
+        to - from + count(loads) + 3 * count(&switches)
     };
-    if loads.is_empty() {
-        None
-    } else if grown((0, code.len())) > LIMIT || 3 * switches.len() >= code.len() / 4 {
+    if grown((0, code.len())) > LIMIT || 3 * switches.len() >= code.len() / 4 {
         // HotSpot has a quarter to spare for what follows from one `ldc`, and may fail to get more.
         Some(LONG_METHOD)
     } else {
         // HotSpot widens such a jump, and loses its place in the code that it is renumbering.
         jumps.into_iter().any(|jump| grown(jump) > i16::MAX as usize).then_some(LONG_JUMP)
-    }
-}
-
-/// The JVM stops reading annotations where they are malformed. It skips the invisible ones, unless a flag keeps them.
-fn is_deep_annotation(attribute: &[u8], contents: &[u8]) -> bool {
-    let is_deep = |read: fn(&mut Reader<'_>) -> Step<()>| read(&mut Reader(contents)) == Err(Stop::Unfit);
-    match attribute.strip_prefix(b"RuntimeVisible").or(attribute.strip_prefix(b"RuntimeInvisible")) {
-        Some(b"Annotations") => is_deep(annotations),
-        Some(b"ParameterAnnotations") => {
-            is_deep(|reader| (0..reader.u8()?).try_for_each(|_| annotations(reader)))
-        }
-        // HotSpot reads those of a record's component as if they had no target.
-        Some(b"TypeAnnotations") => {
-            is_deep(|reader| reader.list(type_annotation).map(drop)) || is_deep(annotations)
-        }
-        _ => attribute == b"AnnotationDefault" && is_deep(|reader| value(reader, 0)),
-    }
-}
-
-fn annotations(reader: &mut Reader<'_>) -> Step<()> {
-    reader.list(|reader| annotation(reader, 0)).map(drop)
-}
-
-fn type_annotation(reader: &mut Reader<'_>) -> Step<()> {
-    let target = match reader.u8()? {
-        0x13..=0x15 => 0,
-        0x00 | 0x01 | 0x16 => 1,
-        0x10..=0x12 | 0x17 | 0x42..=0x46 => 2,
-        0x47..=0x4b => 3,
-        0x40 | 0x41 => 6 * reader.size()?,
-        _ => return Err(Stop::Malformed("an annotation has an unknown target")),
-    };
-    reader.take(target)?;
-    let path = reader.u8()?;
-    reader.take(2 * usize::from(path))?;
-    annotation(reader, 0)
-}
-
-fn annotation(reader: &mut Reader<'_>, depth: usize) -> Step<()> {
-    let _type = reader.u16()?;
-    reader.list(|reader| reader.u16().and_then(|_name| value(reader, depth))).map(drop)
-}
-
-fn value(reader: &mut Reader<'_>, depth: usize) -> Step<()> {
-    match reader.u8()? {
-        _ if depth > DEEPEST => Err(Stop::Unfit),
-        b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' | b's' | b'c' => reader.take(2).map(drop),
-        b'e' => reader.take(4).map(drop),
-        b'@' => annotation(reader, depth + 1),
-        b'[' => reader.list(|reader| value(reader, depth + 1)).map(drop),
-        _ => Err(Stop::Malformed("an annotation has a value of an unknown kind")),
     }
 }

@@ -1,5 +1,6 @@
 //! Follows values through a method's code.
 
+pub(crate) mod annotations;
 pub(crate) mod bootstraps;
 pub(crate) mod constructor;
 pub(crate) mod depth;

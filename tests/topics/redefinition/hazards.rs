@@ -26,6 +26,8 @@ struct File {
     has_private_method: bool,
     /// The constant of its name, and its contents.
     attribute: Option<(usize, Vec<u8>)>,
+    /// The constants of a record's superclass, and of its `int` field's name.
+    record_field: Option<(usize, usize)>,
 }
 
 fn u16s<const N: usize>(values: [usize; N]) -> Vec<u8> {
@@ -129,7 +131,11 @@ impl File {
             [text("T"), vec![7, 0, 1], text("java/lang/Object"), vec![7, 0, 3]].concat(),
             texts.map(text).concat(),
             self.constants.concat(),
-            u16s([0x21, 2, 4, 0, 0, 1 + usize::from(self.has_private_method)]),
+            match self.record_field {
+                Some((parent, name)) => u16s([0x31, 2, parent, 0, 1, 0x12, name, 12, 0]),
+                None => u16s([0x21, 2, 4, 0, 0]),
+            },
+            u16s([1 + usize::from(self.has_private_method)]),
             method(0x9, 5, &self.code, self.stack_map.clone().filter(|_| !self.has_private_method)),
             method(0xa, 11, &[], self.stack_map.clone()).repeat(self.has_private_method.into()),
             attributes(self.attribute.clone()),
@@ -201,6 +207,70 @@ fn an_annotation_is_not_nested_deeper_than_the_stack_allows() {
     let [old, bad, _] = files;
     let output = run(harmed(), &[("old", old), ("bad", bad)], &["answer bad", "define old"]);
     assert_outcomes(&output, "hook bad", &["nested too deeply"]);
+}
+
+#[test]
+fn a_malformed_annotation_is_loaded_but_not_renumbered() {
+    let mut bad = File::with_annotation(1);
+    bad.attribute.as_mut().unwrap().1.pop();
+    let files = [File::plain(), bad.clone(), File::with_annotation(1)];
+    assert_only_good_replaces(harmed(), files, "an annotation is malformed");
+    run(harmed(), &[("bad", bad)], &["answer bad", "weave", "define bad"])
+        .assert_line("hook bad: done")
+        .assert_contains("not watched: T: an annotation is malformed");
+}
+
+#[test]
+fn a_type_annotation_has_a_known_path_and_nothing_after_it() {
+    let typed = |path: [u8; 2], rest: &[u8]| {
+        let mut file = File::with_numbers(-1..0);
+        file.constants.push(text("RuntimeVisibleTypeAnnotations"));
+        let contents = [&[0, 1, 0x10, 0xff, 0xff, 1][..], &path, &u16s([12, 0]), rest].concat();
+        File { attribute: Some((usize::from(FIRST) + 1, contents)), ..file }
+    };
+    for bad in [typed([0, 1], &[]), typed([4, 0], &[]), typed([3, 1], &[0])] {
+        let files = [File::plain(), bad, typed([3, 1], &[])];
+        assert_only_good_replaces(harmed(), files, "an annotation is malformed");
+    }
+}
+
+#[test]
+fn the_copies_of_a_method_whose_loads_are_widened_must_fit_in_metaspace() {
+    let loading = |times| File { code: [LDC, FIRST, POP].repeat(times), ..File::with_numbers(-1..0) };
+    let files = [File::plain(), loading(6_000), loading(100)];
+    assert_only_good_replaces(
+        harmed().options(["-XX:MaxMetaspaceSize=48m"]),
+        files,
+        "metaspace could run out",
+    );
+    let files = [File::plain(), loading(15_000), loading(100)];
+    assert_only_good_replaces(harmed(), files, "metaspace could run out");
+}
+
+#[test]
+fn a_record_with_a_type_annotation_is_redefined_and_keeps_that() {
+    if is_skipped_before(17) {
+        return;
+    }
+    // The same record with the fields' names in other places of its pool, and another `go`.
+    let record = |first: &str, second: &str, go: u8| {
+        let names =
+            [first, second, "java/lang/Record", "Record", "RuntimeVisibleTypeAnnotations", "LHarmed$Typed;"];
+        let mut file = File { major: 61, code: vec![0; go.into()], ..File::default() };
+        file.constants = names.map(text).into();
+        let [name, _, parent, record, annotations, typed] = std::array::from_fn(|at| usize::from(FIRST) + at);
+        let name = name + usize::from(first != "number");
+        file.constants.push([&[7][..], &u16s([parent])].concat());
+        let annotation = [u16s([1]), vec![0x13, 0], u16s([typed, 0])].concat();
+        let component = [u16s([1, name, 12]), attributes(Some((annotations, annotation)))].concat();
+        File { attribute: Some((record, component)), record_field: Some((typed + 1, name)), ..file }
+    };
+    let files = [("old", record("number", "other", 0)), ("new", record("changed", "number", 1))];
+    for change in [&["redefine new"][..], &["answer new", "retransform"], &["weave", "unsubscribe"]] {
+        let output = run(harmed(), &files, &[&["define old"], change, &["reflect"]].concat());
+        change.iter().for_each(|step| assert_outcomes(&output, step, &["done"]));
+        output.assert_contains("reflected number: @Harmed").assert_lacks("not watched");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
-//! Checks the class files of a retransformation, which no caller has in hand.
+//! Checks each class file as HotSpot is about to merge it. No caller has that in hand: hooks make or change it.
 //!
 //! As in `read_back`, the newest environment's load hook gets what the others have made of a class. This one answers a
-//! harmful file with bytes that are no class file, at which HotSpot gives up.
+//! harmful file with bytes that are no class file, at which HotSpot gives up, unless it can be mended.
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_uchar};
@@ -20,31 +20,43 @@ const NO_CLASS_FILE: [u8; 8] = [0; 8];
 
 struct Look {
     side: Jvmti,
+    /// What is being done, for a message.
+    verb: &'static str,
     refusal: Cell<Option<Error>>,
 }
 
 thread_local! {
-    /// Null, or that of the retransformation which this thread is in.
+    /// Null, or that of the change which this thread is in.
     static LOOK: Cell<*const Look> = const { Cell::new(ptr::null()) };
 }
 
 impl Jvmti {
-    /// Runs `retransform`, which must not unwind, and makes it fail at a class file that HotSpot could crash on.
-    pub(super) fn with_last_look(&self, retransform: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// Runs `change`, which must not unwind, and makes it fail at a class file that HotSpot could crash on.
+    pub(super) fn with_last_look(
+        &self,
+        verb: &'static str,
+        change: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let capabilities = Capabilities::RETRANSFORM_CLASSES | Capabilities::GET_CONSTANT_POOL;
         // SAFETY: the hook may run on any thread.
         let side = unsafe { self.last_load_hook(capabilities, inspect) }?;
-        let look = Look { side, refusal: Cell::new(None) };
+        let look = Look { side, verb, refusal: Cell::new(None) };
         let outer = LOOK.replace(&raw const look);
-        let result = retransform();
+        let result = change();
         LOOK.set(outer);
         release(&look.side);
         result.map_err(|error| look.refusal.take().unwrap_or(error))
     }
+}
 
-    fn check_retransformed(&self, class: &JClass<'_>, bytes: &[u8]) -> Result<()> {
-        let Some(hazard) = self.hazard(Some(class), bytes, Bootstraps::Kept)? else { return Ok(()) };
-        let message = format!("cannot retransform {}: {hazard}", self.class_name(class)?);
+impl Look {
+    /// What the JVM is to get in place of `bytes`.
+    fn answer(&self, class: &JClass<'_>, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+        let Self { side, verb, .. } = self;
+        let Some(hazard) = side.hazard(Some(class), bytes, Bootstraps::Kept)? else {
+            return side.mended(Some(class), bytes);
+        };
+        let message = format!("cannot {verb} {}: {hazard}", side.class_name(class)?);
         Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message))
     }
 }
@@ -64,14 +76,16 @@ unsafe extern "system" fn inspect(
     let _aligned = AlignedStack::HERE;
     // SAFETY: a look outlives the call that runs this, and the rest are the JVM's arguments. It frees the answer.
     unsafe {
-        if let Some(Look { side, refusal }) = LOOK.get().as_ref()
-            && side.as_raw() == env
+        if let Some(look) = LOOK.get().as_ref()
+            && look.side.as_raw() == env
             && !class.is_null()
-            && let Err(error) = side.check_retransformed(view(&class), slice(bytes, length))
-            && let Ok(answer) = side.allocate_copy(&NO_CLASS_FILE)
+            && let Some(answer) = look.answer(view(&class), slice(bytes, length)).unwrap_or_else(|error| {
+                look.refusal.set(Some(error));
+                Some(NO_CLASS_FILE.into())
+            })
+            && let Ok(copy) = look.side.allocate_copy(&answer)
         {
-            (*new_bytes, *new_length) = (answer, NO_CLASS_FILE.len() as sys::jint);
-            refusal.set(Some(error));
+            (*new_bytes, *new_length) = (copy, answer.len() as sys::jint);
         }
     }
 }

@@ -36,22 +36,32 @@ impl Jvmti {
     /// - A bootstrap method has NaN as an argument, or one that comes after its user in the pool and is a dynamic constant
     ///   or a new `long` or `double`. javac writes those for a pattern `switch` with a qualified enum constant or such a number.
     /// - Its constants and those of the class's earlier versions are more than 65,535.
-    /// - It has a malformed stack map, or annotations or dynamic constants that are nested more than 64 deep.
+    /// - The JVM copies a method for each `ldc` that it must widen, and the copies could fill metaspace, or 1 GiB.
+    /// - It has a malformed stack map or annotation, or annotations or dynamic constants that are nested more than 64 deep.
     ///
     /// A class cannot be changed during the `NativeMethodBind` of one of its methods, nor from JDK 23 on `Object` during
     /// the `SampledObjectAlloc` of a `Class`.
     ///
     /// Needs [`REDEFINE_CLASSES`](crate::Capabilities::REDEFINE_CLASSES).
     pub fn redefine_classes(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
-        let check = || {
-            definitions.iter().try_for_each(|&(class, bytes)| {
-                let Err(cause) = self.check_new_version(class, bytes)? else { return Ok(()) };
-                let what = format!("cannot redefine {}", self.class_name(class)?);
-                Err(cause.refusal(what, "redefine_classes_unchecked"))
-            })
+        let checked = |redefine: &dyn Fn(usize) -> Result<()>| {
+            for &(class, bytes) in definitions {
+                if let Err(cause) = self.check_new_version(class, bytes)? {
+                    let what = format!("cannot redefine {}", self.class_name(class)?);
+                    return Err(cause.refusal(what, "redefine_classes_unchecked"));
+                }
+            }
+            if self.vm_kind() != VmKind::HotSpot {
+                return redefine(definitions.len());
+            }
+            // The JVM refuses this before another environment takes a capability, which has lasting effects.
+            if !self.capabilities()?.contains(Capabilities::REDEFINE_CLASSES) {
+                redefine(0)?;
+            }
+            self.with_last_look("redefine", || redefine(definitions.len()))
         };
-        // SAFETY: the check passes only bytes that the JVM verifies and can merge.
-        unsafe { self.redefine(definitions, check) }
+        // SAFETY: the checks pass only bytes that the JVM verifies and can merge.
+        unsafe { self.redefine(definitions, checked) }
     }
 
     /// As [`redefine_classes`](Self::redefine_classes), for any class that can be modified.
@@ -59,23 +69,22 @@ impl Jvmti {
     /// # Safety
     /// Each class file is well-formed and would pass verification. One for a class of the JDK keeps the behavior
     /// that the JVM and the rest of the JDK rely on. None has what `redefine_classes` lists, except that it may leave
-    /// out a method which no thread calls through JNI or a `JavaValue` meanwhile.
+    /// out a method which no thread calls through JNI or a `JavaValue` meanwhile. No component of a record
+    /// has a type annotation.
     pub unsafe fn redefine_classes_unchecked(&self, definitions: &[(&JClass<'_>, &[u8])]) -> Result<()> {
         // SAFETY: the caller vouches for the bytes.
-        unsafe { self.redefine(definitions, || Ok(())) }
+        unsafe { self.redefine(definitions, |redefine| redefine(definitions.len())) }
     }
 
     /// # Safety
-    /// The JVM can take the bytes, if `check` passes.
+    /// The JVM can take the bytes, if `run` calls its argument. That redefines so many of the first classes.
     unsafe fn redefine(
         &self,
         definitions: &[(&JClass<'_>, &[u8])],
-        check: impl FnOnce() -> Result<()>,
+        run: impl FnOnce(&dyn Fn(usize) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        let count = length("classes", definitions.len())?;
         let classes: Vec<_> = definitions.iter().map(|definition| definition.0).collect();
         self.changing(Purpose::RedefinitionOrLinking, &classes, |held| {
-            check()?;
             let raw = held.iter().zip(definitions).map(|(&klass, (_, bytes))| {
                 Ok(sys::jvmtiClassDefinition {
                     klass,
@@ -84,8 +93,11 @@ impl Jvmti {
                 })
             });
             let raw = raw.collect::<Result<Vec<_>>>()?;
-            // SAFETY: the classes are held, distinct and modifiable, and the JVM only reads the bytes.
-            unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) }
+            run(&|count| {
+                let count = length("classes", count.min(raw.len()))?;
+                // SAFETY: the classes are held, distinct and modifiable, and the JVM only reads the bytes.
+                unsafe { call_java!(self, RedefineClasses, count, raw.as_ptr()) }
+            })
         })
     }
 
@@ -106,7 +118,7 @@ impl Jvmti {
             if !self.capabilities()?.contains(Capabilities::RETRANSFORM_CLASSES) {
                 retransform(0)?;
             }
-            self.with_last_look(|| retransform(count))
+            self.with_last_look("retransform", || retransform(count))
         })
     }
 

@@ -131,16 +131,33 @@ impl Jvmti {
         if self.vm_kind() != VmKind::HotSpot {
             return Ok(None);
         }
-        // Old HotSpot also names the class in the hook of another that it loads meanwhile.
-        let class = match (class, class_name(bytes)) {
-            (Some(class), Ok(name)) if self.is_named(class, name)? => class,
-            _ => return Ok(jvmti_classfile::hazard(bytes, None, bootstraps)),
+        let has_room = &|bytes| self.can_metaspace_take(bytes);
+        let Some(class) = self.replaced(class, bytes)? else {
+            return Ok(jvmti_classfile::hazard(bytes, None, bootstraps, has_room));
         };
         if self.removes_method(class, bytes)? {
             return Ok(Some("it leaves out a method, which the JVM would free under a call to it"));
         }
         let pool = self.constant_pool(class)?.map(crate::ConstantPool::with_count);
-        Ok(jvmti_classfile::hazard(bytes, pool.as_deref(), bootstraps))
+        Ok(jvmti_classfile::hazard(bytes, pool.as_deref(), bootstraps, has_room))
+    }
+
+    /// What HotSpot must get in place of `bytes`, as the next version of `class`.
+    pub(crate) fn mended(&self, class: Option<&JClass<'_>>, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+        let is_merged = self.vm_kind() == VmKind::HotSpot && self.replaced(class, bytes)?.is_some();
+        Ok(is_merged.then(|| jvmti_classfile::hide_component_types(bytes)).flatten())
+    }
+
+    /// Old HotSpot also names the class in the hook of another that it loads meanwhile.
+    fn replaced<'c, 'l>(
+        &self,
+        class: Option<&'c JClass<'l>>,
+        bytes: &[u8],
+    ) -> Result<Option<&'c JClass<'l>>> {
+        let Some((class, name)) = class.and_then(|class| Some((class, class_name(bytes).ok()?))) else {
+            return Ok(None);
+        };
+        Ok(self.is_named(class, name)?.then_some(class))
     }
 
     fn is_named(&self, class: &JClass<'_>, name: &[u8]) -> Result<bool> {

@@ -1,4 +1,8 @@
 import java.io.IOException;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
@@ -11,6 +15,10 @@ public class Harmed {
             return defineClass("T", bytes, 0, bytes.length);
         }
     }
+
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target(ElementType.TYPE_USE)
+    public @interface Typed {}
 
     static class Base {
         native int own();
@@ -59,6 +67,10 @@ public class Harmed {
                 }
             } else if (step.startsWith("take ")) {
                 subject = Class.forName("Harmed$" + step.substring(5));
+            } else if (step.equals("reflect")) {
+                Object component = ((Object[]) Class.class.getMethod("getRecordComponents").invoke(subject))[0];
+                Object type = component.getClass().getMethod("getAnnotatedType").invoke(component);
+                System.out.print("reflected " + subject.getDeclaredFields()[0].getName() + ": " + type + "\n");
             } else if (step.equals("hash")) {
                 System.out.print("hashes " + (new Object().hashCode() == 7) + " " + new Wrapper().hashCode() + "\n");
             } else {
