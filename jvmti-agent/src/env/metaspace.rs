@@ -95,6 +95,7 @@ impl Jvmti {
 
     /// Gives the output of one of `jcmd`'s commands, which is empty if it fails. It runs no Java.
     fn run_command(&self, command: &CStr) -> Result<String> {
+        self.admit_collection()?;
         let _allocating = ThreadFlag::Allocating.enter();
         // SAFETY: JNI is usable on this thread. A string is null only with an exception, and is freed with the frame.
         self.with_quiet_jni(|jni| unsafe {

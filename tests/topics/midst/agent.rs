@@ -34,6 +34,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         }
         "full" => break_when_full(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "unwind" => jvmti.subscribe_thread(&JThread::null(), stop_when_unwinding)?.keep(),
+        "locked" => leave_locked(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "walk" => walk(jvmti)?,
         "forget" => std::mem::forget(jvmti.local_storage::<RawMonitor<()>>()?.lock()?),
         "dead" => {
@@ -69,6 +70,7 @@ fn select_when_bound(event: &NativeMethodBind) -> Result<()> {
 fn after_wait(event: &MonitorWaited) {
     show("JNI", event.with_jni(|_| Ok(())));
     show("monitor", event.jvmti().object_class_name(event.object()));
+    show("collection", event.jvmti().force_garbage_collection());
 }
 
 fn retransform_when_bound(event: &NativeMethodBind) -> Result<()> {
@@ -103,10 +105,30 @@ fn break_when_full(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
 }
 
 fn stop_when_unwinding(event: &MethodExit) -> Result<()> {
+    if event.jvmti().method_name(event.method())?.name() == "unwind" { stop(event) } else { Ok(()) }
+}
+
+/// Forces a return from the `try` in `catching`, and tries to throw at the exit of that and of `locking`.
+fn leave_locked(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    let methods = jvmti.class_methods(class)?;
+    let is_catching =
+        |&method: &MethodId| jvmti.method_name(method).is_ok_and(|name| name.name() == "catching");
+    jvmti.set_breakpoint(methods.into_iter().find(is_catching).context("no method")?, 0)?;
+    jvmti
+        .subscribe(|event: &Breakpoint| event.jvmti().force_early_return(event.thread(), JValue::Void))?
+        .keep();
+    let throw = |event: &MethodExit| -> Result<()> {
+        let name = event.jvmti().method_name(event.method())?;
+        if matches!(name.name(), "catching" | "locking") {
+            show(name.name(), event.throw_new(jni_str!("java/lang/Error"), "late"));
+        }
+        if name.name() == "catching" { stop(event) } else { Ok(()) }
+    };
+    jvmti.subscribe_thread(&JThread::null(), throw).map(Subscription::keep)
+}
+
+fn stop(event: &MethodExit) -> Result<()> {
     let jvmti = event.jvmti();
-    if jvmti.method_name(event.method())?.name() != "unwind" {
-        return Ok(());
-    }
     let error = event.with_jni(|env| {
         let error = env.new_object(jni_str!("java/lang/Error"), jni_sig!("()V"), &[])?;
         jvmti.global_ref(&env.cast_local::<JThrowable<'_>>(error)?)
@@ -171,6 +193,7 @@ impl Agent for Midst {
                 | Capabilities::GENERATE_BREAKPOINT_EVENTS
                 | Capabilities::GENERATE_METHOD_EXIT_EVENTS
                 | Capabilities::RETRANSFORM_CLASSES
+                | Capabilities::FORCE_EARLY_RETURN
                 | Capabilities::SIGNAL_THREAD,
         )?;
         jvmti.set_local_storage(jvmti.raw_monitor("forgotten", ())?)?;

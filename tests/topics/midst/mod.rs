@@ -12,7 +12,16 @@ fn run(case: &str, options: &[&str]) -> Output {
 fn java_does_not_run_before_a_wait_is_over() {
     run("waited", &[])
         .assert_line("JNI: JNI cannot be used in MonitorWaited, where the wait is not over")
-        .assert_line("monitor: \"java.lang.Object\"");
+        .assert_line("monitor: \"java.lang.Object\"")
+        .assert_contains(if jdk().version() == 8 { "collection: JDK 8 cannot" } else { "collection: ()" });
+}
+
+#[test]
+fn no_exception_comes_once_a_synchronized_method_has_given_up_its_lock() {
+    run("locked", &[])
+        .assert_contains("locking: a `synchronized` method has given up its lock")
+        .assert_contains("catching: a `synchronized` method has given up its lock")
+        .assert_line("stop: the thread cannot be stopped: it is about to leave its frame");
 }
 
 #[test]

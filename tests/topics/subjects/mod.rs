@@ -332,12 +332,13 @@ fn a_thread_outlasts_a_call_on_it_where_the_jvm_does_not_see_to_that() {
 #[test]
 fn java_does_not_run_while_jdk_8_waits_for_the_lock_of_its_collector() {
     let java = Java::program("subjects/Collecting").options(["-XX:+UseG1GC", "-Xmn8m", "-Xmx64m"]);
-    let output = java.agent("subjects", "least").run();
+    let output = java.agent("subjects", "least,breaks").run();
     let (monitor, allocated) = match jdk().version() {
         8 => ("java.lang.ref.Reference$Lock", "JNI cannot be used in an event for the collector's lock"),
         _ => ("java.lang.Object", "()"),
     };
     output.assert_line(&format!("monitor: {monitor:?}")).assert_contains(&format!("allocated: {allocated}"));
+    output.assert_contains(if jdk().version() == 8 { "breakpoint: JDK 8 cannot" } else { "breakpoint: ()" });
     output.assert_line("collected");
 }
 

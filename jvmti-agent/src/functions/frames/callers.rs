@@ -18,7 +18,8 @@ const UNFORGIVING: [&str; 4] = [
 ];
 
 /// The JDK's internals, and its API that owns native memory. They may be between freeing that and forgetting it.
-const DELICATE: [&str; 5] = ["sun.", "com.sun.", "jdk.internal.", "java.nio.", "java.util.zip."];
+const DELICATE: [&str; 6] =
+    ["sun.", "com.sun.", "jdk.internal.", "jdk.jfr.internal.", "java.nio.", "java.util.zip."];
 
 /// Those of them that only pass a call on, load a class, or wait.
 const ROBUST: [&str; 6] = [

@@ -42,11 +42,23 @@ impl Jvmti {
             return Ok(true);
         }
         let (code, location) = (self.bytecodes(frame.method())?, frame.location().max(0) as usize);
-        let is_covered = || match self.exception_table(frame.method(), code.len()) {
+        // A return gives up the method's lock before its events, and a handler would go on as if it had that.
+        let unlocks =
+            || matches!(code.get(location), Some(0xac..=0xb1)) && self.is_synchronized(frame.method());
+        Ok((can_throw_at(&code, location) && !unlocks()) || !self.is_covered(frame, &code))
+    }
+
+    /// Whether one of the method's own handlers may take an exception there.
+    pub(crate) fn is_covered(&self, frame: Frame, code: &[u8]) -> bool {
+        let location = frame.location().max(0) as usize;
+        match self.exception_table(frame.method(), code.len()) {
             Some(table) => table.iter().any(|handler| handler.covered.contains(&location)),
-            None => has_handlers(&code),
-        };
-        Ok(can_throw_at(&code, location) || !is_covered())
+            None => has_handlers(code),
+        }
+    }
+
+    pub(crate) fn is_synchronized(&self, method: MethodId) -> bool {
+        self.method_modifiers(method).is_ok_and(|modifiers| modifiers.is_synchronized())
     }
 
     /// `None` on a JVM whose method ids or tables are of another kind.

@@ -51,8 +51,8 @@ impl Jvmti {
     ///
     /// A thread cannot both throw and leave its frame, so `throw_new` and `stop_thread` are refused after this. An
     /// exception that is there regardless when the event ends, as when another thread asked for the return, is
-    /// reported and dropped. After a return from a `synchronized` block, the same holds in its `MethodExit` and
-    /// `FramePop`.
+    /// reported and dropped. After a return from a `synchronized` block, or from a `try` in a `synchronized` method, the
+    /// same holds in its `MethodExit` and `FramePop`.
     pub fn force_early_return(&self, thread: &JThread<'_>, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.force(thread, value, Trust::Check) }

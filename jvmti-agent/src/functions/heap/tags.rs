@@ -9,7 +9,8 @@ use jni::objects::JObject;
 use super::phantoms::Tagged;
 use crate::env::Jvmti;
 use crate::env::memory::{Array, Locals};
-use crate::{Error, ErrorCode, Result};
+use crate::env::thread_flags::ThreadFlag;
+use crate::{Error, ErrorCode, Result, VmKind};
 
 impl Jvmti {
     /// Tags an object, or with 0 removes its tag. Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
@@ -77,6 +78,7 @@ impl Jvmti {
     /// Collects as much garbage as the JVM can, and waits for that. Finalizers are not run.
     ///
     /// It is an error from `VmDeath` on: a concurrent collector has stopped by then, and the wait would never end.
+    /// On JDK 8 it is also one in `MonitorWaited`, and in an event for contention on the collector's own lock.
     pub fn force_garbage_collection(&self) -> Result<()> {
         if self.0.is_dying.load(Ordering::Acquire) {
             return Err(Error::with_code(
@@ -84,7 +86,19 @@ impl Jvmti {
                 "the JVM is shutting down and cannot collect garbage; `follow_references` finds the live objects",
             ));
         }
+        self.admit_collection()?;
         // SAFETY: there are no arguments.
         unsafe { call!(self, ForceGarbageCollection) }
+    }
+
+    /// Call it before one, and before an allocation outside `with_jni`. JDK 8 takes a Java lock for each collection.
+    pub(crate) fn admit_collection(&self) -> Result<()> {
+        let is_at_lock = ThreadFlag::Collecting.is_current() || ThreadFlag::Waking.is_current();
+        if is_at_lock && self.vm_kind() == VmKind::HotSpot && self.version().jdk() < 9 {
+            return Err(Error::msg(
+                "JDK 8 cannot collect garbage or allocate in MonitorWaited, or in an event for the collector's lock",
+            ));
+        }
+        Ok(())
     }
 }

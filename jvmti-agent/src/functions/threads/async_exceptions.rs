@@ -20,7 +20,7 @@ use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::{Capabilities, Error, ErrorCode, EventId, EventMask, Frame, Result, VmKind};
 
 thread_local! {
-    /// The frame that the thread last left, if that may have been inside a `synchronized` block.
+    /// The frame that the thread last left, if a handler there may count on a lock.
     static LEFT_BLOCK: Cell<Option<Frame>> = const { Cell::new(None) };
     /// Shows other threads the frame that this one last left.
     static LEFT: Cell<Option<FrameGuard>> = const { Cell::new(None) };
@@ -112,8 +112,8 @@ impl Jvmti {
         }
     }
 
-    /// Whether the current thread's `MethodExit` or `FramePop` is for a forced return that has released the lock
-    /// of a `synchronized` block. An exception would go to the block's handler, which then fails and retries for ever.
+    /// Whether the current thread's `MethodExit` or `FramePop` is for a forced return that has released a lock on
+    /// which a handler counts. That of a `synchronized` block would fail and retry for ever, and compiled code crashes.
     pub(crate) fn is_leaving_block(&self) -> bool {
         let Some(left) = LEFT_BLOCK.get() else { return false };
         let is_same = self.frame(&JThread::null(), 0).is_ok_and(|frame| frame == left);
@@ -131,11 +131,18 @@ impl Jvmti {
         self.frame_in_block().is_some_and(is_forced)
     }
 
-    /// The current thread's innermost frame, if it may be inside a `synchronized` block.
+    /// The current thread's innermost frame, if a handler there may count on a lock.
     fn frame_in_block(&self) -> Option<Frame> {
-        let frame = self.frame(&JThread::null(), 0).ok()?;
-        may_hold_lock(&self.bytecodes(frame.method()).ok()?, frame.location().try_into().ok()?)
-            .then_some(frame)
+        self.frame(&JThread::null(), 0).ok().filter(|&frame| self.catches_under_lock(frame))
+    }
+
+    /// Whether the frame may be inside a `synchronized` block, or inside a `try` of a `synchronized` method.
+    pub(crate) fn catches_under_lock(&self, frame: Frame) -> bool {
+        let (Ok(code), Ok(location)) = (self.bytecodes(frame.method()), frame.location().try_into()) else {
+            return false;
+        };
+        may_hold_lock(&code, location)
+            || (self.is_synchronized(frame.method()) && self.is_covered(frame, &code))
     }
 
     fn is_leaving(&self, thread: &JThread<'_>) -> Result<bool> {

@@ -32,6 +32,14 @@ impl Jvmti {
             let message = "the method already ends by an exception; replace that in `MethodUnwound`";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         }
+        let is_synchronized =
+            || self.frame(&JThread::null(), 0).is_ok_and(|it| self.is_synchronized(it.method()));
+        // HotSpot would give up the lock again, and throw an `IllegalMonitorStateException` instead.
+        if is_unwinding.is_some() && self.vm_kind() == VmKind::HotSpot && is_synchronized() {
+            let message =
+                "a `synchronized` method has given up its lock by its exit; throw from `MethodExited`";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
         if self.is_leaving_block() || (is_unwinding == Some(false) && self.is_return_from_block()) {
             let message = "a forced return from a `synchronized` block cannot throw";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));

@@ -230,7 +230,8 @@ fn services(event: &Event) -> TokenStream {
             /// Makes the method throw a new exception of `class`, such as `java/io/IOException`.
             ///
             /// The application sees it in place of the method's result, whatever the handler does afterwards.
-            /// HotSpot then sends a `MethodExit` for the exception, and in such an exit this is refused.
+            /// HotSpot then sends a `MethodExit` for the exception, and in such an exit this is refused. So it is at
+            /// the exit of a `synchronized` method.
             ///
             /// A method of the JDK throws only if it is in the API, and at its exit only to the application.
             pub fn throw_new(&self, class: &JNIStr, message: &str) -> Result<()> {

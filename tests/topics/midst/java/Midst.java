@@ -50,6 +50,16 @@ public class Midst {
         throw new IllegalStateException();
     }
 
+    static synchronized void locking() {}
+
+    static synchronized void catching() {
+        try {
+            pause();
+        } catch (Error e) {
+            throw new AssertionError("has its lock: " + Thread.holdsLock(Midst.class));
+        }
+    }
+
     static void fillHeap() {
         run("full", Midst.class);
         try {
@@ -142,6 +152,7 @@ public class Midst {
                     sum++;
                 }
                 break;
+            case "locked": run("locked", Midst.class); locking(); catching(); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;

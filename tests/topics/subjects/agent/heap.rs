@@ -62,9 +62,15 @@ pub(crate) fn pools(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
 }
 
 pub(crate) fn allocate_when_contended(jvmti: &Jvmti) -> Result<()> {
-    let allocate = |event: &MonitorContendedEntered| {
+    let class = jvmti.find_class("Collecting")?;
+    let methods =
+        jvmti.with_jni(|env| jvmti.class_methods(&*env.as_cast::<JClass<'_>>(class.as_jvalue().l()?)?))?;
+    let unused = methods.into_iter().find(|&it| jvmti.method_name(it).is_ok_and(|it| it.name() == "<init>"));
+    let unused = unused.context("there is no constructor")?;
+    let allocate = move |event: &MonitorContendedEntered| {
         show("monitor", event.jvmti().object_class_name(event.object()));
         show("allocated", event.with_jni(|env| Ok(env.new_string("takes a buffer").map(drop)?)));
+        show("breakpoint", event.jvmti().set_breakpoint(unused, 0));
     };
     jvmti.subscribe_thread(&JThread::null(), allocate).map(Subscription::keep)
 }

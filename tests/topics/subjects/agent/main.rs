@@ -127,6 +127,9 @@ impl Agent for Subjects {
         if vm.options().flag("pops") {
             jvmti.add_capabilities(Capabilities::GENERATE_FRAME_POP_EVENTS)?;
         }
+        if vm.options().flag("breaks") {
+            jvmti.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?;
+        }
         if vm.options().flag("watches") {
             jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?;
         }
