@@ -21,7 +21,6 @@ pub(crate) mod jni_scope;
 pub(crate) mod known_threads;
 pub(crate) mod local_storage;
 pub(crate) mod memory;
-mod metaspace;
 pub(crate) mod method_cache;
 pub(crate) mod method_name;
 pub(crate) mod method_owners;

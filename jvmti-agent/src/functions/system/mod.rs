@@ -4,6 +4,7 @@ pub(crate) mod capabilities;
 pub(crate) mod environments;
 pub(crate) mod extensions;
 pub(crate) mod jni_table;
+mod metaspace;
 pub(crate) mod properties;
 pub(crate) mod restricted;
 pub(crate) mod settings;

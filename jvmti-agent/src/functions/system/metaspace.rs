@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{mem, ptr};
 
-use super::Jvmti;
-use super::thread_flags::ThreadFlag;
-use super::vm_structs::read;
+use crate::env::Jvmti;
+use crate::env::thread_flags::ThreadFlag;
+use crate::env::vm_structs::read;
 use crate::{Result, sys};
 
 /// The bytes of metaspace that must be left. Other threads may take some before the call does.
