@@ -1,4 +1,6 @@
 //! At the index `at` of `T.m`, changes the variable in `slot`, or without one pops the frame.
+//!
+//! With `other`, another thread changes the variable. With `twice`, the pop follows a forced return and a resume.
 #![forbid(unsafe_code)]
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -11,17 +13,23 @@ struct Crafted {
     at: i64,
     slot: Option<u16>,
     is_number: bool,
+    is_by_other: bool,
+    is_twice: bool,
     is_done: AtomicBool,
 }
 
 impl Agent for Crafted {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         vm.jvmti().add_capabilities(
-            Capabilities::ACCESS_LOCAL_VARIABLES | Capabilities::POP_FRAME | Capabilities::SUSPEND,
+            Capabilities::ACCESS_LOCAL_VARIABLES
+                | Capabilities::POP_FRAME
+                | Capabilities::SUSPEND
+                | Capabilities::FORCE_EARLY_RETURN,
         )?;
         let options = vm.options();
         let (at, slot, is_number) = (options.required("at")?, options.value("slot")?, options.flag("number"));
-        Ok(Self { at, slot, is_number, is_done: false.into() })
+        let (is_by_other, is_twice) = (options.flag("other"), options.flag("twice"));
+        Ok(Self { at, slot, is_number, is_by_other, is_twice, is_done: false.into() })
     }
 }
 
@@ -47,22 +55,30 @@ impl Crafted {
             return Ok(());
         }
         let (jvmti, own) = (event.jvmti(), &event.jvmti().global_ref(event.thread())?);
-        let pop = || {
+        let change = || match self.slot {
+            Some(slot) if self.is_number => jvmti.set_local(own, 0, slot, JValue::Int(100_000_000)),
+            Some(slot) => {
+                jvmti.with_jni(|env| jvmti.set_local(own, 0, slot, JValue::Object(&*env.new_string("text")?)))
+            }
+            None => jvmti.pop_frame(own),
+        };
+        let from_outside = || {
             jvmti.with_jni(|_| {
                 while !jvmti.thread_state(own)?.is_suspended() {
                     thread::yield_now();
                 }
-                jvmti.pop_frame(own).and(jvmti.resume_thread(own))
+                if self.is_twice {
+                    jvmti.force_early_return(own, JValue::Void)?;
+                    jvmti.resume_thread(own).and_then(|()| jvmti.suspend_thread(own))?;
+                }
+                change().and(jvmti.resume_thread(own))
             })
         };
         let changed = match self.slot {
-            Some(slot) if self.is_number => jvmti.set_local(own, 0, slot, JValue::Int(100_000_000)),
-            Some(slot) => {
-                event.with_jni(|env| jvmti.set_local(own, 0, slot, JValue::Object(&*env.new_string("text")?)))
-            }
-            None => thread::scope(|scope| {
-                let popper = scope.spawn(pop);
-                jvmti.suspend_thread(own).and(popper.join().expect("no panic"))
+            Some(_) if !self.is_by_other => change(),
+            _ => thread::scope(|scope| {
+                let other = scope.spawn(from_outside);
+                jvmti.suspend_thread(own).and(other.join().expect("no panic"))
             }),
         };
         println!("changed: {}", changed.map_or_else(|error| error.to_string(), |()| "ok".to_owned()));

@@ -48,6 +48,20 @@ fn a_parameter_keeps_its_declared_type_after_its_last_use() {
 }
 
 #[test]
+fn a_frame_that_may_have_been_popped_keeps_the_types_of_its_parameters() {
+    // aconst_null, astore_0, return
+    let class = class(&[1, 0x4b, 0xb1], None, (0, OBJECT));
+    assert_changed(&class, "at=2,slot=0", "ok");
+    assert_changed(&class, "at=2,slot=0,other", "does not fit long[]");
+}
+
+#[test]
+fn a_thread_that_has_yet_to_leave_its_frame_takes_no_second_request() {
+    // It is "already about to leave its frame", or if it has woken, it "was suspended in native code".
+    assert_changed(&class(&[0, 0xb1], None, (0, "[J")), "at=0,twice", "the thread ");
+}
+
+#[test]
 fn a_return_address_is_neither_overwritten_nor_passed_on() {
     // jsr 4, return, astore, nop, ret
     let subroutine = |slot| [0xa8, 0, 4, 0xb1, 0x4b + slot, 0, 0xa9, slot];

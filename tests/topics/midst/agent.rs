@@ -35,6 +35,7 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "full" => break_when_full(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "unwind" => jvmti.subscribe_thread(&JThread::null(), stop_when_unwinding)?.keep(),
         "locked" => leave_locked(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
+        "block" => return_from_block(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "walk" => walk(jvmti)?,
         "forget" => std::mem::forget(jvmti.local_storage::<RawMonitor<()>>()?.lock()?),
         "dead" => {
@@ -98,8 +99,7 @@ fn retransform_object(event: &SampledObjectAlloc) -> Result<()> {
 
 /// Looking at metaspace allocates, which would cause the event again.
 fn break_when_full(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
-    let is_it = |method: &MethodId| jvmti.method_name(*method).is_ok_and(|name| name.name() == "unwind");
-    let unused = jvmti.class_methods(class)?.into_iter().find(is_it).context("there is no such method")?;
+    let unused = method(jvmti, class, "unwind")?;
     let set = move |event: &ResourceExhausted| show("set", event.jvmti().set_breakpoint(unused, 0));
     jvmti.subscribe(set).map(Subscription::keep)
 }
@@ -110,10 +110,7 @@ fn stop_when_unwinding(event: &MethodExit) -> Result<()> {
 
 /// Forces a return from the `try` in `catching`, and tries to throw at the exit of that and of `locking`.
 fn leave_locked(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
-    let methods = jvmti.class_methods(class)?;
-    let is_catching =
-        |&method: &MethodId| jvmti.method_name(method).is_ok_and(|name| name.name() == "catching");
-    jvmti.set_breakpoint(methods.into_iter().find(is_catching).context("no method")?, 0)?;
+    jvmti.set_breakpoint(method(jvmti, class, "catching")?, 0)?;
     jvmti
         .subscribe(|event: &Breakpoint| event.jvmti().force_early_return(event.thread(), JValue::Void))?
         .keep();
@@ -125,6 +122,21 @@ fn leave_locked(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
         if name.name() == "catching" { stop(event) } else { Ok(()) }
     };
     jvmti.subscribe_thread(&JThread::null(), throw).map(Subscription::keep)
+}
+
+fn return_from_block(jvmti: &Jvmti, class: &JClass<'_>) -> Result<()> {
+    let object = jvmti.global_ref(class)?;
+    let force = move |event: &Breakpoint| {
+        show("forced", event.jvmti().force_early_return(event.thread(), JValue::Object(&object)));
+    };
+    // After `getstatic`, `dup`, `astore` and `monitorenter`.
+    jvmti.set_breakpoint(method(jvmti, class, "inBlock")?, 6)?;
+    jvmti.subscribe(force).map(Subscription::keep)
+}
+
+fn method(jvmti: &Jvmti, class: &JClass<'_>, name: &str) -> Result<MethodId> {
+    let is_it = |method: &MethodId| jvmti.method_name(*method).is_ok_and(|own| own.name() == name);
+    jvmti.class_methods(class)?.into_iter().find(is_it).context("there is no such method")
 }
 
 fn stop(event: &MethodExit) -> Result<()> {

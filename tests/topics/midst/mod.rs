@@ -25,6 +25,11 @@ fn no_exception_comes_once_a_synchronized_method_has_given_up_its_lock() {
 }
 
 #[test]
+fn an_object_that_might_have_to_be_discarded_is_not_returned_from_under_a_lock() {
+    assert!(run("block", &[]).after("forced: ")[0].ends_with("return it at a return instruction"));
+}
+
+#[test]
 fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
     if !is_skipped_before(17) {
         run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);

@@ -166,6 +166,14 @@ impl Jvmti {
                 self.fit(JValue::Object(object), &parameter, method).map(drop)
             };
         }
+        // Any agent may have asked for that already, and the frame stays until its thread is resumed.
+        if depth == 0
+            && !self.is_current_thread(thread)?
+            && let Some(parameter) =
+                self.parameter_in(method, slot)?.filter(|it| it.len() > 1 && it != declared)
+        {
+            self.fit(JValue::Object(object), &parameter, method)?;
+        }
         let follow = |body: &Body<'_>| body.outlook(frame.location().try_into().ok()?, slot.into());
         for taken_for in self.with_body(method, follow)?.uses {
             let taken_for = String::from_utf8_lossy(&taken_for);

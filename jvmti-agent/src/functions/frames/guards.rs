@@ -25,7 +25,7 @@ pub(crate) enum FrameUse {
     Pinned(ThreadKey),
     /// It has suspended itself in a handler.
     Parked(ThreadKey),
-    /// It is parked, and must run no Java in the rest of its handler.
+    /// It is parked and will leave its frame, so it must run no Java in the rest of its handler. This outlasts a resume.
     Warned(ThreadKey),
     /// It will leave its frame when it is resumed.
     Leaving {

@@ -12,7 +12,7 @@ use jvmti_core::{EventCallbacks, events};
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
 use crate::functions::system::environments::release;
-use crate::{Capabilities, Error, ErrorCode, EventId, Frame, Result, VmKind, sys};
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, sys};
 
 impl Jvmti {
     /// Call this along with taking `FORCE_EARLY_RETURN`: both capabilities are granted only at start-up.
@@ -40,16 +40,14 @@ impl Jvmti {
                 return instruction";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
         };
-        let frames = self.frames(thread, usize::MAX)?;
-        let is_named = |frame: &Frame, end| {
-            self.method_name(frame.method()).is_ok_and(|it| it.to_string().ends_with(end))
-        };
-        // JNI's `ExceptionDescribe` calls that method. There `discard_result` would enter a handler without its lock.
-        let may_be_lost = frames.first().is_some_and(|&top| self.catches_under_lock(top))
-            && frames.iter().any(|frame| is_named(frame, ".printStackTrace"));
-        if may_be_lost
-            || frames.last().is_some_and(|it| is_named(it, "java.lang.Thread.dispatchUncaughtException"))
-        {
+        // `discard_result` would enter a handler whose lock is gone.
+        if self.catches_under_lock(self.frame(thread, 0)?) {
+            let message = "under a lock, the JVM cannot be trusted to keep an object that is returned here; return it \
+                at a return instruction";
+            return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
+        }
+        let outermost = self.frame(thread, self.frame_count(thread)?.saturating_sub(1))?.method();
+        if self.method_name(outermost)?.to_string() == "java.lang.Thread.dispatchUncaughtException" {
             let message = "in the handler of an uncaught exception a collection would lose an object that is \
                 returned here; return it at a return instruction";
             return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));
@@ -89,7 +87,6 @@ unsafe extern "system" fn exited(
 /// `jni` is that of a running `MethodExit` callback.
 #[cold]
 unsafe fn discard_result(jni: *mut sys::JNIEnv) {
-    crate::functions::threads::async_exceptions::forget_block();
     let message = c"an agent forced a result that the JVM cannot keep while an exception is uncaught";
     // SAFETY: no exception is pending during a call, and a call that fails leaves one, which does as well.
     unsafe {

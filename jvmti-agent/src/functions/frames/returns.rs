@@ -31,7 +31,7 @@ impl Jvmti {
     /// - a method of the JDK, and a constructor that has yet to call one of the JDK's other than `Object`'s;
     /// - a value in the middle of an expression that begins with a reference, as at a `getfield`;
     /// - before JDK 17, an object anywhere but there, or at a return instruction. On later JDKs that holds only in
-    ///   an `UncaughtExceptionHandler`;
+    ///   an `UncaughtExceptionHandler`, a `synchronized` block, or a `try` of a `synchronized` method;
     /// - a return in the event of a field that is internal to `java.lang`, which another agent may be reading;
     /// - the current thread after `throw_new` or a stop. A stop that arrives later in the event is reported and dropped.
     ///
@@ -46,8 +46,8 @@ impl Jvmti {
     /// | At a call, with a reference on the stack | no | no | only nothing |
     ///
     /// While the JVM counts an exception as uncaught, an object is treated as before JDK 17. Outside an
-    /// `UncaughtExceptionHandler`, as under JNI's `ExceptionDescribe`, that shows only during the exit, and the
-    /// method throws an `InternalError`.
+    /// `UncaughtExceptionHandler`, as under JNI's `ExceptionDescribe` or after the JVM has swallowed one, that shows
+    /// only during the exit, and the method throws an `InternalError`.
     ///
     /// A thread cannot both throw and leave its frame, so `throw_new` and `stop_thread` are refused after this. An
     /// exception that is there regardless when the event ends, as when another thread asked for the return, is
@@ -189,7 +189,7 @@ impl Jvmti {
         let is_in_native = self.thread_state(thread)?.is_in_native();
         let mut found = frame_uses();
         let is_parked = found.contains(&FrameUse::Parked(key));
-        if found.contains(&leaving) {
+        if found.contains(&leaving) || found.contains(&FrameUse::Warned(key)) {
             return refuse(twice);
         } else if found.contains(&FrameUse::Pinned(key)) {
             return refuse(pinned);
@@ -202,13 +202,13 @@ impl Jvmti {
             );
         }
         found.push(leaving);
+        found.extend(is_parked.then_some(FrameUse::Warned(key)));
         drop(found);
         let _retries = WithRetries::begin();
         let result = request();
         if result.is_err() {
             end_use(leaving);
-        } else if is_parked {
-            frame_uses().push(FrameUse::Warned(key));
+            end_use(FrameUse::Warned(key));
         }
         result
     }

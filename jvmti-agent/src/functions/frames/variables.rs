@@ -267,16 +267,26 @@ impl Jvmti {
 
     /// The descriptor of the parameter in `slot`, if the method never assigns to it.
     pub(crate) fn unchanged_parameter(&self, method: MethodId, slot: u16) -> Result<Option<String>> {
-        let this = self.has_this(method)?.then_some("Ljava/lang/Object;");
-        let (name, code) = (self.method_name(method)?, self.bytecodes(method)?);
-        let (slot, mut next) = (usize::from(slot), 0);
-        for parameter in this.into_iter().chain(split_descriptor(name.descriptor()).0) {
-            let start = next;
-            next += if matches!(parameter, "J" | "D") { 2 } else { 1 };
-            if start == slot && !stores(&code).any(|(slots, _)| slots.start < next && start < slots.end) {
-                return Ok(Some(parameter.to_owned()));
-            }
-        }
-        Ok(None)
+        let Some(parameter) = self.parameter_in(method, slot)? else { return Ok(None) };
+        let (start, code) = (usize::from(slot), self.bytecodes(method)?);
+        let end = start + width(&parameter);
+        Ok((!stores(&code).any(|(slots, _)| slots.start < end && start < slots.end)).then_some(parameter))
     }
+
+    /// The descriptor of the parameter that `slot` starts with.
+    pub(super) fn parameter_in(&self, method: MethodId, slot: u16) -> Result<Option<String>> {
+        let this = self.has_this(method)?.then_some("Ljava/lang/Object;");
+        let (name, mut next) = (self.method_name(method)?, 0);
+        let found = this.into_iter().chain(split_descriptor(name.descriptor()).0).find(|parameter| {
+            let start = next;
+            next += width(parameter);
+            start == usize::from(slot)
+        });
+        Ok(found.map(str::to_owned))
+    }
+}
+
+/// How many slots a value of this type takes.
+fn width(descriptor: &str) -> usize {
+    if matches!(descriptor, "J" | "D") { 2 } else { 1 }
 }

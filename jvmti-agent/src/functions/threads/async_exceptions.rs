@@ -30,11 +30,6 @@ pub(crate) fn unstoppable(reason: &str) -> Error {
     Error::with_code(ErrorCode::OPAQUE_FRAME, format_args!("the thread cannot be stopped: {reason}"))
 }
 
-/// Lets the current exit throw, wherever it is.
-pub(crate) fn forget_block() {
-    LEFT_BLOCK.set(None);
-}
-
 /// Call this last in a callback. With an exception pending, HotSpot aborts after `Exception`, `VMInit` or a contended
 /// monitor, it frees a class that it has listed after `ClassLoad`,
 /// the JDK loses track of a virtual thread that changes carrier, and JDK 25 never lets
@@ -50,7 +45,7 @@ pub(crate) fn defer_stop(jvmti: &Jvmti, event: EventId, is_slow: bool) {
         let _ = jvmti.bar_stops();
         take_stop(jvmti, event);
     } else if is_slow && EventMask::RETURNS_TO_FRAME.contains(event) && !ThreadFlag::OwnJni.is_current() {
-        forget_block();
+        LEFT_BLOCK.set(None);
     } else if is_slow
         && EventMask::ENDS_FRAME.contains(event)
         && !ThreadFlag::OwnJni.is_current()
@@ -152,7 +147,7 @@ impl Jvmti {
         let key = self.thread_key(thread)?;
         let marks = frame_uses().clone();
         Ok(marks.into_iter().any(|mark| match mark {
-            FrameUse::Leaving { thread, .. } => thread == key,
+            FrameUse::Leaving { thread, .. } | FrameUse::Warned(thread) => thread == key,
             FrameUse::Left(other, left) => other == key && self.frame(thread, 0).is_ok_and(|top| top == left),
             _ => false,
         }))

@@ -12,7 +12,7 @@ use crate::env::endings::Pass;
 use crate::env::polling::wait_until;
 use crate::env::thread_flags::{self, ThreadFlag};
 use crate::env::thread_key::ThreadKey;
-use crate::functions::frames::guards::{FrameGuard, FrameUse, end_use, frame_uses};
+use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
 
@@ -44,9 +44,14 @@ impl Jvmti {
         if result.is_err() {
             self.note_suspended(thread, false);
         }
-        if end_use(FrameUse::Warned(key)) {
+        // Both at once: the thread may be suspended again by now, and runs on as long as it calls nothing.
+        let mut uses = frame_uses();
+        let is_warned = uses.contains(&FrameUse::Warned(key));
+        uses.retain(|&other| other != used && other != FrameUse::Warned(key));
+        if is_warned {
             ThreadFlag::Leaving.enter_for_event();
         }
+        drop(uses);
         result
     }
 

@@ -60,6 +60,13 @@ public class Midst {
         }
     }
 
+    static Object inBlock() {
+        synchronized (LOCK) {
+            pause();
+            return LOCK;
+        }
+    }
+
     static void fillHeap() {
         run("full", Midst.class);
         try {
@@ -153,6 +160,7 @@ public class Midst {
                 }
                 break;
             case "locked": run("locked", Midst.class); locking(); catching(); break;
+            case "block": run("block", Midst.class); inBlock(); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
