@@ -54,8 +54,10 @@ fn explain(jvmti: &Jvmti, env: &mut jni::Env<'_>, name: &str) -> Result<()> {
     }
     println!("instances of {name}: {count}");
     let sample = jvmti.objects_with_tags(env, &[SAMPLED])?;
-    jvmti.iterate_over_heap(Some(true), |object| {
-        object.set_tag(0);
+    jvmti.follow_references(None, HeapQuery::new().tagged(true), |item| {
+        if let HeapItem::Reference { object, .. } = item {
+            object.set_tag(0);
+        }
         Walk::Continue
     })?;
     for path in jvmti.root_paths(&Vec::from_iter(sample.iter().map(|(object, _)| object)))? {

@@ -92,7 +92,7 @@ impl JavaValue {
     /// have a class of the application's, and it is an error if the method writes to the copy. An object of the JDK is
     /// refused if it is unfinished, if it has no type in the API but `Runnable` or the like, or if it is a direct buffer
     /// that does not own its memory. On the last two, the methods of `Object` and `Buffer` can still be called.
-    /// The JDK's methods take a direct buffer only as a buffer, or to compare or print it: its owner may free it.
+    /// The JDK's methods take a direct buffer only to read, write or compare it at once: its owner may free it.
     /// A collection of objects without such a type can only be read, with methods such as `size`, `get` and `toArray`.
     pub fn call<'a, Kind>(&self, name: &str, arguments: impl IntoArguments<'a, Kind>) -> Result<Self> {
         let arguments = arguments.into_arguments();

@@ -190,6 +190,8 @@ fn tag_in_each_walk(jvmti: &Jvmti, env: &mut Env<'_>, class: &JClass<'_>) -> Res
     jvmti.follow_references(None, query, |item| tag_item(item, 2))?;
     jvmti.iterate_through_heap(query, |item| tag_item(item, 3))?;
     show("tagged again", tagged(3));
+    show("removed", jvmti.iterate_through_heap(query, |item| tag_item(item, 0)));
+    show("left", tagged(3));
     Ok(())
 }
 

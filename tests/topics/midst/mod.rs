@@ -1,6 +1,6 @@
 //! Calls in the midst of the JVM's own work: a wait, a collection, a deoptimization, the end of a thread.
 
-use jvmti_tests::{Java, Output, is_skipped_before, jdk};
+use jvmti_tests::{Java, Output, is_skipped_before, jdk, platform};
 
 fn run(case: &str, options: &[&str]) -> Output {
     let output = Java::program("midst/Midst").options(options).arg(case).agent("midst", "").run();
@@ -53,8 +53,20 @@ fn an_iteration_gives_no_first_tag_where_it_shows_objects_that_are_being_freed()
             assert_eq!(output.after(walk)[0].ends_with("use `follow_references`"), is_refused, "{output}");
         }
         output.assert_line(if is_refused { "tagged: 0" } else { "tagged: 1" });
-        output.assert_line("counted: ()").assert_line("tagged again: 1");
+        output.assert_line("counted: ()").assert_line("tagged again: 1").assert_line("left: 0");
     }
+}
+
+#[test]
+fn an_iteration_neither_adds_nor_removes_a_tag_while_zgc_reads_the_tags() {
+    if is_skipped_before(11) {
+        return;
+    }
+    let collector = if platform().runs_zgc() { "-XX:+UseZGC" } else { "-XX:+UseG1GC" };
+    let output = run("dead", &["-XX:+UnlockExperimentalVMOptions", collector, "-Xmx128m"]);
+    let is_refused = jdk().version() < 16 && platform().runs_zgc();
+    assert_eq!(output.count("cannot add or remove a tag"), if is_refused { 3 } else { 0 }, "{output}");
+    output.assert_line("tagged again: 1").assert_line(if is_refused { "left: 1" } else { "left: 0" });
 }
 
 #[test]

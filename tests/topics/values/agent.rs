@@ -87,10 +87,19 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
             let (lists, buffers) =
                 (jvmti.find_class("java.util.Collections")?, jvmti.find_class("java.nio.ByteBuffer")?);
             show("kept buffer", lists.call_static("singletonList", value));
+            let bindings = jvmti.with_jni(|env| {
+                jvmti.value(&env.new_object(jni_str!("javax/script/SimpleBindings"), jni_sig!("()V"), &[])?)
+            })?;
+            show("bound buffer", bindings.call("put", ("key", value)));
+            let deflater = jvmti.with_jni(|env| {
+                jvmti.value(&env.new_object(jni_str!("java/util/zip/Deflater"), jni_sig!("()V"), &[])?)
+            })?;
+            show("input", deflater.call("setInput", value));
             let copy =
                 buffers.call_static("allocate", 40 << 20)?.call("put", &value.call("duplicate", ())?)?;
             show("copied buffer", lists.call_static("singletonList", &copy)?.call("size", ()));
         }
+        "bare" => show("bare", value.call("getLocalPart", ())),
         "image" => {
             let open = jvmti
                 .find_class("jdk.internal.jimage.ImageReader$SharedImageReader")?

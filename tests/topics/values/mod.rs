@@ -101,6 +101,7 @@ static KEPT: LazyLock<Output> = LazyLock::new(|| {
         "collection",
         "task",
         "freed",
+        "bare",
     ];
     let java = Java::program("values/Kept").args(steps).args((jdk().version() > 8).then_some("image"));
     java.agent("values", "locals").run()
@@ -162,7 +163,14 @@ fn the_jdk_keeps_only_a_copy_of_a_direct_buffer() {
     KEPT.assert_contains(
         "singletonList: it might keep this java.nio.DirectByteBuffer until its memory is freed",
     );
+    // JDK 8 has no `setInput` for a buffer.
+    assert_eq!(KEPT.count("it might keep this"), if jdk().version() > 8 { 3 } else { 2 }, "{}", *KEPT);
     KEPT.assert_line("copied buffer: 1");
+}
+
+#[test]
+fn an_object_of_the_jdk_that_has_none_of_its_parts_is_not_called() {
+    KEPT.assert_line("bare: error: the constructor of this javax.xml.namespace.QName has not run");
 }
 
 #[test]

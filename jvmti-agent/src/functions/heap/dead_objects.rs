@@ -1,7 +1,9 @@
-//! Keeps an iteration from tagging objects that the collector has already found dead.
+//! Keeps an iteration from changing tags in a way that the collector cannot take.
 //!
 //! CMS, and G1 on JDK 8, drop the tags of dead objects in one pause and free the objects later. An iteration between the
 //! two shows them, and a tag that it sets would point to whatever takes their place. Nothing tells those objects apart.
+//!
+//! Before JDK 16, ZGC starts an iteration from the table of tags, which must then neither gain nor lose an entry.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -13,7 +15,9 @@ use crate::{Error, ErrorCode, Result, VmKind};
 pub(super) struct DeadObjects {
     /// The collector, if it shows them.
     collector: Option<&'static str>,
-    was_one_tagged: AtomicBool,
+    /// Whether the collector is going through the tags meanwhile.
+    reads_tags: bool,
+    was_undone: AtomicBool,
 }
 
 impl Jvmti {
@@ -26,37 +30,55 @@ impl Jvmti {
             ..14 if uses(c"UseConcMarkSweepGC") => Some("CMS"),
             _ => None,
         };
-        DeadObjects { collector, was_one_tagged: false.into() }
+        let reads_tags = self.version().jdk() < 16 && uses(c"UseZGC");
+        DeadObjects { collector, reads_tags, was_undone: false.into() }
     }
 }
 
 impl DeadObjects {
-    /// Runs `visit` for an object, and ends the walk if that gave the object its first tag.
+    /// Runs `visit` for an object. If that gave the object its first tag, or under ZGC took its tag, it is undone and
+    /// the walk ends.
     pub(super) fn watch(&self, object: HeapTags<'_>, visit: impl FnOnce() -> Walk) -> Walk {
         /// Also after a panic.
-        struct Untag<'a>(HeapTags<'a>);
+        struct Undo<'a>(HeapTags<'a>, i64);
 
-        impl Drop for Untag<'_> {
-            fn drop(&mut self) {
-                self.0.set_tag(0);
+        impl Undo<'_> {
+            fn is_due(&self) -> bool {
+                (self.0.tag() == 0) != (self.1 == 0)
             }
         }
 
-        if self.collector.is_none() || object.tag() != 0 {
+        impl Drop for Undo<'_> {
+            fn drop(&mut self) {
+                if self.is_due() {
+                    self.0.set_tag(self.1);
+                }
+            }
+        }
+
+        if !self.reads_tags && (self.collector.is_none() || object.tag() != 0) {
             return visit();
         }
-        let _untag = Untag(object);
+        let undo = Undo(object, object.tag());
         let next = visit();
-        if object.tag() == 0 {
+        if !undo.is_due() {
             return next;
         }
-        self.was_one_tagged.store(true, Relaxed);
+        self.was_undone.store(true, Relaxed);
         Walk::Abort
     }
 
     /// Call this after the walk.
     pub(super) fn check(&self) -> Result<()> {
-        if self.was_one_tagged.load(Relaxed) { self.refuse("give an object its first tag") } else { Ok(()) }
+        if !self.was_undone.load(Relaxed) {
+            Ok(())
+        } else if self.reads_tags {
+            let message =
+                "under ZGC before JDK 16, an iteration cannot add or remove a tag; use `follow_references`";
+            Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message))
+        } else {
+            self.refuse("give an object its first tag")
+        }
     }
 
     /// The characters of a dead string may be gone already.

@@ -99,7 +99,8 @@ impl Jvmti {
     /// A panic ends the walk and is returned as an error.
     ///
     /// CMS, and G1 before JDK 11, show objects that they are freeing. Under those it is an error to give an object its
-    /// first tag, or to ask for the strings of untagged ones. [`follow_references`](Self::follow_references) can do both.
+    /// first tag, or to ask for the strings of untagged ones. Under ZGC before JDK 16 it is one to add or remove a
+    /// tag. [`follow_references`](Self::follow_references) can do all of that.
     pub fn iterate_through_heap<F>(&self, query: HeapQuery<'_>, visit: F) -> Result<()>
     where
         F: FnMut(HeapItem<'_>) -> Walk + Send,

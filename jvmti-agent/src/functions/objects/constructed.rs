@@ -53,7 +53,8 @@ impl Scope<'_> {
                 }
             }
         }
-        if self.has_only_zeros(object)?
+        if self.has_only_zeros(object, &object.members().addresses)?
+            || self.has_only_zeros(object, &object.members().parts)?
             || self.lacks_address(object)?
             || self.lacks_slot(object)?
             || self.lacks_class(object)?
@@ -71,14 +72,14 @@ impl Scope<'_> {
         }
     }
 
-    /// Whether all that may be an address or an offset is 0, as in an atomic field updater that has no field yet.
-    fn has_only_zeros(self, object: &Instance<'_>) -> Result<bool> {
-        for &index in &object.members().addresses {
-            if !matches!(self.field_at(object, index)?, Local::Primitive(JValue::Long(0))) {
+    /// Whether there are such fields and each is 0 or null, as in an atomic field updater that has no field yet.
+    fn has_only_zeros(self, object: &Instance<'_>, fields: &[usize]) -> Result<bool> {
+        for &index in fields {
+            if !matches!(self.field_at(object, index)?, Local::Null | Local::Primitive(JValue::Long(0))) {
                 return Ok(false);
             }
         }
-        Ok(!object.members().addresses.is_empty())
+        Ok(!fields.is_empty())
     }
 
     /// A `Class` that HotSpot has only just allocated passes for `void`, and so does one whose class it has freed.

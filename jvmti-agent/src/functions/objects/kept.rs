@@ -42,6 +42,21 @@ const READERS: [&str; 12] = [
     "toString",
 ];
 
+/// The JDK's methods that are done with a buffer when they return, except in an asynchronous channel.
+const BUFFER_USERS: [&str; 11] = [
+    "compareTo",
+    "decode",
+    "doFinal",
+    "encode",
+    "mismatch",
+    "put",
+    "read",
+    "unwrap",
+    "update",
+    "wrap",
+    "write",
+];
+
 impl Jvmti {
     /// Call it before Java gets the object as a value. Java gets the result in its place, if there is one.
     pub(crate) fn hand_over(&self, value: JValue<'_>) -> Result<Option<GlobalRef<JObject<'static>>>> {
@@ -140,11 +155,14 @@ impl Scope<'_> {
         let class = object.members().name();
         let may_be_freed = class.starts_with("java.nio.")
             && (class.starts_with("java.nio.Direct") || class.ends_with("Buffer[]"));
-        if !may_be_freed || declared.ends_with("Buffer;") {
+        if !may_be_freed || !self.jvmti.is_jdk_method(method)? {
             return Ok(());
         }
         let name = self.jvmti.method_name(method)?;
-        if !name.class().starts_with("java.") || READERS.contains(&name.name()) {
+        let is_used_up = declared.ends_with("Buffer;")
+            && BUFFER_USERS.contains(&name.name())
+            && !name.class().contains("Asynchronous");
+        if is_used_up || READERS.contains(&name.name()) {
             return Ok(());
         }
         let message = format_args!("it might keep this {class} until its memory is freed: pass a copy");

@@ -32,6 +32,9 @@ pub(crate) struct Members {
     /// The places in `fields` of what may be an address or an offset: each `final long` of an instance, in a class of
     /// the JDK that has `Unsafe` or a native method.
     pub(super) addresses: Vec<usize>,
+    /// The places of each final reference of an instance, in a class of the JDK outside `java.`. Those pass null on
+    /// to native code, and hardly ever have it in all such fields.
+    pub(super) parts: Vec<usize>,
     /// Set when Java is first to get an instance.
     pub(super) is_internal: OnceLock<bool>,
     /// Whether it has a field of that type, other than from the JDK.
@@ -126,6 +129,7 @@ impl Jvmti {
     fn find_members(&self, env: &mut Env<'_>, class: &JClass<'_>) -> Result<Members> {
         let (types, classes) = self.supertypes(env, class)?;
         let (mut fields, mut addresses, mut has_unsafe) = (Vec::new(), Vec::new(), false);
+        let mut parts = Vec::new();
         for holder in &types {
             if self.class_status(holder)?.is_prepared() {
                 let first = fields.len();
@@ -136,6 +140,12 @@ impl Jvmti {
                 has_unsafe |=
                     fields[first..].iter().any(|field| field.is_unsafe) && !self.is_jdk_class(holder)?;
                 addresses.extend(self.addresses(holder, &fields[first..])?.into_iter().map(|at| first + at));
+                if self.is_jdk_class(holder)? && !self.class_name(holder)?.starts_with("java.") {
+                    let is_part = |field: &Field| {
+                        matches!(field.tag, b'L' | b'[') && field.is_final && !field.is_static
+                    };
+                    parts.extend((first..fields.len()).filter(|&at| is_part(&fields[at])));
+                }
             }
         }
         Ok(Members {
@@ -144,6 +154,7 @@ impl Jvmti {
             names: types[..classes].iter().map(|class| self.class_name(class)).collect::<Result<_>>()?,
             fields,
             addresses,
+            parts,
             is_internal: OnceLock::new(),
             has_unsafe,
             raw_access: OnceLock::new(),

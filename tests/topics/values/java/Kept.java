@@ -51,6 +51,11 @@ public class Kept {
                 Files.exists(Paths.get("absent"));
                 Values.run(step, new FutureTask<>(() -> {}, "done"));
                 Files.exists(Paths.get("absent"));
+            } else if (step.equals("bare")) {
+                Field instance = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+                instance.setAccessible(true);
+                Method allocate = instance.getType().getMethod("allocateInstance", Class.class);
+                Values.run(step, allocate.invoke(instance.get(null), javax.xml.namespace.QName.class));
             } else if (step.equals("freed")) {
                 ByteBuffer buffer = ByteBuffer.allocateDirect(40 << 20), slice = buffer.slice();
                 Values.run("buffer", slice);
