@@ -72,7 +72,8 @@ pub(crate) fn catch_up(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
 fn admit_unprepared(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     check_stack("JNI cannot be used on this thread yet", "try again higher in its stack, or raise -Xss")?;
     match STATE.load(Relaxed) {
-        EARLY if !has_heap(env) => {
+        // JDK 8 exits if it must collect that early, so there the garbage would only do harm.
+        EARLY if jvmti.version().jdk() > 8 && !has_heap(env) => {
             Err(Error::msg("JNI cannot be used yet: the heap is full, and the JVM is starting"))
         }
         OWED => attempt(jvmti, env),

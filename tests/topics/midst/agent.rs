@@ -6,6 +6,7 @@ mod steps;
 
 use std::fmt::Debug;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
 
 use jvmti_agent::jni::Env;
 use jvmti_agent::jni::objects::JThrowable;
@@ -37,6 +38,12 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "locked" => leave_locked(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "block" => return_from_block(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "walk" => walk(jvmti)?,
+        "notify" => {
+            let guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
+            jvmti.frame_count(&JThread::null()).and(guard.notify())?;
+        }
+        "wait" => jvmti.local_storage::<RawMonitor<()>>()?.lock()?.wait(None)?,
+        "suspend" => wait_beside_suspended(jvmti, &env.cast_local::<JThread<'_>>(subject)?)?,
         "forget" => std::mem::forget(jvmti.local_storage::<RawMonitor<()>>()?.lock()?),
         "dead" => {
             let class = env.cast_local::<JClass<'_>>(subject)?;
@@ -66,6 +73,13 @@ fn select_when_bound(event: &NativeMethodBind) -> Result<()> {
         event.jvmti().subscribe_methods(Methods::matching("java.util.zip.Adler32.getValue")?, tell)?.keep();
     }
     Ok(())
+}
+
+/// The thread cannot have the lock, but may be waiting for it, or have just notified.
+fn wait_beside_suspended(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
+    let mut guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
+    jvmti.suspend_thread(thread)?;
+    guard.wait(Some(Duration::from_micros(100))).and(jvmti.resume_thread(thread))
 }
 
 fn after_wait(event: &MonitorWaited) {
@@ -210,6 +224,12 @@ impl Agent for Midst {
                 | Capabilities::FORCE_EARLY_RETURN
                 | Capabilities::SIGNAL_THREAD,
         )?;
+        if vm.options().flag("suspends") {
+            jvmti.add_capabilities(Capabilities::SUSPEND)?;
+        }
+        if vm.options().flag("early") {
+            jvmti.subscribe(|event: &MethodEntry| _ = event.with_jni(|_| Ok(())))?.keep();
+        }
         jvmti.set_local_storage(jvmti.raw_monitor("forgotten", ())?)?;
         Ok(Self)
     }

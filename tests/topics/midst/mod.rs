@@ -30,6 +30,21 @@ fn an_object_that_might_have_to_be_discarded_is_not_returned_from_under_a_lock()
 }
 
 #[test]
+fn a_wait_on_a_raw_monitor_does_not_need_a_thread_that_was_suspended_as_it_notified() {
+    Java::program("midst/Midst").arg("suspend").agent("midst", "suspends").run().assert_line("done");
+}
+
+#[test]
+fn the_framework_does_not_fill_the_heap_while_the_jvm_starts() {
+    Java::program("midst/Midst")
+        .options(["-Xmx64m"])
+        .arg("early")
+        .agent("midst", "early")
+        .run()
+        .assert_line("done");
+}
+
+#[test]
 fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
     if !is_skipped_before(17) {
         run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);

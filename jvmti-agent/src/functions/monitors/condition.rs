@@ -1,73 +1,74 @@
 //! The waiting half of a `RawMonitor`.
 //!
-//! On a Java thread, RawMonitorNotify stops for a pause with the monitor held, so a collection event that then
-//! enters that monitor deadlocks the JVM. So only one thread at a time notifies on it. The others leave their
-//! request with that thread, and never wait for it.
+//! A thread can stop while it owns the JVM's monitor: for a pause, because it is suspended, or for a Java lock. So no
+//! thread ever waits for that. It serves only to use up an interrupt, which a waiter looks for now and then.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex};
+use std::time::{Duration, Instant};
+
+use jni::objects::JThread;
+use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::{Result, sys};
 
+/// How long an interrupt can go unnoticed.
+const SLICE: Duration = Duration::from_millis(50);
+
 pub(crate) struct Condition {
     pub(crate) id: sys::jrawMonitorID,
-    /// How many notifications there have been.
-    epoch: AtomicUsize,
-    /// Notifications that are not delivered yet. Whoever raises it from 0 delivers until it is 0 again.
-    requests: AtomicUsize,
-    /// Changed only inside the monitor.
-    waiters: AtomicUsize,
+    /// Held while the JVM's monitor is, and never waited for.
+    turn: Mutex<()>,
+    /// How many notifications there have been. Never held over a call to the JVM.
+    epoch: Mutex<usize>,
+    has_advanced: Condvar,
 }
 
 impl Condition {
     pub(crate) fn new(id: sys::jrawMonitorID) -> Self {
-        Self { id, epoch: 0.into(), requests: 0.into(), waiters: 0.into() }
+        Self { id, turn: Mutex::new(()), epoch: Mutex::new(0), has_advanced: Condvar::new() }
     }
 
     pub(crate) fn epoch(&self) -> usize {
-        self.epoch.load(SeqCst)
+        *self.epoch.lock().ignore_poison()
     }
 
-    /// Ends the epoch. Those who wait already are woken by [`wake`](Self::wake).
+    /// Ends the epoch, and wakes every waiter.
     pub(crate) fn advance(&self) {
-        self.epoch.fetch_add(1, SeqCst);
+        *self.epoch.lock().ignore_poison() += 1;
+        self.has_advanced.notify_all();
     }
 
-    /// Waits, unless `epoch` has ended.
+    /// Waits until `epoch` has ended.
     ///
     /// # Safety
     /// The monitor exists, and the JVM knows this thread.
-    pub(crate) unsafe fn wait(&self, jvmti: &Jvmti, epoch: usize, millis: sys::jlong) -> Result<()> {
-        // SAFETY: the caller vouches for both.
-        unsafe {
-            call!(jvmti, RawMonitorEnter, self.id)?;
-            self.waiters.fetch_add(1, SeqCst);
+    pub(crate) unsafe fn wait(&self, jvmti: &Jvmti, epoch: usize, timeout: Duration) -> Result<()> {
+        let start = Instant::now();
+        loop {
+            let (slice, own) = (timeout.saturating_sub(start.elapsed()).min(SLICE), self.epoch.lock());
             let waited =
-                if self.epoch() == epoch { call!(jvmti, RawMonitorWait, self.id, millis) } else { Ok(()) };
-            self.waiters.fetch_sub(1, SeqCst);
-            waited.and(call!(jvmti, RawMonitorExit, self.id))
+                self.has_advanced.wait_timeout_while(own.ignore_poison(), slice, |now| *now == epoch);
+            let is_notified = !waited.ignore_poison().1.timed_out();
+            let state = jvmti.thread_state(&JThread::null());
+            if state.map_or(!is_notified, |state| state.is_interrupted()) {
+                // SAFETY: the caller vouches for both.
+                unsafe { self.take_interrupt(jvmti) }?;
+            }
+            if is_notified || start.elapsed() >= timeout {
+                return Ok(());
+            }
         }
     }
 
-    /// Wakes every waiter: one that came after the notification must not use it up.
-    ///
     /// # Safety
     /// As for [`wait`](Self::wait).
-    pub(crate) unsafe fn wake(&self, jvmti: &Jvmti) {
-        let mut requests = usize::from(self.requests.fetch_add(1, SeqCst) == 0);
-        while requests != 0 {
-            // SAFETY: the caller vouches for both. The calls fail only after a failed load.
-            let _ = unsafe {
-                call!(jvmti, RawMonitorEnter, self.id).and_then(|()| {
-                    let notified = match self.waiters.load(SeqCst) {
-                        0 => Ok(()),
-                        1 => call!(jvmti, RawMonitorNotify, self.id),
-                        _ => call!(jvmti, RawMonitorNotifyAll, self.id),
-                    };
-                    notified.and(call!(jvmti, RawMonitorExit, self.id))
-                })
-            };
-            requests = self.requests.fetch_sub(requests, SeqCst) - requests;
+    unsafe fn take_interrupt(&self, jvmti: &Jvmti) -> Result<()> {
+        let Ok(_turn) = self.turn.try_lock() else { return Ok(()) };
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            call!(jvmti, RawMonitorEnter, self.id)?;
+            call!(jvmti, RawMonitorWait, self.id, 1).and(call!(jvmti, RawMonitorExit, self.id))
         }
     }
 }

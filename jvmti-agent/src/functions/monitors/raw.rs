@@ -1,11 +1,13 @@
-//! Raw monitors: a lock, and a condition variable that the JVM knows about.
+//! Raw monitors: a lock, and a condition variable whose wait a Java interrupt ends.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
+use jni::objects::JThread;
 use jni::strings::JNIString;
 
 use super::condition::Condition;
@@ -15,13 +17,15 @@ use crate::env::attach_guard::current_jni;
 use crate::env::release_queue::Dropped;
 use crate::env::state::EnvState;
 use crate::env::thread_flags::ThreadFlag;
+use crate::functions::threads::suspension::SUSPENSIONS;
 use crate::{Error, ErrorCode, Phase, Result, sys};
 
 /// A value behind a JVMTI raw monitor: a `Mutex` and a `Condvar` in one, without poisoning.
 ///
 /// It works in `Agent::load`, in every event but `ProcessExit`, and on every attached thread. If a restricted event
 /// locks it, no thread may hold it while it calls the JVM or uses another monitor, because that waits for the end of
-/// the pause. Its own guard's methods are safe from this.
+/// the pause. Its own guard's methods are safe from this. A thread that you suspend while you hold the guard does not get
+/// the lock until it is resumed.
 ///
 /// On a plain `std::thread`, lock and unlock inside one `with_jni`. Here a collection wakes a thread of the agent's:
 ///
@@ -82,8 +86,6 @@ unsafe impl<T: Send> Sync for RawMonitor<T> {}
 #[must_use = "the monitor is unlocked when the guard is dropped"]
 pub struct RawMonitorGuard<'a, T> {
     monitor: &'a RawMonitor<T>,
-    /// Waiters are woken once the monitor is unlocked.
-    has_notified: Cell<bool>,
     not_send: PhantomData<*const ()>,
 }
 
@@ -149,10 +151,25 @@ impl<T> RawMonitor<T> {
     /// It is an error on a thread that is not attached, and on one that holds the monitor already.
     pub fn lock(&self) -> Result<RawMonitorGuard<'_, T>> {
         self.jvmti.monitor_caller()?;
-        if !self.lock.enter() {
+        if !self.enter() {
             return Err(Error::msg("this thread has already locked the raw monitor"));
         }
-        Ok(RawMonitorGuard { monitor: self, has_notified: false.into(), not_send: PhantomData })
+        Ok(RawMonitorGuard { monitor: self, not_send: PhantomData })
+    }
+
+    /// As [`Lock::enter`]. A thread that the last owner has suspended stops before it has the lock, and not with it.
+    fn enter(&self) -> bool {
+        loop {
+            let suspensions = SUSPENSIONS.load(SeqCst);
+            if suspensions > 0 {
+                _ = self.jvmti.thread_state(&JThread::null());
+            }
+            let is_entered = self.lock.enter();
+            if !is_entered || SUSPENSIONS.load(SeqCst) == suspensions || ThreadFlag::Restricted.is_current() {
+                return is_entered;
+            }
+            self.lock.exit();
+        }
     }
 }
 
@@ -160,7 +177,7 @@ impl<T> RawMonitorGuard<'_, T> {
     /// Unlocks the monitor until it is notified or the timeout passes, and locks it again.
     ///
     /// It may also return for no reason, so call it in a loop. If the Java thread is interrupted, the error is
-    /// [`INTERRUPT`](ErrorCode::INTERRUPT) and the interrupt is used up. It is an error in a restricted event,
+    /// [`INTERRUPT`](ErrorCode::INTERRUPT) within 50 ms, and the interrupt is used up. It is an error in a restricted event,
     /// and in `Agent::load` at start-up, where no other thread runs. The monitor is locked after an error too.
     pub fn wait(&mut self, timeout: Option<Duration>) -> Result<()> {
         if self.monitor.jvmti.monitor_caller()? == Caller::Loading {
@@ -170,15 +187,13 @@ impl<T> RawMonitorGuard<'_, T> {
         if ThreadFlag::Restricted.is_current() {
             return Err(Error::msg("a raw monitor cannot be waited on in a restricted event or a heap walk"));
         }
-        // To the JVM, 0 is for ever. The upper limit keeps its arithmetic from overflowing.
-        let millis = timeout.map_or(0, |time| time.as_nanos().div_ceil(1_000_000).clamp(1, i32::MAX as u128));
         let RawMonitor { jvmti, lock, condition, .. } = self.monitor;
         let epoch = condition.epoch();
-        self.unlock();
+        lock.exit();
         // SAFETY: the monitor exists, and the JVM knows this thread.
-        let waited = unsafe { condition.wait(jvmti, epoch, millis as sys::jlong) };
+        let waited = unsafe { condition.wait(jvmti, epoch, timeout.unwrap_or(Duration::MAX)) };
         // It fails only if a handler that the wait has caused has forgotten a guard.
-        while !lock.enter() {
+        while !self.monitor.enter() {
             std::thread::park();
         }
         waited
@@ -191,20 +206,7 @@ impl<T> RawMonitorGuard<'_, T> {
 
     /// Wakes every thread that waits, once the monitor is unlocked.
     pub fn notify_all(&self) -> Result<()> {
-        self.has_notified.set(self.monitor.jvmti.monitor_caller()? == Caller::Jvm);
-        self.monitor.condition.advance();
-        Ok(())
-    }
-
-    /// The guard must not reach the value until it has locked again.
-    fn unlock(&mut self) {
-        let RawMonitor { jvmti, lock, condition, .. } = self.monitor;
-        lock.exit();
-        // A guard stays on its OS thread, but that may have been detached since.
-        if self.has_notified.take() && jvmti.monitor_caller().is_ok() {
-            // SAFETY: the monitor exists, and the JVM knows this thread.
-            unsafe { condition.wake(jvmti) };
-        }
+        self.monitor.jvmti.monitor_caller().map(|_| self.monitor.condition.advance())
     }
 }
 
@@ -226,7 +228,7 @@ impl<T> DerefMut for RawMonitorGuard<'_, T> {
 
 impl<T> Drop for RawMonitorGuard<'_, T> {
     fn drop(&mut self) {
-        self.unlock();
+        self.monitor.lock.exit();
     }
 }
 

@@ -1,5 +1,6 @@
 //! Suspending and resuming threads.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use jni::objects::JThread;
@@ -15,6 +16,9 @@ use crate::env::thread_key::ThreadKey;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
 use crate::sys::functions::{FunctionInfo, ResumeThread, SuspendThread};
 use crate::{Capabilities, Error, ErrorCode, Result, sys};
+
+/// Rises after each call that has suspended a thread, which runs on in Rust until it next calls the JVM.
+pub(crate) static SUSPENSIONS: AtomicUsize = AtomicUsize::new(0);
 
 impl Jvmti {
     /// Suspends a thread. For the current one, this returns when another has resumed it.
@@ -168,6 +172,7 @@ impl Jvmti {
     }
 
     fn note_suspended(&self, thread: &JThread<'_>, is_suspended: bool) {
+        SUSPENSIONS.fetch_add(is_suspended.into(), SeqCst);
         let Ok(key) = self.thread_key(thread) else { return };
         let mut all = self.0.detaching.suspended.lock().ignore_poison();
         _ = if is_suspended { all.insert(key) } else { all.remove(&key) };

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use jni::objects::JThread;
 
+use super::suspension::SUSPENSIONS;
 use crate::env::Jvmti;
 use crate::env::polling::wait_briefly;
 use crate::env::thread_key::ThreadKey;
@@ -22,7 +25,10 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::ILLEGAL_ARGUMENT, message));
         }
         // SAFETY: the list has `count` valid references.
-        unsafe { call!(self, SuspendAllVirtualThreads, count, list.as_ptr()) }.map_err(name_both_capabilities)
+        unsafe { call!(self, SuspendAllVirtualThreads, count, list.as_ptr()) }
+            .map_err(name_both_capabilities)?;
+        SUSPENSIONS.fetch_add(1, SeqCst);
+        Ok(())
     }
 
     /// Resumes every virtual thread but those in `except`.

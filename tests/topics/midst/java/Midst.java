@@ -161,6 +161,12 @@ public class Midst {
                 break;
             case "locked": run("locked", Midst.class); locking(); catching(); break;
             case "block": run("block", Midst.class); inBlock(); break;
+            case "suspend":
+                Thread notifier = start(() -> { while (true) run("notify", null); });
+                start(() -> { while (true) run("wait", null); });
+                for (int i = 0; i < 2000; i++) run("suspend", notifier);
+                break;
+            case "early": break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
