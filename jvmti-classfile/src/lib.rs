@@ -10,7 +10,7 @@ pub use analyze::annotations::hide_component_types;
 pub use analyze::bootstraps::Bootstraps;
 pub use analyze::constructor::is_init_call;
 pub use analyze::flow::{Body, Operands, Outlook};
-pub use analyze::hazards::hazard;
+pub use analyze::hazards::{HotSpotState, hazard};
 pub use analyze::same_code::{RunningMethod, has_same_code};
 pub use parse::debug_info::{MethodDebugInfo, debug_info, source_file};
 pub use parse::error::{Error, Result};

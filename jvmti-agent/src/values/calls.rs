@@ -60,7 +60,9 @@ impl<'a> Scope<'a> {
                 self.check_constructed(object)?;
                 if let Some(copy) = self.hand_over(object)? {
                     plain = self.local(JValue::Object(&copy))?;
-                    copies.extend(self.jvmti.hand_over(JValue::Object(&copy))?.map(|before| [before, copy]));
+                    if let Local::Object(given) = &plain {
+                        copies.extend(self.hand_over(given)?.map(|before| [before, copy]));
+                    }
                 }
             }
             offers.push(Offer { plain, converted: None });

@@ -13,12 +13,22 @@ const TYPE_ARGUMENT: u8 = 3;
 
 const DEEP: &str = "an annotation is nested too deeply for the JVM";
 const MALFORMED: &str = "an annotation is malformed, so the JVM could not renumber its constants";
+const JOINED: &str =
+    "the JVM cannot renumber the invisible type annotations that `PreserveAllAnnotations` adds to the others";
 
 /// As [`hazard`](super::hazards::hazard), for any attribute. A class that is never redefined may have malformed ones.
-pub(super) fn hazard(attribute: &[u8], contents: &[u8], is_renumbered: bool) -> Option<&'static str> {
+pub(super) fn hazard(
+    attribute: &[u8],
+    contents: &[u8],
+    is_renumbered: bool,
+    keeps_invisible: bool,
+) -> Option<&'static str> {
     let mut reader = Reader(contents);
-    // The JVM skips the invisible ones, unless a flag keeps them.
     let invisible = attribute.strip_prefix(b"RuntimeInvisible");
+    let is_renumbered = is_renumbered && (invisible.is_none() || keeps_invisible);
+    if is_renumbered && invisible.is_some() && is_of_types(attribute) {
+        return Some(JOINED);
+    }
     let read = match attribute.strip_prefix(b"RuntimeVisible").or(invisible) {
         _ if contents.is_empty() => Ok(()),
         Some(b"Annotations") => annotations(&mut reader),
@@ -31,7 +41,7 @@ pub(super) fn hazard(attribute: &[u8], contents: &[u8], is_renumbered: bool) -> 
     };
     match read.err()? {
         Stop::Unfit => Some(DEEP),
-        _ => (is_renumbered && invisible.is_none()).then_some(MALFORMED),
+        _ => is_renumbered.then_some(MALFORMED),
     }
 }
 

@@ -19,7 +19,7 @@ use crate::parse::stack_map::{self, STACK_MAP};
 const LIMIT: usize = u16::MAX as usize;
 /// No jump in code of this length is out of reach, however much of it is widened.
 const SHORT_CODE: usize = 20_000;
-/// To widen one `ldc`, HotSpot copies its method at most about so often, with so many bytes more than its `Code` has.
+/// To widen one `ldc`, HotSpot copies its method at most about so often, with so many bytes more than it has in the file.
 const COPIES: (usize, usize) = (4, 256);
 
 const BAD_STACK_MAP: &str = "a stack map is malformed, which the JVM does not notice in version 50";
@@ -29,10 +29,18 @@ const NO_ROOM: &str = "metaspace could run out as the JVM copies a method for ea
 const UNKNOWN_POOL: &str = "the JVM shows the constants of the running version in an unknown form";
 const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and has no room for the new ones";
 
+/// What a check must know of the JVM.
+#[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "it holds a closure")]
+pub struct HotSpotState<'a> {
+    /// Whether metaspace can take so many bytes. HotSpot does not notice if it runs out in the middle.
+    pub has_room: &'a dyn Fn(usize) -> bool,
+    /// Whether it keeps invisible annotations, as with `-XX:+PreserveAllAnnotations`.
+    pub keeps_invisible: bool,
+}
+
 /// Why HotSpot could crash on `class_file`, as a clause. `running` is the pool of the class that it is to replace, if
 /// there is one, and starts with its count.
-///
-/// `has_room` says whether metaspace can take so many bytes. HotSpot does not notice if it runs out in the middle.
 ///
 /// A malformed file is read up to its fault, at which the JVM rejects it. What
 /// [`hide_component_types`](crate::hide_component_types) mends is passed over.
@@ -40,13 +48,14 @@ pub fn hazard(
     class_file: &[u8],
     running: Option<&[u8]>,
     bootstraps: Bootstraps,
-    has_room: &dyn Fn(usize) -> bool,
+    HotSpotState { has_room, keeps_invisible }: HotSpotState<'_>,
 ) -> Option<&'static str> {
     let class = Class::read(class_file).ok()?;
     let Ok(running) = running.map(|pool| Pool::read(&mut Reader(pool))).transpose() else {
         return Some(UNKNOWN_POOL);
     };
-    let mut search = Search { class: &class, running, bootstraps, found: None, copied: 0 };
+    let mut search =
+        Search { class: &class, running, bootstraps, keeps_invisible, found: None, loads: 0, copied: 0 };
     _ = search.file(&mut Reader(&class_file[class.pool_end..]));
     let needed = search.copied.saturating_add(COPIES.0 * class_file.len());
     search.found.or_else(|| (search.copied > 0 && !has_room(needed)).then_some(NO_ROOM))
@@ -56,7 +65,10 @@ struct Search<'a> {
     class: &'a Class<'a>,
     running: Option<Pool<'a>>,
     bootstraps: Bootstraps,
+    keeps_invisible: bool,
     found: Option<&'static str>,
+    /// How many `ldc`s of the current method may be widened.
+    loads: usize,
     /// The bytes of the methods that HotSpot may copy.
     copied: usize,
 }
@@ -82,11 +94,19 @@ impl Search<'_> {
         let _flags_and_names = reader.take(6)?;
         let _interfaces = reader.list(Reader::u16)?;
         for _fields_then_methods in 0..2 {
-            reader.list(|reader| reader.take(6).and_then(|_| self.attributes(reader, Holder::Member)))?;
+            reader.list(|reader| self.member(reader))?;
         }
         self.attributes(reader, Holder::Class)?;
         let is_full = self.running.as_ref().is_some_and(|running| overflows(&self.class.pool, running));
         self.stop_if(is_full, FULL_POOL)
+    }
+
+    fn member(&mut self, reader: &mut Reader<'_>) -> Step<()> {
+        let start = reader.0.len();
+        reader.take(6).and_then(|_| self.attributes(reader, Holder::Member))?;
+        let copies = COPIES.0 * std::mem::take(&mut self.loads);
+        self.copied = self.copied.saturating_add(copies.saturating_mul(start - reader.0.len() + COPIES.1));
+        Ok(())
     }
 
     fn attributes(&mut self, reader: &mut Reader<'_>, holder: Holder) -> Step<()> {
@@ -108,7 +128,7 @@ impl Search<'_> {
                     self.bootstraps,
                 )),
                 _ if holder == Holder::Component && annotations::is_of_types(name) => Ok(()),
-                _ => self.stop_at(annotations::hazard(name, contents, is_renumbered)),
+                _ => self.stop_at(annotations::hazard(name, contents, is_renumbered, self.keeps_invisible)),
             };
             if self.found.is_some() {
                 return Err(Stop::Unfit);
@@ -125,8 +145,7 @@ impl Search<'_> {
         let (_sizes, code) = (reader.take(4)?, reader.block()?);
         if let Some(running) = &self.running {
             let loads = widened(code, &class.pool, running);
-            let copied = (COPIES.0 * loads.len()).saturating_mul(contents.len() + COPIES.1);
-            self.copied = self.copied.saturating_add(copied);
+            self.loads = loads.len();
             self.stop_at(outgrows(code, &loads))?;
         }
         // Where the verifier cannot read a stack map, only this version lets it do without.

@@ -44,10 +44,19 @@ fn throw_in_cleaner(event: &MethodEntered) {
 
 #[jvmti_event(methods = "java.lang.ThreadLocal.set|java.io.FileInputStream.<init>(String)", changes)]
 fn throw_in_io(event: &MethodEntered) -> Result<()> {
+    throw_on_io_thread(event)
+}
+
+fn throw_on_io_thread(event: &MethodEntered) -> Result<()> {
     if event.jvmti().thread_name(&JThread::null())? == "io" {
         show(event.method().name(), event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
     }
     Ok(())
+}
+
+#[jvmti_event(methods = "java.lang.InternalError.<init>(String)|java.io.File.exists", changes)]
+fn throw_in_native_work(event: &MethodEntered) -> Result<()> {
+    throw_on_io_thread(event)
 }
 
 #[jvmti_event(methods = "java.lang.Thread.<init>", changes)]
@@ -188,6 +197,7 @@ impl Agent for Callers {
             Some("hook") => jvmti.subscribe(throw_in_hook {})?.keep(),
             Some("cleaner") => jvmti.subscribe(throw_in_cleaner {})?.keep(),
             Some("io") => jvmti.subscribe(throw_in_io {})?.keep(),
+            Some("native") => jvmti.subscribe(throw_in_native_work {})?.keep(),
             Some("thread") => jvmti.subscribe(throw_in_thread {})?.keep(),
             Some("references") => jvmti.subscribe(throw_in_reference_handler)?.keep(),
             Some("gives_back") => jvmti.subscribe(watch_and_give_back)?.keep(),

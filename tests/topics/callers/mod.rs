@@ -76,6 +76,13 @@ fn the_jdks_internals_get_an_exception_only_from_a_method_that_declares_one() {
 }
 
 #[test]
+fn nothing_is_thrown_while_a_library_is_loaded_or_an_internal_error_is_made() {
+    let output = run("native", "library");
+    assert!(output.after("exists: ")[0].contains("ClassLoader.loadLibrary"), "{output}");
+    assert!(output.after("<init>: ")[0].contains("java.lang.InternalError.<init>"), "{output}");
+}
+
+#[test]
 fn a_privileged_action_is_not_run_without_a_caller() {
     let output = run("privileged", "plain");
     assert!(output.after("privileged: ")[0].contains("internal to the JDK"), "{output}");

@@ -50,7 +50,12 @@ fn a_mutated_class_is_an_error_or_can_be_woven_twice() {
             class[at] = [0, 0xff, class[at].wrapping_add(1), below(256) as u8][below(4)];
         }
         let probes = Probes { exit: below(4) > 0, unwind: below(4) > 0, ..ALL };
-        _ = hazard(&class, Some(&class[8..]), jvmti_classfile::Bootstraps::Kept, &|_| true);
+        _ = hazard(
+            &class,
+            Some(&class[8..]),
+            jvmti_classfile::Bootstraps::Kept,
+            jvmti_classfile::HotSpotState { has_room: &|_| true, keeps_invisible: true },
+        );
         _ = jvmti_classfile::hide_component_types(&class);
         match weave_all(&class, probes) {
             Ok(first) if first.left_alone.is_empty() => {

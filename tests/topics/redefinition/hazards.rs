@@ -26,6 +26,8 @@ struct File {
     has_private_method: bool,
     /// The constant of its name, and its contents.
     attribute: Option<(usize, Vec<u8>)>,
+    /// The same, for `go`.
+    method_attribute: Option<(usize, Vec<u8>)>,
     /// The constants of a record's superclass, and of its `int` field's name.
     record_field: Option<(usize, usize)>,
 }
@@ -114,7 +116,10 @@ impl File {
         let method = |flags, name, code: &[u8], table: Option<Vec<u8>>| {
             let start = [&u16s([1, 0, 0, code.len() + 1]), code, &[RETURN, 0, 0]].concat();
             let code = [start, attributes(table.map(|table| (8, table)))].concat();
-            [u16s([flags, name, 6]), attributes(Some((7, code)))].concat()
+            let other = self.method_attribute.clone().filter(|_| name == 5);
+            let count = 1 + usize::from(other.is_some());
+            [&u16s([flags, name, 6, count]), &attributes(Some((7, code)))[2..], &attributes(other)[2..]]
+                .concat()
         };
         let texts = [
             "go",
@@ -245,6 +250,45 @@ fn the_copies_of_a_method_whose_loads_are_widened_must_fit_in_metaspace() {
     );
     let files = [File::plain(), loading(15_000), loading(100)];
     assert_only_good_replaces(harmed(), files, "metaspace could run out");
+}
+
+#[test]
+fn what_a_method_declares_counts_in_each_of_its_copies() {
+    let declaring = |count| {
+        let mut file = File { code: [LDC, FIRST, POP].repeat(400), ..File::with_numbers(-1..0) };
+        file.constants.push(text("Exceptions"));
+        File {
+            method_attribute: Some((
+                usize::from(FIRST) + 1,
+                [u16s([count]), u16s([4]).repeat(count)].concat(),
+            )),
+            ..file
+        }
+    };
+    let files = [File::plain(), declaring(60_000), declaring(1)];
+    assert_only_good_replaces(
+        harmed().options(["-XX:MaxMetaspaceSize=48m"]),
+        files,
+        "metaspace could run out",
+    );
+}
+
+#[test]
+fn an_invisible_type_annotation_is_not_renumbered_where_the_jvm_keeps_it() {
+    let mut bad = File::with_numbers(-1..0);
+    bad.constants.push(text("RuntimeInvisibleTypeAnnotations"));
+    bad.attribute = Some((usize::from(FIRST) + 1, u16s([0])));
+    let files = [("old", File::plain()), ("bad", bad.clone())];
+    run(harmed(), &files, &["define old", "redefine bad"]).assert_line("redefine bad: done");
+    // Later JDKs do not have the flag.
+    if jdk().version() <= 21 {
+        let java = harmed().options(["-XX:+PreserveAllAnnotations"]);
+        assert_only_good_replaces(
+            java,
+            [File::plain(), bad, File::with_annotation(1)],
+            "invisible type annotations",
+        );
+    }
 }
 
 #[test]

@@ -95,10 +95,18 @@ fn run<'l>(_: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject<'
                 jvmti.value(&env.new_object(jni_str!("java/util/zip/Deflater"), jni_sig!("()V"), &[])?)
             })?;
             show("input", deflater.call("setInput", value));
+            let array = jvmti.with_jni(|env| {
+                let array = env.new_object_array(1, jni_str!("java/lang/Object"), value.as_jvalue().l()?)?;
+                jvmti.value(&array)
+            })?;
+            show("buffer in an array", jvmti.find_class("java.util.Arrays")?.call_static("asList", &array));
+            let give = move |event: &MethodEntered| show("buffer for a hook", event.return_early(&array));
+            jvmti.subscribe_methods(Methods::matching("Kept.buffers")?.with_changes(), give)?.keep();
             let copy =
                 buffers.call_static("allocate", 40 << 20)?.call("put", &value.call("duplicate", ())?)?;
             show("copied buffer", lists.call_static("singletonList", &copy)?.call("size", ()));
         }
+        "view" => show("view", value.call("get", 0)),
         "bare" => show("bare", value.call("getLocalPart", ())),
         "image" => {
             let open = jvmti

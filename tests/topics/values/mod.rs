@@ -104,7 +104,9 @@ static KEPT: LazyLock<Output> = LazyLock::new(|| {
         "bare",
     ];
     let java = Java::program("values/Kept").args(steps).args((jdk().version() > 8).then_some("image"));
-    java.agent("values", "locals").run()
+    let aligned =
+        ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions", "-XX:-UseUnalignedAccesses"];
+    java.options(aligned).agent("values", "locals").run()
 });
 
 #[test]
@@ -153,9 +155,9 @@ fn a_value_is_not_changed_where_it_may_be_an_address() {
 
 #[test]
 fn a_direct_buffer_is_used_only_while_it_owns_its_memory() {
-    KEPT.assert_line("buffer: 0");
+    KEPT.assert_line("buffer: 0").assert_line("view: 0");
     let refused = KEPT.count("does not own its memory, or has freed it");
-    assert_eq!(refused, if jdk().version() > 8 { 2 } else { 1 }, "{}", *KEPT);
+    assert_eq!(refused, if jdk().version() > 8 { 3 } else { 2 }, "{}", *KEPT);
 }
 
 #[test]
@@ -164,7 +166,7 @@ fn the_jdk_keeps_only_a_copy_of_a_direct_buffer() {
         "singletonList: it might keep this java.nio.DirectByteBuffer until its memory is freed",
     );
     // JDK 8 has no `setInput` for a buffer.
-    assert_eq!(KEPT.count("it might keep this"), if jdk().version() > 8 { 3 } else { 2 }, "{}", *KEPT);
+    assert_eq!(KEPT.count("it might keep this"), if jdk().version() > 8 { 5 } else { 4 }, "{}", *KEPT);
     KEPT.assert_line("copied buffer: 1");
 }
 

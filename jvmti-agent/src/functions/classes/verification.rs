@@ -128,18 +128,26 @@ impl Jvmti {
         bytes: &[u8],
         bootstraps: Bootstraps,
     ) -> Result<Option<&'static str>> {
+        static KEEPS_INVISIBLE: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+
         if self.vm_kind() != VmKind::HotSpot {
             return Ok(None);
         }
-        let has_room = &|bytes| self.can_metaspace_take(bytes);
+        // SAFETY: the flag is a boolean that only the command line sets.
+        let find = || unsafe { self.boolean_flag(c"PreserveAllAnnotations") } == Some(true);
+        let keeps_invisible = *KEEPS_INVISIBLE.get_or_init(find);
+        let jvm = jvmti_classfile::HotSpotState {
+            has_room: &|bytes| self.can_metaspace_take(bytes),
+            keeps_invisible,
+        };
         let Some(class) = self.replaced(class, bytes)? else {
-            return Ok(jvmti_classfile::hazard(bytes, None, bootstraps, has_room));
+            return Ok(jvmti_classfile::hazard(bytes, None, bootstraps, jvm));
         };
         if self.removes_method(class, bytes)? {
             return Ok(Some("it leaves out a method, which the JVM would free under a call to it"));
         }
         let pool = self.constant_pool(class)?.map(crate::ConstantPool::with_count);
-        Ok(jvmti_classfile::hazard(bytes, pool.as_deref(), bootstraps, has_room))
+        Ok(jvmti_classfile::hazard(bytes, pool.as_deref(), bootstraps, jvm))
     }
 
     /// What HotSpot must get in place of `bytes`, as the next version of `class`.

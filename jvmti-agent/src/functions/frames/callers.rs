@@ -10,16 +10,25 @@ use crate::{Error, ErrorCode, Frame, MethodId, MethodName, Result};
 const FRAGILE: [&str; 3] = ["java.lang.VirtualThread", "jdk.internal.vm.", "jdk.internal.ref.Cleaner"];
 
 /// They end the JVM on an exception from code that they call, which can be the application's.
-const UNFORGIVING: [&str; 4] = [
+const UNFORGIVING: [&str; 5] = [
+    // HotSpot makes one for a fault in mapped memory, and then sets its field in whatever was thrown.
+    "java.lang.InternalError.<init>",
     "sun.misc.Cleaner.",
     "jdk.internal.ref.Cleaner.",
     "jdk.internal.foreign.abi.",
     "sun.instrument.InstrumentationImpl.loadClassAndCallPremain",
 ];
 
-/// The JDK's internals, and its API that owns native memory. They may be between freeing that and forgetting it.
-const DELICATE: [&str; 6] =
-    ["sun.", "com.sun.", "jdk.internal.", "jdk.jfr.internal.", "java.nio.", "java.util.zip."];
+/// The JDK's internals, and its API that owns native memory or libraries. They may be between freeing that and forgetting it.
+const DELICATE: [&str; 7] = [
+    "sun.",
+    "com.sun.",
+    "jdk.internal.",
+    "jdk.jfr.internal.",
+    "java.lang.ClassLoader.loadLibrary",
+    "java.nio.",
+    "java.util.zip.",
+];
 
 /// Those of them that only pass a call on, load a class, or wait.
 const ROBUST: [&str; 6] = [

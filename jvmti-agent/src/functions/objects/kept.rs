@@ -58,12 +58,17 @@ const BUFFER_USERS: [&str; 11] = [
 ];
 
 impl Jvmti {
-    /// Call it before Java gets the object as a value. Java gets the result in its place, if there is one.
+    /// Call it before Java gets the object as a value that it may keep. Java gets the result in its place, if there is one.
     pub(crate) fn hand_over(&self, value: JValue<'_>) -> Result<Option<GlobalRef<JObject<'static>>>> {
         if !matches!(value, JValue::Object(object) if !object.is_null()) {
             return Ok(None);
         }
-        self.with_scope(|scope| scope.local(value)?.into_object().map_or(Ok(None), |it| scope.hand_over(&it)))
+        self.with_scope(|scope| {
+            let Some(object) = scope.local(value)?.into_object() else { return Ok(None) };
+            let copy = scope.hand_over(&object)?;
+            let given = scope.local(copy.as_deref().map_or(value, JValue::Object))?.into_object();
+            given.map_or(Ok(()), |given| scope.check_no_buffer(&given)).map(|()| copy)
+        })
     }
 
     /// Whether an application has no type for instances of the class, other than those above.
@@ -85,8 +90,12 @@ impl Jvmti {
     }
 }
 
-impl Scope<'_> {
-    /// As [`Jvmti::hand_over`]. Any array of the JDK's types may be one whose contents the JVM trusts, so it is copied,
+fn is_direct(object: &Instance<'_>) -> bool {
+    object.members().name().starts_with("java.nio.Direct")
+}
+
+impl<'a> Scope<'a> {
+    /// As [`Jvmti::hand_over`], but it leaves a direct buffer to `check_argument`. Any array of the JDK's types may be one whose contents the JVM trusts, so it is copied,
     /// and its elements are handed over in turn.
     pub(crate) fn hand_over(self, object: &Instance<'_>) -> Result<Option<GlobalRef<JObject<'static>>>> {
         self.hand_over_within(object, DEEPEST_ARRAY)
@@ -144,29 +153,49 @@ impl Scope<'_> {
         checked
     }
 
-    /// Call it before the object becomes an argument. The owner of a direct buffer may free it while the JDK keeps it,
-    /// as in a list, whose `hashCode` then reads it. The JDK does that with its own temporary buffers.
+    /// Call it before the object, which has been handed over, becomes an argument.
     pub(crate) fn check_argument(
         self,
         object: &Instance<'_>,
         method: MethodId,
         declared: &str,
     ) -> Result<()> {
-        let class = object.members().name();
-        let may_be_freed = class.starts_with("java.nio.")
-            && (class.starts_with("java.nio.Direct") || class.ends_with("Buffer[]"));
-        if !may_be_freed || !self.jvmti.is_jdk_method(method)? {
+        let checked = self.check_no_buffer(object);
+        if checked.is_ok() || !self.jvmti.is_jdk_method(method)? {
             return Ok(());
         }
         let name = self.jvmti.method_name(method)?;
         let is_used_up = declared.ends_with("Buffer;")
             && BUFFER_USERS.contains(&name.name())
             && !name.class().contains("Asynchronous");
-        if is_used_up || READERS.contains(&name.name()) {
-            return Ok(());
+        if is_used_up || READERS.contains(&name.name()) { Ok(()) } else { checked }
+    }
+
+    /// The owner of a direct buffer may free it while Java keeps it, as in a list whose `hashCode` then reads it. The JDK
+    /// does that with its own temporary buffers. The object has been handed over, so an array does not hold itself.
+    fn check_no_buffer(self, object: &Instance<'_>) -> Result<()> {
+        let members = object.members();
+        if matches!(members.element_tag, Some(b'L' | b'[')) && self.jvmti.is_jdk_class(object.class())? {
+            for index in 0..self.array_length(object)?.unwrap_or(0) {
+                self.element(object, index)?.into_object().map_or(Ok(()), |it| self.check_no_buffer(&it))?;
+            }
+        } else if let Some(whole) = self.viewed(object)? {
+            return self.check_no_buffer(&whole);
+        } else if is_direct(object) && !matches!(self.base_field(object, "segment")?, Some(Local::Object(_)))
+        {
+            let class = members.name();
+            let message = format_args!("it might keep this {class} until its memory is freed: pass a copy");
+            return Err(Error::with_code(ErrorCode::INVALID_OBJECT, message));
         }
-        let message = format_args!("it might keep this {class} until its memory is freed: pass a copy");
-        Err(Error::with_code(ErrorCode::INVALID_OBJECT, message))
+        Ok(())
+    }
+
+    /// The buffer of bytes under one of another type, which may be direct.
+    fn viewed(self, object: &Instance<'_>) -> Result<Option<Instance<'a>>> {
+        if !object.members().name().starts_with("java.nio.ByteBufferAs") {
+            return Ok(None);
+        }
+        Ok(self.base_field(object, "bb")?.and_then(Local::into_object))
     }
 
     fn is_internal(self, object: &Instance<'_>) -> Result<bool> {
@@ -200,7 +229,9 @@ impl Scope<'_> {
         let members = object.members();
         let refusal = if self.is_internal(object)? {
             "is internal to the JDK: read a field"
-        } else if members.name().starts_with("java.nio.Direct") && !self.has_memory(object)? {
+        } else if let Some(whole) = self.viewed(object)? {
+            return self.check_not_kept(&whole);
+        } else if is_direct(object) && !self.has_memory(object)? {
             "does not own its memory, or has freed it"
         } else {
             return Ok(());

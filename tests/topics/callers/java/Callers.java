@@ -35,6 +35,7 @@ public class Callers {
         cue = 1;
     }
 
+    @SuppressWarnings("restricted")
     public static void main(String[] args) throws Throwable {
         switch (args[0]) {
             case "property":
@@ -59,6 +60,16 @@ public class Callers {
                 return;
             case "io":
                 useInternals();
+                return;
+            case "library":
+                String absent = new java.io.File("absent").getAbsolutePath();
+                Thread.currentThread().setName("io");
+                try {
+                    System.load(absent);
+                } catch (UnsatisfiedLinkError e) {
+                    calls += new InternalError("made").hashCode();
+                }
+                Thread.currentThread().setName("main");
                 return;
             case "carrying":
                 inspectCarrier();

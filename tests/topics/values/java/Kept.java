@@ -19,6 +19,10 @@ public class Kept {
         return new Object[1];
     }
 
+    static Object[] buffers() {
+        return null;
+    }
+
     static byte[] read(byte[] into) {
         into[0] = 7;
         return into;
@@ -58,15 +62,25 @@ public class Kept {
                 Values.run(step, allocate.invoke(instance.get(null), javax.xml.namespace.QName.class));
             } else if (step.equals("freed")) {
                 ByteBuffer buffer = ByteBuffer.allocateDirect(40 << 20), slice = buffer.slice();
+                Object unaligned = asView(buffer.duplicate());
                 Values.run("buffer", slice);
                 Values.run("kept buffer", slice);
+                buffers();
+                Values.run("view", unaligned);
                 free(buffer);
                 Values.run("buffer", slice);
+                Values.run("view", unaligned);
             } else {
                 Object.class.getResource("Object.class").openStream().close();
                 Values.run(step, Paths.get(System.getProperty("java.home"), "lib", "modules"));
             }
         }
+    }
+
+    /** Under `-XX:-UseUnalignedAccesses`, the view is not of a direct class. */
+    static Object asView(ByteBuffer buffer) {
+        ((java.nio.Buffer) buffer).position(1);
+        return buffer.asLongBuffer();
     }
 
     /** As the JDK frees its temporary buffers. */
