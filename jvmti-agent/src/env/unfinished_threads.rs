@@ -2,6 +2,7 @@
 //!
 //! - From JDK 19 on, its state is in an object that the constructor makes. Until then, HotSpot writes through null
 //!   whenever the thread waits, as for a lock or a class's initializer.
+//! - If its `Thread` cannot be allocated, `ResourceExhausted` comes without one, which compiled code does not expect.
 //! - If the constructor throws, HotSpot frees the thread but not its JVMTI state, and goes on writing through that.
 
 use std::sync::OnceLock;
@@ -10,7 +11,8 @@ use jni::Env;
 use jni::objects::JThread;
 use jni::refs::{LoaderContext, Reference};
 
-use super::{Jvmti, VmKind};
+use super::thread_flags::ThreadFlag;
+use super::{EnvState, Jvmti, VmKind};
 use crate::{Error, ErrorCode, FieldId, Result, sys};
 
 /// `Thread.tid`, which is 0 until the thread has a place for its state.
@@ -37,14 +39,17 @@ impl Jvmti {
     /// # Safety
     /// `jni` is the current thread's, in the agent's own JNI and with no exception pending.
     pub(super) unsafe fn refuse_before_thread_has_state(&self, jni: *mut sys::JNIEnv) -> Result<()> {
-        let Some(field) = ID.get().filter(|_| self.vm_kind() == VmKind::HotSpot) else { return Ok(()) };
+        let may_have_none = || ThreadFlag::Loading.is_current() && self.env_state() == EnvState::Live;
+        if self.vm_kind() != VmKind::HotSpot || (ID.get().is_none() && !may_have_none()) {
+            return Ok(());
+        }
         // SAFETY: the thread is null or a new local reference, and every `Thread` has the field.
         let is_early = unsafe {
             get!(self, GetCurrentThread).is_ok_and(|thread| {
-                let id =
-                    if thread.is_null() { 0 } else { raw_jni!(jni, GetLongField, thread, field.as_raw()) };
+                let is_early = thread.is_null()
+                    || ID.get().is_some_and(|field| raw_jni!(jni, GetLongField, thread, field.as_raw()) == 0);
                 raw_jni!(jni, DeleteLocalRef, thread);
-                id == 0
+                is_early
             })
         };
         if is_early {

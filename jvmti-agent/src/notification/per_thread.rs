@@ -51,7 +51,8 @@ impl<T: Default + Send + 'static> PerThread<T> {
         Ok(Self { records, key: Key::default(), slots, drop_values })
     }
 
-    /// Lends the current thread's value. A thread that has already ended gets a new one each time.
+    /// Lends the current thread's value. A thread that has already ended gets a new one each time. So does one that is
+    /// attaching, in a class or allocation event or in `ResourceExhausted`.
     ///
     /// It is an error off a Java thread, in a restricted event, before the start phase (which JDK 8's
     /// `ClassFileLoadHook` precedes), and while this thread has the value already.

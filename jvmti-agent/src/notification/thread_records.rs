@@ -44,13 +44,14 @@ impl Records {
         jvmti.watch_thread_ends().map(|()| records)
     }
 
-    /// Lends the current thread's slots, unless it has ended. `f` runs none of the agent's code.
+    /// Lends the current thread's slots, unless it has ended or may never start. `f` runs none of the agent's code.
     pub(super) fn with_own<R>(&self, f: impl FnOnce(&mut Vec<(Key, AnySlot)>) -> R) -> Result<Option<R>> {
         let stored = self.0.stored(ptr::null_mut())?;
-        if stored == ENDED {
-            return Ok(None);
-        }
-        let address = self.0.record_address(stored).map_or_else(|| self.make_own(), Ok)?;
+        let address = match self.0.record_address(stored) {
+            Some(address) => address,
+            None if stored == ENDED || self.0.may_fail_to_attach() => return Ok(None),
+            None => self.make_own()?,
+        };
         // SAFETY: a record of this generation is freed only by its own thread while `self` lives. When that moves to
         // another carrier, the JVM orders what it did before and after, and the values are `Send`.
         Ok(Some(f(&mut unsafe { &*ptr::with_exposed_provenance::<Record>(address) }.borrow_mut())))

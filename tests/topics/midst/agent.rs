@@ -6,12 +6,13 @@ mod steps;
 
 use std::fmt::Debug;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Barrier, OnceLock};
 use std::time::Duration;
 
 use jvmti_agent::jni::Env;
 use jvmti_agent::jni::objects::JThrowable;
 use jvmti_agent::prelude::*;
-use jvmti_agent::{HeapItem, HeapObject, HeapQuery, MethodId, RawMonitor, Walk, running};
+use jvmti_agent::{HeapItem, HeapObject, HeapQuery, MethodId, PerThread, RawMonitor, Walk, running};
 
 const PROGRAM: &str = "Midst";
 
@@ -37,6 +38,8 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "unwind" => jvmti.subscribe_thread(&JThread::null(), stop_when_unwinding)?.keep(),
         "locked" => leave_locked(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "block" => return_from_block(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
+        "exhausted" => attach_when_full(jvmti)?,
+        "attach" => _ = ATTACH.get().context("there is no thread")?.wait(),
         "walk" => walk(jvmti)?,
         "notify" => {
             let guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
@@ -80,6 +83,29 @@ fn wait_beside_suspended(jvmti: &Jvmti, thread: &JThread<'_>) -> Result<()> {
     let mut guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
     jvmti.suspend_thread(thread)?;
     guard.wait(Some(Duration::from_micros(100))).and(jvmti.resume_thread(thread))
+}
+
+/// Another thread attaches between two waits on this.
+static ATTACH: OnceLock<Barrier> = OnceLock::new();
+
+fn attach_when_full(jvmti: &Jvmti) -> Result<()> {
+    let (counts, barrier) = (PerThread::<u32>::new(jvmti)?, ATTACH.get_or_init(|| Barrier::new(2)));
+    let count = move |event: &ResourceExhausted| -> Result<()> {
+        if std::thread::current().name() == Some("late") {
+            counts.with(|count| *count += 1)?;
+            show("kept", counts.with(|count| *count));
+            show("JNI", event.with_jni(|_| Ok(())));
+        }
+        Ok(())
+    };
+    jvmti.subscribe(count)?.keep();
+    let jvmti = jvmti.clone();
+    std::thread::Builder::new().name("late".into()).spawn(move || {
+        barrier.wait();
+        show("attached", jvmti.with_jni(|_| Ok(())));
+        barrier.wait();
+    })?;
+    Ok(())
 }
 
 fn after_wait(event: &MonitorWaited) {

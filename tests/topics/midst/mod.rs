@@ -45,6 +45,14 @@ fn the_framework_does_not_fill_the_heap_while_the_jvm_starts() {
 }
 
 #[test]
+fn a_thread_that_fails_to_attach_runs_no_java_and_gets_no_state() {
+    run("attach", &["-Xmx16m", "-XX:+UseSerialGC"])
+        .assert_contains("attached: the JVM refused to attach this thread")
+        .assert_line("kept: 0")
+        .assert_line("JNI: JNI cannot be used yet: this thread is attaching to the JVM");
+}
+
+#[test]
 fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
     if !is_skipped_before(17) {
         run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);

@@ -9,12 +9,16 @@ use crate::env::Jvmti;
 use crate::env::attaching::{
     ATTACHED_NAME, HAS_ATTACHED, HAS_BARE_STATE, Turn, is_listed, turn_among_attached,
 };
+use crate::env::thread_flags::ThreadFlag;
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, sys};
 
 impl Jvmti {
-    /// Refuses a thread for which HotSpot would make a second state.
+    /// Refuses a thread for which HotSpot would make a second state, or one that may outlast it.
     pub(crate) fn check_state_is_found(&self, thread: &JThread<'_>) -> Result<()> {
         const SAMPLING: Capabilities = Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
+        if self.may_fail_to_attach() && self.is_current_thread(thread)? {
+            return self.refuse_while_attaching();
+        }
         let Some(marks) = self.state_marks() else { return Ok(()) };
         // Only one agent can have it.
         let may_be_bare =
@@ -80,8 +84,15 @@ impl Jvmti {
         error.code() == Some(ErrorCode::THREAD_NOT_ALIVE) && self.is_thread_attaching()
     }
 
+    /// Whether it is attaching, and in an event that needs no JVMTI state. HotSpot keeps one if the attach fails.
+    pub(crate) fn may_fail_to_attach(&self) -> bool {
+        ThreadFlag::Loading.is_current() && self.is_thread_attaching()
+    }
+
     fn is_thread_attaching(&self) -> bool {
+        // Until it has its `Thread`, it has no state either.
+        let has_no_object = |error: Error| error.code() == Some(ErrorCode::INVALID_THREAD);
         self.vm_kind() == VmKind::HotSpot
-            && self.thread_state(&JThread::null()).is_ok_and(|state| !state.is_alive())
+            && self.thread_state(&JThread::null()).map_or_else(has_no_object, |state| !state.is_alive())
     }
 }

@@ -76,6 +76,27 @@ public class Midst {
         }
     }
 
+    static Object[] filling;
+
+    static void attachToFullHeap() {
+        String attach = "attach";
+        run("exhausted", null);
+        for (int size = 1 << 16; size > 0; size /= 4) {
+            try {
+                while (true) {
+                    Object[] link = new Object[size];
+                    link[0] = filling;
+                    filling = link;
+                }
+            } catch (OutOfMemoryError full) {
+                sum++;
+            }
+        }
+        run(attach, null);
+        run(attach, null);
+        filling = null;
+    }
+
     static void walkPastRemovedObjects() {
         for (int i = 0; i < 200_000; i++) {
             isSlow = i % 50_000 == 1;
@@ -167,6 +188,7 @@ public class Midst {
                 for (int i = 0; i < 2000; i++) run("suspend", notifier);
                 break;
             case "early": break;
+            case "attach": attachToFullHeap(); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
