@@ -10,7 +10,7 @@ use std::sync::{Barrier, OnceLock};
 use std::time::Duration;
 
 use jvmti_agent::jni::Env;
-use jvmti_agent::jni::objects::JThrowable;
+use jvmti_agent::jni::objects::{JObjectArray, JThrowable};
 use jvmti_agent::prelude::*;
 use jvmti_agent::{HeapItem, HeapObject, HeapQuery, MethodId, PerThread, RawMonitor, Walk, running};
 
@@ -40,6 +40,15 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
         "block" => return_from_block(jvmti, &env.cast_local::<JClass<'_>>(subject)?)?,
         "exhausted" => attach_when_full(jvmti)?,
         "attach" => _ = ATTACH.get().context("there is no thread")?.wait(),
+        "all" => fetch_all(jvmti, env, jvmti.object_size(&subject)?)?,
+        "weak" => {
+            let array = env.new_byte_array(1)?;
+            let weak = env.new_weak_ref(&array)?;
+            env.delete_local_ref(array);
+            jvmti.force_garbage_collection()?;
+            show("new", jvmti.follow_references(Some(&weak), HeapQuery::new(), |_| Walk::Abort));
+            show("old", jvmti.iterate_over_objects_reachable_from_object(&weak, |_, _, _| Walk::Abort));
+        }
         "walk" => walk(jvmti)?,
         "notify" => {
             let guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
@@ -232,6 +241,40 @@ fn tag_in_each_walk(jvmti: &Jvmti, env: &mut Env<'_>, class: &JClass<'_>) -> Res
     show("tagged again", tagged(3));
     show("removed", jvmti.iterate_through_heap(query, |item| tag_item(item, 0)));
     show("left", tagged(3));
+    Ok(())
+}
+
+/// Tags every object, in a heap that has a humongous one of this size.
+fn fetch_all(jvmti: &Jvmti, env: &mut Env<'_>, humongous: u64) -> Result<()> {
+    let is_filler = move |object: HeapObject<'_>| object.size() == (1 << 20) - humongous;
+    let tagged_fillers = || {
+        let mut count = 0;
+        let counted = jvmti.iterate_over_heap(Some(true), |object| {
+            count += u32::from(is_filler(object));
+            Walk::Continue
+        });
+        counted.map(|()| count)
+    };
+    jvmti.iterate_over_heap(None, |object| {
+        object.set_tag(if is_filler(object) || object.size() > 1000 { 1 } else { 0 });
+        Walk::Continue
+    })?;
+    let (before, large) = (tagged_fillers()?, jvmti.objects_with_tags(env, &[1])?);
+    show("fillers before and after", Ok((before, tagged_fillers()?)));
+    // This crashes on a class that is not loaded.
+    for (object, _) in large {
+        let Ok(array) = env.cast_local::<JObjectArray<'_>>(object) else { continue };
+        for index in 0..array.len(env)? {
+            env.with_local_frame(4, |env| -> Result<()> {
+                let element = array.get_element(env, index)?;
+                if jvmti.object_class_name(&element).is_ok_and(|name| name == "java.lang.Class") {
+                    let class = env.cast_local::<JClass<'_>>(element)?;
+                    jvmti.class_loader(env, &class)?;
+                }
+                Ok(())
+            })?;
+        }
+    }
     Ok(())
 }
 

@@ -53,6 +53,19 @@ fn a_thread_that_fails_to_attach_runs_no_java_and_gets_no_state() {
 }
 
 #[test]
+fn neither_the_filler_behind_a_humongous_object_nor_the_archives_roots_are_fetched() {
+    if !is_skipped_before(11) {
+        run("all", &["-XX:+UseG1GC", "-XX:G1HeapRegionSize=1m", "-Xmx64m"])
+            .assert_line("fillers before and after: (1, 0)");
+    }
+}
+
+#[test]
+fn a_walk_does_not_start_at_an_object_that_is_gone() {
+    assert_eq!(run("weak", &[]).count("was garbage collected"), 2);
+}
+
+#[test]
 fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
     if !is_skipped_before(17) {
         run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);
@@ -68,10 +81,13 @@ fn the_jvm_can_look_for_deadlocks_after_the_owner_of_a_raw_monitor_has_ended() {
 fn an_iteration_gives_no_first_tag_where_it_shows_objects_that_are_being_freed() {
     let version = jdk().version();
     let cms = (version < 14).then_some(("-XX:+UseConcMarkSweepGC", true));
-    for (collector, is_refused) in
-        [("-XX:+UseSerialGC", false), ("-XX:+UseG1GC", version < 11)].into_iter().chain(cms)
-    {
-        let output = run("dead", &[collector]);
+    let others = [
+        ("-XX:+UseSerialGC", false),
+        ("-XX:+UseG1GC", version < 11),
+        ("-XX:+UseG1GC -Xnoclassgc", version < 21),
+    ];
+    for (collector, is_refused) in others.into_iter().chain(cms) {
+        let output = run("dead", &Vec::from_iter(collector.split(' ')));
         for walk in ["new: ", "old: ", "strings: "] {
             assert_eq!(output.after(walk)[0].ends_with("use `follow_references`"), is_refused, "{output}");
         }

@@ -1,16 +1,19 @@
 //! Keeps an iteration from changing tags in a way that the collector cannot take.
 //!
-//! CMS, and G1 on JDK 8, drop the tags of dead objects in one pause and free the objects later. An iteration between the
+//! CMS, and G1 on JDK 8 or without class unloading, drop the tags of dead objects in one pause and free the objects later. An iteration between the
 //! two shows them, and a tag that it sets would point to whatever takes their place. Nothing tells those objects apart.
 //!
 //! Before JDK 16, ZGC starts an iteration from the table of tags, which must then neither gain nor lose an entry.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::humongous::{MAY_BE_TAGGED, Turn};
 use super::items::HeapTags;
 use super::walker::Walk;
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, Result, VmKind};
+
+const NOT_UNLOADING: &str = "this G1 without class unloading";
 
 pub(super) struct DeadObjects {
     /// The collector, if it shows them.
@@ -18,20 +21,25 @@ pub(super) struct DeadObjects {
     /// Whether the collector is going through the tags meanwhile.
     reads_tags: bool,
     was_undone: AtomicBool,
+    turn: Option<Turn>,
 }
 
 impl Jvmti {
-    pub(super) fn dead_objects(&self) -> DeadObjects {
+    pub(super) fn dead_objects(&self) -> Result<DeadObjects> {
         // SAFETY: each flag is a `bool` that is settled before the heap exists.
-        let uses =
-            |flag| self.vm_kind() == VmKind::HotSpot && unsafe { self.boolean_flag(flag) } == Some(true);
+        let is = |flag, value| {
+            self.vm_kind() == VmKind::HotSpot && unsafe { self.boolean_flag(flag) } == Some(value)
+        };
+        let uses = |flag| is(flag, true);
         let collector = match self.version().jdk() {
             ..11 if uses(c"UseG1GC") => Some("G1 before JDK 11"),
             ..14 if uses(c"UseConcMarkSweepGC") => Some("CMS"),
+            ..17 if uses(c"UseG1GC") && is(c"ClassUnloadingWithConcurrentMark", false) => Some(NOT_UNLOADING),
+            ..21 if uses(c"UseG1GC") && is(c"ClassUnloading", false) => Some(NOT_UNLOADING),
             _ => None,
         };
         let reads_tags = self.version().jdk() < 16 && uses(c"UseZGC");
-        DeadObjects { collector, reads_tags, was_undone: false.into() }
+        Ok(DeadObjects { collector, reads_tags, was_undone: false.into(), turn: self.turn_among_fillers()? })
     }
 }
 
@@ -56,6 +64,17 @@ impl DeadObjects {
             }
         }
 
+        struct Note<'a>(HeapTags<'a>);
+
+        impl Drop for Note<'_> {
+            fn drop(&mut self) {
+                if self.0.tag() != 0 {
+                    MAY_BE_TAGGED.store(true, Relaxed);
+                }
+            }
+        }
+
+        let _note = (self.turn.is_some() && object.tag() == 0).then(|| Note(object));
         if !self.reads_tags && (self.collector.is_none() || object.tag() != 0) {
             return visit();
         }

@@ -2,6 +2,7 @@
 
 mod bare_threads;
 mod dead_objects;
+mod humongous;
 pub(crate) mod items;
 pub(crate) mod objects;
 pub(crate) mod old_walks;

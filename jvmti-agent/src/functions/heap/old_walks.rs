@@ -12,6 +12,8 @@ use crate::sys::{jint, jlong, jvmtiIterationControl};
 use crate::{Result, sys};
 
 /// The older heap walks. The rules of [`iterate_through_heap`](Self::iterate_through_heap) apply to each.
+type ReferenceVisitor<'a> = &'a mut (dyn FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send);
+
 impl Jvmti {
     /// Shows `visit` every object, or with `Some` only those that are tagged or untagged.
     pub fn iterate_over_heap<F>(&self, is_tagged: Option<bool>, visit: F) -> Result<()>
@@ -47,7 +49,7 @@ impl Jvmti {
         mut visit: impl FnMut(HeapObject<'_>) -> Walk + Send,
         walk: impl FnOnce(sys::jvmtiHeapObjectCallback, *const c_void) -> Result<()>,
     ) -> Result<()> {
-        let dead = self.dead_objects();
+        let dead = self.dead_objects()?;
         let watched: ObjectVisitor<'_> = &mut |object| dead.watch(object.tags, || visit(object));
         self.note_iteration();
         Walker::run(watched, |data| walk(on_object, data))?;
@@ -88,13 +90,25 @@ impl Jvmti {
     }
 
     /// As [`iterate_over_reachable_objects`](Self::iterate_over_reachable_objects), from `start`.
-    pub fn iterate_over_objects_reachable_from_object<F>(&self, start: &JObject<'_>, visit: F) -> Result<()>
+    pub fn iterate_over_objects_reachable_from_object<F>(
+        &self,
+        start: &JObject<'_>,
+        mut visit: F,
+    ) -> Result<()>
     where
         F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
     {
+        let held = self.hold_start(start)?;
+        let guard = if held.is_none() { self.bare_threads()? } else { None };
+        let steered: ReferenceVisitor<'_> = &mut |kind, referrer, object| {
+            let next = visit(kind, referrer, object);
+            // SAFETY: this runs in the callback for `object`.
+            guard.as_ref().map_or(next, |guard| unsafe { guard.steer(object.tags, next) })
+        };
+        let callback = on_reference::<ReferenceVisitor<'_>>;
         // SAFETY: the JVM refuses a null object, and the callback is the one for this closure's type.
-        Walker::run(visit, |data| unsafe {
-            call!(self, IterateOverObjectsReachableFromObject, start.as_raw(), Some(on_reference::<F>), data)
+        Walker::run(steered, |data| unsafe {
+            call!(self, IterateOverObjectsReachableFromObject, start.as_raw(), Some(callback), data)
         })
     }
 }

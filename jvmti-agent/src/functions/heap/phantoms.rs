@@ -1,6 +1,7 @@
 //! What a heap walk finds although it is no object of the application's.
 //!
-//! - The CDS archive has `Class` objects for classes that are not loaded. They have no loader's data.
+//! - The CDS archive has `Class` objects for classes that are not loaded. They have no loader's data. An `Object[]`
+//!   holds them.
 //! - The free part of a thread's allocation buffer is made to look like an object for the walk, and becomes other
 //!   objects afterwards. Before JDK 19 it passes for an `int[]` or an `Object`, and only being unreachable tells.
 
@@ -16,6 +17,9 @@ use crate::{Capabilities, HeapItem, HeapQuery, ReferenceKind, Result, VmKind, Wa
 
 /// A local reference, and its object's tag.
 pub(crate) type Tagged<'a> = (Temporary<'a>, i64);
+
+/// The loaded classes by their hash codes, once they were needed.
+type Loaded<'a> = Option<HashMap<i32, Vec<Temporary<'a>>>>;
 
 impl Jvmti {
     /// Call this before a walk that also shows unreachable objects.
@@ -45,6 +49,7 @@ impl Jvmti {
             // SAFETY: any object is a `JObject`.
             match self.object_class_name(unsafe { tagged.0.view() })?.as_str() {
                 "java.lang.Class" if !self.is_loaded(&tagged.0, &mut loaded)? => {}
+                "java.lang.Object[]" if self.holds_unloaded(&tagged.0, &mut loaded)? => {}
                 "int[]" | "java.lang.Object" if may_have_fillers => suspects.push(tagged),
                 name if name.starts_with("jdk.internal.vm.Filler") => {}
                 _ => kept.push(tagged),
@@ -56,12 +61,40 @@ impl Jvmti {
         Ok(kept)
     }
 
-    /// `loaded` has the loaded classes by their hash codes, once they were needed.
-    fn is_loaded<'a>(
-        &'a self,
-        class: &Temporary<'_>,
-        loaded: &mut Option<HashMap<i32, Vec<Temporary<'a>>>>,
-    ) -> Result<bool> {
+    /// Whether the array is the one of the archive's roots. That is long, and has little else than classes and arrays like itself.
+    fn holds_unloaded<'a>(&'a self, array: &Temporary<'_>, loaded: &mut Loaded<'a>) -> Result<bool> {
+        const LENGTHS: (sys::jint, sys::jint) = (256, 1 << 17);
+        const MOST_OTHERS: usize = 256;
+
+        if !self.0.has_walked.load(Relaxed) || self.version().jdk() < 12 {
+            return Ok(false);
+        }
+        // SAFETY: it is an array of objects, each index is within it, and each element is null or a new local reference.
+        self.with_quiet_jni(|jni| unsafe {
+            let length = raw_jni!(jni, GetArrayLength, array.as_raw());
+            if length < LENGTHS.0 {
+                return Ok(false);
+            }
+            let element =
+                |index| Temporary::new(self, raw_jni!(jni, GetObjectArrayElement, array.as_raw(), index));
+            let own_class = self.class_of(array.view())?;
+            let class_class = self.class_of(own_class.view())?;
+            let mut others = 0;
+            for element in (0..length.min(LENGTHS.1)).map(element).filter(|it| !it.as_raw().is_null()) {
+                if !raw_jni!(jni, IsInstanceOf, element.as_raw(), class_class.as_raw()) {
+                    others += usize::from(!raw_jni!(jni, IsInstanceOf, element.as_raw(), own_class.as_raw()));
+                } else if !self.is_loaded(&element, loaded)? {
+                    return Ok(true);
+                }
+                if others == MOST_OTHERS {
+                    break;
+                }
+            }
+            Ok(false)
+        })?
+    }
+
+    fn is_loaded<'a>(&'a self, class: &Temporary<'_>, loaded: &mut Loaded<'a>) -> Result<bool> {
         // SAFETY: it is a `Class`. HotSpot reads the status from the class's own data, which an archived one has.
         let status = self.class_status(unsafe { class.view() })?;
         if status.is_prepared() || status.is_primitive() {

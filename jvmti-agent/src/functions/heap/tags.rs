@@ -28,10 +28,10 @@ impl Jvmti {
     /// The objects that have one of `tags`, each with its tag, in no order. Unreachable ones may be among them.
     /// Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
     ///
-    /// What only looks like an object is left out: the `Class` of a class that is not loaded, and the free part of an
+    /// What only looks like an object is left out: the `Class` of a class that is not loaded, CDS's array of those, and the free part of an
     /// allocation buffer. Before JDK 19, finding the latter among `int[]` and plain `Object`s takes a walk of the heap,
     /// if the agent has walked it and any agent has iterated over it. One that only another thread's local reference holds
-    /// is then left out too.
+    /// is then left out too. Under G1, the first call after an iteration has given new tags takes another iteration.
     pub fn objects_with_tags<'l>(&self, env: &mut Env<'l>, tags: &[i64]) -> Result<Vec<(JObject<'l>, i64)>> {
         if tags.contains(&0) {
             return Err(Error::with_code(
@@ -44,7 +44,11 @@ impl Jvmti {
         tags.sort_unstable();
         tags.dedup();
         let locals = Locals::new(env);
-        let found = self.without_phantoms(self.tagged_in(self, &tags)?)?;
+        let turn = self.turn_among_fillers()?;
+        turn.as_ref().map_or(Ok(()), |turn| self.untag_fillers(turn))?;
+        let found = self.tagged_in(self, &tags)?;
+        drop(turn);
+        let found = self.without_phantoms(found)?;
         locals.account_for(found.len());
         // SAFETY: each is a local reference in the top frame, which nothing else deletes.
         Ok(found

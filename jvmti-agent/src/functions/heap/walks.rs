@@ -98,7 +98,7 @@ impl Jvmti {
     /// give an error, and waiting for a lock that is held across a call into the JVM is a deadlock.
     /// A panic ends the walk and is returned as an error.
     ///
-    /// CMS, and G1 before JDK 11, show objects that they are freeing. Under those it is an error to give an object its
+    /// CMS, and G1 before JDK 11, show objects that they are freeing, as does G1 before 21 without class unloading. Under those it is an error to give an object its
     /// first tag, or to ask for the strings of untagged ones. Under ZGC before JDK 16 it is one to add or remove a
     /// tag. [`follow_references`](Self::follow_references) can do all of that.
     pub fn iterate_through_heap<F>(&self, query: HeapQuery<'_>, visit: F) -> Result<()>
@@ -108,7 +108,7 @@ impl Jvmti {
         let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
         let (class, callbacks) =
             (held.as_ref().map_or(ptr::null_mut(), Temporary::as_raw), query.callbacks::<F>());
-        let dead = &self.dead_objects();
+        let dead = &self.dead_objects()?;
         if query.strings && query.tagged != Some(true) {
             dead.refuse("read strings")?;
         }
@@ -138,7 +138,8 @@ impl Jvmti {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "a heap walk cannot start at null"));
         }
         let held = query.class.map(|class| self.hold_for_walk(class)).transpose()?;
-        let roots = if start.is_none() { self.root_guard(&query)? } else { None };
+        let held_start = start.map(|start| self.hold_start(start)).transpose()?.flatten();
+        let roots = if held_start.is_none() { self.root_guard(&query)? } else { None };
         let guard = roots.map_or(Guard::None, Guard::Roots);
         let (filter, class) = match guard {
             Guard::Roots(_) => (0, ptr::null_mut()),
@@ -158,6 +159,11 @@ impl Jvmti {
         let Some(threads) = self.bare_threads()? else { return Ok(None) };
         let class = query.class.map(|class| self.klass_of(threads.layout, class)).transpose()?;
         Ok(Some(RootGuard { threads, tagged: query.tagged, class_tagged: query.class_tagged, class }))
+    }
+
+    /// HotSpot takes a weak reference that is cleared before the pause for the roots. Without JNI, nothing prevents that.
+    pub(super) fn hold_start(&self, start: &JObject<'_>) -> Result<Option<Temporary<'_>>> {
+        self.admit_jni().is_ok().then(|| self.hold_non_null(start)).transpose()
     }
 
     /// A weak reference would not keep the class until the pause begins, and null would stand for every class.

@@ -189,6 +189,8 @@ public class Midst {
                 break;
             case "early": break;
             case "attach": attachToFullHeap(); break;
+            case "all": run("all", new byte[600_000]); break;
+            case "weak": run("weak", null); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
