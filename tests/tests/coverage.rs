@@ -1,10 +1,13 @@
-//! Every function of `functions.spec` has a wrapper in `jvmti-agent`, and nearly all can be reached from safe code.
+//! Every function of `functions.spec` has a wrapper or a replacement in `jvmti-agent`, and nearly all can be reached from safe code.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use jvmti_tests::workspace_dir;
+
+/// `RawMonitorGuard` notifies without the JVM, whose monitor a thread can own while it is suspended or paused.
+const REPLACED: [&str; 2] = ["RawMonitorNotify", "RawMonitorNotifyAll"];
 
 /// A Rust function, with the identifiers in its body.
 struct Item {
@@ -70,12 +73,13 @@ fn every_function_is_wrapped_and_nearly_all_are_safe() {
 
     let missing: Vec<_> =
         names().filter(|&name| !items.iter().any(|item| item.mentions.contains(name))).collect();
-    assert!(missing.is_empty(), "no wrapper calls {missing:?}");
+    assert_eq!(missing, REPLACED, "no wrapper calls these");
 
     let mut safe = reachable(&items);
     // It is called once, when the environment is created, and `Jvmti::version` gives the result.
     safe.insert("GetVersionNumber");
-    let unsafe_only: Vec<_> = names().filter(|name| !safe.contains(name)).collect();
+    let unsafe_only: Vec<_> =
+        names().filter(|name| !safe.contains(name) && !REPLACED.contains(name)).collect();
     assert!(functions.len() - unsafe_only.len() >= 145, "only unsafe code reaches {unsafe_only:?}");
     // The wrapper of `GetJNIFunctionTable` is unsafe too, but the sampler calls it.
     assert_eq!(unsafe_only, ["SetJNIFunctionTable"]);

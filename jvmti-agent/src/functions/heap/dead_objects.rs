@@ -26,8 +26,8 @@ pub(super) struct DeadObjects {
 
 impl Jvmti {
     pub(super) fn dead_objects(&self) -> Result<DeadObjects> {
-        // SAFETY: each flag is a `bool` that is settled before the heap exists.
         let is = |flag, value| {
+            // SAFETY: each flag is a `bool` that is settled before the heap exists.
             self.vm_kind() == VmKind::HotSpot && unsafe { self.boolean_flag(flag) } == Some(value)
         };
         let uses = |flag| is(flag, true);
