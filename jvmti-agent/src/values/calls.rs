@@ -80,6 +80,7 @@ impl<'a> Scope<'a> {
                             .context(place)?;
                     }
                 }
+                self.jvmti.check_may_interrupt(choice.method.id).context(place)?;
                 let result = self.invoke(this, name, &choice).context(place)?;
                 return self.check_unwritten(&copies).context(place).map(|()| result);
             }

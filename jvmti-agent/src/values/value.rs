@@ -94,6 +94,9 @@ impl JavaValue {
     /// that does not own its memory. On the last two, the methods of `Object` and `Buffer` can still be called.
     /// The JDK's methods take a direct buffer only to read, write or compare it at once: its owner may free it.
     /// A collection of objects without such a type can only be read, with methods such as `size`, `get` and `toArray`.
+    ///
+    /// In an event from the middle of a channel's read or write, only a buffer's methods can be called. In one from
+    /// `java.util.zip`, no `close` or `end` can.
     pub fn call<'a, Kind>(&self, name: &str, arguments: impl IntoArguments<'a, Kind>) -> Result<Self> {
         let arguments = arguments.into_arguments();
         self.member(name, &|scope, this| self.jvmti.keep_local(scope.call(this, name, &arguments)?))

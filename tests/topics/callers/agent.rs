@@ -59,6 +59,19 @@ fn throw_in_native_work(event: &MethodEntered) -> Result<()> {
     throw_on_io_thread(event)
 }
 
+#[jvmti_event(methods = "sun.nio.ch.IOVecWrapper.get|java.util.zip.*ZStreamRef.address")]
+fn call_in_native_work(event: &MethodExited) -> Result<()> {
+    if event.jvmti().thread_name(&JThread::null())? == "io" {
+        let program = event.jvmti().find_class(PROGRAM)?;
+        let call = match event.method().name() {
+            "get" => program.call_static("cleanUp", ()),
+            _ => program.static_field("deflater")?.call("end", ()),
+        };
+        show(event.method().name(), call.map(drop));
+    }
+    Ok(())
+}
+
 #[jvmti_event(methods = "java.lang.Thread.<init>", changes)]
 fn throw_in_thread(event: &MethodEntered) {
     show("throw", event.throw_new(jni_str!("java/lang/IllegalStateException"), "no"));
@@ -198,6 +211,7 @@ impl Agent for Callers {
             Some("cleaner") => jvmti.subscribe(throw_in_cleaner {})?.keep(),
             Some("io") => jvmti.subscribe(throw_in_io {})?.keep(),
             Some("native") => jvmti.subscribe(throw_in_native_work {})?.keep(),
+            Some("reentry") => jvmti.subscribe(call_in_native_work {})?.keep(),
             Some("thread") => jvmti.subscribe(throw_in_thread {})?.keep(),
             Some("references") => jvmti.subscribe(throw_in_reference_handler)?.keep(),
             Some("gives_back") => jvmti.subscribe(watch_and_give_back)?.keep(),

@@ -83,6 +83,13 @@ fn nothing_is_thrown_while_a_library_is_loaded_or_an_internal_error_is_made() {
 }
 
 #[test]
+fn no_call_frees_the_native_memory_of_the_code_that_it_interrupts() {
+    let output = run("reentry", "deflate");
+    assert!(output.after("get: ")[0].contains("this thread is in sun.nio.ch.IOVecWrapper.get"), "{output}");
+    assert!(output.after("address: ")[0].contains("this thread is in java.util.zip."), "{output}");
+}
+
+#[test]
 fn a_privileged_action_is_not_run_without_a_caller() {
     let output = run("privileged", "plain");
     assert!(output.after("privileged: ")[0].contains("internal to the JDK"), "{output}");

@@ -7,4 +7,5 @@ pub(crate) mod collections;
 mod constructed;
 mod kept;
 pub(crate) mod members;
+mod reentry;
 mod unseen;

@@ -35,6 +35,8 @@ public class Callers {
         cue = 1;
     }
 
+    static Deflater deflater;
+
     @SuppressWarnings("restricted")
     public static void main(String[] args) throws Throwable {
         switch (args[0]) {
@@ -60,6 +62,13 @@ public class Callers {
                 return;
             case "io":
                 useInternals();
+                return;
+            case "deflate":
+                useInternals();
+                deflater = new Deflater();
+                Thread.currentThread().setName("io");
+                deflater.deflate(new byte[8]);
+                Thread.currentThread().setName("main");
                 return;
             case "library":
                 String absent = new java.io.File("absent").getAbsolutePath();
