@@ -53,8 +53,11 @@ impl Jvmti {
     /// - on JDK 8, in an event for contention on the collector's `Reference$Lock`;
     /// - once the application has made a shared `Arena`, in an event from the middle of the JDK's access to a buffer or
     ///   a memory segment;
-    /// - from JDK 19 on, while a thread that attaches begins to construct its own `Thread`. A handler that returns that
-    ///   error is not reported.
+    /// - from JDK 19 on, while a thread that attaches begins to construct its own `Thread`;
+    /// - in an allocation event or `ResourceExhausted` for an object that compiled code did without, and that the JVM
+    ///   makes as it deoptimizes that code.
+    ///
+    /// A handler that returns one of the last two errors is not reported.
     ///
     /// It is also an error while the heap or metaspace of a JVM that was full at the attach has no room. Finding that
     /// out takes an allocation and so a full collection, at most once a second.
@@ -215,6 +218,13 @@ impl<'a> Scope<'a> {
         }
         if jni.is_null() {
             return Err(Error::msg("the VM gave no JNIEnv with this event"));
+        }
+        // SAFETY: it is this thread's.
+        if unsafe { jvmti.is_deoptimizing(jni) } {
+            return Err(Error::with_code(
+                ErrorCode::OPAQUE_FRAME,
+                "JNI cannot be used during a deoptimization",
+            ));
         }
         // SAFETY: JNI is usable, and each of these functions may be called while an exception is pending.
         unsafe {

@@ -11,6 +11,7 @@ pub(crate) mod attaching;
 pub(crate) mod code_page;
 pub(crate) mod components;
 pub(crate) mod confirmed_ids;
+mod deoptimizing;
 pub(crate) mod detaching;
 pub(crate) mod endings;
 pub(crate) mod exports;

@@ -49,6 +49,14 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             show("new", jvmti.follow_references(Some(&weak), HeapQuery::new(), |_| Walk::Abort));
             show("old", jvmti.iterate_over_objects_reachable_from_object(&weak, |_, _, _| Walk::Abort));
         }
+        "deoptimize" => {
+            jvmti.subscribe(use_jni_for_node)?.keep();
+            jvmti.set_heap_sampling_interval(0)?;
+        }
+        "stop" => {
+            let death = env.cast_local::<JThrowable<'_>>(subject)?;
+            show("stop", jvmti.stop_thread(&JThread::null(), &death));
+        }
         "walk" => walk(jvmti)?,
         "notify" => {
             let guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
@@ -115,6 +123,15 @@ fn attach_when_full(jvmti: &Jvmti) -> Result<()> {
         barrier.wait();
     })?;
     Ok(())
+}
+
+fn use_jni_for_node(event: &SampledObjectAlloc) -> Result<()> {
+    if event.jvmti().class_name(event.class())? != "Midst$Node" {
+        return Ok(());
+    }
+    let used = event.with_jni(|_| Ok(()));
+    println!("JNI: {}", used.as_ref().map_or_else(Error::to_string, |()| "used".into()));
+    used
 }
 
 fn after_wait(event: &MonitorWaited) {

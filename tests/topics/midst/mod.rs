@@ -66,6 +66,21 @@ fn a_walk_does_not_start_at_an_object_that_is_gone() {
 }
 
 #[test]
+fn java_does_not_run_while_its_thread_deoptimizes() {
+    // Earlier JDKs remove no allocation for an agent that can set breakpoints.
+    if !is_skipped_before(17) {
+        let output = run("deoptimize", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::rarely"]);
+        assert_eq!(output.after("JNI: "), ["JNI cannot be used during a deoptimization", "used"], "{output}");
+    }
+}
+
+#[test]
+fn no_stop_reaches_a_loop_through_a_class_that_its_compiler_has_loaded() {
+    run("compile", &["-Xbatch", "-XX:-TieredCompilation"])
+        .assert_line("stop: the thread cannot be stopped: it is in Midst$Stopping.loadClass");
+}
+
+#[test]
 fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
     if !is_skipped_before(17) {
         run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);

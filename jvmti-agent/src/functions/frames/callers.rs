@@ -126,6 +126,15 @@ impl Jvmti {
         if let Some(name) = upcall.or_else(|| names.find(|name| is_among(name, &UNFORGIVING))) {
             return Ok(ExceptionPath::Through(name));
         }
+        // A compiler has classes loaded from any instruction, and JDK 17 passes a `ThreadDeath` on to that.
+        for (callee, &caller) in frames.iter().zip(frames.iter().skip(1)) {
+            if let Ok(name) = self.method_name(callee.method())
+                && name.name() == "loadClass"
+                && !self.expects_exception(caller)?
+            {
+                return Ok(ExceptionPath::Through(name));
+            }
+        }
         for frame in frames {
             if !self.is_jdk_method(frame.method())? {
                 return Ok(ExceptionPath::ToApplication);

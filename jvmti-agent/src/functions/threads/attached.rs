@@ -81,7 +81,14 @@ impl Jvmti {
 
     /// Whether it comes from an event that was too early for JNI. Each JVM has those, if only in `DestroyJavaVM`.
     pub(crate) fn is_early_refusal(&self, error: &Error) -> bool {
-        error.code() == Some(ErrorCode::THREAD_NOT_ALIVE) && self.is_thread_attaching()
+        match error.code() {
+            Some(ErrorCode::THREAD_NOT_ALIVE) => self.is_thread_attaching(),
+            // SAFETY: it is this thread's.
+            Some(ErrorCode::OPAQUE_FRAME) => {
+                self.attached_jni().is_ok_and(|jni| unsafe { self.is_deoptimizing(jni) })
+            }
+            _ => false,
+        }
     }
 
     /// Whether it is attaching, and in an event that needs no JVMTI state. HotSpot keeps one if the attach fails.

@@ -41,6 +41,52 @@ public class Midst {
         return node.value;
     }
 
+    /** C2 does without the object, and without the branch that it has not seen. */
+    static int rarely(int value, boolean isRare) {
+        Node node = new Node();
+        node.value = value;
+        return isRare ? node.value * 3 : node.value;
+    }
+
+    static void deoptimize() {
+        for (int i = 0; i < 200_000; i++) sum += rarely(i, false);
+        run("deoptimize", null);
+        reachNextSample();
+        sum += rarely(5, true) + new Node().hashCode();
+    }
+
+    public static class Absent {}
+
+    /** Before it compiles the loop, the JVM loads the parameter's class. */
+    public static class Looping implements Runnable {
+        static void loop(Absent unused) {
+            try {
+                for (int i = 0; i < 1_000_000; i++) {}
+            } catch (Throwable e) {
+                System.gc();
+            }
+        }
+
+        @Override
+        public void run() {
+            loop(null);
+        }
+    }
+
+    static class Stopping extends ClassLoader {
+        @Override
+        public Class<?> loadClass(String name) throws ClassNotFoundException {
+            if (name.equals("Midst$Absent")) run("stop", new Error());
+            if (!name.equals("Midst$Looping")) return super.loadClass(name);
+            try (java.io.InputStream file = Midst.class.getResourceAsStream(name + ".class")) {
+                byte[] bytes = new byte[1 << 12];
+                return defineClass(name, bytes, 0, file.read(bytes));
+            } catch (java.io.IOException e) {
+                throw new ClassNotFoundException(name, e);
+            }
+        }
+    }
+
     /** A new interval holds from then on. */
     static void reachNextSample() {
         for (int i = 0; i < 10; i++) sum += new byte[1 << 20].hashCode();
@@ -191,6 +237,8 @@ public class Midst {
             case "attach": attachToFullHeap(); break;
             case "all": run("all", new byte[600_000]); break;
             case "weak": run("weak", null); break;
+            case "deoptimize": deoptimize(); break;
+            case "compile": ((Runnable) new Stopping().loadClass("Midst$Looping").getConstructor().newInstance()).run(); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
