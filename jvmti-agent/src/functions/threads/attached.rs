@@ -10,7 +10,7 @@ use crate::env::attaching::{
     ATTACHED_NAME, HAS_ATTACHED, HAS_BARE_STATE, Turn, is_listed, turn_among_attached,
 };
 use crate::env::thread_flags::ThreadFlag;
-use crate::{Capabilities, Error, ErrorCode, EventId, Result, VmKind, sys};
+use crate::{Capabilities, Error, ErrorCode, EventId, Result, ThreadState, VmKind, sys};
 
 impl Jvmti {
     /// Refuses a thread for which HotSpot would make a second state, or one that may outlast it.
@@ -99,7 +99,8 @@ impl Jvmti {
     fn is_thread_attaching(&self) -> bool {
         // Until it has its `Thread`, it has no state either.
         let has_no_object = |error: Error| error.code() == Some(ErrorCode::INVALID_THREAD);
-        self.vm_kind() == VmKind::HotSpot
-            && self.thread_state(&JThread::null()).map_or_else(has_no_object, |state| !state.is_alive())
+        // SAFETY: a null thread is the current one. Every agent links this, and not all of `thread_state`.
+        let state = || unsafe { get!(self, GetThreadState, std::ptr::null_mut()) }.map(ThreadState::from_raw);
+        self.vm_kind() == VmKind::HotSpot && state().map_or_else(has_no_object, |state| !state.is_alive())
     }
 }
