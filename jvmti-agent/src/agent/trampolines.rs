@@ -10,7 +10,7 @@ use crate::env::stack_room::is_too_deep;
 use crate::env::state::{EnvState, advance, begin_death};
 use crate::env::warm_up::warm_up;
 use crate::events::sealed::View;
-use crate::events::{PinnedClass, enter, is_withheld};
+use crate::events::{WorkGuard, enter, is_withheld};
 use crate::functions::threads::async_exceptions::defer_stop;
 use crate::listener::admission::OWN_EVENTS;
 use crate::listener::delivery::Path;
@@ -60,7 +60,7 @@ unsafe fn deliver<L: Locate, E: View>(env: *mut sys::jvmtiEnv, args: E::Args, pa
     let Some(event) = (unsafe { E::receive(&handlers.jvmti, args) }) else { return };
     let is_slow = matches!(path, Path::Slow);
     let _context = enter(&handlers.jvmti, &event, is_slow);
-    let _pinned = PinnedClass::new(&handlers.jvmti, &event);
+    let _work = WorkGuard::new(&handlers.jvmti, &event);
     if E::ID == EventId::VM_INIT {
         // SAFETY: the phase is live during VMInit.
         unsafe { advance(&handlers.jvmti, EnvState::Live) };

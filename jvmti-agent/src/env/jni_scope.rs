@@ -54,8 +54,9 @@ impl Jvmti {
     /// - once the application has made a shared `Arena`, in an event from the middle of the JDK's access to a buffer or
     ///   a memory segment;
     /// - from JDK 19 on, while a thread that attaches begins to construct its own `Thread`;
-    /// - in an allocation event or `ResourceExhausted` for an object that compiled code did without, and that the JVM
-    ///   makes as it deoptimizes that code.
+    /// - in the few instances of an event that interrupt HotSpot's own work: an allocation or `ResourceExhausted` while it
+    ///   deoptimizes, a sampled `Object[]` that may be a class's own, from JDK 23 on a sampled `Class` that no loader
+    ///   is defining, and from 16 on contention at the end of `Object.wait`.
     ///
     /// A handler that returns one of the last two errors is not reported.
     ///
@@ -220,12 +221,7 @@ impl<'a> Scope<'a> {
             return Err(Error::msg("the VM gave no JNIEnv with this event"));
         }
         // SAFETY: it is this thread's.
-        if unsafe { jvmti.is_deoptimizing(jni) } {
-            return Err(Error::with_code(
-                ErrorCode::OPAQUE_FRAME,
-                "JNI cannot be used during a deoptimization",
-            ));
-        }
+        unsafe { jvmti.pass_java_bar(jni) }?;
         // SAFETY: JNI is usable, and each of these functions may be called while an exception is pending.
         unsafe {
             let pending = set_aside(jni);

@@ -8,6 +8,7 @@
 //! their names.
 
 mod compiled;
+mod interrupted;
 mod life;
 mod outputs;
 pub(crate) mod sampled;
@@ -25,6 +26,7 @@ use jni::objects::{JClass, JClassLoader, JObject, JThread, JThrowable};
 use jni::strings::JNIStr;
 
 use crate::EventMask;
+use crate::env::java_bar::JavaBar;
 use crate::env::memory::view;
 use crate::env::thread_flags::{FlagGuard, ThreadFlag, defers_stop, enter_event};
 
@@ -203,25 +205,37 @@ fn is_unwinding(event: &dyn Any) -> bool {
     event.downcast_ref().is_some_and(MethodExit::was_popped_by_exception)
 }
 
-/// Keeps a class as it is while HotSpot, in the middle of `E`, has one of its methods where a redefinition would miss it.
+/// Guards what HotSpot is in the middle of during `E`: a class stays as it is while a redefinition would miss one of its
+/// methods, and Java is barred from work that it would disturb.
 ///
-/// Only an agent that has such an event links the pin's destructor.
-pub(crate) struct PinnedClass<'a, E: Event>(ManuallyDrop<Option<Pin<'a>>>, PhantomData<E>);
+/// Only an agent that has such an event links the destructors.
+pub(crate) struct WorkGuard<'a, E: Event> {
+    pin: ManuallyDrop<Option<Pin<'a>>>,
+    bar: ManuallyDrop<Option<JavaBar>>,
+    event: PhantomData<&'a E>,
+}
 
-impl<'a, E: Event> PinnedClass<'a, E> {
-    const IS_NEEDED: bool = matches!(E::ID, EventId::NATIVE_METHOD_BIND | EventId::SAMPLED_OBJECT_ALLOC);
+impl<'a, E: Event> WorkGuard<'a, E> {
+    const PINS: bool = matches!(E::ID, EventId::NATIVE_METHOD_BIND | EventId::SAMPLED_OBJECT_ALLOC);
+    const BARS: bool = interrupted::may_interrupt(E::ID);
 
     #[inline(always)]
-    pub(crate) fn new(jvmti: &'a Jvmti, event: &E) -> Self {
-        Self(ManuallyDrop::new(if Self::IS_NEEDED { pin_class(jvmti, event) } else { None }), PhantomData)
+    pub(crate) fn new(jvmti: &'a Jvmti, event: &'a E) -> Self {
+        let pin = if Self::PINS { pin_class(jvmti, event) } else { None };
+        // SAFETY: the guard borrows the event.
+        let bar = if Self::BARS { unsafe { interrupted::bar_java(jvmti, E::ID, event) } } else { None };
+        Self { pin: ManuallyDrop::new(pin), bar: ManuallyDrop::new(bar), event: PhantomData }
     }
 }
 
-impl<E: Event> Drop for PinnedClass<'_, E> {
+impl<E: Event> Drop for WorkGuard<'_, E> {
     #[inline(always)]
     fn drop(&mut self) {
-        if Self::IS_NEEDED {
-            *self.0 = None;
+        if Self::BARS {
+            *self.bar = None;
+        }
+        if Self::PINS {
+            *self.pin = None;
         }
     }
 }

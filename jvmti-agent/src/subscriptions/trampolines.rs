@@ -8,7 +8,7 @@ use crate::env::registry::{Find, Registry};
 use crate::env::slow_path;
 use crate::env::stack_room::is_too_deep;
 use crate::events::sealed::View;
-use crate::events::{PinnedClass, enter, is_withheld};
+use crate::events::{WorkGuard, enter, is_withheld};
 use crate::functions::threads::async_exceptions::defer_stop;
 use crate::notification::subscribers::send_to_receivers;
 use crate::report::report;
@@ -40,7 +40,7 @@ fn send_slowly<E: Event>(jvmti: &Jvmti, event: &E) {
 #[inline(always)]
 fn send<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) {
     let _context = enter(jvmti, event, is_slow);
-    let _pinned = PinnedClass::new(jvmti, event);
+    let _work = WorkGuard::new(jvmti, event);
     send_to_receivers(jvmti, event);
     if let Err(error) = event.finish() {
         report(format_args!("after {}: {error}", E::ID));

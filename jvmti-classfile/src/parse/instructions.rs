@@ -49,6 +49,12 @@ pub fn can_throw_at(code: &[u8], location: usize) -> bool {
     Instruction::all(code).any(|at| at.start == location && at.can_throw() && at.opcode() != MONITOREXIT)
 }
 
+/// Whether a JVM may link another class at an instruction with this opcode: one that loads a constant, uses a static
+/// member or a call site, or makes an instance.
+pub fn may_link_class(opcode: u8) -> bool {
+    matches!(opcode, 0x12..=0x14 | 0xb2 | 0xb3 | 0xb8 | 0xba | 0xbb)
+}
+
 /// Whether an instruction is reached neither from the one before it nor by a jump, as a compiler's handlers are.
 pub fn has_handlers(code: &[u8]) -> bool {
     let targets: BTreeSet<_> = Instruction::all(code).flat_map(Instruction::targets).collect();

@@ -49,14 +49,24 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             show("new", jvmti.follow_references(Some(&weak), HeapQuery::new(), |_| Walk::Abort));
             show("old", jvmti.iterate_over_objects_reachable_from_object(&weak, |_, _, _| Walk::Abort));
         }
-        "deoptimize" => {
-            jvmti.subscribe(use_jni_for_node)?.keep();
+        "contend" => {
+            let use_jni = |event: &MonitorContendedEntered| -> Result<()> {
+                if event.jvmti().object_class_name(event.object())? == "Midst$Node" {
+                    show("contended", event.with_jni(|_| Ok(())));
+                }
+                Ok(())
+            };
+            jvmti.subscribe_thread(&JThread::null(), use_jni)?.keep();
+        }
+        "Midst$Node" | "java.lang.Object[]" => {
+            jvmti.subscribe(move |event: &SampledObjectAlloc| use_jni_for(&step, event))?.keep();
             jvmti.set_heap_sampling_interval(0)?;
         }
         "stop" => {
             let death = env.cast_local::<JThrowable<'_>>(subject)?;
             show("stop", jvmti.stop_thread(&JThread::null(), &death));
         }
+        "rest" => IS_AT_REST.store(true, SeqCst),
         "walk" => walk(jvmti)?,
         "notify" => {
             let guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;
@@ -125,8 +135,10 @@ fn attach_when_full(jvmti: &Jvmti) -> Result<()> {
     Ok(())
 }
 
-fn use_jni_for_node(event: &SampledObjectAlloc) -> Result<()> {
-    if event.jvmti().class_name(event.class())? != "Midst$Node" {
+static IS_AT_REST: AtomicBool = AtomicBool::new(false);
+
+fn use_jni_for(class: &str, event: &SampledObjectAlloc) -> Result<()> {
+    if IS_AT_REST.load(SeqCst) || event.jvmti().class_name(event.class())? != class {
         return Ok(());
     }
     let used = event.with_jni(|_| Ok(()));
@@ -157,10 +169,10 @@ fn retransform_object(event: &SampledObjectAlloc) -> Result<()> {
     if jvmti.class_name(event.class())? != "java.lang.Class" {
         return Ok(());
     }
-    event.with_jni(|env| {
-        show("object", jvmti.retransform_classes(&[&env.find_class(jni_str!("java/lang/Object"))?]));
-        Ok(())
-    })
+    let retransform =
+        |env: &mut Env<'_>| jvmti.retransform_classes(&[&env.find_class(jni_str!("java/lang/Object"))?]);
+    show("object", event.with_jni(retransform));
+    Ok(())
 }
 
 /// Looking at metaspace allocates, which would cause the event again.

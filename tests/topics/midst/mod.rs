@@ -70,7 +70,11 @@ fn java_does_not_run_while_its_thread_deoptimizes() {
     // Earlier JDKs remove no allocation for an agent that can set breakpoints.
     if !is_skipped_before(17) {
         let output = run("deoptimize", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::rarely"]);
-        assert_eq!(output.after("JNI: "), ["JNI cannot be used during a deoptimization", "used"], "{output}");
+        assert_eq!(
+            output.after("JNI: "),
+            ["JNI cannot be used while the JVM deoptimizes", "used"],
+            "{output}"
+        );
     }
 }
 
@@ -78,6 +82,21 @@ fn java_does_not_run_while_its_thread_deoptimizes() {
 fn no_stop_reaches_a_loop_through_a_class_that_its_compiler_has_loaded() {
     run("compile", &["-Xbatch", "-XX:-TieredCompilation"])
         .assert_line("stop: the thread cannot be stopped: it is in Midst$Stopping.loadClass");
+}
+
+#[test]
+fn java_does_not_run_while_its_thread_links_a_class() {
+    if !is_skipped_before(17) {
+        let (output, refusal) = (run("link", &[]), "JNI cannot be used while the JVM may be linking a class");
+        assert_eq!(output.after("JNI: "), [refusal, "used", "used"], "{output}");
+    }
+}
+
+#[test]
+fn java_does_not_run_as_a_wait_contends_for_its_monitor() {
+    let expected = if jdk().version() < 16 { "()" } else { "JNI cannot be used while the JVM ends a wait" };
+    let output = run("contend", &[]);
+    assert_eq!(output.after("contended: "), [expected, "()"], "{output}");
 }
 
 #[test]
@@ -149,7 +168,7 @@ fn a_class_that_is_selected_while_its_method_is_bound_is_woven_afterwards() {
 #[test]
 fn object_is_not_changed_while_an_array_class_is_made() {
     if !is_skipped_before(23) {
-        run("array", &[]).assert_line(&format!("object: {IN_USE}"));
+        run("array", &[]).assert_contains("JNI cannot be used while the JVM may be making an array class");
     }
 }
 

@@ -9,6 +9,7 @@ use crate::env::Jvmti;
 use crate::env::attaching::{
     ATTACHED_NAME, HAS_ATTACHED, HAS_BARE_STATE, Turn, is_listed, turn_among_attached,
 };
+use crate::env::java_bar::has_refused;
 use crate::env::thread_flags::ThreadFlag;
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, ThreadState, VmKind, sys};
 
@@ -79,14 +80,11 @@ impl Jvmti {
         Ok(())
     }
 
-    /// Whether it comes from an event that was too early for JNI. Each JVM has those, if only in `DestroyJavaVM`.
+    /// Whether it comes from an event that was too early for JNI, or barred it. Each JVM has those.
     pub(crate) fn is_early_refusal(&self, error: &Error) -> bool {
         match error.code() {
             Some(ErrorCode::THREAD_NOT_ALIVE) => self.is_thread_attaching(),
-            // SAFETY: it is this thread's.
-            Some(ErrorCode::OPAQUE_FRAME) => {
-                self.attached_jni().is_ok_and(|jni| unsafe { self.is_deoptimizing(jni) })
-            }
+            Some(ErrorCode::OPAQUE_FRAME) => has_refused(),
             _ => false,
         }
     }

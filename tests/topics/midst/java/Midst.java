@@ -50,9 +50,48 @@ public class Midst {
 
     static void deoptimize() {
         for (int i = 0; i < 200_000; i++) sum += rarely(i, false);
-        run("deoptimize", null);
+        run("Midst$Node", null);
         reachNextSample();
         sum += rarely(5, true) + new Node().hashCode();
+    }
+
+    /** Its constant needs an `Object[]` when it is linked. */
+    static class Linked {
+        static String name() {
+            return "linked";
+        }
+    }
+
+    static void link() throws Exception {
+        Class.forName("Midst$Linked", false, Midst.class.getClassLoader());
+        java.util.Arrays.copyOf(new Object[1], 2);
+        run("java.lang.Object[]", null);
+        reachNextSample();
+        sum += Linked.name().length() + java.util.Arrays.copyOf(new Object[1], 2).length;
+        run("rest", null);
+    }
+
+    /** The monitor is held when a wait on it ends, and then when it is entered. */
+    static void contend() throws Exception {
+        Thread main = Thread.currentThread();
+        Runnable hold = () -> {
+            synchronized (KEPT) {
+                isOver = true;
+                while (main.getState() != Thread.State.BLOCKED) sleep(1);
+                sleep(50);
+            }
+        };
+        synchronized (KEPT) {
+            run("contend", null);
+            start(hold);
+            while (!isOver) KEPT.wait(20);
+        }
+        isOver = false;
+        start(hold);
+        while (!isOver) sleep(1);
+        synchronized (KEPT) {
+            sum++;
+        }
     }
 
     public static class Absent {}
@@ -239,6 +278,8 @@ public class Midst {
             case "weak": run("weak", null); break;
             case "deoptimize": deoptimize(); break;
             case "compile": ((Runnable) new Stopping().loadClass("Midst$Looping").getConstructor().newInstance()).run(); break;
+            case "link": link(); break;
+            case "contend": contend(); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
