@@ -26,6 +26,7 @@ const BAD_STACK_MAP: &str = "a stack map is malformed, which the JVM does not no
 const LONG_METHOD: &str = "a method could outgrow 65,535 bytes when the JVM renumbers its constants";
 const LONG_JUMP: &str = "a jump could get out of reach when the JVM renumbers its constants";
 const NO_ROOM: &str = "metaspace could run out as the JVM copies a method for each `ldc` that it widens";
+const WRONG_LENGTH: &str = "an attribute has a wrong length, which the JVM does not check in time";
 const UNKNOWN_POOL: &str = "the JVM shows the constants of the running version in an unknown form";
 const FULL_POOL: &str = "the JVM keeps the constants of earlier versions, and has no room for the new ones";
 
@@ -114,7 +115,16 @@ impl Search<'_> {
         // What the weaver changes as it loads is renumbered when it is restored.
         let is_renumbered = self.running.is_some() || self.bootstraps == Bootstraps::Kept;
         for _ in 0..reader.u16()? {
-            let (name, contents) = (self.class.pool.utf8(reader.u16()?)?, reader.block()?);
+            let (name, contents) = (self.class.pool.utf8(reader.u16()?)?, reader.block());
+            let is_misread = match name {
+                // HotSpot copies so many bytes before it looks whether they are there.
+                b"SourceDebugExtension" => contents.is_err(),
+                // JDK 8 reads four whatever the length, and would find other attributes than these.
+                b"EnclosingMethod" => !contents.is_ok_and(|contents| contents.len() == 4),
+                _ => false,
+            };
+            self.stop_if(of_class && is_misread, WRONG_LENGTH)?;
+            let contents = contents?;
             // The JVM ignores an attribute that is out of place, so its faults do not end the search.
             _ = match name {
                 b"Code" => self.code(contents),

@@ -26,7 +26,9 @@ struct File {
     has_private_method: bool,
     /// The constant of its name, and its contents.
     attribute: Option<(usize, Vec<u8>)>,
-    /// The same, for `go`.
+    /// How many bytes are missing at the end.
+    cut: usize,
+    /// The same as `attribute`, for `go`.
     method_attribute: Option<(usize, Vec<u8>)>,
     /// The constants of a record's superclass, and of its `int` field's name.
     record_field: Option<(usize, usize)>,
@@ -131,7 +133,7 @@ impl File {
             "own",
             "I",
         ];
-        [
+        let whole = [
             u16s([0xcafe, 0xbabe, 0, self.major, usize::from(FIRST) + self.constants.len()]),
             [text("T"), vec![7, 0, 1], text("java/lang/Object"), vec![7, 0, 3]].concat(),
             texts.map(text).concat(),
@@ -145,7 +147,8 @@ impl File {
             method(0xa, 11, &[], self.stack_map.clone()).repeat(self.has_private_method.into()),
             attributes(self.attribute.clone()),
         ]
-        .concat()
+        .concat();
+        whole[..whole.len() - self.cut].into()
     }
 }
 
@@ -288,6 +291,23 @@ fn an_invisible_type_annotation_is_not_renumbered_where_the_jvm_keeps_it() {
             [File::plain(), bad, File::with_annotation(1)],
             "invisible type annotations",
         );
+    }
+}
+
+#[test]
+fn an_attribute_whose_length_the_jvm_takes_on_trust_has_the_right_one() {
+    let with = |name, contents: &[u8], cut| {
+        let mut file = File {
+            attribute: Some((usize::from(FIRST) + 1, contents.into())),
+            cut,
+            ..File::with_numbers(-1..0)
+        };
+        file.constants.push(text(name));
+        file
+    };
+    let good = with("SourceDebugExtension", b"SMAP", 0);
+    for bad in [with("SourceDebugExtension", b"SMAP", 1), with("EnclosingMethod", &u16s([4, 0, 0]), 0)] {
+        assert_only_good_replaces(harmed(), [File::plain(), bad, good.clone()], "has a wrong length");
     }
 }
 

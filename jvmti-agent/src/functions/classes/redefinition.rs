@@ -37,6 +37,7 @@ impl Jvmti {
     ///   or a new `long` or `double`. javac writes those for a pattern `switch` with a qualified enum constant or such a number.
     /// - Its constants and those of the class's earlier versions are more than 65,535.
     /// - The JVM copies a method for each `ldc` that it must widen, and the copies could fill metaspace, or 1 GiB.
+    /// - `SourceDebugExtension` or `EnclosingMethod` has a wrong length.
     /// - It has a malformed stack map or annotation, or annotations or dynamic constants that are nested more than 64 deep.
     ///
     /// A class cannot be changed during the `NativeMethodBind` of one of its methods, nor from JDK 23 on `Object` during
