@@ -17,7 +17,9 @@ class Subjects {
         objects();
         WeakReference<?> last = doomed();
         // The harness makes soft references as weak as weak ones.
-        while (last.get() != null) {
+        for (int round = 1; last.get() != null; round++) {
+            // A cell may have left a breakpoint in the class, which then stays loaded.
+            last = round % 20 == 0 ? doomed() : last;
             System.gc();
         }
     }
