@@ -53,7 +53,7 @@ impl Jvmti {
     /// - on JDK 8, in an event for contention on the collector's `Reference$Lock`;
     /// - once the application has made a shared `Arena`, in an event from the middle of the JDK's access to a buffer or
     ///   a memory segment;
-    /// - from JDK 19 on, while a thread that attaches begins to construct its own `Thread`;
+    /// - while a thread that attaches has no `Thread`, and from JDK 19 on while it begins to construct that;
     /// - in the few instances of an event that interrupt HotSpot's own work: an allocation or `ResourceExhausted` while it
     ///   deoptimizes, a sampled `Object[]` that may be a class's own, from JDK 23 on a sampled `Class` that no loader
     ///   is defining, and from 16 on contention at the end of `Object.wait`.
