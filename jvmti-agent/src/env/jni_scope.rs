@@ -54,9 +54,10 @@ impl Jvmti {
     /// - once the application has made a shared `Arena`, in an event from the middle of the JDK's access to a buffer or
     ///   a memory segment;
     /// - while a thread that attaches has no `Thread`, and from JDK 19 on while it begins to construct that;
-    /// - in the few instances of an event that interrupt HotSpot's own work: an allocation or `ResourceExhausted` while it
-    ///   deoptimizes, a sampled `Object[]` that may be a class's own, from JDK 23 on a sampled `Class` that no loader
-    ///   is defining, and from 16 on contention at the end of `Object.wait`.
+    /// - in an event that may have interrupted HotSpot's own work. That is an allocation or `ResourceExhausted` while it
+    ///   deoptimizes; a sampled `Object[]` that the innermost frame does not explain; before JDK 15 or with compact
+    ///   headers, a sampled clone; from 23 on, a sampled `Class` that no loader is defining; before 21, metaspace that
+    ///   runs out outside a native method; and from 16 on, contention at the end of `Object.wait`.
     ///
     /// A handler that returns one of the last two errors is not reported.
     ///

@@ -1,19 +1,27 @@
 //! The work of HotSpot's that an event may have interrupted, and that Java would disturb.
 
 use std::any::Any;
+use std::sync::OnceLock;
 
 use jni::objects::{JClass, JThread};
-use jvmti_classfile::may_link_class;
+use jvmti_classfile::may_make_array;
 
-use super::SampledObjectAlloc;
+use super::{ResourceExhausted, SampledObjectAlloc};
 use crate::env::Jvmti;
 use crate::env::java_bar::{FindWork, JavaBar};
 use crate::env::memory::view;
 use crate::{EventId, VmKind, sys};
 
 /// These allocate an array where a class could otherwise be linked: in native code, or by an intrinsic's call.
-const ARRAY_MAKERS: [&str; 3] =
-    ["java.lang.Object.clone", "java.lang.reflect.Array.", "java.util.Arrays.copyOf"];
+const ARRAY_MAKERS: [&str; 6] = [
+    CLONE,
+    "java.lang.Throwable.fillInStackTrace",
+    "java.lang.reflect.Array.multiNewArray",
+    "java.lang.reflect.Array.new",
+    "java.util.ArrayList.toArray",
+    "java.util.Arrays.copyOf",
+];
+const CLONE: &str = "java.lang.Object.clone";
 
 pub(super) const fn may_interrupt(event: EventId) -> bool {
     use EventId as E;
@@ -32,11 +40,38 @@ pub(super) const fn may_interrupt(event: EventId) -> bool {
 pub(super) unsafe fn bar_java(jvmti: &Jvmti, id: EventId, event: &dyn Any) -> Option<JavaBar> {
     let (find, subject): (FindWork, _) = match event.downcast_ref::<SampledObjectAlloc>() {
         Some(sample) => (in_allocation, sample.class().as_raw()),
+        None if event.downcast_ref().is_some_and(is_metaspace) => (in_profiling, std::ptr::null_mut()),
         None if id == EventId::RESOURCE_EXHAUSTED => (in_deoptimization, std::ptr::null_mut()),
         None => (in_wait, std::ptr::null_mut()),
     };
     // SAFETY: the class is the event's.
     (jvmti.vm_kind() == VmKind::HotSpot).then(|| unsafe { JavaBar::new(find, subject) })
+}
+
+fn is_metaspace(event: &ResourceExhausted) -> bool {
+    !event.is_heap() && !event.is_threads()
+}
+
+/// Before JDK 21 it holds a lock while it makes a method's profile, which any Java that gets hot needs too. A native
+/// method, as defines a class, has no profile.
+///
+/// # Safety
+/// `jni` is the current thread's.
+unsafe fn in_profiling(jvmti: &Jvmti, jni: *mut sys::JNIEnv, none: sys::jobject) -> Option<&'static str> {
+    let is_in_java = || jvmti.frame(&JThread::null(), 0).is_ok_and(|frame| frame.location() >= 0);
+    // SAFETY: the caller vouches for `jni`.
+    unsafe { in_deoptimization(jvmti, jni, none) }.or_else(|| {
+        (jvmti.version().jdk() < 21 && is_in_java()).then_some("may be making a method's profile")
+    })
+}
+
+/// Whether a clone's header is reset after its event, which loses a monitor that Java has given it.
+fn resets_clones(jvmti: &Jvmti) -> bool {
+    static HAS_MONITOR_TABLE: OnceLock<bool> = OnceLock::new();
+
+    // SAFETY: the flag is a `bool` that is final.
+    let find = || unsafe { jvmti.boolean_flag(c"UseObjectMonitorTable") } == Some(true);
+    jvmti.version().jdk() < 15 || *HAS_MONITOR_TABLE.get_or_init(find)
 }
 
 /// It allocates the objects that compiled code did without. The thread keeps that code, and an exception that is on its
@@ -62,13 +97,15 @@ unsafe fn in_allocation(jvmti: &Jvmti, jni: *mut sys::JNIEnv, class: sys::jobjec
         let frame = jvmti.frame(&JThread::null(), 0).ok()?;
         Some((frame, jvmti.method_name(frame.method()).ok()?))
     };
+    if resets_clones(jvmti) && top().is_some_and(|(_, name)| name.to_string() == CLONE) {
+        return Some("has yet to fill a clone");
+    }
     work.or_else(|| match jvmti.raw_class_signature(class).ok()?.to_bytes() {
         b"[Ljava/lang/Object;" => {
             let is_own = top().is_some_and(|(frame, name)| {
                 let (name, code) = (name.to_string(), || jvmti.bytecodes(frame.method()).ok());
                 let opcode = usize::try_from(frame.location()).ok().and_then(|at| code()?.get(at).copied());
-                ARRAY_MAKERS.iter().any(|maker| name.starts_with(maker))
-                    || opcode.is_some_and(|it| !may_link_class(it))
+                ARRAY_MAKERS.iter().any(|maker| name.starts_with(maker)) || opcode.is_some_and(may_make_array)
             });
             (!is_own).then_some("may be linking a class")
         }

@@ -49,10 +49,10 @@ pub fn can_throw_at(code: &[u8], location: usize) -> bool {
     Instruction::all(code).any(|at| at.start == location && at.can_throw() && at.opcode() != MONITOREXIT)
 }
 
-/// Whether a JVM may link another class at an instruction with this opcode: one that loads a constant, uses a static
-/// member or a call site, or makes an instance.
-pub fn may_link_class(opcode: u8) -> bool {
-    matches!(opcode, 0x12..=0x14 | 0xb2 | 0xb3 | 0xb8 | 0xba | 0xbb)
+/// Whether an instruction with this opcode can make an array of objects and links no class: `anewarray`,
+/// `multianewarray`, or an `invokevirtual` of `clone`.
+pub fn may_make_array(opcode: u8) -> bool {
+    matches!(opcode, 0xb6 | 0xbd | 0xc5)
 }
 
 /// Whether an instruction is reached neither from the one before it nor by a jump, as a compiler's handlers are.

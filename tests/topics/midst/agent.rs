@@ -67,6 +67,10 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             show("stop", jvmti.stop_thread(&JThread::null(), &death));
         }
         "rest" => IS_AT_REST.store(true, SeqCst),
+        "metaspace" => {
+            let use_jni = |event: &ResourceExhausted| show("exhausted", event.with_jni(|_| Ok(())));
+            jvmti.subscribe(use_jni)?.keep();
+        }
         "walk" => walk(jvmti)?,
         "notify" => {
             let guard = jvmti.local_storage::<RawMonitor<()>>()?.lock()?;

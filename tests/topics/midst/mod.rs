@@ -100,6 +100,36 @@ fn java_does_not_run_as_a_wait_contends_for_its_monitor() {
 }
 
 #[test]
+fn java_does_not_run_while_the_class_of_an_exception_is_linked() {
+    if !is_skipped_before(17) {
+        let output = run("index", &["-Xshare:off"]);
+        // Later JDKs link it and its superclass as they start. The other arrays are the exception's trace.
+        assert_eq!(
+            output.count("may be linking a class"),
+            if jdk().version() < 25 { 2 } else { 0 },
+            "{output}"
+        );
+        output.assert_line("JNI: used");
+    }
+}
+
+#[test]
+fn java_does_not_get_a_clone_whose_header_will_be_reset() {
+    if !is_skipped_before(11) {
+        let options = ["-XX:-UseTLAB", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseCompactObjectHeaders"];
+        let is_reset = !(15..25).contains(&jdk().version());
+        let expected =
+            if is_reset { "JNI cannot be used while the JVM has yet to fill a clone" } else { "used" };
+        assert_eq!(run("clone", &options).after("JNI: "), [expected]);
+    }
+}
+
+#[test]
+fn java_runs_when_metaspace_has_no_room_for_a_class() {
+    run("metaspace", &["-XX:MaxMetaspaceSize=16m", "-XX:+UseSerialGC"]).assert_line("exhausted: ()");
+}
+
+#[test]
 fn no_handler_hears_of_what_a_walk_allocates_while_it_holds_up_other_threads() {
     if !is_skipped_before(17) {
         run("removed", &["-Xbatch", "-XX:CompileCommand=dontinline,Midst::pause"]);

@@ -2,7 +2,11 @@ import java.lang.management.ManagementFactory;
 
 /** Calls that come in the midst of the JVM's own work. Runs the case that is named. */
 public class Midst {
-    static final class Node {
+    static final class Node implements Cloneable {
+        Object copy() throws CloneNotSupportedException {
+            return clone();
+        }
+
         int value;
         long a, b, c, d, e, f, g, h;
     }
@@ -109,6 +113,18 @@ public class Midst {
         @Override
         public void run() {
             loop(null);
+        }
+    }
+
+    /** Each loader has a class of its own, until the last finds no room. */
+    static void fillMetaspace() throws Exception {
+        java.util.List<Class<?>> classes = new java.util.ArrayList<>();
+        classes.add(new Stopping().loadClass("Midst$Looping"));
+        run("metaspace", null);
+        try {
+            while (true) classes.add(new Stopping().loadClass("Midst$Looping"));
+        } catch (OutOfMemoryError full) {
+            classes.clear();
         }
     }
 
@@ -280,6 +296,22 @@ public class Midst {
             case "compile": ((Runnable) new Stopping().loadClass("Midst$Looping").getConstructor().newInstance()).run(); break;
             case "link": link(); break;
             case "contend": contend(); break;
+            case "clone":
+                run("Midst$Node", null);
+                reachNextSample();
+                sum += KEPT.copy().hashCode();
+                break;
+            case "index":
+                int[] none = {};
+                run("java.lang.Object[]", null);
+                reachNextSample();
+                try {
+                    sum += none[sum & 1];
+                } catch (RuntimeException expected) {
+                    run("rest", null);
+                }
+                break;
+            case "metaspace": fillMetaspace(); break;
             case "full": fillHeap(); break;
             case "removed": walkPastRemovedObjects(); break;
             case "owner": outliveOwner(); break;
