@@ -6,7 +6,12 @@ use jvmti_classfile::{
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = hazard(bytes, bytes.get(8..), jvmti_classfile::Bootstraps::Kept, jvmti_classfile::HotSpotState { has_room: &|_| true, keeps_invisible: true });
+    let _ = hazard(
+        bytes,
+        bytes.get(8..),
+        jvmti_classfile::Bootstraps::Kept,
+        jvmti_classfile::HotSpotState { has_room: &|_| true, keeps_invisible: true },
+    );
     let _ = jvmti_classfile::hide_component_types(bytes);
     let Ok(class) = outline(bytes) else { return };
     let names = class.methods.iter().map(|method| ParameterNames {

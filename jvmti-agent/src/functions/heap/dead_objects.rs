@@ -1,7 +1,8 @@
 //! Keeps an iteration from changing tags in a way that the collector cannot take.
 //!
-//! CMS, and G1 on JDK 8 or without class unloading, drop the tags of dead objects in one pause and free the objects later. An iteration between the
-//! two shows them, and a tag that it sets would point to whatever takes their place. Nothing tells those objects apart.
+//! CMS, and G1 on JDK 8 or without class unloading, drop the tags of dead objects in one pause and free the objects
+//! later. An iteration between the two shows them, and a tag that it sets would point to whatever takes their place.
+//! Nothing tells those objects apart.
 //!
 //! Before JDK 16, ZGC starts an iteration from the table of tags, which must then neither gain nor lose an entry.
 
