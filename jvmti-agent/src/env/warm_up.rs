@@ -21,7 +21,7 @@ use jni::{Env, errors};
 
 use super::stack_room::check_stack;
 use super::{Jvmti, slow_path};
-use crate::{Error, Result, VmKind, sys};
+use crate::{Error, Phase, Result, VmKind, sys};
 
 /// Many times what the look-ups allocate.
 const ROOM: sys::jint = 16 << 10;
@@ -71,9 +71,10 @@ pub(crate) fn catch_up(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
 #[inline(never)]
 fn admit_unprepared(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
     check_stack("JNI cannot be used on this thread yet", "try again higher in its stack, or raise -Xss")?;
+    // JDK 8 exits if it must collect before it is live, so there the garbage would only do harm.
+    let can_collect = || jvmti.version().jdk() > 8 || jvmti.phase().is_ok_and(|phase| phase == Phase::LIVE);
     match STATE.load(Relaxed) {
-        // JDK 8 exits if it must collect that early, so there the garbage would only do harm.
-        EARLY if jvmti.version().jdk() > 8 && !has_heap(env) => {
+        EARLY if can_collect() && !has_heap(env) => {
             Err(Error::msg("JNI cannot be used yet: the heap is full, and the JVM is starting"))
         }
         OWED => attempt(jvmti, env),

@@ -94,7 +94,7 @@ fn a_subscription_for_one_thread_hears_no_other_and_ends_with_it() {
     for kind in if jdk().version() < 21 { &["platform"][..] } else { &["platform", "virtual"] } {
         assert_steps(&format!("{kind} "), &["off:", "on: a, b", "off:", "on: a"]);
         let refusals = BASICS.after(&format!("refused {kind}:"));
-        assert!(matches!(refusals[..], [error] if error.contains("THREAD_NOT_ALIVE")), "{}", *BASICS);
+        assert!(matches!(refusals[..], [error] if error.contains("the thread has ended")), "{}", *BASICS);
     }
 }
 
