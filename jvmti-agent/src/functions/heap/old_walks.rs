@@ -11,9 +11,9 @@ use crate::env::aligned_stack::AlignedStack;
 use crate::sys::{jint, jlong, jvmtiIterationControl};
 use crate::{Result, sys};
 
-/// The older heap walks. The rules of [`iterate_through_heap`](Self::iterate_through_heap) apply to each.
 type ReferenceVisitor<'a> = &'a mut (dyn FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send);
 
+/// The older heap walks. The rules of [`iterate_through_heap`](Self::iterate_through_heap) apply to each.
 impl Jvmti {
     /// Shows `visit` every object, or with `Some` only those that are tagged or untagged.
     pub fn iterate_over_heap<F>(&self, is_tagged: Option<bool>, visit: F) -> Result<()>

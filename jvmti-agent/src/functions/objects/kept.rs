@@ -95,8 +95,8 @@ fn is_direct(object: &Instance<'_>) -> bool {
 }
 
 impl<'a> Scope<'a> {
-    /// As [`Jvmti::hand_over`], but it leaves a direct buffer to `check_argument`. Any array of the JDK's types may be one whose contents the JVM trusts, so it is copied,
-    /// and its elements are handed over in turn.
+    /// As [`Jvmti::hand_over`], but it leaves a direct buffer to `check_argument`. Any array of the JDK's types may be one
+    /// whose contents the JVM trusts, so it is copied, and its elements are handed over in turn.
     pub(crate) fn hand_over(self, object: &Instance<'_>) -> Result<Option<GlobalRef<JObject<'static>>>> {
         self.hand_over_within(object, DEEPEST_ARRAY)
     }
