@@ -61,7 +61,7 @@ impl Jvmti {
     }
 }
 
-/// Whether a bar has refused a call in the current event.
-pub(crate) fn has_refused() -> bool {
-    matches!(STATE.get(), State::Barred(_))
+/// Whether the error is the current event's refusal, with any context.
+pub(crate) fn is_refusal(error: &Error) -> bool {
+    matches!(STATE.get(), State::Barred(work) if error.to_string().contains(work))
 }

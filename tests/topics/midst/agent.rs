@@ -62,6 +62,13 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.subscribe(move |event: &SampledObjectAlloc| use_jni_for(&step, event))?.keep();
             jvmti.set_heap_sampling_interval(0)?;
         }
+        "misjudge" => {
+            let leave = |event: &SampledObjectAlloc| match event.with_jni(|_| Ok(())) {
+                Err(_) => event.jvmti().force_early_return(&JThread::null(), JValue::Void),
+                used => used,
+            };
+            jvmti.subscribe(leave)?.keep();
+        }
         "stop" => {
             let death = env.cast_local::<JThrowable<'_>>(subject)?;
             show("stop", jvmti.stop_thread(&JThread::null(), &death));

@@ -93,6 +93,14 @@ fn java_does_not_run_while_its_thread_links_a_class() {
 }
 
 #[test]
+fn a_refusal_of_java_does_not_hide_another_error_of_its_event() {
+    if !is_skipped_before(17) {
+        let output = Java::program("midst/Midst").arg("misjudge").agent("midst", "").run();
+        output.assert_contains("failed: a thread in the agent's code can leave its frame only in");
+    }
+}
+
+#[test]
 fn java_does_not_run_as_a_wait_contends_for_its_monitor() {
     let expected = if jdk().version() < 16 { "()" } else { "JNI cannot be used while the JVM ends a wait" };
     let output = run("contend", &[]);

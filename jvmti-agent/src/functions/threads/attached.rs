@@ -9,7 +9,7 @@ use crate::env::Jvmti;
 use crate::env::attaching::{
     ATTACHED_NAME, HAS_ATTACHED, HAS_BARE_STATE, Turn, is_listed, turn_among_attached,
 };
-use crate::env::java_bar::has_refused;
+use crate::env::java_bar::is_refusal;
 use crate::env::thread_flags::ThreadFlag;
 use crate::{Capabilities, Error, ErrorCode, EventId, Result, ThreadState, VmKind, sys};
 
@@ -84,7 +84,7 @@ impl Jvmti {
     pub(crate) fn is_early_refusal(&self, error: &Error) -> bool {
         match error.code() {
             Some(ErrorCode::THREAD_NOT_ALIVE) => self.is_thread_attaching(),
-            Some(ErrorCode::OPAQUE_FRAME) => has_refused(),
+            Some(ErrorCode::OPAQUE_FRAME) => is_refusal(error),
             _ => false,
         }
     }

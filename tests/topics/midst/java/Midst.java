@@ -294,6 +294,7 @@ public class Midst {
             case "weak": run("weak", null); break;
             case "deoptimize": deoptimize(); break;
             case "compile": ((Runnable) new Stopping().loadClass("Midst$Looping").getConstructor().newInstance()).run(); break;
+            case "misjudge": run("misjudge", null); link(); break;
             case "link": link(); break;
             case "contend": contend(); break;
             case "clone":
