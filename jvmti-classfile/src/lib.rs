@@ -18,7 +18,7 @@ pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
 pub use parse::instructions::{
     can_throw_at, has_handlers, has_subroutine, instruction_starts, is_at_monitor, jumps_to_itself,
-    may_hold_lock, may_make_array, stores, takes_lock,
+    may_hold_lock, may_make_array, returns_at, stores, takes_lock,
 };
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
 pub use parse::opcodes::{GETFIELD, PUTFIELD};

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use jvmti_core::__private::IgnorePoison;
 use jvmti_core::instrumentation::{Backend, Level};
@@ -18,7 +19,7 @@ use super::interpreted::sources::{self, EventSource};
 use super::woven::weaver::Weaver;
 use super::{Engine, EngineState, HotSpot, breakpoints};
 use crate::env::detaching::Stage;
-use crate::env::polling::wait_briefly;
+use crate::env::polling::{BRIEFLY, lock_within};
 use crate::env::slow_path;
 use crate::env::state::{EnvState, env_state};
 use crate::env::thread_flags::ThreadFlag;
@@ -89,19 +90,12 @@ impl HotSpot {
         if self.jvmti.is_pinning_class() {
             return None;
         }
-        let try_turn = || match applied.try_lock() {
-            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-            other => other.ok(),
-        };
-        let mut turn = try_turn();
-        if turn.is_none() && !ThreadFlag::Linking.is_current() && !self.jvmti.may_be_loading_class() {
-            return Some(applied.lock().ignore_poison());
-        }
-        wait_briefly(|| {
-            turn = turn.take().or_else(try_turn);
-            turn.is_some()
-        });
-        turn
+        lock_within(Duration::ZERO, applied).or_else(|| {
+            match ThreadFlag::Linking.is_current() || self.jvmti.may_be_loading_class() {
+                true => lock_within(BRIEFLY, applied),
+                false => Some(applied.lock().ignore_poison()),
+            }
+        })
     }
 
     /// For a thread that has given up its turn. A detach settles for itself.

@@ -44,6 +44,11 @@ pub fn jumps_to_itself(code: &[u8], location: usize) -> bool {
     matches!(code.get(location..), Some([GOTO, 0, 0, ..] | [GOTO_W, 0, 0, 0, 0, ..]))
 }
 
+/// Whether the instruction at `location` is a return.
+pub fn returns_at(code: &[u8], location: usize) -> bool {
+    matches!(code.get(location), Some(&(IRETURN..=RETURN)))
+}
+
 /// Whether the instruction at `location` can throw, other than for a lock that is not held.
 pub fn can_throw_at(code: &[u8], location: usize) -> bool {
     Instruction::all(code).any(|at| at.start == location && at.can_throw() && at.opcode() != MONITOREXIT)
@@ -52,7 +57,7 @@ pub fn can_throw_at(code: &[u8], location: usize) -> bool {
 /// Whether an instruction with this opcode can make an array of objects and links no class: `anewarray`,
 /// `multianewarray`, or an `invokevirtual` of `clone`.
 pub fn may_make_array(opcode: u8) -> bool {
-    matches!(opcode, 0xb6 | 0xbd | 0xc5)
+    matches!(opcode, INVOKEVIRTUAL | ANEWARRAY | MULTIANEWARRAY)
 }
 
 /// Whether an instruction is reached neither from the one before it nor by a jump, as a compiler's handlers are.

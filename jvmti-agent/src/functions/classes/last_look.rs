@@ -14,7 +14,7 @@ use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::memory::{slice, view};
 use crate::functions::system::environments::release;
-use crate::{Capabilities, Error, ErrorCode, Result, sys};
+use crate::{Capabilities, Error, ErrorCode, Result, VmKind, sys};
 
 const NO_CLASS_FILE: [u8; 8] = [0; 8];
 
@@ -31,18 +31,28 @@ thread_local! {
 }
 
 impl Jvmti {
-    /// Runs `change`, which must not unwind, and makes it fail at a class file that HotSpot could crash on.
+    /// Has `change`, which must not unwind, change `count` classes, and makes it fail at a class file that HotSpot could
+    /// crash on.
     pub(super) fn with_last_look(
         &self,
         verb: &'static str,
-        change: impl FnOnce() -> Result<()>,
+        needed: Capabilities,
+        count: usize,
+        change: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
+        if self.vm_kind() != VmKind::HotSpot {
+            return change(count);
+        }
+        // The JVM refuses this before another environment takes a capability, which has lasting effects.
+        if !self.capabilities()?.contains(needed) {
+            change(0)?;
+        }
         let capabilities = Capabilities::RETRANSFORM_CLASSES | Capabilities::GET_CONSTANT_POOL;
         // SAFETY: the hook may run on any thread.
         let side = unsafe { self.last_load_hook(capabilities, inspect) }?;
         let look = Look { side, verb, refusal: Cell::new(None) };
         let outer = LOOK.replace(&raw const look);
-        let result = change();
+        let result = change(count);
         LOOK.set(outer);
         release(&look.side);
         result.map_err(|error| look.refusal.take().unwrap_or(error))

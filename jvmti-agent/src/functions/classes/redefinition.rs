@@ -52,14 +52,7 @@ impl Jvmti {
                     return Err(cause.refusal(what, "redefine_classes_unchecked"));
                 }
             }
-            if self.vm_kind() != VmKind::HotSpot {
-                return redefine(definitions.len());
-            }
-            // The JVM refuses this before another environment takes a capability, which has lasting effects.
-            if !self.capabilities()?.contains(Capabilities::REDEFINE_CLASSES) {
-                redefine(0)?;
-            }
-            self.with_last_look("redefine", || redefine(definitions.len()))
+            self.with_last_look("redefine", Capabilities::REDEFINE_CLASSES, definitions.len(), redefine)
         };
         // SAFETY: the checks pass only bytes that the JVM verifies and can merge.
         unsafe { self.redefine(definitions, checked) }
@@ -108,18 +101,16 @@ impl Jvmti {
     ///
     /// Needs [`RETRANSFORM_CLASSES`](crate::Capabilities::RETRANSFORM_CLASSES), added in `Agent::load`.
     pub fn retransform_classes(&self, classes: &[&JClass<'_>]) -> Result<()> {
-        let count = length("classes", classes.len())?;
         self.changing(Purpose::Retransformation, classes, |held| {
-            // SAFETY: the classes are held, distinct and modifiable.
-            let retransform = |count| unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) };
-            if self.vm_kind() != VmKind::HotSpot || is_reading() {
-                return retransform(count);
+            let retransform = |count: usize| {
+                let count = length("classes", count.min(held.len()))?;
+                // SAFETY: the classes are held, distinct and modifiable.
+                unsafe { call_java!(self, RetransformClasses, count, held.as_ptr()) }
+            };
+            if is_reading() {
+                return retransform(held.len());
             }
-            // The JVM refuses this before another environment takes the capability, which has lasting effects.
-            if !self.capabilities()?.contains(Capabilities::RETRANSFORM_CLASSES) {
-                retransform(0)?;
-            }
-            self.with_last_look("retransform", || retransform(count))
+            self.with_last_look("retransform", Capabilities::RETRANSFORM_CLASSES, held.len(), &retransform)
         })
     }
 

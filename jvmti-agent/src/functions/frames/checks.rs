@@ -6,6 +6,7 @@ use jvmti_classfile::{Body, Operands, has_subroutine, java_name, split_descripto
 
 use super::assignment::SlotValue;
 use super::stacks::raw_depth;
+use super::variables::width;
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
 use crate::{Error, ErrorCode, Frame, MethodId, Result, VmKind};
@@ -91,7 +92,7 @@ impl Jvmti {
         let mut next = 0;
         for parameter in this.into_iter().chain(split_descriptor(name.descriptor()).0) {
             let slot = next;
-            next += if matches!(parameter, "J" | "D") { 2 } else { 1 };
+            next += width(parameter);
             let kind = match parameter.as_bytes()[0] {
                 b'Z' | b'B' | b'C' | b'S' => b'I',
                 b'[' => b'L',

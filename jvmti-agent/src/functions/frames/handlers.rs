@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use jvmti_classfile::{can_throw_at, has_handlers};
+use jvmti_classfile::{can_throw_at, has_handlers, returns_at};
 
 use crate::env::Jvmti;
 use crate::env::wild_ids::reader;
@@ -43,8 +43,7 @@ impl Jvmti {
         }
         let (code, location) = (self.bytecodes(frame.method())?, frame.location().max(0) as usize);
         // A return gives up the method's lock before its events, and a handler would go on as if it had that.
-        let unlocks =
-            || matches!(code.get(location), Some(0xac..=0xb1)) && self.is_synchronized(frame.method());
+        let unlocks = || returns_at(&code, location) && self.is_synchronized(frame.method());
         Ok((can_throw_at(&code, location) && !unlocks()) || !self.is_covered(frame, &code))
     }
 

@@ -287,6 +287,6 @@ impl Jvmti {
 }
 
 /// How many slots a value of this type takes.
-fn width(descriptor: &str) -> usize {
+pub(super) fn width(descriptor: &str) -> usize {
     if matches!(descriptor, "J" | "D") { 2 } else { 1 }
 }

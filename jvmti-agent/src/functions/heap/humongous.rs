@@ -6,15 +6,15 @@
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
-use crate::env::polling::wait_until;
+use crate::env::polling::lock_within;
 use crate::env::vm_structs::read;
 use crate::sys::{jint, jlong};
-use crate::{Error, Result, VmKind, sys};
+use crate::{Context, Result, VmKind, sys};
 
 /// Whether an iteration has given an object its first tag since the fillers lost theirs.
 pub(super) static MAY_BE_TAGGED: AtomicBool = AtomicBool::new(false);
@@ -40,15 +40,9 @@ impl Jvmti {
             let is_g1 = self.vm_kind() == VmKind::HotSpot && self.boolean_flag(c"UseG1GC") == Some(true);
             is_g1.then(|| self.flag_address(c"G1HeapRegionSize")).flatten().map(|at| read::<usize>(at, 0))
         };
-        let (Some(region @ 1..), mut held) = (region, None) else { return Ok(None) };
-        wait_until(PATIENCE, &mut || {
-            held = match TURN.try_lock() {
-                Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-                other => other.ok(),
-            };
-            held.is_some()
-        });
-        let held = held.ok_or_else(|| Error::msg("another thread has been walking the heap for a minute"))?;
+        let Some(region @ 1..) = region else { return Ok(None) };
+        let held =
+            lock_within(PATIENCE, &TURN).context("another thread has been walking the heap for a minute")?;
         Ok(Some(Turn { region: region as jlong, _held: held }))
     }
 

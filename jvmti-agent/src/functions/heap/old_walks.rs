@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use jni::objects::{JClass, JObject};
 
+use super::bare_threads::BareThreads;
 use super::items::{HeapObject, ReferenceKind, StackRoot};
 use super::walker::{Walk, Walker};
 use crate::env::Jvmti;
@@ -59,58 +60,50 @@ impl Jvmti {
     /// Shows `visit` each reference that can be reached from the roots: its kind, the tag of the object that holds
     /// it (`None` for a root), and the object that it points to. A superclass comes as [`ReferenceKind::Class`].
     /// A virtual thread that is still being constructed is reported, and not entered.
-    pub fn iterate_over_reachable_objects<F>(&self, mut visit: F) -> Result<()>
+    pub fn iterate_over_reachable_objects<F>(&self, visit: F) -> Result<()>
     where
         F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
     {
         self.note_walk();
-        let guard = self.bare_threads()?;
-        self.iterate_from_roots(move |kind, referrer, object| {
-            let next = visit(kind, referrer, object);
-            // SAFETY: this runs in the callback for `object`.
-            guard.as_ref().map_or(next, |guard| unsafe { guard.steer(object.tags, next) })
-        })
-    }
-
-    fn iterate_from_roots<F>(&self, visit: F) -> Result<()>
-    where
-        F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
-    {
-        // SAFETY: the callbacks are those for this closure's type.
-        Walker::run(visit, |data| unsafe {
+        // SAFETY: each callback is for such a visitor.
+        walk_references(self.bare_threads()?, visit, |data| unsafe {
             call!(
                 self,
                 IterateOverReachableObjects,
-                Some(on_root::<F>),
-                Some(on_stack_root::<F>),
-                Some(on_reference::<F>),
+                Some(on_root),
+                Some(on_stack_root),
+                Some(on_reference),
                 data
             )
         })
     }
 
     /// As [`iterate_over_reachable_objects`](Self::iterate_over_reachable_objects), from `start`.
-    pub fn iterate_over_objects_reachable_from_object<F>(
-        &self,
-        start: &JObject<'_>,
-        mut visit: F,
-    ) -> Result<()>
+    pub fn iterate_over_objects_reachable_from_object<F>(&self, start: &JObject<'_>, visit: F) -> Result<()>
     where
         F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
     {
         let held = self.hold_start(start)?;
         let guard = if held.is_none() { self.bare_threads()? } else { None };
-        let steered: ReferenceVisitor<'_> = &mut |kind, referrer, object| {
-            let next = visit(kind, referrer, object);
-            // SAFETY: this runs in the callback for `object`.
-            guard.as_ref().map_or(next, |guard| unsafe { guard.steer(object.tags, next) })
-        };
-        let callback = on_reference::<ReferenceVisitor<'_>>;
-        // SAFETY: the JVM refuses a null object, and the callback is the one for this closure's type.
-        Walker::run(steered, |data| unsafe {
-            call!(self, IterateOverObjectsReachableFromObject, start.as_raw(), Some(callback), data)
+        // SAFETY: the JVM refuses a null object, and the callback is for such a visitor.
+        walk_references(guard, visit, |data| unsafe {
+            call!(self, IterateOverObjectsReachableFromObject, start.as_raw(), Some(on_reference), data)
         })
     }
+}
+
+/// Lends `walk` the data of a [`ReferenceVisitor`], which keeps out of the threads that `guard` knows.
+fn walk_references(
+    guard: Option<BareThreads>,
+    mut visit: impl FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send,
+    walk: impl FnOnce(*const c_void) -> Result<()>,
+) -> Result<()> {
+    let steered: ReferenceVisitor<'_> = &mut |kind, referrer, object| {
+        let next = visit(kind, referrer, object);
+        // SAFETY: this runs in the callback for `object`.
+        guard.as_ref().map_or(next, |guard| unsafe { guard.steer(object.tags, next) })
+    };
+    Walker::run(steered, walk)
 }
 
 fn filter(is_tagged: Option<bool>) -> sys::jvmtiHeapObjectFilter {
@@ -129,10 +122,6 @@ fn control(next: Walk) -> jvmtiIterationControl {
     }
 }
 
-trait Visitor: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send {}
-
-impl<F: FnMut(ReferenceKind, Option<i64>, HeapObject<'_>) -> Walk + Send> Visitor for F {}
-
 type ObjectVisitor<'a> = &'a mut (dyn FnMut(HeapObject<'_>) -> Walk + Send);
 
 unsafe extern "system" fn on_object(
@@ -148,7 +137,7 @@ unsafe extern "system" fn on_object(
     })
 }
 
-unsafe extern "system" fn on_root<F: Visitor>(
+unsafe extern "system" fn on_root(
     kind: sys::jvmtiHeapRootKind,
     class_tag: jlong,
     size: jlong,
@@ -163,13 +152,15 @@ unsafe extern "system" fn on_root<F: Visitor>(
         sys::JVMTI_HEAP_ROOT_THREAD => ReferenceKind::Thread,
         _ => ReferenceKind::Other,
     };
-    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    // SAFETY: these are the JVM's arguments in a walk with such a visitor.
     control(unsafe {
-        Walker::<F>::step(data, |visit| visit(kind, None, HeapObject::new(tag, class_tag, size, -1)))
+        Walker::<ReferenceVisitor<'_>>::step(data, |visit| {
+            visit(kind, None, HeapObject::new(tag, class_tag, size, -1))
+        })
     })
 }
 
-unsafe extern "system" fn on_stack_root<F: Visitor>(
+unsafe extern "system" fn on_stack_root(
     kind: sys::jvmtiHeapRootKind,
     class_tag: jlong,
     size: jlong,
@@ -187,13 +178,15 @@ unsafe extern "system" fn on_stack_root<F: Visitor>(
         }
         _ => ReferenceKind::StackLocal(StackRoot::new(thread_tag, depth, method, slot)),
     };
-    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    // SAFETY: these are the JVM's arguments in a walk with such a visitor.
     control(unsafe {
-        Walker::<F>::step(data, |visit| visit(kind, None, HeapObject::new(tag, class_tag, size, -1)))
+        Walker::<ReferenceVisitor<'_>>::step(data, |visit| {
+            visit(kind, None, HeapObject::new(tag, class_tag, size, -1))
+        })
     })
 }
 
-unsafe extern "system" fn on_reference<F: Visitor>(
+unsafe extern "system" fn on_reference(
     kind: sys::jvmtiObjectReferenceKind,
     class_tag: jlong,
     size: jlong,
@@ -205,9 +198,9 @@ unsafe extern "system" fn on_reference<F: Visitor>(
     let _aligned = AlignedStack::HERE;
     // The newer walks kept these kinds' numbers.
     let kind = ReferenceKind::indexed(kind, || index);
-    // SAFETY: these are the JVM's arguments in a walk with an `F`.
+    // SAFETY: these are the JVM's arguments in a walk with such a visitor.
     control(unsafe {
-        Walker::<F>::step(data, |visit| {
+        Walker::<ReferenceVisitor<'_>>::step(data, |visit| {
             visit(kind, Some(referrer_tag), HeapObject::new(tag, class_tag, size, -1))
         })
     })

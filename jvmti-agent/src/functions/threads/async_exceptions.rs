@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni::objects::{JThread, JThrowable};
-use jvmti_classfile::may_hold_lock;
+use jvmti_classfile::{may_hold_lock, returns_at};
 use jvmti_core::__private::report::report;
 
 use crate::env::Jvmti;
@@ -118,10 +118,10 @@ impl Jvmti {
 
     /// As that, for a return that any agent has forced. Call it while the innermost frame returns.
     pub(crate) fn is_return_from_block(&self) -> bool {
-        // The opcodes of the six return instructions. A return anywhere else is forced.
+        // A return at another instruction is forced.
         let is_forced = |frame: Frame| {
             let code = self.bytecodes(frame.method()).unwrap_or_default();
-            !matches!(code.get(frame.location() as usize), Some(0xac..=0xb1))
+            !returns_at(&code, frame.location() as usize)
         };
         self.frame_in_block().is_some_and(is_forced)
     }
