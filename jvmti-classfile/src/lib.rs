@@ -21,7 +21,7 @@ pub use parse::instructions::{
     may_hold_lock, may_make_array, returns_at, stores, takes_lock,
 };
 pub use parse::java_names::{java_name, return_tag, split_descriptor};
-pub use parse::opcodes::{GETFIELD, PUTFIELD};
+pub use parse::opcodes::{GETFIELD, INVOKESTATIC, PUTFIELD};
 pub use parse::pool::standardize_tags;
 pub use weave::changes::Change;
 pub use weave::class::{MethodInfo, Woven, weave, weave_lines};

@@ -55,6 +55,7 @@ mod time;
 mod tools_exit;
 mod trace;
 mod trust;
+mod unloading;
 mod values;
 mod watch;
 mod with_jni;

@@ -55,9 +55,10 @@ impl Jvmti {
     ///   a memory segment;
     /// - while a thread that attaches has no `Thread`, and from JDK 19 on while it begins to construct that;
     /// - in an event that may have interrupted HotSpot's own work. That is an allocation or `ResourceExhausted` while it
-    ///   deoptimizes; a sampled `Object[]` that the innermost frame does not explain; before JDK 15 or with compact
-    ///   headers, a sampled clone; from 23 on, a sampled `Class` that no loader is defining; before 21, metaspace that
-    ///   runs out outside a native method; and from 16 on, contention at the end of `Object.wait`.
+    ///   deoptimizes; a sampled `Object[]` that the innermost frame does not explain; from JDK 23 on, a sampled `Class`
+    ///   that no loader is defining; any of those two that `with_jni` has caused; before 15 or with compact headers, a
+    ///   sampled clone; before 21, metaspace that runs out outside a native method; and from 16 on, contention at the end
+    ///   of `Object.wait`.
     ///
     /// A handler that returns one of the last two errors is not reported.
     ///

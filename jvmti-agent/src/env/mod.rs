@@ -51,6 +51,7 @@ pub(crate) mod unconstructed;
 mod unfinished_threads;
 pub(crate) mod vm_flags;
 pub(crate) mod vm_kind;
+pub(crate) mod vm_release;
 pub(crate) mod vm_structs;
 pub(crate) mod warm_up;
 pub(crate) mod wild_ids;

@@ -65,6 +65,11 @@ impl Jvmti {
         self.class_name(unsafe { class.view() })
     }
 
+    pub(crate) fn is_same_object(&self, one: &JObject<'_>, other: &JObject<'_>) -> Result<bool> {
+        // SAFETY: both references are null or valid.
+        self.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, one.as_raw(), other.as_raw()) })
+    }
+
     pub(crate) fn class_of(&self, object: &JObject<'_>) -> Result<Temporary<'_>> {
         if object.is_null() {
             return Err(Error::with_code(ErrorCode::INVALID_OBJECT, "null has no class"));

@@ -37,6 +37,14 @@ impl Jvmti {
         releases.has_any.store(true, Relaxed);
     }
 
+    /// The agent may never use JNI again, and until then a dropped reference keeps its object.
+    pub(crate) fn release_dropped(&self) {
+        if let Ok(jni) = self.admit_jni().and_then(|()| self.attached_jni()) {
+            // SAFETY: JNI is usable on this thread.
+            unsafe { self.release_queued(jni) };
+        }
+    }
+
     /// # Safety
     /// `jni` is the current thread's, and usable.
     #[inline]

@@ -15,14 +15,15 @@ static WAY: OnceLock<Option<[usize; 4]>> = OnceLock::new();
 impl Jvmti {
     /// Call this before a redefinition, on a JVM that can give a wild id.
     pub(crate) fn learn_way_to_classes(&self) {
-        let at = |class, field| Some(self.vm_field(&[class], field)?.offset);
-        let way = || {
-            let (code, pool) = (at(c"Method", c"_constMethod")?, at(c"ConstMethod", c"_constants")?);
-            Some([code, pool, at(c"ConstantPool", c"_pool_holder")?, at(c"InstanceKlass", c"_constants")?])
-        };
         if WAY.get().is_none() {
-            _ = WAY.set(way());
+            _ = WAY.set(self.way_to_classes());
         }
+    }
+
+    pub(crate) fn way_to_classes(&self) -> Option<[usize; 4]> {
+        let at = |class, field| Some(self.vm_field(&[class], field)?.offset);
+        let (code, pool) = (at(c"Method", c"_constMethod")?, at(c"ConstMethod", c"_constants")?);
+        Some([code, pool, at(c"ConstantPool", c"_pool_holder")?, at(c"InstanceKlass", c"_constants")?])
     }
 
     /// As [`real_or_null`], but a method that has been named keeps its id after its class is gone.

@@ -4,24 +4,26 @@ use std::any::Any;
 use std::sync::OnceLock;
 
 use jni::objects::{JClass, JThread};
-use jvmti_classfile::may_make_array;
+use jvmti_classfile::{INVOKESTATIC, may_make_array};
 
 use super::{ResourceExhausted, SampledObjectAlloc};
 use crate::env::Jvmti;
 use crate::env::java_bar::{FindWork, JavaBar};
 use crate::env::memory::view;
+use crate::env::thread_flags::ThreadFlag;
 use crate::{EventId, VmKind, sys};
 
-/// These allocate an array where a class could otherwise be linked: in native code, or by an intrinsic's call.
-const ARRAY_MAKERS: [&str; 6] = [
-    CLONE,
+/// These allocate an array where a class could otherwise be linked: in native code, or by a static intrinsic's call.
+const ARRAY_MAKERS: [&str; 8] = [
+    "java.lang.Object.clone",
     "java.lang.Throwable.fillInStackTrace",
     "java.lang.reflect.Array.multiNewArray",
     "java.lang.reflect.Array.new",
+    "java.util.ArrayList.<init>",
     "java.util.ArrayList.toArray",
+    "java.util.Arrays$ArrayList.toArray",
     "java.util.Arrays.copyOf",
 ];
-const CLONE: &str = "java.lang.Object.clone";
 
 pub(super) const fn may_interrupt(event: EventId) -> bool {
     use EventId as E;
@@ -38,14 +40,19 @@ pub(super) const fn may_interrupt(event: EventId) -> bool {
 /// The result does not outlive the event.
 #[inline(always)]
 pub(super) unsafe fn bar_java(jvmti: &Jvmti, id: EventId, event: &dyn Any) -> Option<JavaBar> {
+    (jvmti.vm_kind() == VmKind::HotSpot).then_some(())?;
     let (find, subject): (FindWork, _) = match event.downcast_ref::<SampledObjectAlloc>() {
-        Some(sample) => (in_allocation, sample.class().as_raw()),
+        Some(sample) => {
+            _ = jvmti.note_if_clone(sample.thread(), sample.object());
+            let is_nested = ThreadFlag::OwnJni.is_current();
+            (if is_nested { in_allocation::<true> } else { in_allocation::<false> }, sample.class().as_raw())
+        }
         None if event.downcast_ref().is_some_and(is_metaspace) => (in_profiling, std::ptr::null_mut()),
         None if id == EventId::RESOURCE_EXHAUSTED => (in_deoptimization, std::ptr::null_mut()),
         None => (in_wait, std::ptr::null_mut()),
     };
     // SAFETY: the class is the event's.
-    (jvmti.vm_kind() == VmKind::HotSpot).then(|| unsafe { JavaBar::new(find, subject) })
+    Some(unsafe { JavaBar::new(find, subject) })
 }
 
 fn is_metaspace(event: &ResourceExhausted) -> bool {
@@ -88,29 +95,36 @@ unsafe fn in_deoptimization(jvmti: &Jvmti, jni: *mut sys::JNIEnv, _: sys::jobjec
 /// A class's code has been rewritten, and not marked as that, when it gets the `Object[]` for its constants. From JDK 23
 /// on, an array class is not listed yet when it gets its `Class`. Java that needed either would make it again.
 ///
+/// In an event that `with_jni` has caused, the innermost frame may be that of the outer event, and explains nothing.
+///
 /// # Safety
 /// `jni` is the current thread's, and `class` is that of the new object.
-unsafe fn in_allocation(jvmti: &Jvmti, jni: *mut sys::JNIEnv, class: sys::jobject) -> Option<&'static str> {
+unsafe fn in_allocation<const IS_NESTED: bool>(
+    jvmti: &Jvmti,
+    jni: *mut sys::JNIEnv,
+    class: sys::jobject,
+) -> Option<&'static str> {
     // SAFETY: the caller vouches for both.
     let (work, class): (_, &JClass<'_>) = unsafe { (in_deoptimization(jvmti, jni, class), view(&class)) };
-    let top = || {
-        let frame = jvmti.frame(&JThread::null(), 0).ok()?;
-        Some((frame, jvmti.method_name(frame.method()).ok()?))
-    };
-    if resets_clones(jvmti) && top().is_some_and(|(_, name)| name.to_string() == CLONE) {
+    let top = || jvmti.frame(&JThread::null(), 0).ok();
+    if resets_clones(jvmti) && top().is_some_and(|frame| jvmti.is_cloning(frame)) {
         return Some("has yet to fill a clone");
     }
+    let cause = || {
+        top().filter(|_| !IS_NESTED).and_then(|frame| Some((frame, jvmti.method_name(frame.method()).ok()?)))
+    };
     work.or_else(|| match jvmti.raw_class_signature(class).ok()?.to_bytes() {
         b"[Ljava/lang/Object;" => {
-            let is_own = top().is_some_and(|(frame, name)| {
+            let is_own = cause().is_some_and(|(frame, name)| {
                 let (name, code) = (name.to_string(), || jvmti.bytecodes(frame.method()).ok());
+                let is_maker = ARRAY_MAKERS.iter().any(|maker| name.starts_with(maker));
                 let opcode = usize::try_from(frame.location()).ok().and_then(|at| code()?.get(at).copied());
-                ARRAY_MAKERS.iter().any(|maker| name.starts_with(maker)) || opcode.is_some_and(may_make_array)
+                opcode.is_some_and(may_make_array) || (is_maker && opcode.is_none_or(|it| it == INVOKESTATIC))
             });
             (!is_own).then_some("may be linking a class")
         }
         b"Ljava/lang/Class;" if jvmti.version().jdk() >= 23 => {
-            let is_defined = top().is_some_and(|(_, name)| name.name().starts_with("defineClass"));
+            let is_defined = cause().is_some_and(|(_, name)| name.name().starts_with("defineClass"));
             (!is_defined).then_some("may be making an array class")
         }
         _ => None,

@@ -80,7 +80,12 @@ impl<'a> Scope<'a> {
                             .context(place)?;
                     }
                 }
-                self.jvmti.check_may_interrupt(choice.method.id).context(place)?;
+                let objects = offers.iter().filter_map(|offer| match &offer.plain {
+                    Local::Object(object) => Some(object),
+                    _ => None,
+                });
+                let given = objects.map(Instance::members).chain([members]);
+                self.jvmti.check_may_interrupt(choice.method.id, given).context(place)?;
                 let result = self.invoke(this, name, &choice).context(place)?;
                 return self.check_unwritten(&copies).context(place).map(|()| result);
             }

@@ -59,12 +59,15 @@ fn throw_in_native_work(event: &MethodEntered) -> Result<()> {
     throw_on_io_thread(event)
 }
 
-#[jvmti_event(methods = "sun.nio.ch.IOVecWrapper.get|java.util.zip.*ZStreamRef.address")]
+#[jvmti_event(
+    methods = "sun.nio.ch.IOVecWrapper.get|java.util.zip.*ZStreamRef.address|*$ZipFileInputStream.read"
+)]
 fn call_in_native_work(event: &MethodExited) -> Result<()> {
     if event.jvmti().thread_name(&JThread::null())? == "io" {
         let program = event.jvmti().find_class(PROGRAM)?;
         let call = match event.method().name() {
             "get" => program.call_static("cleanUp", ()),
+            "read" => program.static_field("stream")?.call("available", ()),
             _ => program.static_field("deflater")?.call("end", ()),
         };
         show(event.method().name(), call.map(drop));

@@ -90,6 +90,13 @@ fn no_call_frees_the_native_memory_of_the_code_that_it_interrupts() {
 }
 
 #[test]
+fn no_stream_is_used_in_the_middle_of_jdk_8s_read_of_a_zip_file() {
+    let output = run("reentry", "unzip");
+    let expected = if jdk().version() == 8 { "whose native memory the call could free" } else { "ok" };
+    assert!(output.after("read: ")[0].ends_with(expected), "{output}");
+}
+
+#[test]
 fn a_privileged_action_is_not_run_without_a_caller() {
     let output = run("privileged", "plain");
     assert!(output.after("privileged: ")[0].contains("internal to the JDK"), "{output}");

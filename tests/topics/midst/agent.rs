@@ -62,6 +62,15 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.subscribe(move |event: &SampledObjectAlloc| use_jni_for(&step, event))?.keep();
             jvmti.set_heap_sampling_interval(0)?;
         }
+        "share" => {
+            jvmti.subscribe(share_clone)?.keep();
+            jvmti.set_heap_sampling_interval(0)?;
+        }
+        "nest" => {
+            jvmti.subscribe(link_again {})?.keep();
+            jvmti.set_heap_sampling_interval(0)?;
+        }
+        "catch" => jvmti.subscribe(|event: &Exception| show("linked", event.with_jni(link)))?.keep(),
         "misjudge" => {
             let leave = |event: &SampledObjectAlloc| match event.with_jni(|_| Ok(())) {
                 Err(_) => event.jvmti().force_early_return(&JThread::null(), JValue::Void),
@@ -143,6 +152,38 @@ fn attach_when_full(jvmti: &Jvmti) -> Result<()> {
         show("attached", jvmti.with_jni(|_| Ok(())));
         barrier.wait();
     })?;
+    Ok(())
+}
+
+/// Another thread makes its call while the handler is still running.
+fn share_clone(event: &SampledObjectAlloc) -> Result<()> {
+    let jvmti = event.jvmti();
+    if jvmti.class_name(event.class())? != "Midst$Node" {
+        return Ok(());
+    }
+    let (other, clone) = (jvmti.clone(), jvmti.global_ref(event.object())?);
+    std::thread::spawn(move || {
+        show("shared", other.with_jni(|_| other.value(&*clone)?.call("take", ()).map(drop)));
+    });
+    std::thread::sleep(Duration::from_millis(100));
+    Ok(())
+}
+
+#[jvmti_event(reentrant)]
+fn link_again(event: &SampledObjectAlloc) -> Result<()> {
+    if event.jvmti().class_name(event.class())? != "java.lang.Object[]" {
+        return Ok(());
+    }
+    event.with_jni(link)
+}
+
+fn link(env: &mut Env<'_>) -> Result<()> {
+    env.call_static_method(
+        jni_str!("Midst$Linked"),
+        jni_str!("name"),
+        jni_sig!("()Ljava/lang/String;"),
+        &[],
+    )?;
     Ok(())
 }
 
@@ -335,6 +376,9 @@ impl Agent for Midst {
         )?;
         if vm.options().flag("suspends") {
             jvmti.add_capabilities(Capabilities::SUSPEND)?;
+        }
+        if vm.options().flag("catches") {
+            jvmti.add_capabilities(Capabilities::GENERATE_EXCEPTION_EVENTS)?;
         }
         if vm.options().flag("early") {
             jvmti.subscribe(|event: &MethodEntry| _ = event.with_jni(|_| Ok(())))?.keep();

@@ -133,6 +133,29 @@ fn java_does_not_get_a_clone_whose_header_will_be_reset() {
 }
 
 #[test]
+fn a_call_on_a_sampled_clone_waits_until_that_is_filled() {
+    if !is_skipped_before(11) {
+        run("share", &["-XX:-UseTLAB"]).assert_line("taken: 7");
+    }
+}
+
+#[test]
+fn the_frame_of_an_outer_event_does_not_explain_an_array() {
+    if !is_skipped_before(11) {
+        let program = Java::program("midst/Midst").option("-XX:-UseTLAB").arg("nest");
+        program.agent("midst", "catches").run().assert_line("linked: ()").assert_line("done");
+    }
+}
+
+#[test]
+fn java_runs_while_compiled_code_copies_a_list() {
+    if !is_skipped_before(11) {
+        let output = run("copy", &["-XX:-UseTLAB", "-Xbatch", "-XX:-TieredCompilation"]);
+        output.assert_line("JNI: used").assert_lacks("JNI cannot");
+    }
+}
+
+#[test]
 fn java_runs_when_metaspace_has_no_room_for_a_class() {
     run("metaspace", &["-XX:MaxMetaspaceSize=16m", "-XX:+UseSerialGC"]).assert_line("exhausted: ()");
 }

@@ -197,6 +197,10 @@ impl Jvmti {
 
     /// The methods that a prepared class declares, constructors and the static initializer among them.
     pub fn class_methods(&self, class: &JClass<'_>) -> Result<Vec<MethodId>> {
+        self.read_class_methods(class).inspect(|methods| self.note_loader(class, methods))
+    }
+
+    pub(super) fn read_class_methods(&self, class: &JClass<'_>) -> Result<Vec<MethodId>> {
         // SAFETY: the reference is valid.
         let ask = || unsafe { get_array!(self, GetClassMethods, class.as_raw()) };
         let mut methods = ask()?;

@@ -39,7 +39,7 @@ impl Jvmti {
         self.hold_non_null(&class).ok()
     }
 
-    fn is_running_here(&self, method: MethodId) -> bool {
+    pub(super) fn is_running_here(&self, method: MethodId) -> bool {
         let frames = self.frames(&JThread::null(), usize::MAX).unwrap_or_default();
         frames.iter().any(|frame| frame.method() == method)
     }

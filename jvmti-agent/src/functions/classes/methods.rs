@@ -67,6 +67,7 @@ impl Jvmti {
         if !self.vm_kind().is_like_hotspot() {
             return self.find_owner(method);
         }
+        let _loader = self.hold_loader(method)?;
         // SAFETY: this VM refuses a stale id.
         unsafe { self.ask_declaring_class(method) }
     }

@@ -6,6 +6,7 @@ pub(crate) mod fields;
 pub(crate) mod info;
 mod instances;
 mod last_look;
+mod method_loaders;
 pub(crate) mod method_owners;
 pub(crate) mod methods;
 pub(crate) mod modifiers;

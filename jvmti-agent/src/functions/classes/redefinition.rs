@@ -167,11 +167,11 @@ impl Jvmti {
             for class in held {
                 self.observe_version(class);
                 self.forget_breakpoints(class);
+                _ = self.keep_if_recorded(class);
             }
             Ok(())
         });
-        // SAFETY: JNI is usable on this thread.
-        let _ = self.with_quiet_jni(|jni| unsafe { self.release_queued(jni) });
+        self.release_dropped();
         result
     }
 
@@ -191,7 +191,7 @@ impl Jvmti {
 
     /// HotSpot does not say which class it cannot modify, and does not notice one that is listed twice.
     fn check_modifiable(&self, classes: &[&JClass<'_>]) -> Result<()> {
-        let mut seen: HashMap<i32, Vec<sys::jclass>> = HashMap::new();
+        let mut seen: HashMap<i32, Vec<&JClass<'_>>> = HashMap::new();
         for class in classes {
             let refuse =
                 |code, reason| Err(Error::with_code(code, format!("{} {reason}", self.class_name(class)?)));
@@ -201,12 +201,11 @@ impl Jvmti {
             self.check_defined(class)?;
             let alike = seen.entry(self.object_hash_code(class)?).or_default();
             for &other in alike.iter() {
-                // SAFETY: both references are valid.
-                if self.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, class.as_raw(), other) })? {
+                if self.is_same_object(class, other)? {
                     return refuse(ErrorCode::ILLEGAL_ARGUMENT, "is listed twice");
                 }
             }
-            alike.push(class.as_raw());
+            alike.push(class);
         }
         Ok(())
     }

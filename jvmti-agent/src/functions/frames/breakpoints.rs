@@ -46,16 +46,21 @@ impl Jvmti {
         if location != 0 && self.vm_kind() != VmKind::Art {
             self.check_instruction(method, location, checked)?;
         }
+        let was_redefined = redefinitions != Some(0);
         // SAFETY: the class is held, and the claim keeps an instruction at the location.
-        unsafe { self.set_counted_breakpoint(method, location, redefinitions != Some(0)) }
+        unsafe { self.set_counted_breakpoint(method, location, was_redefined) }?;
+        if was_redefined { self.keep_recorded(class) } else { Ok(()) }
     }
 
     pub(crate) fn uninstall_breakpoint(&self, method: MethodId, location: i64) -> Result<()> {
-        let class = self.declaring_class(method)?;
+        let held = self.declaring_class(method)?;
         // SAFETY: it is a class.
-        let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[unsafe { class.view() }])?;
+        let class = unsafe { held.view() };
+        let _unchanged = self.lock_redefinition(Purpose::Breakpoint, &[class])?;
         // SAFETY: the id is valid while its class is held, and the JVM refuses a location that has no breakpoint.
-        unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) }
+        let cleared = unsafe { call!(self, ClearBreakpoint, method.as_raw(), location) };
+        self.release_unrecorded(class);
+        cleared
     }
 
     /// Those that the agent has asked for in this class.

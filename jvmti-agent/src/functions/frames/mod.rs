@@ -10,5 +10,6 @@ mod method_counters;
 pub(crate) mod result_keeper;
 pub(crate) mod returns;
 pub(crate) mod stacks;
+mod stale_records;
 pub(crate) mod thread_stacks;
 pub(crate) mod variables;

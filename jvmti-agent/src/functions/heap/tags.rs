@@ -14,6 +14,9 @@ use crate::{Error, ErrorCode, Result, VmKind};
 
 impl Jvmti {
     /// Tags an object, or with 0 removes its tag. Needs [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    ///
+    /// From JDK 21 on, HotSpot finds a tag by the object's hash code, which a clone loses after its `SampledObjectAlloc`.
+    /// Only `objects_with_tags` and `ObjectFree` then show a tag from that event. A `weak_ref` has no such limit.
     pub fn set_tag(&self, object: &JObject<'_>, tag: i64) -> Result<()> {
         // SAFETY: the reference is valid, and the JVM refuses null.
         unsafe { call!(self, SetTag, object.as_raw(), tag) }

@@ -177,8 +177,9 @@ impl<T> RawMonitorGuard<'_, T> {
     /// Unlocks the monitor until it is notified or the timeout passes, and locks it again.
     ///
     /// It may also return for no reason, so call it in a loop. If the Java thread is interrupted, the error is
-    /// [`INTERRUPT`](ErrorCode::INTERRUPT) within 50 ms, and the interrupt is used up. It is an error in a restricted event,
-    /// and in `Agent::load` at start-up, where no other thread runs. The monitor is locked after an error too.
+    /// [`INTERRUPT`](ErrorCode::INTERRUPT) within 50 ms, and the interrupt is used up, except that on JDK 21 a virtual
+    /// thread keeps its status. It is an error in a restricted event, and in `Agent::load` at start-up, where no other
+    /// thread runs. The monitor is locked after an error too.
     pub fn wait(&mut self, timeout: Option<Duration>) -> Result<()> {
         if self.monitor.jvmti.monitor_caller()? == Caller::Loading {
             let message = "a raw monitor cannot be waited on before the JVM has threads";

@@ -39,6 +39,7 @@ impl Scope<'_> {
                 format_args!("the constructor of this {class} has not run"),
             )
         };
+        self.jvmti.wait_until_filled(object.object())?;
         for (class, way) in SET_WHEN_FINISHED {
             if object.members().extends(class) && self.meets_null(object, way)? {
                 return Err(refusal(class));

@@ -335,14 +335,6 @@ impl Jvmti {
             self.global_ref(&self.resolve_class(env, name, &loader)?)
         })
     }
-
-    /// The agent may never use JNI again, and until then a dropped reference keeps its object.
-    pub(crate) fn release_dropped(&self) {
-        if let Ok(jni) = self.admit_jni().and_then(|()| self.attached_jni()) {
-            // SAFETY: JNI is usable on this thread.
-            unsafe { self.release_queued(jni) };
-        }
-    }
 }
 
 pub(crate) fn is_missing_class(error: &str) -> bool {

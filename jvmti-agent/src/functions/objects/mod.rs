@@ -3,6 +3,7 @@
 pub(crate) mod access;
 mod addresses;
 mod api;
+mod clones;
 pub(crate) mod collections;
 mod constructed;
 mod kept;

@@ -3,6 +3,7 @@
 
 use jni::objects::JThread;
 
+use super::members::Members;
 use crate::env::Jvmti;
 use crate::{Error, ErrorCode, MethodId, Result};
 
@@ -15,18 +16,28 @@ const ZIP: &str = "java.util.zip.";
 const DEPTH: usize = 16;
 
 impl Jvmti {
-    /// Call it before the current thread runs `method`.
-    pub(crate) fn check_may_interrupt(&self, method: MethodId) -> Result<()> {
+    /// Call it before the current thread runs `method` with objects of these classes.
+    pub(crate) fn check_may_interrupt<'m>(
+        &self,
+        method: MethodId,
+        mut given: impl Iterator<Item = &'m Members>,
+    ) -> Result<()> {
         let called = self.method_name(method)?;
         // These do no I/O, and run none of the application's code.
         if called.class().starts_with("java.nio.") && called.class().contains("Buffer") {
             return Ok(());
         }
         let may_free = matches!(called.name(), "close" | "end");
+        // There a `ZipFile`'s stream closes itself at its end.
+        let may_read = self.version().jdk() < 9
+            && given.any(|class| class.extends("java.io.InputStream") || class.extends("java.io.Reader"));
         for frame in self.frames(&JThread::null(), DEPTH)? {
             let name = self.method_name(frame.method())?;
             let outer = name.class().split('$').next().unwrap_or_default();
-            if OF_THE_THREAD.contains(&outer) || (may_free && outer.starts_with(ZIP)) {
+            if OF_THE_THREAD.contains(&outer)
+                || (may_free && outer.starts_with(ZIP))
+                || (may_read && outer == "java.util.zip.ZipFile")
+            {
                 let message =
                     format_args!("this thread is in {name}, whose native memory the call could free");
                 return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, message));

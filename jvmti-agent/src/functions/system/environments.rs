@@ -142,6 +142,5 @@ pub(crate) fn empty(jvmti: &Jvmti) {
     let _ = unsafe { jvmti.set_callbacks(&Default::default()) };
     let _ = jvmti.capabilities().and_then(|held| jvmti.give_back(held));
     jvmti.0.method_owners.forget();
-    // SAFETY: JNI is usable on this thread.
-    let _ = jvmti.with_quiet_jni(|jni| unsafe { jvmti.release_queued(jni) });
+    jvmti.release_dropped();
 }

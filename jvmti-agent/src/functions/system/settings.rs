@@ -95,8 +95,7 @@ impl Jvmti {
         let sent = unsafe { call!(self, GenerateEvents, event.as_raw()) };
         drop(classes);
         if is_fragile {
-            // SAFETY: JNI is usable on this thread.
-            let _ = self.with_quiet_jni(|jni| unsafe { self.release_queued(jni) });
+            self.release_dropped();
         }
         sent.map_err(|error| match (error.code(), event.info()) {
             (Some(ErrorCode::MUST_POSSESS_CAPABILITY), Some(info)) => {

@@ -149,8 +149,8 @@ impl Jvmti {
             return Ok(true);
         }
         let current = self.resolve_thread(&JThread::null())?;
-        // SAFETY: both references are valid.
-        self.with_quiet_jni(|jni| unsafe { raw_jni!(jni, IsSameObject, current.as_raw(), thread.as_raw()) })
+        // SAFETY: any object is a `JObject`.
+        self.is_same_object(unsafe { current.view() }, thread)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::instrumentation::breakpoints::record::deoptimized_in;
 use crate::instrumentation::hooks::loaded::pool_of;
 use crate::instrumentation::hooks::watchable::CLASS_PREFIX;
 use crate::instrumentation::{HotSpot, lock};
-use crate::{Error, Jvmti, Result};
+use crate::{Capabilities, Error, Jvmti, Result};
 
 /// Before this JDK, HotSpot starts each retransformation from the bytes that an agent first changed, whatever the
 /// class has been redefined as since. And where it rebuilds a class file, it leaves out the parameters' names.
@@ -27,7 +27,13 @@ pub(super) fn has_breakpoints(backend: &HotSpot, change: &Change) -> Result<bool
     match jvmti.has_any_breakpoint(&change.class)? {
         Some(false) => Ok(false),
         // One environment at a time can have breakpoints, so beside instrumentation's there are only the agent's.
-        Some(true) if deoptimized_in(jvmti, &change.class)?.is_empty() => Ok(true),
+        // HotSpot may keep the record of one that was cleared.
+        Some(true)
+            if !jvmti.capabilities()?.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS)
+                && deoptimized_in(jvmti, &change.class)?.is_empty() =>
+        {
+            Ok(true)
+        }
         _ => Ok(!jvmti.requested_breakpoints(&change.class)?.is_empty()),
     }
 }

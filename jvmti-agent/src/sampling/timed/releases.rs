@@ -1,19 +1,9 @@
 //! The releases of HotSpot with a crash that a sampler can cause, and no guard can catch.
 
+use crate::env::vm_release::Release;
 use crate::{Error, Result};
 
-/// The feature release and the update, such as 17 and 15, or 8 and 472.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Release(pub(super) u16, pub(super) u32);
-
 impl Release {
-    /// From HotSpot's own version, which is `25.472-b08` in JDK 8 and `17.0.15+6` later.
-    pub(super) fn new(jdk: u16, version: &str) -> Self {
-        let numbers = version.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
-        let update = numbers.split('.').nth(if jdk <= 8 { 1 } else { 2 });
-        Self(jdk, update.and_then(|update| update.parse().ok()).unwrap_or(0))
-    }
-
     /// A walk that meets discarded code ends in a failed guarantee, which aborts the process (JDK-8283849). Listing the
     /// code that was compiled before an attach crashes JDK 8 for a few updates longer (JDK-8305165).
     pub(super) fn check(self, version: &str) -> Result<()> {

@@ -36,6 +36,26 @@ public class Callers {
     }
 
     static Deflater deflater;
+    static java.io.InputStream stream;
+
+    static void unzip() throws IOException {
+        java.io.File file = java.io.File.createTempFile("callers", ".zip");
+        try (java.util.zip.ZipOutputStream output = new java.util.zip.ZipOutputStream(new FileOutputStream(file))) {
+            java.util.zip.ZipEntry entry = new java.util.zip.ZipEntry("stored");
+            entry.setMethod(java.util.zip.ZipEntry.STORED);
+            entry.setSize(0);
+            entry.setCrc(0);
+            output.putNextEntry(entry);
+        }
+        try (java.util.zip.ZipFile zip = new java.util.zip.ZipFile(file)) {
+            stream = zip.getInputStream(zip.getEntry("stored"));
+            Thread.currentThread().setName("io");
+            calls += stream.read();
+            Thread.currentThread().setName("main");
+        } finally {
+            file.delete();
+        }
+    }
 
     @SuppressWarnings("restricted")
     public static void main(String[] args) throws Throwable {
@@ -69,6 +89,9 @@ public class Callers {
                 Thread.currentThread().setName("io");
                 deflater.deflate(new byte[8]);
                 Thread.currentThread().setName("main");
+                return;
+            case "unzip":
+                unzip();
                 return;
             case "library":
                 String absent = new java.io.File("absent").getAbsolutePath();

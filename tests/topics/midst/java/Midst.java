@@ -7,6 +7,12 @@ public class Midst {
             return clone();
         }
 
+        /** Tells whether it has been filled. */
+        synchronized void take() {
+            System.out.print("taken: " + value + "\n");
+            isOver = true;
+        }
+
         int value;
         long a, b, c, d, e, f, g, h;
     }
@@ -72,6 +78,34 @@ public class Midst {
         run("java.lang.Object[]", null);
         reachNextSample();
         sum += Linked.name().length() + java.util.Arrays.copyOf(new Object[1], 2).length;
+        run("rest", null);
+    }
+
+    static void linkInHandler(Object none) throws Exception {
+        Class.forName("Midst$Linked", false, Midst.class.getClassLoader());
+        run("nest", null);
+        reachNextSample();
+        run("catch", null);
+        try {
+            sum += none.hashCode();
+        } catch (NullPointerException expected) {
+            sum++;
+        }
+    }
+
+    static volatile Object sink;
+
+    /** C2 has an intrinsic for the copies. */
+    static void copyList(java.util.List<Object> list, int count) {
+        for (int i = 0; i < count; i++) sink = new java.util.ArrayList<>(list);
+    }
+
+    static void copyLists() {
+        java.util.List<Object> list = java.util.Arrays.asList(new Object[9]);
+        for (int i = 0; i < 20_000; i++) copyList(list, 10);
+        run("java.lang.Object[]", null);
+        reachNextSample();
+        copyList(list, 10);
         run("rest", null);
     }
 
@@ -302,6 +336,16 @@ public class Midst {
                 reachNextSample();
                 sum += KEPT.copy().hashCode();
                 break;
+            case "share":
+                KEPT.value = 7;
+                run("share", null);
+                reachNextSample();
+                Object copy = KEPT.copy();
+                while (!isOver) sleep(1);
+                sum += copy.hashCode();
+                break;
+            case "nest": linkInHandler(null); break;
+            case "copy": copyLists(); break;
             case "index":
                 int[] none = {};
                 run("java.lang.Object[]", null);

@@ -9,8 +9,7 @@ use jni::objects::JThread;
 use jni::{Env, jni_sig, jni_str};
 
 use super::guard::peek;
-use crate::env::vm_structs::text;
-use crate::sampling::timed::releases::Release;
+use crate::env::vm_release::Release;
 use crate::{Context, Error, Jvmti, Result};
 
 /// Values of `JavaThreadState`. Each is followed by that for leaving it.
@@ -74,11 +73,9 @@ pub(super) fn describe(jvmti: &Jvmti) -> Result<()> {
     if LAYOUT.get().is_some() {
         return Ok(());
     }
-    // SAFETY: the static field is a pointer to a constant string.
-    let version = unsafe { text(address(jvmti, &[c"Abstract_VM_Version"], c"_s_vm_release")?, 0) };
-    let version = version.unwrap_or_default().to_string_lossy();
-    let release = Release::new(jvmti.version().jdk(), &version);
-    release.check(&version)?;
+    let version = jvmti.hotspot_version().ok_or_else(|| missing(c"_s_vm_release"))?;
+    let release = Release::new(jvmti.version().jdk(), version);
+    release.check(version)?;
     let (anchor, function) = (offset(jvmti, THREAD, c"_anchor")?, c"AsyncGetCallTrace");
     let layout = Layout {
         async_get_call_trace: jvmti.export(function).ok_or_else(|| missing(function))?.expose_provenance(),
