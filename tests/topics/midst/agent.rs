@@ -12,7 +12,9 @@ use std::time::Duration;
 use jvmti_agent::jni::Env;
 use jvmti_agent::jni::objects::{JObjectArray, JThrowable};
 use jvmti_agent::prelude::*;
-use jvmti_agent::{HeapItem, HeapObject, HeapQuery, MethodId, PerThread, RawMonitor, Walk, running};
+use jvmti_agent::{
+    GlobalRef, HeapItem, HeapObject, HeapQuery, MethodId, PerThread, RawMonitor, Walk, running,
+};
 
 const PROGRAM: &str = "Midst";
 
@@ -70,7 +72,15 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.subscribe(link_again {})?.keep();
             jvmti.set_heap_sampling_interval(0)?;
         }
-        "catch" => jvmti.subscribe(|event: &Exception| show("linked", event.with_jni(link)))?.keep(),
+        "catch" => {
+            let class = jvmti.global_ref(&env.cast_local::<JClass<'_>>(subject)?)?;
+            let link_first = move |event: &Exception| {
+                _ = LINKED.set(event.jvmti().global_ref(&*class)?);
+                show("linked", event.with_jni(link));
+                Ok::<_, Error>(())
+            };
+            jvmti.subscribe(link_first)?.keep();
+        }
         "misjudge" => {
             let leave = |event: &SampledObjectAlloc| match event.with_jni(|_| Ok(())) {
                 Err(_) => event.jvmti().force_early_return(&JThread::null(), JValue::Void),
@@ -169,22 +179,19 @@ fn share_clone(event: &SampledObjectAlloc) -> Result<()> {
     Ok(())
 }
 
+static LINKED: OnceLock<GlobalRef<JClass<'static>>> = OnceLock::new();
+
 #[jvmti_event(reentrant)]
 fn link_again(event: &SampledObjectAlloc) -> Result<()> {
-    if event.jvmti().class_name(event.class())? != "java.lang.Object[]" {
-        return Ok(());
+    match LINKED.get().is_some() && event.jvmti().class_name(event.class())? == "java.lang.Object[]" {
+        true => event.with_jni(link).inspect_err(|error| println!("again: {error}")),
+        false => Ok(()),
     }
-    event.with_jni(link)
 }
 
 fn link(env: &mut Env<'_>) -> Result<()> {
-    env.call_static_method(
-        jni_str!("Midst$Linked"),
-        jni_str!("name"),
-        jni_sig!("()Ljava/lang/String;"),
-        &[],
-    )?;
-    Ok(())
+    let class = LINKED.get().context("there is no class")?;
+    Ok(env.get_static_method_id(&**class, jni_str!("name"), jni_sig!("()Ljava/lang/String;")).map(drop)?)
 }
 
 static IS_AT_REST: AtomicBool = AtomicBool::new(false);

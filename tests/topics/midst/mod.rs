@@ -143,7 +143,10 @@ fn a_call_on_a_sampled_clone_waits_until_that_is_filled() {
 fn the_frame_of_an_outer_event_does_not_explain_an_array() {
     if !is_skipped_before(11) {
         let program = Java::program("midst/Midst").option("-XX:-UseTLAB").arg("nest");
-        program.agent("midst", "catches").run().assert_line("linked: ()").assert_line("done");
+        let output = program.agent("midst", "catches").run();
+        output
+            .assert_line("again: JNI cannot be used while the JVM may be linking a class")
+            .assert_line("linked: ()");
     }
 }
 

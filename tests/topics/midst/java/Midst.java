@@ -82,10 +82,11 @@ public class Midst {
     }
 
     static void linkInHandler(Object none) throws Exception {
-        Class.forName("Midst$Linked", false, Midst.class.getClassLoader());
+        sum += new NullPointerException().hashCode();
+        Class<?> linked = Linked.class;
         run("nest", null);
         reachNextSample();
-        run("catch", null);
+        run("catch", linked);
         try {
             sum += none.hashCode();
         } catch (NullPointerException expected) {
