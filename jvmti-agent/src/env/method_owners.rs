@@ -10,18 +10,13 @@ use jvmti_core::__private::IgnorePoison;
 use super::references::WeakRef;
 use crate::MethodId;
 
-/// A method's class, or on HotSpot one that is unloaded with it.
-pub(crate) type Owner = Arc<WeakRef<JClass<'static>>>;
-
 /// The ids that were found. An entry is right for as long as its class lives.
 #[derive(Default)]
 pub(crate) struct MethodOwners(Mutex<Known>);
 
 #[derive(Default)]
 pub(crate) struct Known {
-    pub(crate) owners: HashMap<MethodId, Owner>,
-    /// On HotSpot, by the address of a `ClassLoaderData`.
-    pub(crate) loaders: HashMap<usize, Owner>,
+    pub(crate) owners: HashMap<MethodId, Arc<WeakRef<JClass<'static>>>>,
     pub(crate) classes: usize,
 }
 

@@ -22,6 +22,11 @@ impl Jvmti {
         if !is_early && !self.capabilities()?.contains(Capabilities::GENERATE_FIELD_ACCESS_EVENTS) {
             WATCHES_LATE.store(true, SeqCst);
         }
+        // Before JDK 11, the interpreter otherwise fuses `aload_0` with a `getfield`, which then sends no event.
+        if is_early && self.version().jdk() < 11 {
+            // SAFETY: the flag is a static `bool`, and the JVM has no other thread.
+            self.flag_address(c"RewriteFrequentPairs").inspect(|flag| unsafe { flag.write(0) });
+        }
         // SAFETY: the flag is a static `bool`, and it is written only while the JVM has no other thread.
         let is_set = self.flag_address(c"PreferInterpreterNativeStubs").is_some_and(|flag| unsafe {
             is_early.then(|| flag.write(1));

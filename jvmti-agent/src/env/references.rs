@@ -97,12 +97,6 @@ impl<T: Reference<GlobalKind = T>> WeakRef<T> {
         Ok((!raw.is_null()).then(|| GlobalRef { object, jvmti: self.jvmti.clone() }))
     }
 
-    /// # Safety
-    /// `raw` is a weak global reference to a `T`, which nothing else deletes.
-    pub(crate) unsafe fn from_raw(jvmti: &Jvmti, raw: sys::jweak) -> Self {
-        Self { raw, jvmti: jvmti.clone(), kind: PhantomData }
-    }
-
     pub(crate) fn as_raw(&self) -> sys::jweak {
         self.raw
     }

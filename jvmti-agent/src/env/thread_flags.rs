@@ -48,6 +48,8 @@ pub(crate) enum ThreadFlag {
     Waking = 32768,
     /// In a call that allocates while other threads wait for it, or between a check and what that was for.
     Allocating = 65536,
+    /// In `ResourceExhausted`, where the thread may hold a lock that the list of all classes needs.
+    Exhausted = 131072,
 }
 
 /// Restores the previous state when dropped.
@@ -65,7 +67,7 @@ impl ThreadFlag {
         CURRENT.get() & self as u32 != 0
     }
 
-    /// Puts the current thread into this state until its `Executing` ends.
+    /// Puts the current thread into this state until its event ends.
     pub(crate) fn enter_for_event(self) {
         CURRENT.set(CURRENT.get() | self as u32);
     }
@@ -75,6 +77,11 @@ impl ThreadFlag {
     pub(crate) fn enter(self) -> FlagGuard {
         FlagGuard { previous: CURRENT.replace(CURRENT.get() | self as u32), not_send: PhantomData }
     }
+}
+
+/// Tells the system's threads apart while they live, also as their locals are torn down.
+pub(crate) fn thread_address() -> usize {
+    CURRENT.with(|own| std::ptr::from_ref(own).addr())
 }
 
 /// Whether `event` must not return with an exception.

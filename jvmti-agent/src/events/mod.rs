@@ -197,7 +197,11 @@ pub(crate) fn enter<E: Event>(jvmti: &Jvmti, event: &E, is_slow: bool) -> Option
         }
         (false, true) => None,
     };
-    Some(enter_event(flag, defers_stop))
+    let guard = enter_event(flag, defers_stop);
+    if E::ID == EventId::RESOURCE_EXHAUSTED {
+        ThreadFlag::Exhausted.enter_for_event();
+    }
+    Some(guard)
 }
 
 /// After an exception from that event, HotSpot unwinds the frame anew and sends it again.

@@ -81,6 +81,11 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             };
             jvmti.subscribe(link_first)?.keep();
         }
+        "watch" => {
+            let class = env.cast_local::<JClass<'_>>(subject)?;
+            jvmti.subscribe(|_: &FieldAccess| println!("read"))?.keep();
+            jvmti.set_field_access_watch(&class, jvmti.class_fields(&class)?[0])?;
+        }
         "misjudge" => {
             let leave = |event: &SampledObjectAlloc| match event.with_jni(|_| Ok(())) {
                 Err(_) => event.jvmti().force_early_return(&JThread::null(), JValue::Void),
@@ -372,6 +377,10 @@ struct Midst;
 impl Agent for Midst {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let jvmti = vm.jvmti();
+        // Without that for breakpoints, which keeps the interpreter from fusing instructions.
+        if vm.options().flag("watches") {
+            return jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS).map(|()| Self);
+        }
         jvmti.add_capabilities(
             Capabilities::TAG_OBJECTS
                 | Capabilities::GENERATE_SINGLE_STEP_EVENTS

@@ -159,6 +159,11 @@ fn java_runs_while_compiled_code_copies_a_list() {
 }
 
 #[test]
+fn each_read_of_a_watched_field_of_this_is_reported() {
+    assert_eq!(Java::program("midst/Midst").arg("watch").agent("midst", "watches").run().count("read"), 10);
+}
+
+#[test]
 fn java_runs_when_metaspace_has_no_room_for_a_class() {
     run("metaspace", &["-XX:MaxMetaspaceSize=16m", "-XX:+UseSerialGC"]).assert_line("exhausted: ()");
 }

@@ -1,4 +1,4 @@
-//! Uses the breakpoints and the method ids of classes that are then unloaded.
+//! Uses the breakpoints and the method ids of classes that are then redefined or unloaded.
 #![forbid(unsafe_code)]
 
 #[path = "../steps.rs"]
@@ -12,7 +12,7 @@ use std::time::Duration;
 use jvmti_agent::jni::Env;
 use jvmti_agent::jni::objects::{JByteArray, JObjectArray};
 use jvmti_agent::prelude::*;
-use jvmti_agent::{ErrorCode, MethodId, running};
+use jvmti_agent::{ErrorCode, MethodId, Subscription, running};
 
 const PROGRAM: &str = "Unloading";
 
@@ -28,9 +28,30 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             let bytes = env.convert_byte_array(env.cast_local::<JByteArray<'_>>(bytes)?)?;
             jvmti.redefine_classes(&[(&env.cast_local::<JClass<'_>>(class)?, &bytes)])
         }
+        "assign" => {
+            let frames = jvmti.stack_trace(&JThread::null(), 9)?;
+            let depth = frames.frames().iter().position(|frame| frame.method().name() == "accept");
+            let assigned =
+                jvmti.set_local(&JThread::null(), depth.context("no frame")?, 1, JValue::Object(&subject));
+            println!("assigned: {}", assigned.map_or_else(|error| error.to_string(), |()| "ok".into()));
+            Ok(())
+        }
+        "dump" => dump(jvmti, env),
+        "dump when exhausted" => {
+            let on_exhausted = |event: &ResourceExhausted| event.with_jni(|env| dump(event.jvmti(), env));
+            jvmti.subscribe(on_exhausted).map(Subscription::keep)
+        }
+        "exit" => std::process::exit(0),
         "look up" => look_up(jvmti),
         _ => on_class(jvmti, &step, &env.cast_local::<JClass<'_>>(subject)?),
     }
+}
+
+fn dump(jvmti: &Jvmti, env: &mut Env<'_>) -> Result<()> {
+    for thread in jvmti.all_threads(env)? {
+        println!("{}", jvmti.stack_trace(&thread, 9)?);
+    }
+    Ok(())
 }
 
 fn on_class(jvmti: &Jvmti, step: &str, class: &JClass<'_>) -> Result<()> {
@@ -88,6 +109,7 @@ struct Unloading;
 impl Agent for Unloading {
     fn load(vm: &mut Load<'_>) -> Result<Self> {
         let wanted = Capabilities::GENERATE_BREAKPOINT_EVENTS
+            | Capabilities::ACCESS_LOCAL_VARIABLES
             | Capabilities::REDEFINE_CLASSES
             | Capabilities::RETRANSFORM_CLASSES;
         vm.jvmti().add_capabilities(wanted).map(|()| Self)

@@ -1,6 +1,8 @@
-//! Classes that are unloaded after an agent has had their method ids, or breakpoints in them.
+//! Classes that are redefined or unloaded after an agent has had their method ids, or breakpoints in them.
 
-use jvmti_tests::{Java, jdk};
+use std::process::Command;
+
+use jvmti_tests::{Java, jdk, run_tool};
 
 fn program(args: &[&str]) -> Java {
     Java::program("unloading/Unloading").args(args).agent("unloading", "")
@@ -29,4 +31,31 @@ fn a_redefined_class_whose_breakpoints_are_cleared_is_unloaded() {
 #[test]
 fn the_stale_record_of_a_breakpoint_does_not_keep_a_method_from_being_selected() {
     program(&["running", "select"]).run().assert_line("left alone: 0");
+}
+
+#[test]
+fn a_frame_that_has_the_id_of_other_code_is_not_changed() {
+    let output = program(&["versions"]).run();
+    let refusal = "does not show which code a frame runs";
+    assert!(
+        matches!(output.after("assigned: ")[..], ["ok", second] if second.ends_with(refusal)),
+        "{output}"
+    );
+}
+
+const OTHERS_FRAME: &str = "at Unloading.lambda$startSleeper";
+
+#[test]
+fn another_threads_frames_are_named_while_an_array_class_finds_no_room() {
+    let options = ["-XX:+UseG1GC", "-Xshare:off", "-XX:CompressedClassSpaceSize=4m"];
+    program(&["space"]).options(options).run().assert_contains(OTHERS_FRAME);
+}
+
+#[test]
+fn frames_are_named_without_a_free_descriptor() {
+    let java = program(&["descriptors"]).option("-XX:+UseG1GC").without_jni_checks().command();
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 200 && exec "$@""#, "sh"]).arg(java.get_program()).args(java.get_args());
+    limited.envs(java.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    run_tool(&mut limited).assert_contains(OTHERS_FRAME).assert_contains("at Unloading.useUpDescriptors");
 }

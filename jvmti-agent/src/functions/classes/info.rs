@@ -197,10 +197,6 @@ impl Jvmti {
 
     /// The methods that a prepared class declares, constructors and the static initializer among them.
     pub fn class_methods(&self, class: &JClass<'_>) -> Result<Vec<MethodId>> {
-        self.read_class_methods(class).inspect(|methods| self.note_loader(class, methods))
-    }
-
-    pub(super) fn read_class_methods(&self, class: &JClass<'_>) -> Result<Vec<MethodId>> {
         // SAFETY: the reference is valid.
         let ask = || unsafe { get_array!(self, GetClassMethods, class.as_raw()) };
         let mut methods = ask()?;
@@ -211,6 +207,7 @@ impl Jvmti {
                 break;
             }
         }
+        self.note_loader(class);
         Ok(methods.iter().map(|&method| MethodId::new(method)).collect())
     }
 

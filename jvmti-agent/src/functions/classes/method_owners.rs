@@ -46,9 +46,7 @@ impl Jvmti {
 
     fn search_owner(&self, method: MethodId) -> Result<Temporary<'_>> {
         // SAFETY: the result is an array of new local references.
-        let classes: Vec<_> = unsafe {
-            get_array!(self, GetLoadedClasses)?.iter().map(|&class| Temporary::new(self, class)).collect()
-        };
+        let classes = unsafe { self.temporaries(&get_array!(self, GetLoadedClasses)?) };
         // SAFETY: each is a class.
         let methods = |class: &Temporary<'_>| self.class_methods(unsafe { class.view() }).unwrap_or_default();
         classes.into_iter().rev().find(|class| methods(class).contains(&method)).ok_or_else(|| {

@@ -202,6 +202,11 @@ impl Jvmti {
     pub(crate) fn check_unchanged(&self, thread: &JThread<'_>, depth: usize, frame: Frame) -> Result<()> {
         if self.frame(thread, depth)? != frame {
             return Err(opaque("its class was redefined during the call"));
+        } else if self.may_run_old_version(frame.method())? {
+            return Err(opaque(
+                "one redefinition may have left it as it was and a later one changed it, after which HotSpot does not \
+                show which code a frame runs",
+            ));
         }
         Ok(())
     }

@@ -13,8 +13,7 @@ use crate::env::Jvmti;
 use crate::env::wild_ids::reader;
 use crate::{Frame, MethodId, Result, VmKind};
 
-pub(crate) const UNEXPECTED: &str =
-    "it is inside a `try` or `synchronized` block, at an instruction that cannot throw";
+pub(crate) const UNEXPECTED: &str = "it is inside a `try` or `synchronized` block, at an instruction that cannot throw, or it may run old code";
 
 pub(super) struct Handler {
     covered: Range<usize>,
@@ -44,7 +43,8 @@ impl Jvmti {
         let (code, location) = (self.bytecodes(frame.method())?, frame.location().max(0) as usize);
         // A return gives up the method's lock before its events, and a handler would go on as if it had that.
         let unlocks = || returns_at(&code, location) && self.is_synchronized(frame.method());
-        Ok((can_throw_at(&code, location) && !unlocks()) || !self.is_covered(frame, &code))
+        let is_expected = (can_throw_at(&code, location) && !unlocks()) || !self.is_covered(frame, &code);
+        Ok(is_expected && !self.may_run_old_version(frame.method())?)
     }
 
     /// Whether one of the method's own handlers may take an exception there.

@@ -15,8 +15,8 @@ use crate::{GlobalRef, Result, VmKind};
 
 type Kept = Arc<GlobalRef<JClass<'static>>>;
 
-/// It outlasts a detach, as the records do. Never held over a call to the JVM.
-static KEPT: Mutex<Vec<Kept>> = Mutex::new(Vec::new());
+/// Each with its hash code. It outlasts a detach, as the records do. Never held over a call to the JVM.
+static KEPT: Mutex<Vec<(i32, Kept)>> = Mutex::new(Vec::new());
 
 impl Jvmti {
     /// Call it after setting a breakpoint in a class that may have old versions.
@@ -24,7 +24,8 @@ impl Jvmti {
         if self.vm_kind() == VmKind::HotSpot {
             // A thread that is clearing another may be about to release the earlier entry.
             let (earlier, own) = (self.kept(class), Arc::new(self.global_ref(class)?));
-            KEPT.lock().ignore_poison().push(own);
+            let hash = self.object_hash_code(class)?;
+            KEPT.lock().ignore_poison().push((hash, own));
             earlier.into_iter().for_each(|earlier| self.release_kept(earlier));
         }
         Ok(())
@@ -49,13 +50,16 @@ impl Jvmti {
     }
 
     fn release_kept(&self, kept: Kept) {
-        KEPT.lock().ignore_poison().retain(|other| !Arc::ptr_eq(other, &kept));
+        KEPT.lock().ignore_poison().retain(|(_, other)| !Arc::ptr_eq(other, &kept));
         drop(kept);
         self.release_dropped();
     }
 
     fn kept(&self, class: &JClass<'_>) -> Option<Kept> {
-        let all = KEPT.lock().ignore_poison().clone();
-        all.into_iter().find(|kept| self.is_same_object(kept, class).unwrap_or(false))
+        let hash = self.object_hash_code(class).ok()?;
+        let alike = Vec::from_iter(
+            KEPT.lock().ignore_poison().iter().filter(|it| it.0 == hash).map(|it| it.1.clone()),
+        );
+        alike.into_iter().find(|kept| self.is_same_object(kept, class).unwrap_or(false))
     }
 }

@@ -8,6 +8,8 @@ use std::sync::{Condvar, Mutex};
 
 use jvmti_core::__private::IgnorePoison;
 
+use crate::env::thread_flags::thread_address;
+
 #[derive(Default)]
 pub(super) struct Lock {
     state: Mutex<State>,
@@ -23,11 +25,7 @@ struct State {
 impl Lock {
     /// Waits for the lock and takes it. Gives `false` if this thread has it already.
     pub(super) fn enter(&self) -> bool {
-        // Its address names the thread. No destructor: events arrive while a thread's locals are being torn down.
-        thread_local!(static OWN: u8 = const { 0 });
-
-        let (own, mut state) =
-            (OWN.with(|own| std::ptr::from_ref(own).addr()), self.state.lock().ignore_poison());
+        let (own, mut state) = (thread_address(), self.state.lock().ignore_poison());
         if state.owner == Some(own) {
             return false;
         }

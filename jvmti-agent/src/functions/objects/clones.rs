@@ -11,23 +11,29 @@ use jvmti_core::__private::IgnorePoison;
 
 use crate::env::Jvmti;
 use crate::env::polling::wait_briefly;
+use crate::env::thread_flags::thread_address;
 use crate::{Error, ErrorCode, Frame, Result, WeakRef};
 
-/// The latest of each thread. Never held over a call to the JVM.
+/// The latest of each of the system's threads. Never held over a call to the JVM.
 static SAMPLED: Mutex<Vec<Arc<SampledClone>>> = Mutex::new(Vec::new());
 
 struct SampledClone {
     object: WeakRef<JObject<'static>>,
     thread: WeakRef<JThread<'static>>,
+    /// The system's thread, which a virtual one keeps during a native call.
+    carrier: usize,
     /// How many frames the thread had, with that of `clone`.
     depth: usize,
 }
 
 impl Jvmti {
-    /// Whether this is the native `Object.clone`. Compiled code that does without it leaves the header alone.
+    /// Whether this may be the native `Object.clone`. Compiled code that does without it leaves the header alone.
     pub(crate) fn is_cloning(&self, frame: Frame) -> bool {
         frame.location() < 0
-            && self.method_name(frame.method()).is_ok_and(|name| name.to_string() == "java.lang.Object.clone")
+            && self
+                .method_name(frame.method())
+                .ok()
+                .is_none_or(|name| name.to_string() == "java.lang.Object.clone")
     }
 
     /// Call it before any handler gets a sampled object.
@@ -36,16 +42,11 @@ impl Jvmti {
             return Ok(());
         }
         let depth = self.frame_count(&JThread::null())?;
-        let own = SampledClone { object: self.weak_ref(object)?, thread: self.weak_ref(thread)?, depth };
-        let is_past = |other: &Arc<SampledClone>| {
-            let is_replaced = other.depth >= depth && other.thread.refers_to(thread)?;
-            Ok::<_, Error>(is_replaced || other.object.is_collected()? || other.thread.is_collected()?)
-        };
-        let mut past = SAMPLED.lock().ignore_poison().clone();
-        past.retain(|other| is_past(other).unwrap_or(false));
+        let (object, thread, carrier) = (self.weak_ref(object)?, self.weak_ref(thread)?, thread_address());
         let mut all = SAMPLED.lock().ignore_poison();
-        all.retain(|other| !past.iter().any(|past| Arc::ptr_eq(past, other)));
-        all.push(Arc::new(own));
+        // One with fewer frames may be that of an outer event.
+        all.retain(|other| other.carrier != carrier || other.depth < depth);
+        all.push(Arc::new(SampledClone { object, thread, carrier, depth }));
         Ok(())
     }
 

@@ -7,6 +7,10 @@ public class Midst {
             return clone();
         }
 
+        int value() {
+            return value;
+        }
+
         /** Tells whether it has been filled. */
         synchronized void take() {
             System.out.print("taken: " + value + "\n");
@@ -344,6 +348,10 @@ public class Midst {
                 Object copy = KEPT.copy();
                 while (!isOver) sleep(1);
                 sum += copy.hashCode();
+                break;
+            case "watch":
+                run("watch", Class.forName("Midst$Node"));
+                for (int i = 0; i < 10; i++) sum += KEPT.value();
                 break;
             case "nest": linkInHandler(null); break;
             case "copy": copyLists(); break;

@@ -4,7 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
-/** Unloads classes that the agent has had to do with. Runs the case that is named. */
+/** Unloads and redefines classes whose methods the agent knows. Runs the case that is named. */
 public class Unloading {
     static native void run(String step, Object subject);
 
@@ -23,14 +23,60 @@ public class Unloading {
         }
     }
 
-    /** A breakpoint that is set while an equal old version runs also gets a record for that. */
     @SuppressWarnings("unchecked")
+    static void runInside(Class<?> type, Runnable body) throws Exception {
+        java.lang.reflect.Constructor<?> constructor = type.getDeclaredConstructor();
+        constructor.setAccessible(true);
+        ((Consumer<Runnable>) constructor.newInstance()).accept(body);
+    }
+
+    /** The second redefinition leaves the frame with the id of the new code. */
+    static void outliveTwoVersions() throws Exception {
+        byte[] same = version("Version1"), other = version("Version2");
+        Class<?> type = new Loader().define(same);
+        runInside(type, () -> {
+            for (byte[] bytes : new byte[][] {same, other}) {
+                run("redefine", new Object[] {type, bytes});
+                run("assign", null);
+            }
+        });
+    }
+
+    /** A lambda has a loader of its own, which the agent has not seen. */
+    static void startSleeper() throws Exception {
+        Thread sleeper = new Thread(() -> { while (true) java.util.concurrent.locks.LockSupport.park(); }, "sleeper");
+        sleeper.setDaemon(true);
+        sleeper.start();
+        while (sleeper.getState() != Thread.State.WAITING) Thread.sleep(1);
+    }
+
+    static void fillClassSpace() throws Exception {
+        java.util.List<Class<?>> elements = new java.util.ArrayList<>();
+        for (int i = 0; i < 300; i++) elements.add(new Loader().define(version("Version2")));
+        run("dump when exhausted", null);
+        try {
+            for (Class<?> type : elements) {
+                for (int i = 0; i < 250; i++) type = java.lang.reflect.Array.newInstance(type, 0).getClass();
+            }
+        } catch (OutOfMemoryError full) {
+            run("exit", null);
+        }
+    }
+
+    static void useUpDescriptors() {
+        java.util.List<InputStream> files = new java.util.ArrayList<>();
+        try {
+            while (true) files.add(new java.io.FileInputStream("/dev/null"));
+        } catch (java.io.IOException full) {
+            run("dump", files);
+        }
+    }
+
+    /** A breakpoint that is set while an equal old version runs also gets a record for that. */
     static WeakReference<Class<?>> debug(boolean isRunning, String lastStep) throws Exception {
         byte[] same = version("Version1");
         Class<?> type = new Loader().define(same);
-        java.lang.reflect.Constructor<?> constructor = type.getDeclaredConstructor();
-        constructor.setAccessible(true);
-        ((Consumer<Runnable>) constructor.newInstance()).accept(() -> {
+        runInside(type, () -> {
             run("redefine", new Object[] {type, same});
             if (isRunning) run("set", type);
         });
@@ -65,12 +111,15 @@ public class Unloading {
     }
 
     public static void main(String[] args) throws Exception {
-        if (args[0].equals("ids")) {
-            churn();
-        } else {
-            WeakReference<Class<?>> type = debug(args[0].equals("running"), args[1]);
-            for (int i = 0; i < 5; i++) System.gc();
-            System.out.print("unloaded: " + (type.get() == null) + "\n");
+        switch (args[0]) {
+            case "ids": churn(); break;
+            case "versions": outliveTwoVersions(); break;
+            case "space": startSleeper(); fillClassSpace(); break;
+            case "descriptors": startSleeper(); useUpDescriptors(); break;
+            default:
+                WeakReference<Class<?>> type = debug(args[0].equals("running"), args[1]);
+                for (int i = 0; i < 5; i++) System.gc();
+                System.out.print("unloaded: " + (type.get() == null) + "\n");
         }
     }
 }
@@ -89,5 +138,7 @@ class Version2 implements Consumer<Runnable> {
     static int sum;
 
     @Override
-    public void accept(Runnable body) {}
+    public void accept(Runnable body) {
+        body.run();
+    }
 }
