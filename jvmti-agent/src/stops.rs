@@ -11,7 +11,6 @@ use jvmti_core::__private::IgnorePoison;
 
 use crate::env::polling::wait_briefly;
 use crate::events::{MonitorContendedEntered, SingleStep};
-use crate::functions::frames::handlers::UNEXPECTED;
 use crate::functions::threads::async_exceptions::unstoppable;
 use crate::functions::threads::stopping::LATE;
 use crate::listener::delivery::Delivery;
@@ -146,7 +145,7 @@ impl Stop {
                 return Ok(());
             }
         }
-        Err(unstoppable(if jvmti.expects_exception(jvmti.frame(thread, 0)?)? { LATE } else { UNEXPECTED }))
+        Err(unstoppable(jvmti.exception_hazard(jvmti.frame(thread, 0)?)?.unwrap_or(LATE)))
     }
 
     fn take_steps(&self) -> Result<()> {

@@ -63,5 +63,5 @@ impl Jvmti {
 
 /// Whether the error is the current event's refusal, with any context.
 pub(crate) fn is_refusal(error: &Error) -> bool {
-    matches!(STATE.get(), State::Barred(work) if error.to_string().contains(work))
+    matches!(STATE.get(), State::Barred(work) if error.to_string().ends_with(work))
 }

@@ -13,7 +13,7 @@ pub(crate) mod methods;
 pub(crate) mod modifiers;
 pub(crate) mod modules;
 pub(crate) mod natives;
-mod old_versions;
+pub(crate) mod old_versions;
 pub(crate) mod pins;
 mod prefixes;
 pub(crate) mod read_back;

@@ -21,6 +21,9 @@ use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
 /// It outlasts a detach, as the copies do. Never held over a call to the JVM.
 static HISTORIES: Mutex<BTreeMap<(i32, u64), [History; 2]>> = Mutex::new(BTreeMap::new());
 
+pub(crate) const UNKNOWN_CODE: &str = "one redefinition may have left its method as it was and a later one changed it, after \
+    which HotSpot does not show which code a frame runs";
+
 /// HotSpot grants each of these only if an agent has taken it at start-up.
 const DEBUGGING: [Capabilities; 8] = [
     Capabilities::ACCESS_LOCAL_VARIABLES,

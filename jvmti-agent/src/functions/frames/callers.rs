@@ -130,7 +130,7 @@ impl Jvmti {
         for (callee, &caller) in frames.iter().zip(frames.iter().skip(1)) {
             if let Ok(name) = self.method_name(callee.method())
                 && name.name() == "loadClass"
-                && !self.expects_exception(caller)?
+                && self.exception_hazard(caller)?.is_some()
             {
                 return Ok(ExceptionPath::Through(name));
             }

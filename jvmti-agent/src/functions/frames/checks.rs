@@ -9,6 +9,7 @@ use super::stacks::raw_depth;
 use super::variables::width;
 use crate::env::Jvmti;
 use crate::env::memory::Temporary;
+use crate::functions::classes::old_versions::UNKNOWN_CODE;
 use crate::{Error, ErrorCode, Frame, MethodId, Result, VmKind};
 
 fn opaque(reason: impl std::fmt::Display) -> Error {
@@ -203,10 +204,7 @@ impl Jvmti {
         if self.frame(thread, depth)? != frame {
             return Err(opaque("its class was redefined during the call"));
         } else if self.may_run_old_version(frame.method())? {
-            return Err(opaque(
-                "one redefinition may have left it as it was and a later one changed it, after which HotSpot does not \
-                show which code a frame runs",
-            ));
+            return Err(opaque(UNKNOWN_CODE));
         }
         Ok(())
     }

@@ -11,9 +11,10 @@ use jvmti_classfile::{can_throw_at, has_handlers, returns_at};
 
 use crate::env::Jvmti;
 use crate::env::wild_ids::reader;
+use crate::functions::classes::old_versions::UNKNOWN_CODE;
 use crate::{Frame, MethodId, Result, VmKind};
 
-pub(crate) const UNEXPECTED: &str = "it is inside a `try` or `synchronized` block, at an instruction that cannot throw, or it may run old code";
+const UNEXPECTED: &str = "it is inside a `try` or `synchronized` block, at an instruction that cannot throw";
 
 pub(super) struct Handler {
     covered: Range<usize>,
@@ -36,15 +37,18 @@ struct Layout {
 }
 
 impl Jvmti {
-    pub(crate) fn expects_exception(&self, frame: Frame) -> Result<bool> {
+    /// Why the frame cannot take an exception, if so.
+    pub(crate) fn exception_hazard(&self, frame: Frame) -> Result<Option<&'static str>> {
         if self.vm_kind() != VmKind::HotSpot || self.is_method_native(frame.method())? {
-            return Ok(true);
+            return Ok(None);
+        } else if self.may_run_old_version(frame.method())? {
+            return Ok(Some(UNKNOWN_CODE));
         }
         let (code, location) = (self.bytecodes(frame.method())?, frame.location().max(0) as usize);
         // A return gives up the method's lock before its events, and a handler would go on as if it had that.
         let unlocks = || returns_at(&code, location) && self.is_synchronized(frame.method());
         let is_expected = (can_throw_at(&code, location) && !unlocks()) || !self.is_covered(frame, &code);
-        Ok(is_expected && !self.may_run_old_version(frame.method())?)
+        Ok((!is_expected).then_some(UNEXPECTED))
     }
 
     /// Whether one of the method's own handlers may take an exception there.

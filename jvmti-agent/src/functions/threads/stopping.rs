@@ -7,7 +7,6 @@ use super::async_exceptions::unstoppable;
 use crate::env::Jvmti;
 use crate::env::thread_flags::ThreadFlag;
 use crate::functions::frames::guards::{FrameGuard, FrameUse, frame_uses};
-use crate::functions::frames::handlers::UNEXPECTED;
 use crate::{Result, VmKind};
 
 pub(crate) const LATE: &str = "it may run on into the JDK's internals before it throws";
@@ -69,8 +68,8 @@ impl Jvmti {
                 LATE
             }));
         }
-        if !self.expects_exception(self.frame(thread, 0)?)? {
-            return Err(unstoppable(UNEXPECTED));
+        if let Some(hazard) = self.exception_hazard(self.frame(thread, 0)?)? {
+            return Err(unstoppable(hazard));
         }
         Ok(still)
     }

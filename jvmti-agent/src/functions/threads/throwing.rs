@@ -6,7 +6,6 @@ use jni::strings::{JNIStr, JNIString};
 
 use crate::env::Jvmti;
 use crate::env::state::EnvState;
-use crate::functions::frames::handlers::UNEXPECTED;
 use crate::{Error, ErrorCode, Result, VmKind, sys};
 
 impl Jvmti {
@@ -47,8 +46,8 @@ impl Jvmti {
         let create = |env: &mut Env<'_>| {
             let frame = self.frame(&JThread::null(), 0)?;
             self.check_call_may_change(frame.method(), 0, is_unwinding.is_none())?;
-            if !self.expects_exception(frame)? {
-                return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, UNEXPECTED));
+            if let Some(hazard) = self.exception_hazard(frame)? {
+                return Err(Error::with_code(ErrorCode::OPAQUE_FRAME, hazard));
             }
             let class = env.find_class(class)?;
             let exception = new_exception(self, env, &class, message)?;
