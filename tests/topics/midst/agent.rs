@@ -123,6 +123,23 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
 fn on_thread(jvmti: &Jvmti, step: &str, thread: &JThread<'_>) -> Result<()> {
     match step {
         "depth" => show("depth", Ok((jvmti.frame_count(thread)?, jvmti.frames(thread, 2000)?.len()))),
+        "park" => {
+            // On JDK 17, this comes just before the helper's own call.
+            let parking = jvmti.global_ref(thread)?;
+            let interfere = move |event: &ThreadStart| match std::thread::current().name() {
+                Some("jvmti-suspend") => event.jvmti().suspend_thread(&parking),
+                _ => Ok(()),
+            };
+            jvmti.subscribe(interfere)?.keep();
+            jvmti.suspend_thread(thread)?;
+        }
+        "resume" => {
+            while !jvmti.thread_state(thread)?.is_suspended() {
+                std::thread::yield_now();
+            }
+            std::thread::sleep(Duration::from_millis(100));
+            jvmti.resume_thread(thread)?;
+        }
         "count" => while jvmti.frame_count(thread).is_ok() {},
         "step" => while jvmti.subscribe_thread(thread, |_: &SingleStep| {}).is_ok() {},
         _ => drop(jvmti.subscribe(|_: &SingleStep| {})?),

@@ -35,6 +35,11 @@ fn a_wait_on_a_raw_monitor_does_not_need_a_thread_that_was_suspended_as_it_notif
 }
 
 #[test]
+fn the_jvm_exits_after_a_thread_was_suspended_as_it_suspended_itself() {
+    Java::program("midst/Midst").arg("twice").agent("midst", "suspends").run().assert_line("done");
+}
+
+#[test]
 fn the_framework_does_not_fill_the_heap_while_the_jvm_starts() {
     Java::program("midst/Midst")
         .options(["-Xmx64m"])

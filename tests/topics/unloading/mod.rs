@@ -34,13 +34,18 @@ fn the_stale_record_of_a_breakpoint_does_not_keep_a_method_from_being_selected()
 }
 
 #[test]
-fn a_frame_that_has_the_id_of_other_code_is_not_changed() {
-    let output = program(&["versions"]).run();
-    let refusal = "does not show which code a frame runs";
-    assert!(
-        matches!(output.after("assigned: ")[..], ["ok", second] if second.ends_with(refusal)),
-        "{output}"
-    );
+fn a_frame_is_changed_unless_it_has_the_id_of_other_code() {
+    for (case, is_refused) in [
+        ("inside Version1 Version1", false),
+        ("inside Version1 Version1 Version2", true),
+        ("between Version1 Version1 Version2", false),
+        ("inside Version3 Version4", true),
+        ("between Version3 Version4", false),
+    ] {
+        let output = program(&Vec::from_iter(case.split(' '))).run();
+        let expected = if is_refused { "does not show which code a frame runs" } else { "ok" };
+        assert!(output.after("assigned: ")[0].ends_with(expected), "{output}");
+    }
 }
 
 const OTHERS_FRAME: &str = "at Unloading.lambda$startSleeper";

@@ -162,10 +162,10 @@ impl Jvmti {
             if self.begin_confirming_ids() {
                 self.learn_way_to_classes();
             }
-            held.iter().for_each(|class| self.observe_version(class));
+            held.iter().for_each(|class| _ = self.observe_version(class));
             alone(|| self.keeping_cached_bytes(&held, || change(&raw)))?;
             for class in held {
-                self.observe_version(class);
+                _ = self.observe_version(class);
                 self.forget_breakpoints(class);
                 _ = self.keep_if_recorded(class);
             }

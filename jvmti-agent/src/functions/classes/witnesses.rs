@@ -15,8 +15,8 @@ use crate::env::memory::Temporary;
 use crate::env::pending::without_pending;
 use crate::{Error, ErrorCode, MethodId, Result, sys};
 
-/// Of methods, and of loaders. A full table starts again.
-const MAX_KNOWN: usize = 1 << 16;
+/// A full table starts again. That of loaders needs no limit, since their addresses are used again.
+const MAX_METHODS: usize = 1 << 16;
 
 /// By the address of a method id, and by that of a loader. No lock is held over a call to the JVM.
 static OF_METHODS: Table = Table(Mutex::new(BTreeMap::new()));
@@ -39,9 +39,9 @@ impl Table {
         self.0.lock().ignore_poison().get(&key).cloned()
     }
 
-    fn insert(&self, key: usize, witness: Arc<Witness>) {
+    fn insert(&self, key: usize, witness: Arc<Witness>, limit: usize) {
         let mut all = self.0.lock().ignore_poison();
-        if all.len() >= MAX_KNOWN {
+        if all.len() >= limit {
             all.clear();
         }
         all.insert(key, witness);
@@ -63,7 +63,7 @@ impl Jvmti {
         let Some(witness) = OF_LOADERS.get(loader) else { return Ok(None) };
         let held = self.hold_witness(&witness)?;
         if let (Some(method), Some(_)) = (method, &held) {
-            OF_METHODS.insert(method.as_raw().addr(), witness);
+            OF_METHODS.insert(method.as_raw().addr(), witness, MAX_METHODS);
         }
         Ok(held)
     }
@@ -84,7 +84,7 @@ impl Jvmti {
         if weak.is_null() {
             return Err(Error::with_code(ErrorCode::OUT_OF_MEMORY, "the JVM has no memory for a reference"));
         }
-        OF_LOADERS.insert(loader, Arc::new(Witness(weak.expose_provenance())));
+        OF_LOADERS.insert(loader, Arc::new(Witness(weak.expose_provenance())), usize::MAX);
         Ok(())
     }
 

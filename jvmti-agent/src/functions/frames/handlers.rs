@@ -16,7 +16,8 @@ use crate::{Frame, MethodId, Result, VmKind};
 
 const UNEXPECTED: &str = "it is inside a `try` or `synchronized` block, at an instruction that cannot throw";
 
-pub(super) struct Handler {
+#[derive(Hash)]
+pub(crate) struct Handler {
     covered: Range<usize>,
     pub(super) start: usize,
 }
@@ -65,7 +66,7 @@ impl Jvmti {
     }
 
     /// `None` on a JVM whose method ids or tables are of another kind.
-    pub(super) fn exception_table(&self, method: MethodId, code_size: usize) -> Option<Vec<Handler>> {
+    pub(crate) fn exception_table(&self, method: MethodId, code_size: usize) -> Option<Vec<Handler>> {
         const WORD: usize = size_of::<usize>();
         static LAYOUT: OnceLock<Option<Layout>> = OnceLock::new();
 

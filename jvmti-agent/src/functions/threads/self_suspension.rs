@@ -16,7 +16,7 @@ use jvmti_core::__private::IgnorePoison;
 use crate::env::Jvmti;
 use crate::env::attach_guard::Attachment;
 use crate::env::state::EnvState;
-use crate::{GlobalRef, Result, VmKind};
+use crate::{ErrorCode, GlobalRef, Result, VmKind};
 
 /// An idle helper that takes longer may have been suspended.
 const PROMPT: Duration = Duration::from_millis(20);
@@ -28,7 +28,7 @@ const LINGER: Duration = Duration::from_secs(5);
 struct Request {
     jvmti: Jvmti,
     thread: GlobalRef<JThread<'static>>,
-    has_worked: OnceLock<bool>,
+    outcome: OnceLock<Result<()>>,
 }
 
 struct Helpers {
@@ -55,7 +55,7 @@ impl Jvmti {
             && (17..=18).contains(&self.version().jdk())
             && self.env_state() == EnvState::Live
             && !IS_HELPER.get();
-        // Whatever made a helper fail, the thread's own call gives the error for it.
+        // Whatever else made a helper fail, the thread's own call gives the error for it.
         if !(needs_help && self.is_suspended_by_helper(own)) {
             // SAFETY: the reference is valid.
             unsafe { call!(self, SuspendThread, own.as_raw()) }?;
@@ -65,8 +65,22 @@ impl Jvmti {
     }
 
     fn is_suspended_by_helper(&self, own: &JThread<'_>) -> bool {
-        let Ok(thread) = self.global_ref(own) else { return false };
-        let request = Arc::new(Request { jvmti: self.clone(), thread, has_worked: OnceLock::new() });
+        loop {
+            match self.ask_helper(own) {
+                // Another thread came first. This one stops in that call, and then asks again.
+                Some(Err(error)) if error.code() == Some(ErrorCode::THREAD_SUSPENDED) => {
+                    _ = self.thread_state(&JThread::null());
+                    self.note_suspended(own, true);
+                }
+                outcome => return matches!(outcome, Some(Ok(()))),
+            }
+        }
+    }
+
+    /// `None` if no helper took the request.
+    fn ask_helper(&self, own: &JThread<'_>) -> Option<Result<()>> {
+        let thread = self.global_ref(own).ok()?;
+        let request = Arc::new(Request { jvmti: self.clone(), thread, outcome: OnceLock::new() });
         let place = |all: &Helpers| all.waiting.iter().position(|other| Arc::ptr_eq(other, &request));
         let wait = |all, limit| {
             CHANGED.wait_timeout_while(all, limit, |all: &mut Helpers| place(all).is_some()).ignore_poison().0
@@ -85,10 +99,10 @@ impl Jvmti {
         }
         if let Some(index) = place(&all) {
             all.waiting.remove(index);
-            return false;
+            return None;
         }
-        drop(CHANGED.wait_while(all, |_| request.has_worked.get().is_none()));
-        request.has_worked.get() == Some(&true)
+        drop(CHANGED.wait_while(all, |_| request.outcome.get().is_none()));
+        request.outcome.get().cloned()
     }
 }
 
@@ -113,7 +127,7 @@ fn help(jvmti: &Jvmti) {
         // SAFETY: the reference is valid.
         let outcome = unsafe { call!(&request.jvmti, SuspendThread, request.thread.as_raw()) };
         let _all = helpers();
-        _ = request.has_worked.set(outcome.is_ok());
+        _ = request.outcome.set(outcome);
         CHANGED.notify_all();
     }
 }

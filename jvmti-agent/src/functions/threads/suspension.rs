@@ -23,8 +23,9 @@ pub(crate) static SUSPENSIONS: AtomicUsize = AtomicUsize::new(0);
 impl Jvmti {
     /// Suspends a thread. For the current one, this returns when another has resumed it.
     ///
-    /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest. On JDK 17 and 18, a thread
-    /// that suspends itself has a helper thread attach for a few seconds.
+    /// The thread keeps its locks, Rust's as well as Java's, and suspensions do not nest. In a native method it may
+    /// also keep the collector out, so an allocation can wait for its resume. On JDK 17 and 18, a
+    /// thread that suspends itself has a helper thread attach for a few seconds.
     pub fn suspend_thread(&self, thread: &JThread<'_>) -> Result<()> {
         let _change = self.begin_suspending()?;
         if !self.is_current_thread(thread)? {
@@ -127,10 +128,13 @@ impl Jvmti {
     pub fn resume_threads<'l>(&self, threads: &[impl AsRef<JThread<'l>>]) -> Result<Vec<Result<()>>> {
         let threads = &resolved(threads);
         self.thread_list(threads)?;
-        let _resuming: Vec<_> =
-            threads.iter().map(|thread| self.begin_resuming(thread)).collect::<Result<_>>()?;
-        let passes = threads.iter().map(|thread| self.keep_alive(thread)).collect();
-        threads.iter().for_each(|thread| self.note_suspended(thread, false));
+        let resuming = Vec::from_iter(threads.iter().map(|thread| self.begin_resuming(thread)));
+        let pass = |(thread, resuming): (&&JThread<'_>, &Result<FrameGuard>)| {
+            resuming.as_ref().map_err(Error::clone)?;
+            self.note_suspended(thread, false);
+            self.keep_alive(thread)
+        };
+        let passes = threads.iter().zip(&resuming).map(pass).collect();
         let outcomes = self.for_the_living(threads, passes, &ResumeThread, |count, list, codes| {
             // SAFETY: both arrays have `count` elements, and the references are valid.
             unsafe { call!(self, ResumeThreadList, count, list, codes) }
@@ -171,7 +175,7 @@ impl Jvmti {
         Ok(passes.into_iter().map(|pass| pass.and_then(|_| outcomes.next().unwrap_or(Ok(())))).collect())
     }
 
-    fn note_suspended(&self, thread: &JThread<'_>, is_suspended: bool) {
+    pub(super) fn note_suspended(&self, thread: &JThread<'_>, is_suspended: bool) {
         SUSPENSIONS.fetch_add(is_suspended.into(), SeqCst);
         let Ok(key) = self.thread_key(thread) else { return };
         let mut all = self.0.detaching.suspended.lock().ignore_poison();

@@ -327,6 +327,10 @@ public class Midst {
                 start(() -> { while (true) run("wait", null); });
                 for (int i = 0; i < 2000; i++) run("suspend", notifier);
                 break;
+            case "twice":
+                run("resume", start(() -> run("park", Thread.currentThread())));
+                sleep(100);
+                break;
             case "early": break;
             case "attach": attachToFullHeap(); break;
             case "all": run("all", new byte[600_000]); break;

@@ -30,15 +30,19 @@ public class Unloading {
         ((Consumer<Runnable>) constructor.newInstance()).accept(body);
     }
 
-    /** The second redefinition leaves the frame with the id of the new code. */
-    static void outliveTwoVersions() throws Exception {
-        byte[] same = version("Version1"), other = version("Version2");
-        Class<?> type = new Loader().define(same);
+    /** Defines one version and redefines it as the next ones, inside a call or between two. */
+    static void assignAfter(boolean isInside, String[] names) throws Exception {
+        Class<?> type = new Loader().define(version(names[0]));
+        byte[][] later = new byte[names.length - 1][];
+        for (int i = 0; i < later.length; i++) later[i] = version(names[i + 1]);
+        Runnable redefine = () -> {
+            for (byte[] bytes : later) run("redefine", new Object[] {type, bytes});
+        };
+        runInside(type, () -> {});
+        if (!isInside) redefine.run();
         runInside(type, () -> {
-            for (byte[] bytes : new byte[][] {same, other}) {
-                run("redefine", new Object[] {type, bytes});
-                run("assign", null);
-            }
+            if (isInside) redefine.run();
+            run("assign", null);
         });
     }
 
@@ -113,7 +117,8 @@ public class Unloading {
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "ids": churn(); break;
-            case "versions": outliveTwoVersions(); break;
+            case "inside":
+            case "between": assignAfter(args[0].equals("inside"), Arrays.copyOfRange(args, 1, args.length)); break;
             case "space": startSleeper(); fillClassSpace(); break;
             case "descriptors": startSleeper(); useUpDescriptors(); break;
             default:
@@ -130,6 +135,8 @@ class Version1 implements Consumer<Runnable> {
     @Override
     public void accept(Runnable body) {
         body.run();
+        // Each redefinition gives this constant a new index.
+        sum += Float.floatToIntBits(Float.NaN);
         sum += sum * 3 + Math.abs(sum) + Math.abs(sum + 1) + Math.abs(sum + 2) + Math.abs(sum + 3);
     }
 }
@@ -140,5 +147,34 @@ class Version2 implements Consumer<Runnable> {
     @Override
     public void accept(Runnable body) {
         body.run();
+    }
+}
+
+class Version3 implements Consumer<Runnable> {
+    static int sum;
+
+    @Override
+    public void accept(Runnable body) {
+        try {
+            body.run();
+            sum++;
+        } catch (Error e) {
+            sum--;
+        }
+    }
+}
+
+/** It differs from the third only in its exception table. */
+class Version4 implements Consumer<Runnable> {
+    static int sum;
+
+    @Override
+    public void accept(Runnable body) {
+        body.run();
+        try {
+            sum++;
+        } catch (Error e) {
+            sum--;
+        }
     }
 }
