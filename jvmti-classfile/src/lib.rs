@@ -8,13 +8,14 @@ mod weave;
 
 pub use analyze::annotations::hide_component_types;
 pub use analyze::bootstraps::Bootstraps;
+pub use analyze::code_hashes::{CodeHashes, RunningPool};
 pub use analyze::constructor::is_init_call;
 pub use analyze::flow::{Body, Operands, Outlook};
 pub use analyze::hazards::{HotSpotState, hazard};
 pub use analyze::same_code::{RunningMethod, has_same_code};
 pub use parse::debug_info::{MethodDebugInfo, debug_info, source_file};
 pub use parse::error::{Error, Result};
-pub use parse::facts::{MethodOutline, Outline, outline, pool_nans, pool_texts};
+pub use parse::facts::{MethodOutline, Outline, outline, pool_texts};
 pub use parse::header::{class_name, superclass_name};
 pub use parse::instructions::{
     can_throw_at, has_handlers, has_subroutine, instruction_starts, is_at_monitor, jumps_to_itself,

@@ -2,6 +2,7 @@
 
 pub(crate) mod annotations;
 pub(crate) mod bootstraps;
+pub(crate) mod code_hashes;
 pub(crate) mod constructor;
 pub(crate) mod depth;
 pub(crate) mod flow;

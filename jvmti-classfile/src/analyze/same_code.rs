@@ -11,10 +11,9 @@ use crate::parse::error::Result;
 use crate::parse::facts;
 use crate::parse::instructions::Instruction;
 use crate::parse::limits::{Step, Stop};
-use crate::parse::opcodes::{LDC_W, LDC2_W};
+use crate::parse::opcodes::{LDC, LDC_W, LDC2_W};
 use crate::parse::pool::{Pool, STRING};
 
-const LDC: u8 = 0x12;
 /// A method handle names a member, that a class, and that a text.
 const DEEPEST_CONSTANT: usize = 4;
 
@@ -80,7 +79,7 @@ pub(super) enum Part<'a> {
 }
 
 /// The instructions, with constants for indices and the numbers of instructions for offsets.
-fn meaning<'a>(code: &'a [u8], pool: &Pool<'a>, with_bootstraps: bool) -> Step<Vec<Part<'a>>> {
+pub(super) fn meaning<'a>(code: &'a [u8], pool: &Pool<'a>, with_bootstraps: bool) -> Step<Vec<Part<'a>>> {
     let instructions: Vec<_> = Instruction::all(code).collect();
     let mut parts = Vec::new();
     for instruction in &instructions {
@@ -90,7 +89,7 @@ fn meaning<'a>(code: &'a [u8], pool: &Pool<'a>, with_bootstraps: bool) -> Step<V
             [LDC, index] => parts.extend(constant(pool, index.into(), with_bootstraps)?),
             [LDC_W | LDC2_W | 0xb2..=0xbb | 0xbd | 0xc0 | 0xc1 | 0xc5, high, low, ref rest @ ..] => {
                 parts.extend(constant(pool, u16::from_be_bytes([high, low]).into(), with_bootstraps)?);
-                parts.push(Part::Bytes(rest));
+                parts.extend((!rest.is_empty()).then_some(Part::Bytes(rest)));
             }
             _ if instruction.targets().next().is_some() => {
                 let keys = instruction.words().filter(|(_, is_offset)| !is_offset).map(|(key, _)| key.into());

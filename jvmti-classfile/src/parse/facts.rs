@@ -79,16 +79,6 @@ pub fn pool_texts(pool: &[u8]) -> Result<Vec<&[u8]>> {
     Ok(Pool::read(&mut Reader(pool))?.texts().map(|(_, text)| text).collect())
 }
 
-/// The index of each `float` or `double` that is NaN, in a pool as for [`pool_texts`].
-///
-/// # Errors
-///
-/// If the pool is malformed.
-pub fn pool_nans(pool: &[u8]) -> Result<Vec<usize>> {
-    let pool = Pool::read(&mut Reader(pool))?;
-    Ok((0..pool.count()).filter(|&index| pool.is_nan(index)).collect())
-}
-
 #[derive(Default)]
 struct Attributes<'a> {
     annotations: Vec<&'a [u8]>,

@@ -39,6 +39,7 @@ fn a_frame_is_changed_unless_it_has_the_id_of_other_code() {
         ("inside Version1 Version1", false),
         ("inside Version1 Version1 Version2", true),
         ("between Version1 Version1 Version2", false),
+        ("early Version1 Version1 Version2", true),
         ("inside Version3 Version4", true),
         ("between Version3 Version4", false),
     ] {

@@ -8,15 +8,15 @@
 //! JVMTI does not show for how long HotSpot keeps the copy.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Mutex;
 
 use jni::objects::{JClass, JClassLoader};
-use jvmti_classfile::{instruction_starts, pool_nans};
-use jvmti_core::__private::IgnorePoison;
+use jvmti_classfile::{CodeHashes, RunningPool};
+use jvmti_core::__private::{IgnorePoison, none_on};
 
 use crate::env::Jvmti;
-use crate::{Capabilities, ConstantPool, Error, ErrorCode, MethodId, Result, VmKind};
+use crate::{Capabilities, Error, ErrorCode, MethodId, Result, VmKind};
 
 /// By hashes of the class, and of the name and descriptor: a method that is deleted and added again has a new id.
 /// It outlasts a detach, as the copies do. Never held over a call to the JVM.
@@ -40,10 +40,7 @@ const DEBUGGING: [Capabilities; 8] = [
 /// Hashes of one version of a method.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Version {
-    /// Where the instructions start, and their opcodes.
-    layout: u64,
-    /// With the operands.
-    code: u64,
+    code: CodeHashes,
     /// The exception table, in which HotSpot's equals may differ.
     handlers: u64,
 }
@@ -69,10 +66,12 @@ impl History {
             _ => &[Version::default()],
         };
         for copy in copies {
-            if (steps > 1 || copy.layout == version.layout) && !self.equals.contains(&copy.layout) {
-                self.equals.push(copy.layout);
+            if (steps > 1 || copy.code.layout == version.code.layout)
+                && !self.equals.contains(&copy.code.layout)
+            {
+                self.equals.push(copy.code.layout);
             }
-            if (steps > 1 || copy.code == version.code) && !self.running.contains(copy) {
+            if (steps > 1 || copy.code.compared == version.code.compared) && !self.running.contains(copy) {
                 self.running.push(*copy);
             }
         }
@@ -80,32 +79,16 @@ impl History {
     }
 
     fn may_share_breakpoints(&mut self) -> bool {
-        self.equals.iter().any(|&layout| layout != self.latest.layout)
+        self.equals.iter().any(|&layout| layout != self.latest.code.layout)
     }
 
     fn may_run_other_code(&mut self) -> bool {
         self.running.iter().any(|&version| version != self.latest)
     }
-}
 
-/// What is the same for each method of a class.
-struct ClassState {
-    hash: i32,
-    redefinitions: i32,
-    nans: Vec<usize>,
-}
-
-/// Each redefinition gives a NaN a new index, and HotSpot still takes the methods for equals.
-fn hide_nans(code: &mut [u8], nans: &[usize]) {
-    for start in Vec::from_iter(instruction_starts(code)) {
-        let operand = match code[start] {
-            0x12 => &mut code[start + 1..start + 2],
-            0x13 | 0x14 => &mut code[start + 1..start + 3],
-            _ => continue,
-        };
-        if nans.contains(&operand.iter().fold(0, |index, &byte| index << 8 | usize::from(byte))) {
-            operand.fill(0);
-        }
+    fn forget_frames(&mut self) -> bool {
+        self.running.clear();
+        true
     }
 }
 
@@ -113,48 +96,32 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-fn layout(code: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for start in instruction_starts(code) {
-        // HotSpot rewrites the opcode of `ldc` and `ldc_w` by the kind of their constant, and that of `invokevirtual`
-        // and `invokespecial` if they call a method handle.
-        let length = match code[start] {
-            0x12 => 2,
-            0x13 | 0xb6 | 0xb7 => 3,
-            _ => 1,
-        };
-        (start, code.get(start..start + length)).hash(&mut hasher);
-    }
-    // That of `lookupswitch` goes by its length, which for the last instruction no start shows.
-    code.len().hash(&mut hasher);
-    hasher.finish()
-}
-
 impl Jvmti {
-    fn class_state(&self, class: &JClass<'_>, redefinitions: i32) -> Result<ClassState> {
-        let pool = self.constant_pool(class)?.map(ConstantPool::with_count);
-        let nans = pool.as_deref().map(pool_nans).transpose().map_err(Error::msg)?.unwrap_or_default();
-        Ok(ClassState { hash: self.object_hash_code(class)?, redefinitions, nans })
-    }
-
-    /// Records the method's current version, and then asks its history.
-    fn observe<T>(&self, class: &ClassState, method: MethodId, ask: fn(&mut History) -> T) -> Result<T> {
-        let [name, descriptor] = self.method_name_and_descriptor(method)?;
-        let (key, mut code) =
-            ((class.hash, hash((name.to_str(), descriptor.to_str()))), self.bytecodes(method)?);
-        hide_nans(&mut code, &class.nans);
-        let handlers = hash(self.exception_table(method, code.len()));
-        let (latest, redefinitions) =
-            (Version { layout: layout(&code), code: hash(&code), handlers }, class.redefinitions);
-        let mut all = HISTORIES.lock().ignore_poison();
-        let history = all.entry(key).or_insert(History {
-            latest,
-            redefinitions,
-            equals: Vec::new(),
-            running: Vec::new(),
-        });
-        history.observe(latest, redefinitions);
-        Ok(ask(history))
+    /// Records the current version of each method that has code, and gives those for whose history `holds`.
+    fn observe(
+        &self,
+        (class, redefinitions): (&JClass<'_>, i32),
+        methods: &[MethodId],
+        holds: fn(&mut History) -> bool,
+    ) -> Result<Vec<MethodId>> {
+        let is_due = !methods.is_empty() && self.is_modifiable_class(class)?;
+        let Some(pool) = is_due.then(|| self.constant_pool(class)).transpose()?.flatten() else {
+            return Ok(Vec::new());
+        };
+        let (pool, class, mut found) = (pool.with_count(), self.object_hash_code(class)?, Vec::new());
+        let pool = RunningPool::read(&pool).map_err(Error::msg)?;
+        for &method in methods {
+            let Some(code) = none_on(ErrorCode::NATIVE_METHOD, self.bytecodes(method))? else { continue };
+            let [name, descriptor] = self.method_name_and_descriptor(method)?;
+            let handlers = hash(self.exception_table(method, code.len()));
+            let latest = Version { code: pool.hashes(&code).map_err(Error::msg)?, handlers };
+            let first = History { latest, redefinitions, equals: Vec::new(), running: Vec::new() };
+            let mut all = HISTORIES.lock().ignore_poison();
+            let history = all.entry((class, hash((name.to_str(), descriptor.to_str())))).or_insert(first);
+            history.observe(latest, redefinitions);
+            found.extend(holds(history).then_some(method));
+        }
+        Ok(found)
     }
 
     /// Call this before and after a redefinition, under its claim. It does nothing where no agent can have a breakpoint
@@ -166,11 +133,12 @@ impl Jvmti {
         else {
             return Ok(());
         };
-        // A class that is not prepared has run nothing, and a native method has no code.
-        let (mut methods, class) = (self.class_methods(class)?, self.class_state(class, redefinitions)?);
-        methods.retain(|&method| self.observe(&class, method, History::may_run_other_code).unwrap_or(false));
-        for method in self.not_running(methods)? {
-            self.observe(&class, method, |history| history.running.clear())?;
+        // A class that is not prepared has run nothing.
+        let unsure =
+            self.observe((class, redefinitions), &self.class_methods(class)?, History::may_run_other_code)?;
+        // Reflection takes a method before it initializes the class, and enters it afterwards.
+        if self.class_status(class)?.is_initialized() {
+            self.observe((class, redefinitions), &self.not_running(unsure)?, History::forget_frames)?;
         }
         Ok(())
     }
@@ -202,12 +170,12 @@ impl Jvmti {
         let Some(redefinitions @ 1..) = self.own_redefinitions(class)? else { return Ok(false) };
         // An obsolete method has an id of its own.
         Ok(!self.is_method_obsolete(method)?
-            && self.observe(&self.class_state(class, redefinitions)?, method, History::may_run_other_code)?)
+            && !self.observe((class, redefinitions), &[method], History::may_run_other_code)?.is_empty())
     }
 
     pub(crate) fn check_old_versions(&self, class: &JClass<'_>, method: MethodId) -> Result<()> {
         let Some(redefinitions) = self.own_redefinitions(class)? else { return Ok(()) };
-        if self.observe(&self.class_state(class, redefinitions)?, method, History::may_share_breakpoints)? {
+        if !self.observe((class, redefinitions), &[method], History::may_share_breakpoints)?.is_empty() {
             let message = format!(
                 "{} cannot have a breakpoint: one redefinition may have left it as it was and a later one \
                 changed it, after which HotSpot mixes up its versions",

@@ -30,18 +30,20 @@ public class Unloading {
         ((Consumer<Runnable>) constructor.newInstance()).accept(body);
     }
 
-    /** Defines one version and redefines it as the next ones, inside a call or between two. */
-    static void assignAfter(boolean isInside, String[] names) throws Exception {
+    /** Defines one version and redefines it as the next ones, inside a call, between two, or before it is initialized. */
+    static void assignAfter(String when, String[] names) throws Exception {
         Class<?> type = new Loader().define(version(names[0]));
         byte[][] later = new byte[names.length - 1][];
         for (int i = 0; i < later.length; i++) later[i] = version(names[i + 1]);
         Runnable redefine = () -> {
             for (byte[] bytes : later) run("redefine", new Object[] {type, bytes});
         };
+        prepared(type);
+        if (when.equals("early")) redefine.run();
         runInside(type, () -> {});
-        if (!isInside) redefine.run();
+        if (when.equals("between")) redefine.run();
         runInside(type, () -> {
-            if (isInside) redefine.run();
+            if (when.equals("inside")) redefine.run();
             run("assign", null);
         });
     }
@@ -118,7 +120,8 @@ public class Unloading {
         switch (args[0]) {
             case "ids": churn(); break;
             case "inside":
-            case "between": assignAfter(args[0].equals("inside"), Arrays.copyOfRange(args, 1, args.length)); break;
+            case "early":
+            case "between": assignAfter(args[0], Arrays.copyOfRange(args, 1, args.length)); break;
             case "space": startSleeper(); fillClassSpace(); break;
             case "descriptors": startSleeper(); useUpDescriptors(); break;
             default:
