@@ -58,10 +58,11 @@ impl<'a> RunningPool<'a> {
                 untyped[instruction.start + 1] = 0;
             }
         }
+        // The opcode of `lookupswitch` goes by its length, which for the last instruction no start shows.
+        let layout = hash((layout, code.len()));
         Ok(CodeHashes {
-            // The opcode of `lookupswitch` goes by its length, which for the last instruction no start shows.
-            layout: hash((layout, code.len())),
-            compared: hash(without_owner_kind(meaning(&untyped, &self.0, false)?)),
+            layout,
+            compared: hash((layout, without_owner_kind(meaning(&untyped, &self.0, false)?))),
             whole: hash(meaning(code, &self.0, false)?),
         })
     }
@@ -94,8 +95,8 @@ mod tests {
     }
 
     #[test]
-    fn a_widened_load_changes_only_the_layout() {
-        assert_eq!(differences(&[LDC, 1], &[LDC_W, 0, 1]), [true, false, false]);
+    fn a_widened_load_does_the_same_and_is_not_equal() {
+        assert_eq!(differences(&[LDC, 1], &[LDC_W, 0, 1]), [true, true, false]);
     }
 
     #[test]

@@ -86,6 +86,14 @@ fn run<'l>(env: &mut Env<'l>, _: JClass<'l>, step: JString<'l>, subject: JObject
             jvmti.subscribe(|_: &FieldAccess| println!("read"))?.keep();
             jvmti.set_field_access_watch(&class, jvmti.class_fields(&class)?[0])?;
         }
+        "watch writes" => {
+            let class = env.cast_local::<JClass<'_>>(subject)?;
+            jvmti.subscribe(|_: &FieldModification| {})?.keep();
+            for field in jvmti.class_fields(&class)? {
+                show("watched", jvmti.set_field_modification_watch(&class, field));
+            }
+        }
+        "follow writes" => {}
         "misjudge" => {
             let leave = |event: &SampledObjectAlloc| match event.with_jni(|_| Ok(())) {
                 Err(_) => event.jvmti().force_early_return(&JThread::null(), JValue::Void),
@@ -396,7 +404,9 @@ impl Agent for Midst {
         let jvmti = vm.jvmti();
         // Without that for breakpoints, which keeps the interpreter from fusing instructions.
         if vm.options().flag("watches") {
-            return jvmti.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS).map(|()| Self);
+            let watches =
+                Capabilities::GENERATE_FIELD_ACCESS_EVENTS | Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS;
+            return jvmti.add_capabilities(watches).map(|()| Self);
         }
         jvmti.add_capabilities(
             Capabilities::TAG_OBJECTS
@@ -409,6 +419,9 @@ impl Agent for Midst {
         )?;
         if vm.options().flag("suspends") {
             jvmti.add_capabilities(Capabilities::SUSPEND)?;
+        }
+        if vm.options().flag("follows") {
+            jvmti.subscribe_methods(Methods::matching("Midst$Large.clear")?, |_: &FieldWritten| {})?.keep();
         }
         if vm.options().flag("catches") {
             jvmti.add_capabilities(Capabilities::GENERATE_EXCEPTION_EVENTS)?;

@@ -169,6 +169,15 @@ fn each_read_of_a_watched_field_of_this_is_reported() {
 }
 
 #[test]
+fn no_field_is_watched_at_which_a_write_through_null_would_abort() {
+    let cause = "has the offset of a static field of another type";
+    let output = Java::program("midst/Midst").arg("watch writes").agent("midst", "watches").run();
+    assert_eq!((output.count(cause), output.count("watched: ()")), (1, 8), "{output}");
+    let output = Java::program("midst/Midst").arg("follow writes").agent("midst", "follows").run();
+    assert_eq!(output.count("not watched: Midst$Large."), 1, "{output}");
+}
+
+#[test]
 fn java_runs_when_metaspace_has_no_room_for_a_class() {
     run("metaspace", &["-XX:MaxMetaspaceSize=16m", "-XX:+UseSerialGC"]).assert_line("exhausted: ()");
 }

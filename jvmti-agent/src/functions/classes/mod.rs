@@ -2,6 +2,7 @@
 
 mod cached_bytes;
 pub(crate) mod class_files;
+pub(crate) mod field_offsets;
 pub(crate) mod fields;
 pub(crate) mod info;
 mod instances;

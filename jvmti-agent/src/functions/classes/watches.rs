@@ -14,6 +14,8 @@ type Kind = fn(i32, FieldId) -> Request;
 /// Whether this library has ever watched a field that `is_kept_by_jdk` accepts.
 static HAS_INTERNAL_WATCH: AtomicBool = AtomicBool::new(false);
 
+pub(crate) const UNWATCHABLE: &str = "has the offset of a static field of another type, so HotSpot would abort at a watched write through null";
+
 /// The fields that this crate reads through JNI with no way to refuse, by class; `None` is all of them. An event may
 /// still be under a compiled frame when the watches are set, and there HotSpot crashes on such a read.
 pub(crate) const READ_BY_US: [(&str, Option<&[&str]>); 8] = [
@@ -44,7 +46,17 @@ impl Jvmti {
 
     /// Asks for a `FieldModification` event whenever the field is written. The JDK's fields are refused as by
     /// [`set_field_access_watch`](Self::set_field_access_watch).
+    ///
+    /// HotSpot sends the event before it notices a null object, and then names the static field at the same offset, or
+    /// none. It aborts if an `int` or a smaller type meets another type there, so such a field is refused. Those are
+    /// more than about 100 bytes into an object.
     pub fn set_field_modification_watch(&self, class: &JClass<'_>, field: FieldId) -> Result<()> {
+        if self.vm_kind() == VmKind::HotSpot
+            && self.with_holder(class, field, &|holder| self.unwatchable_fields(holder))??.contains(&field)
+        {
+            let message = format_args!("`{}` {UNWATCHABLE}", self.field_name(class, field)?);
+            return Err(Error::with_code(ErrorCode::NOT_AVAILABLE, message));
+        }
         self.set_guarded_watch(class, field, Request::ModificationWatch)
     }
 
@@ -60,7 +72,8 @@ impl Jvmti {
     /// As [`set_field_modification_watch`](Self::set_field_modification_watch), for any of the JDK's fields.
     ///
     /// # Safety
-    /// Nothing writes the field through JNI while its thread's innermost frame is compiled.
+    /// Nothing writes the field through JNI while its thread's innermost frame is compiled. If it is refused for its
+    /// offset, nothing writes it through null.
     pub unsafe fn set_field_modification_watch_unchecked(
         &self,
         class: &JClass<'_>,

@@ -15,9 +15,9 @@ use super::members::Field;
 use crate::env::memory::Temporary;
 use crate::env::native_calls::WATCHES_LATE;
 use crate::env::state::EnvState;
-use crate::env::vm_structs::read;
 use crate::env::{Jvmti, jdk_unsafe};
-use crate::{Capabilities, Context, FieldId, Result, VmKind, sys};
+use crate::functions::classes::field_offsets::instance_offset;
+use crate::{Capabilities, Context, Result, VmKind, sys};
 
 impl Jvmti {
     /// Whether JNI may meet a watch that `admit_field_read` does not know of, or does not take for harmful.
@@ -41,17 +41,6 @@ impl Jvmti {
             Ok(!self.potential_capabilities()?.contains(Capabilities::SUSPEND))
         }
     }
-
-    /// # Safety
-    /// It is HotSpot's id of a static field whose class is held.
-    unsafe fn static_offset(&self, field: FieldId) -> Option<usize> {
-        static PLACE: OnceLock<Option<usize>> = OnceLock::new();
-
-        let find = || Some(self.vm_field(&[c"JNIid"], c"_offset")?.offset);
-        let place = PLACE.get().copied().unwrap_or_else(find);
-        // SAFETY: such an id points to a `JNIid`, which has an `int` there.
-        PLACE.get_or_init(|| place).map(|place| unsafe { read::<i32>(field.as_raw().cast(), place) } as usize)
-    }
 }
 
 impl<'a> Scope<'a> {
@@ -59,12 +48,10 @@ impl<'a> Scope<'a> {
     /// The JVM is HotSpot. `base` is a strong reference to an object that has the field, or to the class that declares
     /// a static one.
     pub(super) unsafe fn read_unseen(self, base: &JObject<'_>, field: &Field) -> Result<Local<'a>> {
-        let id = field.id.as_raw().addr();
         let offset = match field.is_static {
             // SAFETY: the caller vouches for it.
             true => unsafe { self.jvmti.static_offset(field.id) },
-            // The id of an instance field is its offset, above two bits. A debug build sets the lower, and adds a hash.
-            false => (id & 3 == 2).then_some(id >> 2),
+            false => instance_offset(field.id),
         };
         let offset =
             offset.context("another agent may watch the field, and this JVM does not tell its place")?;

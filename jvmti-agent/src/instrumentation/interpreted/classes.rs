@@ -9,12 +9,13 @@ use jvmti_core::__private::IgnorePoison;
 use crate::env::requests::Request;
 use crate::events::ClassPrepare;
 use crate::functions::classes::read_back::ClassReader;
-use crate::functions::classes::watches::READ_BY_US;
+use crate::functions::classes::watches::{READ_BY_US, UNWATCHABLE};
 use crate::instrumentation::breakpoints::record::unless_harmless;
 use crate::instrumentation::hooks::carriers::JDK_FAMILY;
 use crate::instrumentation::hooks::selection::Selection;
 use crate::instrumentation::hooks::{loaded, watchable};
 use crate::instrumentation::{Engine, HotSpot};
+use crate::report::report;
 use crate::subscriptions::listen;
 use crate::{EventId, Jvmti, MethodId, Result, Subscription};
 
@@ -97,12 +98,21 @@ fn watch(jvmti: &Jvmti, class: &JClass<'_>, kind: EventId, has_internals: bool) 
         Some((_, Some(names))) => *names,
         None => &[],
     };
+    let unwatchable =
+        if kind == EventId::FIELD_READ { Vec::new() } else { jvmti.unwatchable_fields(class)? };
     for field in jvmti.class_fields(class)? {
         if !spared.is_empty() && spared.contains(&&*jvmti.field_name(class, field)?) {
             continue;
         }
         if has_all || jvmti.field_modifiers(class, field).map(|it| it.is_public() || it.is_protected())? {
-            unless_harmless(jvmti.set_watch(class, field, request))?;
+            if unwatchable.contains(&field) {
+                report(format_args!(
+                    "not watched: {name}.{}: it {UNWATCHABLE}",
+                    jvmti.field_name(class, field)?
+                ));
+            } else {
+                unless_harmless(jvmti.set_watch(class, field, request))?;
+            }
         }
     }
     Ok(())

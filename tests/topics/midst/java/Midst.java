@@ -21,6 +21,41 @@ public class Midst {
         long a, b, c, d, e, f, g, h;
     }
 
+    static class Padding {
+        long a, b, c, d, e, f, g, h, i, j, k;
+        int l;
+    }
+
+    /** Its fields have the offsets at which each JDK begins the static ones. */
+    static final class Large extends Padding {
+        static long wide;
+        int m, n, o, p, q, r, s, t;
+
+        static void clear(Large large, int index) {
+            switch (index) {
+                case 0: large.m = 0; break;
+                case 1: large.n = 0; break;
+                case 2: large.o = 0; break;
+                case 3: large.p = 0; break;
+                case 4: large.q = 0; break;
+                case 5: large.r = 0; break;
+                case 6: large.s = 0; break;
+                default: large.t = 0;
+            }
+        }
+    }
+
+    static void writeThroughNull(String step) {
+        run(step, new Large().getClass());
+        for (int i = 0; i < 8; i++) {
+            try {
+                Large.clear(null, i);
+            } catch (NullPointerException expected) {
+                sum++;
+            }
+        }
+    }
+
     static final Object LOCK = new Object();
     static final Node KEPT = new Node();
     static volatile boolean isSlow, isOver;
@@ -357,6 +392,8 @@ public class Midst {
                 run("watch", Class.forName("Midst$Node"));
                 for (int i = 0; i < 10; i++) sum += KEPT.value();
                 break;
+            case "watch writes":
+            case "follow writes": writeThroughNull(args[0]); break;
             case "nest": linkInHandler(null); break;
             case "copy": copyLists(); break;
             case "index":
