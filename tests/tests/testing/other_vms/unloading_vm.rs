@@ -109,6 +109,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     const SLOTS: usize = size_of::<Table>() / size_of::<*const ()>();
     // SAFETY: the table is an array of pointers, and `missing` reads no argument and never returns.
     let mut table: sys::JNINativeInterface_ = unsafe { mem::transmute([missing as *const (); SLOTS]) };
+    table.v1_6.EnsureLocalCapacity = ensure_capacity;
     table.v1_6.ExceptionOccurred = exception;
     table.v1_6.ExceptionCheck = has_exception;
     table.v1_6.NewLocalRef = new_local;
@@ -122,6 +123,10 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 extern "system" fn missing() -> ! {
     process::abort()
+}
+
+extern "system" fn ensure_capacity(_: *mut JNIEnv, _: sys::jint) -> sys::jint {
+    sys::JNI_OK
 }
 
 extern "system" fn exception(_: *mut JNIEnv) -> jobject {
