@@ -41,12 +41,10 @@ pub(crate) fn real_or_null(method: MethodId) -> MethodId {
     let Some(&Some([code, pool, holder, own_pool])) = WAY.get() else { return method };
     // A process without a free descriptor has none, and the id is then not trusted.
     let mut read = reader();
-    let mut follow = |start, way: &[usize]| {
-        way.iter().try_fold(start, |at: usize, by| read.as_mut()?(at.wrapping_add(*by)))
-    };
     let mut leads_back = || {
-        let class = follow(method.as_raw().addr(), &[0, code, pool, holder])?;
-        (follow(class, &[own_pool, holder])? == class).then_some(())
+        let read = read.as_mut()?;
+        let class = follow(read, method.as_raw().addr(), &[0, code, pool, holder])?;
+        (follow(read, class, &[own_pool, holder])? == class).then_some(())
     };
     // A redefinition moves a pool from one class to another.
     if leads_back().or_else(&mut leads_back).is_none() {
@@ -54,6 +52,14 @@ pub(crate) fn real_or_null(method: MethodId) -> MethodId {
     }
     confirm(&[Frame::new(method, 0)]);
     method
+}
+
+/// A [`reader`].
+pub(crate) type Read<'a> = &'a mut dyn FnMut(usize) -> Option<usize>;
+
+/// Reads the word at each offset from the one before.
+pub(crate) fn follow(read: Read<'_>, start: usize, way: &[usize]) -> Option<usize> {
+    way.iter().try_fold(start, |at, by| read(at.wrapping_add(*by)))
 }
 
 /// Gives the word at any address that can be read. A pipe needs no permission, where `process_vm_readv` may.

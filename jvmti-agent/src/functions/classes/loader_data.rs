@@ -8,12 +8,11 @@ use jni::objects::JClass;
 
 use crate::env::Jvmti;
 use crate::env::vm_release::Release;
+use crate::env::wild_ids::{Read, follow};
 use crate::{MethodId, Phase, VmKind};
 
 /// The address of a `ClassLoaderData`. It can pass to another once that is unloaded.
 pub(super) type Loader = usize;
-
-pub(super) type Read<'a> = &'a mut dyn FnMut(usize) -> Option<usize>;
 
 /// The offsets that lead there.
 #[derive(Clone, Copy)]
@@ -21,10 +20,6 @@ pub(super) struct Ways {
     from_method: [usize; 4],
     /// From a reference to a class.
     from_class: [usize; 3],
-}
-
-fn follow(read: Read<'_>, start: usize, way: &[usize]) -> Option<usize> {
-    way.iter().try_fold(start, |at, by| read(at.wrapping_add(*by)))
 }
 
 impl Ways {

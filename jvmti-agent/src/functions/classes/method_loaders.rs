@@ -11,12 +11,12 @@ use jni::objects::{JClass, JThread};
 use jvmti_core::__private::IgnorePoison;
 use jvmti_core::{EventCallbacks, events};
 
-use super::loader_data::{Loader, Read, Ways};
+use super::loader_data::{Loader, Ways};
 use crate::env::Jvmti;
 use crate::env::aligned_stack::AlignedStack;
 use crate::env::memory::{Temporary, get_array, view};
 use crate::env::thread_flags::ThreadFlag;
-use crate::env::wild_ids::reader;
+use crate::env::wild_ids::{Read, reader};
 use crate::functions::system::environments::release;
 use crate::{Capabilities, ErrorCode, EventId, MethodId, Result, sys};
 

@@ -31,12 +31,12 @@ impl Jvmti {
         Ok(())
     }
 
-    /// Call it after a redefinition, which has cleared the class's breakpoints, whichever agent had set them.
+    /// Call it after a redefinition, under its claim. That has cleared the class's breakpoints, whichever agent set them.
     pub(crate) fn keep_if_recorded(&self, class: &JClass<'_>) -> Result<()> {
         if self.has_any_breakpoint(class)? == Some(true) {
             return self.keep_recorded(class);
         }
-        self.release_unrecorded(class);
+        self.kept(class).into_iter().for_each(|kept| self.release_kept(kept));
         Ok(())
     }
 

@@ -33,7 +33,7 @@ impl Jvmti {
             && self
                 .method_name(frame.method())
                 .ok()
-                .is_none_or(|name| name.to_string() == "java.lang.Object.clone")
+                .is_none_or(|name| (name.class(), name.name()) == ("java.lang.Object", "clone"))
     }
 
     /// Call it before any handler gets a sampled object.
