@@ -96,7 +96,8 @@ impl JavaValue {
     /// A collection of objects without such a type can only be read, with methods such as `size`, `get` and `toArray`.
     ///
     /// In an event from the middle of a channel's read or write, only a buffer's methods can be called. In one from
-    /// `java.util.zip`, no `close` or `end` can.
+    /// `java.util.zip`, no `close` or `end` can, and in one from the `ZipFile` of JDK 8 nothing with a stream or reader.
+    /// A sampled clone is refused in its own event. On another thread the call waits up to a second for it to be filled.
     pub fn call<'a, Kind>(&self, name: &str, arguments: impl IntoArguments<'a, Kind>) -> Result<Self> {
         let arguments = arguments.into_arguments();
         self.member(name, &|scope, this| self.jvmti.keep_local(scope.call(this, name, &arguments)?))

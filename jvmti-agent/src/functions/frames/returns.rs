@@ -33,6 +33,7 @@ impl Jvmti {
     /// - before JDK 17, an object anywhere but there, or at a return instruction. On later JDKs that holds only in
     ///   an `UncaughtExceptionHandler`, a `synchronized` block, or a `try` of a `synchronized` method;
     /// - a return in the event of a field that is internal to `java.lang`, which another agent may be reading;
+    /// - a frame that may still run the code from before a redefinition, here and in the `_unchecked` function;
     /// - the current thread after `throw_new` or a stop. A stop that arrives later in the event is reported and dropped.
     ///
     /// To return an object, make a `global_ref` of it first. A collection during the exit reads the operand stack as
@@ -79,7 +80,7 @@ impl Jvmti {
     /// [`ACCESS_LOCAL_VARIABLES`](crate::Capabilities::ACCESS_LOCAL_VARIABLES).
     ///
     /// A frame of a virtual thread is refused too, and one that was called through a method handle, as reflection does
-    /// from JDK 18 on.
+    /// from JDK 18 on. So is one that may still run the code from before a redefinition.
     ///
     /// A collection could lose `this` or an object argument. So a method that has one is refused before JDK 17 if it
     /// takes a lock. From JDK 16 on, it needs an agent that has had the capability since start-up, or

@@ -123,6 +123,7 @@ impl Jvmti {
     ///
     /// A frame of the JDK's own code is refused, and so is an object of the JDK whose constructor has not run.
     /// So is a frame of a class that has `Unsafe`, and a `long` in one that has a native method that takes a `long`.
+    /// So is one that may still run the code from before a redefinition, which HotSpot does not always show.
     pub fn set_local(&self, thread: &JThread<'_>, depth: usize, slot: u16, value: JValue<'_>) -> Result<()> {
         // SAFETY: all is checked.
         unsafe { self.assign(thread, depth, slot, value, Trust::Check) }
@@ -132,7 +133,7 @@ impl Jvmti {
     ///
     /// # Safety
     /// The code can take the value: an index or an address there may go to memory unchecked. The method's
-    /// `LocalVariableTable` is true.
+    /// `LocalVariableTable` is true of the code that the frame runs, which may be from before a redefinition.
     pub unsafe fn set_local_unchecked(
         &self,
         thread: &JThread<'_>,

@@ -14,7 +14,7 @@ impl Jvmti {
 
     /// A hash code that stays the same for the object's life, and that other objects may share. No Java runs.
     ///
-    /// A clone's life begins after its `SampledObjectAlloc`.
+    /// HotSpot gives a clone a new one after its `SampledObjectAlloc`.
     pub fn object_hash_code(&self, object: &JObject<'_>) -> Result<i32> {
         // SAFETY: the reference is valid, and the JVM refuses null.
         unsafe { get!(self, GetObjectHashCode, object.as_raw()) }

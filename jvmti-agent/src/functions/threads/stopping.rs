@@ -27,7 +27,8 @@ impl Jvmti {
     /// # Safety
     /// Until the exception arrives, the thread runs no code that it would harm: none that frees native memory, no
     /// cleaner, no upcall from a foreign function, and none that the JVM runs for itself, as when a thread attaches. A
-    /// virtual thread does not change carrier or wait for a monitor until then.
+    /// virtual thread does not change carrier or wait for a monitor until then. Inside a `try` or `synchronized` block of
+    /// the code that it runs, which may be from before a redefinition, it arrives at an instruction that can throw.
     pub unsafe fn stop_thread_unchecked(
         &self,
         thread: &JThread<'_>,
